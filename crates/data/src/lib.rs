@@ -1,0 +1,20 @@
+//! Plain values that remember where they were written, and the errors that point there.
+//!
+//! Every other crate speaks in these types; this one knows none of them.
+
+mod diagnostic;
+mod map;
+mod path;
+mod source;
+mod suggest;
+mod value;
+
+pub use diagnostic::{Details, Diagnostic, Diagnostics, Label, Severity};
+pub use map::{Entry, Map};
+pub use path::{Path, Step};
+pub use source::{FileId, Location, SourceFile, SourceMap, Span};
+pub use suggest::nearest;
+pub use value::{Node, Value};
+
+/// Text that is cheap to clone, and stored inline when short.
+pub type Str = ecow::EcoString;

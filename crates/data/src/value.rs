@@ -1,0 +1,201 @@
+//! JSON's data model, with an origin on every value. Collections are shared until written to.
+
+use std::sync::Arc;
+
+use crate::{Map, Span, Step, Str};
+
+/// A value and the place where it was written. Equality ignores the place.
+#[derive(Clone, Debug, Default)]
+pub struct Node {
+    /// The value.
+    pub value: Value,
+    /// Its origin, or [`Span::NONE`].
+    pub span: Span,
+}
+
+/// Plain data.
+#[derive(Clone, Debug, Default)]
+pub enum Value {
+    /// Null.
+    #[default]
+    Null,
+    /// A boolean.
+    Bool(bool),
+    /// A number that was written without a fraction or exponent.
+    Int(i64),
+    /// Any other number.
+    Float(f64),
+    /// Text.
+    String(Str),
+    /// A list.
+    List(Arc<Vec<Node>>),
+    /// A map, in the order that its keys were added.
+    Map(Arc<Map>),
+}
+
+impl Node {
+    /// A value written at `span`.
+    pub fn new(value: impl Into<Value>, span: Span) -> Node {
+        Node { value: value.into(), span }
+    }
+
+    /// The node that `steps` lead to.
+    pub fn at(&self, steps: &[Step]) -> Option<&Node> {
+        steps.iter().try_fold(self, |node, step| match step {
+            Step::Key(key) => node.get(key),
+            Step::Index(index) => node.as_list()?.get(*index),
+        })
+    }
+}
+
+impl Value {
+    /// What people call this kind of value.
+    pub fn kind_name(&self) -> &'static str {
+        match self {
+            Value::Null => "null",
+            Value::Bool(_) => "boolean",
+            Value::Int(_) => "integer",
+            Value::Float(_) => "number",
+            Value::String(_) => "string",
+            Value::List(_) => "list",
+            Value::Map(_) => "map",
+        }
+    }
+
+    /// Whether this is null.
+    pub fn is_null(&self) -> bool {
+        matches!(self, Value::Null)
+    }
+
+    /// The boolean, if this is one.
+    pub fn as_bool(&self) -> Option<bool> {
+        if let Value::Bool(value) = self { Some(*value) } else { None }
+    }
+
+    /// The number, if it is whole and fits.
+    pub fn as_i64(&self) -> Option<i64> {
+        match *self {
+            Value::Int(value) => Some(value),
+            Value::Float(value) if value.fract() == 0.0 && value.abs() < 9.2e18 => Some(value as i64),
+            _ => None,
+        }
+    }
+
+    /// The number, if this is one.
+    pub fn as_f64(&self) -> Option<f64> {
+        match *self {
+            Value::Int(value) => Some(value as f64),
+            Value::Float(value) => Some(value),
+            _ => None,
+        }
+    }
+
+    /// The text, if this is a string.
+    pub fn as_str(&self) -> Option<&str> {
+        if let Value::String(text) = self { Some(text) } else { None }
+    }
+
+    /// The items, if this is a list.
+    pub fn as_list(&self) -> Option<&[Node]> {
+        if let Value::List(items) = self { Some(items) } else { None }
+    }
+
+    /// The items for writing, copied first if they are shared.
+    pub fn as_list_mut(&mut self) -> Option<&mut Vec<Node>> {
+        if let Value::List(items) = self { Some(Arc::make_mut(items)) } else { None }
+    }
+
+    /// The entries, if this is a map.
+    pub fn as_map(&self) -> Option<&Map> {
+        if let Value::Map(map) = self { Some(map) } else { None }
+    }
+
+    /// The entries for writing, copied first if they are shared.
+    pub fn as_map_mut(&mut self) -> Option<&mut Map> {
+        if let Value::Map(map) = self { Some(Arc::make_mut(map)) } else { None }
+    }
+
+    /// The value under `key`, if this is a map that has it.
+    pub fn get(&self, key: &str) -> Option<&Node> {
+        self.as_map()?.get(key)
+    }
+
+    /// The value under nested `keys`; `None` also when there are no keys.
+    pub fn get_in(&self, keys: &[&str]) -> Option<&Node> {
+        let (first, rest) = keys.split_first()?;
+        rest.iter().try_fold(self.get(first)?, |node, key| node.get(key))
+    }
+
+    /// The string under nested `keys`.
+    pub fn str_in(&self, keys: &[&str]) -> Option<&str> {
+        self.get_in(keys)?.as_str()
+    }
+}
+
+/// Equality as JSON sees it: `1` equals `1.0`, and the order of keys does not matter.
+impl PartialEq for Value {
+    fn eq(&self, other: &Value) -> bool {
+        match (self, other) {
+            (Value::Null, Value::Null) => true,
+            (Value::Bool(a), Value::Bool(b)) => a == b,
+            (Value::Int(a), Value::Int(b)) => a == b,
+            (Value::String(a), Value::String(b)) => a == b,
+            (Value::List(a), Value::List(b)) => a == b,
+            (Value::Map(a), Value::Map(b)) => a == b,
+            _ => self.as_f64().is_some_and(|number| Some(number) == other.as_f64()),
+        }
+    }
+}
+
+impl PartialEq for Node {
+    fn eq(&self, other: &Node) -> bool {
+        self.value == other.value
+    }
+}
+
+impl std::ops::Deref for Node {
+    type Target = Value;
+
+    fn deref(&self) -> &Value {
+        &self.value
+    }
+}
+
+impl std::ops::DerefMut for Node {
+    fn deref_mut(&mut self) -> &mut Value {
+        &mut self.value
+    }
+}
+
+impl From<Value> for Node {
+    fn from(value: Value) -> Node {
+        Node { value, span: Span::NONE }
+    }
+}
+
+macro_rules! value_from {
+    ($($source:ty => $convert:expr),* $(,)?) => {$(
+        impl From<$source> for Value {
+            fn from(source: $source) -> Value {
+                $convert(source)
+            }
+        }
+
+        impl From<$source> for Node {
+            fn from(source: $source) -> Node {
+                Value::from(source).into()
+            }
+        }
+    )*};
+}
+
+value_from! {
+    bool => Value::Bool,
+    i64 => Value::Int,
+    f64 => Value::Float,
+    Str => Value::String,
+    &str => |text: &str| Value::String(text.into()),
+    String => |text: String| Value::String(text.into()),
+    Vec<Node> => |items| Value::List(Arc::new(items)),
+    Map => |map| Value::Map(Arc::new(map)),
+}
