@@ -3,11 +3,15 @@
 //! Every other crate speaks in these types; this one knows none of them.
 
 mod diagnostic;
+pub mod go;
+pub mod json;
 mod map;
 mod path;
+pub mod regex;
 mod source;
 mod suggest;
 mod value;
+pub mod yaml;
 
 pub use diagnostic::{Details, Diagnostic, Diagnostics, Label, Severity};
 pub use map::{Entry, Map};

@@ -1,0 +1,11 @@
+//! YAML as Helm and Kubernetes read and write it: version 1.1's scalars in JSON's data model.
+
+mod comments;
+mod read;
+mod scalar;
+mod write;
+
+pub use comments::Comments;
+pub use read::{MAX_DEPTH, MAX_NODES_FROM_ALIASES, Reader, Remark, parse, parse_all, parse_text};
+pub use scalar::{key_text, resolve};
+pub use write::{to_helm_string, to_string};
