@@ -1,0 +1,14 @@
+//! CUE's text: a syntax tree that keeps comments and layout, its parser, and its formatter.
+
+mod ast;
+mod build;
+mod format;
+mod lexer;
+mod parser;
+mod quote;
+mod strings;
+
+pub use ast::*;
+pub use format::{format_expr, format_file};
+pub use parser::{MAX_NESTING, parse_expr, parse_file, parse_header};
+pub use quote::{is_identifier, is_plain_label, quote, quote_bytes};
