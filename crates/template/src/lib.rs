@@ -1,5 +1,24 @@
 //! Go's `text/template` and the Sprig function library. This crate knows nothing of Helm or CUE.
+//!
+//! [`syntax`] parses, an [`Engine`] walks the tree, and a [`Library`] holds the functions that
+//! templates may call. Values follow Go's rules: dicts are shared and mutable, and `int`, `int64`
+//! and `float64` are different types.
 
 pub mod bytes;
+mod dict;
+mod engine;
+mod error;
+mod execute;
+pub mod format;
+mod functions;
+mod library;
+pub mod semver;
 pub mod strconv;
 pub mod syntax;
+mod value;
+
+pub use dict::Dict;
+pub use engine::{Engine, MAX_CALL_DEPTH, MAX_STEPS, MAX_TEXT_BYTES, Template, Templates};
+pub use error::{Error, Result};
+pub use library::{Function, Library, function};
+pub use value::{GoType, List, Methods, Numbers, Struct, Value, types};

@@ -14,17 +14,23 @@ const LONGEST_SIMPLE_KEY: usize = 128;
 
 /// What Helm's `toYaml` gives, before it trims the final line break.
 pub fn to_helm_string(value: &Value) -> String {
-    Writer { out: String::new(), like_helm: true }.document(value)
+    Writer { out: String::new(), like_helm: true, pretty: false }.document(value)
 }
 
 /// A document that keeps the order of keys and does not fold lines.
 pub fn to_string(value: &Value) -> String {
-    Writer { out: String::new(), like_helm: false }.document(value)
+    Writer { out: String::new(), like_helm: false, pretty: false }.document(value)
+}
+
+/// What Helm's `toYamlPretty` gives: sorted keys, indented lists, and no folded lines.
+pub fn to_pretty_string(value: &Value) -> String {
+    Writer { out: String::new(), like_helm: false, pretty: true }.document(value)
 }
 
 struct Writer {
     out: String,
     like_helm: bool,
+    pretty: bool,
 }
 
 #[derive(PartialEq)]
@@ -73,7 +79,7 @@ impl Writer {
 
     fn map(&mut self, map: &Map, indent: usize) {
         let mut entries: Vec<&Entry> = map.entries().iter().collect();
-        if self.like_helm {
+        if self.like_helm || self.pretty {
             sort_naturally(&mut entries);
         }
         for (at, Entry { key, node, .. }) in entries.into_iter().enumerate() {
@@ -92,6 +98,7 @@ impl Writer {
             self.out.push(':');
             match &node.value {
                 Value::List(items) if !items.is_empty() => {
+                    let indent = if self.pretty { indent + INDENT } else { indent };
                     self.new_line(indent);
                     self.list(items, indent);
                 }

@@ -1,0 +1,181 @@
+//! Running a chart's templates.
+
+use std::rc::Rc;
+use std::sync::Arc;
+
+use cuechart_data::{Diagnostic, Diagnostics, Node, SourceMap, Span, Str};
+use cuechart_template::semver::{Constraint, Version};
+use cuechart_template::{Dict, Engine, Numbers, Templates, Value};
+use rustc_hash::FxHashMap;
+
+use crate::functions::{Session, observe, without_no_value};
+use crate::{
+    Capabilities, Chart, KubeVersion, Lookup, Manifest, Observations, Rendered, Tree, UserValues,
+    capabilities_value, chart_value, files_value, library, release_value, values_value,
+};
+
+/// The release that is being rendered.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Release {
+    /// Its name.
+    pub name: Str,
+    /// Its namespace.
+    pub namespace: Str,
+    /// Its revision, from 1.
+    pub revision: u32,
+    /// Whether it replaces an earlier revision.
+    pub is_upgrade: bool,
+}
+
+impl Default for Release {
+    fn default() -> Release {
+        Release { name: "release-name".into(), namespace: "default".into(), revision: 1, is_upgrade: false }
+    }
+}
+
+/// Everything that a rendering depends on, besides the chart and the values.
+#[derive(Clone, Debug, Default)]
+pub struct RenderOptions {
+    /// The release.
+    pub release: Release,
+    /// The cluster.
+    pub capabilities: Capabilities,
+    /// Answers `lookup`; without it, nothing is ever found.
+    pub lookup: Option<Arc<dyn Lookup>>,
+    /// See [`Engine::deterministic`].
+    pub deterministic: bool,
+    /// Leaves out the check against `values.schema.json`.
+    pub skip_values_schema: bool,
+}
+
+/// Whether the chart refused its input on purpose, rather than broke on it.
+pub fn is_refusal(error: &Diagnostic) -> bool {
+    matches!(error.code, "chart-refused" | "values-schema" | "kube-version")
+}
+
+/// Renders a chart as `helm template` does.
+pub fn render(
+    chart: &Arc<Chart>,
+    user_values: &UserValues,
+    options: &RenderOptions,
+    sources: &SourceMap,
+) -> Result<Rendered, Diagnostics> {
+    let metadata = &chart.metadata;
+    if metadata.is_library {
+        let message = format!("{} is a library chart, which only other charts can use", metadata.name);
+        return Err(Diagnostic::error("invalid-chart", message).into());
+    }
+    let tree = Tree::enabled(chart, &user_values.root)?;
+    let values = tree.coalesce(&user_values.root)?;
+    if !options.skip_values_schema {
+        let mistakes = tree.check_values(&values);
+        if mistakes.has_errors() {
+            return Err(mistakes);
+        }
+    }
+    let constraint_span = metadata.fields.get("kubeVersion").map_or(Span::NONE, |node| node.span);
+    check_kube_version(&metadata.kube_version, &options.capabilities.kube_version).map_err(|error| error.at(constraint_span))?;
+
+    let (mut files, observations) = render_files(&tree, &values, &user_values.numbers(), options)?;
+    files.sort_by(|a, b| a.source.cmp(&b.source));
+    let mut rendered = Rendered { observations, ..Rendered::default() };
+    let own_notes = format!("{}/templates/NOTES.txt", tree.path);
+    for file in files {
+        if file.source == own_notes {
+            rendered.notes = file.text;
+        } else if !file.source.ends_with("NOTES.txt") {
+            rendered.documents.extend(file.documents(sources)?);
+        }
+    }
+    for owner in tree.walk() {
+        rendered.crds.extend(owner.chart.crds().map(|file| Manifest {
+            source: format!("{}/{}", owner.path, file.path).into(),
+            text: String::from_utf8(file.bytes.to_vec()).unwrap_or_else(|_| cuechart_template::bytes::to_text(&file.bytes).into()),
+        }));
+    }
+    Ok(rendered)
+}
+
+/// Refuses a cluster that does not meet a chart's `kubeVersion`, which may be empty.
+pub fn check_kube_version(constraint: &str, cluster: &KubeVersion) -> Result<(), Diagnostic> {
+    let versions = Constraint::parse(constraint).zip(Version::parse(&cluster.plain));
+    if constraint.is_empty() || versions.is_some_and(|(constraint, version)| constraint.matches(&version)) {
+        return Ok(());
+    }
+    Err(Diagnostic::error("kube-version", format!("the chart needs Kubernetes {constraint}, not {}", cluster.version)))
+}
+
+/// The text of each template that is not a partial, in the order run. `values` are coalesced.
+pub fn render_files(
+    tree: &Tree,
+    values: &Node,
+    numbers: &Numbers,
+    options: &RenderOptions,
+) -> Result<(Vec<Manifest>, Observations), Diagnostic> {
+    let mut runner = Runner::new(Arc::new(tree.templates()?), options);
+    let shared = [("Release", release_value(&options.release)), ("Capabilities", capabilities_value(&options.capabilities))];
+    let mut roots = FxHashMap::default();
+    build_root(tree, &Value::from_node(values, numbers), &shared, true, &mut roots);
+    let mut files = Vec::new();
+    for unit in tree.units().into_iter().filter(|unit| !unit.file.is_partial()) {
+        let root = &roots[&unit.owner.path];
+        let base_path = format!("{}/templates", unit.owner.path).into();
+        root.insert("Template", values_value(&Dict::from_iter([("Name", unit.name.clone()), ("BasePath", base_path)])));
+        let mut text = String::new();
+        runner.engine.run_named(&unit.name, &values_value(root), &mut text)?;
+        files.push(Manifest { source: unit.name, text: without_no_value(text) });
+    }
+    Ok((files, runner.observations()))
+}
+
+/// Builds `$` for a chart and those below it. A subchart's `.Values` is a part of its parent's.
+fn build_root(tree: &Tree, values: &Value, shared: &[(&str, Value)], is_top: bool, roots: &mut FxHashMap<Str, Dict>) -> Dict {
+    let values = values.dict().cloned().unwrap_or_default();
+    let subcharts = tree.children.iter().map(|child| {
+        (child.name.clone(), build_root(child, &values.get(&child.name).unwrap_or_default(), shared, false, roots))
+    });
+    let root = Dict::from_iter(shared.iter().cloned());
+    root.insert("Subcharts", subcharts.collect::<Dict>());
+    root.insert("Chart", chart_value(tree, is_top));
+    root.insert("Files", files_value(&tree.chart.files));
+    root.insert("Values", values_value(&values));
+    roots.insert(tree.path.clone(), root.clone());
+    root
+}
+
+/// The template engine with Helm's functions, for running pieces of a chart on their own.
+pub struct Runner {
+    /// The engine, for work on template values rather than on plain data.
+    pub engine: Engine,
+}
+
+impl Runner {
+    /// A runner whose `include` finds these templates. Of `options`, it uses `lookup` and `deterministic`.
+    pub fn new(templates: Arc<Templates>, options: &RenderOptions) -> Runner {
+        let mut engine = Engine::new(library(), templates);
+        engine.deterministic = options.deterministic;
+        engine.extension = Some(Rc::new(Session { lookup: options.lookup.clone(), seen: Default::default() }));
+        Runner { engine }
+    }
+
+    /// Calls any template function on plain data, whose integers count as literals.
+    pub fn call(&mut self, name: &str, arguments: &[Node]) -> Result<Node, Diagnostic> {
+        let convert = |node: &Node| if node.is_null() { Value::Missing } else { Value::from_node(node, &Numbers::Int) };
+        let mut arguments: Vec<Value> = arguments.iter().map(convert).collect();
+        Ok(self.engine.call(name, &mut arguments)?.to_node()?)
+    }
+
+    /// Runs template text, as `tpl` does.
+    pub fn run_text(&mut self, text: &str, dot: &Value) -> Result<String, Diagnostic> {
+        let mut out = String::new();
+        self.engine.run_text(text, dot, &mut out)?;
+        Ok(without_no_value(out))
+    }
+
+    /// What has been depended on so far.
+    pub fn observations(&self) -> Observations {
+        let mut observations = Observations::default();
+        observe(&self.engine, |seen| observations = seen.clone());
+        Observations { used_volatile: self.engine.used_volatile, ..observations }
+    }
+}

@@ -1,0 +1,120 @@
+//! A chart's `values.schema.json`.
+
+use std::sync::{Arc, OnceLock};
+
+use cuechart_data::{Diagnostic, Node, Path, SourceFile, Span, Step, nearest};
+use jsonschema::error::ValidationErrorKind;
+use jsonschema::{Draft, ValidationError, Validator};
+use serde_json::Value as Json;
+
+/// A JSON Schema for values, compiled on first use.
+#[derive(Debug)]
+pub struct ValuesSchema {
+    /// Its text.
+    pub source: Arc<SourceFile>,
+    compiled: OnceLock<Result<(Json, Validator), Diagnostic>>,
+}
+
+/// Rendering never uses the network, so a schema from elsewhere admits anything.
+struct AdmitAnything;
+
+impl jsonschema::Retrieve for AdmitAnything {
+    fn retrieve(&self, _: &jsonschema::Uri<String>) -> Result<Json, Box<dyn std::error::Error + Send + Sync>> {
+        Ok(Json::Bool(true))
+    }
+}
+
+impl ValuesSchema {
+    /// A schema with this text.
+    pub fn new(source: Arc<SourceFile>) -> ValuesSchema {
+        ValuesSchema { source, compiled: OnceLock::new() }
+    }
+
+    fn compile(&self) -> Result<(Json, Validator), Diagnostic> {
+        let broken = |error: &dyn std::fmt::Display| {
+            Diagnostic::error("invalid-chart", format!("{} is not a JSON Schema: {error}", self.source.name))
+        };
+        let mut schema: Json = serde_json::from_str(&self.source.text).map_err(|error| broken(&error))?;
+        drop_remote_references(&mut schema);
+        let declared = schema.as_object_mut().and_then(|fields| fields.shift_remove("$schema"));
+        let drafts = [("draft-04", Draft::Draft4), ("draft-06", Draft::Draft6), ("draft-07", Draft::Draft7), ("2019-09", Draft::Draft201909)];
+        let url = declared.as_ref().and_then(Json::as_str).unwrap_or("");
+        let draft = drafts.into_iter().find(|(name, _)| url.contains(name)).map_or(Draft::Draft202012, |(_, draft)| draft);
+        let options = jsonschema::options().with_draft(draft).with_retriever(AdmitAnything);
+        let validator = options.build(&schema).map_err(|error| broken(&error))?;
+        Ok((schema, validator))
+    }
+
+    /// Every way in which `values`, which stand at `path` in the user's values, break the schema.
+    pub fn check(&self, values: &Node, path: &Path) -> Vec<Diagnostic> {
+        let (schema, validator) = match self.compiled.get_or_init(|| self.compile()) {
+            Ok(compiled) => compiled,
+            Err(error) => return vec![error.clone()],
+        };
+        let instance = serde_json::to_value(values).unwrap_or_default();
+        if validator.is_valid(&instance) {
+            return Vec::new();
+        }
+        validator.iter_errors(&instance).flat_map(|error| explain(&error, schema, values, path)).collect()
+    }
+}
+
+/// A reference into a part of another document could not be resolved against "anything".
+fn drop_remote_references(schema: &mut Json) {
+    fn ids(schema: &Json, found: &mut Vec<String>) {
+        found.extend(schema.get("$id").and_then(Json::as_str).map(|id| id.trim_end_matches('#').to_owned()));
+        schema.as_object().into_iter().flat_map(|fields| fields.values()).for_each(|inner| ids(inner, found));
+    }
+    fn drop_others(schema: &mut Json, own: &[String]) {
+        match schema {
+            Json::Object(fields) => {
+                let document = fields.get("$ref").and_then(Json::as_str).and_then(|target| target.split_once("#/"));
+                if document.is_some_and(|(url, _)| !url.is_empty() && !own.iter().any(|id| id.ends_with(url))) {
+                    fields.shift_remove("$ref");
+                }
+                fields.values_mut().for_each(|inner| drop_others(inner, own));
+            }
+            Json::Array(items) => items.iter_mut().for_each(|inner| drop_others(inner, own)),
+            _ => {}
+        }
+    }
+    let mut own = Vec::new();
+    ids(schema, &mut own);
+    drop_others(schema, &own);
+}
+
+fn explain(error: &ValidationError<'_>, schema: &Json, values: &Node, prefix: &Path) -> Vec<Diagnostic> {
+    let (mut node, mut path, mut span) = (values, prefix.clone(), Span::NONE);
+    for segment in error.instance_path().as_str().split('/').skip(1) {
+        let key = segment.replace("~1", "/").replace("~0", "~");
+        if let Some(entry) = node.as_map().and_then(|map| map.entry(&key)) {
+            let is_scalar = entry.node.as_map().is_none() && entry.node.as_list().is_none();
+            (node, span) = (&entry.node, if is_scalar { entry.node.span } else { entry.key_span });
+            path.0.push(Step::Key(key.into()));
+        } else if let Some((index, item)) = key.parse().ok().and_then(|index: usize| Some((index, node.as_list()?.get(index)?))) {
+            (node, span) = (item, item.span);
+            path.0.push(Step::Index(index));
+        }
+    }
+    let refusal = |message: String| Diagnostic::error("values-schema", message);
+    match error.kind() {
+        ValidationErrorKind::AdditionalProperties { unexpected } | ValidationErrorKind::UnevaluatedProperties { unexpected } => {
+            let owner = error.schema_path().as_str().rsplit_once('/').and_then(|(owner, _)| schema.pointer(owner));
+            let known = owner.and_then(|owner| owner.get("properties")?.as_object());
+            let unknown = |key: &String| {
+                let span = node.as_map().and_then(|map| map.entry(key)).map_or(span, |entry| entry.key_span);
+                let found = refusal("the chart's values.schema.json does not allow this key".into());
+                let found = found.with_path(path.join(Step::Key(key.into()))).at(span);
+                match nearest(key, known.into_iter().flat_map(|known| known.keys().map(String::as_str))) {
+                    Some(near) => found.with_help(format!("did you mean `{near}`?")),
+                    None => found,
+                }
+            };
+            unexpected.iter().map(unknown).collect()
+        }
+        _ => {
+            let message = format!("{}, says the chart's values.schema.json", error.masked_with("the value"));
+            vec![refusal(message).with_path(path).at(span)]
+        }
+    }
+}

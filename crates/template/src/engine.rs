@@ -1,0 +1,222 @@
+//! The state of one run: the named templates, the functions, and the limits.
+
+use std::any::Any;
+use std::rc::Rc;
+use std::sync::Arc;
+
+use cuechart_data::{FileId, Span, Str};
+use rand::SeedableRng;
+use rand::rngs::StdRng;
+use rustc_hash::FxHashMap;
+use sha2::{Digest, Sha256};
+
+use crate::syntax::{self, Define, File, Item};
+use crate::{Error, Function, Library, Result, Value, bail, format};
+
+/// How deep templates may call each other.
+pub const MAX_CALL_DEPTH: usize = 1000;
+
+/// The most calls of templates and turns of loops in one run, and the longest generated list.
+pub const MAX_STEPS: usize = 10_000_000;
+
+/// The longest text that a template or a function may produce.
+pub const MAX_TEXT_BYTES: usize = 256 << 20;
+
+/// Something that can be run by name.
+#[derive(Clone, Debug)]
+pub enum Template {
+    /// A whole file.
+    File(Arc<File>),
+    /// A `define`.
+    Define(Arc<Define>),
+}
+
+impl Template {
+    /// What it runs.
+    pub fn body(&self) -> &[Item] {
+        match self {
+            Template::File(file) => &file.body,
+            Template::Define(define) => &define.body,
+        }
+    }
+}
+
+/// One namespace of templates.
+#[derive(Clone, Debug, Default)]
+pub struct Templates {
+    by_name: FxHashMap<Str, Template>,
+}
+
+impl Templates {
+    /// Adds a file under `name`, and its definitions. The latest of a name wins unless it is blank.
+    pub fn add(&mut self, name: Str, file: &Arc<File>) {
+        self.add_defines(file);
+        self.insert(name, Template::File(file.clone()));
+    }
+
+    /// Adds only the definitions of a file.
+    pub fn add_defines(&mut self, file: &File) {
+        for define in &file.defines {
+            self.insert(define.name.clone(), Template::Define(define.clone()));
+        }
+    }
+
+    fn insert(&mut self, name: Str, template: Template) {
+        if !self.by_name.contains_key(&name) || !syntax::is_blank(template.body()) {
+            self.by_name.insert(name, template);
+        }
+    }
+
+    /// The template called `name`.
+    pub fn get(&self, name: &str) -> Option<&Template> {
+        self.by_name.get(name)
+    }
+
+    /// Every template, in no order.
+    pub fn iter(&self) -> impl Iterator<Item = (&Str, &Template)> {
+        self.by_name.iter()
+    }
+}
+
+/// Runs templates. Deep recursion needs a large stack: up to 64 MiB before a limit refuses it.
+pub struct Engine {
+    library: &'static Library,
+    templates: Arc<Templates>,
+    /// The texts being run by [`Engine::run_text`], whose definitions hide those of `templates`.
+    overlays: Vec<Arc<File>>,
+    parsed_texts: FxHashMap<Str, Arc<File>>,
+    /// The variables of every running template; `frame` is where the innermost one's start.
+    pub(crate) variables: Vec<(Str, Value)>,
+    pub(crate) frame: usize,
+    pub(crate) spare_arguments: Vec<Vec<Value>>,
+    pub(crate) nesting: usize,
+    depth: usize,
+    steps: usize,
+    /// Makes randomness, keys and the clock depend on their arguments alone, so that two runs can
+    /// be compared. Keys and certificates are then placeholders.
+    pub deterministic: bool,
+    /// Whether a [volatile](Function::is_volatile) function has been called.
+    pub used_volatile: bool,
+    /// State for the functions that the embedder added to the library.
+    pub extension: Option<Rc<dyn Any>>,
+}
+
+impl Engine {
+    /// An engine with these functions and named templates.
+    pub fn new(library: &'static Library, templates: Arc<Templates>) -> Engine {
+        Engine {
+            library,
+            templates,
+            overlays: Vec::new(),
+            parsed_texts: FxHashMap::default(),
+            variables: Vec::new(),
+            frame: 0,
+            spare_arguments: Vec::new(),
+            nesting: 0,
+            depth: 0,
+            steps: 0,
+            deterministic: false,
+            used_volatile: false,
+            extension: None,
+        }
+    }
+
+    /// Runs the template called `name`.
+    pub fn run_named(&mut self, name: &str, dot: &Value, out: &mut String) -> Result<()> {
+        let mut defines = self.overlays.iter().rev().flat_map(|file| file.defines.iter().rev());
+        let overlaid = defines.find(|define| define.name == name).cloned().map(Template::Define);
+        let template = match (overlaid, self.templates.get(name)) {
+            (Some(overlaid), Some(own)) if syntax::is_blank(overlaid.body()) => own.clone(),
+            (Some(overlaid), _) => overlaid,
+            (None, Some(own)) => own.clone(),
+            (None, None) => match cuechart_data::nearest(name, self.templates.by_name.keys().map(Str::as_str)) {
+                Some(near) => bail!("no template is called {name:?}; did you mean {near:?}?"),
+                None => bail!("no template is called {name:?}"),
+            },
+        };
+        self.run(template.body(), dot, out)
+    }
+
+    /// Parses and runs text. Its definitions last only as long as it runs.
+    pub fn run_text(&mut self, text: &str, dot: &Value, out: &mut String) -> Result<()> {
+        if !text.contains("{{") {
+            out.push_str(text);
+            return Ok(());
+        }
+        let file = match self.parsed_texts.get(text) {
+            Some(file) => file.clone(),
+            None => {
+                let is_function = |name: &str| self.library.get(name).is_some();
+                let file = Arc::new(syntax::parse_checked(text, FileId::NONE, &is_function)?);
+                self.parsed_texts.insert(text.into(), file.clone());
+                file
+            }
+        };
+        self.overlays.push(file.clone());
+        let result = self.run(&file.body, dot, out);
+        self.overlays.pop();
+        result
+    }
+
+    /// Runs a body, with `dot` also as `$`.
+    pub fn run(&mut self, body: &[Item], dot: &Value, out: &mut String) -> Result<()> {
+        if self.depth >= MAX_CALL_DEPTH {
+            bail!("templates call each other more than {MAX_CALL_DEPTH} deep");
+        }
+        if self.depth == 0 {
+            self.steps = 0;
+        }
+        self.step(Span::NONE)?;
+        let dot = if dot.is_nil() { &Value::Missing } else { dot };
+        let outer_frame = std::mem::replace(&mut self.frame, self.variables.len());
+        self.variables.push(("$".into(), dot.clone()));
+        self.depth += 1;
+        let result = self.block(body, dot, out);
+        self.depth -= 1;
+        self.variables.truncate(self.frame);
+        self.frame = outer_frame;
+        result.map(drop)
+    }
+
+    /// Calls the function `name`.
+    pub fn call(&mut self, name: &str, arguments: &mut [Value]) -> Result<Value> {
+        let function = self.function(name)?;
+        self.invoke(name, function, arguments)
+    }
+
+    pub(crate) fn function(&self, name: &str) -> Result<&'static Function> {
+        self.library.get(name).ok_or_else(|| Error::new(format!("no function is called `{name}`")))
+    }
+
+    pub(crate) fn invoke(&mut self, name: &str, function: &Function, arguments: &mut [Value]) -> Result<Value> {
+        function.check(name, arguments)?;
+        self.used_volatile |= function.is_volatile;
+        let value = (function.run)(self, arguments)?;
+        check_length(value.text().len())?;
+        Ok(value)
+    }
+
+    pub(crate) fn step(&mut self, span: Span) -> Result<()> {
+        self.steps += 1;
+        if self.steps > MAX_STEPS {
+            return Err(Error::new(format!("the template takes more than {MAX_STEPS} steps")).at(span));
+        }
+        Ok(())
+    }
+
+    /// A secure generator or, in a deterministic run, one seeded by the call.
+    pub(crate) fn random(&self, name: &str, arguments: &[Value]) -> Result<StdRng> {
+        if !self.deterministic {
+            return Ok(StdRng::from_rng(&mut rand::rng()));
+        }
+        let call = format!("{name} {}", format::print(arguments, true)?);
+        Ok(StdRng::from_seed(Sha256::digest(call).into()))
+    }
+}
+
+pub(crate) fn check_length(bytes: usize) -> Result<()> {
+    if bytes > MAX_TEXT_BYTES {
+        bail!("the template produces more than {} MiB of text", MAX_TEXT_BYTES >> 20);
+    }
+    Ok(())
+}

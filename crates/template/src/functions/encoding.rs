@@ -1,0 +1,50 @@
+//! Sprig's encodings: base64, base32 and JSON.
+
+use base64::Engine;
+use base64::engine::{GeneralPurpose, GeneralPurposeConfig};
+use cuechart_data::json;
+use data_encoding::{BASE32, BASE64};
+
+use crate::{Function, Numbers, Result, Value, bytes, function};
+
+pub(super) const FUNCTIONS: &[Function] = &[
+    function("b64enc", "s", |_, a| Ok(BASE64.encode(&bytes::from_text(a[0].text())).into())),
+    // Sprig gives the complaint as the result.
+    function("b64dec", "s", |_, a| {
+        Ok(decode_base64(a[0].text()).map_or_else(Value::from, |data| bytes::to_text(&data).into()))
+    }),
+    function("b32enc", "s", |_, a| Ok(BASE32.encode(&bytes::from_text(a[0].text())).into())),
+    function("b32dec", "s", |_, a| {
+        Ok(match BASE32.decode(a[0].text().replace(['\r', '\n'], "").as_bytes()) {
+            Ok(data) => bytes::to_text(&data).into(),
+            Err(error) => format!("illegal base32 data at input byte {}", error.position).into(),
+        })
+    }),
+    function("toJson mustToJson", "a", |_, a| to_json(&a[0], true, "")),
+    function("toPrettyJson mustToPrettyJson", "a", |_, a| to_json(&a[0], true, "  ")),
+    function("toRawJson mustToRawJson", "a", |_, a| to_json(&a[0], false, "")),
+    function("fromJson", "s", |_, a| Ok(from_json(a[0].text()).unwrap_or(Value::Nil))),
+    function("mustFromJson", "s", |_, a| from_json(a[0].text())),
+];
+
+/// Decodes as Go does, which skips line breaks and does not mind stray bits.
+pub(super) fn decode_base64(text: &str) -> std::result::Result<Vec<u8>, String> {
+    const LENIENT: GeneralPurpose = GeneralPurpose::new(
+        &base64::alphabet::STANDARD,
+        GeneralPurposeConfig::new().with_decode_allow_trailing_bits(true),
+    );
+    let packed = text.replace(['\r', '\n'], "");
+    LENIENT.decode(&packed).map_err(|_| {
+        let is_foreign = |byte: u8| !byte.is_ascii_alphanumeric() && !b"+/\r\n".contains(&byte);
+        let at = text.bytes().position(is_foreign).unwrap_or(text.len() - packed.len() % 4);
+        format!("illegal base64 data at input byte {at}")
+    })
+}
+
+fn to_json(value: &Value, escape_html: bool, indent: &str) -> Result<Value> {
+    Ok(json::write(&value.to_node()?.value, json::Format { sort_keys: true, escape_html, indent }).into())
+}
+
+fn from_json(text: &str) -> Result<Value> {
+    Ok(Value::from_node(&json::parse(text)?, &Numbers::Float))
+}
