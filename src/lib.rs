@@ -1,1 +1,10 @@
-//! The cuechart library.
+//! Render, check and seal Helm charts and CUE packages.
+//!
+//! [`Source`] is the way in. The engines behind it are re-exported for work at a lower level.
+
+pub mod source;
+
+pub use cuechart_bundle as bundle;
+pub use cuechart_data as data;
+pub use cuechart_helm as helm;
+pub use source::Source;

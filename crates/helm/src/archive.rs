@@ -11,7 +11,10 @@ use crate::chart::{Budget, RawFile};
 pub(crate) fn read(name: &str, packed: &[u8], budget: &mut Budget) -> Result<Vec<RawFile>, Diagnostic> {
     let damaged = |error: std::io::Error| Diagnostic::io("unpack", Path::new(name), &error);
     if !packed.starts_with(b"\x1f\x8b") {
-        return Err(Diagnostic::error("invalid-chart", format!("{name} is neither a folder nor a packed chart")));
+        return Err(Diagnostic::error(
+            "invalid-chart",
+            format!("{name} is neither a folder nor a packed chart"),
+        ));
     }
     let mut archive = tar::Archive::new(flate2::read::GzDecoder::new(packed));
     let mut files = Vec::new();
@@ -22,7 +25,8 @@ pub(crate) fn read(name: &str, packed: &[u8], budget: &mut Budget) -> Result<Vec
             continue;
         }
         let full_path = String::from_utf8_lossy(&entry.path_bytes()).replace('\\', "/");
-        let parts: Vec<&str> = full_path.split('/').skip(1).filter(|part| !matches!(*part, "" | ".")).collect();
+        let parts: Vec<&str> =
+            full_path.split('/').skip(1).filter(|part| !matches!(*part, "" | ".")).collect();
         if parts.is_empty() || parts.contains(&"..") {
             let message = format!("{name} holds {full_path:?}, which is outside the chart's folder");
             return Err(Diagnostic::error("invalid-chart", message));

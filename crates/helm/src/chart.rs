@@ -127,7 +127,10 @@ impl Chart {
         depth: usize,
     ) -> Result<Arc<Chart>, Diagnostic> {
         if depth > MAX_SUBCHART_DEPTH {
-            return Err(Diagnostic::error("too-large", format!("charts nest more than {MAX_SUBCHART_DEPTH} deep")));
+            return Err(Diagnostic::error(
+                "too-large",
+                format!("charts nest more than {MAX_SUBCHART_DEPTH} deep"),
+            ));
         }
         let mut chart = Chart {
             metadata: Metadata::default(),
@@ -149,13 +152,16 @@ impl Chart {
                 ("Chart.yaml", _) => description = Some(sources.add_bytes(name, bytes)?),
                 ("Chart.lock", _) => {}
                 ("values.yaml", _) => chart.values_file = Some(sources.add_bytes(name, bytes)?),
-                ("values.schema.json", _) => chart.schema = Some(ValuesSchema::new(sources.add_bytes(name, bytes)?)),
+                ("values.schema.json", _) => {
+                    chart.schema = Some(ValuesSchema::new(sources.add_bytes(name, bytes)?))
+                }
                 (_, Some(rest)) if !rest.ends_with(".prov") => {
                     let (subchart, path) = rest.split_once('/').unwrap_or((rest, ""));
                     inner.entry(subchart.into()).or_default().push(RawFile { path: path.into(), bytes });
                 }
                 _ if path.starts_with("templates/") => {
-                    let text = String::from_utf8(bytes).unwrap_or_else(|error| bytes::to_text(error.as_bytes()).into());
+                    let text = String::from_utf8(bytes)
+                        .unwrap_or_else(|error| bytes::to_text(error.as_bytes()).into());
                     let source = sources.add(name, text);
                     chart.templates.push(TemplateFile { path: path.into(), source, syntax: OnceLock::new() });
                 }
@@ -218,7 +224,9 @@ fn metadata(description: &SourceFile, requirements: Option<&SourceFile>) -> Resu
     let Some(fields) = node.as_map_mut() else {
         return Err(Diagnostic::error("invalid-chart", format!("{} must hold a map", description.name)));
     };
-    if let Some(dependencies) = requirements.map(yaml::parse).transpose()?.unwrap_or_default().get("dependencies") {
+    if let Some(dependencies) =
+        requirements.map(yaml::parse).transpose()?.unwrap_or_default().get("dependencies")
+    {
         fields.insert("dependencies", dependencies.clone());
     }
     Metadata::from_node(&node)

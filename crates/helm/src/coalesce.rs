@@ -81,19 +81,27 @@ impl Tree {
     }
 
     fn fill_own(&self, values: &mut Map, nulls: Nulls) {
-        let clean = |node: &Node, nulls| if nulls == Nulls::Delete { without_nulls(node) } else { node.clone() };
+        let clean =
+            |node: &Node, nulls| if nulls == Nulls::Delete { without_nulls(node) } else { node.clone() };
         for entry in self.defaults.as_map().map_or(&[][..], Map::entries) {
             match values.get_mut(&entry.key) {
                 Some(own) if own.is_null() && nulls == Nulls::Delete => drop(values.remove(&entry.key)),
                 Some(own) => {
                     // A null for a subchart must reach that chart's own defaults.
                     let nulls = if self.child(&entry.key).is_some() { Nulls::Keep } else { nulls };
-                    if let (Some(defaults), Some(own)) = (clean(&entry.node, nulls).as_map(), own.as_map_mut()) {
+                    if let (Some(defaults), Some(own)) =
+                        (clean(&entry.node, nulls).as_map(), own.as_map_mut())
+                    {
                         coalesce_tables(own, defaults, nulls);
                     }
                 }
                 None if entry.node.is_null() && nulls == Nulls::Delete => {}
-                None => drop(values.insert_entry(cuechart_data::Entry { node: clean(&entry.node, nulls), ..entry.clone() })),
+                None => {
+                    drop(values.insert_entry(cuechart_data::Entry {
+                        node: clean(&entry.node, nulls),
+                        ..entry.clone()
+                    }))
+                }
             }
         }
     }
@@ -108,7 +116,11 @@ fn pass_globals_down(section: &mut Map, globals: Option<Node>) {
         match (own.get(&entry.key).map(|node| node.as_map()), entry.node.as_map()) {
             (Some(Some(_)), None) | (Some(None), Some(_)) => continue,
             (Some(Some(weaker)), Some(_)) => {
-                passed.node.as_map_mut().into_iter().for_each(|map| coalesce_tables(map, weaker, Nulls::Keep));
+                passed
+                    .node
+                    .as_map_mut()
+                    .into_iter()
+                    .for_each(|map| coalesce_tables(map, weaker, Nulls::Keep));
             }
             _ => {}
         }

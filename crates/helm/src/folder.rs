@@ -57,7 +57,11 @@ fn rules(folder: &Path, sources: &SourceMap) -> Result<Vec<Rule>, Diagnostic> {
 }
 
 /// The files below `folder`, in the order of their names.
-pub(crate) fn read(folder: &Path, sources: &SourceMap, budget: &mut Budget) -> Result<Vec<RawFile>, Diagnostic> {
+pub(crate) fn read(
+    folder: &Path,
+    sources: &SourceMap,
+    budget: &mut Budget,
+) -> Result<Vec<RawFile>, Diagnostic> {
     let rules = rules(folder, sources)?;
     let relative = |path: &Path| {
         path.strip_prefix(folder).unwrap_or(path).to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/")

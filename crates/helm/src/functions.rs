@@ -22,7 +22,13 @@ pub fn library() -> &'static Library {
 /// Answers `lookup`.
 pub trait Lookup: Send + Sync + std::fmt::Debug {
     /// The object, or with an empty `name` the list; `None` if there is none.
-    fn get(&self, api_version: &str, kind: &str, namespace: &str, name: &str) -> Result<Option<Node>, Diagnostic>;
+    fn get(
+        &self,
+        api_version: &str,
+        kind: &str,
+        namespace: &str,
+        name: &str,
+    ) -> Result<Option<Node>, Diagnostic>;
 }
 
 /// What a rendering depended on, besides its values and its release.
@@ -72,7 +78,7 @@ const FUNCTIONS: &[Function] = &[
     }),
     function("lookup", "ssss", |engine, a| {
         let query = [0, 1, 2, 3].map(|at| Str::from(a[at].text()));
-        observe(engine, |seen| drop(seen.lookups.insert(query.clone())));
+        observe(engine, |seen| _ = seen.lookups.insert(query.clone()));
         let found = match session(engine).and_then(|session| session.lookup.as_ref()) {
             Some(cluster) => cluster.get(&query[0], &query[1], &query[2], &query[3])?,
             None => None,
@@ -82,8 +88,12 @@ const FUNCTIONS: &[Function] = &[
     .volatile(),
     function("toYaml mustToYaml", "a", |_, a| Ok(trimmed(&yaml::to_helm_string(&a[0].to_node()?.value)))),
     function("toYamlPretty", "a", |_, a| Ok(trimmed(&yaml::to_pretty_string(&a[0].to_typed_node()?.value)))),
-    function("toToml", "a", |_, a| Ok(toml::write(&a[0].to_typed_node()?.value).map_or_else(Value::from, Value::from))),
-    function("mustToToml", "a", |_, a| toml::write(&a[0].to_typed_node()?.value).map(Value::from).map_err(Error::new)),
+    function("toToml", "a", |_, a| {
+        Ok(toml::write(&a[0].to_typed_node()?.value).map_or_else(Value::from, Value::from))
+    }),
+    function("mustToToml", "a", |_, a| {
+        toml::write(&a[0].to_typed_node()?.value).map(Value::from).map_err(Error::new)
+    }),
     function("fromYaml", "s", |_, a| Ok(map_or_error(read_yaml(&a[0], "map[string]interface {}")))),
     function("fromYamlArray", "s", |_, a| Ok(list_or_error(read_yaml(&a[0], "[]interface {}")))),
     function("fromJson", "s", |_, a| Ok(map_or_error(read_json(&a[0], "map[string]interface {}")))),
@@ -109,7 +119,8 @@ fn trimmed(text: &str) -> Value {
 type Read = Result<Value, String>;
 
 fn read_yaml(text: &Value, go_type: &str) -> Read {
-    let node = yaml::parse_text(text.text()).map_err(|error| format!("error converting YAML to JSON: yaml: {error}"))?;
+    let node = yaml::parse_text(text.text())
+        .map_err(|error| format!("error converting YAML to JSON: yaml: {error}"))?;
     of_type(&node, go_type).map_err(|error| format!("error unmarshaling JSON: while decoding JSON: {error}"))
 }
 

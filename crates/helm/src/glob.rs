@@ -16,7 +16,10 @@ enum Piece {
     WithinName,
     /// `**`.
     Anything,
-    Class { ranges: Vec<(char, char)>, is_negated: bool },
+    Class {
+        ranges: Vec<(char, char)>,
+        is_negated: bool,
+    },
 }
 
 impl Glob {
@@ -74,7 +77,8 @@ fn pieces(pattern: &str, negation: char) -> Option<Vec<Piece>> {
 
 /// Follows every way through the pattern at once, so that no pattern takes exponential time.
 fn matches(pieces: &[Piece], path: &str) -> bool {
-    let fits = |piece: Option<&Piece>, c: Option<char>| !matches!(piece, Some(&Piece::Char(own)) if Some(own) != c);
+    let fits =
+        |piece: Option<&Piece>, c: Option<char>| !matches!(piece, Some(&Piece::Char(own)) if Some(own) != c);
     if !fits(pieces.first(), path.chars().next()) || !fits(pieces.last(), path.chars().next_back()) {
         return false;
     }

@@ -78,7 +78,10 @@ fn text(map: &Node, key: &str) -> Result<Str, Diagnostic> {
     if !text.contains(is_odd) {
         return Ok(text);
     }
-    Ok(text.chars().filter_map(|c| if c.is_whitespace() { Some(' ') } else { (!is_odd(c)).then_some(c) }).collect())
+    Ok(text
+        .chars()
+        .filter_map(|c| if c.is_whitespace() { Some(' ') } else { (!is_odd(c)).then_some(c) })
+        .collect())
 }
 
 fn list<'a>(map: &'a Node, key: &str) -> Result<&'a [Node], Diagnostic> {
@@ -122,7 +125,10 @@ impl Metadata {
         for entry in list(node, "dependencies")? {
             let dependency = dependency(entry)?;
             if dependencies.iter().any(|other| other.key() == dependency.key()) {
-                return Err(invalid(format!("two dependencies are called {:?}", dependency.key()), entry.span));
+                return Err(invalid(
+                    format!("two dependencies are called {:?}", dependency.key()),
+                    entry.span,
+                ));
             }
             dependencies.push(dependency);
         }
@@ -140,8 +146,17 @@ impl Metadata {
 
 fn known_fields(node: &Node) -> Result<Map, Diagnostic> {
     let keys = [
-        "apiVersion", "name", "version", "appVersion", "kubeVersion", "description", "type", "home", "icon",
-        "condition", "tags",
+        "apiVersion",
+        "name",
+        "version",
+        "appVersion",
+        "kubeVersion",
+        "description",
+        "type",
+        "home",
+        "icon",
+        "condition",
+        "tags",
     ];
     let mut fields = text_fields(node, &keys)?;
     fields.get_or_insert_with("apiVersion", || "v1".into());
@@ -149,7 +164,10 @@ fn known_fields(node: &Node) -> Result<Map, Diagnostic> {
     let maintainer = |entry| text_fields(entry, &["name", "email", "url"]).map(Node::from);
     let dependency = |entry: &Node| {
         let mut fields = text_fields(entry, &["name", "version", "repository", "condition", "alias"])?;
-        for (key, items) in [("tags", nodes(texts(entry, "tags")?)), ("import-values", list(entry, "import-values")?.to_vec())] {
+        for (key, items) in [
+            ("tags", nodes(texts(entry, "tags")?)),
+            ("import-values", list(entry, "import-values")?.to_vec()),
+        ] {
             if !items.is_empty() {
                 fields.insert(key, items);
             }
@@ -160,7 +178,10 @@ fn known_fields(node: &Node) -> Result<Map, Diagnostic> {
         ("sources", nodes(texts(node, "sources")?)),
         ("keywords", nodes(texts(node, "keywords")?)),
         ("maintainers", list(node, "maintainers")?.iter().map(maintainer).collect::<Result<_, _>>()?),
-        ("dependencies", list(node, "dependencies")?.iter().map(dependency).collect::<Result<_, Diagnostic>>()?),
+        (
+            "dependencies",
+            list(node, "dependencies")?.iter().map(dependency).collect::<Result<_, Diagnostic>>()?,
+        ),
     ];
     for (key, items) in lists.into_iter().filter(|(_, items)| !items.is_empty()) {
         fields.insert(key, items);
@@ -192,7 +213,12 @@ fn dependency(entry: &Node) -> Result<Dependency, Diagnostic> {
         alias,
         version: text(entry, "version")?,
         repository: text(entry, "repository")?,
-        conditions: text(entry, "condition")?.trim().split(',').filter(|path| !path.is_empty()).map(Str::from).collect(),
+        conditions: text(entry, "condition")?
+            .trim()
+            .split(',')
+            .filter(|path| !path.is_empty())
+            .map(Str::from)
+            .collect(),
         tags: texts(entry, "tags")?,
         imports: list(entry, "import-values")?.iter().map(import).collect::<Result<_, Diagnostic>>()?,
         span: entry.get("name").unwrap_or(entry).span,

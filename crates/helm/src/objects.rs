@@ -17,16 +17,25 @@ pub fn values_value(dict: &Dict) -> Value {
     dict.with_type(&VALUES).into()
 }
 
-fn values_methods(_: &mut Engine, receiver: &Value, name: &str, arguments: &[Value]) -> Option<Result<Value>> {
+fn values_methods(
+    _: &mut Engine,
+    receiver: &Value,
+    name: &str,
+    arguments: &[Value],
+) -> Option<Result<Value>> {
     let at_path = |path: &str, wants_map: bool| {
         let found = path.split('.').try_fold(receiver.clone(), |value, key| value.dict().ok()?.get(key));
         let found = found.filter(|value| value.dict().is_ok() == wants_map);
-        found.ok_or_else(|| Error::new(format!("{path:?} is not a {}", if wants_map { "table" } else { "value" })))
+        found.ok_or_else(|| {
+            Error::new(format!("{path:?} is not a {}", if wants_map { "table" } else { "value" }))
+        })
     };
     Some(match (name, arguments) {
         ("AsMap", []) => receiver.dict().map(|dict| dict.with_type(&types::DICT).into()),
         ("YAML", []) => receiver.to_node().map(|node| yaml::to_helm_string(&node).into()),
-        ("Table", [Value::String(path)]) => at_path(path, true).and_then(|found| found.dict().map(values_value)),
+        ("Table", [Value::String(path)]) => {
+            at_path(path, true).and_then(|found| found.dict().map(values_value))
+        }
         ("PathValue", [Value::String(path)]) => at_path(path, false),
         _ => return None,
     })
@@ -67,24 +76,43 @@ pub fn capabilities_value(capabilities: &Capabilities) -> Value {
         ..Struct::new(&BUILD_INFO, build.map(|(name, _, text)| (name, text.into())).into())
     };
     let apis = Value::typed_list(&VERSION_SET, capabilities.api_versions.iter().cloned().map(Value::from));
-    let fields = vec![("KubeVersion", kube_version.into()), ("APIVersions", apis), ("HelmVersion", helm_version.into())];
+    let fields = vec![
+        ("KubeVersion", kube_version.into()),
+        ("APIVersions", apis),
+        ("HelmVersion", helm_version.into()),
+    ];
     Struct::new(&CAPABILITIES, fields).into()
 }
 
-fn capabilities_methods(engine: &mut Engine, receiver: &Value, name: &str, _: &[Value]) -> Option<Result<Value>> {
+fn capabilities_methods(
+    engine: &mut Engine,
+    receiver: &Value,
+    name: &str,
+    _: &[Value],
+) -> Option<Result<Value>> {
     if name == "KubeVersion" {
         observe(engine, |seen| seen.read_kube_version = true);
     }
     (name == "Copy").then(|| Ok(receiver.clone()))
 }
 
-fn kube_version_methods(engine: &mut Engine, receiver: &Value, name: &str, _: &[Value]) -> Option<Result<Value>> {
+fn kube_version_methods(
+    engine: &mut Engine,
+    receiver: &Value,
+    name: &str,
+    _: &[Value],
+) -> Option<Result<Value>> {
     (name == "GitVersion").then(|| engine.member(receiver, "Version", &[]))
 }
 
-fn version_set_methods(engine: &mut Engine, receiver: &Value, name: &str, arguments: &[Value]) -> Option<Result<Value>> {
+fn version_set_methods(
+    engine: &mut Engine,
+    receiver: &Value,
+    name: &str,
+    arguments: &[Value],
+) -> Option<Result<Value>> {
     let ("Has", [Value::String(api)]) = (name, arguments) else { return None };
-    observe(engine, |seen| drop(seen.asked_apis.insert(api.clone())));
+    observe(engine, |seen| _ = seen.asked_apis.insert(api.clone()));
     Some(receiver.items().map(|served| served.iter().any(|served| served.text() == api.as_str()).into()))
 }
 
@@ -93,7 +121,8 @@ pub fn chart_value(tree: &Tree, is_root: bool) -> Value {
     let fields = &tree.chart.metadata.fields;
     let text = |node: &Node, key: &str| Value::from(node.str_in(&[key]).unwrap_or(""));
     let items = |key: &str| fields.get(key).and_then(|node| node.as_list()).unwrap_or_default();
-    let texts = |key: &str| Value::list(items(key).iter().map(|item| Value::from_node(item, &Numbers::Float)));
+    let texts =
+        |key: &str| Value::list(items(key).iter().map(|item| Value::from_node(item, &Numbers::Float)));
     let names = [
         ("APIVersion", "apiVersion"),
         ("AppVersion", "appVersion"),
@@ -112,11 +141,17 @@ pub fn chart_value(tree: &Tree, is_root: bool) -> Value {
     chart.insert("Deprecated", fields.get("deprecated").is_some());
     chart.insert("Keywords", texts("keywords"));
     chart.insert("Sources", texts("sources"));
-    let annotations = fields.get("annotations").and_then(|node| node.as_map()).into_iter().flat_map(Map::iter);
-    let annotations: Dict = annotations.map(|(key, node)| (key.clone(), node.as_str().unwrap_or(""))).collect();
+    let annotations =
+        fields.get("annotations").and_then(|node| node.as_map()).into_iter().flat_map(Map::iter);
+    let annotations: Dict =
+        annotations.map(|(key, node)| (key.clone(), node.as_str().unwrap_or(""))).collect();
     chart.insert("Annotations", annotations.with_type(&types::STRING_DICT));
     let maintainer = |entry: &Node| {
-        Dict::from_iter([("Name", "name"), ("Email", "email"), ("URL", "url")].map(|(name, key)| (name, text(entry, key)))).into()
+        Dict::from_iter(
+            [("Name", "name"), ("Email", "email"), ("URL", "url")]
+                .map(|(name, key)| (name, text(entry, key))),
+        )
+        .into()
     };
     chart.insert("Maintainers", Value::list(items("maintainers").iter().map(maintainer)));
     let dependencies = tree.children.iter().filter_map(|child| child.dependency.as_ref()).map(|dependency| {

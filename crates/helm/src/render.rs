@@ -74,7 +74,8 @@ pub fn render(
         }
     }
     let constraint_span = metadata.fields.get("kubeVersion").map_or(Span::NONE, |node| node.span);
-    check_kube_version(&metadata.kube_version, &options.capabilities.kube_version).map_err(|error| error.at(constraint_span))?;
+    check_kube_version(&metadata.kube_version, &options.capabilities.kube_version)
+        .map_err(|error| error.at(constraint_span))?;
 
     let (mut files, observations) = render_files(&tree, &values, &user_values.numbers(), options)?;
     files.sort_by(|a, b| a.source.cmp(&b.source));
@@ -88,9 +89,12 @@ pub fn render(
         }
     }
     for owner in tree.walk() {
-        rendered.crds.extend(owner.chart.crds().map(|file| Manifest {
-            source: format!("{}/{}", owner.path, file.path).into(),
-            text: String::from_utf8(file.bytes.to_vec()).unwrap_or_else(|_| cuechart_template::bytes::to_text(&file.bytes).into()),
+        rendered.crds.extend(owner.chart.crds().map(|file| {
+            Manifest {
+                source: format!("{}/{}", owner.path, file.path).into(),
+                text: String::from_utf8(file.bytes.to_vec())
+                    .unwrap_or_else(|_| cuechart_template::bytes::to_text(&file.bytes).into()),
+            }
         }));
     }
     Ok(rendered)
@@ -102,7 +106,10 @@ pub fn check_kube_version(constraint: &str, cluster: &KubeVersion) -> Result<(),
     if constraint.is_empty() || versions.is_some_and(|(constraint, version)| constraint.matches(&version)) {
         return Ok(());
     }
-    Err(Diagnostic::error("kube-version", format!("the chart needs Kubernetes {constraint}, not {}", cluster.version)))
+    Err(Diagnostic::error(
+        "kube-version",
+        format!("the chart needs Kubernetes {constraint}, not {}", cluster.version),
+    ))
 }
 
 /// The text of each template that is not a partial, in the order run. `values` are coalesced.
@@ -113,14 +120,20 @@ pub fn render_files(
     options: &RenderOptions,
 ) -> Result<(Vec<Manifest>, Observations), Diagnostic> {
     let mut runner = Runner::new(Arc::new(tree.templates()?), options);
-    let shared = [("Release", release_value(&options.release)), ("Capabilities", capabilities_value(&options.capabilities))];
+    let shared = [
+        ("Release", release_value(&options.release)),
+        ("Capabilities", capabilities_value(&options.capabilities)),
+    ];
     let mut roots = FxHashMap::default();
     build_root(tree, &Value::from_node(values, numbers), &shared, true, &mut roots);
     let mut files = Vec::new();
     for unit in tree.units().into_iter().filter(|unit| !unit.file.is_partial()) {
         let root = &roots[&unit.owner.path];
         let base_path = format!("{}/templates", unit.owner.path).into();
-        root.insert("Template", values_value(&Dict::from_iter([("Name", unit.name.clone()), ("BasePath", base_path)])));
+        root.insert(
+            "Template",
+            values_value(&Dict::from_iter([("Name", unit.name.clone()), ("BasePath", base_path)])),
+        );
         let mut text = String::new();
         runner.engine.run_named(&unit.name, &values_value(root), &mut text)?;
         files.push(Manifest { source: unit.name, text: without_no_value(text) });
@@ -129,10 +142,19 @@ pub fn render_files(
 }
 
 /// Builds `$` for a chart and those below it. A subchart's `.Values` is a part of its parent's.
-fn build_root(tree: &Tree, values: &Value, shared: &[(&str, Value)], is_top: bool, roots: &mut FxHashMap<Str, Dict>) -> Dict {
+fn build_root(
+    tree: &Tree,
+    values: &Value,
+    shared: &[(&str, Value)],
+    is_top: bool,
+    roots: &mut FxHashMap<Str, Dict>,
+) -> Dict {
     let values = values.dict().cloned().unwrap_or_default();
     let subcharts = tree.children.iter().map(|child| {
-        (child.name.clone(), build_root(child, &values.get(&child.name).unwrap_or_default(), shared, false, roots))
+        (
+            child.name.clone(),
+            build_root(child, &values.get(&child.name).unwrap_or_default(), shared, false, roots),
+        )
     });
     let root = Dict::from_iter(shared.iter().cloned());
     root.insert("Subcharts", subcharts.collect::<Dict>());
@@ -154,13 +176,15 @@ impl Runner {
     pub fn new(templates: Arc<Templates>, options: &RenderOptions) -> Runner {
         let mut engine = Engine::new(library(), templates);
         engine.deterministic = options.deterministic;
-        engine.extension = Some(Rc::new(Session { lookup: options.lookup.clone(), seen: Default::default() }));
+        engine.extension =
+            Some(Rc::new(Session { lookup: options.lookup.clone(), seen: Default::default() }));
         Runner { engine }
     }
 
     /// Calls any template function on plain data, whose integers count as literals.
     pub fn call(&mut self, name: &str, arguments: &[Node]) -> Result<Node, Diagnostic> {
-        let convert = |node: &Node| if node.is_null() { Value::Missing } else { Value::from_node(node, &Numbers::Int) };
+        let convert =
+            |node: &Node| if node.is_null() { Value::Missing } else { Value::from_node(node, &Numbers::Int) };
         let mut arguments: Vec<Value> = arguments.iter().map(convert).collect();
         Ok(self.engine.call(name, &mut arguments)?.to_node()?)
     }

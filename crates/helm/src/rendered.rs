@@ -71,19 +71,27 @@ impl Manifest {
             Err(error) => Err(self.explain(text, error, sources)),
         };
         if std::str::from_utf8(&bytes::from_text(&self.text)).is_err() {
-            return Err(Diagnostic::error("rendered-yaml", format!("{} renders text that is not UTF-8", self.source)));
+            return Err(Diagnostic::error(
+                "rendered-yaml",
+                format!("{} renders text that is not UTF-8", self.source),
+            ));
         }
         split_documents(&self.text).into_iter().map(document).collect()
     }
 
     /// Reads the text again as a file of its own, so that the error can show it.
     fn explain(&self, text: &str, error: Diagnostic, sources: &SourceMap) -> Diagnostic {
-        let refusal = |cause: &str| Diagnostic::error("rendered-yaml", format!("in what {} renders: {cause}", self.source));
-        if text.contains("Secret") && text.lines().any(|line| line.contains("kind") && line.contains("Secret")) {
+        let refusal = |cause: &str| {
+            Diagnostic::error("rendered-yaml", format!("in what {} renders: {cause}", self.source))
+        };
+        if text.contains("Secret")
+            && text.lines().any(|line| line.contains("kind") && line.contains("Secret"))
+        {
             return refusal(&error.message);
         }
         let file = sources.add(format!("{} (rendered)", self.source), text);
-        let located = Reader::new(&file).next_document().and_then(|node| check_head(node.unwrap_or_default()));
+        let located =
+            Reader::new(&file).next_document().and_then(|node| check_head(node.unwrap_or_default()));
         let error = located.err().unwrap_or(error);
         refusal(&error.message).at(error.labels.first().map_or(Span::NONE, |label| label.span))
     }
@@ -91,13 +99,18 @@ impl Manifest {
 
 /// Helm reads a few fields of every document, and fails if they have the wrong shape.
 fn check_head(node: Node) -> Result<Node, Diagnostic> {
-    let check = |found: Option<&Node>, name: &str, wants_map: bool| match found.filter(|found| !found.is_null()) {
-        Some(found) if found.as_list().is_some() || found.as_map().is_some() != wants_map => {
-            let message = format!("{name} must be {}, not a {}", if wants_map { "a map" } else { "text" }, found.kind_name());
-            Err(Diagnostic::error("rendered-yaml", message).at(found.span))
-        }
-        _ => Ok(()),
-    };
+    let check =
+        |found: Option<&Node>, name: &str, wants_map: bool| match found.filter(|found| !found.is_null()) {
+            Some(found) if found.as_list().is_some() || found.as_map().is_some() != wants_map => {
+                let message = format!(
+                    "{name} must be {}, not a {}",
+                    if wants_map { "a map" } else { "text" },
+                    found.kind_name()
+                );
+                Err(Diagnostic::error("rendered-yaml", message).at(found.span))
+            }
+            _ => Ok(()),
+        };
     check(Some(&node), "a document", true)?;
     check(node.get("apiVersion"), "apiVersion", false)?;
     check(node.get("kind"), "kind", false)?;

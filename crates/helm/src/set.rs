@@ -108,7 +108,9 @@ impl<'a> Parser<'a> {
             } else if !path.is_empty() && self.eat("[") {
                 match (self.text_until("]").parse(), self.eat("]")) {
                     (Ok(index @ ..=LARGEST_INDEX), true) => Step::Index(index),
-                    _ => return Err(self.error(start, &format!("an index must be from 0 to {LARGEST_INDEX}"))),
+                    _ => {
+                        return Err(self.error(start, &format!("an index must be from 0 to {LARGEST_INDEX}")));
+                    }
                 }
             } else if path.is_empty() || self.eat(".") {
                 match self.text_until(if self.kind == SetKind::Literal { "=[." } else { "=[.," }) {
@@ -153,13 +155,17 @@ impl<'a> Parser<'a> {
 
     fn json(&mut self) -> Result<Node> {
         let start = self.at;
-        let skip_space = |parser: &mut Self| parser.at = parser.file.text.len() - parser.rest().trim_start().len();
+        let skip_space =
+            |parser: &mut Self| parser.at = parser.file.text.len() - parser.rest().trim_start().len();
         skip_space(self);
         if self.rest().is_empty() || self.rest().starts_with(',') {
             return Ok(Node::new(Value::Null, self.since(start)));
         }
         let mut stream = serde_json::Deserializer::from_str(self.rest()).into_iter::<Node>();
-        let node = stream.next().transpose().map_err(|error| self.error(start, &format!("invalid JSON: {error}")))?;
+        let node = stream
+            .next()
+            .transpose()
+            .map_err(|error| self.error(start, &format!("invalid JSON: {error}")))?;
         self.at += stream.byte_offset();
         let node = placed(node.unwrap_or_default(), self.since(start));
         skip_space(self);
@@ -194,7 +200,11 @@ fn placed(node: Node, span: Span) -> Node {
         Value::Map(old) => {
             let mut map = Map::new();
             for (key, node) in old.iter() {
-                map.insert_entry(Entry { key: key.clone(), key_span: span, node: placed(node.clone(), span) });
+                map.insert_entry(Entry {
+                    key: key.clone(),
+                    key_span: span,
+                    node: placed(node.clone(), span),
+                });
             }
             map.into()
         }

@@ -16,7 +16,8 @@ fn sorted(map: &Map) -> Vec<(String, &Node)> {
     let is_table = |node: &Node| node.as_map().is_some() || tables(node).is_some();
     let mut entries: Vec<_> = map.iter().filter(|(_, node)| !node.is_null()).collect();
     entries.sort_by_key(|&(key, node)| (is_table(node), key));
-    let is_bare = |key: &str| !key.is_empty() && key.chars().all(|c| c.is_ascii_alphanumeric() || c == '_' || c == '-');
+    let is_bare =
+        |key: &str| !key.is_empty() && key.chars().all(|c| c.is_ascii_alphanumeric() || c == '_' || c == '-');
     let written = |key: &str| if is_bare(key) { key.to_owned() } else { json::to_string(&key.into()) };
     entries.into_iter().map(|(key, node)| (written(key), node)).collect()
 }
@@ -89,7 +90,9 @@ pub(crate) fn read(text: &str) -> Result<Node, String> {
             toml::Value::Boolean(value) => value.into(),
             toml::Value::Datetime(time) => time.to_string().into(),
             toml::Value::Array(items) => items.into_iter().map(plain).collect::<Vec<_>>().into(),
-            toml::Value::Table(table) => table.into_iter().map(|(key, value)| (key, plain(value))).collect::<Map>().into(),
+            toml::Value::Table(table) => {
+                table.into_iter().map(|(key, value)| (key, plain(value))).collect::<Map>().into()
+            }
         }
     }
     let table = text.parse().map_err(|error: toml::de::Error| format!("toml: {}", error.message()))?;

@@ -48,7 +48,8 @@ impl Tree {
     }
 
     fn resolved(chart: &Arc<Chart>, user_values: Option<&Node>) -> Result<Tree, Diagnostic> {
-        let is_present = |wanted: &Dependency| chart.subcharts.iter().any(|sub| sub.metadata.name == wanted.name);
+        let is_present =
+            |wanted: &Dependency| chart.subcharts.iter().any(|sub| sub.metadata.name == wanted.name);
         if let Some(missing) = chart.metadata.dependencies.iter().find(|wanted| !is_present(wanted)) {
             let message = format!("the dependency {:?} is missing from charts/", missing.name);
             let help = "fetch it with `helm dependency build`";
@@ -63,8 +64,16 @@ impl Tree {
     fn plain(chart: &Arc<Chart>, dependency: Option<&Dependency>, prefix: &str) -> Tree {
         let name = dependency.map_or(&chart.metadata.name, Dependency::key).clone();
         let path = Str::from(format!("{prefix}{name}"));
-        let children = chart.subcharts.iter().map(|sub| Tree::plain(sub, None, &format!("{path}/charts/"))).collect();
-        Tree { chart: chart.clone(), name, path, dependency: dependency.cloned(), defaults: chart.values.clone(), children }
+        let children =
+            chart.subcharts.iter().map(|sub| Tree::plain(sub, None, &format!("{path}/charts/"))).collect();
+        Tree {
+            chart: chart.clone(),
+            name,
+            path,
+            dependency: dependency.cloned(),
+            defaults: chart.values.clone(),
+            children,
+        }
     }
 
     fn choose_children(&mut self, values: Option<&Node>, key_prefix: &str) -> Result<(), Diagnostic> {
@@ -85,7 +94,9 @@ impl Tree {
         }
         let values = values.map(|values| self.coalesce(values)).transpose()?;
         if let Some(values) = &values {
-            self.children.retain(|child| child.dependency.as_ref().is_none_or(|entry| is_enabled(entry, values, key_prefix)));
+            self.children.retain(|child| {
+                child.dependency.as_ref().is_none_or(|entry| is_enabled(entry, values, key_prefix))
+            });
         }
         for child in &mut self.children {
             child.choose_children(values.as_ref(), &format!("{key_prefix}{}.", child.name))?;
@@ -102,7 +113,9 @@ impl Tree {
         let mut imported = Map::new();
         for child in &self.children {
             for import in child.dependency.iter().flat_map(|dependency| &dependency.imports) {
-                let Some(found) = at_path(&defaults, &format!("{}.{}", child.name, import.child)) else { continue };
+                let Some(found) = at_path(&defaults, &format!("{}.{}", child.name, import.child)) else {
+                    continue;
+                };
                 let keys = import.parent.rsplit('.').filter(|_| import.parent != ".");
                 let nested = keys.fold(found.clone(), |inner, key| Map::from_iter([(key, inner)]).into());
                 if let (Some(_), Some(nested)) = (found.as_map(), nested.as_map()) {
@@ -130,10 +143,20 @@ impl Tree {
     pub fn units(&self) -> Vec<Unit<'_>> {
         let mut units = Vec::new();
         for owner in self.walk() {
-            let files = owner.chart.templates.iter().filter(|file| file.is_partial() || !owner.chart.metadata.is_library);
-            units.extend(files.map(|file| Unit { name: format!("{}/{}", owner.path, file.path).into(), owner, file }));
+            let files = owner
+                .chart
+                .templates
+                .iter()
+                .filter(|file| file.is_partial() || !owner.chart.metadata.is_library);
+            units.extend(files.map(|file| Unit {
+                name: format!("{}/{}", owner.path, file.path).into(),
+                owner,
+                file,
+            }));
         }
-        units.sort_by_cached_key(|unit| std::cmp::Reverse((unit.name.matches('/').count(), unit.name.clone())));
+        units.sort_by_cached_key(|unit| {
+            std::cmp::Reverse((unit.name.matches('/').count(), unit.name.clone()))
+        });
         units.dedup_by(|a, b| a.name == b.name);
         units
     }
@@ -168,7 +191,8 @@ impl Tree {
 
 fn satisfies(chart: &Chart, wanted: &Dependency) -> bool {
     let versions = || Constraint::parse(&wanted.version).zip(Version::parse(&chart.metadata.version));
-    chart.metadata.name == wanted.name && versions().is_some_and(|(constraint, version)| constraint.matches(&version))
+    chart.metadata.name == wanted.name
+        && versions().is_some_and(|(constraint, version)| constraint.matches(&version))
 }
 
 fn at_path<'n>(values: &'n Node, dotted: &str) -> Option<&'n Node> {

@@ -61,13 +61,16 @@ impl UserValues {
 
 /// Puts `over` on `base`: maps merge at every depth, and anything else replaces, null included.
 pub fn merge_values(base: &mut Node, over: Node) {
-    let (Some(additions), Some(map)) = (over.as_map(), base.as_map_mut().filter(|map| !map.is_empty())) else {
+    let (Some(additions), Some(map)) = (over.as_map(), base.as_map_mut().filter(|map| !map.is_empty()))
+    else {
         *base = over;
         return;
     };
     for entry in additions.entries() {
         match map.get_mut(&entry.key) {
-            Some(old) if old.as_map().is_some() && entry.node.as_map().is_some() => merge_values(old, entry.node.clone()),
+            Some(old) if old.as_map().is_some() && entry.node.as_map().is_some() => {
+                merge_values(old, entry.node.clone())
+            }
             _ => drop(map.insert_entry(entry.clone())),
         }
     }
@@ -94,7 +97,8 @@ fn round_large_integers(node: &mut Node) {
 
 fn explain_tabs(error: Diagnostic, file: &SourceFile) -> Diagnostic {
     let Some(at) = error.labels.first().map(|label| label.span.start as usize) else { return error };
-    let line = &file.text[file.text.get(..at).and_then(|before| before.rfind('\n')).map_or(0, |end| end + 1)..];
+    let line =
+        &file.text[file.text.get(..at).and_then(|before| before.rfind('\n')).map_or(0, |end| end + 1)..];
     if line.trim_start_matches(' ').starts_with('\t') {
         return error.with_help("this line is indented with a tab; YAML allows only spaces");
     }

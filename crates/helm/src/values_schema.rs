@@ -19,7 +19,10 @@ pub struct ValuesSchema {
 struct AdmitAnything;
 
 impl jsonschema::Retrieve for AdmitAnything {
-    fn retrieve(&self, _: &jsonschema::Uri<String>) -> Result<Json, Box<dyn std::error::Error + Send + Sync>> {
+    fn retrieve(
+        &self,
+        _: &jsonschema::Uri<String>,
+    ) -> Result<Json, Box<dyn std::error::Error + Send + Sync>> {
         Ok(Json::Bool(true))
     }
 }
@@ -37,9 +40,17 @@ impl ValuesSchema {
         let mut schema: Json = serde_json::from_str(&self.source.text).map_err(|error| broken(&error))?;
         drop_remote_references(&mut schema);
         let declared = schema.as_object_mut().and_then(|fields| fields.shift_remove("$schema"));
-        let drafts = [("draft-04", Draft::Draft4), ("draft-06", Draft::Draft6), ("draft-07", Draft::Draft7), ("2019-09", Draft::Draft201909)];
+        let drafts = [
+            ("draft-04", Draft::Draft4),
+            ("draft-06", Draft::Draft6),
+            ("draft-07", Draft::Draft7),
+            ("2019-09", Draft::Draft201909),
+        ];
         let url = declared.as_ref().and_then(Json::as_str).unwrap_or("");
-        let draft = drafts.into_iter().find(|(name, _)| url.contains(name)).map_or(Draft::Draft202012, |(_, draft)| draft);
+        let draft = drafts
+            .into_iter()
+            .find(|(name, _)| url.contains(name))
+            .map_or(Draft::Draft202012, |(_, draft)| draft);
         let options = jsonschema::options().with_draft(draft).with_retriever(AdmitAnything);
         let validator = options.build(&schema).map_err(|error| broken(&error))?;
         Ok((schema, validator))
@@ -68,8 +79,10 @@ fn drop_remote_references(schema: &mut Json) {
     fn drop_others(schema: &mut Json, own: &[String]) {
         match schema {
             Json::Object(fields) => {
-                let document = fields.get("$ref").and_then(Json::as_str).and_then(|target| target.split_once("#/"));
-                if document.is_some_and(|(url, _)| !url.is_empty() && !own.iter().any(|id| id.ends_with(url))) {
+                let document =
+                    fields.get("$ref").and_then(Json::as_str).and_then(|target| target.split_once("#/"));
+                if document.is_some_and(|(url, _)| !url.is_empty() && !own.iter().any(|id| id.ends_with(url)))
+                {
                     fields.shift_remove("$ref");
                 }
                 fields.values_mut().for_each(|inner| drop_others(inner, own));
@@ -91,15 +104,19 @@ fn explain(error: &ValidationError<'_>, schema: &Json, values: &Node, prefix: &P
             let is_scalar = entry.node.as_map().is_none() && entry.node.as_list().is_none();
             (node, span) = (&entry.node, if is_scalar { entry.node.span } else { entry.key_span });
             path.0.push(Step::Key(key.into()));
-        } else if let Some((index, item)) = key.parse().ok().and_then(|index: usize| Some((index, node.as_list()?.get(index)?))) {
+        } else if let Some((index, item)) =
+            key.parse().ok().and_then(|index: usize| Some((index, node.as_list()?.get(index)?)))
+        {
             (node, span) = (item, item.span);
             path.0.push(Step::Index(index));
         }
     }
     let refusal = |message: String| Diagnostic::error("values-schema", message);
     match error.kind() {
-        ValidationErrorKind::AdditionalProperties { unexpected } | ValidationErrorKind::UnevaluatedProperties { unexpected } => {
-            let owner = error.schema_path().as_str().rsplit_once('/').and_then(|(owner, _)| schema.pointer(owner));
+        ValidationErrorKind::AdditionalProperties { unexpected }
+        | ValidationErrorKind::UnevaluatedProperties { unexpected } => {
+            let owner =
+                error.schema_path().as_str().rsplit_once('/').and_then(|(owner, _)| schema.pointer(owner));
             let known = owner.and_then(|owner| owner.get("properties")?.as_object());
             let unknown = |key: &String| {
                 let span = node.as_map().and_then(|map| map.entry(key)).map_or(span, |entry| entry.key_span);

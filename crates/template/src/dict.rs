@@ -124,7 +124,8 @@ impl Dict {
         let state = match &*self.state.borrow() {
             State::Untouched(map, numbers) => State::Untouched(map.clone(), numbers.clone()),
             State::Open(entries) => {
-                let copies = entries.iter().map(|(key, value)| Ok((key.clone(), value.deep_copy(depth + 1)?)));
+                let copies =
+                    entries.iter().map(|(key, value)| Ok((key.clone(), value.deep_copy(depth + 1)?)));
                 State::Open(Rc::new(copies.collect::<Result<_>>()?))
             }
         };

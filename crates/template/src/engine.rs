@@ -129,10 +129,12 @@ impl Engine {
             (Some(overlaid), Some(own)) if syntax::is_blank(overlaid.body()) => own.clone(),
             (Some(overlaid), _) => overlaid,
             (None, Some(own)) => own.clone(),
-            (None, None) => match cuechart_data::nearest(name, self.templates.by_name.keys().map(Str::as_str)) {
-                Some(near) => bail!("no template is called {name:?}; did you mean {near:?}?"),
-                None => bail!("no template is called {name:?}"),
-            },
+            (None, None) => {
+                match cuechart_data::nearest(name, self.templates.by_name.keys().map(Str::as_str)) {
+                    Some(near) => bail!("no template is called {name:?}; did you mean {near:?}?"),
+                    None => bail!("no template is called {name:?}"),
+                }
+            }
         };
         self.run(template.body(), dot, out)
     }
@@ -188,7 +190,12 @@ impl Engine {
         self.library.get(name).ok_or_else(|| Error::new(format!("no function is called `{name}`")))
     }
 
-    pub(crate) fn invoke(&mut self, name: &str, function: &Function, arguments: &mut [Value]) -> Result<Value> {
+    pub(crate) fn invoke(
+        &mut self,
+        name: &str,
+        function: &Function,
+        arguments: &mut [Value],
+    ) -> Result<Value> {
         function.check(name, arguments)?;
         self.used_volatile |= function.is_volatile;
         let value = (function.run)(self, arguments)?;

@@ -77,7 +77,13 @@ impl Engine {
         Ok(Flow::Done)
     }
 
-    fn branches(&mut self, branches: &Branches, moves_dot: bool, dot: &Value, out: &mut String) -> Result<Flow> {
+    fn branches(
+        &mut self,
+        branches: &Branches,
+        moves_dot: bool,
+        dot: &Value,
+        out: &mut String,
+    ) -> Result<Flow> {
         for arm in &branches.arms {
             let value = self.pipeline(&arm.pipeline, dot)?;
             if value.is_true() {
@@ -92,22 +98,30 @@ impl Engine {
         let index = |at: usize| Value::Int(at as i64);
         let refuse = |message: String| Err(Error::new(message).at(range.pipeline.span));
         let turns = match &subject {
-            Value::List(list) => {
-                self.turns(range, list.items.iter().enumerate().map(|(at, item)| (index(at), item.clone())), out)?
-            }
+            Value::List(list) => self.turns(
+                range,
+                list.items.iter().enumerate().map(|(at, item)| (index(at), item.clone())),
+                out,
+            )?,
             Value::Bytes(bytes) => {
                 let items = bytes.iter().enumerate().map(|(at, &byte)| (index(at), Value::Int(byte.into())));
                 self.turns(range, items, out)?
             }
             Value::Dict(dict) => {
                 let entries = dict.entries();
-                self.turns(range, entries.iter().map(|(key, value)| (key.clone().into(), value.clone())), out)?
+                self.turns(
+                    range,
+                    entries.iter().map(|(key, value)| (key.clone().into(), value.clone())),
+                    out,
+                )?
             }
             Value::Int(_) | Value::Int64(_) if range.pipeline.variables.len() > 1 => {
                 return refuse("a range over a number takes one variable".into());
             }
             Value::Int(count) => self.turns(range, (0..*count).map(|n| (Value::Nil, Value::Int(n))), out)?,
-            Value::Int64(count) => self.turns(range, (0..*count).map(|n| (Value::Nil, Value::Int64(n))), out)?,
+            Value::Int64(count) => {
+                self.turns(range, (0..*count).map(|n| (Value::Nil, Value::Int64(n))), out)?
+            }
             Value::Missing | Value::Nil => 0,
             other => return refuse(format!("cannot range over {}", other.describe())),
         };
@@ -211,7 +225,13 @@ impl Engine {
         }
     }
 
-    fn fields(&mut self, receiver: &Value, names: &[Name], arguments: Arguments<'_>, dot: &Value) -> Result<Value> {
+    fn fields(
+        &mut self,
+        receiver: &Value,
+        names: &[Name],
+        arguments: Arguments<'_>,
+        dot: &Value,
+    ) -> Result<Value> {
         let Some((last, leading)) = names.split_last() else { return Ok(receiver.clone()) };
         let mut reached = None;
         for name in leading {

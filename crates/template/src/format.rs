@@ -166,13 +166,22 @@ impl Spec {
             _ if verb == 'T' => self.pad(value.type_name(), out),
             Value::Missing | Value::Nil if depth > 0 && as_source => self.pad("interface {}(nil)", out),
             Value::Missing | Value::Nil => (verb == 'v' || depth > 0) && self.pad("<nil>", out),
-            Value::Bool(value) => matches!(verb, 't' | 'v') && self.pad(if *value { "true" } else { "false" }, out),
+            Value::Bool(value) => {
+                matches!(verb, 't' | 'v') && self.pad(if *value { "true" } else { "false" }, out)
+            }
             Value::Int(value) | Value::Int64(value) => self.integer(*value, verb, out),
             Value::Float(value) => self.float(*value, verb, out),
             Value::String(text) => self.string(text, verb, out),
-            Value::Bytes(data) if matches!(verb, 's' | 'q' | 'x' | 'X') => self.string(&bytes::to_text(data), verb, out),
+            Value::Bytes(data) if matches!(verb, 's' | 'q' | 'x' | 'X') => {
+                self.string(&bytes::to_text(data), verb, out)
+            }
             Value::Bytes(data) => {
-                return self.value(&Value::list(data.iter().map(|&byte| Value::Int(byte.into()))), verb, depth, out);
+                return self.value(
+                    &Value::list(data.iter().map(|&byte| Value::Int(byte.into()))),
+                    verb,
+                    depth,
+                    out,
+                );
             }
             Value::Struct(object) if object.text.is_some() => {
                 self.string(object.text.as_deref().unwrap_or(""), verb, out)
@@ -306,7 +315,9 @@ impl Spec {
     fn float(self, value: f64, verb: char, out: &mut String) -> bool {
         let magnitude = value.abs();
         let mut digits = match (verb.to_ascii_lowercase(), self.precision) {
-            ('v' | 'g' | 'e' | 'f', _) if !value.is_finite() => return self.pad(&go::format_float(value), out),
+            ('v' | 'g' | 'e' | 'f', _) if !value.is_finite() => {
+                return self.pad(&go::format_float(value), out);
+            }
             ('v' | 'g', None) => go::format_float(magnitude),
             ('v' | 'g', Some(precision)) => general(magnitude, precision.max(1)),
             ('e', precision) => scientific(magnitude, precision.unwrap_or(6)).0,
@@ -352,7 +363,9 @@ fn general(magnitude: f64, precision: usize) -> String {
     let precision = precision.min(1000);
     let (text, exponent) = scientific(magnitude, precision - 1);
     match text.split_once('e') {
-        Some((digits, power)) if exponent < -4 || exponent >= precision as i32 => format!("{}e{power}", trimmed(digits)),
+        Some((digits, power)) if exponent < -4 || exponent >= precision as i32 => {
+            format!("{}e{power}", trimmed(digits))
+        }
         _ => trimmed(&format!("{magnitude:.*}", (precision as i32 - 1 - exponent) as usize)),
     }
 }

@@ -17,7 +17,8 @@ pub struct Version {
 /// The numbers, pre-release and metadata of a version, if the last two are well formed.
 fn split(text: &str) -> Option<(&str, &str, &str)> {
     fn suffix(text: &str, mark: char) -> Option<(&str, &str)> {
-        let is_word = |word: &str| !word.is_empty() && word.bytes().all(|b| b.is_ascii_alphanumeric() || b == b'-');
+        let is_word =
+            |word: &str| !word.is_empty() && word.bytes().all(|b| b.is_ascii_alphanumeric() || b == b'-');
         match text.split_once(mark) {
             Some((rest, suffix)) => suffix.split('.').all(is_word).then_some((rest, suffix)),
             None => Some((text, "")),
@@ -149,7 +150,10 @@ impl Comparison {
             "<=" | "=<" if is_exact => order.is_le(),
             "<=" | "=<" => leading(if self.fixed == 0 { 2 } else { self.fixed }).is_le(),
             "!=" if is_exact || self.fixed == 0 => order.is_ne(),
-            "!=" => leading(self.fixed).is_ne() || (self.fixed == 2 && version.prerelease != self.bound.prerelease),
+            "!=" => {
+                leading(self.fixed).is_ne()
+                    || (self.fixed == 2 && version.prerelease != self.bound.prerelease)
+            }
             "~" | "~>" => within_tilde(),
             "^" => {
                 let first_nonzero = self.bound.numbers.iter().position(|&number| number > 0);

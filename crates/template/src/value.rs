@@ -160,14 +160,19 @@ impl Value {
             Value::Float(value) => (*value).into(),
             Value::String(text) => text.clone().into(),
             Value::Bytes(bytes) => data_encoding::BASE64.encode(bytes).into(),
-            Value::List(list) => {
-                list.items.iter().map(|item| item.to_node_at(depth + 1, typed)).collect::<Result<Vec<_>>>()?.into()
-            }
+            Value::List(list) => list
+                .items
+                .iter()
+                .map(|item| item.to_node_at(depth + 1, typed))
+                .collect::<Result<Vec<_>>>()?
+                .into(),
             Value::Dict(dict) => match dict.untouched().filter(|_| !typed) {
                 Some(map) => Data::Map(map).into(),
                 None => {
                     let entries = dict.entries();
-                    let pairs = entries.iter().map(|(key, value)| Ok((key.clone(), value.to_node_at(depth + 1, typed)?)));
+                    let pairs = entries
+                        .iter()
+                        .map(|(key, value)| Ok((key.clone(), value.to_node_at(depth + 1, typed)?)));
                     pairs.collect::<Result<Map>>()?.into()
                 }
             },
@@ -175,7 +180,8 @@ impl Value {
                 Some(json) => json.clone(),
                 None => {
                     let exported = object.fields.iter().filter(|(name, _)| is_exported(name));
-                    let pairs = exported.map(|(name, value)| Ok((*name, value.to_node_at(depth + 1, typed)?)));
+                    let pairs =
+                        exported.map(|(name, value)| Ok((*name, value.to_node_at(depth + 1, typed)?)));
                     pairs.collect::<Result<Map>>()?.into()
                 }
             },

@@ -7,8 +7,12 @@ use crate::{Error, Function, Result, Value, bail, bytes, format, function, strco
 
 pub(super) const FUNCTIONS: &[Function] = &[
     // Templates evaluate these two lazily; the entries serve direct calls.
-    function("and", "aa*", |_, a| Ok(a.iter().find(|value| !value.is_true()).unwrap_or(&a[a.len() - 1]).clone())),
-    function("or", "aa*", |_, a| Ok(a.iter().find(|value| value.is_true()).unwrap_or(&a[a.len() - 1]).clone())),
+    function("and", "aa*", |_, a| {
+        Ok(a.iter().find(|value| !value.is_true()).unwrap_or(&a[a.len() - 1]).clone())
+    }),
+    function("or", "aa*", |_, a| {
+        Ok(a.iter().find(|value| value.is_true()).unwrap_or(&a[a.len() - 1]).clone())
+    }),
     function("not empty", "a", |_, a| Ok((!a[0].is_true()).into())),
     function("eq", "aaa*", |_, a| {
         for other in &a[1..] {
@@ -36,7 +40,9 @@ pub(super) const FUNCTIONS: &[Function] = &[
     function("js", "a*", |_, a| Ok(js(&escapable(a)?).into())),
     function("urlquery", "a*", |_, a| Ok(super::paths::escape(&escapable(a)?, b"", true).into())),
     function("default", "aa*", |_, a| Ok(a.get(1).filter(|given| given.is_true()).unwrap_or(&a[0]).clone())),
-    function("coalesce", "a*", |_, a| Ok(a.iter().find(|value| value.is_true()).cloned().unwrap_or(Value::Nil))),
+    function("coalesce", "a*", |_, a| {
+        Ok(a.iter().find(|value| value.is_true()).cloned().unwrap_or(Value::Nil))
+    }),
     function("all", "a*", |_, a| Ok(a.iter().all(Value::is_true).into())),
     function("any", "a*", |_, a| Ok(a.iter().any(Value::is_true).into())),
     function("ternary", "aab", |_, a| Ok(a[usize::from(!a[2].is_true())].clone())),

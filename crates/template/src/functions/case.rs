@@ -6,15 +6,25 @@ pub(super) const FUNCTIONS: &[Function] = &[
     function("upper", "s", |_, a| Ok(a[0].text().chars().map(upper).collect::<String>().into())),
     function("lower", "s", |_, a| Ok(a[0].text().chars().map(lower).collect::<String>().into())),
     function("title", "s", |_, a| {
-        let separates = |c: char| if c.is_ascii() { !c.is_ascii_alphanumeric() && c != '_' } else { c.is_whitespace() };
-        Ok(with_previous(a[0].text()).map(|(before, c)| if separates(before) { upper(c) } else { c }).collect::<String>().into())
+        let separates =
+            |c: char| if c.is_ascii() { !c.is_ascii_alphanumeric() && c != '_' } else { c.is_whitespace() };
+        Ok(with_previous(a[0].text())
+            .map(|(before, c)| if separates(before) { upper(c) } else { c })
+            .collect::<String>()
+            .into())
     }),
     function("untitle", "s", |_, a| {
-        let untitled = with_previous(a[0].text()).map(|(before, c)| if before.is_whitespace() { lower(c) } else { c });
+        let untitled =
+            with_previous(a[0].text()).map(|(before, c)| if before.is_whitespace() { lower(c) } else { c });
         Ok(untitled.collect::<String>().into())
     }),
     function("swapcase", "s", |_, a| {
-        Ok(a[0].text().chars().map(|c| if c.is_uppercase() { lower(c) } else { upper(c) }).collect::<String>().into())
+        Ok(a[0]
+            .text()
+            .chars()
+            .map(|c| if c.is_uppercase() { lower(c) } else { upper(c) })
+            .collect::<String>()
+            .into())
     }),
     function("initials", "s", |_, a| {
         Ok(a[0].text().split_whitespace().filter_map(|word| word.chars().next()).collect::<String>().into())
@@ -94,7 +104,9 @@ fn words(text: &str) -> Vec<(Class, String)> {
         let continues = match class(c) {
             Class::Capitalised => before == Some(Class::Capitalised) && !letters_follow,
             Class::Letters => matches!(before, Some(Class::Capitalised | Class::Letters)),
-            Class::Connector if c != ' ' && words.last().is_some_and(|word| word.0 == Class::Punctuation) => true,
+            Class::Connector if c != ' ' && words.last().is_some_and(|word| word.0 == Class::Punctuation) => {
+                true
+            }
             other => words.last().is_some_and(|word| word.0 == other),
         };
         match words.last_mut() {

@@ -17,9 +17,11 @@ pub(super) const FUNCTIONS: &[Function] = &[
     function("genCA", "si", |engine, a| issue(engine, a, Role::Authority, None)).volatile(),
     function("genCAWithKey", "sis", |engine, a| issue(engine, a, Role::Authority, a.last())).volatile(),
     function("genSelfSignedCert", "saai", |engine, a| issue(engine, a, Role::SelfSigned, None)).volatile(),
-    function("genSelfSignedCertWithKey", "saais", |engine, a| issue(engine, a, Role::SelfSigned, a.last())).volatile(),
+    function("genSelfSignedCertWithKey", "saais", |engine, a| issue(engine, a, Role::SelfSigned, a.last()))
+        .volatile(),
     function("genSignedCert", "saaia", |engine, a| issue(engine, a, Role::Signed, None)).volatile(),
-    function("genSignedCertWithKey", "saaias", |engine, a| issue(engine, a, Role::Signed, a.last())).volatile(),
+    function("genSignedCertWithKey", "saaias", |engine, a| issue(engine, a, Role::Signed, a.last()))
+        .volatile(),
     function("buildCustomCert", "ss", |_, a| {
         let decode = |text: &Value, label: &str| {
             let text = decode_base64(text.text()).ok().and_then(|data| String::from_utf8(data).ok());
@@ -48,7 +50,10 @@ fn failed(error: impl std::fmt::Display) -> Error {
 }
 
 fn to_pem(label: &str, der: &[u8]) -> String {
-    pem::encode_config(&pem::Pem::new(label, der), pem::EncodeConfig::new().set_line_ending(pem::LineEnding::LF))
+    pem::encode_config(
+        &pem::Pem::new(label, der),
+        pem::EncodeConfig::new().set_line_ending(pem::LineEnding::LF),
+    )
 }
 
 /// Stands for a key or a certificate in a deterministic run. It depends on the name alone, since
@@ -64,7 +69,9 @@ fn rsa_key(bits: usize) -> Result<String> {
 
 fn private_key(engine: &Engine, arguments: &[Value]) -> Result<String> {
     let algorithm = match arguments[0].text() {
-        "" | "rsa" | "ecdsa" | "ed25519" if engine.deterministic => return placeholder(engine, "PRIVATE KEY", arguments),
+        "" | "rsa" | "ecdsa" | "ed25519" if engine.deterministic => {
+            return placeholder(engine, "PRIVATE KEY", arguments);
+        }
         "" | "rsa" => return rsa_key(4096),
         "ecdsa" => &rcgen::PKCS_ECDSA_P256_SHA256,
         "ed25519" => &rcgen::PKCS_ED25519,
@@ -125,7 +132,8 @@ fn parameters(arguments: &[Value], role: Role) -> Result<CertificateParams> {
     parameters.not_before = time::OffsetDateTime::now_utc();
     parameters.not_after = parameters.not_before + time::Duration::days(days);
     parameters.key_usages = vec![KeyUsagePurpose::DigitalSignature, KeyUsagePurpose::KeyEncipherment];
-    parameters.extended_key_usages = vec![ExtendedKeyUsagePurpose::ServerAuth, ExtendedKeyUsagePurpose::ClientAuth];
+    parameters.extended_key_usages =
+        vec![ExtendedKeyUsagePurpose::ServerAuth, ExtendedKeyUsagePurpose::ClientAuth];
     parameters.use_authority_key_identifier_extension = role == Role::Signed;
     if role == Role::Authority {
         parameters.is_ca = IsCa::Ca(BasicConstraints::Unconstrained);
@@ -135,7 +143,9 @@ fn parameters(arguments: &[Value], role: Role) -> Result<CertificateParams> {
     parameters.is_ca = IsCa::ExplicitNoCa;
     for (list, is_address) in [(&arguments[2], false), (&arguments[1], true)] {
         for name in if list.is_nil() { &[] } else { list.items()? } {
-            let Value::String(name) = name else { bail!("a name must be a string, but is {}", name.describe()) };
+            let Value::String(name) = name else {
+                bail!("a name must be a string, but is {}", name.describe())
+            };
             parameters.subject_alt_names.push(match is_address {
                 true => SanType::IpAddress(name.parse().map_err(failed)?),
                 false => SanType::DnsName(name.as_str().try_into().map_err(failed)?),
@@ -159,7 +169,8 @@ fn issue(engine: &Engine, arguments: &[Value], role: Role, key: Option<&Value>) 
     let pair = key_pair(&key)?;
     let issued = match signer {
         Some([certificate, key]) => {
-            let issuer = Issuer::from_ca_cert_pem(certificate.text(), key_pair(key.text())?).map_err(failed)?;
+            let issuer =
+                Issuer::from_ca_cert_pem(certificate.text(), key_pair(key.text())?).map_err(failed)?;
             parameters.signed_by(&pair, &issuer)
         }
         None => parameters.self_signed(&pair),

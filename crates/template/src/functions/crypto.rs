@@ -17,10 +17,17 @@ pub(super) const FUNCTIONS: &[Function] = &[
     function("sha1sum", "s", |_, a| Ok(digest::<sha1::Sha1>(&a[0]))),
     function("sha256sum", "s", |_, a| Ok(digest::<Sha256>(&a[0]))),
     function("sha512sum", "s", |_, a| Ok(digest::<Sha512>(&a[0]))),
-    function("adler32sum", "s", |_, a| Ok(adler2::adler32_slice(&bytes::from_text(a[0].text())).to_string().into())),
-    function("randAlphaNum", "i", |engine, a| random_text(engine, "randAlphaNum", a, u8::is_ascii_alphanumeric)).volatile(),
-    function("randAlpha", "i", |engine, a| random_text(engine, "randAlpha", a, u8::is_ascii_alphabetic)).volatile(),
-    function("randNumeric", "i", |engine, a| random_text(engine, "randNumeric", a, u8::is_ascii_digit)).volatile(),
+    function("adler32sum", "s", |_, a| {
+        Ok(adler2::adler32_slice(&bytes::from_text(a[0].text())).to_string().into())
+    }),
+    function("randAlphaNum", "i", |engine, a| {
+        random_text(engine, "randAlphaNum", a, u8::is_ascii_alphanumeric)
+    })
+    .volatile(),
+    function("randAlpha", "i", |engine, a| random_text(engine, "randAlpha", a, u8::is_ascii_alphabetic))
+        .volatile(),
+    function("randNumeric", "i", |engine, a| random_text(engine, "randNumeric", a, u8::is_ascii_digit))
+        .volatile(),
     function("randAscii", "i", |engine, a| random_text(engine, "randAscii", a, |_| true)).volatile(),
     function("randBytes", "i", |engine, a| {
         check_length(a[0].int() as usize)?;
@@ -124,26 +131,30 @@ fn derive_password(counter: u32, kind: &str, password: &str, user: &str, site: &
         "pin" => "nnnn",
         _ => return Ok(format!("cannot find password template {kind}").into()),
     };
-    let scoped = |name: &str| [b"com.lyndir.masterpassword", &(name.len() as u32).to_be_bytes()[..], name.as_bytes()].concat();
+    let scoped = |name: &str| {
+        [b"com.lyndir.masterpassword", &(name.len() as u32).to_be_bytes()[..], name.as_bytes()].concat()
+    };
     let seed = (|| {
         let mut key = [0; 64];
-        scrypt::scrypt(password.as_bytes(), &scoped(user), &scrypt::Params::new(15, 8, 2).ok()?, &mut key).ok()?;
+        scrypt::scrypt(password.as_bytes(), &scoped(user), &scrypt::Params::new(15, 8, 2).ok()?, &mut key)
+            .ok()?;
         let mac = <Hmac<Sha256> as KeyInit>::new_from_slice(&key).ok()?;
         Some(mac.chain_update(scoped(site)).chain_update(counter.to_be_bytes()).finalize().into_bytes())
     })();
     let Some(seed) = seed else { bail!("cannot derive a password") };
     let shapes: Vec<&str> = shapes.split(' ').collect();
-    let characters = shapes[usize::from(seed[0]) % shapes.len()].chars().zip(&seed[1..]).map(|(class, &byte)| {
-        let choices: &[u8] = match class {
-            'C' => b"BCDFGHJKLMNPQRSTVWXYZ",
-            'c' => b"bcdfghjklmnpqrstvwxyz",
-            'v' => b"aeiou",
-            'a' => b"AEIOUaeiouBCDFGHJKLMNPQRSTVWXYZbcdfghjklmnpqrstvwxyz",
-            'n' => b"0123456789",
-            'o' => b"@&%?,=[]_:-+*$#!'^~;()/.",
-            _ => b"AEIOUaeiouBCDFGHJKLMNPQRSTVWXYZbcdfghjklmnpqrstvwxyz0123456789!@#$%^&*()",
-        };
-        char::from(choices[usize::from(byte) % choices.len()])
-    });
+    let characters =
+        shapes[usize::from(seed[0]) % shapes.len()].chars().zip(&seed[1..]).map(|(class, &byte)| {
+            let choices: &[u8] = match class {
+                'C' => b"BCDFGHJKLMNPQRSTVWXYZ",
+                'c' => b"bcdfghjklmnpqrstvwxyz",
+                'v' => b"aeiou",
+                'a' => b"AEIOUaeiouBCDFGHJKLMNPQRSTVWXYZbcdfghjklmnpqrstvwxyz",
+                'n' => b"0123456789",
+                'o' => b"@&%?,=[]_:-+*$#!'^~;()/.",
+                _ => b"AEIOUaeiouBCDFGHJKLMNPQRSTVWXYZbcdfghjklmnpqrstvwxyz0123456789!@#$%^&*()",
+            };
+            char::from(choices[usize::from(byte) % choices.len()])
+        });
     Ok(characters.collect::<String>().into())
 }

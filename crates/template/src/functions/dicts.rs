@@ -5,7 +5,9 @@ use crate::{Dict, Function, Result, Value, bail, format, function, types};
 
 pub(super) const FUNCTIONS: &[Function] = &[
     function("dict", "a*", |_, a| {
-        let pairs = a.chunks(2).map(|pair| Ok((format::to_text(&pair[0])?, pair.get(1).cloned().unwrap_or("".into()))));
+        let pairs = a
+            .chunks(2)
+            .map(|pair| Ok((format::to_text(&pair[0])?, pair.get(1).cloned().unwrap_or("".into()))));
         pairs.collect::<Result<Dict>>().map(Value::from)
     }),
     function("get", "ms", |_, a| Ok(a[0].dict()?.get(a[1].text()).unwrap_or("".into()))),
@@ -21,7 +23,9 @@ pub(super) const FUNCTIONS: &[Function] = &[
         Ok(a[0].clone())
     }),
     function("hasKey", "ms", |_, a| Ok(a[0].dict()?.get(a[1].text()).is_some().into())),
-    function("pluck", "sm*", |_, a| Ok(Value::list(a[1..].iter().filter_map(|dict| dict.dict().ok()?.get(a[0].text()))))),
+    function("pluck", "sm*", |_, a| {
+        Ok(Value::list(a[1..].iter().filter_map(|dict| dict.dict().ok()?.get(a[0].text()))))
+    }),
     // Go gives keys and values in a random order; sorted is one of those.
     function("keys", "m*", |_, a| {
         let mut keys = Vec::new();
@@ -30,7 +34,9 @@ pub(super) const FUNCTIONS: &[Function] = &[
         }
         Ok(Value::strings(keys))
     }),
-    function("values", "m", |_, a| Ok(Value::list(a[0].dict()?.entries().iter().map(|(_, value)| value.clone())))),
+    function("values", "m", |_, a| {
+        Ok(Value::list(a[0].dict()?.entries().iter().map(|(_, value)| value.clone())))
+    }),
     function("pick", "ms*", |_, a| select(a, true)),
     function("omit", "ms*", |_, a| select(a, false)),
     function("merge mustMerge", "mm*", |_, a| merge_all(a, false)),
@@ -39,7 +45,9 @@ pub(super) const FUNCTIONS: &[Function] = &[
         let (keys, fallback) = (&a[..a.len() - 2], &a[a.len() - 2]);
         let mut value = a[a.len() - 1].clone();
         for key in keys {
-            let Value::String(key) = key else { bail!("`dig` needs strings as keys, not {}", key.describe()) };
+            let Value::String(key) = key else {
+                bail!("`dig` needs strings as keys, not {}", key.describe())
+            };
             if value.type_name() != types::DICT.name {
                 bail!("`dig` needs a plain map to look for {key:?} in, but found {}", value.type_name());
             }

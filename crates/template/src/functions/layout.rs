@@ -46,8 +46,10 @@ fn translate(mut layout: &str, is_utc: bool, for_parsing: bool) -> String {
     let mut out = String::new();
     while let Some(c) = layout.chars().next() {
         let after = &layout[c.len_utf8()..];
-        let run = |digit: char| Some(after.len() - after.trim_start_matches(digit).len()).filter(|&run| run > 0);
-        let fraction = run('0').or(run('9')).filter(|&run| !after[run..].starts_with(|c: char| c.is_ascii_digit()));
+        let run =
+            |digit: char| Some(after.len() - after.trim_start_matches(digit).len()).filter(|&run| run > 0);
+        let fraction =
+            run('0').or(run('9')).filter(|&run| !after[run..].starts_with(|c: char| c.is_ascii_digit()));
         if let Some(digits) = fraction.filter(|_| c == '.' || c == ',') {
             match after.starts_with('0') {
                 _ if for_parsing => {}
@@ -55,7 +57,9 @@ fn translate(mut layout: &str, is_utc: bool, for_parsing: bool) -> String {
                 false => out += "%.f",
             }
             layout = &after[digits..];
-        } else if let Some((element, directive)) = ELEMENTS.iter().find(|(element, _)| layout.starts_with(element)) {
+        } else if let Some((element, directive)) =
+            ELEMENTS.iter().find(|(element, _)| layout.starts_with(element))
+        {
             out += match *directive {
                 _ if is_utc && c == 'Z' => "Z",
                 "%S" if for_parsing => "%S%.f",
@@ -78,7 +82,11 @@ pub(super) fn format(time: &ZonedDateTime, layout: &str) -> String {
 pub(super) fn parse(layout: &str, text: &str, local: TimeZone) -> Option<ZonedDateTime> {
     let is_utc = text.ends_with('Z');
     let parsed = BrokenDownTime::parse(translate(layout, is_utc, true), text).ok()?;
-    let date = jiff::civil::Date::new(parsed.year().unwrap_or(0), parsed.month().unwrap_or(1), parsed.day().unwrap_or(1));
+    let date = jiff::civil::Date::new(
+        parsed.year().unwrap_or(0),
+        parsed.month().unwrap_or(1),
+        parsed.day().unwrap_or(1),
+    );
     let zone = match parsed.offset() {
         Some(offset) => TimeZone::fixed(offset),
         None if is_utc || parsed.iana_time_zone().is_some() => TimeZone::UTC,
@@ -110,7 +118,8 @@ pub(super) fn parse_duration(text: &str) -> Option<i64> {
         total += number.parse::<f64>().ok()? * scale;
         rest = after;
         if rest.is_empty() {
-            return (total < 2f64.powi(63)).then_some(if text.starts_with('-') { -total } else { total } as i64);
+            return (total < 2f64.powi(63))
+                .then_some(if text.starts_with('-') { -total } else { total } as i64);
         }
     }
 }

@@ -6,16 +6,24 @@ use super::math::to_int;
 
 pub(super) const FUNCTIONS: &[Function] = &[
     function("list tuple", "a*", |_, a| Ok(Value::list(a.iter().cloned()))),
-    function("append push mustAppend mustPush", "aa", |_, a| Ok(Value::list(a[0].items()?.iter().chain(&a[1..]).cloned()))),
-    function("prepend mustPrepend", "aa", |_, a| Ok(Value::list(a[1..].iter().chain(a[0].items()?).cloned()))),
+    function("append push mustAppend mustPush", "aa", |_, a| {
+        Ok(Value::list(a[0].items()?.iter().chain(&a[1..]).cloned()))
+    }),
+    function("prepend mustPrepend", "aa", |_, a| {
+        Ok(Value::list(a[1..].iter().chain(a[0].items()?).cloned()))
+    }),
     function("first mustFirst", "a", |_, a| Ok(a[0].items()?.first().cloned().unwrap_or(Value::Nil))),
     function("last mustLast", "a", |_, a| Ok(a[0].items()?.last().cloned().unwrap_or(Value::Nil))),
-    function("rest mustRest", "a", |_, a| Ok(a[0].items()?.split_first().map_or(nil_list(), |(_, rest)| Value::list(rest.to_vec())))),
+    function("rest mustRest", "a", |_, a| {
+        Ok(a[0].items()?.split_first().map_or(nil_list(), |(_, rest)| Value::list(rest.to_vec())))
+    }),
     function("initial mustInitial", "a", |_, a| {
         Ok(a[0].items()?.split_last().map_or(nil_list(), |(_, initial)| Value::list(initial.to_vec())))
     }),
     function("reverse mustReverse", "a", |_, a| Ok(Value::list(a[0].items()?.iter().rev().cloned()))),
-    function("compact mustCompact", "a", |_, a| Ok(Value::list(a[0].items()?.iter().filter(|item| item.is_true()).cloned()))),
+    function("compact mustCompact", "a", |_, a| {
+        Ok(Value::list(a[0].items()?.iter().filter(|item| item.is_true()).cloned()))
+    }),
     function("uniq mustUniq", "a", |_, a| {
         let mut kept = Vec::new();
         for item in a[0].items()? {

@@ -12,7 +12,9 @@ pub(super) const FUNCTIONS: &[Function] = &[
         let wide = a[0].text().parse::<i128>().unwrap_or(0);
         Ok(Value::Int(wide.clamp(i64::MIN.into(), i64::MAX.into()) as i64))
     }),
-    function("toDecimal", "a", |_, a| Ok(Value::Int64(i64::from_str_radix(&format::to_text(&a[0])?, 8).unwrap_or(0)))),
+    function("toDecimal", "a", |_, a| {
+        Ok(Value::Int64(i64::from_str_radix(&format::to_text(&a[0])?, 8).unwrap_or(0)))
+    }),
     function("add1", "a", |_, a| Ok(Value::Int64(to_int(&a[0]).wrapping_add(1)))),
     function("add", "a*", |_, a| Ok(fold(a, i64::wrapping_add))),
     function("sub", "aa", |_, a| Ok(fold(a, i64::wrapping_sub))),
@@ -49,7 +51,8 @@ pub(super) const FUNCTIONS: &[Function] = &[
             _ => return Ok("".into()),
         };
         let direction = if last < first { -1 } else { 1 };
-        format::print(steps(first, last + direction, step.unwrap_or(direction))?.items()?, true).map(Value::from)
+        format::print(steps(first, last + direction, step.unwrap_or(direction))?.items()?, true)
+            .map(Value::from)
     }),
 ];
 
@@ -61,7 +64,9 @@ pub(super) fn to_int(value: &Value) -> i64 {
         Value::Float(number) => *number as i64,
         Value::Bool(value) => (*value).into(),
         Value::String(text) => {
-            let whole = text.rsplit_once('.').filter(|(_, zeros)| !zeros.is_empty() && zeros.bytes().all(|b| b == b'0'));
+            let whole = text
+                .rsplit_once('.')
+                .filter(|(_, zeros)| !zeros.is_empty() && zeros.bytes().all(|b| b == b'0'));
             strconv::parse_int(whole.map_or(text, |(whole, _)| whole)).unwrap_or(0)
         }
         _ => 0,

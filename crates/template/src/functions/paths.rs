@@ -13,7 +13,9 @@ pub(super) const FUNCTIONS: &[Function] = &[
         }
         .into())
     }),
-    function("dir osDir", "s", |_, a| Ok(clean(&a[0].text()[..a[0].text().rfind('/').map_or(0, |at| at + 1)]).into())),
+    function("dir osDir", "s", |_, a| {
+        Ok(clean(&a[0].text()[..a[0].text().rfind('/').map_or(0, |at| at + 1)]).into())
+    }),
     function("clean osClean", "s", |_, a| Ok(clean(a[0].text()).into())),
     function("ext osExt", "s", |_, a| {
         let name = a[0].text().rsplit('/').next().unwrap_or("");
@@ -102,7 +104,8 @@ fn parse_url(url: &str) -> Result<Value> {
     };
     let (userinfo, host) = authority.rsplit_once('@').unwrap_or(("", authority));
     let (hostname, port) = host.rsplit_once(':').filter(|_| !host.ends_with(']')).unwrap_or((host, ""));
-    if !port.bytes().all(|byte| byte.is_ascii_digit()) || host.contains([' ', '{', '}', '|', '\\', '^', '`']) {
+    if !port.bytes().all(|byte| byte.is_ascii_digit()) || host.contains([' ', '{', '}', '|', '\\', '^', '`'])
+    {
         bail!("the URL has an invalid host or port");
     }
     let parts = [
@@ -124,7 +127,9 @@ fn join_url(parts: &Dict) -> Result<Value> {
         Some(Value::String(text)) => Ok(text.to_string()),
         Some(other) => bail!("the {name} of a URL must be a string, but is {}", other.describe()),
     };
-    let marked = |before: &str, text: String, after: &str| if text.is_empty() { text } else { [before, &text, after].concat() };
+    let marked = |before: &str, text: String, after: &str| {
+        if text.is_empty() { text } else { [before, &text, after].concat() }
+    };
     let (host, path) = (part("host")?, escape(&part("path")?, b"$&+,/:;=@", false));
     let authority = marked("", normal_userinfo(&part("userinfo")?)?, "@") + &host;
     let mut url = marked("", part("scheme")?, ":");
@@ -133,7 +138,12 @@ fn join_url(parts: &Dict) -> Result<Value> {
         _ => {
             let has_slashes = !(authority.is_empty() && (url.is_empty() || path.is_empty()));
             let needs_root = !host.is_empty() && !path.is_empty() && !path.starts_with('/');
-            url.extend([if has_slashes { "//" } else { "" }, &authority, if needs_root { "/" } else { "" }, &path]);
+            url.extend([
+                if has_slashes { "//" } else { "" },
+                &authority,
+                if needs_root { "/" } else { "" },
+                &path,
+            ]);
         }
     }
     url += &marked("?", part("query")?, "");

@@ -6,14 +6,18 @@ use crate::engine::check_length;
 use crate::{Function, Result, Value, function, types};
 
 pub(super) const FUNCTIONS: &[Function] = &[
-    function("regexMatch", "ss", |_, a| Ok(compile(a[0].text()).is_ok_and(|regex| regex.is_match(a[1].text())).into())),
+    function("regexMatch", "ss", |_, a| {
+        Ok(compile(a[0].text()).is_ok_and(|regex| regex.is_match(a[1].text())).into())
+    }),
     function("mustRegexMatch", "ss", |_, a| Ok(compile(a[0].text())?.is_match(a[1].text()).into())),
     function("regexFind mustRegexFind", "ss", |_, a| {
         Ok(compile(a[0].text())?.find(a[1].text()).map_or("", |found| found.as_str()).into())
     }),
     function("regexFindAll mustRegexFindAll", "ssi", |_, a| {
         let regex = compile(a[0].text())?;
-        Ok(strings_or_nil(regex.find_iter(a[1].text()).take(limit(&a[2])).map(|found| found.as_str()).collect()))
+        Ok(strings_or_nil(
+            regex.find_iter(a[1].text()).take(limit(&a[2])).map(|found| found.as_str()).collect(),
+        ))
     }),
     function("regexReplaceAll mustRegexReplaceAll", "sss", |_, a| replace(a, expand)),
     function("regexReplaceAllLiteral mustRegexReplaceAllLiteral", "sss", |_, a| {
@@ -21,7 +25,10 @@ pub(super) const FUNCTIONS: &[Function] = &[
     }),
     function("regexSplit mustRegexSplit", "ssi", |_, a| split(a[0].text(), a[1].text(), limit(&a[2]))),
     function("regexQuoteMeta", "s", |_, a| {
-        let escaped = a[0].text().chars().flat_map(|c| r"\.+*?()|[]{}^$".contains(c).then_some('\\').into_iter().chain([c]));
+        let escaped = a[0]
+            .text()
+            .chars()
+            .flat_map(|c| r"\.+*?()|[]{}^$".contains(c).then_some('\\').into_iter().chain([c]));
         Ok(escaped.collect::<String>().into())
     }),
 ];
@@ -52,7 +59,8 @@ fn expand(mut replacement: &str, captures: &Captures<'_>, out: &mut String) {
     while let Some((text, rest)) = replacement.split_once('$') {
         out.push_str(text);
         let inner = rest.strip_prefix('{').unwrap_or(rest);
-        let (name, after) = inner.split_at(inner.find(|c: char| !c.is_alphanumeric() && c != '_').unwrap_or(inner.len()));
+        let (name, after) =
+            inner.split_at(inner.find(|c: char| !c.is_alphanumeric() && c != '_').unwrap_or(inner.len()));
         let after = if rest.starts_with('{') { after.strip_prefix('}') } else { Some(after) };
         replacement = match after.filter(|_| !name.is_empty()) {
             Some(after) => {

@@ -10,9 +10,15 @@ pub(super) const FUNCTIONS: &[Function] = &[
     function("toString", "a", |_, a| format::to_text(&a[0]).map(Value::from)),
     function("toStrings", "a", |_, a| texts(&a[0]).map(Value::strings)),
     function("trim", "s", |_, a| Ok(part_of(&a[0], a[0].text().trim()))),
-    function("trimAll trimall", "ss", |_, a| Ok(a[1].text().trim_matches(|c| a[0].text().contains(c)).into())),
-    function("trimPrefix", "ss", |_, a| Ok(a[1].text().strip_prefix(a[0].text()).map_or(a[1].clone(), Value::from))),
-    function("trimSuffix", "ss", |_, a| Ok(a[1].text().strip_suffix(a[0].text()).map_or(a[1].clone(), Value::from))),
+    function("trimAll trimall", "ss", |_, a| {
+        Ok(a[1].text().trim_matches(|c| a[0].text().contains(c)).into())
+    }),
+    function("trimPrefix", "ss", |_, a| {
+        Ok(a[1].text().strip_prefix(a[0].text()).map_or(a[1].clone(), Value::from))
+    }),
+    function("trimSuffix", "ss", |_, a| {
+        Ok(a[1].text().strip_suffix(a[0].text()).map_or(a[1].clone(), Value::from))
+    }),
     function("nospace", "s", |_, a| Ok(a[0].text().replace(char::is_whitespace, "").into())),
     function("contains", "ss", |_, a| Ok(a[1].text().contains(a[0].text()).into())),
     function("hasPrefix", "ss", |_, a| Ok(a[1].text().starts_with(a[0].text()).into())),
@@ -52,9 +58,12 @@ pub(super) const FUNCTIONS: &[Function] = &[
     }),
     function("abbrevboth", "iis", |_, a| match (a[0].int(), a[1].int()) {
         (_, ..4) | (1.., ..7) => Ok(a[2].clone()),
-        (left, width) => {
-            Ok(bytes::to_text(&abbreviate(&bytes::from_text(a[2].text()), left.max(0) as usize, width as usize)).into())
-        }
+        (left, width) => Ok(bytes::to_text(&abbreviate(
+            &bytes::from_text(a[2].text()),
+            left.max(0) as usize,
+            width as usize,
+        ))
+        .into()),
     }),
     function("wrap", "is", |_, a| Ok(wrap(a[1].text(), a[0].int(), "\n", false))),
     function("wrapWith", "iss", |_, a| Ok(wrap(a[2].text(), a[0].int(), a[1].text(), true))),
@@ -64,7 +73,8 @@ pub(super) const FUNCTIONS: &[Function] = &[
         Ok(texts.join(a[0].text()).into())
     }),
     function("sortAlpha", "a", |_, a| {
-        let mut texts = if matches!(a[0], Value::List(_)) { texts(&a[0])? } else { vec![format::to_text(&a[0])?] };
+        let mut texts =
+            if matches!(a[0], Value::List(_)) { texts(&a[0])? } else { vec![format::to_text(&a[0])?] };
         texts.sort();
         Ok(Value::strings(texts))
     }),

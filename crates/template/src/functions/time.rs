@@ -9,24 +9,32 @@ use crate::{Engine, Error, Function, GoType, Result, Struct, Value, bail, functi
 pub(super) const FUNCTIONS: &[Function] = &[
     function("now", "", |engine, _| Ok(time_value(&now(engine)))).volatile(),
     function("date", "sa", |engine, a| Ok(date(engine, a[0].text(), &a[1], "Local"))).volatile(),
-    function("dateInZone date_in_zone", "sas", |engine, a| Ok(date(engine, a[0].text(), &a[1], a[2].text()))).volatile(),
+    function("dateInZone date_in_zone", "sas", |engine, a| Ok(date(engine, a[0].text(), &a[1], a[2].text())))
+        .volatile(),
     function("htmlDate", "a", |engine, a| Ok(date(engine, "2006-01-02", &a[0], "Local"))).volatile(),
-    function("htmlDateInZone", "as", |engine, a| Ok(date(engine, "2006-01-02", &a[0], a[1].text()))).volatile(),
+    function("htmlDateInZone", "as", |engine, a| Ok(date(engine, "2006-01-02", &a[0], a[1].text())))
+        .volatile(),
     function("dateModify date_modify", "sa", |_, a| {
         let time = required_time(&a[1])?;
         Ok(time_value(&shifted(&time, a[0].text()).unwrap_or(time)))
     }),
-    function("mustDateModify must_date_modify", "sa", |_, a| match shifted(&required_time(&a[1])?, a[0].text()) {
-        Some(time) => Ok(time_value(&time)),
-        None => bail!("{:?} is not a duration", a[0].text()),
+    function("mustDateModify must_date_modify", "sa", |_, a| {
+        match shifted(&required_time(&a[1])?, a[0].text()) {
+            Some(time) => Ok(time_value(&time)),
+            None => bail!("{:?} is not a duration", a[0].text()),
+        }
     }),
     function("toDate", "ss", |engine, a| {
         let parsed = layout::parse(a[0].text(), a[1].text(), zone(engine, "Local"));
-        Ok(time_value(&parsed.unwrap_or_else(|| Timestamp::constant(ZERO_TIME, 0).to_zoned_datetime(TimeZone::UTC))))
+        Ok(time_value(
+            &parsed.unwrap_or_else(|| Timestamp::constant(ZERO_TIME, 0).to_zoned_datetime(TimeZone::UTC)),
+        ))
     }),
-    function("mustToDate", "ss", |engine, a| match layout::parse(a[0].text(), a[1].text(), zone(engine, "Local")) {
-        Some(time) => Ok(time_value(&time)),
-        None => bail!("the text is not a time of the form {:?}", a[0].text()),
+    function("mustToDate", "ss", |engine, a| {
+        match layout::parse(a[0].text(), a[1].text(), zone(engine, "Local")) {
+            Some(time) => Ok(time_value(&time)),
+            None => bail!("the text is not a time of the form {:?}", a[0].text()),
+        }
     }),
     function("unixEpoch", "a", |_, a| Ok(required_time(&a[0])?.timestamp().as_second().to_string().into())),
     function("ago", "a", |engine, a| {
@@ -35,7 +43,8 @@ pub(super) const FUNCTIONS: &[Function] = &[
     })
     .volatile(),
     function("duration", "a", |_, a| {
-        let seconds = if let Value::Int64(seconds) = a[0] { seconds } else { a[0].text().parse().unwrap_or(0) };
+        let seconds =
+            if let Value::Int64(seconds) = a[0] { seconds } else { a[0].text().parse().unwrap_or(0) };
         Ok(layout::format_seconds(seconds).into())
     }),
     function("durationRound", "a", |engine, a| {

@@ -1,0 +1,25 @@
+//! One module for each command.
+
+mod template;
+mod version;
+
+use cuechart_data::{Diagnostics, SourceMap};
+
+/// How a command ends. Its errors are printed for it; one that has already reported returns none.
+pub type Outcome = Result<(), Diagnostics>;
+
+#[derive(clap::Subcommand)]
+#[allow(clippy::large_enum_variant, reason = "there is only ever one")]
+pub enum Command {
+    Template(template::Args),
+    Version(version::Args),
+}
+
+impl Command {
+    pub fn run(self, sources: &SourceMap) -> Outcome {
+        match self {
+            Command::Template(args) => template::run(args, sources),
+            Command::Version(args) => version::run(args),
+        }
+    }
+}

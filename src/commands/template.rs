@@ -1,0 +1,135 @@
+//! `cuechart template`.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use cuechart::Source;
+use cuechart_bundle::{Event, Role, kind_rank};
+use cuechart_data::{Diagnostic, SourceMap};
+use cuechart_helm::{Glob, Rendered};
+
+use super::Outcome;
+use crate::flags::{RenderFlags, ValueFlags};
+use crate::{output, report};
+
+/// Render a chart or a package, and check its objects
+#[derive(clap::Args)]
+#[command(
+    allow_missing_positional = true,
+    after_help = "Example:\n  cuechart template shop ./chart -f prod.yaml --set image.tag=1.4.2"
+)]
+pub struct Args {
+    /// The name of the release [default: release-name]
+    name: Option<String>,
+    /// A chart or a package
+    source: PathBuf,
+    #[command(flatten)]
+    values: ValueFlags,
+    #[command(flatten)]
+    render: RenderFlags,
+    /// Also print the files of crds/
+    #[arg(long)]
+    include_crds: bool,
+    /// Leave out hooks
+    #[arg(long)]
+    no_hooks: bool,
+    /// Leave out test hooks
+    #[arg(long)]
+    skip_tests: bool,
+    /// Print only what this file renders, such as templates/service.yaml; may be a pattern
+    #[arg(short, long, value_name = "FILE")]
+    show_only: Vec<String>,
+    /// Write a file for each template into this folder, instead of printing
+    #[arg(long, value_name = "DIR")]
+    output_dir: Option<PathBuf>,
+    /// Write into a folder that is not empty, replacing files of the same names
+    #[arg(long, requires = "output_dir")]
+    force: bool,
+}
+
+/// The file that a document comes from, and its text.
+type Piece<'a> = (&'a str, &'a str);
+
+pub fn run(args: Args, sources: &SourceMap) -> Outcome {
+    if let Some(folder) = &args.output_dir {
+        output::check_folder(folder, &args.source, args.force)?;
+    }
+    let options = args.render.options(args.name.as_deref())?;
+    let source = Source::load(&args.source, sources)?;
+    let values = args.values.read(sources)?;
+    let rendered = source.render(&values, &options, sources)?;
+    let pieces = select(in_install_order(&rendered, &args, sources), &args.show_only)?;
+    match &args.output_dir {
+        Some(folder) => write_files(folder, &pieces)?,
+        None => output::print(joined(&pieces).as_bytes())?,
+    }
+    // Freeing a large result takes longer than printing it.
+    std::mem::forget((rendered, source));
+    Ok(())
+}
+
+fn in_install_order<'a>(rendered: &'a Rendered, args: &Args, sources: &SourceMap) -> Vec<Piece<'a>> {
+    let mut documents = Vec::new();
+    for document in &rendered.documents {
+        let is_hook = match Role::of(&document.node) {
+            Role::Object => false,
+            Role::Hook(hook) if args.no_hooks || (args.skip_tests && hook.events.contains(&Event::Test)) => {
+                continue;
+            }
+            Role::Hook(_) => true,
+            Role::UnknownHook(event) => {
+                let message = format!(
+                    "{} has a hook for the unknown event {event:?}, which is left out",
+                    document.source
+                );
+                report::print(&[Diagnostic::warning("unknown-hook", message)], sources);
+                continue;
+            }
+        };
+        documents.push((is_hook, kind_rank(document.node.str_in(&["kind"]).unwrap_or("")), document));
+    }
+    documents.sort_by_key(|&(is_hook, rank, _)| (is_hook, rank));
+    let crds = rendered
+        .crds
+        .iter()
+        .filter(|_| args.include_crds)
+        .map(|file| (file.source.as_str(), file.text.as_str()));
+    crds.chain(
+        documents.into_iter().map(|(_, _, document)| (document.source.as_str(), document.text.as_str())),
+    )
+    .collect()
+}
+
+fn select<'a>(pieces: Vec<Piece<'a>>, patterns: &[String]) -> Result<Vec<Piece<'a>>, Diagnostic> {
+    if patterns.is_empty() {
+        return Ok(pieces);
+    }
+    let mut selected = Vec::new();
+    for pattern in patterns {
+        let (glob, before) = (Glob::new(pattern), selected.len());
+        let matches = |path: &str| {
+            path.split_once('/').zip(glob.as_ref()).is_some_and(|((_, path), glob)| glob.matches(path))
+        };
+        selected.extend(pieces.iter().filter(|(path, _)| matches(path)));
+        if selected.len() == before {
+            return Err(Diagnostic::error("no-such-template", format!("nothing is rendered from {pattern}")));
+        }
+    }
+    Ok(selected)
+}
+
+fn joined(pieces: &[Piece<'_>]) -> String {
+    let parts: Vec<&str> =
+        pieces.iter().flat_map(|&(source, text)| ["---\n# Source: ", source, "\n", text, "\n"]).collect();
+    parts.concat()
+}
+
+fn write_files(folder: &Path, pieces: &[Piece<'_>]) -> Result<(), Diagnostic> {
+    let mut files: BTreeMap<&str, Vec<Piece<'_>>> = BTreeMap::new();
+    for &piece in pieces {
+        files.entry(piece.0).or_default().push(piece);
+    }
+    output::write_folder(folder, files.iter().map(|(path, pieces)| (path, joined(pieces))))?;
+    eprintln!("wrote {} files to {}", files.len(), folder.display());
+    Ok(())
+}

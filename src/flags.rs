@@ -1,0 +1,122 @@
+//! The flags that several commands share.
+
+use std::path::PathBuf;
+
+use cuechart::source::Options;
+use cuechart_data::{Diagnostic, Diagnostics, SourceMap, Str};
+use cuechart_helm::{Capabilities, KubeVersion, Release, RenderOptions, SetKind, UserValues};
+
+/// Helm leaves room for suffixes in the 63 characters of a label.
+const LONGEST_RELEASE_NAME: usize = 53;
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Values")]
+pub struct ValueFlags {
+    /// A file of values, or - for standard input; later files win
+    #[arg(short = 'f', long = "values", value_name = "FILE", value_delimiter = ',')]
+    files: Vec<PathBuf>,
+    /// Set values: a.b=1,c[0]=x,d["e.f"]=y
+    #[arg(long, value_name = "PATH=VALUE")]
+    set: Vec<String>,
+    /// Set values that are always strings
+    #[arg(long, value_name = "PATH=TEXT")]
+    set_string: Vec<String>,
+    /// Set values to the text of files
+    #[arg(long, value_name = "PATH=FILE")]
+    set_file: Vec<String>,
+    /// Set values from JSON
+    #[arg(long, value_name = "PATH=JSON")]
+    set_json: Vec<String>,
+    /// Set one string, in which nothing is special
+    #[arg(long, value_name = "PATH=TEXT")]
+    set_literal: Vec<String>,
+}
+
+impl ValueFlags {
+    /// Layers the files and flags in Helm's order.
+    pub fn read(&self, sources: &SourceMap) -> Result<UserValues, Diagnostics> {
+        let mut values = UserValues::default();
+        for path in &self.files {
+            let file = if path.as_os_str() == "-" {
+                let mut bytes = Vec::new();
+                let read = std::io::Read::read_to_end(&mut std::io::stdin(), &mut bytes);
+                read.map_err(|error| Diagnostic::io("read", "standard input".as_ref(), &error))?;
+                sources.add_bytes("<stdin>", bytes)?
+            } else {
+                sources.read(path)?
+            };
+            values.add_file(&file)?;
+        }
+        let flags = [
+            (SetKind::Json, &self.set_json),
+            (SetKind::Typed, &self.set),
+            (SetKind::String, &self.set_string),
+            (SetKind::File, &self.set_file),
+            (SetKind::Literal, &self.set_literal),
+        ];
+        for (kind, texts) in flags {
+            texts.iter().try_for_each(|text| values.set(kind, text, sources))?;
+        }
+        Ok(values)
+    }
+}
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Rendering")]
+pub struct RenderFlags {
+    /// The namespace of the release
+    #[arg(short, long, env = "HELM_NAMESPACE", default_value = "default")]
+    namespace: String,
+    /// The version of Kubernetes to render for and check against [default: 1.34.0]
+    #[arg(long, value_name = "VERSION")]
+    kube_version: Option<KubeVersion>,
+    /// More APIs that the cluster serves, as group/version or group/version/Kind
+    #[arg(short, long, value_name = "API", value_delimiter = ',')]
+    api_versions: Vec<String>,
+    /// Render as an upgrade rather than as an install
+    #[arg(long)]
+    is_upgrade: bool,
+    /// Do not check against Kubernetes' schemas, nor for unknown values
+    #[arg(long)]
+    no_validate: bool,
+    /// Do not check against the chart's values.schema.json
+    #[arg(long)]
+    skip_schema_validation: bool,
+}
+
+impl RenderFlags {
+    /// The options for the release `name`.
+    pub fn options(&self, name: Option<&str>) -> Result<Options, Diagnostic> {
+        let mut release = Release { is_upgrade: self.is_upgrade, ..Release::default() };
+        release.name = name.map_or(release.name, Str::from);
+        if !self.namespace.is_empty() {
+            release.namespace = self.namespace.as_str().into();
+        }
+        check_release_name(&release.name)?;
+        let mut capabilities = Capabilities {
+            kube_version: self.kube_version.clone().unwrap_or_default(),
+            ..Capabilities::default()
+        };
+        capabilities.api_versions.extend(self.api_versions.iter().map(Str::from));
+        let render = RenderOptions {
+            release,
+            capabilities,
+            skip_values_schema: self.skip_schema_validation,
+            ..RenderOptions::default()
+        };
+        Ok(Options { render, validate: !self.no_validate })
+    }
+}
+
+fn check_release_name(name: &str) -> Result<(), Diagnostic> {
+    let is_label = |label: &str| {
+        let is_allowed = |c: char| c.is_ascii_lowercase() || c.is_ascii_digit() || c == '-';
+        !label.is_empty() && label.chars().all(is_allowed) && label.trim_matches('-') == label
+    };
+    if name.len() <= LONGEST_RELEASE_NAME && name.split('.').all(is_label) {
+        return Ok(());
+    }
+    Err(Diagnostic::error("invalid-release-name", format!("{name:?} cannot name a release")).with_help(
+        format!("use up to {LONGEST_RELEASE_NAME} lower-case letters, digits and inner `-` or `.`"),
+    ))
+}

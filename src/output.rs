@@ -1,0 +1,61 @@
+//! Writing results, so that a failure leaves nothing half-written.
+
+use std::io::{ErrorKind, Write};
+use std::path::{Component, Path};
+
+use cuechart_data::Diagnostic;
+
+/// Writes to standard output. A reader that has seen enough, such as `head`, is no error.
+pub fn print(bytes: &[u8]) -> Result<(), Diagnostic> {
+    let mut stdout = std::io::stdout().lock();
+    match stdout.write_all(bytes).and_then(|()| stdout.flush()) {
+        Err(error) if error.kind() != ErrorKind::BrokenPipe => {
+            Err(Diagnostic::io("write to", "standard output".as_ref(), &error))
+        }
+        _ => Ok(()),
+    }
+}
+
+/// Refuses a folder that is or contains `source` and, without `force`, one that is not empty.
+pub fn check_folder(folder: &Path, source: &Path, force: bool) -> Result<(), Diagnostic> {
+    let Ok(real) = folder.canonicalize() else { return Ok(()) };
+    let refusal = |reason: &str| Diagnostic::error("output-folder", format!("{} {reason}", folder.display()));
+    if source.canonicalize().is_ok_and(|source| source.starts_with(&real)) {
+        return Err(refusal("is or contains the source").with_help("choose another folder"));
+    }
+    let mut entries = real.read_dir().map_err(|error| Diagnostic::io("write into", folder, &error))?;
+    if !force && entries.next().is_some() {
+        return Err(refusal("is not empty")
+            .with_help("--force replaces the files that are written, and deletes nothing"));
+    }
+    Ok(())
+}
+
+/// Writes files below `folder`. All are written aside first, and only then moved into place.
+pub fn write_folder(
+    folder: &Path,
+    files: impl IntoIterator<Item = (impl AsRef<Path>, impl AsRef<[u8]>)>,
+) -> Result<(), Diagnostic> {
+    let failed = |error: std::io::Error| Diagnostic::io("write into", folder, &error);
+    let folder = std::path::absolute(folder).map_err(failed)?;
+    let existing = folder.ancestors().find(|ancestor| ancestor.exists()).unwrap_or(&folder);
+    let aside = tempfile::Builder::new().prefix(".cuechart").tempdir_in(existing).map_err(failed)?;
+    let mut moves = Vec::new();
+    for (path, bytes) in files {
+        let target = folder.join(&path);
+        if !path.as_ref().components().all(|part| matches!(part, Component::Normal(_))) {
+            return Err(Diagnostic::io("write", &target, &"it is outside the folder"));
+        }
+        if target.is_dir() || target.ancestors().skip(1).any(Path::is_file) {
+            return Err(Diagnostic::io("write", &target, &"a folder or a file is in the way"));
+        }
+        let staged = aside.path().join(moves.len().to_string());
+        std::fs::write(&staged, bytes).map_err(failed)?;
+        moves.push((staged, target));
+    }
+    for (staged, target) in moves {
+        std::fs::create_dir_all(target.parent().unwrap_or(&folder)).map_err(failed)?;
+        std::fs::rename(staged, &target).map_err(|error| Diagnostic::io("write", &target, &error))?;
+    }
+    Ok(())
+}

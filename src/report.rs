@@ -1,0 +1,118 @@
+//! Showing diagnostics to people.
+
+use std::fmt;
+use std::io::IsTerminal;
+
+use cuechart_data::{Diagnostic, Label, SourceMap};
+use miette::{GraphicalReportHandler, GraphicalTheme, LabeledSpan, NamedSource};
+
+/// A line of values with one of these words is named, but not shown.
+const SENSITIVE_WORDS: [&str; 7] =
+    ["password", "passwd", "secret", "token", "credential", "apikey", "privatekey"];
+
+/// Lines beyond this length are named, but not shown.
+const LONGEST_SHOWN_LINE: usize = 400;
+
+/// Prints to standard error.
+pub fn print(diagnostics: &[Diagnostic], sources: &SourceMap) {
+    let is_coloured = std::io::stderr().is_terminal() && std::env::var_os("NO_COLOR").is_none();
+    let theme = if is_coloured { GraphicalTheme::unicode() } else { GraphicalTheme::unicode_nocolor() };
+    let handler = GraphicalReportHandler::new_themed(theme).with_context_lines(0).with_wrap_lines(false);
+    for diagnostic in diagnostics {
+        let mut text = String::new();
+        let views = views(diagnostic, sources);
+        if views.iter().try_for_each(|view| handler.render_report(&mut text, view)).is_err() {
+            text = diagnostic.summary(sources);
+        }
+        let _ = std::io::Write::write_all(&mut std::io::stderr(), format!("{text}\n").as_bytes());
+    }
+}
+
+/// One place of a diagnostic, since miette shows one file at a time.
+#[derive(Debug, Default)]
+struct View {
+    heading: String,
+    code: Option<&'static str>,
+    severity: miette::Severity,
+    snippet: Option<(NamedSource<String>, LabeledSpan)>,
+    help: Option<String>,
+}
+
+fn views(diagnostic: &Diagnostic, sources: &SourceMap) -> Vec<View> {
+    let place = |heading: String, label: Option<&Label>| {
+        let location = label.and_then(|label| sources.locate(label.span));
+        let snippet = label.and_then(|label| snippet(diagnostic, label, sources));
+        let heading = match location {
+            Some(location) if snippet.is_none() => format!("{location}: {heading}"),
+            _ => heading,
+        };
+        View { heading, snippet, severity: miette::Severity::Advice, ..View::default() }
+    };
+    let mut first = place(diagnostic.to_string(), diagnostic.labels.first());
+    first.code = Some(diagnostic.code);
+    first.help = diagnostic.help.clone();
+    first.severity = if diagnostic.is_error() { miette::Severity::Error } else { miette::Severity::Warning };
+    if let (Some((_, span)), Some(label)) = (&mut first.snippet, diagnostic.labels.first()) {
+        span.set_label(Some(label.message.clone()).filter(|message| !message.is_empty()));
+    }
+    let others = diagnostic.labels.iter().skip(1).map(|label| {
+        place(if label.message.is_empty() { "see also".into() } else { label.message.clone() }, Some(label))
+    });
+    std::iter::once(first).chain(others).collect()
+}
+
+/// The first line of a label, unless it may hold a secret.
+fn snippet(
+    diagnostic: &Diagnostic,
+    label: &Label,
+    sources: &SourceMap,
+) -> Option<(NamedSource<String>, LabeledSpan)> {
+    let file = sources.get(label.span.file)?;
+    let start = label.span.start as usize;
+    let line_start = file.text.get(..start)?.rfind('\n').map_or(0, |at| at + 1);
+    let line = file.text[line_start..].lines().next().unwrap_or("");
+    let is_code = file.name.contains("/templates/") && !file.name.ends_with("(rendered)");
+    let context = format!("{} {} {line}", diagnostic.code, diagnostic.path.as_deref().unwrap_or(""));
+    let context = context.to_lowercase().replace(['_', '-'], "");
+    if line.len() > LONGEST_SHOWN_LINE
+        || (!is_code && SENSITIVE_WORDS.iter().any(|word| context.contains(word)))
+    {
+        return None;
+    }
+    // Only this line is handed over, behind as many empty ones as keep its number right.
+    let blank_lines = file.line_and_column(label.span.start).0 - 1;
+    let column = (start - line_start).min(line.len());
+    let length = label.span.range().len().min(line.len() - column);
+    let source = NamedSource::new(file.name.as_str(), "\n".repeat(blank_lines) + line + "\n");
+    Some((source, LabeledSpan::new(None, blank_lines + column, length)))
+}
+
+impl fmt::Display for View {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.heading)
+    }
+}
+
+impl std::error::Error for View {}
+
+impl miette::Diagnostic for View {
+    fn code(&self) -> Option<Box<dyn fmt::Display + '_>> {
+        self.code.map(|code| Box::new(code) as _)
+    }
+
+    fn severity(&self) -> Option<miette::Severity> {
+        Some(self.severity)
+    }
+
+    fn help(&self) -> Option<Box<dyn fmt::Display + '_>> {
+        self.help.as_ref().map(|help| Box::new(help) as _)
+    }
+
+    fn source_code(&self) -> Option<&dyn miette::SourceCode> {
+        self.snippet.as_ref().map(|(source, _)| source as _)
+    }
+
+    fn labels(&self) -> Option<Box<dyn Iterator<Item = LabeledSpan> + '_>> {
+        self.snippet.as_ref().map(|(_, span)| Box::new(std::iter::once(span.clone())) as _)
+    }
+}
