@@ -1,5 +1,6 @@
 //! One module for each command.
 
+mod eval;
 mod template;
 mod version;
 
@@ -12,6 +13,7 @@ pub type Outcome = Result<(), Diagnostics>;
 #[allow(clippy::large_enum_variant, reason = "there is only ever one")]
 pub enum Command {
     Template(template::Args),
+    Eval(eval::Args),
     Version(version::Args),
 }
 
@@ -19,6 +21,7 @@ impl Command {
     pub fn run(self, sources: &SourceMap) -> Outcome {
         match self {
             Command::Template(args) => template::run(args, sources),
+            Command::Eval(args) => eval::run(args, sources),
             Command::Version(args) => version::run(args),
         }
     }

@@ -1,0 +1,238 @@
+//! Disjunctions and defaults.
+//!
+//! References inside an alternative must find that alternative's fields, so each one is a vertex of
+//! its own that evaluates all conjuncts again, with a list of the choices made so far. Alternatives
+//! are dropped by kind before that, and by errors and duplicates after each disjunction, which keeps
+//! the cross product small.
+
+use std::cell::Cell;
+
+use cuechart_data::Span;
+use smallvec::SmallVec;
+
+use super::error::{Cause, Error, Res, Severity};
+use super::ir::{Disjunct, Op};
+use super::schedule::Work;
+use super::session::Session;
+use super::unify::{Open, Outcome};
+use super::value::{Choice, Kinds, Val};
+use super::vertex::{Place, Site, State, Vertex, flag};
+
+/// A disjunction that was added to a vertex.
+#[derive(Clone, Copy)]
+pub(crate) struct Pending<'a> {
+    pub items: &'a [Disjunct<'a>],
+    pub site: Site<'a>,
+    /// How many disjunctions it is an alternative of.
+    pub level: u32,
+    pub span: &'a Span,
+}
+
+/// Unifying alternatives gives the greater mode.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Mode {
+    /// Its disjunctions had no default.
+    Unmarked,
+    Default,
+    NotDefault,
+}
+
+#[derive(Clone, Copy)]
+struct Branch<'a> {
+    vertex: &'a Vertex<'a>,
+    choices: &'a [u32],
+    open: Option<&'a Open<'a>>,
+    mode: Mode,
+}
+
+type Branches<'a> = SmallVec<[Branch<'a>; 4]>;
+
+struct Expansion<'a> {
+    owner: &'a Vertex<'a>,
+    failures: SmallVec<[&'a Error<'a>; 4]>,
+}
+
+impl<'a> Session<'a> {
+    /// Takes the disjunction to choose from next: the first of those inside the latest choice.
+    pub(super) fn next_disjunction(&self, work: &'a Work<'a>) -> Option<Pending<'a>> {
+        let mut pending = work.disjunctions.borrow_mut();
+        let (index, _) = pending.iter().enumerate().rev().max_by_key(|(_, one)| one.level)?;
+        Some(pending.remove(index))
+    }
+
+    /// Gives `owner` the alternatives that remain of its disjunctions.
+    pub(super) fn expand(&self, owner: &'a Vertex<'a>, open: Open<'a>) {
+        if owner.result.get().is_err() {
+            return;
+        }
+        let mut expansion = Expansion { owner, failures: SmallVec::new() };
+        let start =
+            Branch { vertex: owner, choices: &[], open: Some(self.alloc(open)), mode: Mode::Unmarked };
+        let mut branches = self.cross(&mut expansion, start, 0);
+        owner.forward.set(None);
+        owner.body.set(None);
+        if open.has_host_list && branches.iter().any(|branch| branch.mode != Mode::Default) {
+            branches.retain(|branch| branch.mode != Mode::Default);
+        }
+        if let [only] = branches[..] {
+            owner.forward.set(Some(only.vertex));
+            owner.span.set(only.vertex.span.get());
+            return owner.result.set(only.vertex.result.get());
+        }
+        let span = open.disjunction.span;
+        owner.span.set(span);
+        if branches.is_empty() {
+            let severity =
+                expansion.failures.iter().map(|error| error.severity).min().unwrap_or(Severity::Wrong);
+            let cause = Cause::NoAlternative(self.slice(&expansion.failures));
+            return owner.result.set(Err(self.error(severity, cause, *span)));
+        }
+        branches.sort_by_key(|branch| branch.mode != Mode::Default);
+        let values = branches.iter().filter_map(|branch| branch.vertex.result.get().ok());
+        owner.result.set(Ok(Val::Choice(self.alloc(Choice {
+            alternatives: self.bump.alloc_slice_fill_iter(branches.iter().map(|branch| branch.vertex)),
+            defaults: branches.iter().filter(|branch| branch.mode == Mode::Default).count(),
+            kinds: values.fold(Kinds::NONE, |kinds, value| kinds | value.kinds()),
+            owner,
+            constants: Cell::new(None),
+        }))));
+    }
+
+    /// Expands every disjunction of `start` at `level` or deeper.
+    fn cross(&self, expansion: &mut Expansion<'a>, start: Branch<'a>, level: u32) -> Branches<'a> {
+        let is_due = |branch: &Branch<'a>| branch.open.filter(|open| open.disjunction.level >= level);
+        let mut branches = Branches::from_elem(Branch { mode: Mode::Unmarked, ..start }, 1);
+        while branches.iter().any(|branch| is_due(branch).is_some()) {
+            // Each result, with the modes of the branch it extends and of the alternative it took.
+            let mut products = SmallVec::<[(Branch<'a>, Mode, Mode); 4]>::new();
+            for left in &branches {
+                let Some(open) = is_due(left) else {
+                    products.push((Branch { mode: Mode::Unmarked, ..*left }, left.mode, Mode::Unmarked));
+                    continue;
+                };
+                let items = open.disjunction.items;
+                let unmarked =
+                    if items.iter().any(|item| item.is_default) { Mode::NotDefault } else { Mode::Unmarked };
+                for (index, item) in items.iter().enumerate() {
+                    let mode = if item.is_default { Mode::Default } else { unmarked };
+                    match self.choose(expansion.owner, left, open, index) {
+                        Ok(branch) => {
+                            let nested = crate::with_stack(|| {
+                                self.cross(expansion, branch, open.disjunction.level + 1)
+                            });
+                            products.extend(nested.into_iter().map(|branch| (branch, left.mode, mode)));
+                        }
+                        Err(error) => expansion.failures.push(error),
+                    }
+                }
+            }
+            if products.len() > 1 {
+                products.retain(|(branch, ..)| {
+                    let verdict = self.verify(expansion.owner, branch.vertex);
+                    verdict.map_err(|error| expansion.failures.push(error)).is_ok()
+                });
+            }
+            branches = self.combine(&products);
+        }
+        branches
+    }
+
+    /// Settles which products are defaults, and merges those that are equal.
+    fn combine(&self, products: &[(Branch<'a>, Mode, Mode)]) -> Branches<'a> {
+        // A side whose defaults have all failed counts as if it had never had any.
+        let left_counts = products.iter().any(|product| product.1 == Mode::Default);
+        let right_counts = products.iter().any(|product| product.2 == Mode::Default);
+        let mut branches = Branches::new();
+        for &(branch, left, right) in products {
+            let counted = |mode, counts| if counts { mode } else { Mode::Unmarked };
+            let mode = counted(left, left_counts).max(counted(right, right_counts)).max(branch.mode);
+            match branches.iter_mut().find(|seen| self.same_branch(seen, &branch)) {
+                Some(seen) if mode == Mode::Default => seen.mode = mode,
+                Some(_) => {}
+                None => branches.push(Branch { mode, ..branch }),
+            }
+        }
+        if branches.iter().any(|branch| branch.mode != Mode::Unmarked) {
+            branches
+                .iter_mut()
+                .filter(|one| one.mode == Mode::Unmarked)
+                .for_each(|one| one.mode = Mode::NotDefault);
+        }
+        branches
+    }
+
+    fn same_branch(&self, a: &Branch<'a>, b: &Branch<'a>) -> bool {
+        let next =
+            |branch: &Branch<'a>| branch.open.map(|open| (open.disjunction.items.as_ptr(), open.tasks_left));
+        next(a) == next(b) && self.equivalent(a.vertex, b.vertex, 0)
+    }
+
+    /// Evaluates `left` with one more choice made.
+    fn choose(
+        &self,
+        owner: &'a Vertex<'a>,
+        left: &Branch<'a>,
+        open: &Open<'a>,
+        index: usize,
+    ) -> Res<'a, Branch<'a>> {
+        self.count(|stats| stats.branches += 1);
+        let expr = open.disjunction.items[index].expr;
+        let scalar = Cell::new(open.scalar);
+        let mut is_constant = false;
+        match expr.op {
+            Op::Const(Val::Struct(_) | Val::List(_) | Val::Choice(_)) => {}
+            Op::Const(value) => {
+                self.constrain(&scalar, value, &expr.span)?;
+                is_constant = true;
+            }
+            Op::Struct(literal) if !literal.embeds => self.restrict(&scalar, Kinds::STRUCT, &expr.span)?,
+            Op::List(_) => self.restrict(&scalar, Kinds::LIST, &expr.span)?,
+            _ => {}
+        }
+        let vertex = self.alloc(Vertex::new(owner.parent, Place::Branch(owner)));
+        if is_constant && open.is_scalar_only {
+            vertex.result.set(Ok(self.scalar_value(scalar.get())?));
+            vertex.span.set(scalar.get().span);
+            vertex.state.set(State::Done);
+            vertex.last.set(owner.last.get());
+            return Ok(Branch { vertex, choices: &[], open: None, mode: Mode::Unmarked });
+        }
+        let taken = left.choices.len();
+        let choices =
+            self.bump.alloc_slice_fill_with(taken + 1, |at| *left.choices.get(at).unwrap_or(&(index as u32)));
+        vertex.last.set(owner.last.get());
+        vertex.taint.set(owner.taint.get());
+        vertex.state.set(State::Busy);
+        owner.forward.set(Some(vertex));
+        let mark = self.provisional.borrow().len();
+        let outcome = self.pass(vertex, choices);
+        self.forget_since(mark);
+        vertex.state.set(State::Done);
+        vertex.taint.set(super::vertex::CLEAN);
+        owner.set(vertex.flags.get() & flag::COMPOSITE);
+        vertex.result.get()?;
+        let open = if let Outcome::Open(open) = outcome { Some(self.alloc(open)) } else { None };
+        Ok(Branch { vertex, choices, open, mode: Mode::Unmarked })
+    }
+
+    /// Fails if anything below an alternative is wrong.
+    fn verify(&self, owner: &'a Vertex<'a>, branch: &'a Vertex<'a>) -> Res<'a, ()> {
+        owner.forward.set(Some(branch));
+        let mark = self.provisional.borrow().len();
+        let verdict = self.check(branch);
+        self.forget_since(mark);
+        verdict
+    }
+
+    /// The alternatives of a disjunction of scalars, to be added to another vertex.
+    pub(super) fn constants(&self, choice: &'a Choice<'a>) -> &'a [Disjunct<'a>] {
+        let constants = choice.constants.get().unwrap_or_else(|| {
+            self.bump.alloc_slice_fill_iter(choice.alternatives.iter().enumerate().map(|(index, one)| {
+                let op = one.result.get().map_or(Op::Bottom, Op::Const);
+                Disjunct { expr: self.expr(op, *one.span.get()), is_default: index < choice.defaults }
+            }))
+        });
+        choice.constants.set(Some(constants));
+        constants
+    }
+}

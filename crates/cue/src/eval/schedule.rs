@@ -1,0 +1,270 @@
+//! The order of work inside one vertex, and results that depend on unfinished vertices.
+//!
+//! Literals are added at once. Everything that has to be evaluated first becomes a task. A task may
+//! read the very vertex that it belongs to, as in `{a: 1, if a > 0 {b: 2}}`; the read first runs the
+//! other tasks that could change its answer. A task that lacks something is tried again after another
+//! has succeeded.
+//!
+//! A read that an unfinished vertex cannot answer taints the reader. Tainted results are kept only
+//! until that vertex has finished its current task.
+
+use std::cell::{Cell, RefCell};
+
+use bumpalo::collections::Vec as BumpVec;
+
+use super::disjunction::Pending;
+use super::error::{Error, Res};
+use super::ir::{Expr, Member, Op, Reach};
+use super::label::Label;
+use super::scalar::Scalar;
+use super::session::Session;
+use super::vertex::{Conjunct, Site, Vertex};
+
+/// The state of a vertex while it is being evaluated. It is reused afterwards.
+pub(crate) struct Work<'a> {
+    pub scalar: Cell<Scalar<'a>>,
+    pub tasks: RefCell<BumpVec<'a, Task<'a>>>,
+    /// Every task before this index is finished.
+    pub settled: Cell<usize>,
+    pub disjunctions: RefCell<BumpVec<'a, Pending<'a>>>,
+    /// How many disjunctions enclose the alternative that is being added.
+    pub level: Cell<u32>,
+    /// The targets that were added, with the scope they were added in and whether they closed it.
+    pub added: RefCell<BumpVec<'a, (usize, usize, bool)>>,
+    /// References that close a cycle, and wait for a conjunct that ends it.
+    pub cyclic: RefCell<BumpVec<'a, Conjunct<'a>>>,
+    pub has_acyclic: Cell<bool>,
+    pub lists: RefCell<BumpVec<'a, Elements<'a>>>,
+    pub has_host_list: Cell<bool>,
+    pub failure: Cell<Option<&'a Error<'a>>>,
+}
+
+/// One list literal with its comprehensions expanded.
+#[derive(Clone, Copy)]
+pub(crate) struct Elements<'a> {
+    pub items: &'a [Conjunct<'a>],
+    pub rest: Option<Conjunct<'a>>,
+    pub literal: &'a Expr<'a>,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Task<'a> {
+    pub job: Job<'a>,
+    pub site: Site<'a>,
+    pub progress: Progress<'a>,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) enum Job<'a> {
+    /// An expression to evaluate and add, and whether it is an operand of `&`.
+    Add(&'a Expr<'a>, bool),
+    /// A member of the leaf with this index.
+    Member(&'a Member<'a>, u32),
+}
+
+#[derive(Clone, Copy)]
+pub(crate) enum Progress<'a> {
+    Waiting,
+    Running,
+    Stalled(&'a Error<'a>),
+    Done,
+}
+
+impl<'a> Job<'a> {
+    /// References run first, as they bring the fields and alternatives that the rest may read.
+    fn is_early(self) -> bool {
+        matches!(self, Job::Add(expr, _) if expr.is_reference() || matches!(expr.op, Op::Fold(..)))
+    }
+
+    fn may_touch(self, label: Label<'a>, exists: bool) -> bool {
+        let reach = match self {
+            Job::Add(expr, _) if expr.is_reference() || matches!(expr.op, Op::Call(..) | Op::Fold(..)) => {
+                Reach::Any
+            }
+            Job::Add(..) => Reach::None,
+            Job::Member(Member::Comprehension(inner), _) if inner.labels.contains(&label) => Reach::Any,
+            Job::Member(Member::Comprehension(inner), _) => inner.reach,
+            Job::Member(Member::Pattern { .. }, _) => return label.is_regular(),
+            Job::Member(..) => Reach::New,
+        };
+        reach == Reach::Any || (reach == Reach::New && !exists && label.is_regular())
+    }
+}
+
+impl<'a> Work<'a> {
+    pub fn push(&self, job: Job<'a>, site: Site<'a>) {
+        self.tasks.borrow_mut().push(Task { job, site, progress: Progress::Waiting });
+    }
+
+    fn task(&self, index: usize) -> Option<Task<'a>> {
+        self.tasks.borrow().get(index).copied()
+    }
+
+    fn mark(&self, index: usize, progress: Progress<'a>) {
+        let mut tasks = self.tasks.borrow_mut();
+        tasks[index].progress = progress;
+        while tasks.get(self.settled.get()).is_some_and(|task| matches!(task.progress, Progress::Done)) {
+            self.settled.set(self.settled.get() + 1);
+        }
+    }
+
+    /// Drops the finished tasks at the end, back to `start`, so that long loops leave none to scan.
+    pub fn drop_finished(&self, start: usize) {
+        let mut tasks = self.tasks.borrow_mut();
+        while tasks.len() > start && tasks.last().is_some_and(|task| matches!(task.progress, Progress::Done))
+        {
+            tasks.pop();
+        }
+    }
+
+    pub fn unfinished(&self) -> usize {
+        self.tasks.borrow()[self.settled.get()..]
+            .iter()
+            .filter(|task| !matches!(task.progress, Progress::Done))
+            .count()
+    }
+
+    /// The gravest reason for which a task could not finish.
+    pub fn stalled(&self) -> Option<&'a Error<'a>> {
+        let tasks = self.tasks.borrow();
+        let errors = tasks[self.settled.get()..].iter().filter_map(|task| match task.progress {
+            Progress::Stalled(error) => Some(error),
+            _ => None,
+        });
+        errors.rev().max_by_key(|error| error.severity)
+    }
+
+    pub fn fail(&self, error: &'a Error<'a>) {
+        if self.failure.get().is_none() {
+            self.failure.set(Some(error));
+        }
+    }
+
+    pub fn record(&self, result: Res<'a, ()>) {
+        if let Err(error) = result {
+            self.fail(error);
+        }
+    }
+}
+
+impl<'a> Session<'a> {
+    pub(super) fn take_work(&self) -> &'a Work<'a> {
+        self.spare_work.borrow_mut().pop().unwrap_or_else(|| {
+            self.alloc(Work {
+                scalar: Cell::new(Scalar::top()),
+                tasks: RefCell::new(BumpVec::new_in(self.bump)),
+                settled: Cell::new(0),
+                disjunctions: RefCell::new(BumpVec::new_in(self.bump)),
+                level: Cell::new(0),
+                added: RefCell::new(BumpVec::new_in(self.bump)),
+                cyclic: RefCell::new(BumpVec::new_in(self.bump)),
+                has_acyclic: Cell::new(false),
+                lists: RefCell::new(BumpVec::new_in(self.bump)),
+                has_host_list: Cell::new(false),
+                failure: Cell::new(None),
+            })
+        })
+    }
+
+    pub(super) fn return_work(&self, work: &'a Work<'a>) {
+        work.scalar.set(Scalar::top());
+        work.tasks.borrow_mut().clear();
+        work.settled.set(0);
+        work.disjunctions.borrow_mut().clear();
+        work.level.set(0);
+        work.added.borrow_mut().clear();
+        work.cyclic.borrow_mut().clear();
+        work.has_acyclic.set(false);
+        work.lists.borrow_mut().clear();
+        work.has_host_list.set(false);
+        work.failure.set(None);
+        self.spare_work.borrow_mut().push(work);
+    }
+
+    /// Runs one task and tells whether it finished.
+    fn attempt(&self, vertex: &'a Vertex<'a>, work: &'a Work<'a>, index: usize, task: Task<'a>) -> bool {
+        work.mark(index, Progress::Running);
+        let mark = self.provisional.borrow().len();
+        let outer = self.current.replace(Some(vertex));
+        let result = crate::with_stack(|| match task.job {
+            Job::Add(expr, is_operand) => self.add_computed(vertex, work, task.site.with(expr), is_operand),
+            Job::Member(member, leaf) => self.add_member(vertex, work, member, task.site, leaf),
+        });
+        self.current.set(outer);
+        self.forget_since(mark);
+        match result {
+            Err(error) if !error.is_wrong() => {
+                work.mark(index, Progress::Stalled(error));
+                return false;
+            }
+            _ => work.record(result),
+        }
+        work.mark(index, Progress::Done);
+        true
+    }
+
+    /// Runs the waiting tasks from `start` on that `wanted` picks, and tells whether any finished.
+    pub(super) fn run_tasks(
+        &self,
+        vertex: &'a Vertex<'a>,
+        work: &'a Work<'a>,
+        start: usize,
+        wanted: impl Fn(Job<'a>) -> bool,
+    ) -> bool {
+        let mut progressed = false;
+        let mut index = start.max(work.settled.get());
+        while let Some(task) = work.task(index)
+            && work.failure.get().is_none()
+        {
+            if matches!(task.progress, Progress::Waiting) && wanted(task.job) {
+                progressed |= self.attempt(vertex, work, index, task);
+            }
+            index += 1;
+        }
+        progressed
+    }
+
+    pub(super) fn run_early_tasks(&self, vertex: &'a Vertex<'a>, work: &'a Work<'a>) -> bool {
+        self.run_tasks(vertex, work, 0, Job::is_early)
+    }
+
+    /// Puts stalled tasks back in line, and tells whether there were any.
+    pub(super) fn wake_stalled(&self, work: &'a Work<'a>) -> bool {
+        let mut any = false;
+        for task in &mut work.tasks.borrow_mut()[work.settled.get()..] {
+            if matches!(task.progress, Progress::Stalled(_)) {
+                task.progress = Progress::Waiting;
+                any = true;
+            }
+        }
+        any
+    }
+
+    /// Runs what could add to one field of an unfinished vertex, and tells whether more may come.
+    pub(super) fn prepare_field(&self, vertex: &'a Vertex<'a>, work: &'a Work<'a>, label: Label<'a>) -> bool {
+        let exists = || vertex.body.get().is_some_and(|body| self.find_field(body, label).is_some());
+        if work.settled.get() < work.tasks.borrow().len() {
+            self.run_tasks(vertex, work, 0, |job| job.may_touch(label, true));
+            if !exists() {
+                self.run_tasks(vertex, work, 0, |job| job.may_touch(label, exists()));
+            }
+        }
+        !exists()
+            && (!work.disjunctions.borrow().is_empty()
+                || work.tasks.borrow()[work.settled.get()..]
+                    .iter()
+                    .any(|task| !matches!(task.progress, Progress::Done) && task.job.may_touch(label, false)))
+    }
+
+    /// Notes that what is being evaluated has read `vertex`, which is unfinished or tainted.
+    pub(super) fn depend_on(&self, vertex: &Vertex<'a>) {
+        self.taint.set(self.taint.get().min(vertex.taint.get()));
+    }
+
+    pub(super) fn forget_since(&self, mark: usize) {
+        let mut provisional = self.provisional.borrow_mut();
+        if provisional.len() > mark {
+            provisional.drain(mark..).for_each(Vertex::reset);
+        }
+    }
+}

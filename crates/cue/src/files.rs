@@ -1,0 +1,81 @@
+//! Where a module's files come from.
+
+use std::collections::BTreeMap;
+use std::io;
+use std::path::PathBuf;
+
+/// The files of one module. Paths are relative to its root, with `/` between the parts and no `..`.
+pub trait Files {
+    /// The names of the files directly in `folder`, in any order; none if there is no such folder.
+    fn list(&self, folder: &str) -> Vec<String>;
+
+    /// The content of a file.
+    fn read(&self, path: &str) -> io::Result<Vec<u8>>;
+
+    /// What messages call the file.
+    fn name(&self, path: &str) -> String {
+        path.to_string()
+    }
+
+    /// Whether the `@native` attributes of this file count.
+    fn is_trusted(&self, _path: &str, _text: &str) -> bool {
+        false
+    }
+}
+
+/// A module in a folder.
+#[derive(Clone, Debug)]
+pub struct DiskFiles(pub PathBuf);
+
+impl Files for DiskFiles {
+    fn list(&self, folder: &str) -> Vec<String> {
+        let entries = std::fs::read_dir(self.0.join(folder).join(".")).into_iter().flatten().flatten();
+        let is_file = |entry: &std::fs::DirEntry| {
+            entry
+                .file_type()
+                .is_ok_and(|kind| kind.is_file() || (kind.is_symlink() && entry.path().is_file()))
+        };
+        entries.filter(is_file).filter_map(|entry| entry.file_name().into_string().ok()).collect()
+    }
+
+    fn read(&self, path: &str) -> io::Result<Vec<u8>> {
+        std::fs::read(self.0.join(path))
+    }
+
+    fn name(&self, path: &str) -> String {
+        let full = self.0.join(path);
+        full.strip_prefix(".").unwrap_or(&full).to_string_lossy().into_owned()
+    }
+}
+
+/// A module in memory.
+#[derive(Clone, Debug, Default)]
+pub struct MemoryFiles(pub BTreeMap<String, Vec<u8>>);
+
+impl MemoryFiles {
+    /// Adds or replaces a file.
+    pub fn insert(&mut self, path: impl Into<String>, content: impl Into<Vec<u8>>) {
+        self.0.insert(path.into(), content.into());
+    }
+}
+
+impl Files for MemoryFiles {
+    fn list(&self, folder: &str) -> Vec<String> {
+        let prefix = join(folder, "");
+        let below = self.0.range(prefix.clone()..).map_while(|(path, _)| path.strip_prefix(&prefix));
+        below.filter(|name| !name.contains('/')).map(String::from).collect()
+    }
+
+    fn read(&self, path: &str) -> io::Result<Vec<u8>> {
+        self.0.get(path).cloned().ok_or_else(|| io::ErrorKind::NotFound.into())
+    }
+}
+
+pub(crate) fn join(folder: &str, name: &str) -> String {
+    if folder.is_empty() { name.to_string() } else { format!("{folder}/{name}") }
+}
+
+/// Whether `path` stays inside the folder that it is joined to.
+pub(crate) fn is_inside(path: &str) -> bool {
+    !path.contains(['\\', ':']) && path.split('/').all(|part| !matches!(part, "" | "." | ".."))
+}

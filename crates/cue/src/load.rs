@@ -1,0 +1,314 @@
+//! Finds and parses packages. An import is parsed when evaluation first needs it.
+
+use std::cell::{Cell, OnceCell, RefCell};
+use std::rc::Rc;
+use std::sync::Arc;
+
+use cuechart_data::{Diagnostic, Diagnostics, SourceFile, SourceMap, Span, Str};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::files::{Files, is_inside, join};
+use crate::syntax::{self, Decl, DeclKind, Expr, ExprKind, File, Import};
+
+/// The folders that hold other modules' packages. All of them contribute to a package.
+const VENDORED: [&str; 3] = ["cue.mod/gen", "cue.mod/pkg", "cue.mod/usr"];
+
+/// The packages of one module. Each is parsed once, however often it is evaluated.
+pub struct Program {
+    pub(crate) files: Box<dyn Files>,
+    sources: SourceMap,
+    pub(crate) tags: Vec<(Str, Option<Str>)>,
+    pub(crate) used_tags: RefCell<FxHashSet<Str>>,
+    module: OnceCell<Result<Module, Diagnostic>>,
+    imported: RefCell<FxHashMap<(Str, Str), Rc<Package>>>,
+    listings: RefCell<FxHashMap<String, Rc<[String]>>>,
+    packages: Cell<u32>,
+}
+
+/// What `cue.mod/module.cue` declares.
+#[derive(Clone, Debug, Default)]
+pub struct Module {
+    /// The prefix of the module's import paths, without a major version.
+    pub path: Option<Str>,
+    /// `language.version`, and where it is written.
+    pub language: Option<(Str, Span)>,
+}
+
+/// The parsed files of one package.
+pub struct Package {
+    pub(crate) number: u32,
+    pub(crate) path: Str,
+    pub(crate) files: Vec<PackageFile>,
+    /// Whether it was asked for by name rather than imported, so that tags apply to it.
+    pub(crate) is_main: bool,
+}
+
+pub(crate) struct PackageFile {
+    pub syntax: File,
+    pub span: Span,
+    pub folder: String,
+    pub is_trusted: bool,
+}
+
+impl Package {
+    /// The name in its package clauses.
+    pub fn name(&self) -> Option<&str> {
+        self.files().find_map(|file| file.package.as_ref()).map(|name| name.name.as_str())
+    }
+
+    /// Its syntax trees.
+    pub fn files(&self) -> impl Iterator<Item = &File> {
+        self.files.iter().map(|file| &file.syntax)
+    }
+
+    /// The imports of all its files, less the standard library.
+    pub fn imports(&self) -> impl Iterator<Item = &Import> {
+        let is_task = |import: &Import| import.path == "tool" || import.path.starts_with("tool/");
+        self.files()
+            .flat_map(|file| &file.imports)
+            .filter(move |one| !crate::is_standard_package(&one.path) && !is_task(one))
+    }
+}
+
+impl Program {
+    /// A module whose files are registered in `sources` as they are read.
+    pub fn new(files: impl Files + 'static, sources: SourceMap) -> Program {
+        Program {
+            files: Box::new(files),
+            sources,
+            tags: Vec::new(),
+            used_tags: RefCell::default(),
+            module: OnceCell::new(),
+            imported: RefCell::default(),
+            listings: RefCell::default(),
+            packages: Cell::new(0),
+        }
+    }
+
+    /// Sets the tags that `@tag` and `@if` see, each as `name=value` or `name`.
+    pub fn with_tags(mut self, tags: impl IntoIterator<Item = impl AsRef<str>>) -> Program {
+        self.tags.extend(tags.into_iter().map(|tag| match tag.as_ref().split_once('=') {
+            Some((name, value)) => (name.into(), Some(value.into())),
+            None => (tag.as_ref().into(), None),
+        }));
+        self
+    }
+
+    /// The tags that nothing has used, once the main package is instantiated.
+    pub fn unused_tags(&self) -> Vec<Str> {
+        self.tags
+            .iter()
+            .map(|(name, _)| name.clone())
+            .filter(|name| !self.used_tags.borrow().contains(name))
+            .collect()
+    }
+
+    /// The text of every file that was read.
+    pub fn sources(&self) -> &SourceMap {
+        &self.sources
+    }
+
+    /// The module's declaration; empty if it has none.
+    pub fn module(&self) -> Result<&Module, Diagnostic> {
+        let read = || {
+            if !self.list("cue.mod").iter().any(|name| name == "module.cue") {
+                return Ok(Module::default());
+            }
+            let file = syntax::parse_file(&*self.read("cue.mod/module.cue")?)?;
+            let path = string_at(&file.decls, &["module"]).map(|(path, _)| Import::split(&path).0.into());
+            Ok(Module { path, language: string_at(&file.decls, &["language", "version"]) })
+        };
+        self.module.get_or_init(read).as_ref().map_err(Clone::clone)
+    }
+
+    /// Loads the package in `folder`, which is `""` for the module's root. `folder:name` picks one of several.
+    pub fn load(&self, folder: &str) -> Result<Rc<Package>, Diagnostics> {
+        self.load_with(folder, &[])
+    }
+
+    /// The same with further files, as in [`Program::load_files`].
+    pub fn load_with(
+        &self,
+        folder: &str,
+        extra: &[(Arc<SourceFile>, String)],
+    ) -> Result<Rc<Package>, Diagnostics> {
+        let (folder, wanted) =
+            folder.split_once(':').map_or((folder, None), |(folder, name)| (folder, Some(name)));
+        let mut files = self.parse_folder(folder, wanted)?;
+        if files.iter().any(|file| file.syntax.package.is_some()) {
+            files.retain(|file| file.syntax.package.is_some());
+        }
+        let Some(first) = files.first() else {
+            let message = format!("there are no CUE files in {}", self.files.name(&join(folder, ".")));
+            return Err(Diagnostic::error("cue-no-package", message).into());
+        };
+        if let Some(name) = first.syntax.package.as_ref().map(|name| name.name.clone()) {
+            files.splice(0..0, self.parse_ancestors(folder, &name)?);
+        }
+        files.extend(collect(extra.iter().map(|(source, folder)| self.parse(source, folder, false)))?);
+        let path =
+            self.module()?.path.as_ref().map(|module| join(module, folder).trim_end_matches('/').into());
+        self.package(path.unwrap_or_default(), files, true)
+    }
+
+    /// Makes one package of files that are named one by one, each with its folder in the module.
+    pub fn load_files(&self, sources: &[(Arc<SourceFile>, String)]) -> Result<Rc<Package>, Diagnostics> {
+        let files = sources.iter().map(|(source, folder)| self.parse(source, folder, false));
+        self.package(Str::new(), collect(files)?, true)
+    }
+
+    /// Loads the package that `path` imports; `span` is where that is written.
+    pub fn import(&self, path: &str, span: Span) -> Result<Rc<Package>, Diagnostics> {
+        let (folder, name) = Import::split(path);
+        let key = (Str::from(folder), Str::from(name));
+        if let Some(package) = self.imported.borrow().get(&key) {
+            return Ok(package.clone());
+        }
+        let mut files = Vec::new();
+        for place in self.locate(folder, span)? {
+            if !place.starts_with("cue.mod/") {
+                files.extend(self.parse_ancestors(&place, name)?);
+            }
+            files.extend(self.parse_folder(&place, Some(name))?);
+        }
+        if files.is_empty() {
+            let error =
+                Diagnostic::error("cue-import", format!("no file in \"{folder}\" declares `package {name}`"));
+            return Err(error
+                .at(span)
+                .with_help(format!("name the package, as in \"{folder}:NAME\""))
+                .into());
+        }
+        let package = self.package(folder.into(), files, false)?;
+        if let Some(import) = self.way_back(&package, &key, &mut FxHashSet::default()) {
+            let message = format!("import cycle: \"{path}\" imports itself");
+            return Err(Diagnostic::error("cue-import", message).at(span).at(import).into());
+        }
+        self.imported.borrow_mut().insert(key, package.clone());
+        Ok(package)
+    }
+
+    /// An import through which `from` reaches `goal`, among the packages that are loaded.
+    fn way_back(&self, from: &Package, goal: &(Str, Str), seen: &mut FxHashSet<u32>) -> Option<Span> {
+        from.imports().find_map(|import| {
+            let (folder, name) = Import::split(&import.path);
+            let key = (Str::from(folder), Str::from(name));
+            let next = self.imported.borrow().get(&key).cloned().filter(|next| seen.insert(next.number));
+            let leads_back =
+                key == *goal || crate::with_stack(|| self.way_back(&*next?, goal, seen)).is_some();
+            leads_back.then_some(import.span)
+        })
+    }
+
+    fn package(&self, path: Str, files: Vec<PackageFile>, is_main: bool) -> Result<Rc<Package>, Diagnostics> {
+        let mut names = files.iter().filter_map(|file| file.syntax.package.as_ref());
+        if let Some(first) = names.next()
+            && let Some(other) = names.find(|other| other.name != first.name)
+        {
+            let message = format!("found two packages, `{}` and `{}`", first.name, other.name);
+            return Err(Diagnostic::error("cue-package", message).at(other.span).at(first.span).into());
+        }
+        let package =
+            Package { number: self.packages.replace(self.packages.get() + 1), path, files, is_main };
+        collect(package.imports().map(|import| self.locate(Import::split(&import.path).0, import.span)))?;
+        Ok(Rc::new(package))
+    }
+
+    /// The folders that hold the package with this import path.
+    fn locate(&self, path: &str, span: Span) -> Result<Vec<String>, Diagnostic> {
+        if !is_inside(path) {
+            return Err(Diagnostic::error("cue-import", format!("\"{path}\" is not an import path")).at(span));
+        }
+        let has_cue = |folder: &String| self.list(folder).iter().any(|name| name.ends_with(".cue"));
+        let own = self.module()?.path.as_ref().and_then(|module| path.strip_prefix(module.as_str()));
+        let own = own
+            .and_then(|rest| if rest.is_empty() { Some("") } else { rest.strip_prefix('/') })
+            .map(String::from);
+        let folders: Vec<_> = match own.filter(has_cue) {
+            Some(folder) => vec![folder],
+            None => VENDORED.iter().map(|root| join(root, path)).filter(has_cue).collect(),
+        };
+        if folders.is_empty() {
+            let error =
+                Diagnostic::error("cue-import", format!("cannot find the package \"{path}\"")).at(span);
+            return Err(error.with_help(format!("put its files in cue.mod/pkg/{path}")));
+        }
+        Ok(folders)
+    }
+
+    pub(crate) fn list(&self, folder: &str) -> Rc<[String]> {
+        let sorted = || {
+            let mut names = self.files.list(folder);
+            names.sort();
+            names.into()
+        };
+        self.listings.borrow_mut().entry(folder.to_string()).or_insert_with(sorted).clone()
+    }
+
+    pub(crate) fn read_bytes(&self, path: &str) -> Result<Vec<u8>, Diagnostic> {
+        self.files.read(path).map_err(|error| Diagnostic::io("read", self.files.name(path).as_ref(), &error))
+    }
+
+    pub(crate) fn read(&self, path: &str) -> Result<Arc<SourceFile>, Diagnostic> {
+        self.sources.add_bytes(self.files.name(path), self.read_bytes(path)?)
+    }
+
+    /// Files of the same package in the folders above `folder` belong to it too.
+    fn parse_ancestors(&self, folder: &str, name: &str) -> Result<Vec<PackageFile>, Diagnostics> {
+        let mut files = Vec::new();
+        if !folder.is_empty() {
+            for end in std::iter::once(0).chain(folder.match_indices('/').map(|(at, _)| at)) {
+                files.extend(self.parse_folder(&folder[..end], Some(name))?);
+            }
+        }
+        Ok(files)
+    }
+
+    fn parse_folder(&self, folder: &str, wanted: Option<&str>) -> Result<Vec<PackageFile>, Diagnostics> {
+        let is_source = |name: &&String| {
+            name.ends_with(".cue")
+                && !name.starts_with(['.', '_'])
+                && !name.ends_with("_test.cue")
+                && !name.ends_with("_tool.cue")
+        };
+        let parse = |name: &String| {
+            let path = join(folder, name);
+            let source = self.read(&path)?;
+            let header = syntax::parse_header(&source)?;
+            let name = header.package.as_ref().map(|name| name.name.as_str());
+            if (wanted.is_some() && wanted != name) || !self.is_included(&header)? {
+                return Ok(None);
+            }
+            self.parse(&source, folder, self.files.is_trusted(&path, &source.text)).map(Some)
+        };
+        Ok(collect(self.list(folder).iter().filter(is_source).map(parse))?.into_iter().flatten().collect())
+    }
+
+    fn parse(&self, source: &SourceFile, folder: &str, is_trusted: bool) -> Result<PackageFile, Diagnostic> {
+        let syntax = syntax::parse_file(source)?;
+        Ok(PackageFile { syntax, span: Span::new(source.id, 0, 0), folder: folder.to_string(), is_trusted })
+    }
+}
+
+/// Every result, or every error.
+fn collect<T>(results: impl Iterator<Item = Result<T, Diagnostic>>) -> Result<Vec<T>, Diagnostics> {
+    let mut errors = Diagnostics::default();
+    let values = results.filter_map(|result| result.map_err(|error| errors.push(error)).ok()).collect();
+    if errors.is_empty() { Ok(values) } else { Err(errors) }
+}
+
+fn string_at(decls: &[Decl], path: &[&str]) -> Option<(Str, Span)> {
+    let (first, rest) = path.split_first()?;
+    decls.iter().find_map(|decl| match &decl.kind {
+        DeclKind::Field(field) if field.label.name().is_some_and(|name| name == first) => {
+            match &field.value {
+                Expr { kind: ExprKind::String(text), span, .. } if rest.is_empty() => {
+                    Some((text.clone(), *span))
+                }
+                Expr { kind: ExprKind::Struct(inner), .. } => string_at(inner, rest),
+                _ => None,
+            }
+        }
+        _ => None,
+    })
+}
