@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use std::sync::{Arc, LazyLock};
 
 use cuechart_data::{Diagnostic, Node, Str, Value as Data, json, yaml};
-use cuechart_template::{Dict, Engine, Error, Function, Library, Numbers, Value, function};
+use cuechart_template::{Dict, Engine, Error, Function, Library, Numbers, Value, function, types};
 
 use crate::toml;
 
@@ -94,10 +94,10 @@ const FUNCTIONS: &[Function] = &[
     function("mustToToml", "a", |_, a| {
         toml::write(&a[0].to_typed_node()?.value).map(Value::from).map_err(Error::new)
     }),
-    function("fromYaml", "s", |_, a| Ok(map_or_error(read_yaml(&a[0], "map[string]interface {}")))),
-    function("fromYamlArray", "s", |_, a| Ok(list_or_error(read_yaml(&a[0], "[]interface {}")))),
-    function("fromJson", "s", |_, a| Ok(map_or_error(read_json(&a[0], "map[string]interface {}")))),
-    function("fromJsonArray", "s", |_, a| Ok(list_or_error(read_json(&a[0], "[]interface {}")))),
+    function("fromYaml", "s", |_, a| Ok(map_or_error(read_yaml(&a[0], types::DICT.name)))),
+    function("fromYamlArray", "s", |_, a| Ok(list_or_error(read_yaml(&a[0], types::LIST.name)))),
+    function("fromJson", "s", |_, a| Ok(map_or_error(read_json(&a[0], types::DICT.name)))),
+    function("fromJsonArray", "s", |_, a| Ok(list_or_error(read_json(&a[0], types::LIST.name)))),
     function("fromToml", "s", |_, a| {
         Ok(map_or_error(toml::read(a[0].text()).map(|node| Value::from_node(&node, &Numbers::Int64))))
     }),
@@ -125,10 +125,12 @@ fn read_yaml(text: &Value, go_type: &str) -> Read {
 }
 
 fn read_json(text: &Value, go_type: &str) -> Read {
-    if text.text().trim().is_empty() {
-        return Err("unexpected end of JSON input".into());
+    match text.text().trim() {
+        "" => Err("unexpected end of JSON input".into()),
+        "null" if go_type == types::LIST.name => Ok(Value::typed_list(&types::NIL_LIST, [])),
+        "null" => Ok(Dict::new().with_type(&types::NIL_DICT).into()),
+        text => of_type(&json::parse(text).map_err(|error| error.to_string())?, go_type),
     }
-    of_type(&json::parse(text.text()).map_err(|error| error.to_string())?, go_type)
 }
 
 fn of_type(node: &Node, go_type: &str) -> Read {

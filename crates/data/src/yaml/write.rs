@@ -55,7 +55,9 @@ impl Writer {
             Value::Bool(value) => self.out.push_str(if *value { "true" } else { "false" }),
             Value::Int(value) => self.out.push_str(&value.to_string()),
             // Helm's values pass through JSON, where whole floats lose their point.
-            Value::Float(value) if value.fract() == 0.0 && (-9.2e18..1.8e19).contains(value) => {
+            Value::Float(value)
+                if !self.pretty && value.fract() == 0.0 && (-9.2e18..1.8e19).contains(value) =>
+            {
                 self.out.push_str(&(value + 0.0).to_string());
             }
             Value::Float(value) => self.out.push_str(&go::format_float(*value)),

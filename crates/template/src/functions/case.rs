@@ -57,6 +57,8 @@ fn is_connector(c: char) -> bool {
 fn pascal_case(text: &str) -> String {
     let words = text.trim_start_matches(is_connector);
     let mut out = text[..text.len() - words.len()].to_owned();
+    // Sprig repeats the last character of text that has no word.
+    out.extend(text.chars().last().filter(|_| words.is_empty()));
     let mut in_leading_capitals = false;
     for (at, (before, c)) in with_previous(words).enumerate() {
         if is_connector(before) && !is_connector(c) {

@@ -1,0 +1,1 @@
+{{- define "greet" }}hi {{ . }}{{ end }}{{ define "loop" }}{{ include "loop" . }}{{ end -}}
