@@ -1,13 +1,130 @@
 //! The flags that several commands share.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
-use cuechart::source::Options;
-use cuechart_data::{Diagnostic, Diagnostics, SourceMap, Str};
-use cuechart_helm::{Capabilities, KubeVersion, Release, RenderOptions, SetKind, UserValues};
+use cuechart::check::{Checks, Patch, Run, Silence};
+use cuechart::live::Live;
+use cuechart::source::{Options, Source};
+use cuechart_apply::{Client, Connection};
+use cuechart_data::{Diagnostic, Diagnostics, SourceMap, Str, yaml};
+use cuechart_helm::{Capabilities, KubeVersion, Release, RenderOptions, Rendered, SetKind, UserValues};
 
 /// Helm leaves room for suffixes in the 63 characters of a label.
 const LONGEST_RELEASE_NAME: usize = 53;
+
+/// Everything that decides what a source renders to, and how that is checked.
+#[derive(clap::Args)]
+pub struct InputFlags {
+    #[command(flatten)]
+    values: ValueFlags,
+    #[command(flatten)]
+    render: RenderFlags,
+    #[command(flatten)]
+    checks: CheckFlags,
+    /// Take the version, the APIs, the schemas and the answers to `lookup` from the cluster
+    #[arg(long, conflicts_with = "kube_version", help_heading = "Cluster")]
+    cluster: bool,
+    #[command(flatten)]
+    connection: ConnectionFlags,
+}
+
+/// What [`InputFlags`] name, loaded.
+pub struct Input {
+    pub source: Source,
+    pub values: UserValues,
+    pub options: Options,
+    pub checks: Checks,
+}
+
+impl InputFlags {
+    /// Loads `source`, to be rendered as the release `name`.
+    pub fn load(&self, name: Option<&str>, source: &Path, sources: &SourceMap) -> Result<Input, Diagnostics> {
+        let mut options = self.render.options(name)?;
+        let source = Source::load(source, sources)?;
+        let values = self.values.read(sources)?;
+        let mut checks = self.checks.read(sources)?;
+        let cluster =
+            self.cluster.then(|| self.connection.client()).transpose()?.map(|client| Arc::new(Live(client)));
+        if let Some(cluster) = &cluster {
+            options.render.capabilities = cluster.capabilities()?;
+            options.render.capabilities.api_versions.extend(self.render.api_versions.iter().map(Str::from));
+            options.render.lookup = Some(cluster.clone());
+            checks.api = options.validate.then(|| cluster.api()).transpose()?.map(Arc::new);
+        }
+        Ok(Input { source, values, options, checks })
+    }
+}
+
+impl Input {
+    pub fn run<'a>(&'a self, sources: &'a SourceMap) -> Run<'a> {
+        Run { source: &self.source, options: &self.options, checks: &self.checks, sources }
+    }
+
+    /// Renders and checks, and prints any warnings.
+    pub fn render(&self, sources: &SourceMap) -> Result<Rendered, Diagnostics> {
+        let report = self.run(sources).check(&self.values);
+        let Some(rendered) = report.rendered else { return Err(report.diagnostics) };
+        crate::report::print(&report.diagnostics, sources);
+        Ok(rendered)
+    }
+}
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Checks")]
+struct CheckFlags {
+    /// A file of CustomResourceDefinitions to check objects against
+    #[arg(long, value_name = "FILE")]
+    crd: Vec<PathBuf>,
+    /// A file of strategic merge patches or JSON patches, applied before the checks
+    #[arg(long, value_name = "FILE")]
+    patch: Vec<PathBuf>,
+    /// Silence a diagnostic, everywhere or at and below one path
+    #[arg(long, value_name = "CODE[:PATH]")]
+    ignore: Vec<Silence>,
+}
+
+impl CheckFlags {
+    fn read(&self, sources: &SourceMap) -> Result<Checks, Diagnostics> {
+        let mut checks = Checks { silenced: self.ignore.clone(), ..Checks::default() };
+        for path in &self.crd {
+            let documents = yaml::parse_all(&*sources.read(path)?)?;
+            let objects = documents.iter().flat_map(|node| {
+                node.get("items").and_then(|items| items.as_list()).unwrap_or(std::slice::from_ref(node))
+            });
+            let before = checks.crds.len();
+            checks.crds.extend(
+                objects.filter(|node| node.str_in(&["kind"]) == Some("CustomResourceDefinition")).cloned(),
+            );
+            if checks.crds.len() == before {
+                let message = format!("{} holds no CustomResourceDefinition", path.display());
+                return Err(Diagnostic::error("invalid-crd", message).into());
+            }
+        }
+        for path in &self.patch {
+            checks.patches.extend(Patch::read(&*sources.read(path)?)?);
+        }
+        Ok(checks)
+    }
+}
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Cluster")]
+pub struct ConnectionFlags {
+    /// The kubeconfig file [default: $KUBECONFIG, or ~/.kube/config]
+    #[arg(long, value_name = "FILE")]
+    kubeconfig: Option<PathBuf>,
+    /// The kubeconfig's context to use
+    #[arg(long, value_name = "NAME", env = "HELM_KUBECONTEXT")]
+    kube_context: Option<String>,
+}
+
+impl ConnectionFlags {
+    pub fn client(&self) -> Result<Client, Diagnostic> {
+        let context = self.kube_context.clone().filter(|name| !name.is_empty());
+        Client::new(&Connection { kubeconfig: self.kubeconfig.clone(), context })
+    }
+}
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Values")]

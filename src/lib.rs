@@ -2,9 +2,13 @@
 //!
 //! [`Source`] is the way in. The engines behind it are re-exported for work at a lower level.
 
+pub mod check;
+pub mod live;
 pub mod source;
 
+pub use cuechart_apply as apply;
 pub use cuechart_bundle as bundle;
 pub use cuechart_data as data;
 pub use cuechart_helm as helm;
+pub use cuechart_schema as schema;
 pub use source::Source;

@@ -3,6 +3,7 @@
 
 mod commands;
 mod flags;
+mod machine;
 mod output;
 mod report;
 

@@ -28,6 +28,11 @@ pub fn print(diagnostics: &[Diagnostic], sources: &SourceMap) {
     }
 }
 
+/// Such as `1 error` or `2 errors`.
+pub fn count(number: usize, noun: &str) -> String {
+    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+}
+
 /// One place of a diagnostic, since miette shows one file at a time.
 #[derive(Debug, Default)]
 struct View {

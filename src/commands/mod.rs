@@ -2,7 +2,9 @@
 
 mod eval;
 mod template;
+mod values;
 mod version;
+mod vet;
 
 use cuechart_data::{Diagnostics, SourceMap};
 
@@ -13,6 +15,8 @@ pub type Outcome = Result<(), Diagnostics>;
 #[allow(clippy::large_enum_variant, reason = "there is only ever one")]
 pub enum Command {
     Template(template::Args),
+    Vet(vet::Args),
+    Values(values::Args),
     Eval(eval::Args),
     Version(version::Args),
 }
@@ -22,6 +26,8 @@ impl Command {
         match self {
             Command::Template(args) => template::run(args, sources),
             Command::Eval(args) => eval::run(args, sources),
+            Command::Vet(args) => vet::run(args, sources),
+            Command::Values(args) => values::run(args, sources),
             Command::Version(args) => version::run(args),
         }
     }

@@ -3,13 +3,12 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use cuechart::Source;
 use cuechart_bundle::{Event, Role, kind_rank};
 use cuechart_data::{Diagnostic, SourceMap};
 use cuechart_helm::{Glob, Rendered};
 
 use super::Outcome;
-use crate::flags::{RenderFlags, ValueFlags};
+use crate::flags::InputFlags;
 use crate::{output, report};
 
 /// Render a chart or a package, and check its objects
@@ -23,10 +22,7 @@ pub struct Args {
     name: Option<String>,
     /// A chart or a package
     source: PathBuf,
-    #[command(flatten)]
-    values: ValueFlags,
-    #[command(flatten)]
-    render: RenderFlags,
+
     /// Also print the files of crds/
     #[arg(long)]
     include_crds: bool,
@@ -45,6 +41,8 @@ pub struct Args {
     /// Write into a folder that is not empty, replacing files of the same names
     #[arg(long, requires = "output_dir")]
     force: bool,
+    #[command(flatten)]
+    input: InputFlags,
 }
 
 /// The file that a document comes from, and its text.
@@ -54,17 +52,15 @@ pub fn run(args: Args, sources: &SourceMap) -> Outcome {
     if let Some(folder) = &args.output_dir {
         output::check_folder(folder, &args.source, args.force)?;
     }
-    let options = args.render.options(args.name.as_deref())?;
-    let source = Source::load(&args.source, sources)?;
-    let values = args.values.read(sources)?;
-    let rendered = source.render(&values, &options, sources)?;
+    let input = args.input.load(args.name.as_deref(), &args.source, sources)?;
+    let rendered = input.render(sources)?;
     let pieces = select(in_install_order(&rendered, &args, sources), &args.show_only)?;
     match &args.output_dir {
         Some(folder) => write_files(folder, &pieces)?,
         None => output::print(joined(&pieces).as_bytes())?,
     }
     // Freeing a large result takes longer than printing it.
-    std::mem::forget((rendered, source));
+    std::mem::forget((rendered, input));
     Ok(())
 }
 

@@ -1,0 +1,304 @@
+//! Requests to an API server, as blocking calls on plain data. Any number of threads may share a client.
+
+use std::path::PathBuf;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Mutex, PoisonError};
+use std::time::{Duration, Instant};
+
+use cuechart_data::{Diagnostic, Node, json};
+use http::Method;
+use http_body_util::BodyExt;
+use kube::config::{KubeConfigOptions, Kubeconfig};
+
+/// How long to keep trying a server that is busy or, having answered before, has gone away.
+const PATIENCE: Duration = Duration::from_secs(45);
+
+/// How long one request may take.
+const REQUEST_TIMEOUT: Duration = Duration::from_secs(70);
+
+const PAGE_SIZE: usize = 250;
+
+/// Which cluster to talk to.
+#[derive(Clone, Debug, Default)]
+pub struct Connection {
+    /// A kubeconfig file; without one, `KUBECONFIG`, the home folder's, or the pod's own account.
+    pub kubeconfig: Option<PathBuf>,
+    /// A context other than the current one.
+    pub context: Option<String>,
+}
+
+/// Why a request failed.
+#[derive(Clone, Debug, thiserror::Error)]
+pub enum ApiError {
+    /// No answer came.
+    #[error("cannot reach the cluster at {server}: {cause}")]
+    Unreachable {
+        /// The server's address.
+        server: String,
+        /// What went wrong.
+        cause: String,
+    },
+    /// The server said no.
+    #[error("{message}")]
+    Refused {
+        /// The HTTP status.
+        status: u16,
+        /// The server's words.
+        message: String,
+    },
+}
+
+impl ApiError {
+    /// The HTTP status, if there was an answer.
+    pub fn status(&self) -> Option<u16> {
+        if let ApiError::Refused { status, .. } = self { Some(*status) } else { None }
+    }
+}
+
+impl From<ApiError> for Diagnostic {
+    fn from(error: ApiError) -> Diagnostic {
+        Diagnostic::error(
+            if error.status().is_some() { "cluster-refused" } else { "cluster-unreachable" },
+            error.to_string(),
+        )
+    }
+}
+
+type Result<T> = std::result::Result<T, ApiError>;
+
+/// A connection to one API server.
+pub struct Client {
+    inner: kube::Client,
+    runtime: tokio::runtime::Runtime,
+    has_answered: AtomicBool,
+    pub(crate) discovered: Mutex<crate::discovery::Cache>,
+    /// The server's address.
+    pub server: String,
+}
+
+impl std::fmt::Debug for Client {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "Client({})", self.server)
+    }
+}
+
+fn root_cause(error: &(dyn std::error::Error + 'static)) -> String {
+    std::iter::successors(Some(error), |error| error.source()).last().unwrap_or(error).to_string()
+}
+
+impl Client {
+    /// Reads the configuration. Nothing is sent yet.
+    pub fn new(connection: &Connection) -> std::result::Result<Client, Diagnostic> {
+        // Only the first line: a parser's message may go on to quote the file, with its credentials.
+        let unusable = |error: &dyn std::fmt::Display| {
+            let cause = error.to_string();
+            Diagnostic::error(
+                "kubeconfig",
+                format!("cannot use the kubeconfig: {}", cause.lines().next().unwrap_or("")),
+            )
+        };
+        let runtime = tokio::runtime::Builder::new_multi_thread().worker_threads(2).enable_all().build();
+        let runtime = runtime.map_err(|error| unusable(&error))?;
+        let options =
+            KubeConfigOptions { context: connection.context.clone(), ..KubeConfigOptions::default() };
+        let (inner, server) = runtime.block_on(async {
+            let is_named = connection.context.is_some() || std::env::var_os("KUBECONFIG").is_some();
+            let file = connection.kubeconfig.as_ref().map_or_else(Kubeconfig::read, Kubeconfig::read_from);
+            let mut config = match file {
+                Ok(file) => kube::Config::from_custom_kubeconfig(file, &options)
+                    .await
+                    .map_err(|error| unusable(&error))?,
+                Err(error) if is_named || connection.kubeconfig.is_some() => return Err(unusable(&error)),
+                Err(error) => kube::Config::incluster().map_err(|_| unusable(&error))?,
+            };
+            config.connect_timeout = Some(Duration::from_secs(10));
+            config.default_retry = false;
+            let server = config.cluster_url.to_string().trim_end_matches('/').to_owned();
+            Ok((kube::Client::try_from(config).map_err(|error| unusable(&error))?, server))
+        })?;
+        Ok(Client {
+            inner,
+            runtime,
+            has_answered: AtomicBool::new(false),
+            discovered: Mutex::default(),
+            server,
+        })
+    }
+
+    fn unreachable(&self, error: &(dyn std::error::Error + 'static)) -> ApiError {
+        ApiError::Unreachable { server: self.server.clone(), cause: root_cause(error) }
+    }
+
+    async fn open(
+        &self,
+        method: &Method,
+        path: &str,
+        body: Option<(&str, &Node)>,
+    ) -> Result<http::Response<kube::client::Body>> {
+        let request = http::Request::builder().method(method).uri(path).header("accept", "application/json");
+        let request = request.header("user-agent", concat!("cuechart/", env!("CARGO_PKG_VERSION")));
+        let request = match body {
+            Some((kind, node)) => {
+                request.header("content-type", kind).body(json::to_string(node).into_bytes().into())
+            }
+            None => request.body(Vec::new().into()),
+        };
+        let request =
+            request.map_err(|error| ApiError::Refused { status: 400, message: error.to_string() })?;
+        let response = self.inner.send(request).await.map_err(|error| self.unreachable(&error))?;
+        self.has_answered.store(true, Ordering::Relaxed);
+        Ok(response)
+    }
+
+    /// Sends a request, again if the server is busy or restarting. `body` has its media type first.
+    pub fn request(&self, method: Method, path: &str, body: Option<(&str, &Node)>) -> Result<Node> {
+        let (start, mut pause) = (Instant::now(), Duration::from_millis(100));
+        loop {
+            let mut asked_pause = None;
+            let exchange = async {
+                let (head, body) = self.open(&method, path, body).await?.into_parts();
+                let seconds =
+                    head.headers.get("retry-after").and_then(|value| value.to_str().ok()?.parse().ok());
+                asked_pause = seconds.map(Duration::from_secs);
+                let bytes = body.collect().await.map_err(|error| self.unreachable(&error))?.to_bytes();
+                answer(head.status, &String::from_utf8_lossy(&bytes))
+            };
+            let result =
+                self.runtime.block_on(async { tokio::time::timeout(REQUEST_TIMEOUT, exchange).await });
+            let result = result.unwrap_or_else(|error| Err(self.unreachable(&error)));
+            let is_transient = match &result {
+                Err(ApiError::Unreachable { .. }) => self.has_answered.load(Ordering::Relaxed),
+                Err(error) => error.status() == Some(429) || asked_pause.is_some(),
+                Ok(_) => false,
+            };
+            if !is_transient || start.elapsed() > PATIENCE {
+                return result;
+            }
+            std::thread::sleep(asked_pause.unwrap_or(pause).min(PATIENCE));
+            pause = (pause * 2).min(Duration::from_secs(2));
+        }
+    }
+
+    /// What is at `path`, if anything.
+    pub fn get(&self, path: &str) -> Result<Option<Node>> {
+        absent_is_none(self.request(Method::GET, path, None))
+    }
+
+    /// Every item of a collection, a page at a time. `query` may be empty.
+    pub fn list(&self, path: &str, query: &str) -> Result<Vec<Node>> {
+        let (mut items, mut token) = (Vec::new(), String::new());
+        loop {
+            let page = self.request(
+                Method::GET,
+                &format!("{path}?limit={PAGE_SIZE}&continue={token}&{query}"),
+                None,
+            )?;
+            items.extend_from_slice(page.get("items").and_then(|items| items.as_list()).unwrap_or_default());
+            token = escape(page.str_in(&["metadata", "continue"]).unwrap_or(""));
+            if token.is_empty() {
+                return Ok(items);
+            }
+        }
+    }
+
+    /// Creates an object in a collection.
+    pub fn create(&self, collection: &str, object: &Node) -> Result<Node> {
+        self.request(
+            Method::POST,
+            &format!("{collection}?fieldManager=helm"),
+            Some(("application/json", object)),
+        )
+    }
+
+    /// Replaces an object; if it names a `resourceVersion`, only that version.
+    pub fn replace(&self, path: &str, object: &Node) -> Result<Node> {
+        self.request(Method::PUT, &format!("{path}?fieldManager=helm"), Some(("application/json", object)))
+    }
+
+    /// Applies a JSON merge patch.
+    pub fn merge(&self, path: &str, patch: &Node) -> Result<Node> {
+        self.request(
+            Method::PATCH,
+            &format!("{path}?fieldManager=helm"),
+            Some(("application/merge-patch+json", patch)),
+        )
+    }
+
+    /// A server-side apply as the field manager `helm`, in which unknown fields are errors.
+    pub fn apply(&self, path: &str, object: &Node, force: bool, dry_run: bool) -> Result<Node> {
+        let dry_run = if dry_run { "&dryRun=All" } else { "" };
+        let path = format!("{path}?fieldManager=helm&fieldValidation=Strict&force={force}{dry_run}");
+        self.request(Method::PATCH, &path, Some(("application/apply-patch+yaml", object)))
+    }
+
+    /// Deletes an object and, in the background, what it owns. With `uid`, only that very object.
+    pub fn delete(&self, path: &str, uid: Option<&str>) -> Result<()> {
+        let mut options = cuechart_data::Map::from_iter([("propagationPolicy", "Background")]);
+        if let Some(uid) = uid {
+            options.insert("preconditions", cuechart_data::Map::from_iter([("uid", uid)]));
+        }
+        absent_is_none(self.request(Method::DELETE, path, Some(("application/json", &options.into()))))
+            .map(drop)
+    }
+
+    /// Shows each event of a watch to `is_done`, until that says so, the server stops, or `timeout`.
+    pub fn watch(
+        &self,
+        collection: &str,
+        query: &str,
+        timeout: Duration,
+        mut is_done: impl FnMut(&str, &Node) -> bool,
+    ) -> Result<()> {
+        let watching = async {
+            let response = self.open(&Method::GET, &format!("{collection}?watch=true&{query}"), None).await?;
+            let (head, mut body) = response.into_parts();
+            let mut pending = Vec::new();
+            while let Some(frame) = body.frame().await {
+                pending
+                    .extend(frame.map_err(|error| self.unreachable(&error))?.into_data().unwrap_or_default());
+                while let Some(end) = pending.iter().position(|&byte| byte == b'\n') {
+                    let line: Vec<u8> = pending.drain(..=end).collect();
+                    let event = answer(head.status, &String::from_utf8_lossy(&line))?;
+                    if event
+                        .str_in(&["type"])
+                        .zip(event.get("object"))
+                        .is_some_and(|(kind, object)| is_done(kind, object))
+                    {
+                        return Ok(());
+                    }
+                }
+            }
+            Ok(())
+        };
+        self.runtime.block_on(async { tokio::time::timeout(timeout, watching).await }).unwrap_or(Ok(()))
+    }
+
+    pub(crate) fn cache(&self) -> std::sync::MutexGuard<'_, crate::discovery::Cache> {
+        self.discovered.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+fn answer(status: http::StatusCode, text: &str) -> Result<Node> {
+    let node = json::parse(text).unwrap_or_default();
+    if status.is_success() {
+        return Ok(node);
+    }
+    let message =
+        node.str_in(&["message"]).map_or_else(|| format!("the server answered {status}"), String::from);
+    Err(ApiError::Refused { status: status.as_u16(), message })
+}
+
+fn absent_is_none(result: Result<Node>) -> Result<Option<Node>> {
+    match result {
+        Err(error) if error.status() == Some(404) => Ok(None),
+        result => result.map(Some),
+    }
+}
+
+/// Text as one segment of a path, or as a value in a query.
+pub(crate) fn escape(text: &str) -> String {
+    let is_plain = |byte: u8| byte.is_ascii_alphanumeric() || b"-_.~".contains(&byte);
+    text.bytes()
+        .map(|byte| if is_plain(byte) { char::from(byte).to_string() } else { format!("%{byte:02X}") })
+        .collect()
+}

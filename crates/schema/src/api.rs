@@ -1,0 +1,143 @@
+//! The schemas of one API server, as a file of `schemas/` holds them.
+//!
+//! Each line is a name, a tab and JSON, and the lines are sorted. A line is parsed when it is first
+//! needed, so checking a few objects costs a few lines.
+
+use std::borrow::Cow;
+use std::ops::Range;
+use std::sync::{Arc, OnceLock};
+
+use cuechart_data::{Node, json, yaml};
+
+use crate::Schema;
+
+/// The minor versions of Kubernetes 1 that are built in, oldest first.
+const BUILT_IN: [(u32, &str); 4] = [
+    (31, include_str!("../schemas/1.31.tsv")),
+    (32, include_str!("../schemas/1.32.tsv")),
+    (33, include_str!("../schemas/1.33.tsv")),
+    (34, include_str!("../schemas/1.34.tsv")),
+];
+
+const CONSTRAINTS: &str = include_str!("../schemas/constraints.yaml");
+
+/// Definitions by name, and kinds by `apiVersion kind`.
+#[derive(Debug)]
+pub struct Api {
+    text: Cow<'static, str>,
+    lines: Vec<Line>,
+    /// The minor version of Kubernetes that it describes.
+    pub minor: u32,
+}
+
+#[derive(Debug)]
+struct Line {
+    name: Range<usize>,
+    end: usize,
+    schema: OnceLock<Box<Schema>>,
+}
+
+impl Api {
+    /// The built-in version nearest to Kubernetes 1.`minor`.
+    pub fn nearest(minor: u32) -> Arc<Api> {
+        static LOADED: [OnceLock<Arc<Api>>; BUILT_IN.len()] = [const { OnceLock::new() }; BUILT_IN.len()];
+        let at = BUILT_IN.iter().position(|&(own, _)| own >= minor).unwrap_or(BUILT_IN.len() - 1);
+        LOADED[at].get_or_init(|| Arc::new(Api::new(BUILT_IN[at].1, BUILT_IN[at].0))).clone()
+    }
+
+    /// Indexes what [`crate::openapi::condense`] wrote.
+    pub fn new(text: impl Into<Cow<'static, str>>, minor: u32) -> Api {
+        let text = text.into();
+        let mut start = 0;
+        let lines = memchr::memchr_iter(b'\n', text.as_bytes()).filter_map(|end| {
+            let start = std::mem::replace(&mut start, end + 1);
+            let tab = memchr::memchr(b'\t', &text.as_bytes()[start..end])?;
+            Some(Line { name: start..start + tab, end, schema: OnceLock::new() })
+        });
+        Api { lines: lines.collect(), text, minor }
+    }
+
+    fn name(&self, line: &Line) -> &str {
+        &self.text[line.name.clone()]
+    }
+
+    fn line(&self, name: &str) -> Option<&Line> {
+        self.lines.binary_search_by(|line| self.name(line).cmp(name)).ok().map(|at| &self.lines[at])
+    }
+
+    fn node(&self, line: &Line) -> Node {
+        json::parse(&self.text[line.name.end + 1..line.end]).unwrap_or_default()
+    }
+
+    pub(crate) fn get(&self, name: &str) -> Option<&Schema> {
+        let line = self.line(name)?;
+        Some(line.schema.get_or_init(|| {
+            let mut schema = Schema { name: Some(name.into()), ..Schema::from_node(&self.node(line)) };
+            schema.constrain(&constraints(name));
+            Box::new(schema)
+        }))
+    }
+
+    pub(crate) fn is_namespaced(&self, api_version: &str, kind: &str) -> Option<bool> {
+        self.node(self.line(&format!("{api_version} {kind}"))?).get("namespaced")?.as_bool()
+    }
+
+    /// The API version and name of every kind.
+    pub fn kinds(&self) -> impl Iterator<Item = (&str, &str)> {
+        self.lines.iter().filter_map(|line| self.name(line).split_once(' '))
+    }
+
+    /// The name of every definition.
+    pub fn definitions(&self) -> impl Iterator<Item = &str> {
+        self.lines.iter().map(|line| self.name(line)).filter(|name| !name.contains(' '))
+    }
+}
+
+pub(crate) fn is_built_in(name: &str) -> bool {
+    name.starts_with("io.k8s.api") || name.starts_with("io.k8s.kube-")
+}
+
+/// The last three parts of a built-in definition's name, such as `core.v1.Container`.
+pub(crate) fn tail(name: &str) -> &str {
+    match name.rmatch_indices('.').nth(2) {
+        Some((at, _)) if is_built_in(name) => &name[at + 1..],
+        _ => name,
+    }
+}
+
+/// Parses only the block of the file that is about one definition.
+fn constraints(name: &str) -> Node {
+    let heading = format!("\n{}:\n", tail(name));
+    let Some(at) = memchr::memmem::find(CONSTRAINTS.as_bytes(), heading.as_bytes()) else {
+        return Node::default();
+    };
+    let rest = &CONSTRAINTS[at + heading.len()..];
+    let length = rest.split_inclusive('\n').take_while(|line| line.starts_with(' ')).map(str::len).sum();
+    yaml::parse_text(&rest[..length]).unwrap_or_default()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_constraint_is_about_a_real_field_and_a_known_format() {
+        let api = Api::nearest(34);
+        for (name, expected) in yaml::parse_text(CONSTRAINTS).unwrap().as_map().unwrap().iter() {
+            let full_name =
+                api.definitions().find(|full| tail(full) == name).unwrap_or_else(|| panic!("{name}"));
+            assert_eq!(&constraints(full_name), expected, "{name}");
+            let schema = api.get(full_name).unwrap();
+            for (field, limits) in expected.as_map().unwrap().iter() {
+                let alternatives =
+                    limits.as_list().unwrap_or_default().iter().filter_map(|name| name.as_str());
+                for field in alternatives.chain((!field.starts_with('$')).then_some(field.as_str())) {
+                    assert!(schema.field(field).is_some(), "{name}.{field}");
+                }
+                for format in ["format", "keys"].iter().filter_map(|key| limits.str_in(&[key])) {
+                    assert!(crate::formats::problem(format, "\0 %").is_some(), "{name}.{field}: {format}");
+                }
+            }
+        }
+    }
+}

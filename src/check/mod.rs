@@ -1,0 +1,164 @@
+//! Rendering a source and finding every mistake in its values and its objects.
+
+mod objects;
+mod patch;
+mod trace;
+mod traps;
+
+use std::sync::Arc;
+
+use cuechart_data::{Diagnostic, Diagnostics, Node, SourceMap, Span};
+use cuechart_helm::{Rendered, UserValues};
+use cuechart_schema::Api;
+
+use crate::source::{Options, Source};
+use objects::Problem;
+pub use patch::Patch;
+use trace::Tracer;
+
+/// A mistake that stops rendering hides the others, so it is set aside and the rest is tried again.
+const MOST_ROUNDS: usize = 12;
+
+/// What to check against, besides the source itself.
+#[derive(Debug, Default)]
+pub struct Checks {
+    /// As in `vet`: unknown and repeated keys are errors, and the files of `crds/` are checked too.
+    pub is_strict: bool,
+    /// A cluster's own schemas, in place of the built-in ones.
+    pub api: Option<Arc<Api>>,
+    /// CustomResourceDefinitions that the source does not hold.
+    pub crds: Vec<Node>,
+    /// Changes to make to the objects before they are checked.
+    pub patches: Vec<Patch>,
+    /// Diagnostics to leave out.
+    pub silenced: Vec<Silence>,
+}
+
+/// A diagnostic's code, perhaps only at or below one path: `unknown-field:controller.extra`.
+#[derive(Clone, Debug)]
+pub struct Silence {
+    code: String,
+    path: Option<String>,
+}
+
+impl From<String> for Silence {
+    fn from(text: String) -> Silence {
+        match text.split_once(':') {
+            Some((code, path)) => Silence { code: code.into(), path: Some(path.into()) },
+            None => Silence { code: text, path: None },
+        }
+    }
+}
+
+impl Checks {
+    fn silences(&self, diagnostic: &Diagnostic) -> bool {
+        let is_below = |path: &str| {
+            let rest = diagnostic.path.as_deref().and_then(|own| own.strip_prefix(path));
+            rest.is_some_and(|rest| rest.is_empty() || rest.starts_with(['.', '[']))
+        };
+        self.silenced
+            .iter()
+            .any(|silence| silence.code == diagnostic.code && silence.path.as_deref().is_none_or(is_below))
+    }
+}
+
+/// The outcome of [`Run::check`].
+#[derive(Debug, Default)]
+pub struct Report {
+    /// The patched objects; `None` if there is an error among the diagnostics.
+    pub rendered: Option<Rendered>,
+    /// Errors and warnings, in the order of their lines.
+    pub diagnostics: Diagnostics,
+    /// The objects for whose kind there is no schema.
+    pub unchecked: Vec<String>,
+}
+
+/// One source, and everything but the values that its result depends on.
+#[derive(Clone, Copy, Debug)]
+pub struct Run<'a> {
+    /// What is rendered.
+    pub source: &'a Source,
+    /// How.
+    pub options: &'a Options,
+    /// What it is checked against.
+    pub checks: &'a Checks,
+    /// Where the inputs' text is.
+    pub sources: &'a SourceMap,
+}
+
+impl Run<'_> {
+    /// Renders and patches, without checking.
+    pub fn render(&self, values: &UserValues) -> Result<Rendered, Diagnostics> {
+        let mut rendered = self.source.render(values, self.options, self.sources)?;
+        if !self.checks.patches.is_empty() {
+            let schemas = objects::schemas(self, &rendered)?;
+            self.checks
+                .patches
+                .iter()
+                .try_for_each(|patch| patch.apply(&mut rendered.documents, &schemas))?;
+        }
+        Ok(rendered)
+    }
+
+    /// Renders, and reports each mistake once, at the user's own line where it has one.
+    pub fn check(&self, values: &UserValues) -> Report {
+        let mut found = Vec::new();
+        let (rendered, problems, unchecked) = objects::examine(self, values);
+        if self.options.validate {
+            found.extend(traps::find(self, values, rendered.as_ref()));
+            found.extend(self.source.check_values(values, self.checks.is_strict, self.sources));
+            found.extend(self.other_version());
+            found.retain(|diagnostic| !self.checks.silences(diagnostic));
+        }
+        if !problems.is_empty() {
+            self.explain(values, problems, rendered.is_some(), &mut found);
+        }
+        let position =
+            |diagnostic: &Diagnostic| diagnostic.labels.first().map_or(Span::NONE, |label| label.span);
+        found.sort_by_key(position);
+        let diagnostics = Diagnostics(found);
+        Report { rendered: rendered.filter(|_| !diagnostics.has_errors()), diagnostics, unchecked }
+    }
+
+    fn other_version(&self) -> Option<Diagnostic> {
+        let wanted = self.options.render.capabilities.kube_version.minor;
+        let used = self.checks.api.as_ref().map_or_else(|| Api::nearest(wanted).minor, |api| api.minor);
+        let message =
+            format!("there are no schemas for Kubernetes 1.{wanted}, so those of 1.{used} are used");
+        (used != wanted).then(|| Diagnostic::warning("other-version", message))
+    }
+
+    /// Adds the problems to `found`, each led back to the value that causes it.
+    fn explain(
+        &self,
+        values: &UserValues,
+        problems: Vec<Problem>,
+        did_render: bool,
+        found: &mut Vec<Diagnostic>,
+    ) {
+        let mut options = self.options.clone();
+        options.render.deterministic = true;
+        let mut tracer = Tracer::new(Run { options: &options, ..*self }, values);
+        let mut is_first_round = true;
+        for _ in 0..MOST_ROUNDS {
+            let mut current = tracer.problems();
+            if is_first_round && current.is_empty() {
+                current.clone_from(&problems);
+            }
+            for problem in &current {
+                let Some(diagnostic) = tracer.explain(problem, is_first_round) else { continue };
+                let is_known = found
+                    .iter()
+                    .any(|earlier| earlier.is_error() && tracer.is_same_mistake(earlier, &diagnostic));
+                // What stops rendering cannot be silenced.
+                if !is_known && (problem.stops_rendering() || !self.checks.silences(&diagnostic)) {
+                    found.push(diagnostic);
+                }
+            }
+            is_first_round = false;
+            if did_render || !current.iter().any(Problem::stops_rendering) || !tracer.set_aside(found) {
+                break;
+            }
+        }
+    }
+}

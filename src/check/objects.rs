@@ -1,0 +1,169 @@
+//! Checking rendered objects against their schemas.
+
+use std::collections::{BTreeSet, HashSet};
+
+use cuechart_bundle::Role;
+use cuechart_data::{Diagnostic, Node, Path, Span, Step};
+use cuechart_helm::{Document, Rendered, UserValues};
+use cuechart_schema::{Finding, Schemas};
+
+use super::Run;
+
+/// Something wrong with one rendering, before its cause is known.
+#[derive(Clone, Debug)]
+pub(super) enum Problem {
+    /// Rendering failed.
+    Stopped(Diagnostic),
+    /// An object would be refused.
+    Refused {
+        /// The file that rendered the object.
+        source: String,
+        object: Node,
+        finding: Finding,
+    },
+}
+
+impl Problem {
+    pub fn stops_rendering(&self) -> bool {
+        matches!(self, Problem::Stopped(_))
+    }
+
+    /// Whether `other`, of a rendering with other values, is this very problem.
+    pub fn is(&self, other: &Problem) -> bool {
+        // Lines and indexes move when a value is taken out, and names may change.
+        let words = |text: &str| text.replace(|c: char| c.is_ascii_digit(), "");
+        let keys = |path: &Path| {
+            path.0.iter().filter(|step| matches!(step, Step::Key(_))).cloned().collect::<Vec<_>>()
+        };
+        match (self, other) {
+            (Problem::Stopped(a), Problem::Stopped(b)) => {
+                a.code == b.code && a.path == b.path && words(&a.message) == words(&b.message)
+            }
+            (
+                Problem::Refused { source, finding: a, object },
+                Problem::Refused { source: other_source, finding: b, object: other },
+            ) => {
+                let is_same_value = a.code == "missing-field" || object.at(&a.path.0) == other.at(&b.path.0);
+                source == other_source
+                    && a.message == b.message
+                    && keys(&a.path) == keys(&b.path)
+                    && (a.path == b.path || is_same_value)
+            }
+            _ => false,
+        }
+    }
+}
+
+/// Such as `Deployment web`.
+pub(super) fn describe(object: &Node) -> String {
+    let name = object.str_in(&["metadata", "name"]).filter(|name| !name.is_empty());
+    [object.str_in(&["kind"]).or(Some("an object")), name].into_iter().flatten().collect::<Vec<_>>().join(" ")
+}
+
+fn objects(documents: &[Document]) -> impl Iterator<Item = (&Document, &Node)> {
+    documents.iter().flat_map(|document| document.objects().iter().map(move |object| (document, object)))
+}
+
+fn kind_of(object: &Node) -> (&str, &str) {
+    (object.str_in(&["apiVersion"]).unwrap_or(""), object.str_in(&["kind"]).unwrap_or(""))
+}
+
+/// The built-in schemas, and the CRDs of the kinds that were rendered.
+pub(super) fn schemas(run: &Run<'_>, rendered: &Rendered) -> Result<Schemas, Diagnostic> {
+    let mut schemas = match &run.checks.api {
+        Some(api) => Schemas::of(api.clone()),
+        None => Schemas::new(run.options.render.capabilities.kube_version.minor),
+    };
+    let is_custom = |&(api_version, kind): &(&str, &str)| {
+        api_version.contains('.')
+            && schemas.kind(api_version, kind).is_none_or(|schema| !schema.is_built_in())
+    };
+    let custom: BTreeSet<_> =
+        objects(&rendered.documents).map(|(_, object)| kind_of(object)).filter(is_custom).collect();
+    // Files of CRDs run to megabytes, so only those that mention a wanted kind are parsed.
+    for file in
+        rendered.crds.iter().filter(|file| custom.iter().any(|(_, kind)| names_kind(&file.text, kind)))
+    {
+        objects(&file.documents(run.sources)?).for_each(|(_, object)| _ = schemas.add_crd(object));
+    }
+    for object in objects(&rendered.documents).map(|(_, object)| object).chain(&run.checks.crds) {
+        schemas.add_crd(object);
+    }
+    Ok(schemas)
+}
+
+/// Whether `kind` stands as the value of a key `kind` somewhere in YAML or JSON text.
+fn names_kind(text: &str, kind: &str) -> bool {
+    memchr::memmem::find_iter(text.as_bytes(), kind).any(|at| {
+        let ends_here = !text[at + kind.len()..].starts_with(char::is_alphanumeric);
+        ends_here
+            && text[..at]
+                .trim_end_matches(|c: char| c.is_whitespace() || "\"':".contains(c))
+                .ends_with("kind")
+    })
+}
+
+/// Renders and checks: the result, its problems, and the objects that have no schema.
+pub(super) fn examine(run: &Run<'_>, values: &UserValues) -> (Option<Rendered>, Vec<Problem>, Vec<String>) {
+    let rendered = match run.render(values) {
+        Ok(rendered) => rendered,
+        Err(errors) => return (None, errors.into_iter().map(Problem::Stopped).collect(), Vec::new()),
+    };
+    match run.options.validate.then(|| check(run, &rendered)).transpose() {
+        Ok(found) => {
+            let (problems, unchecked) = found.unwrap_or_default();
+            (Some(rendered), problems, unchecked)
+        }
+        Err(error) => (None, vec![Problem::Stopped(error)], Vec::new()),
+    }
+}
+
+fn check(run: &Run<'_>, rendered: &Rendered) -> Result<(Vec<Problem>, Vec<String>), Diagnostic> {
+    let schemas = schemas(run, rendered)?;
+    let crds = if run.checks.is_strict { rendered.crd_documents(run.sources)? } else { Vec::new() };
+    let (mut problems, mut unchecked, mut seen) = (Vec::new(), Vec::new(), HashSet::new());
+    for (at, (document, object)) in objects(&crds).chain(objects(&rendered.documents)).enumerate() {
+        let mut verdict = schemas.check(object);
+        let (api_version, kind) = kind_of(object);
+        if verdict.is_unchecked {
+            unchecked.push(format!("{api_version} {}", describe(object)));
+        }
+        let namespace = match schemas.is_namespaced(api_version, kind) {
+            Some(false) => "",
+            _ => object.str_in(&["metadata", "namespace"]).unwrap_or(&run.options.render.release.namespace),
+        };
+        let group = api_version.rsplit_once('/').map_or("", |(group, _)| group);
+        if let Some(name) = object.str_in(&["metadata", "name"])
+            && at >= objects(&crds).count()
+            && Role::of(object) == Role::Object
+            && !seen.insert((group, kind, namespace, name))
+        {
+            verdict.findings.push(Finding {
+                code: "repeated-object",
+                path: Path(vec!["metadata".into(), "name".into()]),
+                is_about_key: false,
+                message: format!("another {kind} is also called {name:?}"),
+                help: None,
+            });
+        }
+        let refused = |finding| Problem::Refused {
+            source: document.source.to_string(),
+            object: object.clone(),
+            finding,
+        };
+        problems.extend(verdict.findings.into_iter().map(refused));
+    }
+    Ok((problems, unchecked))
+}
+
+/// Where the offending field was written, if a patch or a package put it there as it is.
+pub(super) fn own_span(object: &Node, finding: &Finding) -> Span {
+    let key_span = match finding.path.0.split_last() {
+        Some((Step::Key(key), parent)) => {
+            object.at(parent).and_then(|parent| parent.as_map()?.entry(key)).map(|entry| entry.key_span)
+        }
+        _ => None,
+    };
+    let span = object.at(&finding.path.0).map_or(Span::NONE, |node| node.span);
+    key_span.filter(|_| finding.is_about_key).unwrap_or(span)
+}

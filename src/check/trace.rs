@@ -1,0 +1,271 @@
+//! From a problem in what was rendered back to the value that causes it.
+//!
+//! The tracer knows nothing of templates or CUE. It takes one of the user's values out, renders
+//! again, and sees whether the problem has gone; if so, it does the same inside that value. So it
+//! sees through `toYaml`, `include` and `tpl` alike, and costs nothing while all is well.
+//!
+//! Several values may each make a problem vanish: the wrong one, and the switch that turns its
+//! object on. Of those, it blames the one that most resembles the offending field.
+
+use std::collections::HashMap;
+
+use cuechart_data::{Diagnostic, Label, Node, Path, Span, Step, Value, yaml};
+use cuechart_helm::UserValues;
+use cuechart_schema::Finding;
+
+use super::Run;
+use super::objects::{self, Problem};
+
+/// The most renderings that one run spends on tracing.
+const MOST_RENDERINGS: usize = 400;
+
+/// One key or list item of the user's values.
+#[derive(Clone, Debug)]
+pub(super) struct Setting {
+    pub path: Path,
+    /// The key, or for an item the value.
+    pub key_span: Span,
+    pub node: Node,
+}
+
+impl Setting {
+    /// The settings directly inside `node`, which is at `path`.
+    fn inside(node: &Node, path: &Path) -> Vec<Setting> {
+        let setting =
+            |step, key_span, node: &Node| Setting { path: path.join(step), key_span, node: node.clone() };
+        match &node.value {
+            Value::Map(map) => map
+                .entries()
+                .iter()
+                .map(|entry| setting(Step::Key(entry.key.clone()), entry.key_span, &entry.node))
+                .collect(),
+            Value::List(items) => {
+                items.iter().enumerate().map(|(at, item)| setting(Step::Index(at), item.span, item)).collect()
+            }
+            _ => Vec::new(),
+        }
+    }
+
+    /// Every setting, parents first.
+    pub fn all(node: &Node, path: &Path) -> Vec<Setting> {
+        let with_inner = |setting: Setting| {
+            let inner = Setting::all(&setting.node, &setting.path);
+            std::iter::once(setting).chain(inner)
+        };
+        Setting::inside(node, path).into_iter().flat_map(with_inner).collect()
+    }
+
+    fn is_scalar(&self) -> bool {
+        !matches!(self.node.value, Value::Map(_) | Value::List(_))
+    }
+}
+
+/// What a rendering gave: its problems, and how many documents.
+type Trial = (Vec<Problem>, usize);
+
+pub(super) struct Tracer<'a> {
+    run: Run<'a>,
+    values: &'a UserValues,
+    settings: Vec<Setting>,
+    defaults: Node,
+    /// Mistakes already reported, which every rendering now does without.
+    aside: Vec<Path>,
+    /// By the path that was taken out; the empty path takes out nothing.
+    trials: HashMap<Path, Trial>,
+    renderings: usize,
+}
+
+impl<'a> Tracer<'a> {
+    pub fn new(run: Run<'a>, values: &'a UserValues) -> Tracer<'a> {
+        let defaults = run.source.merged_values(&UserValues::default()).unwrap_or_default();
+        let settings = Setting::all(&values.root, &Path::default());
+        Tracer { run, values, settings, defaults, aside: Vec::new(), trials: HashMap::new(), renderings: 0 }
+    }
+
+    fn trial(&mut self, without: &Path) -> Option<&Trial> {
+        if !self.trials.contains_key(without) && (self.renderings < MOST_RENDERINGS || without.0.is_empty()) {
+            self.renderings += 1;
+            let mut values = self.values.clone();
+            // Later items go first, so that the indexes of earlier ones stay right.
+            let mut paths: Vec<&Path> = self.aside.iter().chain([without]).collect();
+            paths.sort();
+            paths.dedup();
+            paths.into_iter().rev().for_each(|path| remove(&mut values.root, &path.0));
+            let (rendered, problems, _) = objects::examine(&self.run, &values);
+            self.trials
+                .insert(without.clone(), (problems, rendered.map_or(0, |rendered| rendered.documents.len())));
+        }
+        self.trials.get(without)
+    }
+
+    /// The problems of the values that have not been set aside.
+    pub fn problems(&mut self) -> Vec<Problem> {
+        self.trial(&Path::default()).map(|trial| trial.0.clone()).unwrap_or_default()
+    }
+
+    /// The setting that a diagnostic points at.
+    fn setting_of(&self, diagnostic: &Diagnostic) -> Option<&Setting> {
+        let span = diagnostic.labels.first()?.span;
+        let by_key = self.settings.iter().rfind(|setting| setting.key_span == span);
+        by_key.or_else(|| self.settings.iter().find(|setting| setting.node.span == span))
+    }
+
+    /// Goes on without the values that these errors point at; false if that changes nothing.
+    pub fn set_aside(&mut self, found: &[Diagnostic]) -> bool {
+        let errors = found.iter().filter(|diagnostic| diagnostic.is_error());
+        let paths: Vec<Path> =
+            errors.filter_map(|error| Some(self.setting_of(error)?.path.clone())).collect();
+        let is_new = paths.iter().any(|path| !self.aside.contains(path));
+        self.aside = paths;
+        self.trials.clear();
+        is_new
+    }
+
+    /// Whether `later` is about the value that `earlier` is about, or about something inside it.
+    pub fn is_same_mistake(&self, earlier: &Diagnostic, later: &Diagnostic) -> bool {
+        match (self.setting_of(earlier), self.setting_of(later)) {
+            (Some(a), Some(b)) if earlier.code == "missing-field" => {
+                a.path == b.path && earlier.message == later.message
+            }
+            (Some(a), Some(b)) => b.path.0.starts_with(&a.path.0),
+            _ => earlier == later,
+        }
+    }
+
+    /// The problem as a diagnostic. After the first round, `None` if it may only be there because
+    /// something was set aside.
+    pub fn explain(&mut self, problem: &Problem, is_first_round: bool) -> Option<Diagnostic> {
+        let diagnostic = match problem {
+            Problem::Stopped(error) if self.setting_of(error).is_some() || !depends_on_values(error) => {
+                error.clone()
+            }
+            Problem::Stopped(error) => {
+                let mut error = error.clone();
+                if let Some(setting) = self.culprit(problem) {
+                    error.labels.insert(
+                        0,
+                        Label { span: setting.key_span, message: "this value leads to it".into() },
+                    );
+                    error
+                        .labels
+                        .iter_mut()
+                        .skip(1)
+                        .filter(|label| label.message.is_empty())
+                        .for_each(|label| label.message = "it happens here".into());
+                    error.path.get_or_insert(setting.path.to_string());
+                }
+                error
+            }
+            Problem::Refused { source, object, finding } => {
+                let place = format!("{} of {}", finding.path, objects::describe(object));
+                let place = place.strip_prefix(" of ").unwrap_or(&place);
+                let mut error = Diagnostic::error(finding.code, &finding.message);
+                error.help = finding.help.clone();
+                match self.culprit(problem) {
+                    Some(setting) => {
+                        let span = if setting.is_scalar() && !finding.is_about_key {
+                            setting.node.span
+                        } else {
+                            setting.key_span
+                        };
+                        error.with_path(&setting.path).with_label(span, format!("gives {place}, in {source}"))
+                    }
+                    None => {
+                        error.message += &format!(" (in {}, from {source})", objects::describe(object));
+                        error.with_path(&finding.path).at(objects::own_span(object, finding))
+                    }
+                }
+            }
+        };
+        let is_apart =
+            |setting: &Setting| !self.aside.iter().any(|aside| aside.0.starts_with(&setting.path.0));
+        let may_be_a_gap = matches!(
+            diagnostic.code,
+            "missing-field" | "missing-volume" | "chart-refused" | "template-error"
+        );
+        (is_first_round || (!may_be_a_gap && self.setting_of(&diagnostic).is_some_and(is_apart)))
+            .then_some(diagnostic)
+    }
+
+    fn culprit(&mut self, problem: &Problem) -> Option<Setting> {
+        let documents = self.trial(&Path::default())?.1;
+        let mut pending = Setting::inside(&self.values.root, &Path::default());
+        let mut best: Option<((usize, bool, usize), Setting)> = None;
+        while let Some(setting) = pending.pop() {
+            let Some((problems, remaining)) = self.trial(&setting.path) else { break };
+            if problems.iter().any(|other| problem.is(other)) {
+                continue;
+            }
+            let keeps_objects = *remaining >= documents && !problems.iter().any(Problem::stops_rendering);
+            let resemblance = match problem {
+                Problem::Refused { object, finding, .. } => resemblance(&setting, object, finding),
+                Problem::Stopped(_) => 0,
+            };
+            let rank = (
+                resemblance + 3 * usize::from(self.has_odd_shape(&setting)),
+                keeps_objects,
+                setting.path.0.len() * 2 + usize::from(setting.node.as_bool().is_none()),
+            );
+            pending.extend(Setting::inside(&setting.node, &setting.path));
+            if best.as_ref().is_none_or(|(best, _)| rank > *best) {
+                best = Some((rank, setting));
+            }
+        }
+        best.map(|(_, setting)| setting).filter(|setting| !setting.key_span.is_none())
+    }
+
+    /// Whether it is a map, a list or a scalar where the default is another of those.
+    fn has_odd_shape(&self, setting: &Setting) -> bool {
+        let shape = |node: &Node| (node.as_map().is_some(), node.as_list().is_some());
+        self.defaults
+            .at(&setting.path.0)
+            .is_some_and(|default| !default.is_null() && shape(default) != shape(&setting.node))
+    }
+}
+
+fn depends_on_values(error: &Diagnostic) -> bool {
+    !matches!(
+        error.code,
+        "template-syntax" | "invalid-chart" | "missing-dependency" | "kube-version" | "invalid-patch"
+    )
+}
+
+/// How much a setting looks like the field that a finding is about.
+fn resemblance(setting: &Setting, object: &Node, finding: &Finding) -> usize {
+    let alike = |(a, b): &(&Step, &Step)| a == b || matches!((a, b), (Step::Index(_), Step::Index(_)));
+    let shared_steps =
+        setting.path.0.iter().rev().zip(finding.path.0.iter().rev()).take_while(alike).count().min(4);
+    let Some(field) = object.at(&finding.path.0) else { return shared_steps };
+    let key = |path: &Path| if let Some(Step::Key(key)) = path.0.last() { Some(key.clone()) } else { None };
+    let own_text = yaml::key_text(&setting.node).filter(|text| !text.is_empty());
+    let likeness =
+        match (own_text, if finding.is_about_key { key(&finding.path) } else { yaml::key_text(field) }) {
+            _ if finding.is_about_key && shared_steps > 0 => 30,
+            _ if !finding.is_about_key && setting.node == *field => 20,
+            (Some(own), Some(text)) if own == text => 20,
+            (Some(own), Some(text)) if text.contains(own.as_str()) && setting.node.as_bool().is_none() => 10,
+            (_, Some(text)) if key(&setting.path).is_some_and(|key| text == key) => 10,
+            _ => 0,
+        };
+    likeness + shared_steps
+}
+
+fn remove(node: &mut Node, path: &[Step]) {
+    match path {
+        [Step::Key(key)] => _ = node.as_map_mut().and_then(|map| map.remove(key)),
+        [Step::Index(at)] => {
+            _ = node.as_list_mut().filter(|items| *at < items.len()).map(|items| items.remove(*at))
+        }
+        [Step::Key(key), rest @ ..] => node
+            .as_map_mut()
+            .and_then(|map| map.get_mut(key))
+            .into_iter()
+            .for_each(|inner| remove(inner, rest)),
+        [Step::Index(at), rest @ ..] => node
+            .as_list_mut()
+            .and_then(|items| items.get_mut(*at))
+            .into_iter()
+            .for_each(|inner| remove(inner, rest)),
+        [] => {}
+    }
+}

@@ -1,0 +1,74 @@
+//! `cuechart vet`.
+
+use std::path::PathBuf;
+
+use cuechart::check::Report;
+use cuechart_data::{Diagnostics, SourceMap};
+
+use super::Outcome;
+use crate::flags::InputFlags;
+use crate::{machine, output, report};
+
+/// Report every mistake in the values and in the objects that they give
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  cuechart vet ./chart -f prod.yaml --kube-version 1.33.0")]
+pub struct Args {
+    /// A chart or a package
+    source: PathBuf,
+    /// The name of the release [default: release-name]
+    #[arg(long)]
+    name: Option<String>,
+    /// The form of the report
+    #[arg(short, long, value_enum, default_value = "text")]
+    output: Format,
+    #[command(flatten)]
+    input: InputFlags,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Format {
+    /// For people
+    Text,
+    /// One JSON object
+    Json,
+    /// SARIF 2.1.0, for code scanning
+    Sarif,
+    /// Annotations for GitHub Actions
+    Github,
+}
+
+pub fn run(args: Args, sources: &SourceMap) -> Outcome {
+    let report = match args.input.load(args.name.as_deref(), &args.source, sources) {
+        Ok(mut input) => {
+            input.checks.is_strict = true;
+            input.run(sources).check(&input.values)
+        }
+        Err(diagnostics) => Report { diagnostics, ..Report::default() },
+    };
+    match args.output {
+        Format::Text => print_text(&report, sources),
+        Format::Json => output::print(machine::json(&report, sources).as_bytes())?,
+        Format::Sarif => output::print(machine::sarif(&report, sources).as_bytes())?,
+        Format::Github => output::print(machine::github(&report, sources).as_bytes())?,
+    }
+    if report.diagnostics.has_errors() { Err(Diagnostics::default()) } else { Ok(()) }
+}
+
+fn print_text(report: &Report, sources: &SourceMap) {
+    report::print(&report.diagnostics, sources);
+    for object in &report.unchecked {
+        eprintln!("unchecked, for want of a schema (see --crd): {object}");
+    }
+    let errors = report.diagnostics.iter().filter(|diagnostic| diagnostic.is_error()).count();
+    let warnings = report::count(report.diagnostics.len() - errors, "warning");
+    match &report.rendered {
+        Some(rendered) => {
+            let objects = rendered.documents.iter().map(|document| document.objects().len()).sum::<usize>();
+            eprintln!(
+                "ok: {} checked, {warnings}",
+                report::count(objects - report.unchecked.len().min(objects), "object")
+            );
+        }
+        None => eprintln!("{}, {warnings}", report::count(errors, "error")),
+    }
+}
