@@ -1,0 +1,65 @@
+//! Runs the `helm` library's functions for one rendering.
+
+use std::cell::RefCell;
+
+use cuechart_data::{Diagnostic, Node, Value, json};
+use cuechart_helm::{Observations, RenderOptions};
+use rustc_hash::FxHashMap;
+
+use crate::templates::Templates;
+use crate::{HELM_LIBRARY, Package, normalise_numbers, twins, without_nulls};
+
+pub(crate) struct Natives<'a> {
+    templates: RefCell<Templates<'a>>,
+    /// The results of calls that may differ from one time to the next, by their arguments.
+    drawn: RefCell<FxHashMap<String, Node>>,
+}
+
+impl<'a> Natives<'a> {
+    pub fn new(package: &'a Package, options: &'a RenderOptions) -> Natives<'a> {
+        Natives { templates: RefCell::new(Templates::new(package, options)), drawn: RefCell::default() }
+    }
+
+    pub fn observations(&self) -> Observations {
+        self.templates.borrow().observations()
+    }
+
+    /// CUE may evaluate one expression several times, and a password must not change in between.
+    fn once(
+        &self,
+        arguments: &[Node],
+        call: impl FnOnce() -> Result<Node, Diagnostic>,
+    ) -> Result<Node, Diagnostic> {
+        let key = json::to_string(&Value::from(arguments.to_vec()));
+        if let Some(known) = self.drawn.borrow().get(&key) {
+            return Ok(known.clone());
+        }
+        call().inspect(|result| drop(self.drawn.borrow_mut().insert(key, result.clone())))
+    }
+}
+
+impl cuechart_cue::Natives for Natives<'_> {
+    fn call(&self, package: &str, function: &str, arguments: &[Node]) -> Option<Result<Node, Diagnostic>> {
+        if package != HELM_LIBRARY {
+            return None;
+        }
+        let mut templates = self.templates.borrow_mut();
+        let result = match (function, arguments) {
+            ("Tpl", [text, context, known]) => templates.tpl(text, context, known),
+            ("TplYaml", [value, context, known]) => templates.tpl_yaml(value, context, known),
+            ("Include", [name, context]) => templates.include(name.as_str()?, context),
+            ("Native", [name, values, _]) => {
+                let values: Vec<Node> = values.as_list()?.iter().cloned().map(without_nulls).collect();
+                let name = name.as_str()?;
+                self.once(arguments, || templates.call(name, &values))
+            }
+            _ => twins::call(templates.functions(), function, arguments)?,
+        };
+        Some(result.map(|mut node| {
+            if matches!(function, "Native" | "TplYaml" | "Scalar" | "Parse" | "ParseAll" | "Float64") {
+                normalise_numbers(&mut node);
+            }
+            node
+        }))
+    }
+}

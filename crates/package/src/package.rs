@@ -1,0 +1,152 @@
+//! A loaded package.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+use std::rc::Rc;
+use std::sync::Arc;
+
+use cuechart_cue::{Arena, DiskFiles, Files, MemoryFiles, Program, Session, Value};
+use cuechart_data::{Diagnostic, Diagnostics, Node, SourceFile, SourceMap};
+use cuechart_helm::Metadata;
+use sha2::{Digest, Sha256};
+
+use crate::files::WithLibraries;
+use crate::without_nulls;
+
+/// A parsed package. It can be rendered any number of times.
+pub struct Package {
+    /// Its `meta`, checked as Helm checks Chart.yaml.
+    pub metadata: Metadata,
+    pub(crate) program: Program,
+    pub(crate) main: Rc<cuechart_cue::Package>,
+    files: Rc<dyn Files>,
+    /// Every file's path, on request.
+    paths: Box<dyn Fn() -> Vec<String>>,
+}
+
+impl std::fmt::Debug for Package {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(formatter, "Package({} {})", self.metadata.name, self.metadata.version)
+    }
+}
+
+impl Package {
+    /// Whether `path` is a folder with CUE files in it and no chart.
+    pub fn is_at(path: &Path) -> bool {
+        !path.join("Chart.yaml").exists()
+            && DiskFiles(path.into()).list("").iter().any(|name| name.ends_with(".cue"))
+    }
+
+    /// Loads the package in a folder.
+    pub fn load(folder: &Path, sources: &SourceMap) -> Result<Package, Diagnostics> {
+        let root = folder.to_owned();
+        let paths = move || {
+            let is_visible = |entry: &walkdir::DirEntry| {
+                entry.depth() == 0 || !entry.file_name().to_string_lossy().starts_with('.')
+            };
+            let entries = walkdir::WalkDir::new(&root)
+                .follow_links(true)
+                .into_iter()
+                .filter_entry(is_visible)
+                .flatten();
+            let relative = |path: &Path| Some(path.strip_prefix(&root).ok()?.to_str()?.replace('\\', "/"));
+            entries
+                .filter(|entry| entry.file_type().is_file())
+                .filter_map(|entry| relative(entry.path()))
+                .collect()
+        };
+        Package::new(Rc::new(DiskFiles(folder.into())), Box::new(paths), sources)
+    }
+
+    /// Loads a package from memory, by the paths of its files.
+    pub fn from_files(files: BTreeMap<String, Vec<u8>>, sources: &SourceMap) -> Result<Package, Diagnostics> {
+        let paths: Vec<String> = files.keys().cloned().collect();
+        Package::new(Rc::new(MemoryFiles(files)), Box::new(move || paths.clone()), sources)
+    }
+
+    fn new(
+        files: Rc<dyn Files>,
+        paths: Box<dyn Fn() -> Vec<String>>,
+        sources: &SourceMap,
+    ) -> Result<Package, Diagnostics> {
+        let program = Program::new(WithLibraries::new(Rc::clone(&files)), sources.clone());
+        let main = program.load("")?;
+        let mut package = Package { metadata: Metadata::default(), program, main, files, paths };
+        let mut meta = package.inspect(|root| package.required(root, "meta")?.export())?;
+        if let Some(fields) = meta.as_map_mut() {
+            fields.get_or_insert_with("apiVersion", || cuechart_data::Value::from("v2").into());
+        }
+        package.metadata = Metadata::from_node(&meta)?;
+        Ok(package)
+    }
+
+    /// Asks a question of the package as it is written, without values.
+    pub(crate) fn inspect<T>(
+        &self,
+        ask: impl FnOnce(Value<'_>) -> Result<T, Diagnostics>,
+    ) -> Result<T, Diagnostics> {
+        let arena = Arena::new();
+        let session = Session::new(&self.program, &arena);
+        ask(session.instantiate(&self.main)?)
+    }
+
+    /// A field that every package has.
+    pub(crate) fn required<'a>(&self, root: Value<'a>, name: &str) -> Result<Value<'a>, Diagnostics> {
+        if let Some(field) = root.get(name) {
+            return Ok(field);
+        }
+        root.validate_shallow()?;
+        let message = format!("the package in {} has no field {name}", self.files.name("."));
+        Err(Diagnostic::error("invalid-package", message)
+            .with_help("a package has `meta`, `#Values`, `values` and `objects`")
+            .into())
+    }
+
+    /// The text of one of its files, if it has it.
+    pub(crate) fn file(&self, path: &str) -> Result<Option<Arc<SourceFile>>, Diagnostic> {
+        match self.files.read(path) {
+            Ok(bytes) => self.program.sources().add_bytes(self.files.name(path), bytes).map(Some),
+            Err(error) if error.kind() == std::io::ErrorKind::NotFound => Ok(None),
+            Err(error) => Err(Diagnostic::io("read", self.files.name(path).as_ref(), &error)),
+        }
+    }
+
+    /// The values that have a default.
+    pub fn defaults(&self) -> Node {
+        fn concrete(value: Value<'_>) -> Option<Node> {
+            value.export().ok().or_else(|| {
+                let fields = value
+                    .fields()
+                    .into_iter()
+                    .filter(|field| field.presence == cuechart_cue::syntax::Presence::Regular);
+                let map: cuechart_data::Map =
+                    fields.filter_map(|field| Some((field.name, concrete(field.value)?))).collect();
+                (!map.is_empty()).then(|| map.into())
+            })
+        }
+        let found = self.inspect(|root| Ok(root.get("values").and_then(concrete)));
+        without_nulls(found.ok().flatten().unwrap_or_else(|| cuechart_data::Map::new().into()))
+    }
+
+    /// Its files, by path. Those whose names start with a dot are left out.
+    pub fn files(&self) -> Result<BTreeMap<String, Vec<u8>>, Diagnostic> {
+        let read = |path: String| match self.files.read(&path) {
+            Ok(bytes) => Ok((path, bytes)),
+            Err(error) => Err(Diagnostic::io("read", self.files.name(&path).as_ref(), &error)),
+        };
+        (self.paths)().into_iter().map(read).collect()
+    }
+
+    /// A SHA-256 digest of its files.
+    pub fn digest(&self) -> [u8; 32] {
+        let mut paths = (self.paths)();
+        paths.sort();
+        let mut hash = Sha256::new();
+        for path in paths {
+            let bytes = self.files.read(&path).unwrap_or_default();
+            hash.update(format!("{path}\0{}\0", bytes.len()));
+            hash.update(bytes);
+        }
+        hash.finalize().into()
+    }
+}

@@ -1,0 +1,256 @@
+//! Rendering a package: values in, objects out.
+
+use cuechart_cue::{Arena, Kinds, Session, Value};
+use cuechart_data::{Diagnostics, Map, Node, Path, Span, Step, Str, Value as Data, yaml};
+use cuechart_helm::{
+    Document, Manifest, RenderOptions, Rendered, UserValues, ValuesSchema, check_kube_version, merge_values,
+};
+
+use crate::natives::Natives;
+use crate::{Package, objects, values, without_nulls};
+
+/// The keys of `objects` and `crds` that hold a subchart's start with this.
+const SUBCHART: &str = "charts/";
+
+/// How to render a package.
+#[derive(Clone, Copy, Debug)]
+pub struct Options<'a> {
+    /// The release and the cluster.
+    pub render: &'a RenderOptions,
+    /// Whether to apply `#Strict`, and to refuse unknown keys rather than drop them.
+    pub validate: bool,
+    /// Whether `crds` and `notes` are wanted. They can cost more than all the objects.
+    pub crds: bool,
+    /// See `crds`.
+    pub notes: bool,
+}
+
+/// One field of `objects`, which in a converted package is one template file.
+#[derive(Debug)]
+pub struct Part {
+    /// What Helm would call its file.
+    pub source: Str,
+    /// Its objects, or why there are none.
+    pub objects: Result<Vec<Node>, Diagnostics>,
+}
+
+impl Package {
+    /// Renders the package as `helm template` renders a chart.
+    pub fn render(&self, user: &UserValues, options: Options<'_>) -> Result<Rendered, Diagnostics> {
+        let (parts, mut rendered) = self.render_parts(user, options)?;
+        let mut errors = Diagnostics::default();
+        for Part { source, objects } in parts {
+            match objects {
+                Ok(objects) => rendered
+                    .documents
+                    .extend(objects.into_iter().map(|object| Document::from_node(source.clone(), object))),
+                Err(found) => {
+                    // A helper that fails does so in every file that uses it.
+                    let new: Vec<_> = found
+                        .into_iter()
+                        .filter(|error| !errors.iter().any(|known| known.message == error.message))
+                        .collect();
+                    errors.extend(new);
+                }
+            }
+        }
+        if errors.is_empty() { Ok(rendered) } else { Err(errors) }
+    }
+
+    /// Like [`Package::render`], but each part succeeds or fails by itself. The documents of the
+    /// result are left empty.
+    pub fn render_parts(
+        &self,
+        user: &UserValues,
+        options: Options<'_>,
+    ) -> Result<(Vec<Part>, Rendered), Diagnostics> {
+        let kube_version = self.metadata.fields.get("kubeVersion").map_or(Span::NONE, |node| node.span);
+        check_kube_version(&self.metadata.kube_version, &options.render.capabilities.kube_version)
+            .map_err(|error| error.at(kube_version))?;
+        let (arena, natives) = (Arena::new(), Natives::new(self, options.render));
+        let session = Session::new(&self.program, &arena).with_natives(&natives);
+        let root = self.filled(&session, user, options)?;
+        let mut parts = Vec::new();
+        let mut charts = vec![String::new()];
+        split(self.required(root, "objects")?, &self.metadata.name, "", &mut parts, &mut charts)?;
+        parts.sort_by(|a, b| a.source.cmp(&b.source));
+        self.check_values(&session, root, user, &charts, options)?;
+
+        let mut rendered = Rendered::default();
+        if let Some(crds) = root.get("crds").filter(|_| options.crds) {
+            manifests(&crds.export()?, &self.metadata.name, &mut rendered.crds)?;
+        }
+        if let Some(notes) =
+            root.get("notes").filter(|_| options.notes && parts.iter().all(|part| part.objects.is_ok()))
+        {
+            rendered.notes = notes.export()?.as_str().unwrap_or_default().to_owned();
+        }
+        rendered.observations = natives.observations();
+        Ok((parts, rendered))
+    }
+
+    /// The user's values over the defaults, each leaf with its origin.
+    pub fn merged_values(&self, user: &UserValues) -> Result<Node, Diagnostics> {
+        let options =
+            Options { render: &RenderOptions::default(), validate: false, crds: false, notes: false };
+        let arena = Arena::new();
+        let session = Session::new(&self.program, &arena);
+        plain_values(self.filled(&session, user, options)?, user)
+    }
+
+    /// The package with its inputs filled in.
+    fn filled<'a>(
+        &self,
+        session: &'a Session<'a>,
+        user: &UserValues,
+        options: Options<'_>,
+    ) -> Result<Value<'a>, Diagnostics> {
+        let mut root = session.instantiate(&self.main)?;
+        let written = root;
+        for (name, given) in [("release", release(options.render)), ("cluster", cluster(options.render))] {
+            // A package declares only the fields that it reads.
+            if let Some(declared) = written.get(name) {
+                let fields = given.into_iter().filter(|(key, _)| declared.allows(key));
+                root = root.fill(name, &fields.collect::<Map>().into());
+            }
+        }
+        if user.root.as_map().is_none_or(Map::is_empty) {
+            return Ok(root);
+        }
+        let schema = written.get("#Values").map_or_else(|| self.required(written, "values"), Ok)?;
+        let given = values::prepare(schema, user, options.validate)?;
+        root = root.fill("values", &given);
+        root.lookup(&["values"])?.validate()?;
+        Ok(root)
+    }
+
+    /// Applies `#Strict`, and the values.schema.json of each chart that is switched on.
+    fn check_values<'a>(
+        &self,
+        session: &'a Session<'a>,
+        root: Value<'a>,
+        user: &UserValues,
+        charts: &[String],
+        options: Options<'_>,
+    ) -> Result<(), Diagnostics> {
+        let mut schemas = Vec::new();
+        for folder in charts.iter().filter(|_| !options.render.skip_values_schema) {
+            schemas.extend(
+                self.file(&format!("{folder}values.schema.json"))?
+                    .map(|file| (folder, ValuesSchema::new(file))),
+            );
+        }
+        let strict = root.get("#Strict").filter(|_| options.validate);
+        if schemas.is_empty() && strict.is_none() {
+            return Ok(());
+        }
+        let values = plain_values(root, user)?;
+        let mut errors = Diagnostics::default();
+        for (folder, schema) in schemas {
+            let (mut own, mut path) = (values.clone(), Path::default());
+            for name in folder.split('/').skip(1).step_by(2) {
+                let global = own.get("global").cloned();
+                own = own.get(name).cloned().unwrap_or_else(|| Map::new().into());
+                merge_values(
+                    &mut own,
+                    Map::from_iter([("global", global.unwrap_or_else(|| Map::new().into()))]).into(),
+                );
+                path = path.join(Step::Key(name.into()));
+            }
+            errors.extend(schema.check(&own, &path));
+        }
+        errors.extend(
+            strict
+                .and_then(|strict| strict.unify(session.value(&values)).validate().err())
+                .into_iter()
+                .flatten(),
+        );
+        if errors.has_errors() { Err(errors) } else { Ok(()) }
+    }
+}
+
+/// The values as Helm would hold them.
+fn plain_values(root: Value<'_>, user: &UserValues) -> Result<Node, Diagnostics> {
+    let Some(values) = root.get("values") else { return Ok(Map::new().into()) };
+    let mut values = without_nulls(values.export()?);
+    values::remove_deleted(&mut values, &user.root);
+    if let Some(map) = values.as_map_mut() {
+        map.retain(|key, node| key != "global" || node.as_map().is_none_or(|global| !global.is_empty()));
+    }
+    Ok(values)
+}
+
+/// Exports each field of a chart's `objects`, and notes the folders of the subcharts among them.
+fn split(
+    objects: Value<'_>,
+    chart: &str,
+    folder: &str,
+    parts: &mut Vec<Part>,
+    charts: &mut Vec<String>,
+) -> Result<(), Diagnostics> {
+    let part = |key: &str, value: Value<'_>| {
+        let objects = value.export().and_then(|node| {
+            let mut found = Vec::new();
+            objects::collect(&node, &mut found)?;
+            Ok(found)
+        });
+        Part { source: objects::source(chart, key).into(), objects }
+    };
+    objects.validate_shallow()?;
+    if objects.kinds() != Kinds::STRUCT
+        || objects.get("kind").is_some_and(|kind| kind.kinds() == Kinds::STRING)
+    {
+        parts.push(part("objects", objects));
+        return Ok(());
+    }
+    for field in objects
+        .fields()
+        .into_iter()
+        .filter(|field| field.presence != cuechart_cue::syntax::Presence::Optional)
+    {
+        if field.name.starts_with(SUBCHART) {
+            let folder = format!("{folder}{}/", field.name);
+            split(field.value, &format!("{chart}/{}", field.name), &folder, parts, charts)?;
+            charts.push(folder);
+        } else {
+            parts.push(part(field.name, field.value));
+        }
+    }
+    Ok(())
+}
+
+fn manifests(crds: &Node, chart: &str, found: &mut Vec<Manifest>) -> Result<(), Diagnostics> {
+    let whole = [(&Str::from("crds.yaml"), crds)].map(|(key, node)| (key.clone(), node));
+    let files = match crds.as_map().filter(|_| crds.str_in(&["kind"]).is_none()) {
+        Some(map) => map.iter().map(|(key, node)| (key.clone(), node)).collect(),
+        None => whole.to_vec(),
+    };
+    for (key, node) in files {
+        if key.starts_with(SUBCHART) {
+            manifests(node, &format!("{chart}/{key}"), found)?;
+            continue;
+        }
+        let mut objects = Vec::new();
+        objects::collect(node, &mut objects)?;
+        let text = objects.iter().map(|object| yaml::to_string(object)).collect::<Vec<_>>().join("---\n");
+        found.push(Manifest { source: format!("{chart}/crds/{key}").into(), text });
+    }
+    Ok(())
+}
+
+fn release(options: &RenderOptions) -> Vec<(&'static str, Data)> {
+    let release = &options.release;
+    vec![
+        ("name", release.name.clone().into()),
+        ("namespace", release.namespace.clone().into()),
+        ("revision", i64::from(release.revision).into()),
+        ("isUpgrade", release.is_upgrade.into()),
+    ]
+}
+
+fn cluster(options: &RenderOptions) -> Vec<(&'static str, Data)> {
+    let capabilities = &options.capabilities;
+    let apis: Vec<Node> =
+        capabilities.api_versions.iter().map(|api| Data::from(api.clone()).into()).collect();
+    vec![("version", capabilities.kube_version.version.trim_start_matches('v').into()), ("apis", apis.into())]
+}

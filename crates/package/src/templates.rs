@@ -1,0 +1,168 @@
+//! Go templates inside a package: text in users' values, and what the converter kept.
+
+use std::sync::Arc;
+
+use cuechart_data::{Diagnostic, Map, Node, Value as Data, yaml};
+use cuechart_helm::{
+    ChartFile, Observations, RenderOptions, Runner, capabilities_value, files_value, library,
+};
+use cuechart_template::{Dict, Numbers, Value, syntax};
+
+use crate::data::any_below;
+use crate::{DEFINES, KEPT_TEMPLATES, Package, without_nulls};
+
+/// How deep in a template's dot Helm's own objects are looked for.
+const MAX_CONTEXT_DEPTH: usize = 3;
+
+pub(crate) struct Templates<'a> {
+    package: &'a Package,
+    options: &'a RenderOptions,
+    /// For functions alone.
+    functions: Runner,
+    /// With the named templates, which are parsed only when some text has an action.
+    named: Option<Runner>,
+    /// The last values that a dot held, with and without their nulls.
+    values: Option<(Arc<Map>, Node)>,
+}
+
+fn has_action(value: &Data) -> bool {
+    let is_template = |text: &str| text.contains("{{");
+    value.as_str().is_some_and(is_template)
+        || value.as_map().is_some_and(|map| map.keys().any(|key| is_template(key)))
+}
+
+impl<'a> Templates<'a> {
+    pub fn new(package: &'a Package, options: &'a RenderOptions) -> Templates<'a> {
+        Templates {
+            package,
+            options,
+            functions: Runner::new(Arc::default(), options),
+            named: None,
+            values: None,
+        }
+    }
+
+    pub fn functions(&mut self) -> &mut Runner {
+        &mut self.functions
+    }
+
+    pub fn observations(&self) -> Observations {
+        // Which parts of `cluster` the CUE read is not tracked, so the version is taken to matter.
+        let mut all = Observations { read_kube_version: true, ..self.functions.observations() };
+        if let Some(named) = self.named.as_ref().map(Runner::observations) {
+            all.used_volatile |= named.used_volatile;
+            all.asked_apis.extend(named.asked_apis);
+            all.lookups.extend(named.lookups);
+        }
+        all
+    }
+
+    pub fn call(&mut self, name: &str, arguments: &[Node]) -> Result<Node, Diagnostic> {
+        self.functions.call(name, arguments)
+    }
+
+    pub fn tpl(&mut self, text: &Node, context: &Node, known: &Node) -> Result<Node, Diagnostic> {
+        let Some(source) = text.as_str().filter(|_| has_action(text)) else { return Ok(text.clone()) };
+        match known.get(source) {
+            Some(result) => Ok(result.clone()),
+            None => self
+                .run(source, context)
+                .map(|result| Node::new(result, text.span))
+                .map_err(|error| error.at(text.span)),
+        }
+    }
+
+    pub fn tpl_yaml(&mut self, value: &Node, context: &Node, known: &Node) -> Result<Node, Diagnostic> {
+        if !any_below(value, &has_action) {
+            return Ok(value.clone());
+        }
+        let is_unknown =
+            |inner: &Data| has_action(inner) && inner.as_str().is_none_or(|text| known.get(text).is_none());
+        if !any_below(value, &is_unknown) {
+            return Ok(substituted(value, known));
+        }
+        let text = self
+            .run(&yaml::to_helm_string(&without_nulls(value.clone())), context)
+            .map_err(|error| error.at(value.span))?;
+        yaml::parse_text(&text).map_err(|error| error.at(value.span))
+    }
+
+    pub fn include(&mut self, name: &str, context: &Node) -> Result<Node, Diagnostic> {
+        let (dot, mut text) = (self.dot(context, 0), String::new());
+        self.named()?.engine.run_named(name, &dot, &mut text)?;
+        Ok(Data::from(text.replace("<no value>", "")).into())
+    }
+
+    fn run(&mut self, text: &str, context: &Node) -> Result<String, Diagnostic> {
+        let dot = self.dot(context, 0);
+        self.named()?.run_text(text, &dot)
+    }
+
+    fn named(&mut self) -> Result<&mut Runner, Diagnostic> {
+        let runner = match self.named.take() {
+            Some(runner) => runner,
+            None => {
+                let mut templates = cuechart_template::Templates::default();
+                for file in
+                    [self.package.file(DEFINES)?, self.package.file(KEPT_TEMPLATES)?].into_iter().flatten()
+                {
+                    templates.add_defines(&syntax::parse_checked(&file.text, file.id, &|name| {
+                        library().get(name).is_some()
+                    })?);
+                }
+                Runner::new(Arc::new(templates), self.options)
+            }
+        };
+        Ok(self.named.insert(runner))
+    }
+
+    /// Data as a template's dot, in which Helm's objects have their methods again.
+    fn dot(&mut self, context: &Node, depth: usize) -> Value {
+        let plain = |node: Node| Value::from_node(&node, &Numbers::Float);
+        match &context.value {
+            Data::Map(map) if depth < MAX_CONTEXT_DEPTH => {
+                let dict = Dict::new();
+                for (key, node) in map.iter().filter(|(_, node)| !node.is_null()) {
+                    dict.insert(
+                        key.clone(),
+                        match (key.as_str(), &node.value) {
+                            ("Values", Data::Map(values)) => plain(self.values(values, node)),
+                            ("Capabilities", Data::Map(_)) => capabilities_value(&self.options.capabilities),
+                            ("Files", Data::Map(files)) => {
+                                let file = |(path, text): (&cuechart_data::Str, &Node)| ChartFile {
+                                    path: path.clone(),
+                                    bytes: text.as_str().unwrap_or_default().as_bytes().into(),
+                                };
+                                files_value(&files.iter().map(file).collect::<Vec<_>>())
+                            }
+                            ("Release", _) => Value::from_node(node, &Numbers::Int),
+                            _ => self.dot(node, depth + 1),
+                        },
+                    );
+                }
+                dict.into()
+            }
+            Data::List(items) if depth < MAX_CONTEXT_DEPTH => {
+                Value::list(items.iter().map(|item| self.dot(item, depth + 1)).collect::<Vec<_>>())
+            }
+            _ => plain(without_nulls(context.clone())),
+        }
+    }
+
+    fn values(&mut self, map: &Arc<Map>, node: &Node) -> Node {
+        let cached = self.values.take().filter(|(known, _)| Arc::ptr_eq(known, map));
+        self.values.insert(cached.unwrap_or_else(|| (Arc::clone(map), without_nulls(node.clone())))).1.clone()
+    }
+}
+
+fn substituted(value: &Node, known: &Node) -> Node {
+    let changed = match &value.value {
+        Data::String(text) => return known.get(text).unwrap_or(value).clone(),
+        Data::List(items) => items.iter().map(|item| substituted(item, known)).collect::<Vec<_>>().into(),
+        Data::Map(map) => {
+            map.iter().map(|(key, field)| (key.clone(), substituted(field, known))).collect::<Map>().into()
+        }
+        other => other.clone(),
+    };
+    Node { value: changed, span: value.span }
+}

@@ -1,0 +1,227 @@
+//! The fast twins of the `helm` library's pure functions. A test holds each equal to its CUE.
+
+use cuechart_data::{Diagnostic, Entry, Map, Node, Value, go, yaml};
+use cuechart_helm::{Runner, split_documents};
+
+use crate::without_nulls;
+
+/// Calls a template function as the `helm` library would, where that has one of the name, and
+/// otherwise as Helm would.
+pub fn call_function(runner: &mut Runner, name: &str, arguments: &[Node]) -> Result<Node, Diagnostic> {
+    let twin = match (name, arguments) {
+        ("merge" | "mergeOverwrite", _) => Some(Ok(merge(arguments, name == "merge").into())),
+        ("omit" | "pick" | "without" | "clip" | "strip", _) => {
+            call(runner, &(name[..1].to_uppercase() + &name[1..]), arguments)
+        }
+        _ => None,
+    };
+    twin.unwrap_or_else(|| runner.call(name, arguments))
+}
+
+/// The result of the library's function `name`; `None` leaves it to the CUE.
+pub(crate) fn call(runner: &mut Runner, name: &str, arguments: &[Node]) -> Option<Result<Node, Diagnostic>> {
+    let value: Value = match (name, arguments) {
+        ("KindOf", [of]) => kind(of).into(),
+        ("Truthy", [of]) => is_truthy(of).into(),
+        ("Map", [of]) => map(fields(of).cloned()).into(),
+        ("List", [of]) => of.as_list().unwrap_or_default().to_vec().into(),
+        ("Prune", [of]) => without_nulls(of.clone()).value,
+        ("Keys", [of]) => sorted(of)
+            .into_iter()
+            .map(|entry| Node::new(entry.key.clone(), entry.key_span))
+            .collect::<Vec<_>>()
+            .into(),
+        ("Entries", [of]) => entries(of)?
+            .into_iter()
+            .map(|(key, value)| Map::from_iter([("key", key), ("value", value)]).into())
+            .collect::<Vec<Node>>()
+            .into(),
+        ("Values", [of]) => entries(of)?.into_iter().map(|(_, value)| value).collect::<Vec<_>>().into(),
+        ("Len", [of]) => {
+            (of.as_list().map(<[_]>::len).or(of.as_str().map(str::len)).unwrap_or(fields(of).count()) as i64)
+                .into()
+        }
+        ("Overlay", [maps]) => map(maps.as_list()?.iter().flat_map(fields).cloned()).into(),
+        ("Splice", [parts]) if parts.as_list()?.iter().any(|part| part.as_list().is_some()) => parts
+            .as_list()?
+            .iter()
+            .filter_map(|part| part.as_list())
+            .flatten()
+            .cloned()
+            .collect::<Vec<_>>()
+            .into(),
+        ("Splice", _) => return call(runner, "Overlay", arguments),
+        ("Merge" | "MergeOverwrite", [maps]) => merge(maps.as_list()?, name == "Merge").into(),
+        ("Omit" | "Pick", [of, keys]) => {
+            let keys = keys.as_list()?;
+            map(fields(of)
+                .filter(|entry| keys.iter().any(|key| key.as_str() == Some(&entry.key)) == (name == "Pick"))
+                .cloned())
+            .into()
+        }
+        ("Uniq", [of]) => {
+            let items = of.as_list()?;
+            items
+                .iter()
+                .enumerate()
+                .filter(|(index, item)| !items[..*index].contains(item))
+                .map(|(_, item)| item.clone())
+                .collect::<Vec<_>>()
+                .into()
+        }
+        ("Without", [of, items]) => {
+            let unwanted = items.as_list()?;
+            of.as_list()?.iter().filter(|item| !unwanted.contains(item)).cloned().collect::<Vec<_>>().into()
+        }
+        ("Text", [of]) if of.is_null() => "".into(),
+        ("Text" | "ToString", [of]) => text(of).into(),
+        ("Printf", [format, values]) => printf(format.as_str()?, values.as_list()?)?.into(),
+        ("Join", [separator, of]) => {
+            let items = of.as_list().unwrap_or(std::slice::from_ref(of));
+            items
+                .iter()
+                .filter(|item| !item.is_null())
+                .map(text)
+                .collect::<Vec<_>>()
+                .join(separator.as_str()?)
+                .into()
+        }
+        ("Clip" | "Strip", [text]) if text.as_str()?.trim().is_empty() => "".into(),
+        ("Clip" | "Strip", [text]) => {
+            format!("{}{}", text.as_str()?.trim_end_matches('\n'), if name == "Clip" { "\n" } else { "" })
+                .into()
+        }
+        ("Scalar", [of]) if matches!(kind(of), "bool" | "float64" | "invalid") => of.value.clone(),
+        ("Scalar" | "Parse", [of]) => return Some(parse(&text(of), of)),
+        ("ParseAll", [of]) => {
+            let documents: Result<Vec<Node>, _> = split_documents(of.as_str()?)
+                .into_iter()
+                .map(|text| parse(&format!("{text}\n"), of))
+                .collect();
+            return Some(documents.map(|documents| Value::from(documents).into()));
+        }
+        (
+            "ToYaml" | "ToJson" | "Int" | "Float64" | "Trunc" | "B64enc" | "B64dec" | "Sha256sum"
+            | "SemverCompare",
+            _,
+        ) => {
+            let arguments: Vec<Node> = arguments.iter().cloned().map(without_nulls).collect();
+            return Some(runner.call(&(name[..1].to_lowercase() + &name[1..]), &arguments));
+        }
+        _ => return None,
+    };
+    Some(Ok(Node::new(value, arguments.last()?.span)))
+}
+
+fn parse(text: &str, origin: &Node) -> Result<Node, Diagnostic> {
+    let parsed = yaml::Reader::of_part(text, origin.span).next_document();
+    Ok(parsed?.unwrap_or_default())
+}
+
+fn kind(value: &Value) -> &'static str {
+    match value {
+        Value::Null => "invalid",
+        Value::Bool(_) => "bool",
+        Value::Int(_) | Value::Float(_) => "float64",
+        Value::String(_) => "string",
+        Value::List(_) => "slice",
+        Value::Map(_) => "map",
+    }
+}
+
+fn is_truthy(node: &Node) -> bool {
+    match &node.value {
+        Value::Null => false,
+        Value::Bool(value) => *value,
+        Value::Int(_) | Value::Float(_) => node.as_f64() != Some(0.0),
+        Value::String(text) => !text.is_empty(),
+        Value::List(items) => !items.is_empty(),
+        Value::Map(_) => fields(node).next().is_some(),
+    }
+}
+
+/// The fields of a map that are not null.
+fn fields(node: &Node) -> impl Iterator<Item = &Entry> {
+    node.as_map().map(Map::entries).unwrap_or_default().iter().filter(|entry| !entry.node.is_null())
+}
+
+fn map(entries: impl Iterator<Item = Entry>) -> Map {
+    let mut map = Map::new();
+    entries.for_each(|entry| drop(map.insert_entry(entry)));
+    map
+}
+
+fn sorted(node: &Node) -> Vec<&Entry> {
+    let mut entries: Vec<&Entry> = fields(node).collect();
+    entries.sort_by_key(|entry| &entry.key);
+    entries
+}
+
+fn entries(node: &Node) -> Option<Vec<(Node, Node)>> {
+    Some(match &node.value {
+        Value::Int(_) | Value::Float(_) => return None,
+        Value::List(items) => {
+            items.iter().zip(0_i64..).map(|(item, index)| (Value::from(index).into(), item.clone())).collect()
+        }
+        _ => sorted(node)
+            .into_iter()
+            .map(|entry| (Node::new(entry.key.clone(), entry.key_span), entry.node.clone()))
+            .collect(),
+    })
+}
+
+fn merge(maps: &[Node], first_wins: bool) -> Map {
+    let mut merged = map(maps.iter().flat_map(fields).cloned());
+    for (key, winner) in merged.iter_mut() {
+        let all: Vec<Node> =
+            maps.iter().filter_map(|map| map.get(key)).filter(|node| !node.is_null()).cloned().collect();
+        if let Some(first) = all.iter().find(|node| first_wins && is_truthy(node)) {
+            *winner = first.clone();
+        }
+        if winner.as_map().is_some() {
+            winner.value = merge(&all, first_wins).into();
+        }
+    }
+    merged
+}
+
+/// Go's `%v`, except that a whole number never has an exponent.
+fn text(node: &Node) -> String {
+    match &node.value {
+        Value::Null => "<nil>".to_owned(),
+        Value::Bool(value) => value.to_string(),
+        Value::Int(value) => value.to_string(),
+        Value::Float(value) => go::format_float(*value),
+        Value::String(text) => text.to_string(),
+        Value::List(items) => format!("[{}]", items.iter().map(text).collect::<Vec<_>>().join(" ")),
+        Value::Map(_) => format!(
+            "map[{}]",
+            sorted(node)
+                .iter()
+                .map(|entry| format!("{}:{}", entry.key, text(&entry.node)))
+                .collect::<Vec<_>>()
+                .join(" ")
+        ),
+    }
+}
+
+fn printf(format: &str, values: &[Node]) -> Option<String> {
+    let (mut out, mut rest, mut values) = (String::new(), format, values.iter());
+    while let Some((before, after)) = rest.split_once('%') {
+        let (verb, after) = after.split_at_checked(1)?;
+        out.push_str(before);
+        rest = after;
+        if verb == "%" {
+            out.push('%');
+            continue;
+        }
+        let value = values.next()?;
+        out.push_str(&match (verb, kind(value)) {
+            ("s", "invalid") => "%!s(<nil>)".to_owned(),
+            ("s", kind @ ("bool" | "float64")) => format!("%!s({kind}={})", text(value)),
+            ("s" | "v", _) => text(value),
+            _ => return None,
+        });
+    }
+    Some(out + rest)
+}
