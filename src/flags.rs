@@ -221,7 +221,7 @@ impl RenderFlags {
             skip_values_schema: self.skip_schema_validation,
             ..RenderOptions::default()
         };
-        Ok(Options { render, validate: !self.no_validate })
+        Ok(Options { render, validate: !self.no_validate, ..Options::default() })
     }
 }
 

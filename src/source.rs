@@ -5,12 +5,15 @@ use std::sync::Arc;
 
 use cuechart_data::{Diagnostics, Node, SourceMap};
 use cuechart_helm::{Chart, RenderOptions, Rendered, Tree, UserValues};
+use cuechart_package::Package;
 
 /// Something that renders to Kubernetes objects.
 #[derive(Debug)]
 pub enum Source {
     /// A Helm chart.
     Chart(Arc<Chart>),
+    /// A CUE package.
+    Package(Box<Package>),
 }
 
 /// How to render a [`Source`].
@@ -20,11 +23,18 @@ pub struct Options {
     pub render: RenderOptions,
     /// Whether to apply the checks that `--no-validate` turns off.
     pub validate: bool,
+    /// Lets a package leave out its `crds`, which can cost more than all its objects.
+    pub skip_crds: bool,
+    /// Lets a package leave out its `notes`.
+    pub skip_notes: bool,
 }
 
 impl Source {
     /// Loads a folder or an archive.
     pub fn load(path: &Path, sources: &SourceMap) -> Result<Source, Diagnostics> {
+        if Package::is_at(path) {
+            return Ok(Source::Package(Box::new(Package::load(path, sources)?)));
+        }
         Ok(Source::Chart(Chart::load(path, sources)?))
     }
 
@@ -37,6 +47,11 @@ impl Source {
     ) -> Result<Rendered, Diagnostics> {
         match self {
             Source::Chart(chart) => cuechart_helm::render(chart, values, &options.render, sources),
+            Source::Package(package) => {
+                let Options { render, validate, skip_crds, skip_notes } = options;
+                let (crds, notes) = (!skip_crds, !skip_notes);
+                package.render(values, cuechart_package::Options { render, validate: *validate, crds, notes })
+            }
         }
     }
 
@@ -44,7 +59,7 @@ impl Source {
     /// With `is_strict`, as in `vet`, an unknown key is an error.
     pub fn check_values(&self, _values: &UserValues, _is_strict: bool, _sources: &SourceMap) -> Diagnostics {
         match self {
-            Source::Chart(_) => Diagnostics::default(),
+            Source::Chart(_) | Source::Package(_) => Diagnostics::default(),
         }
     }
 
@@ -52,6 +67,7 @@ impl Source {
     pub fn metadata(&self) -> Node {
         match self {
             Source::Chart(chart) => chart.metadata.fields.clone(),
+            Source::Package(package) => package.metadata.fields.clone(),
         }
     }
 
@@ -59,6 +75,7 @@ impl Source {
     pub fn defaults(&self) -> Node {
         match self {
             Source::Chart(chart) => chart.values.clone(),
+            Source::Package(package) => package.defaults(),
         }
     }
 
@@ -66,6 +83,7 @@ impl Source {
     pub fn merged_values(&self, values: &UserValues) -> Result<Node, Diagnostics> {
         match self {
             Source::Chart(chart) => Ok(Tree::enabled(chart, &values.root)?.coalesce(&values.root)?),
+            Source::Package(package) => package.merged_values(values),
         }
     }
 
@@ -73,6 +91,7 @@ impl Source {
     pub fn digest(&self) -> [u8; 32] {
         match self {
             Source::Chart(chart) => chart.digest(),
+            Source::Package(package) => package.digest(),
         }
     }
 }

@@ -1,5 +1,6 @@
 //! One module for each command.
 
+mod convert;
 mod eval;
 mod template;
 mod values;
@@ -17,6 +18,7 @@ pub enum Command {
     Template(template::Args),
     Vet(vet::Args),
     Values(values::Args),
+    Convert(convert::Args),
     Eval(eval::Args),
     Version(version::Args),
 }
@@ -25,6 +27,7 @@ impl Command {
     pub fn run(self, sources: &SourceMap) -> Outcome {
         match self {
             Command::Template(args) => template::run(args, sources),
+            Command::Convert(args) => convert::run(args, sources),
             Command::Eval(args) => eval::run(args, sources),
             Command::Vet(args) => vet::run(args, sources),
             Command::Values(args) => values::run(args, sources),

@@ -1,0 +1,290 @@
+//! Runs the passes over a tree of charts, from templates to the files of a module.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::rc::Rc;
+
+use cuechart_data::{Diagnostic, Node, SourceMap, Str, json};
+use cuechart_schema::Schemas;
+use rustc_hash::FxHashMap;
+
+use crate::chart::{Defines, Template, Unit, folder};
+use crate::infer::{ShapeId, Shapes, Sinks};
+use crate::ir::{Head, Id, Input, Ir, Monoid};
+use crate::lower::{Lowerer, Unliftable};
+use crate::print::{Module, print_chart};
+use crate::simplify::Simplifier;
+use crate::{kept, recover};
+
+/// How a file is converted. Each level is safer than the one before, and reads worse.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Level {
+    #[default]
+    Readable,
+    /// Every unquoted hole and block scalar is parsed, as Helm would.
+    Exact,
+    /// The whole file is text, built in CUE and then parsed.
+    Text,
+    Template,
+}
+
+/// The files that verification has moved off the first level, with what it found.
+pub type Levels = FxHashMap<Str, (Level, String)>;
+
+/// One chart as terms.
+pub struct Compiled<'a> {
+    pub unit: &'a Unit,
+    pub ir: Ir,
+    pub values: ShapeId,
+    pub pieces: Vec<Piece>,
+    /// When each subchart is switched on.
+    pub conditions: Vec<(Str, Id)>,
+    /// Why each call of the template engine is there.
+    pub kept: FxHashMap<Id, Unliftable>,
+    /// Whether a template that is kept reads the chart's files.
+    pub needs_files: bool,
+    sinks: Sinks,
+}
+
+/// One template file as terms.
+pub struct Piece {
+    pub file: Str,
+    pub is_manifest: bool,
+    /// The list of its documents, or the text of the notes.
+    pub result: Id,
+    pub refusals: Id,
+    /// Whether its YAML could not be recovered.
+    pub is_text: bool,
+}
+
+pub struct Built<'a> {
+    pub files: BTreeMap<String, String>,
+    pub charts: Vec<Compiled<'a>>,
+    pub shapes: Rc<Shapes>,
+    /// The named templates that the package still runs.
+    pub kept: BTreeSet<Str>,
+}
+
+pub struct Builder<'a> {
+    pub top: &'a Unit,
+    pub defines: &'a Defines,
+    pub samples: &'a [Node],
+    pub schemas: &'a Schemas,
+    pub sources: &'a SourceMap,
+}
+
+impl<'a> Builder<'a> {
+    pub fn build(&self, levels: &Levels) -> Result<Built<'a>, Diagnostic> {
+        let (charts, shapes) = self.infer(levels);
+        let shapes = Rc::new(shapes);
+        let mut charts: Vec<Compiled<'a>> =
+            charts.into_iter().map(|chart| chart.simplified(&shapes)).collect();
+        let name = self.top.name.as_str().to_lowercase().replace(|c: char| !c.is_ascii_alphanumeric(), "-");
+        let module = Module {
+            path: format!("cuechart.local/{}", name.trim_matches('-')),
+            defines: self.defines,
+            shapes: &shapes,
+            sources: self.sources,
+        };
+        let (mut files, mut kept) = (BTreeMap::new(), BTreeSet::new());
+        for chart in &mut charts {
+            let needed = kept::needed(chart, self.defines);
+            chart.needs_files = needed.iter().any(|name| self.defines[name].text(name).contains(".Files"));
+            kept.extend(needed);
+            print_chart(&module, chart, &mut files)?;
+            if let Some(schema) = &chart.unit.tree.chart.schema {
+                files.insert(
+                    format!("{}values.schema.json", chart.unit.folder()),
+                    schema.source.text.to_string(),
+                );
+            }
+        }
+        if !kept.is_empty() {
+            files.insert(cuechart_package::KEPT_TEMPLATES.to_owned(), kept::text(kept.iter(), self.defines));
+        }
+        if charts.iter().any(Compiled::calls_tpl) {
+            let named: BTreeSet<&Str> =
+                self.defines.iter().filter(|(_, define)| !define.is_file()).map(|(name, _)| name).collect();
+            files.insert(cuechart_package::DEFINES.to_owned(), kept::text(named.into_iter(), self.defines));
+        }
+        files.extend(cuechart_package::module_files(&module.path));
+        Ok(Built { files, charts, shapes, kept })
+    }
+
+    /// Lowers every chart, and infers the types of the values from all of them.
+    pub fn infer(&self, levels: &Levels) -> (Vec<Compiled<'a>>, Shapes) {
+        let mut shapes = Shapes::new(&own_defaults(self.top, None));
+        let mut charts = Vec::new();
+        for unit in self.top.walk() {
+            let keys = unit.path.split("/charts/").skip(1);
+            let values = keys.fold(Shapes::ROOT, |parent, key| shapes.field_or_add(parent, key));
+            shapes[values].is_chart = true;
+            let global = shapes.field_or_add(values, "global");
+            if shapes[global].default.is_null() {
+                shapes[global].default = cuechart_data::Map::new().into();
+            }
+            let mut chart = self.lower(unit, values, levels);
+            shapes.observe(&chart.ir, values, &chart.roots());
+            let documents: Vec<Id> =
+                chart.pieces.iter().filter(|piece| piece.is_manifest).map(|piece| piece.result).collect();
+            chart.sinks = shapes.follow(&chart.ir, values, &documents, self.schemas);
+            charts.push(chart);
+        }
+        for sample in self.samples {
+            let text = json::to_string(sample);
+            shapes.sample(Shapes::ROOT, sample, &|key| {
+                text.contains("{{") && text.contains(&format!(".{key}"))
+            });
+        }
+        for chart in &charts {
+            if let Some(schema) =
+                chart.unit.tree.chart.schema.as_ref().and_then(|schema| json::parse(&schema.source.text).ok())
+            {
+                shapes[chart.values].has_schema = true;
+                shapes.admit(chart.values, &schema, &schema, 0);
+            }
+        }
+        shapes.settle();
+        (charts, shapes)
+    }
+
+    fn lower(&self, unit: &'a Unit, values: ShapeId, levels: &Levels) -> Compiled<'a> {
+        let mut ir = Ir::new(folder(), unit.meta.clone(), unit.defaults.clone());
+        let mut lowerer = Lowerer::new(&mut ir, unit, self.defines);
+        let pieces = unit
+            .templates
+            .iter()
+            .map(|template| lower_file(&mut lowerer, unit, template, levels.get(&template.name)))
+            .collect();
+        let kept = lowerer.kept;
+        let subcharts = unit.subcharts.iter().filter(|subchart| !subchart.is_library());
+        let conditions =
+            subcharts.map(|subchart| (subchart.name.clone(), condition(&mut ir, subchart))).collect();
+        Compiled { unit, ir, values, pieces, conditions, kept, needs_files: false, sinks: Sinks::default() }
+    }
+}
+
+fn lower_file(
+    lowerer: &mut Lowerer<'_>,
+    unit: &Unit,
+    template: &Template,
+    level: Option<&(Level, String)>,
+) -> Piece {
+    let (level, reason) = level.cloned().unwrap_or_default();
+    let mut lowered = lowerer.file(template, level > Level::Readable);
+    if level == Level::Template {
+        lowered.text = lowerer.keep_file(template, Unliftable::new(reason, template.span));
+        lowered.refusals = lowerer.ir.empty(Monoid::List);
+    }
+    let ir = &mut *lowerer.ir;
+    let piece = |result: Id, is_text: bool| Piece {
+        file: template.name.clone(),
+        is_manifest: template.is_manifest(),
+        result,
+        refusals: lowered.refusals,
+        is_text,
+    };
+    if !template.is_manifest() {
+        // Helm shows only the top chart's notes, though it runs them all.
+        return piece(
+            if template.name == format!("{}/templates/NOTES.txt", unit.name) {
+                lowered.text
+            } else {
+                ir.str("")
+            },
+            false,
+        );
+    }
+    match (level < Level::Text).then(|| recover::documents(ir, lowered.text, level == Level::Exact)) {
+        Some(Ok(documents)) => piece(documents, false),
+        _ => {
+            let documents = ir.call("parseAll", &[lowered.text]);
+            piece(documents, level < Level::Template && !ir.is_constant(documents))
+        }
+    }
+}
+
+/// The defaults, in which a subchart's globals are only its own: its parent's are added when the
+/// package is rendered.
+fn own_defaults(unit: &Unit, parent: Option<&Unit>) -> Node {
+    let mut defaults = unit.defaults.clone();
+    let Some(map) = defaults.as_map_mut() else { return defaults };
+    if let Some(parent) = parent {
+        let mut global = unit
+            .tree
+            .chart
+            .values
+            .get("global")
+            .filter(|global| !global.is_null())
+            .cloned()
+            .unwrap_or_else(|| cuechart_data::Map::new().into());
+        if let Some(given) =
+            parent.tree.chart.values.get_in(&[&unit.name, "global"]).filter(|given| !given.is_null())
+        {
+            cuechart_helm::merge_values(&mut global, given.clone());
+        }
+        map.insert("global", global);
+    }
+    for subchart in &unit.subcharts {
+        if subchart.is_library() {
+            map.remove(&subchart.name);
+        } else if let Some(own) = map.get_mut(&subchart.name) {
+            *own = own_defaults(subchart, Some(unit));
+        }
+    }
+    defaults
+}
+
+/// When a subchart is on: the first condition that holds a boolean decides, and then the tags.
+fn condition(ir: &mut Ir, subchart: &Unit) -> Id {
+    let (yes, no, values) = (ir.bool(true), ir.bool(false), ir.input(Input::Values));
+    let Some(dependency) = &subchart.tree.dependency else { return yes };
+    let tags = ir.field(values, "tags");
+    let tags: Vec<Id> = dependency.tags.iter().map(|tag| ir.field(tags, tag)).collect();
+    let mut any_tag = |wanted: Id| {
+        let tests: Vec<Id> = tags.iter().map(|&tag| ir.equal(tag, wanted)).collect();
+        ir.or(&tests)
+    };
+    let (is_tagged_on, is_tagged_off) = (any_tag(yes), any_tag(no));
+    let is_not_off = ir.not(is_tagged_off);
+    dependency.conditions.iter().rev().fold(ir.or(&[is_tagged_on, is_not_off]), |otherwise, path| {
+        let value = path.split('.').fold(values, |map, key| ir.field(map, key));
+        let (is_on, is_off) = (ir.equal(value, yes), ir.equal(value, no));
+        let is_not_off = ir.not(is_off);
+        let is_undecided = ir.and(&[is_not_off, otherwise]);
+        if otherwise == yes { is_undecided } else { ir.or(&[is_on, is_undecided]) }
+    })
+}
+
+impl<'a> Compiled<'a> {
+    pub fn roots(&self) -> Vec<Id> {
+        let pieces = self.pieces.iter().flat_map(|piece| [piece.result, piece.refusals]);
+        pieces.chain(self.conditions.iter().map(|&(_, condition)| condition)).collect()
+    }
+
+    fn calls_tpl(&self) -> bool {
+        self.ir
+            .terms(&self.roots())
+            .into_iter()
+            .any(|term| matches!(self.ir.head(term), Head::Call(name) if name.starts_with("tpl")))
+    }
+
+    fn simplified(mut self, shapes: &Rc<Shapes>) -> Compiled<'a> {
+        let root = self.ir.input(Input::Root);
+        let fields = crate::ir::ROOT_FIELDS.map(|name| (name, self.ir.field(root, name)));
+        let mut simplifier =
+            Simplifier::new(&self.ir, self.ir.typed(Rc::clone(shapes), self.values), shapes, &self.sinks);
+        for (name, value) in fields {
+            let value = simplifier.term(value);
+            simplifier.ir.define_root_field(name, value);
+        }
+        for piece in &mut self.pieces {
+            (piece.result, piece.refusals) = (simplifier.term(piece.result), simplifier.term(piece.refusals));
+        }
+        for (_, condition) in &mut self.conditions {
+            *condition = simplifier.term(*condition);
+        }
+        let kept =
+            self.kept.into_iter().filter_map(|(call, why)| Some((simplifier.image(call)?, why))).collect();
+        Compiled { ir: simplifier.ir, kept, sinks: Sinks::default(), ..self }
+    }
+}

@@ -1,0 +1,122 @@
+//! Infers the keys and types of a chart's values.
+//!
+//! The evidence is the defaults, how the templates use each value (`uses`), the Kubernetes field
+//! that it flows into (`sinks`), and the chart's own example values and schema (`samples`).
+//! `settle` weighs it.
+
+mod samples;
+mod settle;
+mod sinks;
+mod uses;
+
+use std::ops::{Index, IndexMut};
+
+use cuechart_data::{Node, Span, Str};
+
+use crate::kinds::Kinds;
+pub use sinks::{Sink, Sinks};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct ShapeId(u32);
+
+/// Every key of a chart's values, with those of its subcharts under their names.
+#[derive(Default)]
+pub struct Shapes(Vec<Shape>);
+
+#[derive(Default)]
+pub struct Shape {
+    /// Null if only the templates mention the key.
+    pub default: Node,
+    /// Where the key stands in values.yaml.
+    pub key_span: Span,
+    pub fields: Vec<(Str, ShapeId)>,
+    /// Whether these are the values of a chart.
+    pub is_chart: bool,
+    /// Whether a values.schema.json applies to them.
+    pub has_schema: bool,
+    /// What the package admits here, once settled.
+    pub kinds: Kinds,
+    /// Whether a map admits keys besides its fields, once settled.
+    pub is_open: bool,
+    pub uses: Uses,
+    /// The kinds seen in examples or named by values.schema.json.
+    pub sampled: Kinds,
+    /// Whether some example is a string that YAML reads as itself without quotes, and whether some is not.
+    pub has_plain_sample: bool,
+    pub has_odd_sample: bool,
+    /// The Kubernetes fields that the value becomes.
+    pub sinks: Vec<Sink>,
+}
+
+/// What the templates do with a value.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub struct Uses {
+    pub is_tested: bool,
+    pub is_printed: bool,
+    /// All of it may show in the result, whatever keys it has.
+    pub is_whole: bool,
+    pub is_ranged: bool,
+    /// A loop uses its keys as names.
+    pub is_keyed: bool,
+    pub has_read_fields: bool,
+    /// Being absent gives another result than being empty.
+    pub needs_null: bool,
+    /// The kinds that a function needs it to be.
+    pub required: Kinds,
+    /// The kinds that a template tests for, converts from or compares with.
+    pub expected: Kinds,
+    pub is_kind_tested: bool,
+}
+
+impl Shapes {
+    pub const ROOT: ShapeId = ShapeId(0);
+
+    pub fn new(defaults: &Node) -> Shapes {
+        let mut shapes = Shapes::default();
+        shapes.add(defaults, Span::NONE);
+        shapes
+    }
+
+    fn add(&mut self, default: &Node, key_span: Span) -> ShapeId {
+        let id = ShapeId(self.0.len() as u32);
+        self.0.push(Shape { default: default.clone(), key_span, ..Shape::default() });
+        self.note_text(id, default);
+        for entry in default.as_map().map(|map| map.entries()).unwrap_or_default() {
+            let field = self.add(&entry.node, entry.key_span);
+            self[id].fields.push((entry.key.clone(), field));
+        }
+        id
+    }
+
+    pub fn field(&self, parent: ShapeId, key: &str) -> Option<ShapeId> {
+        self[parent].fields.iter().find(|(own, _)| own == key).map(|&(_, field)| field)
+    }
+
+    pub fn field_or_add(&mut self, parent: ShapeId, key: &str) -> ShapeId {
+        self.field(parent, key).unwrap_or_else(|| {
+            let field = self.add(&Node::default(), Span::NONE);
+            self[parent].fields.push((key.into(), field));
+            field
+        })
+    }
+}
+
+impl Shape {
+    /// What the Kubernetes fields that it becomes admit; nothing if none is known.
+    pub fn sink_kinds(&self) -> Kinds {
+        self.sinks.iter().fold(Kinds::NONE, |all, sink| all | sink.kinds)
+    }
+}
+
+impl Index<ShapeId> for Shapes {
+    type Output = Shape;
+    fn index(&self, id: ShapeId) -> &Shape {
+        &self.0[id.0 as usize]
+    }
+}
+
+impl IndexMut<ShapeId> for Shapes {
+    fn index_mut(&mut self, id: ShapeId) -> &mut Shape {
+        &mut self.0[id.0 as usize]
+    }
+}

@@ -1,0 +1,195 @@
+//! Follows values into the Kubernetes fields that they become.
+
+use cuechart_data::{Step, Str};
+use cuechart_schema::{Schema, Schemas, Type};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::uses::Observer;
+use super::{ShapeId, Shapes};
+use crate::ir::{Head, Id, Ir, Monoid};
+use crate::kinds::Kinds;
+
+/// A Kubernetes field.
+#[derive(Clone, Debug)]
+pub struct Sink {
+    pub kinds: Kinds,
+    /// Whether it takes any text, as an annotation does, so that "true" and "8080" are likely.
+    pub is_free_text: bool,
+    /// Its schema, if the value arrives unchanged and so has to meet it.
+    pub schema: Option<Schema>,
+}
+
+/// The field that each unquoted hole fills.
+pub type Sinks = FxHashMap<Id, Sink>;
+
+/// Where a term is going.
+#[derive(Clone, Copy)]
+struct Target<'s> {
+    schema: &'s Schema,
+    is_free_text: bool,
+    is_unchanged: bool,
+}
+
+struct Follower<'a, 's> {
+    observer: Observer<'a>,
+    schemas: &'s Schemas,
+    holes: Sinks,
+    seen: FxHashSet<(Id, *const Schema, bool)>,
+}
+
+impl Shapes {
+    /// Notes the sinks of the values in a chart's lists of documents.
+    pub fn follow(&mut self, ir: &Ir, values: ShapeId, documents: &[Id], schemas: &Schemas) -> Sinks {
+        let mut follower = Follower {
+            observer: Observer::new(ir, self, values),
+            schemas,
+            holes: Sinks::default(),
+            seen: FxHashSet::default(),
+        };
+        for &list in documents {
+            follower.documents(list);
+        }
+        follower.holes
+    }
+}
+
+fn kinds(schema: &Schema) -> Kinds {
+    match schema.kind {
+        Type::Any => Kinds::NONE,
+        Type::Boolean => Kinds::BOOL,
+        Type::Integer => Kinds::INT,
+        Type::Number => Kinds::NUMBER,
+        Type::String => Kinds::STRING,
+        Type::IntOrString => Kinds::INT | Kinds::STRING,
+        Type::Quantity => Kinds::NUMBER | Kinds::STRING,
+        Type::List => Kinds::LIST,
+        Type::Object => Kinds::MAP,
+    }
+}
+
+/// The terms that a join, a choice or a loop is made of.
+fn leaves(ir: &Ir, id: Id) -> Vec<Id> {
+    let (mut found, mut pending, mut seen) = (Vec::new(), vec![id], FxHashSet::default());
+    while let Some(id) = pending.pop() {
+        let args = ir.args(id);
+        match ir.head(id) {
+            _ if !seen.insert(id) => {}
+            Head::If | Head::For(_) => pending.extend(args[1..].iter().rev()),
+            Head::Join(monoid) if *monoid != Monoid::Text => pending.extend(args.iter().rev()),
+            Head::Helper(_) => pending.push(args[0]),
+            _ => found.push(id),
+        }
+    }
+    found
+}
+
+impl<'s> Follower<'_, 's> {
+    fn documents(&mut self, list: Id) {
+        let ir = self.observer.ir;
+        for item in leaves(ir, list).into_iter().filter(|&leaf| *ir.head(leaf) == Head::Item) {
+            let document = ir.arg(item, 0);
+            self.documents(document);
+            let entries: Vec<Id> =
+                leaves(ir, document).into_iter().filter(|&leaf| *ir.head(leaf) == Head::Entry).collect();
+            let texts = |key: &str| -> Vec<Str> {
+                let values = entries
+                    .iter()
+                    .filter(|&&entry| ir.as_str(ir.arg(entry, 0)).is_some_and(|own| own == key));
+                values
+                    .flat_map(|&entry| leaves(ir, ir.arg(entry, 1)))
+                    .filter_map(|value| ir.as_str(value).cloned())
+                    .collect()
+            };
+            let schemas = self.schemas;
+            let versions = texts("apiVersion");
+            let known: Vec<&Schema> = texts("kind")
+                .iter()
+                .filter_map(|kind| versions.iter().find_map(|version| schemas.kind(version, kind)))
+                .collect();
+            for &schema in &known {
+                self.term(document, Target { schema, is_free_text: false, is_unchanged: known.len() == 1 });
+            }
+            // Of any other kind, only the metadata is known.
+            if let Some(schema) = schemas
+                .definition("io.k8s.apimachinery.pkg.apis.meta.v1.ObjectMeta")
+                .filter(|_| known.is_empty())
+            {
+                for &entry in entries
+                    .iter()
+                    .filter(|&&entry| ir.as_str(ir.arg(entry, 0)).is_some_and(|key| key == "metadata"))
+                {
+                    self.term(ir.arg(entry, 1), Target { schema, is_free_text: false, is_unchanged: true });
+                }
+            }
+        }
+    }
+
+    fn inside(&self, target: Target<'s>, step: &Step) -> Option<Target<'s>> {
+        let is_free_text = match step {
+            Step::Key(key) => key == "value" || target.schema.field(key).is_none(),
+            Step::Index(_) => target.is_free_text,
+        };
+        Some(Target { schema: self.schemas.child(target.schema, step)?, is_free_text, ..target })
+    }
+
+    fn term(&mut self, id: Id, target: Target<'s>) {
+        let ir = self.observer.ir;
+        let changed = Target { is_unchanged: false, ..target };
+        if !self.seen.insert((id, target.schema, target.is_unchanged)) {
+            return;
+        }
+        for leaf in leaves(ir, id) {
+            let args = ir.args(leaf);
+            match ir.head(leaf) {
+                Head::Entry | Head::Item => {
+                    let step = if args.len() == 1 {
+                        Step::Index(0)
+                    } else {
+                        Step::Key(ir.as_str(args[0]).cloned().unwrap_or_default())
+                    };
+                    if let Some(inner) = self.inside(target, &step) {
+                        self.term(args[args.len() - 1], inner);
+                    }
+                }
+                Head::Scalar => self.hole(leaf, target),
+                Head::Call(name) => match name.as_str() {
+                    "tplYaml" | "omit" | "pick" | "uniq" | "compact" => self.term(args[0], changed),
+                    "merge" | "mergeOverwrite" => args.iter().for_each(|&map| self.term(map, changed)),
+                    _ => {}
+                },
+                _ => self.observer.origins(leaf).into_iter().for_each(|(shape, _)| self.value(shape, target)),
+            }
+        }
+    }
+
+    fn hole(&mut self, hole: Id, target: Target<'s>) {
+        let ir = self.observer.ir;
+        let sink =
+            self.holes.entry(hole).or_insert(Sink { kinds: Kinds::NONE, is_free_text: false, schema: None });
+        sink.kinds |= kinds(target.schema);
+        sink.is_free_text |= target.is_free_text;
+        let text = ir.arg(hole, 0);
+        if matches!(ir.head(text), Head::Show(_)) {
+            self.term(ir.arg(text, 0), target);
+        }
+    }
+
+    fn value(&mut self, shape: ShapeId, target: Target<'s>) {
+        let sink = Sink {
+            kinds: kinds(target.schema),
+            is_free_text: target.is_free_text,
+            schema: target.is_unchanged.then(|| target.schema.clone()),
+        };
+        let is_same =
+            |known: &Sink| known.kinds == sink.kinds && known.schema.is_some() >= sink.schema.is_some();
+        if sink.kinds.is_none() || self.observer.shapes[shape].sinks.iter().any(is_same) {
+            return;
+        }
+        self.observer.shapes[shape].sinks.push(sink);
+        for (key, field) in self.observer.shapes[shape].fields.clone() {
+            if let Some(inner) = self.inside(Target { is_unchanged: false, ..target }, &Step::Key(key)) {
+                self.value(field, inner);
+            }
+        }
+    }
+}

@@ -1,0 +1,183 @@
+//! Learns what the templates do with each value.
+
+use rustc_hash::FxHashMap;
+
+use super::{ShapeId, Shapes, Uses};
+use crate::functions::{self, Takes};
+use crate::ir::{Head, Id, Input, Ir, Monoid, Style};
+use crate::kinds::Kinds;
+
+/// A value that a term may be, and whether a condition has shown it not to be empty.
+pub type Origin = (ShapeId, bool);
+
+pub struct Observer<'a> {
+    pub ir: &'a Ir,
+    pub shapes: &'a mut Shapes,
+    values: ShapeId,
+    origins: FxHashMap<Id, Vec<Origin>>,
+}
+
+impl Shapes {
+    /// Notes the uses in `roots`, whose chart has its values at `values`.
+    pub fn observe(&mut self, ir: &Ir, values: ShapeId, roots: &[Id]) {
+        let mut observer = Observer::new(ir, self, values);
+        for term in ir.terms(roots) {
+            observer.observe(term);
+        }
+    }
+}
+
+impl<'a> Observer<'a> {
+    pub fn new(ir: &'a Ir, shapes: &'a mut Shapes, values: ShapeId) -> Observer<'a> {
+        Observer { ir, shapes, values, origins: FxHashMap::default() }
+    }
+
+    /// The values that a term may be, unchanged.
+    pub fn origins(&mut self, id: Id) -> Vec<Origin> {
+        if let Some(known) = self.origins.get(&id) {
+            return known.clone();
+        }
+        let args = self.ir.args(id);
+        let mut found = match self.ir.head(id) {
+            Head::Input(Input::Values) => vec![(self.values, true)],
+            Head::Helper(_) => self.origins(args[0]),
+            Head::Sure => self.origins(args[0]).into_iter().map(|(shape, _)| (shape, true)).collect(),
+            Head::If => [self.origins(args[1]), self.origins(args[2])].concat(),
+            Head::Get => match self.ir.as_str(args[1]) {
+                Some(key) => {
+                    let parents = self.origins(args[0]);
+                    parents
+                        .into_iter()
+                        .map(|(parent, _)| (self.shapes.field_or_add(parent, key), false))
+                        .collect()
+                }
+                None => Vec::new(),
+            },
+            _ => Vec::new(),
+        };
+        found.sort_unstable_by_key(|&(shape, is_sure)| (shape.0, is_sure));
+        found.dedup();
+        self.origins.insert(id, found.clone());
+        found
+    }
+
+    fn note(&mut self, id: Id, change: impl Fn(&mut Uses)) {
+        for (shape, _) in self.origins(id) {
+            change(&mut self.shapes[shape].uses);
+        }
+    }
+
+    fn needs_null(&mut self, id: Id) {
+        for (shape, is_sure) in self.origins(id) {
+            self.shapes[shape].uses.needs_null |= !is_sure;
+        }
+    }
+
+    fn whole(&mut self, id: Id, required: Kinds) {
+        self.note(id, |uses| {
+            uses.is_whole = true;
+            uses.required |= required;
+        });
+        if required.is_none() {
+            self.needs_null(id);
+        }
+    }
+
+    /// The value that a text prints, if it prints just one.
+    fn printed(&self, text: Id) -> Option<Id> {
+        matches!(self.ir.head(text), Head::Show(_)).then(|| self.ir.arg(text, 0))
+    }
+
+    fn observe(&mut self, term: Id) {
+        let args = self.ir.args(term);
+        match self.ir.head(term) {
+            Head::Get if self.ir.as_str(args[1]).is_some() => {
+                self.note(args[0], |uses| uses.has_read_fields = true);
+                self.origins(term);
+            }
+            Head::Get => {
+                self.whole(
+                    args[0],
+                    if self.ir.as_int(args[1]).is_some() { Kinds::LIST } else { Kinds::COLLECTION },
+                );
+                self.note(args[1], |uses| uses.is_printed = true);
+            }
+            Head::Truthy => self.note(args[0], |uses| uses.is_tested = true),
+            Head::Loop(_) => self.note(args[0], |uses| uses.is_ranged = true),
+            Head::Is(kinds) if *kinds == Kinds::NULL => self.needs_null(args[0]),
+            Head::Is(kinds) => {
+                self.needs_null(args[0]);
+                self.note(args[0], |uses| {
+                    uses.expected |= *kinds;
+                    uses.is_kind_tested = true;
+                });
+            }
+            Head::Equal => self.compared(args[0], args[1]),
+            Head::Show(style) => self.shown(args[0], *style),
+            Head::Scalar => self.printed(args[0]).into_iter().for_each(|value| self.needs_null(value)),
+            Head::Join(monoid) | Head::For(monoid) if *monoid != Monoid::Text => {
+                args.iter().for_each(|&piece| self.whole(piece, monoid.kinds()));
+            }
+            Head::Item => self.whole(args[0], Kinds::NONE),
+            Head::Entry => self.whole(args[1], Kinds::NONE),
+            Head::Call(name) => self.called(name, &args),
+            _ => {}
+        }
+    }
+
+    fn compared(&mut self, value: Id, other: Id) {
+        let Some(constant) = self.ir.value(other) else {
+            return [value, other]
+                .into_iter()
+                .for_each(|side| self.note(side, |uses| uses.is_printed = true));
+        };
+        self.note(value, |uses| uses.expected |= Kinds::of(&constant));
+        if self.ir.is_empty_join(other) || constant.as_bool() == Some(false) {
+            self.needs_null(value);
+        }
+    }
+
+    fn shown(&mut self, value: Id, style: Style) {
+        if *self.ir.head(value) == Head::Key {
+            return self.note(self.ir.arg(self.ir.arg(value, 0), 0), |uses| uses.is_keyed = true);
+        }
+        for (shape, is_sure) in self.origins(value) {
+            let shape = &mut self.shapes[shape];
+            shape.uses.is_printed = true;
+            shape.uses.is_whole |= Kinds::of(&shape.default).may_be(Kinds::COLLECTION);
+            shape.uses.needs_null |= !is_sure && (style != Style::Action || shape.default.as_str().is_none());
+            match style {
+                Style::String => shape.uses.required |= Kinds::STRING,
+                Style::Value => shape.uses.expected |= Kinds::NUMBER,
+                Style::Action => {}
+            }
+        }
+    }
+
+    fn called(&mut self, name: &str, args: &[Id]) {
+        if name == "include"
+            && self.ir.terms(args).iter().any(|&term| *self.ir.head(term) == Head::Input(Input::Root))
+        {
+            self.shapes[self.values].uses.is_whole = true;
+        }
+        let Some(function) = functions::find(name) else {
+            return args.iter().for_each(|&arg| self.whole(arg, Kinds::NONE));
+        };
+        for (&arg, (_, takes)) in args.iter().zip(function.parameters) {
+            match takes {
+                Takes::Text => match (self.printed(arg), name) {
+                    (Some(value), "parse" | "parseAll") => self.needs_null(value),
+                    (_, "quote") | (None, _) => {}
+                    (Some(value), _) => self.note(value, |uses| uses.required |= Kinds::STRING),
+                },
+                Takes::Number => self.note(arg, |uses| uses.required |= Kinds::NUMBER),
+                Takes::Numeric => self.note(arg, |uses| uses.expected |= Kinds::NUMBER | Kinds::STRING),
+                Takes::List => self.whole(arg, Kinds::LIST),
+                Takes::Map => self.whole(arg, Kinds::MAP),
+                Takes::Data if name == "len" || name == "join" => self.whole(arg, Kinds::COLLECTION),
+                Takes::Data => self.whole(arg, Kinds::NONE),
+                Takes::Context => self.whole(arg, Kinds::MAP),
+            }
+        }
+    }
+}

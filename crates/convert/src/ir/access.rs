@@ -1,0 +1,180 @@
+//! Constructors that look into maps and lists.
+
+use cuechart_data::{Node, Str};
+
+use super::{Head, Id, Input, Ir, Memo, Monoid, ROOT_FIELDS};
+use crate::kinds::Kinds;
+
+impl Ir {
+    pub fn field(&mut self, base: Id, key: &str) -> Id {
+        let key = self.str(key);
+        self.get(base, key)
+    }
+
+    pub fn get(&mut self, base: Id, key: Id) -> Id {
+        if !self.kinds(base).may_be(Kinds::COLLECTION) {
+            return self.null();
+        }
+        self.remember(Memo::Get, base, key, |ir| {
+            ir.look_into(base, key).unwrap_or_else(|| ir.raw(Head::Get, &[base, key]))
+        })
+    }
+
+    fn look_into(&mut self, base: Id, key: Id) -> Option<Id> {
+        let base = self.peel(base);
+        let args = self.args(base);
+        if let Some(position) = self.as_int(key) {
+            let pieces = self.pieces(Monoid::List, base);
+            let before = pieces.get(..=usize::try_from(position).ok()?)?;
+            return before
+                .iter()
+                .all(|&piece| *self.head(piece) == Head::Item)
+                .then(|| self.arg(before[before.len() - 1], 0));
+        }
+        let name = self.as_str(key)?.clone();
+        match self.head(base).clone() {
+            Head::Input(Input::Root) => Some(self.root.get(&name).copied().unwrap_or_else(|| self.null())),
+            Head::Comment(_) => Some(self.null()),
+            Head::Entry if self.as_str(args[0]).is_some() => {
+                Some(if args[0] == key { args[1] } else { self.null() })
+            }
+            Head::If if args[1..].iter().any(|&arm| self.is_built(arm)) => {
+                let (then, otherwise) = (self.get(args[1], key), self.get(args[2], key));
+                Some(self.choose(args[0], then, otherwise))
+            }
+            Head::Join(Monoid::Map) => {
+                let mut found = self.null();
+                for &piece in args.iter() {
+                    found = self.get_over(piece, key, found);
+                }
+                Some(found)
+            }
+            Head::Call(function) => self.look_into_call(&function, &args, key, &name),
+            _ => None,
+        }
+    }
+
+    /// The field of a piece of a map, or `earlier` where the piece lacks it.
+    fn get_over(&mut self, piece: Id, key: Id, earlier: Id) -> Id {
+        if *self.head(earlier) == Head::Null {
+            return self.get(piece, key);
+        }
+        let args = self.args(piece);
+        match self.head(piece) {
+            Head::If if self.is_empty_join(args[2]) => {
+                let then = self.get_over(args[1], key, earlier);
+                self.choose(args[0], then, earlier)
+            }
+            _ => {
+                let (has, value) = (self.has_key(piece, key), self.get(piece, key));
+                self.choose(has, value, earlier)
+            }
+        }
+    }
+
+    fn look_into_call(&mut self, function: &str, args: &[Id], key: Id, name: &Str) -> Option<Id> {
+        match function {
+            "omit" | "pick" => {
+                let is_listed =
+                    self.value(args[1])?.as_list()?.iter().any(|listed| listed.as_str() == Some(name));
+                Some(if is_listed == (function == "pick") { self.get(args[0], key) } else { self.null() })
+            }
+            "merge" | "mergeOverwrite" => {
+                let (first, second) = (self.get(args[0], key), self.get(args[1], key));
+                match (self.head(first), self.head(second)) {
+                    (Head::Null, _) => Some(second),
+                    (_, Head::Null) => Some(first),
+                    _ => None,
+                }
+            }
+            _ => None,
+        }
+    }
+
+    /// Whether looking into a term can see more than a field selection would.
+    fn is_built(&self, id: Id) -> bool {
+        matches!(
+            self.head(self.peel(id)),
+            Head::Join(_) | Head::Entry | Head::If | Head::Null | Head::Input(Input::Root)
+        )
+    }
+
+    pub fn has_key(&mut self, base: Id, key: Id) -> Id {
+        self.remember(Memo::HasKey, base, key, |ir| {
+            let inner = ir.peel(base);
+            let args = ir.args(inner);
+            match ir.head(inner) {
+                Head::Entry => ir.equal(args[0], key),
+                Head::Join(Monoid::Map) => {
+                    let each: Vec<Id> = args.iter().map(|&piece| ir.has_key(piece, key)).collect();
+                    ir.or(&each)
+                }
+                Head::If if args[1..].iter().any(|&arm| ir.is_built(arm)) => {
+                    let (then, otherwise) = (ir.has_key(args[1], key), ir.has_key(args[2], key));
+                    ir.choose(args[0], then, otherwise)
+                }
+                _ => {
+                    let value = ir.get(base, key);
+                    ir.is(Kinds::ANY - Kinds::NULL, value)
+                }
+            }
+        })
+    }
+
+    /// Every key that a map may have, if they are known.
+    pub fn known_keys(&self, map: Id) -> Option<Vec<Str>> {
+        let map = self.peel(map);
+        let args = self.args(map);
+        let of_all = |pieces: &[Id]| {
+            Some(pieces.iter().map(|&id| self.known_keys(id)).collect::<Option<Vec<_>>>()?.concat())
+        };
+        match self.head(map) {
+            Head::Null | Head::Comment(_) => Some(Vec::new()),
+            Head::Input(Input::Root) => Some(ROOT_FIELDS.map(Str::from).to_vec()),
+            Head::Entry => Some(vec![self.as_str(args[0])?.clone()]),
+            Head::Join(Monoid::Map) => of_all(&args),
+            Head::If => of_all(&args[1..]),
+            _ => None,
+        }
+    }
+
+    /// The keys from the top of the values, if the term is a plain path into them.
+    pub fn values_path(&self, id: Id) -> Option<Vec<Str>> {
+        let id = self.peel(id);
+        match self.head(id) {
+            Head::Input(Input::Values) => Some(Vec::new()),
+            Head::Get => {
+                let mut path = self.values_path(self.arg(id, 0))?;
+                path.push(self.as_str(self.arg(id, 1))?.clone());
+                Some(path)
+            }
+            _ => None,
+        }
+    }
+
+    /// The chart's default, if the term is a plain path into the values.
+    pub fn default_of(&self, id: Id) -> Option<&Node> {
+        self.values_path(id)?.iter().try_fold(&self.defaults, |node, key| node.get(key))
+    }
+
+    /// The text of a field of Chart.yaml.
+    pub fn meta_text(&self, key: Id) -> Option<&str> {
+        self.meta.get(self.as_str(key)?)?.as_str()
+    }
+
+    /// The term without what conditions have shown about the path that it reads. Two terms with the
+    /// same bare form have the same value.
+    pub fn bare(&mut self, id: Id) -> Id {
+        let head = self.head(id).clone();
+        match head {
+            Head::Sure => self.bare(self.arg(id, 0)),
+            Head::Get | Head::Truthy | Head::Equal | Head::Is(_) | Head::Not => {
+                self.remember(Memo::Bare, id, id, |ir| {
+                    let args: Vec<Id> = ir.args(id).iter().map(|&arg| ir.bare(arg)).collect();
+                    ir.raw(head, &args)
+                })
+            }
+            _ => id,
+        }
+    }
+}

@@ -1,0 +1,128 @@
+//! The constructor for calls, with the identities that undo detours through text.
+
+use cuechart_data::Node;
+
+use super::{Head, Id, Ir, Monoid};
+use crate::functions;
+use crate::kinds::Kinds;
+
+/// Longer results of constant calls stay calls, since `until 1000` says more than its result.
+const MAX_FOLDED_ITEMS: usize = 64;
+
+impl Ir {
+    pub fn call(&mut self, name: &str, args: &[Id]) -> Id {
+        self.fold(name, args)
+            .or_else(|| self.shortcut(name, args))
+            .unwrap_or_else(|| self.raw(Head::Call(name.into()), args))
+    }
+
+    /// The result, if the function is pure and the arguments are constants.
+    fn fold(&mut self, name: &str, args: &[Id]) -> Option<Id> {
+        if functions::is_impure(name) || matches!(name, "toYaml" | "toJson" | "tpl" | "tplYaml" | "template")
+        {
+            return None;
+        }
+        let values: Vec<Node> = args.iter().map(|&arg| self.value(self.peel(arg))).collect::<Option<_>>()?;
+        let result = (self.folder)(name, &values)?;
+        let is_small =
+            result.as_list().is_none_or(|items| items.len() <= MAX_FOLDED_ITEMS || name.starts_with("parse"));
+        is_small.then(|| self.constant(&result))
+    }
+
+    fn shortcut(&mut self, name: &str, args: &[Id]) -> Option<Id> {
+        match (name, args) {
+            ("merge" | "mergeOverwrite", &[base, other]) => self.merge(name, base, other),
+            ("omit" | "pick", &[map, keys]) => self.filter(name, map, keys),
+            ("len", &[list]) => {
+                let pieces = self.pieces(Monoid::List, list);
+                let is_fixed = pieces.iter().all(|&piece| *self.head(piece) == Head::Item);
+                is_fixed.then(|| self.int(pieces.len() as i64))
+            }
+            ("gt", &[length, zero]) if self.as_int(zero) == Some(0) => {
+                Some(self.truthy(self.as_call(length, "len")?[0]))
+            }
+            ("int", &[number]) if self.kinds(number) == Kinds::INT => Some(number),
+            ("first", &[list]) => {
+                let zero = self.int(0);
+                Some(self.get(list, zero))
+            }
+            ("trim", &[text])
+                if self.as_call(text, "trim").is_some()
+                    || self.as_call(self.peel(text), "toYaml").is_some() =>
+            {
+                Some(text)
+            }
+            ("tpl", &[text, ..]) if !self.kinds(text).may_be(Kinds::STRING) => Some(text),
+            ("tplYaml", &[value, ..]) if !self.kinds(value).may_be(Kinds::STRING | Kinds::COLLECTION) => {
+                Some(value)
+            }
+            _ => None,
+        }
+    }
+
+    fn merge(&mut self, name: &str, base: Id, other: Id) -> Option<Id> {
+        let is_nothing = |id: Id| self.is_empty_join(id) || *self.head(id) == Head::Null;
+        let is_repeated = self.as_call(base, name).is_some_and(|earlier| earlier[1] == other);
+        if is_nothing(base) || is_nothing(other) {
+            return Some(self.join(Monoid::Map, &[base, other]));
+        }
+        if is_repeated || base == other {
+            return Some(base);
+        }
+        let (first, second) = (self.known_keys(base), self.known_keys(other));
+        if let (Some(first), Some(second)) = (&first, &second)
+            && !first.iter().any(|key| second.contains(key))
+        {
+            return Some(self.join(Monoid::Map, &[base, other]));
+        }
+        // Against a map whose keys are all written out, the merge can be done key by key.
+        let is_literal = |ir: &Ir, map: Id| {
+            ir.pieces(Monoid::Map, map).iter().all(|&piece| *ir.head(piece) == Head::Entry)
+        };
+        let has_root =
+            |keys: &Option<Vec<_>>| keys.as_ref().is_some_and(|keys| keys.contains(&"Values".into()));
+        if !(has_root(&first) && has_root(&second) || is_literal(self, base) && is_literal(self, other)) {
+            return None;
+        }
+        let (first, second) = (first?, second?);
+        let mut pieces = vec![other, base];
+        for key in first.iter().filter(|key| second.contains(key)) {
+            let key = self.str(key);
+            let (old, new) = (self.get(base, key), self.get(other, key));
+            let kinds = (self.kinds(old), self.kinds(new));
+            let merged = if old == new {
+                old
+            } else if kinds == (Kinds::MAP, Kinds::MAP) || self.as_str(key).is_some_and(|key| key == "Values")
+            {
+                self.call(name, &[old, new])
+            } else if kinds.0.may_be(Kinds::MAP) && kinds.1.may_be(Kinds::MAP) {
+                return None;
+            } else if name == "merge" {
+                self.or_else(old, new)
+            } else {
+                new
+            };
+            pieces.push(self.entry(key, merged));
+        }
+        Some(self.join(Monoid::Map, &pieces))
+    }
+
+    fn filter(&mut self, name: &str, map: Id, keys: Id) -> Option<Id> {
+        if let Some(inner) = self.as_call(map, "omit").filter(|_| name == "omit") {
+            let keys = self.join(Monoid::List, &[inner[1], keys]);
+            return Some(self.call(name, &[inner[0], keys]));
+        }
+        let listed = self.value(keys)?;
+        let mut kept = Vec::new();
+        for piece in self.pieces(Monoid::Map, map) {
+            if *self.head(piece) != Head::Entry {
+                return None;
+            }
+            let key = self.as_str(self.arg(piece, 0))?;
+            if listed.as_list()?.iter().any(|other| other.as_str() == Some(key)) == (name == "pick") {
+                kept.push(piece);
+            }
+        }
+        Some(self.join(Monoid::Map, &kept))
+    }
+}

@@ -1,0 +1,110 @@
+//! Converts a Helm chart to a CUE package, and infers the types of a chart's values.
+//!
+//! The passes are `lower` (templates to pure terms), `recover` (YAML text to data), `infer` (the
+//! values' types), `simplify`, `print` and `verify`. A file that verification finds wrong is
+//! converted again in a safer form, down to staying a template. Nothing here matches on the name of
+//! a chart or a helper, and nothing touches the network.
+
+mod build;
+mod chart;
+mod dag;
+mod functions;
+mod infer;
+mod ir;
+mod kept;
+mod kinds;
+mod lower;
+mod names;
+mod print;
+mod recover;
+mod report;
+mod simplify;
+mod verify;
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use cuechart_data::{Diagnostic, Diagnostics, Node, SourceMap};
+use cuechart_helm::{Chart, KubeVersion, Tree, UserValues};
+use cuechart_schema::Schemas;
+
+use build::{Builder, Levels};
+use chart::Unit;
+pub use report::{Form, Remainder, Report, Verified};
+use verify::Verifier;
+
+/// A converted chart.
+#[derive(Debug)]
+pub struct Conversion {
+    /// The package's files, by path.
+    pub files: BTreeMap<String, String>,
+    /// What was done.
+    pub report: Report,
+}
+
+/// Values that the chart is meant to accept. They inform the types, and are verified.
+#[derive(Clone, Debug)]
+pub struct Example {
+    /// What the report calls them.
+    pub name: String,
+    /// The values.
+    pub values: UserValues,
+}
+
+/// Converts a chart. `examples` add to the chart's own `ci/*.yaml`; `progress` hears of each step.
+///
+/// It needs a stack as deep as the template engine does.
+pub fn convert(
+    chart: &Arc<Chart>,
+    examples: &[Example],
+    sources: &SourceMap,
+    progress: &dyn Fn(&str),
+) -> Result<Conversion, Diagnostics> {
+    if chart.metadata.is_library {
+        let message =
+            format!("{} is a library chart, which has no meaning without a caller", chart.metadata.name);
+        return Err(Diagnostic::error("invalid-chart", message)
+            .with_help("convert a chart that depends on it")
+            .into());
+    }
+    let tree = Tree::all(chart)?;
+    let (top, defines) = (Unit::new(&tree)?, chart::defines(&tree)?);
+    let examples = [examples, &own_examples(chart, sources)].concat();
+    let samples: Vec<Node> = examples.iter().map(|example| example.values.root.clone()).collect();
+    let schemas = Schemas::new(KubeVersion::default().minor);
+    let builder = Builder { top: &top, defines: &defines, samples: &samples, schemas: &schemas, sources };
+
+    progress("converting the templates");
+    let mut levels = Levels::default();
+    let mut built = builder.build(&levels)?;
+    progress("rendering the chart on sample values");
+    let verifier = Verifier::new(chart, &examples, &built.shapes, sources)?;
+    loop {
+        progress("comparing the package with the chart");
+        let findings = verifier.check(&built.files)?;
+        if findings.wrong.is_empty() {
+            let report = Report {
+                verified: verifier.verified(),
+                differences: findings.allowances(),
+                ..Report::new(&built, &defines, &levels, sources)
+            };
+            return Ok(Conversion { files: built.files, report });
+        }
+        progress(&format!("converting {} files again, more cautiously", findings.wrong.len()));
+        findings.demote(&mut levels)?;
+        built = builder.build(&levels)?;
+    }
+}
+
+/// The values files under `ci/`. One that does not parse is no example of anything.
+fn own_examples(chart: &Chart, sources: &SourceMap) -> Vec<Example> {
+    let files = chart.files.iter().filter(|file| {
+        file.path.starts_with("ci/") && (file.path.ends_with(".yaml") || file.path.ends_with(".yml"))
+    });
+    let example = |file: &cuechart_helm::ChartFile| {
+        let mut values = UserValues::default();
+        values.add_file(&*sources.add_bytes(file.path.clone(), file.bytes.to_vec()).ok()?).ok()?;
+        Some(Example { name: file.path.to_string(), values })
+    };
+    files.filter_map(example).collect()
+}

@@ -1,0 +1,287 @@
+//! Template functions, in terms of the few operations that the later passes know.
+
+use cuechart_data::Span;
+
+use super::{Lifted, Lowerer, unliftable};
+use crate::functions::{self, Takes};
+use crate::ir::{Head, Id, Monoid, Style};
+use crate::kinds::Kinds;
+use crate::recover;
+
+/// Wider indentation than this is not YAML's, and stays a call.
+const MAX_INDENT: i64 = 1000;
+
+impl Lowerer<'_> {
+    pub(super) fn call(&mut self, name: &str, args: &[Id], span: Span) -> Lifted {
+        // `mustMerge` differs from `merge` only in how it fails.
+        let name = match name.strip_prefix("must").filter(|rest| !rest.is_empty()) {
+            Some(rest) => rest[..1].to_lowercase() + &rest[1..],
+            None => name.to_owned(),
+        };
+        match (name.as_str(), args) {
+            ("include", &[template, dot]) => return self.include(template, dot, span),
+            ("tpl", &[text, dot]) => return self.tpl(text, dot, span),
+            ("call", _) => return unliftable("it calls a function that is a value", span),
+            _ => {}
+        }
+        if let Some(value) = self.call_on_dicts(&name, args) {
+            return Ok(value);
+        }
+        let args: Vec<Id> = args.iter().map(|&arg| self.read(arg)).collect();
+        let value = self
+            .call_on_conditions(&name, &args)
+            .or_else(|| self.call_on_text(&name, &args))
+            .or_else(|| self.call_on_data(&name, &args))
+            .unwrap_or_else(|| self.call_as_written(&name, args, span));
+        Ok(if self.ir.kinds(value) == Kinds::MAP { self.allocate(value) } else { value })
+    }
+
+    /// The functions through which a dict stays the same dict.
+    fn call_on_dicts(&mut self, name: &str, args: &[Id]) -> Option<Id> {
+        Some(match (name, args) {
+            ("dict", _) => {
+                let mut entries = Vec::new();
+                for pair in args.chunks(2) {
+                    let key = self.show(Style::Value, pair[0]);
+                    let value = pair.get(1).copied().unwrap_or_else(|| self.ir.str(""));
+                    entries.push(self.ir.entry(key, value));
+                }
+                let map = self.ir.join(Monoid::Map, &entries);
+                self.allocate(map)
+            }
+            ("list" | "tuple", _) => self.ir.list(args),
+            ("set", &[map, key, value]) => {
+                let key = self.show(Style::Action, key);
+                let value = match self.as_place(map) {
+                    Some(place) => self.detached(value, &place.join(key)),
+                    None => value,
+                };
+                let entry = self.ir.entry(key, value);
+                self.change(map, Some(key), |this, old| this.ir.join(Monoid::Map, &[old, entry]))
+            }
+            ("unset", &[map, key]) => {
+                let key = self.show(Style::Action, key);
+                let keys = self.ir.list(&[key]);
+                self.change(map, Some(key), |this, old| this.ir.call("omit", &[old, keys]))
+            }
+            ("merge" | "mergeOverwrite", &[map, ref others @ ..]) => {
+                let others: Vec<Id> = others.iter().map(|&other| self.snapshot(other)).collect();
+                self.change(map, None, |this, old| {
+                    let old = this.snapshot(old);
+                    others.iter().fold(old, |merged, &other| this.ir.call(name, &[merged, other]))
+                })
+            }
+            ("index", &[base, ref keys @ ..]) => keys.iter().fold(base, |base, &key| {
+                let key = self.read(key);
+                self.select(base, key)
+            }),
+            ("get", &[map, key]) => {
+                let fallback = self.ir.str("");
+                self.dig(map, &[key], fallback)
+            }
+            ("dig", &[ref keys @ .., fallback, map]) => self.dig(map, keys, fallback),
+            ("hasKey", &[map, key]) => {
+                let (map, key) = (self.contents(map), self.read(key));
+                let has = self.ir.has_key(map, key);
+                self.snapshot(has)
+            }
+            ("default", &[fallback]) => fallback,
+            ("default", &[fallback, value, ..]) => self.first_filled(&[value], fallback),
+            ("coalesce", _) => {
+                let null = self.ir.null();
+                self.first_filled(args, null)
+            }
+            ("ternary", &[then, otherwise, condition]) => {
+                let condition = self.test(condition);
+                self.ir.choose(condition, then, otherwise)
+            }
+            ("required", &[message, value]) => {
+                let (pure, empty) = (self.read(value), self.ir.str(""));
+                let missing = [self.ir.is(Kinds::NULL, pure), self.ir.equal(pure, empty)];
+                let missing = self.ir.or(&missing);
+                self.refuse(missing, message);
+                value
+            }
+            ("fail", &[message]) => {
+                let always = self.ir.bool(true);
+                self.refuse(always, message);
+                self.ir.str("")
+            }
+            ("deepCopy", &[value]) => {
+                let copy = self.snapshot(value);
+                self.allocate(copy)
+            }
+            _ => return None,
+        })
+    }
+
+    /// Changes a dict and gives it back. A map that nothing else names becomes a dict first.
+    fn change(&mut self, map: Id, key: Option<Id>, change: impl Fn(&mut Self, Id) -> Id) -> Id {
+        let is_named = matches!(self.ir.head(map), Head::Place(_) | Head::If) && self.ir.has_place(map);
+        let map = if is_named {
+            map
+        } else {
+            let contents = self.ir.join(Monoid::Map, &[map]);
+            self.allocate(contents)
+        };
+        self.update(map, key, &change);
+        map
+    }
+
+    fn dig(&mut self, map: Id, keys: &[Id], fallback: Id) -> Id {
+        let value = keys.iter().fold(map, |base, &key| {
+            let key = self.read(key);
+            self.select(base, key)
+        });
+        let pure = self.read(value);
+        let is_missing = self.ir.is(Kinds::NULL, pure);
+        self.ir.choose(is_missing, fallback, value)
+    }
+
+    fn first_filled(&mut self, values: &[Id], last: Id) -> Id {
+        values.iter().rev().fold(last, |fallback, &value| {
+            let pure = self.read(value);
+            let later = self.contents(fallback);
+            // `$x | default dict` is commonly changed afterwards, so it has to stay a place.
+            if self.ir.kinds(later) == Kinds::MAP && self.ir.has_place(value) {
+                let condition = self.ir.truthy(pure);
+                return self.ir.choose(condition, value, fallback);
+            }
+            let fallback = self.read(fallback);
+            self.ir.or_else(pure, fallback)
+        })
+    }
+
+    fn call_on_conditions(&mut self, name: &str, args: &[Id]) -> Option<Id> {
+        Some(match (name, args) {
+            ("not" | "empty", &[value]) => {
+                let filled = self.ir.truthy(value);
+                self.ir.not(filled)
+            }
+            ("all" | "any", _) => {
+                let tests: Vec<Id> = args.iter().map(|&arg| self.ir.truthy(arg)).collect();
+                if name == "all" { self.ir.and(&tests) } else { self.ir.or(&tests) }
+            }
+            ("eq" | "deepEqual", &[first, ref others @ ..]) => {
+                let tests: Vec<Id> = others.iter().map(|&other| self.ir.equal(first, other)).collect();
+                self.ir.or(&tests)
+            }
+            ("ne", &[first, second]) => {
+                let equal = self.ir.equal(first, second);
+                self.ir.not(equal)
+            }
+            ("kindIs" | "typeIs" | "typeIsLike", &[kind, value]) => {
+                // Helm reads every number in a values file as a float.
+                let is_whole = self.ir.kinds(value) == Kinds::INT;
+                let kinds = match self.ir.as_str(kind)?.as_str() {
+                    "string" => Kinds::STRING,
+                    "bool" => Kinds::BOOL,
+                    "map" if name == "kindIs" => Kinds::MAP,
+                    "slice" if name == "kindIs" => Kinds::LIST,
+                    "map[string]interface {}" if name != "kindIs" => Kinds::MAP,
+                    "[]interface {}" if name != "kindIs" => Kinds::LIST,
+                    "invalid" | "<nil>" => Kinds::NULL,
+                    "float64" if !is_whole => Kinds::NUMBER,
+                    "int" | "int64" if is_whole => Kinds::INT,
+                    _ => Kinds::NONE,
+                };
+                self.ir.is(kinds, value)
+            }
+            _ => return None,
+        })
+    }
+
+    fn call_on_text(&mut self, name: &str, args: &[Id]) -> Option<Id> {
+        Some(match (name, args) {
+            ("toString", &[value]) => self.show(Style::Value, value),
+            ("printf", &[format, ref values @ ..]) => self.printf(format, values)?,
+            ("print" | "println", _) => self.print(args, name == "println"),
+            ("cat" | "quote" | "squote", _) => self.words(name, args),
+            ("indent" | "nindent", &[width, text]) => {
+                let width = self.ir.as_int(width).filter(|width| (0..=MAX_INDENT).contains(width))?;
+                let start = if name == "nindent" { "\n" } else { "" };
+                let start = self.ir.str(&format!("{start}{}", " ".repeat(width as usize)));
+                let text = self.ir.show(Style::Action, text);
+                let text = self.ir.hang(width as u32, text);
+                self.ir.text(&[start, text])
+            }
+            ("sha256sum", &[text]) => {
+                let objects = self.objects_of_file(text)?;
+                let json = self.ir.call("toJson", &[objects]);
+                self.ir.call(name, &[json])
+            }
+            ("fromYaml" | "fromJson" | "fromYamlArray" | "fromJsonArray", &[text]) => {
+                let text = self.ir.show(Style::Action, text);
+                let data = recover::data(self.ir, text, self.is_exact);
+                self.ir.join(if name.ends_with("Array") { Monoid::List } else { Monoid::Map }, &[data])
+            }
+            _ => return None,
+        })
+    }
+
+    fn call_on_data(&mut self, name: &str, args: &[Id]) -> Option<Id> {
+        Some(match (name, args) {
+            ("append" | "push" | "prepend", &[list, value]) => {
+                let item = self.ir.item(value);
+                self.ir.join(Monoid::List, &if name == "prepend" { [item, list] } else { [list, item] })
+            }
+            ("concat", _) => self.ir.join(Monoid::List, args),
+            ("omit" | "pick" | "without", &[base, ref listed @ ..]) => {
+                let listed = self.ir.list(listed);
+                self.ir.call(name, &[base, listed])
+            }
+            ("keys", _) => {
+                let each: Vec<Id> = args.iter().map(|&map| self.ir.call("keys", &[map])).collect();
+                self.ir.join(Monoid::List, &each)
+            }
+            ("int64" | "atoi", _) => self.ir.call("int", args),
+            ("add1", &[number]) => {
+                let one = self.ir.int(1);
+                self.call_on_data("add", &[number, one])?
+            }
+            ("add" | "sub" | "mul" | "div" | "mod" | "max" | "min", _) => {
+                self.arithmetic(name, "int", args)?
+            }
+            ("addf" | "subf" | "mulf" | "divf", _) => self.arithmetic(name, "float64", args)?,
+            ("floor" | "ceil", &[number]) => {
+                let number = self.ir.call("float64", &[number]);
+                self.ir.call(name, &[number])
+            }
+            _ => return None,
+        })
+    }
+
+    fn arithmetic(&mut self, name: &str, conversion: &str, args: &[Id]) -> Option<Id> {
+        let numbers: Vec<Id> = args.iter().map(|&arg| self.ir.call(conversion, &[arg])).collect();
+        numbers.into_iter().reduce(|result, number| self.ir.call(name, &[result, number]))
+    }
+
+    fn call_as_written(&mut self, name: &str, mut args: Vec<Id>, span: Span) -> Id {
+        if let Some(function) = functions::find(name) {
+            // With too many or too few arguments the template fails, whatever stands in for it.
+            args.resize(function.parameters.len(), self.ir.null());
+            for (arg, (_, takes)) in args.iter_mut().zip(function.parameters) {
+                if *takes == Takes::Text {
+                    *arg = self.ir.show(Style::Action, *arg);
+                }
+            }
+        }
+        if functions::is_random(name) {
+            args.push(self.site(span));
+        }
+        self.ir.call(name, &args)
+    }
+
+    /// Names this call in this round of the enclosing loops.
+    fn site(&mut self, span: Span) -> Id {
+        let chain = self.calls.iter().map(|(_, call)| *call).chain([span]).collect();
+        let next = self.sites.len() as i64 + 1;
+        let number = *self.sites.entry(chain).or_insert(next);
+        let mut pieces = vec![self.ir.str(&format!("{}-{number}", self.unit.path))];
+        for binder in self.loops.clone() {
+            let key = self.ir.raw(Head::Key, &[binder]);
+            pieces.extend([self.ir.str("-"), self.ir.show(Style::Action, key)]);
+        }
+        self.ir.text(&pieces)
+    }
+}

@@ -1,0 +1,331 @@
+//! `range`.
+//!
+//! A loop over a written-out list is unrolled. Any other body runs once to learn which variables
+//! and dicts it changes, and again with a stand-in for each. A change that only appends, or only
+//! overwrites, becomes a comprehension; the rest become a list of successive states.
+
+use cuechart_data::Str;
+use cuechart_template::syntax::Range;
+use rustc_hash::FxHashMap;
+
+use super::store::Place;
+use super::{Lifted, Lowerer, SKIP, STOP};
+use crate::ir::{Head, Id, Ir, Monoid};
+use crate::kinds::Kinds;
+
+const MAX_UNROLLED: usize = 64;
+
+/// Something that one round of a loop leaves for the next.
+#[derive(Clone, PartialEq)]
+enum Slot {
+    Variable(usize),
+    Place(Place),
+}
+
+struct Carried {
+    slot: Slot,
+    name: Str,
+    first: Id,
+    stand_in: Id,
+    next: Id,
+}
+
+impl Lowerer<'_> {
+    pub(super) fn range(&mut self, range: &Range) -> Lifted {
+        let collection = self.commands(&range.pipeline)?;
+        let contents = self.contents(collection);
+        let is_filled = self.test(collection);
+        let (scope, no) = (self.state.variables.len(), self.ir.bool(false));
+        self.declare(STOP, no);
+        let text = match self.written_out(contents) {
+            Some(rounds) => {
+                let texts = rounds.into_iter().map(|(key, element)| self.round(range, key, element));
+                let texts = texts.collect::<Lifted<Vec<Id>>>()?;
+                self.ir.text(&texts)
+            }
+            None => self.repeat(range, collection)?,
+        };
+        self.state.variables.truncate(scope);
+        match &range.otherwise {
+            Some(otherwise) => self.branch(is_filled, |_| Ok(text), |this| this.block(otherwise)),
+            None => Ok(text),
+        }
+    }
+
+    /// The keys and elements of a short list or map that the template itself spells out.
+    fn written_out(&mut self, collection: Id) -> Option<Vec<(Id, Id)>> {
+        let monoid = if self.ir.kinds(collection) == Kinds::MAP { Monoid::Map } else { Monoid::List };
+        let mut rounds = Vec::new();
+        for (position, piece) in self.ir.pieces(monoid, collection).into_iter().enumerate() {
+            let args = self.ir.args(piece);
+            rounds.push(match self.ir.head(piece) {
+                Head::Item => (self.ir.int(position as i64), args[0]),
+                Head::Entry if self.ir.as_str(args[0]).is_some() => (args[0], args[1]),
+                _ => return None,
+            });
+        }
+        rounds.sort_by_key(|&(key, _)| self.ir.as_str(key).cloned());
+        (rounds.len() <= MAX_UNROLLED).then_some(rounds)
+    }
+
+    fn round(&mut self, range: &Range, key: Id, element: Id) -> Lifted {
+        let body = |this: &mut Self| {
+            let (element, no) = (this.allocate(element), this.ir.bool(false));
+            for (variable, value) in range.pipeline.variables.iter().rev().zip([element, key]) {
+                if range.pipeline.is_assignment {
+                    this.assign(&variable.text, value);
+                } else {
+                    this.declare(&variable.text, value);
+                }
+            }
+            this.declare(".", element);
+            this.declare(SKIP, no);
+            this.block(&range.body)
+        };
+        let is_stopped = self.variable(STOP);
+        self.branch(is_stopped, |this| Ok(this.ir.str("")), body)
+    }
+
+    fn repeat(&mut self, range: &Range, collection: Id) -> Lifted {
+        let over = self.read(collection);
+        let binder = self.bind(over);
+        let (key, element) = (self.ir.raw(Head::Key, &[binder]), self.ir.raw(Head::Element, &[binder]));
+        for (variable, value) in range.pipeline.variables.iter().rev().zip([element, key]) {
+            self.name(value, &variable.text);
+        }
+        let (before, cells, outer_refusals) =
+            (self.state.clone(), self.cells.len(), std::mem::take(&mut self.refusals));
+        let mut carried: Vec<Carried> = Vec::new();
+        self.loops.push(binder);
+        let text = loop {
+            for each in &carried {
+                self.put(&each.slot, each.stand_in);
+            }
+            let (start, writes) = (self.state.clone(), self.writes.len());
+            self.refusals.clear();
+            let text = self.round(range, key, element)?;
+            let changed = self.changed_slots(&start, writes, cells, binder);
+            let is_new = |slot: &Slot| !carried.iter().any(|each| each.slot.holds(slot));
+            let new: Vec<Slot> = changed.into_iter().filter(is_new).collect();
+            for each in &mut carried {
+                each.next = self.take(&each.slot);
+            }
+            self.state = before.clone();
+            if new.is_empty() {
+                break text;
+            }
+            for slot in new {
+                self.carry(slot, &mut carried);
+            }
+        };
+        self.loops.pop();
+        let refusals = std::mem::replace(&mut self.refusals, outer_refusals);
+        let refusals = self.ir.join(Monoid::List, &refusals);
+        let [text, refusals] = self.close_loop(binder, &carried, [text, refusals]);
+        let refusals = self.ir.each(Monoid::List, binder, refusals);
+        self.refusals.push(refusals);
+        Ok(self.ir.each(Monoid::Text, binder, text))
+    }
+
+    /// The same loop gets the same binder everywhere, unless it is nested in itself.
+    fn bind(&mut self, over: Id) -> Id {
+        let mut depth = 0;
+        loop {
+            let binder = self.ir.raw(Head::Loop(depth), &[over]);
+            let bare = self.ir.bare(over);
+            let is_taken = self.loops.clone().into_iter().any(|outer| {
+                *self.ir.head(outer) == Head::Loop(depth) && self.ir.bare(self.ir.arg(outer, 0)) == bare
+            });
+            if !is_taken {
+                return binder;
+            }
+            depth += 1;
+        }
+    }
+
+    fn changed_slots(&mut self, start: &super::State, writes: usize, cells: usize, binder: Id) -> Vec<Slot> {
+        let now = &self.state.variables;
+        let variables =
+            (0..start.variables.len()).filter(|&position| start.variables[position].1 != now[position].1);
+        let mut slots: Vec<Slot> = variables.map(Slot::Variable).collect();
+        for write in &mut self.writes[writes..] {
+            // Under a key that changes from round to round, the whole dict is carried.
+            let is_fixed = |key: &&Id| {
+                self.ir.is_constant(**key)
+                    || self.ir.free(**key).iter().all(|free| *free != binder && self.loops.contains(free))
+            };
+            write.path.truncate(write.path.iter().take_while(is_fixed).count());
+            if (write.cell as usize) < cells {
+                slots.push(Slot::Place(write.clone()));
+            }
+        }
+        slots
+    }
+
+    fn carry(&mut self, slot: Slot, carried: &mut Vec<Carried>) {
+        if carried.iter().any(|each| each.slot.holds(&slot)) {
+            return;
+        }
+        carried.retain(|each| !slot.holds(&each.slot));
+        let name = match &slot {
+            Slot::Variable(position) => self.state.variables[*position].0.trim_start_matches('$').into(),
+            Slot::Place(place) => {
+                place.path.last().and_then(|&key| self.ir.as_str(key)).cloned().unwrap_or("dict".into())
+            }
+        };
+        self.carried += 1;
+        let (first, stand_in) = (self.take(&slot), self.ir.raw(Head::Carried(self.carried), &[]));
+        carried.push(Carried { slot, name, first, stand_in, next: stand_in });
+    }
+
+    fn take(&mut self, slot: &Slot) -> Id {
+        let value = match slot {
+            Slot::Variable(position) => self.state.variables[*position].1,
+            Slot::Place(place) => self.load(place),
+        };
+        self.snapshot(value)
+    }
+
+    fn put(&mut self, slot: &Slot, value: Id) {
+        match slot {
+            Slot::Variable(position) => self.state.variables[*position].1 = self.allocate(value),
+            Slot::Place(place) => self.store(place, value),
+        }
+    }
+
+    /// Stores what the loop leaves behind, and removes the stand-ins from what each round gives.
+    fn close_loop(&mut self, binder: Id, carried: &[Carried], outputs: [Id; 2]) -> [Id; 2] {
+        let stand_ins: Vec<Id> = carried.iter().map(|each| each.stand_in).collect();
+        let mut general = Vec::new();
+        for each in carried {
+            let others =
+                carried.iter().filter(|other| other.stand_in != each.stand_in).map(|other| other.next);
+            let is_read = others.chain(outputs).any(|term| self.ir.free(term).contains(&each.stand_in));
+            match (!is_read)
+                .then(|| Accumulation { binder, carried: each, stand_ins: &stand_ins }.result(self.ir))
+                .flatten()
+            {
+                Some(result) => self.finish(each, result),
+                None => general.push(each),
+            }
+        }
+        if general.is_empty() {
+            return outputs;
+        }
+        let mut names: Vec<String> = Vec::new();
+        for each in &general {
+            names.push(crate::names::unique(&each.name, |name| names.iter().any(|taken| taken == name)));
+        }
+        let fields = |ir: &mut Ir, state: Id| -> FxHashMap<Id, Id> {
+            general.iter().zip(&names).map(|(each, name)| (each.stand_in, ir.field(state, name))).collect()
+        };
+        let is_open = |ir: &Ir, id: Id| ir.free(id).iter().any(|free| stand_ins.contains(free));
+        let state = self.ir.raw(Head::State, &[binder]);
+        let mut inside = fields(self.ir, state);
+        let first: Vec<(&str, Id)> =
+            general.iter().zip(&names).map(|(each, name)| (name.as_str(), each.first)).collect();
+        let next: Vec<(&str, Id)> = general
+            .iter()
+            .zip(&names)
+            .map(|(each, name)| (name.as_str(), self.ir.replace(each.next, &mut inside, &is_open)))
+            .collect();
+        let (first, next) = (self.ir.record(&first), self.ir.record(&next));
+        let steps = self.ir.raw(Head::Steps, &[binder, first, next]);
+        let last = self.ir.call("last", &[steps]);
+        for (each, name) in general.iter().zip(&names) {
+            let result = self.ir.field(last, name);
+            self.finish(each, result);
+        }
+        let round = self.ir.raw(Head::Round, &[binder]);
+        let present = self.ir.get(steps, round);
+        let mut outside = fields(self.ir, present);
+        outputs.map(|output| self.ir.replace(output, &mut outside, &is_open))
+    }
+
+    fn finish(&mut self, carried: &Carried, result: Id) {
+        self.ir.names.entry(result).or_insert_with(|| carried.name.clone());
+        self.put(&carried.slot, result);
+    }
+}
+
+impl Slot {
+    fn holds(&self, other: &Slot) -> bool {
+        match (self, other) {
+            (Slot::Place(outer), Slot::Place(inner)) => outer.holds(inner),
+            _ => self == other,
+        }
+    }
+}
+
+/// Recognises the changes that need no state from round to round.
+struct Accumulation<'a> {
+    binder: Id,
+    carried: &'a Carried,
+    stand_ins: &'a [Id],
+}
+
+impl Accumulation<'_> {
+    fn result(&self, ir: &mut Ir) -> Option<Id> {
+        let (first, next) = (self.carried.first, self.carried.next);
+        for monoid in [Monoid::List, Monoid::Map, Monoid::Text] {
+            if let Some(added) = self.added(ir, monoid, next) {
+                let all = ir.each(monoid, self.binder, added);
+                let first =
+                    if monoid == Monoid::Text { ir.show(crate::ir::Style::Action, first) } else { first };
+                return Some(if ir.is_empty_join(added) { first } else { ir.join(monoid, &[first, all]) });
+            }
+        }
+        let written = self.written(ir, next)?;
+        let all = ir.each(Monoid::List, self.binder, written);
+        // With one constant written, all that matters is whether it ever is.
+        if *ir.head(written) == Head::If
+            && ir.is_empty_join(ir.arg(written, 2))
+            && ir.is_constant(ir.arg(written, 1))
+        {
+            let (ever, value) = (ir.any(self.binder, ir.arg(written, 0)), ir.arg(ir.arg(written, 1), 0));
+            return Some(ir.choose(ever, value, first));
+        }
+        let start = ir.item(first);
+        let all = ir.join(Monoid::List, &[start, all]);
+        Some(ir.call("last", &[all]))
+    }
+
+    fn is_closed(&self, ir: &Ir, id: Id) -> bool {
+        !ir.free(id).iter().any(|free| self.stand_ins.contains(free))
+    }
+
+    /// What one round appends, if appending is all that it does.
+    fn added(&self, ir: &mut Ir, monoid: Monoid, next: Id) -> Option<Id> {
+        let args = ir.args(next);
+        match ir.head(next) {
+            _ if next == self.carried.stand_in => Some(ir.empty(monoid)),
+            Head::Show(_) if monoid == Monoid::Text => self.added(ir, monoid, args[0]),
+            Head::If if self.is_closed(ir, args[0]) => {
+                let (then, otherwise) = (self.added(ir, monoid, args[1])?, self.added(ir, monoid, args[2])?);
+                Some(ir.choose(args[0], then, otherwise))
+            }
+            Head::Join(own)
+                if *own == monoid && args.iter().skip(1).all(|&piece| self.is_closed(ir, piece)) =>
+            {
+                let mut pieces = args.to_vec();
+                pieces[0] = self.added(ir, monoid, *args.first()?)?;
+                Some(ir.join(monoid, &pieces))
+            }
+            _ => None,
+        }
+    }
+
+    /// The list of what one round writes, if it never looks at the earlier value.
+    fn written(&self, ir: &mut Ir, next: Id) -> Option<Id> {
+        let args = ir.args(next);
+        match ir.head(next) {
+            _ if next == self.carried.stand_in => Some(ir.empty(Monoid::List)),
+            _ if self.is_closed(ir, next) => Some(ir.item(next)),
+            Head::If if self.is_closed(ir, args[0]) => {
+                let (then, otherwise) = (self.written(ir, args[1])?, self.written(ir, args[2])?);
+                Some(ir.choose(args[0], then, otherwise))
+            }
+            _ => None,
+        }
+    }
+}

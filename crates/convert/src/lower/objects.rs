@@ -1,0 +1,201 @@
+//! Helm's built-in objects, in terms of a package's `release`, `cluster` and `meta`.
+
+use cuechart_data::{Node, Str};
+use cuechart_template::syntax::Name;
+
+use super::{Lifted, Lowerer, unliftable};
+use crate::chart::Unit;
+use crate::ir::{Head, Id, Input, Ir, Monoid, Style};
+
+/// The fields of `.Chart`, with their keys in Chart.yaml.
+const CHART_FIELDS: [(&str, &str); 14] = [
+    ("Name", "name"),
+    ("Version", "version"),
+    ("AppVersion", "appVersion"),
+    ("APIVersion", "apiVersion"),
+    ("KubeVersion", "kubeVersion"),
+    ("Description", "description"),
+    ("Home", "home"),
+    ("Icon", "icon"),
+    ("Type", "type"),
+    ("Annotations", "annotations"),
+    ("Keywords", "keywords"),
+    ("Sources", "sources"),
+    ("Maintainers", "maintainers"),
+    ("Dependencies", "dependencies"),
+];
+
+/// Defines the fields of the top-level dot, and gives the dot.
+pub fn define_root(ir: &mut Ir, unit: &Unit) -> Id {
+    let (values, files, meta) = (ir.input(Input::Values), ir.input(Input::Files), ir.input(Input::Meta));
+    let (release, capabilities) = (release(ir), capabilities(ir, unit));
+    let chart = chart(ir, unit, |ir, key, _| ir.field(meta, key));
+    let template = template(ir, unit, "");
+    let mut subcharts = Vec::new();
+    for subchart in &unit.subcharts {
+        let own_values = ir.field(values, &subchart.name);
+        let chart = self::chart(ir, subchart, |ir, _, value| ir.constant(value));
+        let fields =
+            [("Values", own_values), ("Release", release), ("Chart", chart), ("Capabilities", capabilities)];
+        subcharts.push((subchart.name.as_str(), ir.record(&fields)));
+    }
+    let subcharts = ir.record(&subcharts);
+    for (name, value) in crate::ir::ROOT_FIELDS.into_iter().zip([
+        values,
+        release,
+        chart,
+        capabilities,
+        files,
+        template,
+        subcharts,
+    ]) {
+        ir.define_root_field(name, value);
+    }
+    ir.input(Input::Root)
+}
+
+fn release(ir: &mut Ir) -> Id {
+    let release = ir.input(Input::Release);
+    let [name, namespace, revision, is_upgrade] =
+        ["name", "namespace", "revision", "isUpgrade"].map(|key| ir.field(release, key));
+    let (is_install, service) = (ir.not(is_upgrade), ir.str("Helm"));
+    ir.record(&[
+        ("Name", name),
+        ("Namespace", namespace),
+        ("Revision", revision),
+        ("IsUpgrade", is_upgrade),
+        ("IsInstall", is_install),
+        ("Service", service),
+    ])
+}
+
+fn kube_version(ir: &mut Ir) -> Id {
+    let cluster = ir.input(Input::Cluster);
+    let [number, major, minor] = ["version", "major", "minor"].map(|key| ir.field(cluster, key));
+    let prefix = ir.str("v");
+    let version = ir.text(&[prefix, number]);
+    ir.record(&[("Version", version), ("GitVersion", version), ("Major", major), ("Minor", minor)])
+}
+
+fn capabilities(ir: &mut Ir, unit: &Unit) -> Id {
+    let cluster = ir.input(Input::Cluster);
+    let (kube, apis, helm) = (kube_version(ir), ir.field(cluster, "apis"), ir.constant(&unit.helm_version));
+    ir.record(&[("KubeVersion", kube), ("APIVersions", apis), ("HelmVersion", helm)])
+}
+
+fn chart(ir: &mut Ir, unit: &Unit, refer: impl Fn(&mut Ir, &str, &Node) -> Id) -> Id {
+    let mut fields = vec![("IsRoot", ir.bool(!unit.path.contains('/')))];
+    for (name, key) in CHART_FIELDS {
+        let value = match unit.meta.get(key) {
+            Some(value) if matches!(key, "maintainers" | "dependencies") => ir.constant(&capitalised(value)),
+            Some(value) => refer(ir, key, value),
+            None if key == "annotations" => ir.empty(Monoid::Map),
+            None if key.ends_with('s') => ir.empty(Monoid::List),
+            None => ir.str(""),
+        };
+        fields.push((name, value));
+    }
+    ir.record(&fields)
+}
+
+/// A list of Chart.yaml's records, with the names that Go gives their fields.
+fn capitalised(list: &Node) -> Node {
+    let name = |key: &Str| if key == "url" { "URL".to_owned() } else { crate::names::capitalise(key) };
+    let record = |item: &Node| -> Node {
+        let fields = item.as_map().into_iter().flat_map(|map| map.iter());
+        cuechart_data::Value::from(
+            fields.map(|(key, value)| (name(key), value.clone())).collect::<cuechart_data::Map>(),
+        )
+        .into()
+    };
+    cuechart_data::Value::from(list.as_list().unwrap_or_default().iter().map(record).collect::<Vec<Node>>())
+        .into()
+}
+
+fn template(ir: &mut Ir, unit: &Unit, name: &str) -> Id {
+    let (base, name) = (ir.str(&format!("{}/templates", unit.path)), ir.str(name));
+    ir.record(&[("BasePath", base), ("Name", name)])
+}
+
+impl Lowerer<'_> {
+    /// `.Template` is the one part of the top-level dot that differs from file to file.
+    pub(super) fn own_template_object(&mut self, field: Id) -> Option<Id> {
+        let is_it = self.ir.is_constant(field)
+            && *self.ir.head(field) == Head::Join(Monoid::Map)
+            && field == template(self.ir, self.unit, "");
+        is_it.then(|| template(self.ir, self.unit, &self.file))
+    }
+
+    /// What an object with a `String` method prints as.
+    pub(super) fn printed_form(&mut self, value: Id) -> Id {
+        let is_version = *self.ir.head(value) == Head::Join(Monoid::Map) && value == kube_version(self.ir);
+        if is_version { self.ir.field(value, "Version") } else { value }
+    }
+
+    pub(super) fn field_or_method(&mut self, base: Id, name: &Name, args: &[Id]) -> Lifted {
+        if args.is_empty() && !matches!(name.text.as_str(), "AsConfig" | "AsSecrets" | "AsMap") {
+            let key = self.ir.str(&name.text);
+            let contents = self.contents(base);
+            if self.ir.as_call(contents, "now").is_some() {
+                return unliftable(format!("it calls the method {} of a time", name.text), name.span);
+            }
+            return Ok(self.select(base, key));
+        }
+        let receiver = self.read(base);
+        let args: Vec<Id> = args.iter().map(|&arg| self.show(Style::Action, arg)).collect();
+        match (name.text.as_str(), &args[..]) {
+            ("AsMap", []) => Ok(base),
+            ("Has", &[api]) => Ok(self.ir.call("has", &[api, receiver])),
+            ("Get" | "GetBytes", &[path]) => Ok(self.file_text(receiver, path)),
+            ("Lines", &[path]) => {
+                let (text, newline, none) =
+                    (self.file_text(receiver, path), self.ir.str("\n"), self.ir.empty(Monoid::List));
+                let (is_filled, text) = (self.ir.truthy(text), self.ir.call("trimSuffix", &[newline, text]));
+                let lines = self.ir.call("splitList", &[newline, text]);
+                Ok(self.ir.choose(is_filled, lines, none))
+            }
+            ("Glob", &[pattern]) => match self.known_text(pattern) {
+                Some(pattern) => Ok(self.ir.constant(&self.unit.files_matching(&pattern).into())),
+                None => unliftable("it looks for files by a pattern that depends on the values", name.span),
+            },
+            ("AsConfig" | "AsSecrets", []) => self.files_as_yaml(receiver, name),
+            _ => unliftable(format!("it calls the method {}", name.text), name.span),
+        }
+    }
+
+    fn file_text(&mut self, files: Id, path: Id) -> Id {
+        if let Some(path) =
+            self.known_text(path).filter(|_| *self.ir.head(self.ir.peel(files)) == Head::Input(Input::Files))
+        {
+            return self
+                .ir
+                .str(self.unit.files.get(&path).and_then(|text| text.as_str()).unwrap_or_default());
+        }
+        let text = self.ir.get(files, path);
+        self.ir.show(Style::Action, text)
+    }
+
+    fn files_as_yaml(&mut self, files: Id, method: &Name) -> Lifted {
+        let Some(files) = self.ir.value(files) else {
+            return unliftable("it lists files that depend on the values", method.span);
+        };
+        let mut fields = Vec::new();
+        for (path, text) in files.as_map().into_iter().flat_map(|map| map.iter()) {
+            let text = self.ir.constant(text);
+            let text = if method.text == "AsSecrets" { self.ir.call("b64enc", &[text]) } else { text };
+            fields.push((path.rsplit('/').next().unwrap_or(path), text));
+        }
+        let map = self.ir.record(&fields);
+        Ok(self.ir.call("toYaml", &[map]))
+    }
+
+    /// The text of a term that depends on nothing but Chart.yaml.
+    pub(super) fn known_text(&mut self, text: Id) -> Option<Str> {
+        if let Some(text) = self.ir.as_str(self.ir.peel(text)) {
+            return Some(text.clone());
+        }
+        let (meta, contents) = (self.ir.input(Input::Meta), self.ir.constant(&self.unit.meta));
+        let known = self.ir.replace(text, &mut [(meta, contents)].into_iter().collect(), &|_, _| true);
+        self.ir.as_str(self.ir.peel(known)).cloned()
+    }
+}

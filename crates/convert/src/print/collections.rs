@@ -1,0 +1,301 @@
+//! Lists and structs.
+//!
+//! In YAML a repeated key wins, and in CUE it conflicts. So the pieces of a map share a struct only
+//! while their keys are known to differ, and the structs are joined by `helm.Overlay`.
+
+use cuechart_cue::syntax::{BinaryOp, Clause, Decl, DeclKind, Expr, ExprKind, Label};
+use cuechart_data::Str;
+
+use super::{Printer, data_label, library, tidy};
+use crate::ir::{Head, Id, Monoid};
+use crate::kinds::Kinds;
+
+/// A piece this heavy is named rather than written twice.
+const SHARED_PIECE: usize = 12;
+
+impl Printer<'_> {
+    /// Whether a piece is printed as the members of its container, rather than as a value.
+    fn is_spread(&mut self, piece: Id) -> bool {
+        !self.body.parameters.contains_key(&piece) && !self.is_shared(piece, SHARED_PIECE)
+    }
+
+    /// What is under a helper's mark, if the helper is printed in place.
+    fn unmarked(&mut self, id: Id) -> Id {
+        match self.ir.head(id).clone() {
+            Head::Helper(_) if self.is_spread(id) && self.parameters_of(id).is_none() => {
+                self.unmarked(self.ir.arg(id, 0))
+            }
+            _ => id,
+        }
+    }
+
+    pub(super) fn list(&mut self, id: Id) -> Expr {
+        tidy::list(self.items(id))
+    }
+
+    pub(super) fn items(&mut self, id: Id) -> Vec<Decl> {
+        let mut members = Vec::new();
+        for piece in self.ir.pieces(Monoid::List, id) {
+            let piece = self.unmarked(piece);
+            let args = self.ir.args(piece);
+            let is_spread = piece == id || self.is_spread(piece);
+            match self.ir.head(piece).clone() {
+                Head::Item => members.push(self.expression(args[0]).into()),
+                Head::Comment(text) => members.push(comment(&text)),
+                Head::Join(Monoid::List) if is_spread => members.extend(self.items(piece)),
+                Head::If if is_spread => {
+                    for (condition, arm) in [(args[0], args[1]), (self.ir.not(args[0]), args[2])] {
+                        if self.ir.kinds(arm).may_be(Kinds::LIST) && !self.ir.is_empty_join(arm) {
+                            let (clauses, items) = (self.clauses(condition), self.piece_items(arm));
+                            members.extend(under(clauses, items));
+                        }
+                    }
+                }
+                Head::For(Monoid::List) if is_spread => {
+                    members.push(self.loop_of_items(args[0], |this| this.piece_items(args[1])));
+                }
+                _ => members.push(self.every_item(piece)),
+            }
+        }
+        attach_comments(members)
+    }
+
+    fn piece_items(&mut self, piece: Id) -> Vec<Decl> {
+        if self.is_spread(piece) || *self.ir.head(piece) == Head::Item {
+            self.items(piece)
+        } else {
+            vec![self.every_item(piece)]
+        }
+    }
+
+    /// `for x in list {x}`
+    fn every_item(&mut self, list: Id) -> Decl {
+        let (kinds, mut source) = (self.ir.kinds(list), self.expression(list));
+        let mut clauses = Vec::new();
+        if kinds == Kinds::LIST | Kinds::NULL && self.weight(list) < 3 {
+            clauses.push(Clause::If(Expr::binary(BinaryOp::NotEqual, source.clone(), Expr::null())));
+        } else if kinds != Kinds::LIST {
+            source = library("List", vec![("of", source)]);
+        }
+        clauses.push(Clause::each(None, "x", source));
+        Decl::comprehension(clauses, Expr::ident("x"))
+    }
+
+    pub(super) fn map(&mut self, id: Id) -> Expr {
+        let layers = self.layers(id);
+        if let [only] = &layers[..]
+            && only.iter().all(|&piece| self.is_safe_piece(piece))
+        {
+            return tidy::structure(self.fields(only, id));
+        }
+        let maps = layers.iter().flat_map(|layer| self.layer(layer, id)).collect();
+        library("Overlay", vec![("maps", tidy::list(maps))])
+    }
+
+    /// Splits a map's pieces into runs whose keys cannot repeat.
+    fn layers(&mut self, id: Id) -> Vec<Vec<Id>> {
+        let mut layers: Vec<Vec<Id>> = vec![Vec::new()];
+        let mut keys: Vec<(Id, Option<Vec<Str>>)> = Vec::new();
+        for piece in self.ir.pieces(Monoid::Map, id) {
+            let own = self.ir.known_keys(piece).filter(|_| self.is_safe_piece(piece));
+            let may_repeat = |theirs: &Option<Vec<Str>>| match (&own, theirs) {
+                (Some(own), Some(theirs)) => own.iter().any(|key| theirs.contains(key)),
+                (Some(known), None) | (None, Some(known)) => !known.is_empty(),
+                (None, None) => true,
+            };
+            let rivals: Vec<Id> =
+                keys.iter().filter(|(_, theirs)| may_repeat(theirs)).map(|&(other, _)| other).collect();
+            if rivals.into_iter().any(|rival| {
+                !self.is_safe_piece(rival) || !self.is_safe_piece(piece) || self.can_meet(rival, piece)
+            }) {
+                layers.push(Vec::new());
+                keys.clear();
+            }
+            keys.push((piece, own));
+            layers.last_mut().into_iter().for_each(|layer| layer.push(piece));
+        }
+        layers
+    }
+
+    fn can_meet(&mut self, first: Id, second: Id) -> bool {
+        let guards: Vec<Id> = [first, second]
+            .into_iter()
+            .filter(|&piece| *self.ir.head(piece) == Head::If && self.ir.is_empty_join(self.ir.arg(piece, 2)))
+            .map(|piece| self.ir.arg(piece, 0))
+            .collect();
+        self.ir.is_possible(&guards)
+    }
+
+    /// Whether a piece can stand in a struct: it is a map, and does not repeat its own keys.
+    fn is_safe_piece(&mut self, piece: Id) -> bool {
+        match self.ir.head(piece) {
+            Head::For(Monoid::Map) => {
+                let key = self.ir.raw(Head::Key, &[self.ir.arg(piece, 0)]);
+                self.has_one_key_from(self.ir.arg(piece, 1), key)
+            }
+            _ => self.ir.kinds(piece).within(Kinds::MAP),
+        }
+    }
+
+    /// Whether a round of a loop adds at most one field, named after the round's own key.
+    fn has_one_key_from(&self, body: Id, key: Id) -> bool {
+        let args = self.ir.args(body);
+        let is_key =
+            |id: Id| id == key || matches!(self.ir.head(id), Head::Show(_)) && self.ir.arg(id, 0) == key;
+        match self.ir.head(body) {
+            Head::Entry => self.ir.pieces(Monoid::Text, args[0]).into_iter().any(is_key),
+            Head::If => args[1..].iter().all(|&arm| self.has_one_key_from(arm, key)),
+            Head::Join(_) => args
+                .iter()
+                .filter(|&&piece| !matches!(self.ir.head(piece), Head::Comment(_)))
+                .enumerate()
+                .all(|(position, &piece)| position == 0 && self.has_one_key_from(piece, key)),
+            _ => false,
+        }
+    }
+
+    /// The members that one layer adds to the list of `helm.Overlay`.
+    fn layer(&mut self, layer: &[Id], whole: Id) -> Vec<Decl> {
+        let filled: Vec<Id> =
+            layer.iter().copied().filter(|&piece| !matches!(self.ir.head(piece), Head::Comment(_))).collect();
+        let [piece] = filled[..] else { return vec![tidy::structure(self.fields(layer, whole)).into()] };
+        let piece = self.unmarked(piece);
+        let args = self.ir.args(piece);
+        let is_spread = piece == whole || self.is_spread(piece);
+        match self.ir.head(piece).clone() {
+            Head::For(Monoid::Map) if is_spread && !self.is_safe_piece(piece) => {
+                vec![self.comprehension(args[0], Monoid::List, |this| {
+                    tidy::embed(Vec::new(), this.loose_map(args[1]))
+                })]
+            }
+            Head::If if is_spread && self.ir.is_empty_join(args[2]) => {
+                // An empty map adds nothing, whether or not it is tested first.
+                let inner = self.ir.pieces(Monoid::Map, args[1]);
+                if let [only] = inner[..]
+                    && *self.ir.head(only) == Head::Sure
+                    && self.ir.truthy(self.ir.arg(only, 0)) == args[0]
+                {
+                    return vec![self.expression(self.ir.arg(only, 0)).into()];
+                }
+                let (clauses, map) = (self.clauses(args[0]), self.loose_map(args[1]));
+                vec![Decl::comprehension(clauses, tidy::embed(Vec::new(), map))]
+            }
+            Head::Entry => vec![tidy::structure(self.fields(layer, whole)).into()],
+            _ => vec![self.expression(piece).into()],
+        }
+    }
+
+    fn fields(&mut self, pieces: &[Id], whole: Id) -> Vec<Decl> {
+        let mut members = Vec::new();
+        for &piece in pieces {
+            let piece = self.unmarked(piece);
+            let args = self.ir.args(piece);
+            let is_spread = piece == whole || self.is_spread(piece);
+            match self.ir.head(piece).clone() {
+                Head::Entry => members.push(self.field(args[0], args[1])),
+                Head::Comment(text) => members.push(comment(&text)),
+                Head::If if is_spread => {
+                    for (condition, arm) in [(args[0], args[1]), (self.ir.not(args[0]), args[2])] {
+                        if !self.ir.is_empty_join(arm) {
+                            let (clauses, map) = (self.clauses(condition), self.piece_map(arm));
+                            members.push(Decl::comprehension(clauses, tidy::block(map)));
+                        }
+                    }
+                }
+                Head::For(Monoid::Map) if is_spread => {
+                    members.push(
+                        self.comprehension(args[0], Monoid::Map, |this| tidy::block(this.piece_map(args[1]))),
+                    );
+                }
+                _ => match self.piece_map(piece) {
+                    Expr { kind: ExprKind::Struct(inner), .. } => members.extend(inner),
+                    map => members.push(map.into()),
+                },
+            }
+        }
+        attach_comments(members)
+    }
+
+    pub(super) fn piece_map(&mut self, piece: Id) -> Expr {
+        let piece = self.unmarked(piece);
+        let is_built = matches!(
+            self.ir.head(piece),
+            Head::Entry | Head::Comment(_) | Head::If | Head::Join(Monoid::Map) | Head::For(Monoid::Map)
+        );
+        if is_built && self.is_spread(piece) { self.map(piece) } else { self.expression(piece) }
+    }
+
+    /// `key: value`, under the conditions without which the value would be null.
+    fn field(&mut self, key: Id, mut value: Id) -> Decl {
+        let mut clauses = Vec::new();
+        while *self.ir.head(value) == Head::If
+            && *self.ir.head(self.ir.arg(value, 2)) == Head::Null
+            && !self.is_named(value)
+        {
+            clauses.extend(self.clauses(self.ir.arg(value, 0)));
+            value = self.ir.arg(value, 1);
+        }
+        let label = match self.ir.as_str(key).cloned() {
+            Some(key) => data_label(key),
+            None => Label::Dynamic(self.expression(key)),
+        };
+        let field = Decl::field(label, self.expression(value));
+        if clauses.is_empty() {
+            field
+        } else {
+            Decl::comprehension(clauses, tidy::block(Expr::structure(vec![field])))
+        }
+    }
+
+    /// Lines that are a list or a map, as the values decide.
+    pub(super) fn splice(&mut self, id: Id) -> Expr {
+        let parts = self.splice_parts(id);
+        library("Splice", vec![("parts", tidy::list(parts))])
+    }
+
+    fn splice_parts(&mut self, id: Id) -> Vec<Decl> {
+        let mut parts = Vec::new();
+        for piece in self.ir.pieces(Monoid::Block, id) {
+            let args = self.ir.args(piece);
+            match self.ir.head(piece) {
+                Head::For(Monoid::Block) => {
+                    parts.push(self.loop_of_items(args[0], |this| this.splice_parts(args[1])))
+                }
+                Head::If if self.ir.is_empty_join(args[2]) => {
+                    let (clauses, inner) = (self.clauses(args[0]), self.splice_parts(args[1]));
+                    parts.extend(under(clauses, inner));
+                }
+                _ => parts.push(self.expression(piece).into()),
+            }
+        }
+        parts
+    }
+}
+
+/// Members of a list, each under the same clauses; or all under one loop, if they are many.
+fn under(clauses: Vec<Clause>, members: Vec<Decl>) -> Vec<Decl> {
+    if members.len() > 2 {
+        let clauses = clauses.into_iter().chain([Clause::each(None, "x", tidy::list(members))]).collect();
+        return vec![Decl::comprehension(clauses, Expr::ident("x"))];
+    }
+    members.into_iter().map(|member| tidy::prefixed(clauses.clone(), member)).collect()
+}
+
+fn comment(text: &str) -> Decl {
+    let mut comment = Decl::from(DeclKind::Comment);
+    comment.trivia.above.extend(text.lines().map(Str::from));
+    comment
+}
+
+/// Moves each comment onto the member after it.
+fn attach_comments(members: Vec<Decl>) -> Vec<Decl> {
+    let (mut attached, mut pending): (Vec<Decl>, Vec<Str>) = (Vec::new(), Vec::new());
+    for mut member in members {
+        pending.append(&mut member.trivia.above);
+        if member.kind != DeclKind::Comment {
+            member.trivia.above = std::mem::take(&mut pending);
+            attached.push(member);
+        }
+    }
+    attached
+}

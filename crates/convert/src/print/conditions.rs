@@ -1,0 +1,175 @@
+//! Conditions, as plain comparisons wherever the kinds allow.
+
+use cuechart_cue::syntax::{BinaryOp, Clause, Decl, Expr, UnaryOp};
+
+use super::expressions::first_of;
+use super::{Printer, builtin, library};
+use crate::ir::{Head, Id};
+use crate::kinds::Kinds;
+
+/// A map with this many defaults is taken to be empty only when it is deleted whole.
+const MANY_DEFAULTS: usize = 3;
+
+impl Printer<'_> {
+    /// `if` clauses for a condition. CUE's `&&` evaluates both sides, so a test that is only safe
+    /// after another gets a clause of its own.
+    pub(super) fn clauses(&mut self, condition: Id) -> Vec<Clause> {
+        if *self.ir.head(condition) != Head::And || self.is_named(condition) {
+            return vec![Clause::If(self.expression(condition))];
+        }
+        let mut groups: Vec<Vec<Expr>> = Vec::new();
+        for &test in self.ir.args(condition).iter() {
+            let (is_reliant, printed) = (self.relies_on_guard(test), self.expression(test));
+            match groups.last_mut() {
+                Some(group) if !is_reliant => group.push(printed),
+                _ => groups.push(vec![printed]),
+            }
+        }
+        groups.into_iter().filter_map(|group| Expr::chain(BinaryOp::And, group)).map(Clause::If).collect()
+    }
+
+    /// Whether a term may fail unless the conditions around it hold.
+    pub(super) fn relies_on_guard(&mut self, id: Id) -> bool {
+        !self.assumptions(id).is_empty()
+    }
+
+    /// The values that a term takes not to be null without testing them itself, and the calls in it
+    /// that fail on some arguments.
+    fn assumptions(&mut self, id: Id) -> Vec<Id> {
+        if let Some(known) = self.assumed.get(&id) {
+            return known.clone();
+        }
+        let (head, args) = (self.ir.head(id).clone(), self.ir.args(id));
+        let mut open = match &head {
+            Head::Sure if self.ir.kinds(args[0]).may_be(Kinds::NULL) => vec![self.ir.bare(args[0])],
+            Head::Call(name)
+                if name.starts_with("parse")
+                    || matches!(name.as_str(), "semver" | "semverCompare" | "div" | "mod" | "include") =>
+            {
+                let is_safe = name == "semverCompare"
+                    && !self.ir.terms(&args).iter().any(|&term| self.ir.shape(term).is_some());
+                if is_safe { Vec::new() } else { vec![id] }
+            }
+            _ => Vec::new(),
+        };
+        let mut proven = Vec::new();
+        for (position, part) in self.parts(id).into_iter().enumerate() {
+            match (&head, position) {
+                (Head::If, 1 | 2) => {
+                    proven.clear();
+                    self.ir.proven_filled(args[0], position == 1, &mut proven);
+                }
+                (Head::And | Head::Or, 1..) => {
+                    self.ir.proven_filled(args[position - 1], head == Head::And, &mut proven)
+                }
+                _ => {}
+            }
+            open.extend(self.assumptions(part).into_iter().filter(|assumed| !proven.contains(assumed)));
+        }
+        open.sort_unstable();
+        open.dedup();
+        self.assumed.insert(id, open.clone());
+        open
+    }
+
+    fn condition(&mut self, id: Id, holds: bool) -> Expr {
+        if self.is_named(id) { negated(self.named(id), holds) } else { self.spell_condition(id, holds) }
+    }
+
+    /// The expression for a condition if `holds`, and for its opposite if not.
+    pub(super) fn spell_condition(&mut self, id: Id, holds: bool) -> Expr {
+        let args = self.ir.args(id);
+        let equals = if holds { BinaryOp::Equal } else { BinaryOp::NotEqual };
+        match self.ir.head(id).clone() {
+            Head::Not => self.condition(args[0], !holds),
+            Head::Equal => Expr::binary(equals, self.expression(args[0]), self.expression(args[1])),
+            Head::Is(Kinds::NULL) => Expr::binary(equals, self.expression(args[0]), Expr::null()),
+            Head::Is(kinds) => {
+                let kind = library("KindOf", vec![("of", self.expression(args[0]))]);
+                Expr::binary(equals, kind, Expr::string(kind_name(kinds)))
+            }
+            Head::Truthy => self.truthy(args[0], holds),
+            head @ (Head::And | Head::Or) if args[1..].iter().any(|&test| self.relies_on_guard(test)) => {
+                self.in_turn(id, head == Head::And, holds)
+            }
+            head @ (Head::And | Head::Or) => {
+                let tests: Vec<Expr> = args.iter().map(|&test| self.expression(test)).collect();
+                let operator = if head == Head::And { BinaryOp::And } else { BinaryOp::Or };
+                negated(Expr::chain(operator, tests).unwrap_or_else(|| Expr::bool(head == Head::And)), holds)
+            }
+            _ => negated(self.spell(id), holds),
+        }
+    }
+
+    /// `and` or `or` that stops at the first test that decides it.
+    fn in_turn(&mut self, id: Id, is_and: bool, holds: bool) -> Expr {
+        let args = self.ir.args(id);
+        let mut clauses: Vec<Clause> =
+            args[..args.len() - 1].iter().map(|&test| Clause::If(self.condition(test, is_and))).collect();
+        clauses.dedup();
+        let last = self.condition(args[args.len() - 1], holds);
+        first_of(vec![Decl::comprehension(clauses, last), Expr::bool(is_and != holds).into()])
+    }
+
+    fn truthy(&mut self, value: Id, holds: bool) -> Expr {
+        let (kinds, is_short) =
+            (self.ir.kinds(value), self.is_named(value) || self.ir.shape(value).is_some());
+        let printed = self.expression(value);
+        let compare = |operator: BinaryOp, empty: Expr| Expr::binary(operator, printed.clone(), empty);
+        let (differs, both) =
+            if holds { (BinaryOp::NotEqual, BinaryOp::And) } else { (BinaryOp::Equal, BinaryOp::Or) };
+        if kinds == Kinds::BOOL | Kinds::NULL {
+            return compare(if holds { BinaryOp::Equal } else { BinaryOp::NotEqual }, Expr::bool(true));
+        }
+        // A map's declared fields are there even when they are null, so its length says nothing.
+        let fields = self.ir.shape(value).map(|shape| &self.shapes[shape].fields[..]).unwrap_or_default();
+        let defaults =
+            || fields.iter().map(|&(_, field)| &self.shapes[field]).filter(|field| !field.default.is_null());
+        let stays_filled =
+            defaults().count() >= MANY_DEFAULTS || defaults().any(|field| !field.kinds.may_be(Kinds::NULL));
+        let has_nulls = kinds.may_be(Kinds::MAP)
+            && !stays_filled
+            && (!fields.is_empty() || self.ir.shape(value).is_none());
+        if kinds.within(Kinds::COLLECTION) && !has_nulls && !stays_filled {
+            let length = builtin("", "len", vec![printed]);
+            return Expr::binary(
+                if holds { BinaryOp::Greater } else { BinaryOp::Equal },
+                length,
+                Expr::int(0),
+            );
+        }
+        let empties = [
+            (Kinds::NULL, Expr::null()),
+            (Kinds::BOOL, Expr::bool(false)),
+            (Kinds::STRING, Expr::string("")),
+            (Kinds::NUMBER, Expr::int(0)),
+            (Kinds::LIST, Expr::list(Vec::<Decl>::new())),
+            (if stays_filled { Kinds::NONE } else { Kinds::MAP }, Expr::inline_struct(Vec::new())),
+        ];
+        let tests: Vec<Expr> = empties
+            .into_iter()
+            .filter(|(kind, _)| kinds.may_be(*kind))
+            .map(|(_, empty)| compare(differs, empty))
+            .collect();
+        let is_chain = !matches!(printed.kind, cuechart_cue::syntax::ExprKind::Binary(..));
+        if has_nulls || tests.len() > if is_short && is_chain { 2 } else { 1 } {
+            return negated(library("Truthy", vec![("of", printed)]), holds);
+        }
+        Expr::chain(both, tests).unwrap_or_else(|| Expr::bool(holds))
+    }
+}
+
+fn negated(test: Expr, holds: bool) -> Expr {
+    if holds { test } else { Expr::unary(UnaryOp::Not, test) }
+}
+
+/// What `kindOf` calls the kinds that templates test for.
+fn kind_name(kinds: Kinds) -> &'static str {
+    match kinds {
+        Kinds::BOOL => "bool",
+        Kinds::STRING => "string",
+        Kinds::LIST => "slice",
+        Kinds::MAP => "map",
+        _ => "float64",
+    }
+}

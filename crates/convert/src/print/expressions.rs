@@ -1,0 +1,125 @@
+//! Terms as expressions: references, choices, and the dispatch to the other forms.
+
+use cuechart_cue::syntax::{BinaryOp, Decl, Expr, Layout, UnaryOp};
+
+use super::{Printer, library, tidy};
+use crate::ir::{Head, Id, Input, Monoid};
+use crate::kinds::Kinds;
+
+impl Printer<'_> {
+    pub(super) fn expression(&mut self, id: Id) -> Expr {
+        if self.is_named(id) { self.named(id) } else { self.spell(id) }
+    }
+
+    /// The term written out, even if it has a name.
+    pub(super) fn spell(&mut self, id: Id) -> Expr {
+        let args = self.ir.args(id);
+        match self.ir.head(id).clone() {
+            Head::Bool(value) => Expr::bool(value),
+            Head::Int(value) => Expr::int(value),
+            Head::Float(bits) => Expr::float(f64::from_bits(bits)),
+            Head::Str(text) => Expr::string(text),
+            Head::Input(input) => self.input(input),
+            head @ (Head::Element | Head::Key | Head::Round) => Expr::ident(self.variable(head, args[0])),
+            Head::State => Expr::ident("steps").index(Expr::ident(self.variable(Head::Round, args[0]))),
+            Head::Steps => self.steps(&args),
+            Head::Sure => self.path(args[0]).0,
+            Head::Get => match self.selection(id) {
+                (path, true) => path,
+                (path, false) => {
+                    Expr::binary(BinaryOp::Disjoin, Expr::unary(UnaryOp::Default, path), Expr::null())
+                }
+            },
+            Head::If => self.choice(id),
+            Head::And | Head::Or | Head::Not | Head::Truthy | Head::Equal | Head::Is(_) => {
+                self.spell_condition(id, true)
+            }
+            Head::Join(Monoid::Text) | Head::For(Monoid::Text) | Head::Show(_) | Head::Hang(_) => {
+                self.text(id)
+            }
+            Head::Join(Monoid::List) | Head::For(Monoid::List) | Head::Item => self.list(id),
+            Head::Join(Monoid::Map) | Head::For(Monoid::Map) | Head::Entry | Head::Comment(_) => self.map(id),
+            Head::Join(Monoid::Block) | Head::For(Monoid::Block) => self.splice(id),
+            Head::Helper(_) => self.helper(id),
+            Head::Scalar => library("Scalar", vec![("of", self.expression(args[0]))]),
+            Head::Call(name) => self.call(id, &name, &args),
+            Head::Objects(file) => Expr::ident("objects").select(&self.unit.label_of(&file)),
+            Head::Null | Head::Place(_) | Head::Carried(_) | Head::Loop(_) => Expr::null(),
+        }
+    }
+
+    fn input(&mut self, input: Input) -> Expr {
+        Expr::ident(match input {
+            Input::Root if self.definitions.library.is_some() => "root",
+            Input::Root => "_root",
+            Input::Values => "values",
+            Input::Defaults => "#Values",
+            Input::Release => "release",
+            Input::Cluster => "cluster",
+            Input::Meta => "meta",
+            Input::Files => "_files",
+        })
+    }
+
+    /// The term as the start of a selection, and whether it is certain to exist.
+    fn path(&mut self, id: Id) -> (Expr, bool) {
+        if *self.ir.head(id) == Head::Get && !self.is_named(id) {
+            self.selection(id)
+        } else {
+            (self.expression(id), true)
+        }
+    }
+
+    fn selection(&mut self, id: Id) -> (Expr, bool) {
+        let (base, key) = (self.ir.arg(id, 0), self.ir.arg(id, 1));
+        let (start, exists) = self.path(base);
+        let is_declared = self.ir.shape(id).is_some() && self.ir.kinds(base) == Kinds::MAP;
+        let is_fixed = self.ir.fixed_field_kinds(base, key).is_some() || self.is_always_there(base);
+        let path = match self.ir.as_str(key).cloned() {
+            Some(key) => start.select(&key),
+            None => start.index(self.expression(key)),
+        };
+        (path, exists && (is_declared || is_fixed))
+    }
+
+    /// Whether only the converter selects from the term, so that it knows the field to exist.
+    fn is_always_there(&self, base: Id) -> bool {
+        match self.ir.head(base) {
+            Head::Input(Input::Defaults) | Head::State | Head::Steps => true,
+            Head::Get => matches!(self.ir.head(self.ir.arg(base, 0)), Head::Steps) || self.is_default(base),
+            Head::Call(name) => name == "last" && *self.ir.head(self.ir.arg(base, 0)) == Head::Steps,
+            _ => false,
+        }
+    }
+
+    fn is_default(&self, id: Id) -> bool {
+        *self.ir.head(id) == Head::Input(Input::Defaults)
+            || *self.ir.head(id) == Head::Get && self.is_default(self.ir.arg(id, 0))
+    }
+
+    /// `[if a {x}, if b {y}, z][0]`
+    fn choice(&mut self, id: Id) -> Expr {
+        let mut arms = Vec::new();
+        let mut rest = id;
+        while *self.ir.head(rest) == Head::If && (rest == id || !self.is_named(rest)) {
+            let args = self.ir.args(rest);
+            // CUE may look at a later condition even when an earlier one holds.
+            if rest != id && self.relies_on_guard(args[0]) {
+                break;
+            }
+            let (clauses, value) = (self.clauses(args[0]), self.expression(args[1]));
+            arms.push(Decl::comprehension(clauses, tidy::embed(Vec::new(), value)));
+            rest = args[2];
+        }
+        arms.push(self.expression(rest).into());
+        first_of(arms)
+    }
+}
+
+/// The first element of a list.
+pub fn first_of(arms: Vec<Decl>) -> Expr {
+    let is_long = arms.len() > 2;
+    let list = Expr::list(arms);
+    let layout = if is_long || tidy::is_long(&list) { Layout::Block } else { Layout::Line };
+    list.with_layout(layout).index(Expr::int(0))
+}

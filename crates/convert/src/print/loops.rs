@@ -1,0 +1,113 @@
+//! Loops as comprehensions.
+
+use cuechart_cue::syntax::{BinaryOp, Clause, Decl, DeclKind, Expr, Ident, Label};
+
+use super::{Printer, library, tidy};
+use crate::ir::{Head, Id, Monoid};
+use crate::kinds::Kinds;
+
+impl Printer<'_> {
+    /// A loop whose body is the struct that `print` gives.
+    pub(super) fn comprehension(
+        &mut self,
+        binder: Id,
+        monoid: Monoid,
+        print: impl FnOnce(&mut Self) -> Expr,
+    ) -> Decl {
+        let (clauses, body) = self.in_loop(binder, monoid, print);
+        Decl::comprehension(clauses, body)
+    }
+
+    /// A loop that adds the members that `print` gives to a list.
+    pub(super) fn loop_of_items(&mut self, binder: Id, print: impl FnOnce(&mut Self) -> Vec<Decl>) -> Decl {
+        let (mut clauses, mut members) = self.in_loop(binder, Monoid::List, print);
+        match members.pop() {
+            Some(only) if members.is_empty() => tidy::prefixed(clauses, only),
+            last => {
+                clauses.push(Clause::each(None, "x", tidy::list(members.into_iter().chain(last).collect())));
+                Decl::comprehension(clauses, Expr::ident("x"))
+            }
+        }
+    }
+
+    /// `{steps: [first, for i, x in list {next}]}.steps`, where `next` refers to `steps[i]`.
+    pub(super) fn steps(&mut self, args: &[Id]) -> Expr {
+        let first = self.expression(args[1]);
+        let later = self
+            .comprehension(args[0], Monoid::List, |this| tidy::embed(Vec::new(), this.expression(args[2])));
+        let steps = Decl::field(Label::Ident("steps".into()), tidy::list(vec![first.into(), later]));
+        Expr::inline_struct(vec![steps]).dot("steps")
+    }
+
+    fn in_loop<T>(
+        &mut self,
+        binder: Id,
+        monoid: Monoid,
+        print: impl FnOnce(&mut Self) -> T,
+    ) -> (Vec<Clause>, T) {
+        let over = self.ir.arg(binder, 0);
+        let (kinds, is_short) = (self.ir.kinds(over), self.is_named(over) || self.weight(over) < 3);
+        let source = self.expression(over);
+        self.enter_scope(binder);
+        let body = print(self);
+        let used = |this: &Self, head: Head| {
+            let scope = this.body.scopes.last()?;
+            scope.variables.iter().find(|(own, _)| *own == head).map(|(_, name)| name.clone())
+        };
+        let (key, element, round) =
+            (used(self, Head::Key), used(self, Head::Element), used(self, Head::Round));
+        let bind = |name: &str, value: Expr| Clause::Let(Ident::new(name), value);
+        let is_there = |value: Expr| Clause::If(Expr::binary(BinaryOp::NotEqual, value, Expr::null()));
+        let guard = kinds.may_be(Kinds::NULL).then(|| is_there(source.clone()));
+        let mut clauses = Vec::new();
+        match kinds - Kinds::NULL {
+            Kinds::LIST if is_short || guard.is_none() => {
+                clauses.extend(guard);
+                clauses.push(Clause::each(
+                    round.as_deref().or(key.as_deref()),
+                    element.as_deref().unwrap_or("_"),
+                    source,
+                ));
+                clauses.extend(key.zip(round).map(|(key, round)| bind(&key, Expr::ident(round))));
+            }
+            // Helm visits keys in order, which only shows in a list or in text.
+            Kinds::MAP if is_short && monoid == Monoid::Map && round.is_none() => {
+                let has_nulls = self.ir.shape(over).is_none_or(|shape| !self.shapes[shape].fields.is_empty());
+                let element = if has_nulls { Some(self.variable(Head::Element, binder)) } else { element };
+                clauses.extend(guard);
+                clauses.push(Clause::each(key.as_deref(), element.as_deref().unwrap_or("_"), source));
+                clauses.extend(element.filter(|_| has_nulls).map(|element| is_there(Expr::ident(element))));
+            }
+            Kinds::MAP if is_short => {
+                let key = self.variable(Head::Key, binder);
+                clauses.push(Clause::each(
+                    round.as_deref(),
+                    &key,
+                    library("Keys", vec![("of", source.clone())]),
+                ));
+                clauses.extend(element.map(|element| bind(&element, source.index(Expr::ident(key)))));
+            }
+            _ if key.is_none() => {
+                let items = library("Values", vec![("of", source)]);
+                clauses.push(Clause::each(round.as_deref(), element.as_deref().unwrap_or("_"), items));
+            }
+            _ => {
+                let entry = self.variable(Head::Entry, binder);
+                clauses.push(Clause::each(
+                    round.as_deref(),
+                    &entry,
+                    library("Entries", vec![("of", source)]),
+                ));
+                for (name, field) in [(key, "key"), (element, "value")] {
+                    clauses.extend(name.map(|name| bind(&name, Expr::ident(entry.as_str()).dot(field))));
+                }
+            }
+        }
+        for binding in self.leave_scope().lets {
+            if let DeclKind::Let(name, value) = binding.kind {
+                clauses.push(Clause::Let(name, value));
+            }
+        }
+        (clauses, body)
+    }
+}

@@ -1,0 +1,64 @@
+//! Prints typed terms as CUE.
+//!
+//! A term that is used twice gets a `let`, in the innermost loop that it depends on. What a named
+//! template gave becomes a hidden field, or a function if it depends on the template's argument.
+
+mod calls;
+mod collections;
+mod conditions;
+mod definitions;
+mod expressions;
+mod loops;
+mod package;
+mod scope;
+mod text;
+mod tidy;
+mod values;
+
+use cuechart_cue::syntax::{BinaryOp, Decl, Expr, Label, Layout};
+use cuechart_data::Str;
+use rustc_hash::FxHashMap;
+
+use crate::chart::{Defines, Unit};
+use crate::infer::Shapes;
+use crate::ir::{Id, Ir};
+use definitions::Definitions;
+pub use package::{Module, print_chart};
+use scope::Body;
+
+pub struct Printer<'a> {
+    ir: &'a mut Ir,
+    unit: &'a Unit,
+    defines: &'a Defines,
+    shapes: &'a Shapes,
+    /// Why each call of the template engine is there.
+    kept: &'a FxHashMap<Id, crate::lower::Unliftable>,
+    definitions: Definitions,
+    /// The file or definition that is being printed.
+    body: Body,
+    weights: FxHashMap<Id, usize>,
+    assumed: FxHashMap<Id, Vec<Id>>,
+}
+
+/// A label for data. `tidy` takes the quotes off where that shadows nothing.
+fn data_label(key: impl Into<Str>) -> Label {
+    Label::String(key.into())
+}
+
+/// `(function & {arguments}).out`
+fn apply(function: Expr, arguments: Vec<(&str, Expr)>) -> Expr {
+    let is_long = arguments.iter().any(|(_, value)| tidy::is_multiline(value));
+    let layout = if is_long && arguments.len() > 1 { Layout::Block } else { Layout::Line };
+    let fields = arguments.into_iter().map(|(name, value)| Decl::field(data_label(name), value)).collect();
+    Expr::binary(BinaryOp::Unify, function, Expr::inline_struct(fields).with_layout(layout)).dot("out")
+}
+
+/// A call of the `helm` library.
+fn library(function: &str, arguments: Vec<(&str, Expr)>) -> Expr {
+    apply(Expr::ident("helm").dot(function), arguments)
+}
+
+fn builtin(package: &str, function: &str, arguments: Vec<Expr>) -> Expr {
+    if package.is_empty() { Expr::ident(function) } else { Expr::ident(package).dot(function) }
+        .call(arguments)
+}

@@ -1,0 +1,237 @@
+//! Names: which terms get a `let`, where it goes, and what it is called.
+
+use cuechart_cue::syntax::{Decl, Expr};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::Printer;
+use crate::ir::{Head, Id};
+use crate::names::{camel_case, capitalise, first_free};
+
+/// A term this heavy is worth a name when it is used twice.
+const NAMED_WEIGHT: usize = 4;
+
+/// The state of one file or definition.
+#[derive(Default)]
+pub struct Body {
+    pub parameters: FxHashMap<Id, String>,
+    uses: FxHashMap<Id, usize>,
+    /// The outermost has no loop.
+    pub scopes: Vec<Scope>,
+    /// The names of all lets and parameters, and of the variables in the present nest of loops.
+    lets: FxHashSet<String>,
+    variables: FxHashSet<String>,
+    open_loops: usize,
+}
+
+#[derive(Default)]
+pub struct Scope {
+    pub binder: Option<Id>,
+    /// The loop's variables that have been referred to.
+    pub variables: Vec<(Head, String)>,
+    named: FxHashMap<Id, String>,
+    pub lets: Vec<Decl>,
+}
+
+impl Printer<'_> {
+    /// Prints terms as a body of their own, and gives the lets that they need.
+    pub(super) fn in_body<T>(
+        &mut self,
+        roots: &[Id],
+        parameters: &[(String, Id)],
+        print: impl FnOnce(&mut Self) -> T,
+    ) -> (Vec<Decl>, T) {
+        let body = Body {
+            parameters: parameters.iter().map(|(name, value)| (*value, name.clone())).collect(),
+            lets: parameters.iter().map(|(name, _)| name.clone()).collect(),
+            scopes: vec![Scope::default()],
+            ..Body::default()
+        };
+        let outer = std::mem::replace(&mut self.body, body);
+        roots.iter().for_each(|&root| self.count_use(root));
+        let printed = print(self);
+        let mut body = std::mem::replace(&mut self.body, outer);
+        (body.scopes.pop().unwrap_or_default().lets, printed)
+    }
+
+    /// The terms that are printed as parts of this one.
+    pub(super) fn parts(&mut self, id: Id) -> Vec<Id> {
+        match self.ir.head(id) {
+            Head::Element | Head::Key | Head::Round | Head::State => Vec::new(),
+            Head::Helper(_) => match self.parameters_of(id) {
+                Some(parameters) => parameters.into_iter().map(|(_, value)| value).collect(),
+                None => vec![self.ir.arg(id, 0)],
+            },
+            _ => self.ir.args(id).to_vec(),
+        }
+    }
+
+    fn count_use(&mut self, id: Id) {
+        if self.body.parameters.contains_key(&id) {
+            return;
+        }
+        let uses = self.body.uses.entry(id).or_default();
+        *uses += 1;
+        // What only marks or negates a term is printed as often as it is used.
+        if *uses == 1 || matches!(self.ir.head(id), Head::Sure | Head::Not) {
+            self.parts(id).into_iter().for_each(|part| self.count_use(part));
+        }
+    }
+
+    /// Roughly how much there is to read in a term.
+    pub(super) fn weight(&mut self, id: Id) -> usize {
+        if let Some(&known) = self.weights.get(&id) {
+            return known;
+        }
+        let own = match self.ir.head(id) {
+            Head::Str(text) => text.len() / 40,
+            Head::Get if self.ir.as_str(self.ir.arg(id, 1)).is_some() => 0,
+            Head::Sure | Head::Not | Head::Show(_) | Head::Loop(_) | Head::Item | Head::Truthy => 0,
+            Head::If | Head::Call(_) | Head::For(_) => 2,
+            _ => 1,
+        };
+        let weight = self.parts(id).into_iter().fold(own, |sum, part| sum.saturating_add(self.weight(part)));
+        self.weights.insert(id, weight);
+        weight
+    }
+
+    /// Whether a term is used more than once and weighs at least `weight`.
+    pub(super) fn is_shared(&mut self, id: Id, weight: usize) -> bool {
+        self.body.uses.get(&id).is_some_and(|&uses| uses > 1)
+            && !matches!(self.ir.head(id), Head::Sure | Head::Not)
+            && self.weight(id) >= weight
+    }
+
+    pub(super) fn is_named(&mut self, id: Id) -> bool {
+        self.body.parameters.contains_key(&id) || self.is_shared(id, NAMED_WEIGHT)
+    }
+
+    /// A reference to the term's name, which is declared on first use.
+    pub(super) fn named(&mut self, id: Id) -> Expr {
+        if let Some(name) = self.body.parameters.get(&id) {
+            return Expr::ident(name.as_str());
+        }
+        let free = self.ir.free(id);
+        let depth = self
+            .body
+            .scopes
+            .iter()
+            .rposition(|scope| scope.binder.is_some_and(|binder| free.contains(&binder)))
+            .unwrap_or(0);
+        if let Some(name) = self.body.scopes[depth].named.get(&id) {
+            return Expr::ident(name.as_str());
+        }
+        let inner = self.body.scopes.split_off(depth + 1);
+        let value = self.spell(id);
+        self.body.scopes.extend(inner);
+        let candidates = self.candidates(id);
+        let name = first_free(&candidates, |name| {
+            self.body.lets.contains(name) || self.body.variables.contains(name)
+        });
+        self.body.lets.insert(name.clone());
+        let scope = &mut self.body.scopes[depth];
+        scope.lets.push(Decl::binding(name.as_str(), value));
+        scope.named.insert(id, name.clone());
+        Expr::ident(name)
+    }
+
+    /// A reference to one of a loop's variables.
+    pub(super) fn variable(&mut self, head: Head, binder: Id) -> String {
+        let depth = self.body.scopes.iter().rposition(|scope| scope.binder == Some(binder)).unwrap_or(0);
+        if let Some((_, name)) = self.body.scopes[depth].variables.iter().find(|(own, _)| *own == head) {
+            return name.clone();
+        }
+        let term = self.ir.raw(head.clone(), &[binder]);
+        let collection = self.subject(self.ir.arg(binder, 0)).pop().unwrap_or_default();
+        let singular = collection.strip_suffix('s').filter(|rest| {
+            rest.len() > 2 && !rest.ends_with(['s', 'e']) || rest.ends_with("me") || rest.ends_with("le")
+        });
+        let mut candidates: Vec<String> =
+            self.ir.names.get(&term).map(|name| camel_case(name)).into_iter().collect();
+        candidates.extend(match head {
+            Head::Element => {
+                singular.into_iter().chain(["item", "element", "member"]).map(str::to_owned).collect()
+            }
+            Head::Key => vec!["key".to_owned(), format!("{collection}Key")],
+            Head::Round => ["i", "j", "k"].map(str::to_owned).to_vec(),
+            _ => vec!["entry".to_owned()],
+        });
+        // An outer loop's variable may be named after an inner one's, so none is used twice in a nest.
+        let is_taken = |name: &str| self.body.lets.contains(name) || self.body.variables.contains(name);
+        let name = first_free(&candidates, is_taken);
+        self.body.variables.insert(name.clone());
+        self.body.scopes[depth].variables.push((head, name.clone()));
+        name
+    }
+
+    pub(super) fn enter_scope(&mut self, binder: Id) {
+        self.body.open_loops += 1;
+        self.body.scopes.push(Scope { binder: Some(binder), ..Scope::default() });
+    }
+
+    /// Ends the innermost loop's scope. After an outermost loop, its names are free again.
+    pub(super) fn leave_scope(&mut self) -> Scope {
+        self.body.open_loops -= 1;
+        if self.body.open_loops == 0 {
+            self.body.variables.clear();
+        }
+        self.body.scopes.pop().unwrap_or_default()
+    }
+
+    /// Names for a term, the best first.
+    pub(super) fn candidates(&mut self, id: Id) -> Vec<String> {
+        let subject = self.subject(id);
+        let mut names: Vec<String> =
+            self.ir.names.get(&id).map(|name| camel_case(name)).into_iter().collect();
+        if let Head::Helper(name) = self.ir.head(id) {
+            names.push(camel_case(name.rsplit('.').next().unwrap_or(name)));
+        }
+        let is_test = self.ir.kinds(id) == crate::kinds::Kinds::BOOL;
+        for length in 1..=subject.len().min(3) {
+            let path = camel_case(&subject[subject.len() - length..].join("."));
+            names.push(if is_test && !path.to_lowercase().ends_with("enabled") {
+                format!("has{}", capitalise(&path))
+            } else {
+                path
+            });
+        }
+        if let (Some(first), Some(last)) = (names.first(), subject.last()) {
+            let role = match self.ir.head(id) {
+                Head::Call(name) => name.as_str(),
+                _ if is_test => "holds",
+                _ => "value",
+            };
+            names.extend([
+                format!("{first}{}", capitalise(role)),
+                format!("{}{}", camel_case(last), capitalise(first)),
+            ]);
+        }
+        names
+    }
+
+    /// The keys of the first value that a term reads.
+    pub(super) fn subject(&self, id: Id) -> Vec<String> {
+        let mut id = id;
+        loop {
+            let args = self.ir.args(id);
+            id = match self.ir.head(id) {
+                Head::Get if self.ir.as_str(args[1]).is_some() => {
+                    let mut keys = if *self.ir.head(self.ir.peel(args[0])) == Head::Get {
+                        self.subject(args[0])
+                    } else {
+                        Vec::new()
+                    };
+                    keys.extend(self.ir.as_str(args[1]).map(|key| camel_case(key)));
+                    return keys;
+                }
+                Head::If if !self.ir.is_constant(args[1]) => args[1],
+                Head::Helper(name) if self.ir.is_empty_join(args[1]) => {
+                    return name.split('.').skip(1).map(camel_case).collect();
+                }
+                _ => match args.iter().find(|&&arg| !self.ir.is_constant(arg)) {
+                    Some(&arg) => arg,
+                    None => return Vec::new(),
+                },
+            };
+        }
+    }
+}

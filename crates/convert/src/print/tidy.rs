@@ -1,0 +1,188 @@
+//! Layout, quotes and imports: the last touches on a syntax tree.
+
+use std::collections::BTreeSet;
+
+use cuechart_cue::syntax::{
+    Clause, Decl, DeclKind, Expr, ExprKind, Label, Layout, Part, format_expr, is_plain_label,
+};
+use cuechart_data::Str;
+
+/// Past this many characters, a list or a struct gets a line for each member.
+const LINE: usize = 90;
+
+pub type Names = BTreeSet<Str>;
+
+/// Calls `visit` on each expression directly inside this one.
+fn children(expr: &Expr, visit: &mut impl FnMut(&Expr)) {
+    match &expr.kind {
+        ExprKind::Struct(members) | ExprKind::List(members) => {
+            for member in members {
+                match &member.kind {
+                    DeclKind::Field(field) => visit(&field.value),
+                    DeclKind::Let(_, value) | DeclKind::Embed(value) => visit(value),
+                    DeclKind::Comprehension(clauses, body) => {
+                        for Clause::For { source: value, .. } | Clause::If(value) | Clause::Let(_, value) in
+                            clauses
+                        {
+                            visit(value);
+                        }
+                        visit(body);
+                    }
+                    _ => {}
+                }
+            }
+        }
+        ExprKind::Paren(inner) | ExprKind::Select(inner, _) | ExprKind::Unary(_, inner) => visit(inner),
+        ExprKind::Index(first, second) | ExprKind::Binary(_, first, second) => {
+            [first, second].into_iter().for_each(|part| visit(part))
+        }
+        ExprKind::Call(_, arguments) => arguments.iter().for_each(visit),
+        _ => {}
+    }
+}
+
+pub fn is_multiline(expr: &Expr) -> bool {
+    let mut found = expr.layout == Layout::Block;
+    children(expr, &mut |child| found = found || is_multiline(child));
+    found
+}
+
+pub fn is_long(expr: &Expr) -> bool {
+    is_multiline(expr) || format_expr(expr).len() > LINE
+}
+
+pub fn list(members: Vec<Decl>) -> Expr {
+    let has_comments = members.iter().any(|member| !member.trivia.above.is_empty());
+    let has_clauses = members.iter().any(|member| matches!(member.kind, DeclKind::Comprehension(..)));
+    let are_structs = members.iter().all(|member| {
+        matches!(&member.kind, DeclKind::Embed(Expr { kind: ExprKind::Struct(_), layout: Layout::Block, .. }))
+    });
+    let is_one = members.len() == 1;
+    let list = Expr::list(members);
+    // `[{` ... `}, {` ... `}]` is how lists of structs are written.
+    let is_block = has_comments || !are_structs && (has_clauses && !is_one || is_long(&list));
+    list.with_layout(if is_block { Layout::Block } else { Layout::Line })
+}
+
+/// A struct, or the one value that it would embed.
+pub fn structure(mut members: Vec<Decl>) -> Expr {
+    match members.pop() {
+        Some(Decl { kind: DeclKind::Embed(only), .. }) if members.is_empty() => only,
+        Some(last) if !last.trivia.above.is_empty() => {
+            Expr::structure(members.into_iter().chain([last]).collect()).with_layout(Layout::Block)
+        }
+        last => Expr::structure(members.into_iter().chain(last).collect()),
+    }
+}
+
+/// A struct that is `value`, with `lets` in scope.
+pub fn embed(mut lets: Vec<Decl>, value: Expr) -> Expr {
+    match value.kind {
+        ExprKind::Struct(members) if !members.is_empty() => {
+            let is_short = lets.is_empty() && value.layout != Layout::Block;
+            lets.extend(members);
+            let body = Expr::inline_struct(lets);
+            if is_short && !is_long(&body) { body } else { body.with_layout(Layout::Block) }
+        }
+        _ => {
+            let layout = if lets.is_empty() && !is_multiline(&value) { Layout::Line } else { Layout::Block };
+            lets.push(value.into());
+            Expr::inline_struct(lets).with_layout(layout)
+        }
+    }
+}
+
+/// A struct that is `value`, with a line for each member.
+pub fn block(value: Expr) -> Expr {
+    embed(Vec::new(), value).with_layout(Layout::Block)
+}
+
+/// A member of a list, under more clauses.
+pub fn prefixed(mut clauses: Vec<Clause>, member: Decl) -> Decl {
+    let body = match member.kind {
+        DeclKind::Comprehension(own, body) => {
+            clauses.extend(own);
+            body
+        }
+        DeclKind::Embed(value) => embed(Vec::new(), value),
+        _ => return member,
+    };
+    Decl { trivia: member.trivia, ..Decl::comprehension(clauses, body) }
+}
+
+/// Takes the quotes off each label that would then shadow nothing and clash with no `let`. Gives
+/// the names that the members refer to.
+pub fn unquote(members: &mut [Decl], lets: &mut Vec<Str>) -> Names {
+    let outer = lets.len();
+    for member in members.iter() {
+        if let DeclKind::Let(name, _) = &member.kind {
+            lets.push(name.name.clone());
+        }
+    }
+    let mut used = Names::new();
+    for member in members.iter_mut() {
+        match &mut member.kind {
+            DeclKind::Field(field) => {
+                if let Label::Dynamic(key) | Label::Pattern(_, key) = &mut field.label {
+                    unquote_in(key, lets, &mut used);
+                }
+                unquote_in(&mut field.value, lets, &mut used);
+            }
+            DeclKind::Let(_, value) | DeclKind::Embed(value) | DeclKind::Ellipsis(Some(value)) => {
+                unquote_in(value, lets, &mut used)
+            }
+            DeclKind::Comprehension(clauses, body) => {
+                let before = lets.len();
+                for clause in clauses {
+                    if let Clause::Let(name, _) = clause {
+                        lets.push(name.name.clone());
+                    }
+                    let (Clause::For { source: value, .. } | Clause::If(value) | Clause::Let(_, value)) =
+                        clause;
+                    unquote_in(value, lets, &mut used);
+                }
+                unquote_in(body, lets, &mut used);
+                lets.truncate(before);
+            }
+            _ => {}
+        }
+    }
+    for member in members {
+        if let DeclKind::Field(field) = &mut member.kind
+            && let Label::String(name) = &field.label
+            && is_plain_label(name)
+            && !used.contains(name)
+            && !lets.contains(name)
+        {
+            field.label = Label::Ident(name.clone());
+        }
+    }
+    lets.truncate(outer);
+    used
+}
+
+fn unquote_in(expr: &mut Expr, lets: &mut Vec<Str>, used: &mut Names) {
+    match &mut expr.kind {
+        ExprKind::Ident(name) => drop(used.insert(name.clone())),
+        ExprKind::Struct(members) | ExprKind::List(members) => used.append(&mut unquote(members, lets)),
+        ExprKind::Interpolation(parts) => {
+            for part in parts {
+                if let Part::Expr(hole) = part {
+                    unquote_in(hole, lets, used);
+                }
+            }
+        }
+        ExprKind::Paren(inner) | ExprKind::Select(inner, _) | ExprKind::Unary(_, inner) => {
+            unquote_in(inner, lets, used)
+        }
+        ExprKind::Index(first, second) | ExprKind::Binary(_, first, second) => {
+            unquote_in(first, lets, used);
+            unquote_in(second, lets, used);
+        }
+        ExprKind::Call(function, arguments) => {
+            unquote_in(function, lets, used);
+            arguments.iter_mut().for_each(|argument| unquote_in(argument, lets, used));
+        }
+        _ => {}
+    }
+}

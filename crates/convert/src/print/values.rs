@@ -1,0 +1,114 @@
+//! `#Values`: the defaults, their documentation and their types.
+
+use cuechart_cue::syntax::{BinaryOp, Decl, Expr, Layout, UnaryOp};
+use cuechart_data::yaml::Comments;
+use cuechart_data::{SourceMap, Span, Str, Value};
+
+use super::data_label;
+use crate::infer::{ShapeId, Shapes};
+use crate::kinds::Kinds;
+
+pub struct ValuesPrinter<'a> {
+    pub shapes: &'a Shapes,
+    pub sources: &'a SourceMap,
+    /// The type of each subchart's values, by their key.
+    pub subcharts: Vec<(Str, Expr)>,
+}
+
+impl ValuesPrinter<'_> {
+    pub fn chart(&self, id: ShapeId) -> Expr {
+        let files: Vec<_> = self.files(id).into_iter().filter_map(|file| self.sources.get(file)).collect();
+        let comments: Vec<_> = files.iter().map(|file| (file.id, Comments::of(file))).collect();
+        self.structure(id, &comments).with_layout(Layout::Block)
+    }
+
+    /// The values files that the keys under a shape were written in.
+    fn files(&self, id: ShapeId) -> Vec<cuechart_data::FileId> {
+        let mut files = Vec::new();
+        let mut pending = vec![id];
+        while let Some(id) = pending.pop() {
+            let shape = &self.shapes[id];
+            if !shape.key_span.is_none() && !files.contains(&shape.key_span.file) {
+                files.push(shape.key_span.file);
+            }
+            pending.extend(shape.fields.iter().map(|&(_, field)| field));
+        }
+        files
+    }
+
+    fn structure(&self, id: ShapeId, comments: &[(cuechart_data::FileId, Comments<'_>)]) -> Expr {
+        let shape = &self.shapes[id];
+        let mut members = Vec::new();
+        for (key, field) in &shape.fields {
+            let subchart = self.subcharts.iter().find(|(name, _)| shape.is_chart && name == key);
+            let value = subchart.map_or_else(|| self.value(*field, comments), |(_, values)| values.clone());
+            members.push(documented(
+                Decl::field(data_label(key.clone()), value),
+                self.shapes[*field].key_span,
+                comments,
+            ));
+        }
+        members.extend(shape.is_open.then(Decl::ellipsis));
+        let has_comments =
+            members.iter().any(|member| !member.trivia.above.is_empty() || member.trivia.beside.is_some());
+        let structure = Expr::structure(members);
+        if has_comments { structure.with_layout(Layout::Block) } else { structure }
+    }
+
+    fn value(&self, id: ShapeId, comments: &[(cuechart_data::FileId, Comments<'_>)]) -> Expr {
+        let shape = &self.shapes[id];
+        let any_list = || Expr::list([Decl::ellipsis()]);
+        if shape.kinds == Kinds::MAP {
+            return self.structure(id, comments);
+        }
+        if shape.kinds == Kinds::LIST && shape.default.as_list().is_some_and(<[_]>::is_empty) {
+            return any_list();
+        }
+        let map = || {
+            let map = self.structure(id, comments);
+            if map.layout == Layout::Bare { map.with_layout(Layout::Block) } else { map }
+        };
+        let (default, rest) = match &shape.default.value {
+            Value::Map(_) => (map(), shape.kinds - Kinds::MAP),
+            Value::Null => (Expr::null(), shape.kinds - Kinds::NULL),
+            other => (Expr::from_value(other), shape.kinds),
+        };
+        let mut alternatives = vec![Expr::unary(UnaryOp::Default, default)];
+        if shape.kinds == Kinds::ANY && shape.fields.is_empty() {
+            alternatives.push(Expr::ident("_"));
+        } else {
+            let number = if rest.may_be(Kinds::FLOAT) { "number" } else { "int" };
+            let mut scalars = [(Kinds::STRING, "string"), (Kinds::NUMBER, number), (Kinds::BOOL, "bool")];
+            scalars.sort_by_key(|(kinds, _)| !kinds.may_be(Kinds::of(&shape.default)));
+            alternatives.extend(
+                scalars.iter().filter(|(kinds, _)| rest.may_be(*kinds)).map(|(_, name)| Expr::ident(*name)),
+            );
+            alternatives.extend(rest.may_be(Kinds::LIST).then(any_list));
+            alternatives.extend(rest.may_be(Kinds::MAP).then(map));
+            alternatives.extend(rest.may_be(Kinds::NULL).then(Expr::null));
+        }
+        Expr::chain(BinaryOp::Disjoin, alternatives).unwrap_or_else(Expr::null)
+    }
+}
+
+/// Carries over the comments above and beside a key, and a blank line before them.
+fn documented(mut field: Decl, key: Span, comments: &[(cuechart_data::FileId, Comments<'_>)]) -> Decl {
+    let Some((_, comments)) = comments.iter().find(|(file, _)| *file == key.file) else { return field };
+    let lines = comments.above(key);
+    field.trivia.blank_before = lines.first() == Some(&None);
+    let mut above: Vec<Str> =
+        lines.iter().map(|line| line.map_or("", |line| line.trim_start_matches('#')).into()).collect();
+    above.dedup_by(|a, b| a.is_empty() && b.is_empty());
+    let start = above.iter().take_while(|line| line.is_empty()).count();
+    let end = above.iter().rposition(|line| !line.is_empty()).map_or(start, |last| last + 1);
+    field.trivia.above = above[start..end].to_vec();
+    match comments.beside(key) {
+        // Beside a struct's first line is not where CUE would put it.
+        Some(beside) if matches!(&field.kind, cuechart_cue::syntax::DeclKind::Field(own) if super::tidy::is_multiline(&own.value) || own.value.layout == Layout::Bare) =>
+        {
+            field.trivia.above.push(beside.into());
+        }
+        beside => field.trivia.beside = beside.map(Str::from),
+    }
+    field
+}

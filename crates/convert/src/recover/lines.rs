@@ -1,0 +1,398 @@
+//! Cuts text into lines, each with the conditions, loops and helpers that it sits in.
+
+use super::{Opaque, Recovery};
+use crate::ir::{Head, Id, Ir, Monoid};
+
+/// How many ways one line may read, and how many lines one text may have.
+const MAX_VARIANTS: usize = 64;
+const MAX_LINES: usize = 500_000;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Frame {
+    If(Id),
+    /// A binder, and a number that tells two loops over one collection apart.
+    Loop(Id, u32),
+    /// A helper's term, and a number that grows through the text.
+    Helper(Id, u32),
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Part {
+    Text(String),
+    /// Text that is not known, and how far its later lines are indented.
+    Hole(Id, usize),
+}
+
+#[derive(Clone, Debug)]
+pub struct Line {
+    pub frames: Vec<Frame>,
+    pub indent: usize,
+    /// Empty for a blank line.
+    pub parts: Vec<Part>,
+    /// The contents, if the line starts a block scalar.
+    pub block: Vec<Line>,
+}
+
+/// The line that is being written.
+#[derive(Clone, PartialEq)]
+enum Open {
+    /// Already emitted, because a line break is certain to follow.
+    Closed,
+    /// `born` is the number of the last frame opened before the line's first character.
+    Line {
+        indent: usize,
+        parts: Vec<Part>,
+        born: u32,
+    },
+    Either(Id, Box<Open>, Box<Open>),
+}
+
+impl Open {
+    fn blank(indent: usize) -> Open {
+        Open::Line { indent, parts: Vec::new(), born: 0 }
+    }
+
+    fn all(&self, test: &impl Fn(usize, &[Part]) -> bool) -> bool {
+        match self {
+            Open::Closed => true,
+            Open::Line { indent, parts, .. } => test(*indent, parts),
+            Open::Either(_, then, otherwise) => then.all(test) && otherwise.all(test),
+        }
+    }
+
+    fn is_blank(&self) -> bool {
+        self.all(&|_, parts| parts.is_empty())
+    }
+
+    fn variants(&self) -> usize {
+        match self {
+            Open::Either(_, then, otherwise) => then.variants() + otherwise.variants(),
+            _ => 1,
+        }
+    }
+
+    fn push(&mut self, part: &Part, now: u32) -> Result<(), Opaque> {
+        match (self, part) {
+            (Open::Closed, Part::Text(text)) if text.trim().is_empty() => {}
+            (Open::Closed, _) => return Err(Opaque),
+            (Open::Either(_, then, otherwise), _) => {
+                then.push(part, now)?;
+                otherwise.push(part, now)?;
+            }
+            (Open::Line { indent, parts, born }, Part::Text(text)) => match parts.last_mut() {
+                Some(Part::Text(last)) => last.push_str(text),
+                Some(Part::Hole(..)) => parts.extend((!text.is_empty()).then(|| part.clone())),
+                None => {
+                    let content = text.trim_start_matches(' ');
+                    *indent += text.len() - content.len();
+                    if !content.is_empty() {
+                        parts.push(Part::Text(content.to_owned()));
+                        *born = now;
+                    }
+                }
+            },
+            (Open::Line { parts, born, .. }, Part::Hole(..)) => {
+                if parts.is_empty() {
+                    *born = now;
+                }
+                parts.push(part.clone());
+            }
+        }
+        Ok(())
+    }
+}
+
+struct Cutter<'a, 'b> {
+    recovery: &'a mut Recovery<'b>,
+    lines: Vec<Line>,
+    open: Open,
+    frames: Vec<Frame>,
+    opened: u32,
+    /// The lines that start the block scalar being read, and the indent that its lines must exceed.
+    block: Option<(Vec<usize>, usize)>,
+    emitted: usize,
+}
+
+impl Recovery<'_> {
+    pub(super) fn lines(&mut self, text: Id) -> Result<Vec<Line>, Opaque> {
+        let mut cutter = Cutter {
+            recovery: self,
+            lines: Vec::new(),
+            open: Open::blank(0),
+            frames: Vec::new(),
+            opened: 0,
+            block: None,
+            emitted: 0,
+        };
+        cutter.walk(text, 0, true)?;
+        cutter.close();
+        Ok(cutter.lines)
+    }
+}
+
+impl Cutter<'_, '_> {
+    /// `next` says whether a line break is certain to follow the text.
+    fn walk(&mut self, text: Id, hang: usize, next: bool) -> Result<(), Opaque> {
+        if self.emitted > MAX_LINES {
+            return Err(Opaque);
+        }
+        let args = self.recovery.ir.args(text);
+        match self.recovery.ir.head(text).clone() {
+            Head::Str(text) => self.literal(&text, hang),
+            Head::Join(Monoid::Text) => {
+                let mut follows = vec![next; args.len()];
+                for position in (1..args.len()).rev() {
+                    follows[position - 1] = self.recovery.breaks(args[position], follows[position]);
+                }
+                args.iter().zip(follows).try_for_each(|(&piece, next)| self.walk(piece, hang, next))
+            }
+            Head::Hang(width) if self.is_in_block() => self.hole(args[0], hang + width as usize),
+            Head::Hang(width) => self.walk(args[0], hang + width as usize, next),
+            _ if !self.shapes_lines(text, next) => self.hole(text, hang),
+            Head::If => self.choice(text, hang, next),
+            Head::For(_) => self.repetition(text, hang, next),
+            Head::Helper(_) => {
+                self.opened += 1;
+                self.within(Frame::Helper(text, self.opened), args[0], hang, next)
+            }
+            Head::Sure if *self.recovery.ir.head(args[0]) != Head::Get => self.walk(args[0], hang, next),
+            Head::Call(name) if name == "trim" && next && !self.recovery.is_exact && !self.is_in_block() => {
+                let trimmed = self.recovery.trim_start(args[0]);
+                self.walk(trimmed, hang, next)
+            }
+            _ => self.hole(text, hang),
+        }
+    }
+
+    /// Whether a piece has to be cut into lines, rather than stand in one as a hole.
+    fn shapes_lines(&self, text: Id, next: bool) -> bool {
+        let recovery = &*self.recovery;
+        let head = recovery.ir.head(text);
+        if recovery.is_multiline(text) {
+            let awaits_value = |_, parts: &[Part]| matches!(parts.last(), Some(Part::Text(last)) if last.ends_with(": ") || last.ends_with("- "));
+            let is_value =
+                next && self.open != Open::Closed && self.open.all(&awaits_value) && !self.is_in_block();
+            return !(is_value && matches!(head, Head::Helper(_)) && !recovery.is_structured(text));
+        }
+        if self.open == Open::Closed {
+            return true;
+        }
+        if matches!(head, Head::For(_)) || self.is_in_block() {
+            return false;
+        }
+        let has_syntax = |head: &Head| matches!(head, Head::Str(text) if text.starts_with([' ', '#']) || text.starts_with("- ") || text.contains(": ") || text.ends_with(':'));
+        self.open.is_blank() && recovery.any_piece(text, has_syntax)
+    }
+
+    fn is_in_block(&self) -> bool {
+        self.open != Open::Closed
+            && self.block.as_ref().is_some_and(|(_, limit)| self.open.all(&|indent, _| indent > *limit))
+    }
+
+    fn literal(&mut self, text: &str, hang: usize) -> Result<(), Opaque> {
+        for (position, piece) in text.split('\n').enumerate() {
+            if position > 0 {
+                self.close();
+                self.open = Open::blank(hang);
+            }
+            self.open.push(&Part::Text(piece.trim_end_matches('\r').to_owned()), self.opened)?;
+        }
+        Ok(())
+    }
+
+    fn hole(&mut self, text: Id, hang: usize) -> Result<(), Opaque> {
+        self.open.push(&Part::Hole(text, hang), self.opened)
+    }
+
+    fn within(&mut self, frame: Frame, text: Id, hang: usize, next: bool) -> Result<(), Opaque> {
+        self.frames.push(frame);
+        self.walk(text, hang, next)?;
+        if next {
+            self.close();
+        }
+        self.frames.pop();
+        Ok(())
+    }
+
+    fn choice(&mut self, text: Id, hang: usize, next: bool) -> Result<(), Opaque> {
+        let args = self.recovery.ir.args(text);
+        if self.recovery.breaks(text, next) {
+            self.close();
+        }
+        let (before, block) = (self.open.clone(), self.block.clone());
+        self.within(Frame::If(args[0]), args[1], hang, next)?;
+        let then = std::mem::replace(&mut self.open, before);
+        // A block scalar that only the first arm starts or ends is still open in the second.
+        let block_after_then = std::mem::replace(&mut self.block, block.clone());
+        let opposite = self.recovery.ir.not(args[0]);
+        self.within(Frame::If(opposite), args[2], hang, next)?;
+        match (&mut self.block, block_after_then) {
+            (now, first) if *now == block => *now = first,
+            (Some((headers, _)), Some((first, _))) if block.as_ref().is_none_or(|(old, _)| *old != first) => {
+                headers.extend(first)
+            }
+            _ => {}
+        }
+        if then != self.open {
+            let otherwise = std::mem::replace(&mut self.open, Open::Closed);
+            self.open = Open::Either(args[0], Box::new(then), Box::new(otherwise));
+        }
+        if self.open.variants() > MAX_VARIANTS { Err(Opaque) } else { Ok(()) }
+    }
+
+    fn repetition(&mut self, text: Id, hang: usize, next: bool) -> Result<(), Opaque> {
+        let args = self.recovery.ir.args(text);
+        self.opened += 1;
+        let frame = Frame::Loop(args[0], self.opened);
+        let before = self.open.clone();
+        if self.recovery.breaks(args[1], true) {
+            if next {
+                self.close();
+                return self.within(frame, args[1], hang, true);
+            }
+            // What follows continues the last line of the last round, or of what came before.
+            if !before.is_blank() || self.is_in_block() {
+                return Err(Opaque);
+            }
+            self.open = Open::Closed;
+        } else if !before.is_blank() {
+            return Err(Opaque);
+        }
+        let is_led_by_break = self.open == Open::Closed;
+        self.frames.push(frame);
+        self.walk(args[1], hang, false)?;
+        let after = self.open.clone();
+        if !after.is_blank() && !next {
+            return Err(Opaque);
+        }
+        if !after.is_blank() {
+            self.close();
+        }
+        self.frames.pop();
+        let starts_alike = is_led_by_break || after == before || !after.is_blank();
+        if !starts_alike && (self.recovery.is_exact || self.block.is_some()) {
+            return Err(Opaque);
+        }
+        self.open = match after {
+            Open::Line { .. } if after.is_blank() && after != before => {
+                let is_filled = self.recovery.ir.truthy(self.recovery.ir.arg(args[0], 0));
+                Open::Either(is_filled, Box::new(after), Box::new(before))
+            }
+            _ if after.is_blank() => before,
+            _ => Open::Closed,
+        };
+        Ok(())
+    }
+
+    fn close(&mut self) {
+        let open = std::mem::replace(&mut self.open, Open::Closed);
+        self.emit(open, self.frames.clone());
+    }
+
+    fn emit(&mut self, open: Open, mut frames: Vec<Frame>) {
+        match open {
+            Open::Closed => {}
+            Open::Either(condition, then, otherwise) => {
+                for (condition, open) in [(condition, then), (self.recovery.ir.not(condition), otherwise)] {
+                    let opposite = self.recovery.ir.not(condition);
+                    if !frames.contains(&Frame::If(opposite)) {
+                        self.emit(*open, frames.iter().copied().chain([Frame::If(condition)]).collect());
+                    }
+                }
+            }
+            Open::Line { indent, parts, born } => {
+                frames.retain(|frame| !matches!(frame, Frame::Helper(_, opened) if *opened > born));
+                self.emitted += 1;
+                self.add(Line { frames, indent, parts, block: Vec::new() });
+            }
+        }
+    }
+
+    fn add(&mut self, line: Line) {
+        if let Some((headers, limit)) = &self.block
+            && (line.parts.is_empty() || line.indent > *limit)
+        {
+            for &header in headers {
+                self.lines[header].block.push(line.clone());
+            }
+            return;
+        }
+        if line.parts.is_empty() {
+            return;
+        }
+        // The variants of one line share the block that follows them.
+        let mut headers = self.block.take().map(|(headers, _)| headers).unwrap_or_default();
+        headers.retain(|&header| {
+            self.lines[header].block.is_empty()
+                && excludes(self.recovery.ir, &self.lines[header].frames, &line.frames)
+        });
+        if let Some(limit) = super::rows::block_limit(&line) {
+            headers.push(self.lines.len());
+            self.block = Some((headers, limit));
+        }
+        self.lines.push(line);
+    }
+}
+
+/// The conjunction of the conditions among some frames.
+pub fn condition(ir: &mut Ir, frames: &[Frame]) -> Id {
+    let conditions: Vec<Id> = frames
+        .iter()
+        .filter_map(|frame| if let Frame::If(condition) = frame { Some(*condition) } else { None })
+        .collect();
+    ir.and(&conditions)
+}
+
+pub fn excludes(ir: &mut Ir, first: &[Frame], second: &[Frame]) -> bool {
+    let conditions = [condition(ir, first), condition(ir, second)];
+    !ir.is_possible(&conditions)
+}
+
+/// The frames of `inner` that `outer` does not already have.
+pub fn relative(outer: &[Frame], inner: &[Frame]) -> Vec<Frame> {
+    inner.iter().copied().filter(|frame| !outer.contains(frame)).collect()
+}
+
+/// Joins pieces, each under its frames. Neighbours share the frames that they have in common.
+pub fn group(ir: &mut Ir, monoid: Monoid, pieces: &[(&[Frame], Id)]) -> Id {
+    let mut joined: Vec<Id> = Vec::new();
+    for run in pieces.chunk_by(|a, b| !a.0.is_empty() && a.0.first() == b.0.first()) {
+        let Some(&frame) = run[0].0.first() else {
+            joined.push(run[0].1);
+            continue;
+        };
+        let inner: Vec<(&[Frame], Id)> = run.iter().map(|&(frames, piece)| (&frames[1..], piece)).collect();
+        let body = group(ir, monoid, &inner);
+        let piece = match frame {
+            Frame::Loop(binder, _) => ir.each(monoid, binder, body),
+            Frame::Helper(helper, _) => ir.inside_helper(helper, |_, _| body),
+            Frame::If(condition) => {
+                // `if` and its `else` arrive as two runs.
+                let opposite = ir.not(condition);
+                let earlier = joined.pop_if(|last| {
+                    *ir.head(*last) == Head::If
+                        && ir.arg(*last, 0) == opposite
+                        && ir.is_empty_join(ir.arg(*last, 2))
+                });
+                match earlier {
+                    Some(earlier) => ir.choose(opposite, ir.arg(earlier, 1), body),
+                    None => ir.when(monoid, condition, body),
+                }
+            }
+        };
+        joined.push(piece);
+    }
+    ir.join(monoid, &joined)
+}
+
+/// The text of a line's parts. `dedent` is how much indentation its container has taken.
+pub fn text_of(ir: &mut Ir, parts: &[Part], dedent: usize) -> Id {
+    let pieces: Vec<Id> = parts
+        .iter()
+        .map(|part| match part {
+            Part::Text(text) => ir.str(text),
+            Part::Hole(text, hang) => ir.hang(hang.saturating_sub(dedent) as u32, *text),
+        })
+        .collect();
+    ir.text(&pieces)
+}

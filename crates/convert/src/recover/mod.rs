@@ -1,0 +1,109 @@
+//! Recovers the data that YAML text with holes and control flow describes.
+//!
+//! The text is cut into lines, each with the conditions and loops that it sits in (`lines`). Each
+//! line is read as a key, a dash or a bare value (`rows`). Indentation then gives every row its
+//! parents (`tree`), and the tree becomes a term (`assemble`). A node that cannot be understood is
+//! left as text to parse at run time, which costs only that node.
+
+mod assemble;
+mod block;
+mod lines;
+mod rows;
+mod scalar;
+mod shape;
+mod tree;
+
+use crate::ir::{Head, Id, Ir, Memo, Monoid};
+
+/// The text's structure depends on more than its lines show.
+#[derive(Debug)]
+pub struct Opaque;
+
+/// Where a piece of text stands, which says what an unknown string there is likely to hold.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Position {
+    /// After `key:` or a dash: a scalar.
+    Inline,
+    /// On lines of its own: any YAML.
+    Block,
+    /// Between `---` lines: any number of documents.
+    Stream,
+}
+
+struct Recovery<'a> {
+    ir: &'a mut Ir,
+    /// Whether to give up the shortcuts that are nearly always right.
+    is_exact: bool,
+}
+
+/// What parsing `text` as YAML gives.
+pub fn data(ir: &mut Ir, text: Id, is_exact: bool) -> Id {
+    Recovery { ir, is_exact }.data(text, Position::Block)
+}
+
+/// The list of the documents in a file's text. An item may itself be a list of documents, or null.
+pub fn documents(ir: &mut Ir, text: Id, is_exact: bool) -> Result<Id, Opaque> {
+    let mut recovery = Recovery { ir, is_exact };
+    let rows = recovery.rows(text)?;
+    recovery.documents(rows)
+}
+
+impl Recovery<'_> {
+    fn data(&mut self, text: Id, position: Position) -> Id {
+        let is_exact = self.is_exact;
+        let variant = self.ir.int(position as i64 * 2 + i64::from(is_exact));
+        self.ir.remember(Memo::Data, text, variant, |ir| Recovery { ir, is_exact }.read(text, position))
+    }
+
+    fn read(&mut self, text: Id, position: Position) -> Id {
+        let args = self.ir.args(text);
+        match self.ir.head(text).clone() {
+            Head::If => {
+                let (then, otherwise) = (self.data(args[1], position), self.data(args[2], position));
+                self.ir.choose(args[0], then, otherwise)
+            }
+            Head::Helper(name) => {
+                let body = self.data(args[0], position);
+                self.ir.helper(&name, body, args[1])
+            }
+            Head::Sure if *self.ir.head(args[0]) != Head::Get && self.is_structured(args[0]) => {
+                self.data(args[0], position)
+            }
+            Head::Hang(_) => self.data(args[0], position),
+            Head::Call(name) => match name.as_str() {
+                "quote" | "toYaml" | "toYamlPretty" | "toJson" | "toPrettyJson" | "toRawJson" => args[0],
+                "trim" if !self.is_exact && self.is_structured(args[0]) => {
+                    let trimmed = self.trim_start(args[0]);
+                    self.data(trimmed, position)
+                }
+                _ => self.unknown(text, position),
+            },
+            Head::Str(_) => self.parse(text, position),
+            Head::Join(Monoid::Text) | Head::For(_) => {
+                self.structure(text, position).unwrap_or_else(|Opaque| self.parse(text, position))
+            }
+            _ => self.unknown(text, position),
+        }
+    }
+
+    fn structure(&mut self, text: Id, position: Position) -> Result<Id, Opaque> {
+        let rows = self.rows(text)?;
+        if rows.iter().any(|row| row.lone_hole() == Some(text)) {
+            return Ok(self.unknown(text, position));
+        }
+        if position == Position::Stream { self.documents(rows) } else { self.document(rows, position) }
+    }
+
+    /// Text of which nothing is known.
+    fn unknown(&mut self, text: Id, position: Position) -> Id {
+        if position == Position::Inline && !self.is_exact {
+            self.ir.raw(Head::Scalar, &[text])
+        } else {
+            self.parse(text, position)
+        }
+    }
+
+    fn parse(&mut self, text: Id, position: Position) -> Id {
+        self.ir.call(if position == Position::Stream { "parseAll" } else { "parse" }, &[text])
+    }
+}

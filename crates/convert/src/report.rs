@@ -1,0 +1,141 @@
+//! What a conversion did, and what it left undone.
+
+use std::collections::BTreeSet;
+
+use cuechart_data::{SourceMap, Span};
+use cuechart_template::syntax::Item;
+use serde::Serialize;
+
+use crate::build::{Built, Level, Levels};
+use crate::chart::Defines;
+use crate::functions;
+use crate::ir::Head;
+
+/// The account of one conversion.
+#[derive(Clone, Debug, Default, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Report {
+    /// The chart's name.
+    pub chart: String,
+    /// The template files that give objects or notes, with those of subcharts.
+    pub files: usize,
+    /// The actions in all templates and helpers.
+    pub actions: usize,
+    /// The actions that stay in a template, or whose file stays text to parse.
+    pub actions_not_lifted: usize,
+    /// The pieces that are not plain CUE.
+    pub remainders: Vec<Remainder>,
+    /// The functions that only cuechart can run. The stock cue fails where it needs their result.
+    pub native_functions: Vec<String>,
+    /// The sets of values on which the package was compared with the chart.
+    pub verified: Vec<Verified>,
+    /// The ways in which the package's objects differ from Helm's.
+    pub differences: Vec<String>,
+}
+
+/// A piece of the chart that did not become plain CUE.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+pub struct Remainder {
+    /// Its file and line in the chart.
+    pub place: String,
+    /// What it is now.
+    pub form: Form,
+    /// Why.
+    pub reason: String,
+}
+
+/// What a [`Remainder`] is now.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Form {
+    /// CUE, whose unquoted values and block scalars are parsed as YAML.
+    ParsedValues,
+    /// Text that CUE builds and then parses.
+    Text,
+    /// A Go template.
+    Template,
+}
+
+/// One set of values that the package was checked on.
+#[derive(Clone, Debug, Serialize)]
+pub struct Verified {
+    /// The file, or what was generated.
+    pub values: String,
+    /// Whether chart and package both refuse these values, rather than give the same objects.
+    pub refused: bool,
+}
+
+impl Report {
+    pub(crate) fn new(built: &Built<'_>, defines: &Defines, levels: &Levels, sources: &SourceMap) -> Report {
+        let place =
+            |span: Span| sources.locate(span).map(|location| location.to_string()).unwrap_or_default();
+        let mut report = Report {
+            actions: defines.values().map(|define| actions(define.body())).sum(),
+            ..Report::default()
+        };
+        report.actions_not_lifted = built.kept.iter().map(|name| actions(defines[name].body())).sum();
+        let (mut remainders, mut native) = (BTreeSet::new(), BTreeSet::new());
+        for chart in &built.charts {
+            report.files += chart.pieces.len();
+            for piece in &chart.pieces {
+                let level = levels.get(&piece.file);
+                if piece.is_text && !built.kept.contains(&piece.file) {
+                    report.actions_not_lifted +=
+                        defines.get(&piece.file).map_or(0, |define| actions(define.body()));
+                }
+                let form = if piece.is_text {
+                    Some(Form::Text)
+                } else {
+                    level.filter(|(level, _)| *level == Level::Exact).map(|_| Form::ParsedValues)
+                };
+                let reason =
+                    level.map_or("its YAML structure depends on more than its lines", |(_, reason)| reason);
+                remainders.extend(form.map(|form| Remainder {
+                    place: piece.file.to_string(),
+                    form,
+                    reason: reason.to_owned(),
+                }));
+            }
+            for term in chart.ir.terms(&chart.roots()) {
+                if let Some(why) = chart.kept.get(&term) {
+                    remainders.insert(Remainder {
+                        place: place(why.span),
+                        form: Form::Template,
+                        reason: why.reason.clone(),
+                    });
+                }
+                match chart.ir.head(term) {
+                    Head::Call(name) if name.starts_with("tpl") => {
+                        native.insert("tpl, on actions in users' values".to_owned())
+                    }
+                    Head::Call(name) if name == "include" || functions::find(name).is_none() => {
+                        native.insert(name.to_string())
+                    }
+                    _ => false,
+                };
+            }
+        }
+        report.chart = built.charts.first().map(|chart| chart.unit.name.to_string()).unwrap_or_default();
+        (report.remainders, report.native_functions) =
+            (remainders.into_iter().collect(), native.into_iter().collect());
+        report
+    }
+
+    /// The share of the chart's actions that became CUE, from 0 to 100.
+    pub fn percent_lifted(&self) -> f64 {
+        100.0 * (1.0 - self.actions_not_lifted as f64 / self.actions.max(1) as f64)
+    }
+}
+
+fn actions(items: &[Item]) -> usize {
+    let count = |item: &Item| match item {
+        Item::Text(_) | Item::Comment(_) | Item::Define(_) => 0,
+        Item::If(branches) | Item::With(branches) => {
+            branches.arms.iter().map(|arm| 1 + actions(&arm.body)).sum::<usize>()
+                + branches.otherwise.as_deref().map_or(0, actions)
+        }
+        Item::Range(range) => 1 + actions(&range.body) + range.otherwise.as_deref().map_or(0, actions),
+        _ => 1,
+    };
+    items.iter().map(count).sum()
+}

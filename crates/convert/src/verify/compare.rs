@@ -1,0 +1,119 @@
+//! Whether two objects are the same to Kubernetes.
+
+use std::collections::BTreeSet;
+
+use base64::Engine;
+use cuechart_data::{Node, Path, Step, Value, regex, yaml};
+
+/// The differences that a package may have.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Allowance {
+    Digest,
+    Layout,
+    Exponent,
+}
+
+/// The first difference between a file's objects and the package's. It names a place and never a
+/// value, which may be secret.
+pub fn objects(wanted: &[Node], found: &[Node], allowed: &mut BTreeSet<Allowance>) -> Option<String> {
+    let is_list = |object: &Node| object.str_in(&["kind"]).is_some_and(|kind| kind.ends_with("List"));
+    let items = |object: &'_ Node| {
+        object
+            .get("items")
+            .filter(|_| is_list(object))
+            .map_or(vec![object.clone()], |items| items.as_list().unwrap_or_default().to_vec())
+    };
+    let found: Vec<Node> = found.iter().flat_map(items).collect();
+    if wanted.len() != found.len() {
+        return Some(format!("it gave {} objects for {}", found.len(), wanted.len()));
+    }
+    wanted.iter().zip(&found).find_map(|(wanted, found)| {
+        let mut comparison = Comparison {
+            kind: wanted.str_in(&["kind"]).unwrap_or("object"),
+            path: Vec::new(),
+            allowed: Some(allowed),
+        };
+        (!comparison.is_same(wanted, found))
+            .then(|| format!("{} of a {} differed", Path(comparison.path), comparison.kind))
+    })
+}
+
+struct Comparison<'a> {
+    kind: &'a str,
+    /// Where the comparison stands; after a difference, where that is.
+    path: Vec<Step>,
+    allowed: Option<&'a mut BTreeSet<Allowance>>,
+}
+
+impl Comparison<'_> {
+    fn is_same(&mut self, wanted: &Value, found: &Value) -> bool {
+        match (wanted, found) {
+            (Value::Map(first), Value::Map(second)) => {
+                first.keys().chain(second.keys().filter(|key| !first.contains_key(key))).all(|key| {
+                    let [wanted, found] =
+                        [first, second].map(|map| map.get(key).map_or(&Value::Null, |node| &node.value));
+                    self.is_same_at(Step::Key(key.clone()), wanted, found)
+                })
+            }
+            (Value::List(first), Value::List(second)) => {
+                first.len() == second.len()
+                    && first
+                        .iter()
+                        .zip(second.iter())
+                        .enumerate()
+                        .all(|(index, (a, b))| self.is_same_at(Step::Index(index), a, b))
+            }
+            (Value::String(first), Value::String(second)) if first != second && self.allowed.is_some() => {
+                let allowance = self.allowance(first, second);
+                self.allowed.iter_mut().for_each(|allowed| allowed.extend(allowance));
+                allowance.is_some()
+            }
+            _ => wanted == found,
+        }
+    }
+
+    fn is_same_at(&mut self, step: Step, wanted: &Value, found: &Value) -> bool {
+        self.path.push(step);
+        self.is_same(wanted, found) && self.path.pop().is_some()
+    }
+
+    fn allowance(&self, wanted: &str, found: &str) -> Option<Allowance> {
+        let key = |position: Option<usize>| match self.path.get(position?)? {
+            Step::Key(key) => Some(key.as_str()),
+            Step::Index(_) => None,
+        };
+        let parent = key(self.path.len().checked_sub(2));
+        let digest = regex::compile("[0-9a-f]{32,64}").ok()?;
+        if parent == Some("annotations")
+            && wanted.len() == found.len()
+            && digest.replace_all(wanted, "") == digest.replace_all(found, "")
+        {
+            return Some(Allowance::Digest);
+        }
+        let in_full = |number: &regex::Captures<'_>| {
+            number[0].parse::<f64>().map_or_else(|_| number[0].to_owned(), |number| number.to_string())
+        };
+        if regex::compile(r"\d(\.\d+)?e\+\d\d").ok()?.replace_all(wanted, in_full) == found {
+            return Some(Allowance::Exponent);
+        }
+        let is_payload = self.path.len() == 2
+            && matches!(self.kind, "ConfigMap" | "Secret")
+            && matches!(parent, Some("data" | "stringData"));
+        let is_encoded = self.kind == "Secret" && parent == Some("data");
+        let (wanted, found) =
+            (embedded(wanted, is_encoded).filter(|_| is_payload)?, embedded(found, is_encoded)?);
+        Comparison { kind: "", path: Vec::new(), allowed: None }
+            .is_same(&wanted, &found)
+            .then_some(Allowance::Layout)
+    }
+}
+
+/// The documents in a string, if they are all maps or lists. Nearly any text is a YAML scalar.
+fn embedded(text: &str, is_encoded: bool) -> Option<Value> {
+    let bytes =
+        if is_encoded { base64::engine::general_purpose::STANDARD.decode(text).ok()? } else { text.into() };
+    let documents = yaml::parse_all(&*cuechart_data::SourceMap::new().add_bytes("", bytes).ok()?).ok()?;
+    let is_data = !documents.is_empty()
+        && documents.iter().all(|document| document.as_map().is_some() || document.as_list().is_some());
+    is_data.then(|| documents.into())
+}

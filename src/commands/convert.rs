@@ -1,0 +1,97 @@
+//! `cuechart convert`.
+
+use std::path::PathBuf;
+use std::time::{Duration, Instant};
+
+use cuechart_convert::{Example, Form, Report};
+use cuechart_data::{Diagnostic, SourceMap};
+use cuechart_helm::{Chart, UserValues};
+
+use super::Outcome;
+use crate::output;
+
+/// A conversion that takes longer than this says what it is doing.
+const PATIENCE: Duration = Duration::from_secs(1);
+
+/// Convert a Helm chart to a CUE package
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  cuechart convert ./shop -o shop-cue -f production.yaml")]
+pub struct Args {
+    /// The chart: a folder or a .tgz
+    chart: PathBuf,
+    /// The folder to write the package into
+    #[arg(short, long, value_name = "DIR")]
+    output: PathBuf,
+    /// Write into a folder that is not empty, replacing only the package's own files
+    #[arg(long)]
+    force: bool,
+    /// Values that the package must handle as the chart does; each file is verified by itself
+    #[arg(short = 'f', long = "values", value_name = "FILE")]
+    values: Vec<PathBuf>,
+    /// Also write the report as JSON
+    #[arg(long, value_name = "FILE")]
+    report: Option<PathBuf>,
+}
+
+pub fn run(args: Args, sources: &SourceMap) -> Outcome {
+    output::check_folder(&args.output, &args.chart, args.force)?;
+    let chart = Chart::load(&args.chart, sources)?;
+    let mut examples = Vec::new();
+    for path in &args.values {
+        let mut values = UserValues::default();
+        values.add_file(&*sources.read(path)?)?;
+        examples.push(Example { name: path.display().to_string(), values });
+    }
+    let start = Instant::now();
+    let progress = |step: &str| {
+        if start.elapsed() > PATIENCE {
+            eprintln!("[{:.0?}] {step}", start.elapsed());
+        }
+    };
+    let conversion = cuechart_convert::convert(&chart, &examples, sources, &progress)?;
+    if let Some(path) = &args.report {
+        let json = serde_json::to_string_pretty(&conversion.report)
+            .map_err(|error| Diagnostic::io("write", path, &error))?;
+        std::fs::write(path, json + "\n").map_err(|error| Diagnostic::io("write", path, &error))?;
+    }
+    output::write_folder(&args.output, &conversion.files)?;
+    Ok(output::print(describe(&conversion.report, &args.output.display().to_string()).as_bytes())?)
+}
+
+fn describe(report: &Report, folder: &str) -> String {
+    let refused = report.verified.iter().filter(|verified| verified.refused).count();
+    let mut lines = vec![
+        format!("Converted {} to {folder}", report.chart),
+        format!(
+            "  {:.1}% of {} actions in {} files lifted to CUE",
+            report.percent_lifted(),
+            report.actions,
+            report.files
+        ),
+        format!(
+            "  verified against the chart on {} sets of values, of which both refuse {refused}",
+            report.verified.len()
+        ),
+    ];
+    if refused == report.verified.len() {
+        lines.push("  no objects were compared: pass -f with values that the chart accepts".to_owned());
+    }
+    let remainders = report.remainders.iter().map(|remainder| {
+        let form = match remainder.form {
+            Form::ParsedValues => "parses its unquoted values",
+            Form::Text => "is text that is then parsed",
+            Form::Template => "stays a template",
+        };
+        format!("{} {form}: {}", remainder.place, remainder.reason)
+    });
+    let sections = [
+        ("Not plain CUE:", remainders.collect()),
+        ("Needs cuechart, not the stock cue, for:", report.native_functions.clone()),
+        ("Differs from Helm:", report.differences.clone()),
+    ];
+    for (heading, items) in sections.into_iter().filter(|(_, items): &(_, Vec<String>)| !items.is_empty()) {
+        lines.push(heading.to_owned());
+        lines.extend(items.into_iter().map(|item| format!("  {item}")));
+    }
+    lines.join("\n") + "\n"
+}
