@@ -132,9 +132,11 @@ impl<'a> Value<'a> {
     /// The value at `path`, where `#Name` is a definition and `_name` is hidden.
     pub fn lookup(self, path: &[&str]) -> Result<Value<'a>, Diagnostics> {
         path.iter().try_fold(self, |value, name| {
+            value.validate_shallow()?;
             let found = value.session.select(value.vertex.into(), value.label(name), Span::NONE);
             let found = found.map_err(|error| value.failure(error))?;
-            Ok(value.at(found.vertex, value.is_closed || found.is_closed))
+            let is_closed = value.body().is_some_and(|(holder, _)| holder.is_closed);
+            Ok(value.at(found.vertex, is_closed || found.is_closed))
         })
     }
 
@@ -248,8 +250,16 @@ impl<'a> Value<'a> {
         self.session.value_of(self.vertex).map_or("_|_".into(), |value| self.session.describe(value))
     }
 
-    /// Evaluates `expr` with the fields of this value, a root of `package`, in scope.
+    /// Evaluates `expr` with the fields of this value, a root of `package`, in scope. As in cue,
+    /// `a.b` fails if anything in `a` is wrong.
     pub fn evaluate(self, package: &Package, expr: &syntax::Expr) -> Result<Value<'a>, Diagnostics> {
+        let mut first = expr;
+        while let syntax::ExprKind::Select(base, _) | syntax::ExprKind::Index(base, _) = &first.kind {
+            first = base;
+        }
+        if let syntax::ExprKind::Ident(name) = &first.kind {
+            self.get(name).map_or(Ok(()), Value::validate)?;
+        }
         Ok(self.at(self.session.compile_in(package, self.vertex, expr)?, false))
     }
 

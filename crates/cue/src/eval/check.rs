@@ -115,9 +115,12 @@ impl<'a> Session<'a> {
         let mut stopped = Ok(());
         let cycle = self.descend(vertex, up, |above| {
             let fields = body.all_fields().filter(|field| field.presence.get() != Presence::Optional);
-            stopped = fields
-                .chain(body.elements.get().iter().copied())
-                .try_for_each(|child| self.check_below(child, Some(above), &mut |error| report(Err(error))));
+            stopped = fields.chain(body.elements.get().iter().copied()).try_for_each(|child| {
+                match child.has(flag::FORBIDDEN) {
+                    true => report(Err(self.not_allowed(child))),
+                    false => self.check_below(child, Some(above), &mut |error| report(Err(error))),
+                }
+            });
             Ok(())
         });
         let result = stopped.and_then(|()| report(cycle.and_then(|()| self.run_validators(vertex))));

@@ -4,12 +4,21 @@
 //! embeddings through which it arrived. Fields inherit the scope of their struct. A closing scope
 //! that a struct literal of a vertex lies in must vouch for each of the vertex's fields. It does so
 //! if one of the field's conjuncts lies inside it, or beside it in a struct that embeds it.
+//!
+//! As in cue, a reference leaves the scopes of its target behind: `#A.b` is closed, but with `a: #A`,
+//! `a.b` is not.
+
+use std::cell::Cell;
 
 use smallvec::SmallVec;
 
 use super::error::{Cause, Error, Res, Severity};
+use super::ir::{Expr, Op};
+use super::label::Label;
+use super::reference::Target;
+use super::schedule::Work;
 use super::session::Session;
-use super::vertex::{Body, Vertex, flag};
+use super::vertex::{Body, Place, Vertex, flag};
 use crate::syntax::Presence;
 
 pub(crate) struct Scope<'a> {
@@ -20,6 +29,8 @@ pub(crate) struct Scope<'a> {
     in_definition: bool,
     /// Whether it or anything around it closes.
     in_closer: bool,
+    /// Whether it is a host that embeds a definition, which closes its own fields too.
+    embeds_definition: Cell<bool>,
 }
 
 #[derive(Clone, Copy)]
@@ -27,8 +38,8 @@ pub(crate) enum ScopeKind<'a> {
     Definition,
     /// `close`, which closes this vertex and none below it.
     Close(&'a Vertex<'a>),
-    /// A struct literal that embeds something.
-    Host,
+    /// A struct literal that embeds something, and the vertex that it was added to.
+    Host(&'a Vertex<'a>),
     /// One embedding of the host above it.
     Embed,
 }
@@ -41,14 +52,50 @@ impl<'a> Scope<'a> {
     ) -> Option<&'a Scope<'a>> {
         let in_definition = matches!(kind, ScopeKind::Definition) || Scope::closes(parent);
         let in_closer = in_definition
-            || matches!(kind, ScopeKind::Close(_))
+            || matches!(kind, ScopeKind::Close(_) | ScopeKind::Host(_))
             || parent.is_some_and(|parent| parent.in_closer);
-        Some(session.alloc(Scope { kind, parent, depth: depth(parent) + 1, in_definition, in_closer }))
+        Some(session.alloc(Scope {
+            kind,
+            parent,
+            depth: depth(parent) + 1,
+            in_definition,
+            in_closer,
+            embeds_definition: Cell::new(false),
+        }))
+    }
+
+    /// The scope of a definition that is added to `vertex`.
+    pub fn definition(
+        session: &Session<'a>,
+        parent: Option<&'a Scope<'a>>,
+        vertex: &'a Vertex<'a>,
+    ) -> Option<&'a Scope<'a>> {
+        for scope in std::iter::successors(parent, |scope| scope.parent) {
+            match scope.kind {
+                ScopeKind::Host(owner) if std::ptr::eq(owner, vertex) && owner.parent.is_some() => {
+                    scope.embeds_definition.set(true)
+                }
+                ScopeKind::Embed => {}
+                _ => break,
+            }
+        }
+        Scope::inside(session, parent, ScopeKind::Definition)
     }
 
     /// Whether structs below `scope` are closed.
     pub fn closes(scope: Option<&Scope<'_>>) -> bool {
         scope.is_some_and(|scope| scope.in_definition)
+    }
+
+    /// Whether a `...` has opened this scope on the way from `owner` down to `vertex`.
+    fn is_opened_above(&'a self, vertex: &'a Vertex<'a>, owner: &'a Vertex<'a>) -> bool {
+        let above = std::iter::successors(vertex.parent, |above| above.parent)
+            .take_while(|above| above.depth >= owner.depth);
+        above.filter_map(|above| above.body.get()).any(|body| self.is_opened_in(body))
+    }
+
+    fn is_opened_in(&'a self, body: &Body<'a>) -> bool {
+        body.leaves.borrow().iter().any(|leaf| leaf.literal.is_open && self.vouches_for(leaf.site.scope))
     }
 
     /// Whether a declaration in `other` counts as one of this closing scope.
@@ -74,37 +121,6 @@ fn same<'a>(a: Option<&Scope<'a>>, b: Option<&Scope<'a>>) -> bool {
     a.map(std::ptr::from_ref) == b.map(std::ptr::from_ref)
 }
 
-/// Moves the scopes of a target's conjuncts below the scope of the reference to it.
-pub(super) struct Graft<'a> {
-    base: Option<&'a Scope<'a>>,
-    moved: SmallVec<[(&'a Scope<'a>, Option<&'a Scope<'a>>); 8]>,
-}
-
-impl<'a> Graft<'a> {
-    pub fn onto(base: Option<&'a Scope<'a>>) -> Graft<'a> {
-        Graft { base, moved: SmallVec::new() }
-    }
-
-    pub fn apply(&mut self, session: &Session<'a>, scope: Option<&'a Scope<'a>>) -> Option<&'a Scope<'a>> {
-        let Some(old) = scope else { return self.base };
-        // A scope that encloses the reference too has closed neither side against the other.
-        let mut around = std::iter::successors(self.base, |scope| scope.parent);
-        if around.find(|scope| scope.depth <= old.depth).is_some_and(|scope| std::ptr::eq(scope, old)) {
-            return self.base;
-        }
-        if let Some((_, new)) = self.moved.iter().rev().take(64).find(|(seen, _)| std::ptr::eq(*seen, old)) {
-            return *new;
-        }
-        let parent = crate::with_stack(|| self.apply(session, old.parent));
-        let new = match old.kind {
-            ScopeKind::Close(_) => parent,
-            kind => Scope::inside(session, parent, kind),
-        };
-        self.moved.push((old, new));
-        new
-    }
-}
-
 impl<'a> Session<'a> {
     /// The scopes that must vouch for each field of `vertex`.
     fn closers(&self, vertex: &'a Vertex<'a>, body: &'a Body<'a>) -> SmallVec<[&'a Scope<'a>; 8]> {
@@ -116,6 +132,8 @@ impl<'a> Session<'a> {
             {
                 match scope.kind {
                     ScopeKind::Definition => {}
+                    ScopeKind::Host(owner)
+                        if scope.embeds_definition.get() && !scope.is_opened_above(vertex, owner) => {}
                     ScopeKind::Close(owner) if std::ptr::eq(owner, vertex) => {}
                     _ => continue,
                 }
@@ -125,9 +143,7 @@ impl<'a> Session<'a> {
                 closers.push(scope);
             }
         }
-        closers.retain(|closer| {
-            !leaves.iter().any(|leaf| leaf.literal.is_open && closer.vouches_for(leaf.site.scope))
-        });
+        closers.retain(|closer| !closer.is_opened_in(body));
         closers
     }
 
@@ -139,13 +155,59 @@ impl<'a> Session<'a> {
         let closers = self.closers(vertex, body);
         let mut result = Ok(());
         for field in body.all_fields().filter(|field| !is_vouched_for(&closers, field)) {
-            field.reset();
             field.set(flag::FORBIDDEN);
             if result.is_ok() && field.presence.get() != Presence::Optional {
                 result = Err(self.not_allowed(field));
             }
         }
         result
+    }
+
+    /// Fails on a field that no disjunction or task still to come could allow. Otherwise gives a
+    /// digest of the fields that wait to be allowed.
+    pub(super) fn check_closed_so_far(
+        &self,
+        vertex: &'a Vertex<'a>,
+        body: &'a Body<'a>,
+        work: &Work<'a>,
+    ) -> Res<'a, usize> {
+        let closers = self.closers(vertex, body);
+        let pending = work.disjunctions.borrow();
+        let mut digest: usize = 0;
+        for field in body.all_fields().filter(|field| !is_vouched_for(&closers, field)) {
+            let Some(label) = field.label().filter(|_| field.presence.get() != Presence::Optional) else {
+                continue;
+            };
+            let mut alternatives =
+                pending.iter().filter(|one| one.site.scope.is_some()).flat_map(|one| one.items);
+            if work.unfinished() == 0 && !alternatives.any(|one| may_declare(one.expr, label)) {
+                field.set(flag::FORBIDDEN);
+                return Err(self.not_allowed(field));
+            }
+            digest = digest.wrapping_add(label.id().wrapping_mul(label.id() | 1).rotate_left(17));
+        }
+        Ok(digest)
+    }
+
+    pub(super) fn is_closed(&self, vertex: &'a Vertex<'a>) -> bool {
+        let Target { vertex, is_closed } = self.holder(vertex.into());
+        vertex.body.get().is_some_and(|body| {
+            !self.closers(vertex, body).is_empty()
+                || ((is_closed || is_in_definition(vertex)) && !has_ellipsis(body))
+        })
+    }
+
+    /// Whether `vertex`, which lacks the field `label`, can never get it.
+    pub(super) fn rules_out(&self, vertex: &'a Vertex<'a>, body: &'a Body<'a>, label: Label<'a>) -> bool {
+        let in_definition = is_in_definition(vertex);
+        if !label.is_regular()
+            || !(in_definition || body.leaves.borrow().iter().any(|leaf| leaf.site.scope.is_some()))
+        {
+            return false;
+        }
+        let field = self.probe_field(vertex, body, label);
+        (in_definition && field.last.get().is_none() && !has_ellipsis(body))
+            || !self.allows(vertex, body, field)
     }
 
     /// Whether `vertex` could have `field`, which may come from [`Session::probe_field`].
@@ -163,4 +225,23 @@ impl<'a> Session<'a> {
 fn is_vouched_for<'a>(closers: &[&'a Scope<'a>], field: &'a Vertex<'a>) -> bool {
     closers.iter().all(|closer| field.links().any(|link| closer.vouches_for(link.conjunct.site.scope)))
         || !field.label().is_some_and(|label| label.is_regular())
+}
+
+fn is_in_definition<'a>(vertex: &'a Vertex<'a>) -> bool {
+    let above = std::iter::successors(Some(vertex), |vertex| vertex.parent);
+    above
+        .map(|above| above.identity().place)
+        .take_while(|place| !matches!(place, Place::Inline))
+        .any(|place| matches!(place, Place::Field(label) if label.is_definition()))
+}
+
+fn has_ellipsis(body: &Body<'_>) -> bool {
+    body.leaves.borrow().iter().any(|leaf| leaf.literal.is_open)
+}
+
+fn may_declare<'a>(expr: &Expr<'a>, label: Label<'a>) -> bool {
+    let Op::Struct(literal) = expr.op else { return true };
+    literal.is_open
+        || !literal.members.is_empty()
+        || literal.fields.iter().chain(literal.optional).any(|field| field.label == label)
 }

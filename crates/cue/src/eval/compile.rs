@@ -9,7 +9,7 @@ use super::ir::*;
 use super::label::{Class, Label};
 use super::session::Session;
 use super::value::{Kinds, Val};
-use super::vertex::{Binding, Env, Vertex};
+use super::vertex::{Env, Vertex};
 use crate::load::{Package, PackageFile};
 use crate::stdlib;
 use crate::syntax::{self as ast, BinaryOp, DeclKind, ExprKind, Part, Presence, UnaryOp};
@@ -33,13 +33,15 @@ struct Frame<'s, 'a> {
     /// The same for scopes that are too large to scan.
     index: FxHashMap<&'s str, Meaning<'s, 'a>>,
     is_used: bool,
+    /// The aliases and `let`s that nothing has referred to yet.
+    unused: Vec<&'s ast::Ident>,
 }
 
 impl<'s, 'a> Frame<'s, 'a> {
     fn of(names: Vec<(&'s str, Meaning<'s, 'a>)>) -> Frame<'s, 'a> {
         let index =
             if names.len() > 16 { names.iter().rev().copied().collect() } else { FxHashMap::default() };
-        Frame { names, index, is_used: false }
+        Frame { names, index, ..Frame::default() }
     }
 
     fn find(&self, name: &str) -> Option<Meaning<'s, 'a>> {
@@ -78,8 +80,17 @@ impl<'a> Session<'a> {
             return Ok(root);
         }
         let mut compiler = Compiler::new(self, package);
-        let site = self.site(self.empty);
-        let files: Vec<_> = package.files.iter().map(|file| site.with(compiler.file(file))).collect();
+        let mut files: Vec<_> =
+            package.files.iter().map(|file| self.site(self.empty).with(compiler.file(file))).collect();
+        // The files are one struct, so what one of them embeds does not close the others out.
+        if files.len() > 1
+            && files.iter().any(|file| matches!(file.expr.op, Op::Struct(literal) if literal.embeds))
+        {
+            let embeddings = files.iter().map(|file| Member::Embed(file.expr)).collect::<Vec<_>>();
+            let whole =
+                Struct { members: self.slice(&embeddings), embeds: true, is_data: true, ..Struct::default() };
+            files = vec![self.site(self.empty).with(self.expr(Op::Struct(self.alloc(whole)), Span::NONE))];
+        }
         if !compiler.errors.is_empty() {
             return Err(compiler.errors);
         }
@@ -109,7 +120,7 @@ impl<'a> Session<'a> {
         compiler.shared.extend(labels.map(|label| (label.text(), label)));
         compiler.frames.push(Frame::default());
         let expr = compiler.expr(expr);
-        let env = self.alloc(Env { up: None, vertex, trail: None, binding: Binding::Lets(&[]) });
+        let env = self.alloc(Env { vertex, ..*self.empty });
         if compiler.errors.is_empty() {
             Ok(self.vertex(None, &[self.site(env).with(expr)]))
         } else {
@@ -207,8 +218,16 @@ impl<'s, 'a> Compiler<'s, 'a> {
         result
     }
 
-    /// The names that the declarations of a struct bring into scope.
-    fn names(&mut self, decls: &'s [ast::Decl]) -> Vec<(&'s str, Meaning<'s, 'a>)> {
+    fn leave(&mut self) -> Frame<'s, 'a> {
+        let frame = self.frames.pop().unwrap_or_default();
+        for alias in &frame.unused {
+            self.error(alias.span, format!("`{}` is declared and not used", alias.name));
+        }
+        frame
+    }
+
+    /// The scope that the declarations of a struct make.
+    fn frame(&mut self, decls: &'s [ast::Decl]) -> Frame<'s, 'a> {
         let mut names = Vec::with_capacity(decls.len());
         let mut aliases = Vec::new();
         let mut lets = 0;
@@ -234,18 +253,19 @@ impl<'s, 'a> Compiler<'s, 'a> {
                 _ => {}
             }
         }
+        let unused = aliases.iter().map(|(alias, _)| *alias).collect();
         for (alias, meaning) in aliases {
             if names.iter().any(|(known, _)| *known == alias.name) {
                 self.error(alias.span, format!("`{}` is declared twice in this scope", alias.name));
             }
             names.push((&alias.name, meaning));
         }
-        names
+        Frame { unused, ..Frame::of(names) }
     }
 
     fn structure(&mut self, decls: &'s [ast::Decl], span: Span) -> &'a Struct<'a> {
-        let names = self.names(decls);
-        self.frames.push(Frame::of(names));
+        let frame = self.frame(decls);
+        self.frames.push(frame);
         let mut literal = Struct { span, ..Struct::default() };
         let (mut fields, mut members, mut lets) = (Vec::with_capacity(decls.len()), Vec::new(), Vec::new());
         for decl in decls {
@@ -256,11 +276,12 @@ impl<'s, 'a> Compiler<'s, 'a> {
                             self.error(field.label_span, "`_` cannot be the label of a field");
                         }
                         let value = self.field_value(field, label, &mut literal);
-                        literal.has_regular |= label.is_regular();
+                        literal.has_regular |= label.is_regular() && field.presence == Presence::Regular;
                         fields.push(Field { label, presence: field.presence, value, span: field.label_span });
                     }
                     None => {
-                        literal.has_regular = true;
+                        literal.has_regular |= matches!(field.label, ast::Label::Dynamic(_))
+                            && field.presence == Presence::Regular;
                         members.extend(self.computed_field(field));
                     }
                 },
@@ -272,6 +293,7 @@ impl<'s, 'a> Compiler<'s, 'a> {
                 DeclKind::Comprehension(clauses, body) => {
                     let comprehension = self.comprehension(clauses, body);
                     literal.embeds |= !matches!(comprehension.body.op, Op::Struct(body) if !body.embeds);
+                    literal.may_be_anything |= comprehension.labels.is_empty();
                     members.push(Member::Comprehension(comprehension));
                 }
                 DeclKind::Ellipsis(None) => literal.is_open = true,
@@ -289,7 +311,7 @@ impl<'s, 'a> Compiler<'s, 'a> {
             optional: self.session.slice(&optional),
             members: self.session.slice(&members),
             lets: self.session.slice(&lets),
-            refers_to_itself: self.frames.pop().is_some_and(|frame| frame.is_used),
+            refers_to_itself: self.leave().is_used,
             ..literal
         })
     }
@@ -463,19 +485,11 @@ impl<'s, 'a> Compiler<'s, 'a> {
             },
             ExprKind::List(items) => self.list(items),
             ExprKind::Paren(inner) => self.expr(inner).op,
-            ExprKind::Select(base, label) => {
-                match (self.standard_package(base), self.label(label)) {
-                    (Some(path), Some(label)) => match stdlib::member(session, path, label.text()) {
-                        Some(op) => op,
-                        None => Op::Fail(session.constant(
-                            session.string(&format!("the package \"{path}\" has no {label}")),
-                            span,
-                        )),
-                    },
-                    (_, Some(label)) => Op::Select(self.expr(base), label),
-                    (_, None) => self.error(span, "a selector must be a name or a plain string"),
-                }
-            }
+            ExprKind::Select(base, label) => match (self.standard_package(base), self.label(label)) {
+                (Some(path), Some(label)) => stdlib::member(session, path, label, span),
+                (_, Some(label)) => Op::Select(self.expr(base), label),
+                (_, None) => self.error(span, "a selector must be a name or a plain string"),
+            },
             ExprKind::Index(base, index) => Op::Index(self.expr(base), self.expr(index)),
             ExprKind::Slice(base, low, high) => Op::Slice(
                 self.expr(base),
@@ -510,7 +524,11 @@ impl<'s, 'a> Compiler<'s, 'a> {
             }
             ExprKind::Binary(op, left, right) => Op::Binary(*op, self.expr(left), self.expr(right)),
             ExprKind::Alias(name, value) => {
-                Op::Alias(self.within(vec![(&name.name, Meaning::Bound)], |this| this.expr(value)))
+                self.frames
+                    .push(Frame { unused: vec![name], ..Frame::of(vec![(&name.name, Meaning::Bound)]) });
+                let value = self.expr(value);
+                self.leave();
+                Op::Alias(value)
             }
         }
     }
@@ -549,6 +567,7 @@ impl<'s, 'a> Compiler<'s, 'a> {
         if let Some((up, meaning)) = found {
             let at = self.frames.len() - 1 - up;
             self.frames[at].is_used = true;
+            self.frames[at].unused.retain(|alias| alias.name != name);
             let up = up as u32;
             return match meaning {
                 Meaning::Field(label) | Meaning::FieldAlias(label) => Op::Field(up, label),

@@ -162,9 +162,12 @@ impl<'a> Session<'a> {
     }
 
     fn same_branch(&self, a: &Branch<'a>, b: &Branch<'a>) -> bool {
-        let next =
-            |branch: &Branch<'a>| branch.open.map(|open| (open.disjunction.items.as_ptr(), open.tasks_left));
-        next(a) == next(b) && self.equivalent(a.vertex, b.vertex, 0)
+        let next = |branch: &Branch<'a>| {
+            branch.open.map(|open| (open.disjunction.items.as_ptr(), open.tasks_left, open.outsiders))
+        };
+        next(a) == next(b)
+            && self.is_closed(a.vertex) == self.is_closed(b.vertex)
+            && self.equivalent(a.vertex, b.vertex, 0)
     }
 
     /// Evaluates `left` with one more choice made.

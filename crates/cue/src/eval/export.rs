@@ -10,7 +10,7 @@ use super::label::Label;
 use super::number;
 use super::session::Session;
 use super::value::Val;
-use super::vertex::{State, Vertex};
+use super::vertex::{State, Vertex, flag};
 use crate::syntax::Presence;
 
 /// The most errors that one export collects.
@@ -153,6 +153,7 @@ impl<'a> Session<'a> {
                 let Some(label) = child.label().filter(|label| label.is_regular()) else { continue };
                 match child.presence.get() {
                     Presence::Optional => {}
+                    _ if child.has(flag::FORBIDDEN) => errors.push(self.not_allowed(child)),
                     Presence::Required => {
                         errors.push(incomplete(Cause::Required, self.key_span(child), child))
                     }

@@ -94,7 +94,8 @@ impl<'a> Session<'a> {
             Op::Let(up, index) => {
                 let env = env.above(up);
                 let Binding::Lets(lets) = env.binding else { return self.wrong(expr.span, "no such `let`") };
-                Ok(self.operand(lets[index as usize], env).into())
+                let value = lets[index as usize];
+                if is_path(value) { self.resolve(value, env) } else { Ok(self.operand(value, env).into()) }
             }
             Op::Bound(up) => Ok(bound(env.above(up)).into()),
             Op::Import(import) => self.import(import).map(Target::from),
@@ -104,11 +105,17 @@ impl<'a> Session<'a> {
                 if let Some(result) = self.native_call(base, label, env, expr.span) {
                     return result.map(Target::from);
                 }
-                self.select(crate::with_stack(|| self.resolve(base, env))?, label, expr.span)
+                self.select(self.base(base, env)?, label, expr.span)
             }
             Op::Index(base, index) => crate::with_stack(|| self.index(base, index, env, expr.span)),
             _ => Ok(self.operand(expr, env).into()),
         }
+    }
+
+    /// Resolves the left side of a selector or an index.
+    fn base(&self, expr: &'a Expr<'a>, env: &'a Env<'a>) -> Res<'a, Target<'a>> {
+        let target = crate::with_stack(|| self.resolve(expr, env))?;
+        Ok(Target { is_closed: target.is_closed && !matches!(expr.op, Op::Let(..)), ..target })
     }
 
     fn import(&self, import: &'a Import<'a>) -> Res<'a, &'a Vertex<'a>> {
@@ -152,12 +159,21 @@ impl<'a> Session<'a> {
     }
 
     pub(crate) fn select(&self, base: Target<'a>, label: Label<'a>, span: Span) -> Res<'a, Target<'a>> {
-        let Target { vertex, is_closed } = self.holder(base);
+        let (vertex, is_closed) = (self.holder(base).vertex, base.is_closed);
         if vertex.state.get() == State::Done {
             let exists = || vertex.body.get().is_some_and(|body| self.find_field(body, label).is_some());
+            let may_come = || {
+                vertex.body.get().is_none_or(|body| {
+                    body.stalled
+                        .get()
+                        .iter()
+                        .any(|job| if exists() { job.declares(label) } else { job.may_touch(label, false) })
+                })
+            };
             match vertex.result.get() {
                 Ok(Val::Struct(_)) => {}
-                Err(error) if error.is_wrong() || !exists() => return Err(error),
+                Err(error) if matches!(error.cause, Cause::NotAllowed) && exists() => {}
+                Err(error) if error.is_wrong() || may_come() => return Err(error),
                 Ok(value) if !exists() && (vertex.body.get().is_none() || label.is_regular()) => {
                     self.require(value, Kinds::STRUCT, span)?;
                 }
@@ -189,13 +205,35 @@ impl<'a> Session<'a> {
             self.apply_constraints(body, field);
             return Ok(field);
         }
+        let is_optional = || {
+            body.leaves
+                .borrow()
+                .iter()
+                .any(|leaf| leaf.literal.optional.iter().any(|field| field.label == label))
+        };
+        if let Some(declarer) = self.declarer(vertex, label).filter(|_| !is_optional()) {
+            self.depend_on(declarer);
+            return Err(self.error(
+                Severity::Cycle,
+                Cause::Text(self.text(&format!("cyclic reference to the field {label}"))),
+                span,
+            ));
+        }
         if may_come || (work.is_some() && field.is_some()) {
             self.depend_on(vertex);
         }
         if field.is_some_and(|field| field.presence.get() == Presence::Required) {
             return self.incomplete(span, format!("the required field {label} is missing"));
         }
-        Err(self.error(Severity::Incomplete, Cause::Missing(vertex, label), span))
+        let is_hopeless = work.is_none()
+            && field.is_none()
+            && vertex.result.get().is_ok()
+            && self.rules_out(vertex, body, label);
+        Err(self.error(
+            if is_hopeless { Severity::Wrong } else { Severity::Incomplete },
+            Cause::Missing(vertex, label),
+            span,
+        ))
     }
 
     fn index(
@@ -206,7 +244,7 @@ impl<'a> Session<'a> {
         span: Span,
     ) -> Res<'a, Target<'a>> {
         let position = match self.typed(index, env, Kinds::STRING | Kinds::INT)? {
-            Val::Str(name) => return self.select(self.resolve(base, env)?, self.label(name), span),
+            Val::Str(name) => return self.select(self.base(base, env)?, self.label(name), span),
             Val::Int(position) if position >= 0 => position as usize,
             other => {
                 return self.wrong(index.span, format!("index {} is out of range", self.describe(other)));
@@ -217,7 +255,8 @@ impl<'a> Session<'a> {
         {
             return self.resolve(expr, env);
         }
-        let Target { vertex, is_closed } = self.holder(self.resolve(base, env)?);
+        let list = self.base(base, env)?;
+        let (vertex, is_closed) = (self.holder(list).vertex, list.is_closed);
         self.require(self.value_of(vertex)?, Kinds::LIST, base.span)?;
         let body = self.settled_body(vertex)?;
         let elements = body.elements.get();
@@ -299,6 +338,11 @@ impl<'a> Session<'a> {
             Val::Struct(source) => self.settled_body(source)?,
             list => return self.elements_of(list, expr.span).map(SmallVec::from_slice),
         };
+        if env.vertex.work.get().is_some()
+            && env.vertex.body.get().is_some_and(|own| std::ptr::eq(own, source))
+        {
+            source.is_ranged_over.set(true);
+        }
         let is_missing = |field: &&Vertex<'a>| field.presence.get() == Presence::Required;
         if let Some(label) = source.all_fields().filter(is_missing).find_map(Vertex::label) {
             return self.incomplete(expr.span, format!("the required field {label} is missing"));
@@ -377,4 +421,12 @@ impl<'a> Session<'a> {
 
 fn bound<'a>(env: &'a Env<'a>) -> &'a Vertex<'a> {
     if let Binding::Element(vertex) = env.binding { vertex } else { env.vertex }
+}
+
+/// Whether `expr` is `a.b.c`.
+fn is_path(mut expr: &Expr<'_>) -> bool {
+    while let Op::Select(base, _) = expr.op {
+        expr = base;
+    }
+    matches!(expr.op, Op::Field(..))
 }

@@ -100,6 +100,8 @@ pub(crate) struct Struct<'a> {
     pub has_regular: bool,
     /// Whether it embeds a value, directly or in a comprehension.
     pub embeds: bool,
+    /// Whether it has a comprehension that declares no fixed field, and so need not make a struct.
+    pub may_be_anything: bool,
     /// Whether anything inside it refers to its own fields.
     pub refers_to_itself: bool,
     /// Whether it is plain data from the host or from a builtin.

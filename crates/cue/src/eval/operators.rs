@@ -10,7 +10,7 @@ use super::number;
 use super::scalar::bound_kinds;
 use super::session::Session;
 use super::value::{Check, Kinds, Test, Val};
-use super::vertex::Env;
+use super::vertex::{CLEAN, Env};
 use crate::syntax::{BinaryOp, UnaryOp};
 
 /// The longest string that one operation may build, in bytes.
@@ -88,7 +88,15 @@ impl<'a> Session<'a> {
             && let (Op::Bottom, _, operand) | (_, Op::Bottom, operand) =
                 (left.op, right.op, if matches!(left.op, Op::Bottom) { right } else { left })
         {
-            return Ok(Val::Bool(self.is_bottom(operand, env)? == (op == BinaryOp::Equal)));
+            let outer_taint = self.taint.replace(CLEAN);
+            let is_bottom = self.is_bottom(operand, env);
+            if let (Ok(guess), Some(work), true) =
+                (is_bottom, env.vertex.work.get(), self.taint.get() != CLEAN)
+            {
+                work.guesses.borrow_mut().push((operand, env, guess));
+            }
+            self.taint.set(self.taint.get().min(outer_taint));
+            return Ok(Val::Bool(is_bottom? == (op == BinaryOp::Equal)));
         }
         let (a, b) = match (self.concrete(left, env), self.concrete(right, env)) {
             (Ok(a), Ok(b)) => (a, b),
@@ -172,7 +180,7 @@ impl<'a> Session<'a> {
     }
 
     /// `operand == _|_`: whether it fails, holds something wrong, or is not concrete.
-    fn is_bottom(&self, operand: &'a Expr<'a>, env: &'a Env<'a>) -> Res<'a, bool> {
+    pub(super) fn is_bottom(&self, operand: &'a Expr<'a>, env: &'a Env<'a>) -> Res<'a, bool> {
         let verdict = self.concrete(operand, env).and_then(|value| match value {
             Val::Struct(vertex) | Val::List(vertex) => self.check(vertex),
             _ => Ok(()),

@@ -3,19 +3,22 @@
 //! A scalar target gives its value. A struct or a list is shared if nothing else is added to the
 //! vertex, and otherwise gives its conjuncts.
 //!
-//! A reference is cyclic if its target encloses the vertex, or was already followed on the way here.
-//! It is expanded only if the vertex also has a conjunct that is not cyclic, such as the data that
-//! meets a recursive definition. That conjunct is finite, so expansion ends. Otherwise the vertex is
-//! a structural cycle.
+//! A reference that leads to an enclosing vertex is expanded only if the vertex also has a value that
+//! is not cyclic, such as the data that meets a recursive definition. One that was already followed on
+//! the way here is expanded only while some conjunct has not been through a cycle. Both run out, and
+//! then the vertex is a structural cycle.
 
-use super::closed::{Graft, Scope, ScopeKind};
+use super::closed::Scope;
 use super::disjunction::Pending;
-use super::error::Res;
+use super::error::{Cause, Res, Severity};
 use super::ir::{Expr, Op};
 use super::schedule::{Job, Work};
 use super::session::Session;
 use super::value::Val;
-use super::vertex::{CLEAN, Conjunct, Place, Site, State, Trail, Vertex, flag};
+use super::vertex::{CLEAN, Conjunct, Lineage, Place, Site, State, Trail, Vertex, flag};
+
+/// A field that its own struct embeds, and that gains more conjuncts than this, feeds itself.
+const MAX_WATCHED: usize = 1000;
 
 /// What a reference found.
 #[derive(Clone, Copy)]
@@ -29,6 +32,16 @@ impl<'a> From<&'a Vertex<'a>> for Target<'a> {
     fn from(vertex: &'a Vertex<'a>) -> Target<'a> {
         Target { vertex, is_closed: false }
     }
+}
+
+/// A target, and how many of its conjuncts were added at `site`.
+#[derive(Clone, Copy)]
+pub(crate) struct Watched<'a> {
+    target: &'a Vertex<'a>,
+    expr: &'a Expr<'a>,
+    seen: usize,
+    site: Site<'a>,
+    is_operand: bool,
 }
 
 impl<'a> Session<'a> {
@@ -54,15 +67,31 @@ impl<'a> Session<'a> {
             }
         }
         vertex.set(flag::COMPOSITE);
-        let is_cyclic = trail().any(|step| step.target.is(target))
-            || std::iter::successors(vertex.parent, |above| above.parent)
-                .take_while(|above| above.depth >= target.depth)
-                .any(|above| above.is(target));
-        if is_cyclic && !work.has_acyclic.get() {
+        let encloses = std::iter::successors(vertex.parent, |above| above.parent)
+            .take_while(|above| above.depth >= target.depth)
+            .any(|above| above.is(target));
+        let (has_fresh, has_acyclic) = (work.has_fresh.get(), work.has_acyclic.get());
+        let origin = site.trail.map_or(expr, |trail| trail.origin);
+        let mut next = Some(self.alloc(Trail { target, at: vertex, origin, up: site.trail }));
+        let mut lineage = site.lineage;
+        if encloses {
+            lineage = Lineage::Cyclic;
+        } else if has_fresh && lineage == Lineage::Repeated {
+            next = site.trail;
+        } else if trail().any(|step| step.target.is(target)) {
+            match lineage {
+                Lineage::Optional if has_fresh => (lineage, next) = (Lineage::Repeated, None),
+                _ if has_fresh && has_acyclic => {}
+                _ => lineage = Lineage::Cyclic,
+            }
+        }
+        if (encloses && !has_acyclic)
+            || (lineage == Lineage::Cyclic && !has_fresh && trail().any(|step| step.target.is(target)))
+        {
             work.cyclic.borrow_mut().push(conjunct);
             return Ok(());
         }
-        if !is_cyclic && self.is_alone(vertex, work) && self.share(vertex, target) {
+        if !encloses && self.is_alone(vertex, work) && self.share(vertex, target) {
             if is_closed || Scope::closes(site.scope) {
                 vertex.set(flag::SHARES_CLOSED);
             }
@@ -74,22 +103,48 @@ impl<'a> Session<'a> {
         }
         work.added.borrow_mut().push(key);
 
-        let trail = Some(self.alloc(Trail {
-            target,
-            at: vertex,
-            origin: site.trail.map_or(expr, |trail| trail.origin),
-            is_cyclic: is_cyclic || site.is_cyclic(),
-            up: site.trail,
-        }));
-        let scope =
-            if is_closed { Scope::inside(self, site.scope, ScopeKind::Definition) } else { site.scope };
-        let mut graft = Graft::onto(scope);
-        for link in target.conjuncts() {
-            let Conjunct { expr, site } = link.conjunct;
-            let site = Site { env: site.env, scope: graft.apply(self, site.scope), trail };
-            self.add(vertex, work, site.with(expr), is_operand);
+        let scope = if is_closed { Scope::definition(self, site.scope, vertex) } else { site.scope };
+        let mut watched =
+            Watched { target, expr, seen: 0, site: Site { scope, trail: next, lineage, ..site }, is_operand };
+        self.copy(vertex, work, &mut watched);
+        let mut above = std::iter::successors(target.parent, |above| above.parent)
+            .take_while(|above| above.depth >= vertex.depth);
+        if above.any(|above| std::ptr::eq(above, vertex)) {
+            work.watched.borrow_mut().push(watched);
         }
-        if target.has(flag::FORBIDDEN) { Err(self.not_allowed(target)) } else { Ok(()) }
+        Ok(())
+    }
+
+    /// Adds the conjuncts of a target that have not been added yet, and tells whether there were any.
+    fn copy(&self, vertex: &'a Vertex<'a>, work: &'a Work<'a>, watched: &mut Watched<'a>) -> bool {
+        let before = watched.seen;
+        for link in watched.target.conjuncts().skip(before) {
+            let Conjunct { expr, site } = link.conjunct;
+            let site = Site { env: site.env, ..watched.site };
+            self.add(vertex, work, site.with(expr), watched.is_operand);
+            watched.seen += 1;
+        }
+        watched.seen > before
+    }
+
+    /// Adds what watched targets have gained since they were copied, as in `{a: b: x: 1, b: y: 2, b, a}`.
+    pub(super) fn catch_up(&self, vertex: &'a Vertex<'a>, work: &'a Work<'a>) -> bool {
+        let mut any = false;
+        let count = work.watched.borrow().len();
+        for index in 0..count {
+            let mut watched = work.watched.borrow()[index];
+            if let (true, Ok(now)) =
+                (watched.expr.is_reference(), self.resolve(watched.expr, watched.site.env))
+            {
+                watched.target = now.vertex;
+            }
+            if watched.seen > MAX_WATCHED {
+                work.fail(self.error(Severity::Wrong, Cause::StructuralCycle, watched.expr.span));
+            }
+            any |= self.copy(vertex, work, &mut watched);
+            work.watched.borrow_mut()[index] = watched;
+        }
+        any
     }
 
     fn add_scalar(
@@ -106,7 +161,7 @@ impl<'a> Session<'a> {
                 let pending = Pending { items: self.constants(choice), site, level: work.level.get(), span };
                 work.disjunctions.borrow_mut().push(pending);
             }
-            value => self.constrain(&work.scalar, value, span)?,
+            value => self.add_value(vertex, work, value, site, span)?,
         }
         Ok(())
     }
@@ -134,7 +189,7 @@ impl<'a> Session<'a> {
     /// Queues the cyclic references again if they may now be expanded, and tells whether it did.
     pub(super) fn release_cyclic(&self, work: &'a Work<'a>) -> bool {
         let mut cyclic = work.cyclic.borrow_mut();
-        let releases = work.has_acyclic.get() && !cyclic.is_empty();
+        let releases = !cyclic.is_empty() && work.has_acyclic.get() && work.has_fresh.get();
         if releases {
             cyclic.drain(..).for_each(|conjunct| work.push(Job::Add(conjunct.expr, false), conjunct.site));
         }

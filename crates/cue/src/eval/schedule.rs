@@ -13,12 +13,13 @@ use std::cell::{Cell, RefCell};
 use bumpalo::collections::Vec as BumpVec;
 
 use super::disjunction::Pending;
-use super::error::{Error, Res};
+use super::error::{Error, Res, Severity};
 use super::ir::{Expr, Member, Op, Reach};
 use super::label::Label;
+use super::reference::Watched;
 use super::scalar::Scalar;
 use super::session::Session;
-use super::vertex::{Conjunct, Site, Vertex};
+use super::vertex::{Conjunct, Env, Site, Vertex};
 
 /// The state of a vertex while it is being evaluated. It is reused afterwards.
 pub(crate) struct Work<'a> {
@@ -29,11 +30,22 @@ pub(crate) struct Work<'a> {
     pub disjunctions: RefCell<BumpVec<'a, Pending<'a>>>,
     /// How many disjunctions enclose the alternative that is being added.
     pub level: Cell<u32>,
+    /// The index of the first task that came from an alternative.
+    pub first_chosen: Cell<usize>,
     /// The targets that were added, with the scope they were added in and whether they closed it.
     pub added: RefCell<BumpVec<'a, (usize, usize, bool)>>,
     /// References that close a cycle, and wait for a conjunct that ends it.
     pub cyclic: RefCell<BumpVec<'a, Conjunct<'a>>>,
+    /// Whether a value that is not cyclic was added.
     pub has_acyclic: Cell<bool>,
+    /// Whether any conjunct was added that no cycle has led to.
+    pub has_fresh: Cell<bool>,
+    /// Whether `_` was added, which keeps a literal without fields from making a struct.
+    pub has_top: Cell<bool>,
+    /// Its own fields whose conjuncts were copied, and may get more.
+    pub watched: RefCell<BumpVec<'a, Watched<'a>>>,
+    /// Comparisons with `_|_` that read unfinished vertices, to be confirmed at the end.
+    pub guesses: RefCell<BumpVec<'a, (&'a Expr<'a>, &'a Env<'a>, bool)>>,
     pub lists: RefCell<BumpVec<'a, Elements<'a>>>,
     pub has_host_list: Cell<bool>,
     pub failure: Cell<Option<&'a Error<'a>>>,
@@ -76,7 +88,11 @@ impl<'a> Job<'a> {
         matches!(self, Job::Add(expr, _) if expr.is_reference() || matches!(expr.op, Op::Fold(..)))
     }
 
-    fn may_touch(self, label: Label<'a>, exists: bool) -> bool {
+    pub fn declares(self, label: Label<'a>) -> bool {
+        matches!(self, Job::Member(Member::Comprehension(inner), _) if inner.labels.contains(&label))
+    }
+
+    pub fn may_touch(self, label: Label<'a>, exists: bool) -> bool {
         let reach = match self {
             Job::Add(expr, _) if expr.is_reference() || matches!(expr.op, Op::Call(..) | Op::Fold(..)) => {
                 Reach::Any
@@ -134,6 +150,23 @@ impl<'a> Work<'a> {
         errors.rev().max_by_key(|error| error.severity)
     }
 
+    pub fn stalls_in_choice(&self) -> bool {
+        self.tasks
+            .borrow()
+            .iter()
+            .skip(self.first_chosen.get())
+            .any(|task| matches!(task.progress, Progress::Stalled(_)))
+    }
+
+    pub fn stalled_jobs(&self) -> Vec<Job<'a>> {
+        self.tasks
+            .borrow()
+            .iter()
+            .filter(|task| matches!(task.progress, Progress::Stalled(_)))
+            .map(|task| task.job)
+            .collect()
+    }
+
     pub fn fail(&self, error: &'a Error<'a>) {
         if self.failure.get().is_none() {
             self.failure.set(Some(error));
@@ -156,9 +189,14 @@ impl<'a> Session<'a> {
                 settled: Cell::new(0),
                 disjunctions: RefCell::new(BumpVec::new_in(self.bump)),
                 level: Cell::new(0),
+                first_chosen: Cell::new(usize::MAX),
                 added: RefCell::new(BumpVec::new_in(self.bump)),
                 cyclic: RefCell::new(BumpVec::new_in(self.bump)),
                 has_acyclic: Cell::new(false),
+                has_fresh: Cell::new(false),
+                has_top: Cell::new(false),
+                watched: RefCell::new(BumpVec::new_in(self.bump)),
+                guesses: RefCell::new(BumpVec::new_in(self.bump)),
                 lists: RefCell::new(BumpVec::new_in(self.bump)),
                 has_host_list: Cell::new(false),
                 failure: Cell::new(None),
@@ -172,9 +210,14 @@ impl<'a> Session<'a> {
         work.settled.set(0);
         work.disjunctions.borrow_mut().clear();
         work.level.set(0);
+        work.first_chosen.set(usize::MAX);
         work.added.borrow_mut().clear();
         work.cyclic.borrow_mut().clear();
         work.has_acyclic.set(false);
+        work.has_fresh.set(false);
+        work.has_top.set(false);
+        work.watched.borrow_mut().clear();
+        work.guesses.borrow_mut().clear();
         work.lists.borrow_mut().clear();
         work.has_host_list.set(false);
         work.failure.set(None);
@@ -256,6 +299,29 @@ impl<'a> Session<'a> {
                     .any(|task| !matches!(task.progress, Progress::Done) && task.job.may_touch(label, false)))
     }
 
+    /// The unfinished vertex, at or above `vertex`, whose running comprehension declares the field.
+    pub(super) fn declarer(&self, vertex: &'a Vertex<'a>, label: Label<'a>) -> Option<&'a Vertex<'a>> {
+        let mut path = smallvec::SmallVec::<[Label<'a>; 8]>::from_elem(label, 1);
+        for above in std::iter::successors(Some(vertex), |vertex| vertex.parent) {
+            let is_declaring = |task: &Task<'a>| match (task.job, task.progress) {
+                (
+                    Job::Member(Member::Comprehension(inner), _),
+                    Progress::Running | Progress::Stalled(Error { severity: Severity::Cycle, .. }),
+                ) => declares(inner.body, &path),
+                _ => false,
+            };
+            if above
+                .work
+                .get()
+                .is_some_and(|work| work.tasks.borrow()[work.settled.get()..].iter().any(is_declaring))
+            {
+                return Some(above);
+            }
+            path.push(above.label()?);
+        }
+        None
+    }
+
     /// Notes that what is being evaluated has read `vertex`, which is unfinished or tainted.
     pub(super) fn depend_on(&self, vertex: &Vertex<'a>) {
         self.taint.set(self.taint.get().min(vertex.taint.get()));
@@ -267,4 +333,10 @@ impl<'a> Session<'a> {
             provisional.drain(mark..).for_each(Vertex::reset);
         }
     }
+}
+
+/// Whether a literal spells out the field at `path`, which is given from the inside out.
+fn declares<'a>(expr: &Expr<'a>, path: &[Label<'a>]) -> bool {
+    let Some((outermost, rest)) = path.split_last() else { return true };
+    matches!(expr.op, Op::Struct(literal) if literal.fields.iter().any(|field| field.label == *outermost && declares(field.value, rest)))
 }

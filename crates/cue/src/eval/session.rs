@@ -12,7 +12,7 @@ use super::ir::{Expr, Field, Item, List, Op, Struct};
 use super::label::{Class, Label, Name};
 use super::schedule::Work;
 use super::value::Val;
-use super::vertex::{Binding, CLEAN, Conjunct, Env, Link, Place, Site, Vertex};
+use super::vertex::{Binding, CLEAN, Conjunct, Env, Lineage, Link, Place, Site, Vertex};
 use crate::host::Natives;
 use crate::load::Program;
 use crate::syntax::Presence;
@@ -83,7 +83,13 @@ impl<'a> Session<'a> {
             arena,
             natives: None,
             names: RefCell::default(),
-            empty: arena.bump.alloc(Env { up: None, vertex, trail: None, binding: Binding::Lets(&[]) }),
+            empty: arena.bump.alloc(Env {
+                up: None,
+                vertex,
+                trail: None,
+                lineage: Lineage::Plain,
+                binding: Binding::Lets(&[]),
+            }),
             roots: RefCell::default(),
             operands: RefCell::default(),
             index: RefCell::default(),
@@ -216,7 +222,7 @@ impl<'a> Session<'a> {
     }
 
     pub(crate) fn site(&self, env: &'a Env<'a>) -> Site<'a> {
-        Site { env, scope: None, trail: env.trail }
+        Site { env, scope: None, trail: env.trail, lineage: env.lineage }
     }
 
     /// An unevaluated vertex that is the unification of `conjuncts`.

@@ -8,19 +8,19 @@ use smallvec::SmallVec;
 
 use super::closed::{Scope, ScopeKind};
 use super::error::Res;
-use super::ir::{Clause, Item, List, Member, Op, Struct};
+use super::ir::{Clause, Expr, Item, List, Member, Op, Struct};
 use super::label::Label;
 use super::schedule::{Elements, Job, Work};
 use super::session::Session;
-use super::value::{Kinds, Val};
-use super::vertex::{Binding, Body, Conjunct, Constraint, Env, Leaf, Place, Site, Vertex, flag};
-use crate::syntax::Presence;
+use super::value::{Kinds, Test, Val, checks};
+use super::vertex::{Binding, Body, Conjunct, Constraint, Env, Leaf, Lineage, Place, Site, Vertex, flag};
+use crate::syntax::{BinaryOp, Presence};
 
 /// Structs with more fields than this are searched through [`Session::index`].
 const SCANNED_FIELDS: usize = 24;
 
 impl<'a> Session<'a> {
-    fn body_for(&self, vertex: &'a Vertex<'a>) -> &'a Body<'a> {
+    pub(super) fn body_for(&self, vertex: &'a Vertex<'a>) -> &'a Body<'a> {
         vertex.body.get().unwrap_or_else(|| {
             let body = self.alloc(Body {
                 fields: RefCell::new(BumpVec::new_in(self.bump)),
@@ -28,6 +28,8 @@ impl<'a> Session<'a> {
                 constraints: RefCell::new(BumpVec::new_in(self.bump)),
                 elements: Cell::new(&[]),
                 rest: Cell::new(None),
+                stalled: Cell::new(&[]),
+                is_ranged_over: Cell::new(false),
                 checks: Cell::new(None),
             });
             vertex.body.set(Some(body));
@@ -79,19 +81,28 @@ impl<'a> Session<'a> {
         is_operand: bool,
         yielded: bool,
     ) {
-        if literal.has_regular || (!literal.embeds && !yielded) {
+        if literal.has_regular
+            || (!literal.embeds
+                && !literal.may_be_anything
+                && (!yielded || work.scalar.get().kinds.admits(Kinds::STRUCT)))
+        {
             work.record(self.compose(&work.scalar, Kinds::STRUCT, &literal.span, literal.is_data));
         }
-        if !site.is_cyclic() && (literal.has_regular || !literal.embeds) {
+        if !site.is_cyclic() {
             work.has_acyclic.set(true);
         }
         if !literal.is_data {
-            let trail = if yielded { site.env.trail } else { site.trail };
-            site.env =
-                self.alloc(Env { up: Some(site.env), vertex, trail, binding: Binding::Lets(literal.lets) });
+            let Site { trail, lineage, .. } = if yielded { self.site(site.env) } else { site };
+            site.env = self.alloc(Env {
+                up: Some(site.env),
+                vertex,
+                trail,
+                lineage,
+                binding: Binding::Lets(literal.lets),
+            });
         }
         if literal.embeds && !yielded {
-            site.scope = Scope::inside(self, site.scope, ScopeKind::Host);
+            site.scope = Scope::inside(self, site.scope, ScopeKind::Host(vertex));
         }
         let body = self.body_for(vertex);
         let leaf = body.leaves.borrow().len() as u32;
@@ -137,7 +148,14 @@ impl<'a> Session<'a> {
         match *member {
             Member::Embed(value) => self.embed(vertex, work, site.with(value)),
             Member::Dynamic { label, presence, value } => {
-                let field = self.declare(vertex, body, self.computed_label(label, site.env)?, presence);
+                let name = self.computed_label(label, site.env)?;
+                if body.is_ranged_over.get() && self.find_field(body, name).is_none() {
+                    return self.wrong(
+                        label.span,
+                        format!("cannot add {name} to a struct that a loop of its own ranges over"),
+                    );
+                }
+                let field = self.declare(vertex, body, name, presence);
                 self.link(field, site.with(value), &label.span, Some(leaf));
             }
             Member::Pattern { pattern, value } => {
@@ -177,12 +195,12 @@ impl<'a> Session<'a> {
         // A comprehension can end a recursion, so operands inside one start a new trail.
         let Some((clause, rest)) = clauses.split_first() else {
             return Ok(visit(if env.trail.is_some() {
-                self.alloc(Env { trail: None, ..*env })
+                self.alloc(Env { trail: None, lineage: Lineage::Plain, ..*env })
             } else {
                 env
             }));
         };
-        let bind = |binding| self.alloc(Env { up: Some(env), vertex: env.vertex, trail: env.trail, binding });
+        let bind = |binding| self.alloc(Env { up: Some(env), binding, ..*env });
         let mut proceed = |env| crate::with_stack(|| self.each(rest, env, visit));
         match *clause {
             Clause::If(condition) if self.boolean(condition, env)? => proceed(env),
@@ -212,18 +230,32 @@ impl<'a> Session<'a> {
                     let first = literal.optional.partition_point(|other| other.label.id() < label.id());
                     for optional in literal.optional[first..].iter().take_while(|other| other.label == label)
                     {
-                        self.link(field, site.with(optional.value), &optional.span, Some(leaf));
+                        self.link(field, site.optional().with(optional.value), &optional.span, Some(leaf));
                     }
                 }
                 Constraint::Pattern(pattern, &Conjunct { expr, site }) => {
-                    if label.is_regular() && self.matches(pattern, Val::Str(label.text())) {
+                    if let Some(failure) = label.is_regular().then(|| self.malformed(pattern)).flatten() {
+                        self.link(field, site.with(failure), &Span::NONE, None);
+                    } else if label.is_regular() && self.matches(pattern, Val::Str(label.text())) {
                         let binding = Binding::Element(field);
                         let env = self.alloc(Env { up: Some(site.env), binding, ..*site.env });
-                        self.link(field, Site { env, ..site }.with(expr), &Span::NONE, None);
+                        self.link(field, Site { env, ..site }.optional().with(expr), &Span::NONE, None);
                     }
                 }
             }
         }
+    }
+
+    /// An expression that fails, if `pattern` holds a regular expression that does not compile.
+    fn malformed(&self, pattern: Val<'a>) -> Option<&'a Expr<'a>> {
+        let Val::Type(_, first) = pattern else { return None };
+        checks(first).find_map(|check| {
+            let Test::Bound(BinaryOp::Match | BinaryOp::NotMatch, Val::Str(text)) = check.test else {
+                return None;
+            };
+            let message = self.string(&cuechart_data::regex::compile(text).err()?.message);
+            Some(self.expr(Op::Fail(self.constant(message, check.span)), check.span))
+        })
     }
 
     /// What `label` would be if `vertex` had it. The result has no conjuncts if nothing constrains it.
@@ -278,7 +310,7 @@ impl<'a> Session<'a> {
                 }
             }
         }
-        let rest = list.rest.map(|rest| site.with(rest));
+        let rest = list.rest.map(|rest| site.optional().with(rest));
         work.lists.borrow_mut().push(Elements { items: self.slice(&items), rest, literal: conjunct.expr });
         Ok(())
     }

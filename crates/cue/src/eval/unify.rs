@@ -1,14 +1,16 @@
 //! Evaluates one vertex from its conjuncts.
 
+use cuechart_data::Span;
+
 use super::closed::{Scope, ScopeKind};
 use super::disjunction::Pending;
 use super::error::{Cause, Error, Res, Severity};
-use super::ir::{Disjunct, Op};
+use super::ir::{Disjunct, Expr, Op, Struct};
 use super::scalar::Scalar;
 use super::schedule::{Job, Work};
 use super::session::Session;
-use super::value::{Kinds, Val};
-use super::vertex::{Binding, CLEAN, Conjunct, Env, Site, State, Vertex, flag};
+use super::value::{Kinds, Test, Val, checks};
+use super::vertex::{Binding, CLEAN, Conjunct, Env, Leaf, Lineage, Place, Site, State, Vertex};
 use crate::syntax::BinaryOp;
 
 /// The deepest that values nest, counting fields, elements and calls.
@@ -32,6 +34,8 @@ pub(super) struct Open<'a> {
     pub is_scalar_only: bool,
     pub has_host_list: bool,
     pub tasks_left: usize,
+    /// A digest of the fields that are not allowed so far.
+    pub outsiders: usize,
 }
 
 impl<'a> Session<'a> {
@@ -50,7 +54,6 @@ impl<'a> Session<'a> {
         if let Some(link) = vertex.last.get().filter(|link| link.previous.is_none())
             && let Op::Const(value @ (Val::Null | Val::Bool(_) | Val::Int(_) | Val::Str(_))) =
                 link.conjunct.expr.op
-            && !vertex.has(flag::FORBIDDEN)
         {
             vertex.span.set(&link.conjunct.expr.span);
             vertex.result.set(Ok(value));
@@ -85,9 +88,7 @@ impl<'a> Session<'a> {
 
     fn refusal(&self, vertex: &'a Vertex<'a>, height: u32) -> Option<&'a Error<'a>> {
         let newest = vertex.last.get()?;
-        if vertex.has(flag::FORBIDDEN) {
-            return Some(self.not_allowed(vertex));
-        }
+
         if self.fatal.get().is_none() && (vertex.depth > MAX_DEPTH || height > MAX_CHAIN) {
             let message = if height > MAX_CHAIN {
                 format!("more than {MAX_CHAIN} values wait for each other")
@@ -122,12 +123,15 @@ impl<'a> Session<'a> {
                     break;
                 };
                 work.level.set(disjunction.level + 1);
+                work.first_chosen.set(work.first_chosen.get().min(work.tasks.borrow().len()));
                 self.add(vertex, work, disjunction.site.with(choice.expr), false);
                 progressed = true;
                 continue;
             }
             work.level.set(0);
-            if self.run_tasks(vertex, work, 0, |_| true) {
+            if self.run_tasks(vertex, work, 0, |_| true)
+                || (!matches!(vertex.place, Place::Branch(_)) && self.catch_up(vertex, work))
+            {
                 progressed = true;
             } else if !(std::mem::take(&mut progressed) && self.wake_stalled(work)) {
                 break;
@@ -136,9 +140,13 @@ impl<'a> Session<'a> {
         if work.failure.get().is_some() {
             outcome = Outcome::Finished;
         }
-        self.conclude(vertex, work, outcome);
+        self.conclude(vertex, work, &mut outcome);
+        let guesses = work.guesses.borrow().to_vec();
         vertex.work.set(None);
         self.return_work(work);
+        if !guesses.is_empty() && vertex.result.get().is_ok() {
+            self.confirm(vertex, &guesses);
+        }
         outcome
     }
 
@@ -153,6 +161,7 @@ impl<'a> Session<'a> {
             is_scalar_only,
             has_host_list: work.has_host_list.get(),
             tasks_left: work.unfinished(),
+            outsiders: 0,
         }
     }
 
@@ -166,6 +175,9 @@ impl<'a> Session<'a> {
     ) {
         self.count(|stats| stats.conjuncts += 1);
         let Conjunct { expr, site } = conjunct;
+        if site.lineage <= Lineage::Optional {
+            work.has_fresh.set(true);
+        }
         match expr.op {
             Op::Const(Val::Struct(target) | Val::List(target)) => {
                 work.push(Job::Add(self.expr(Op::Vertex(target), expr.span), is_operand), site);
@@ -173,35 +185,62 @@ impl<'a> Session<'a> {
             Op::Const(Val::Choice(choice)) => {
                 work.push(Job::Add(self.expr(Op::Vertex(choice.owner), expr.span), is_operand), site);
             }
-            Op::Const(value) => {
-                if !site.is_cyclic() && !matches!(value, Val::Type(Kinds::ANY, None)) {
-                    work.has_acyclic.set(true);
-                }
-                work.record(self.constrain(&work.scalar, value, &expr.span));
-            }
+            Op::Const(value) => work.record(self.add_value(vertex, work, value, site, &expr.span)),
             Op::Unify(operands) => {
                 for operand in operands {
                     crate::with_stack(|| self.add(vertex, work, site.with(operand), true));
                 }
             }
             Op::Disjoin(items) => {
-                let pending = Pending { items, site, level: work.level.get(), span: &expr.span };
+                let pending =
+                    Pending { items, site: site.optional(), level: work.level.get(), span: &expr.span };
                 work.disjunctions.borrow_mut().push(pending);
             }
             Op::Struct(literal) => self.add_struct(vertex, work, literal, site, is_operand, false),
             Op::List(list) => self.add_list(vertex, work, conjunct, list),
             Op::Alias(value) => {
-                let env =
-                    Env { up: Some(site.env), vertex, trail: site.trail, binding: Binding::Element(vertex) };
+                let env = Env {
+                    up: Some(site.env),
+                    vertex,
+                    trail: site.trail,
+                    lineage: site.lineage,
+                    binding: Binding::Element(vertex),
+                };
                 self.add(vertex, work, Site { env: self.alloc(env), ..site }.with(value), is_operand);
             }
             Op::Close(value) => {
-                work.record(self.restrict(&work.scalar, Kinds::STRUCT, &expr.span));
+                work.record(self.compose(&work.scalar, Kinds::STRUCT, &expr.span, false));
+                self.body_for(vertex);
                 let scope = Scope::inside(self, site.scope, ScopeKind::Close(vertex));
                 self.add(vertex, work, Site { scope, ..site }.with(value), is_operand);
             }
             _ => work.push(Job::Add(expr, is_operand), site),
         }
+    }
+
+    /// Adds a value that is neither a struct, a list nor a disjunction.
+    pub(super) fn add_value(
+        &self,
+        vertex: &'a Vertex<'a>,
+        work: &'a Work<'a>,
+        value: Val<'a>,
+        site: Site<'a>,
+        span: &'a Span,
+    ) -> Res<'a, ()> {
+        if !site.is_cyclic() {
+            work.has_acyclic.set(true);
+        }
+        if let Val::Type(kinds, first) = value {
+            work.has_top.set(work.has_top.get() || kinds == Kinds::ANY);
+            if site.scope.is_some()
+                && checks(first)
+                    .any(|check| matches!(check.test, Test::Validator(builtin, ..) if builtin.opens()))
+            {
+                let literal = self.alloc(Struct { is_open: true, ..Struct::default() });
+                self.body_for(vertex).leaves.borrow_mut().push(Leaf { literal, site, is_operand: false });
+            }
+        }
+        self.constrain(&work.scalar, value, span)
     }
 
     pub(super) fn add_computed(
@@ -240,12 +279,24 @@ impl<'a> Session<'a> {
                 self.add_target(vertex, work, target.into(), conjunct, is_operand)
             }
             Val::Choice(choice) => self.add_target(vertex, work, choice.owner.into(), conjunct, is_operand),
-            value => self.constrain(&work.scalar, value, &expr.span),
+            value => self.add_value(vertex, work, value, site, &expr.span),
+        }
+    }
+
+    /// Fails `vertex` if a comparison with `_|_` no longer holds now that it is finished.
+    fn confirm(&self, vertex: &'a Vertex<'a>, guesses: &[(&'a Expr<'a>, &'a Env<'a>, bool)]) {
+        let mark = self.provisional.borrow().len();
+        let changed = guesses
+            .iter()
+            .find(|(expr, env, guess)| self.is_bottom(expr, env).is_ok_and(|now| now != *guess));
+        self.forget_since(mark);
+        if let Some((expr, ..)) = changed {
+            vertex.result.set(self.wrong(expr.span, "the condition depends on its own outcome"));
         }
     }
 
     /// Turns what was added into the vertex's result.
-    fn conclude(&self, vertex: &'a Vertex<'a>, work: &'a Work<'a>, outcome: Outcome<'a>) {
+    fn conclude(&self, vertex: &'a Vertex<'a>, work: &'a Work<'a>, outcome: &mut Outcome<'a>) {
         let is_final = matches!(outcome, Outcome::Finished);
         if let Some(target) = vertex.forward.get() {
             vertex.span.set(target.span.get());
@@ -260,6 +311,7 @@ impl<'a> Session<'a> {
         let mut stalled = work.stalled();
         if let Some(body) = vertex.body.get() {
             if scalar.is_unconstrained()
+                && !work.has_top.get()
                 && scalar.kinds.admits(Kinds::STRUCT)
                 && !body.leaves.borrow().is_empty()
             {
@@ -267,17 +319,16 @@ impl<'a> Session<'a> {
                 scalar.is_composite = true;
             }
             work.record(self.merge_lists(vertex, work, body));
+            if stalled.is_some() {
+                body.stalled.set(self.slice(&work.stalled_jobs()));
+            }
             body.all_fields().for_each(|field| self.apply_constraints(body, field));
-            // An embedding that is still to come may allow more fields.
-            let may_widen = match outcome {
-                Outcome::Open(open) => {
-                    let pending = work.disjunctions.borrow();
-                    work.unfinished() > 0
-                        || pending.iter().chain([&open.disjunction]).any(|d| d.site.scope.is_some())
-                }
-                Outcome::Finished => stalled.is_some(),
-            };
-            if !may_widen && work.failure.get().is_none() {
+            if let Outcome::Open(open) = outcome {
+                work.disjunctions.borrow_mut().push(open.disjunction);
+                work.record(
+                    self.check_closed_so_far(vertex, body, work).map(|digest| open.outsiders = digest),
+                );
+            } else if stalled.is_none() && work.failure.get().is_none() {
                 work.record(self.check_closed(vertex, body));
             }
             if scalar.is_composite && is_final {
@@ -286,7 +337,9 @@ impl<'a> Session<'a> {
         }
         // In `a: 1 & b, b: a` the cycle's other end confirms the value when it is evaluated again.
         if !is_final
-            || (scalar.atom.is_some() && stalled.is_some_and(|error| error.severity == Severity::Cycle))
+            || (scalar.atom.is_some()
+                && !work.stalls_in_choice()
+                && stalled.is_some_and(|error| error.severity == Severity::Cycle))
         {
             stalled = None;
         }

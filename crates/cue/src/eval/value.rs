@@ -46,6 +46,10 @@ impl Kinds {
         self.0 & other.0 != 0
     }
 
+    pub(crate) const fn with(self, other: Kinds) -> Kinds {
+        Kinds(self.0 | other.0)
+    }
+
     /// This set less the kinds of `other`.
     pub fn without(self, other: Kinds) -> Kinds {
         Kinds(self.0 & !other.0)

@@ -10,7 +10,7 @@ use super::closed::Scope;
 use super::error::Res;
 use super::ir::{Expr, Struct};
 use super::label::Label;
-use super::schedule::Work;
+use super::schedule::{Job, Work};
 use super::value::{Check, Kinds, Val};
 use crate::syntax::Presence;
 
@@ -63,7 +63,7 @@ pub(crate) enum State {
 pub(crate) mod flag {
     /// A struct or a list took part, so its value alone cannot stand for its conjuncts.
     pub const COMPOSITE: u8 = 1;
-    /// It shares its target through a definition, so what is selected from it is closed.
+    /// It shares its target through a definition, which makes it closed.
     pub const SHARES_CLOSED: u8 = 2;
     /// Nothing below it is wrong.
     pub const CHECKED: u8 = 4;
@@ -168,6 +168,18 @@ pub(crate) struct Site<'a> {
     pub env: &'a Env<'a>,
     pub scope: Option<&'a Scope<'a>>,
     pub trail: Option<&'a Trail<'a>>,
+    pub lineage: Lineage,
+}
+
+/// How a conjunct stands to structural cycles. Its children inherit this.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Lineage {
+    Plain,
+    /// It comes from an optional field, a pattern, a list's type or an alternative.
+    Optional,
+    /// It was optional, and has had the one further turn of a cycle that this allows.
+    Repeated,
+    Cyclic,
 }
 
 impl<'a> Site<'a> {
@@ -176,7 +188,11 @@ impl<'a> Site<'a> {
     }
 
     pub fn is_cyclic(self) -> bool {
-        self.trail.is_some_and(|trail| trail.is_cyclic)
+        self.lineage == Lineage::Cyclic
+    }
+
+    pub fn optional(self) -> Site<'a> {
+        Site { lineage: self.lineage.max(Lineage::Optional), ..self }
     }
 }
 
@@ -187,7 +203,7 @@ pub(crate) struct Trail<'a> {
     pub at: &'a Vertex<'a>,
     /// The first reference of the trail.
     pub origin: &'a Expr<'a>,
-    pub is_cyclic: bool,
+
     pub up: Option<&'a Trail<'a>>,
 }
 
@@ -198,6 +214,7 @@ pub(crate) struct Env<'a> {
     pub vertex: &'a Vertex<'a>,
     /// The trail that operands evaluated here start with.
     pub trail: Option<&'a Trail<'a>>,
+    pub lineage: Lineage,
     pub binding: Binding<'a>,
 }
 
@@ -222,6 +239,10 @@ pub(crate) struct Body<'a> {
     pub elements: Cell<&'a [&'a Vertex<'a>]>,
     /// The types of further elements; `None` for a closed list.
     pub rest: Cell<Option<&'a [Conjunct<'a>]>>,
+    /// The tasks that could not finish.
+    pub stalled: Cell<&'a [Job<'a>]>,
+    /// Whether one of its own comprehensions has ranged over its fields.
+    pub is_ranged_over: Cell<bool>,
     /// Validators, which wait until the children are wanted.
     pub checks: Cell<Option<&'a Check<'a>>>,
 }

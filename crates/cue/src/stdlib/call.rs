@@ -52,6 +52,11 @@ impl Builtin {
         Builtin { optional, ..self }
     }
 
+    /// Whether a definition that embeds it stays open, as it leaves the fields to its schemas.
+    pub fn opens(&self) -> bool {
+        self.validates == Kinds::ANY
+    }
+
     /// Whether its name alone is a constraint, as in `a: list.UniqueItems`.
     pub fn is_bare_validator(&self) -> bool {
         self.parameters == 1 && self.validates != Kinds::NONE
@@ -69,7 +74,8 @@ impl<'a> Session<'a> {
         let builtin = match self.concrete(callee, env) {
             Ok(Val::Function(builtin)) => builtin,
             Err(Error { cause: Cause::NotConcrete(Val::Type(_, Some(check))), .. })
-                if let (Test::Validator(builtin, [], _), None) = (check.test, check.next) =>
+                if let (Test::Validator(builtin, [], made_in), None) = (check.test, check.next)
+                    && std::ptr::eq(made_in, self.empty) =>
             {
                 builtin
             }
@@ -232,14 +238,17 @@ impl<'a> Call<'_, 'a> {
         let session = self.session;
         let (Val::Struct(vertex) | Val::List(vertex)) = value else { return Ok(self.expr_of(value)) };
         let body = session.settled_body(vertex)?;
-        let child = |child: &'a Vertex<'a>| match session.value_of(child) {
-            Ok(value @ (Val::Struct(inner) | Val::List(inner)))
-                if inner.depth > vertex.depth || session.check(inner).is_ok() =>
+        let child =
+            |child: &'a Vertex<'a>| match session.value_of(child).and_then(|value| session.default_of(value))
             {
-                crate::with_stack(|| self.snapshot(value))
-            }
-            _ => Ok(session.reference(child)),
-        };
+                Ok(value @ (Val::Struct(inner) | Val::List(inner)))
+                    if inner.depth > vertex.depth || session.check(inner).is_ok() =>
+                {
+                    crate::with_stack(|| self.snapshot(value))
+                }
+                Ok(value) if value.is_concrete() => Ok(session.constant(value, *child.span.get())),
+                _ => Ok(session.reference(child)),
+            };
         if let Val::List(_) = value {
             return Ok(self.expr_of(
                 body.elements.get().iter().map(|element| child(element)).collect::<Res<'a, Vec<_>>>()?,

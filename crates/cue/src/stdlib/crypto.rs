@@ -3,6 +3,7 @@
 use hmac::digest::block_api::BlockSizeUser;
 use hmac::{KeyInit, Mac, SimpleHmac};
 use md5::Md5;
+use ring::signature::{self, UnparsedPublicKey};
 use sha1::Sha1;
 use sha2::{Digest, Sha224, Sha256, Sha384, Sha512, Sha512_224, Sha512_256};
 
@@ -10,6 +11,12 @@ use super::call::{Builtin, Call, function};
 use crate::eval::error::Res;
 use crate::eval::value::Val;
 
+pub(super) static ED25519: &[Builtin] = &[function("ed25519.Valid", 3, |c| match c.bytes(0)? {
+    key if key.len() == 32 => {
+        c.give(UnparsedPublicKey::new(&signature::ED25519, key).verify(c.bytes(1)?, c.bytes(2)?).is_ok())
+    }
+    _ => c.fail("a public key has 32 bytes"),
+})];
 pub(super) static MD5: &[Builtin] = &[function("md5.Sum", 1, sum::<Md5>)];
 pub(super) static SHA1: &[Builtin] = &[function("sha1.Sum", 1, sum::<Sha1>)];
 pub(super) static SHA256: &[Builtin] =

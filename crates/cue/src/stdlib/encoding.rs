@@ -22,9 +22,7 @@ pub(super) static JSON: &[Builtin] = &[
     function("json.Unmarshal", 1, |c| c.give(one_json(c)?)),
     function("json.UnmarshalStream", 1, |c| c.give(decode(c, json::read)?)),
     validator("json.Valid", 1, Kinds::TEXT, |c| c.give(json::count(input(&c.text(0)?)) == Ok(1))),
-    validator("json.Validate", 2, Kinds::TEXT, |c| {
-        c.conform(one_json(c)?, c.conjunct(1)).map_err(|error| c.session.harden(error)).and(c.give(true))
-    }),
+    validator("json.Validate", 2, Kinds::TEXT, |c| c.conform(one_json(c)?, c.conjunct(1)).and(c.give(true))),
     function("json.Compact", 1, |c| one_json(c).and_then(|_| c.give(json::reformat(&c.text(0)?, None)))),
     function("json.Indent", 3, |c| {
         one_json(c).and_then(|_| c.give(json::reformat(&c.text(0)?, Some((c.str(1)?, c.str(2)?)))))
@@ -43,10 +41,13 @@ pub(super) static YAML: &[Builtin] = &[
         c.give(stream(c)?.iter().map(yaml::write).collect::<Vec<_>>().join("---\n"))
     }),
     function("yaml.Unmarshal", 1, |c| match decode(c, yaml::read)? {
-        documents if documents.len() > 1 => c.give(documents),
+        documents if documents.len() > 1 => c.fail("expected one document; use yaml.UnmarshalStream"),
         documents => documents.first().map_or(Ok(Val::Null), |only| c.give(*only)),
     }),
-    function("yaml.UnmarshalStream", 1, |c| c.give(decode(c, yaml::read)?)),
+    function("yaml.UnmarshalStream", 1, |c| match decode(c, yaml::read)? {
+        documents if documents.is_empty() => c.give(vec![Val::Null]),
+        documents => c.give(documents),
+    }),
     validator("yaml.Validate", 2, Kinds::TEXT, |c| {
         for document in decode(c, yaml::read)? {
             let complete =

@@ -396,6 +396,9 @@ impl<'t> Parser<'t> {
     fn binary(&mut self, lowest: u8) -> Parsed<Expr> {
         let start = self.token.start;
         let mut left = self.unary()?;
+        if lowest <= BinaryOp::Divide.precedence() {
+            left = self.divided(start, left)?;
+        }
         while let Kind::Op(op) = self.token.kind
             && op.precedence() >= lowest
         {
@@ -404,6 +407,19 @@ impl<'t> Parser<'t> {
             let right = Expr { on_new_line, ..self.binary(op.precedence() + 1)? };
             self.link()?;
             left = self.finish(start, ExprKind::Binary(op, Box::new(left), Box::new(right)));
+            left = self.divided(start, left)?;
+        }
+        Ok(left)
+    }
+
+    /// Reads the old operators `div`, `mod`, `quo` and `rem` after `left`, as calls of their functions.
+    fn divided(&mut self, start: usize, mut left: Expr) -> Parsed<Expr> {
+        while self.token.kind == Kind::Ident && matches!(self.text(), "div" | "mod" | "quo" | "rem") {
+            let name = self.ident()?;
+            let function = Expr { span: name.span, ..Expr::ident(format!("__{}", name.name)) };
+            let right = self.unary()?;
+            self.link()?;
+            left = self.finish(start, ExprKind::Call(Box::new(function), vec![left, right]));
         }
         Ok(left)
     }
