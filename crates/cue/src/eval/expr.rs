@@ -347,7 +347,9 @@ impl<'a> Session<'a> {
         if let Some(label) = source.all_fields().filter(is_missing).find_map(Vertex::label) {
             return self.incomplete(expr.span, format!("the required field {label} is missing"));
         }
-        Ok(source.data_fields().map(|(_, field)| field).collect())
+        let mut fields: SmallVec<[_; 8]> = source.data_fields().map(|(_, field)| field).collect();
+        fields.sort_by_key(|field| field.rank.get());
+        Ok(fields)
     }
 
     /// A list of values that exist already.

@@ -1,74 +1,160 @@
-//! cue's order of fields.
+//! cue's two orders of fields.
 //!
-//! Each struct literal says that its fields come in its order. Literals that are merely written one
-//! after the other in a file also follow each other, while the operands of `&` do not. The fields
-//! are sorted topologically under these edges, and by name where the edges leave a choice.
+//! A `for` clause sees fields in the order in which cue would have come across them: see [`Turn`].
+//!
+//! Output is sorted. Each struct literal says that its fields come in its order. Literals that are
+//! merely written one after the other in a file also follow each other, while the operands of `&` do
+//! not. The fields are sorted topologically under these edges, and by name where that leaves a choice.
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
 use cuechart_data::Span;
+use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
+use super::ir::{Field, Member};
+use super::label::Label;
 use super::session::Session;
-use super::vertex::{Body, Vertex};
+use super::vertex::{Body, Leaf, Link, Vertex};
+
+/// When cue would get to a conjunct. It works through a queue, so what takes more steps comes later.
+#[derive(Clone, Copy)]
+pub(crate) struct Turn {
+    steps: u8,
+    /// The outermost leaf around it that took as many steps.
+    anchor: u32,
+    /// Whether it is an operand of `&`.
+    pub is_operand: bool,
+}
+
+impl Turn {
+    pub const FIRST: Turn = Turn { steps: 0, anchor: 0xff_ffff, is_operand: false };
+
+    pub fn later(self) -> Turn {
+        Turn { steps: self.steps.saturating_add(1), is_operand: self.is_operand, ..Turn::FIRST }
+    }
+
+    pub fn in_leaf(self, leaf: u32) -> Turn {
+        Turn { anchor: self.anchor.min(leaf), ..self }
+    }
+
+    /// Notes that `field` is declared in this turn, at `offset`.
+    pub fn rank(self, field: &Vertex<'_>, offset: u32) {
+        let rank = u64::from(self.steps) << 56 | u64::from(self.anchor) << 32 | u64::from(offset);
+        field.rank.set(field.rank.get().min(rank));
+    }
+}
 
 /// The fields that one literal declares, as offsets in its file and indices in the body.
+#[derive(Default)]
 struct Run {
     position: Span,
     is_operand: bool,
-    is_repeat: bool,
+    has_dynamic: bool,
     fields: SmallVec<[(u32, usize); 8]>,
 }
 
 impl<'a> Session<'a> {
+    /// The fields in the order of output.
     pub(crate) fn ordered_fields(&self, body: &'a Body<'a>) -> Vec<&'a Vertex<'a>> {
-        let fields = body.fields.borrow();
+        let mut fields = body.fields.borrow().to_vec();
         let leaves = body.leaves.borrow();
-        if fields.len() < 2 || matches!(leaves[..], [leaf] if leaf.literal.members.is_empty()) {
-            return fields.to_vec();
+        fields.sort_by_key(|field| field.rank.get());
+        let mut declaring =
+            leaves.iter().filter(|leaf| !leaf.literal.fields.is_empty() || !leaf.literal.optional.is_empty());
+        let is_plain = declaring.nth(1).is_none()
+            && fields.iter().all(|field| field.links().all(|link| !is_dynamic(&leaves, link)));
+        if fields.len() < 2 || is_plain {
+            return fields;
         }
-        let mut runs: Vec<Run> = leaves
-            .iter()
-            .map(|leaf| Run {
-                position: leaf.literal.span,
-                is_operand: leaf.is_operand,
-                is_repeat: false,
-                fields: SmallVec::new(),
-            })
-            .collect();
-        for (index, field) in fields.iter().enumerate() {
-            for link in field.links() {
-                let Some(leaf) = link.leaf.map(|leaf| leaf as usize) else { continue };
-                let literal = leaves[leaf].literal;
-                let run = &mut runs[leaf];
-                let offset = if literal.is_data {
-                    data_offset(literal, link.label_span)
-                } else {
-                    link.label_span.start
-                };
-                run.fields.push((offset, index));
-                run.position = link
-                    .conjunct
-                    .site
-                    .trail
-                    .map_or(link.label_span.or(run.position), |trail| trail.origin.span);
-                run.is_repeat = !literal.members.is_empty() && literal.fields.is_empty();
-            }
+        // Structs of one shape come by the thousand, and sort alike.
+        let mut shape = SmallVec::<[usize; 64]>::new();
+        for leaf in leaves.iter() {
+            let origin = leaf.site.trail.map_or(0, |trail| std::ptr::from_ref(trail.origin).addr());
+            shape.extend([
+                std::ptr::from_ref(leaf.literal).addr(),
+                origin + usize::from(leaf.site.turn.is_operand),
+            ]);
         }
-        runs.retain(|run| !run.fields.is_empty());
-        runs.iter_mut().for_each(|run| run.fields.sort_unstable());
-        runs.sort_by_key(|run| (run.position.file, run.position.start));
-        let successors = edges(&runs, fields.len());
-        let name = |index: usize| fields[index].label().map_or("", |label| label.text());
-        sort(&successors, name).into_iter().map(|index| fields[index]).collect()
+        for field in &fields {
+            shape.push(field.label().map_or(0, Label::id));
+            shape.extend(field.links().filter_map(|link| link.leaf).map(|leaf| leaf as usize));
+        }
+        let known = self.orders.borrow().get(&shape[..]).copied();
+        let order = known.unwrap_or_else(|| {
+            let order = self.slice(&sorted(&leaves, &fields));
+            self.orders.borrow_mut().insert(self.slice(&shape), order);
+            order
+        });
+        order.iter().map(|&index| fields[index]).collect()
     }
 }
 
-/// The rank of a field in data, whose labels may have no position.
-fn data_offset(literal: &super::ir::Struct<'_>, label_span: &Span) -> u32 {
-    let offset = std::ptr::from_ref(label_span).addr() - literal.fields.as_ptr().addr();
-    (offset / size_of::<super::ir::Field<'_>>()) as u32
+/// The index of the fixed field of a literal that `link` comes from.
+fn index_in<'a>(fields: &[Field<'a>], link: &Link<'a>) -> Option<usize> {
+    let offset = std::ptr::from_ref(link.label_span).addr().checked_sub(fields.as_ptr().addr())?;
+    Some(offset / size_of::<Field<'_>>()).filter(|&index| index < fields.len())
+}
+
+fn is_dynamic<'a>(leaves: &[Leaf<'a>], link: &Link<'a>) -> bool {
+    link.leaf.map(|leaf| leaves[leaf as usize].literal).is_some_and(|literal| {
+        !literal.members.is_empty()
+            && index_in(literal.fields, link).or(index_in(literal.optional, link)).is_none()
+    })
+}
+
+/// The indices of `fields` in the order of output.
+fn sorted<'a>(leaves: &[Leaf<'a>], fields: &[&'a Vertex<'a>]) -> Vec<usize> {
+    let mut runs: Vec<Run> = leaves
+        .iter()
+        .map(|leaf| Run {
+            position: leaf.literal.span,
+            is_operand: leaf.site.turn.is_operand,
+            ..Run::default()
+        })
+        .collect();
+    let mut embedders = FxHashMap::default();
+    for (at, leaf) in leaves.iter().enumerate() {
+        for member in leaf.literal.members {
+            if let Member::Embed(expr) = member {
+                embedders.insert(std::ptr::from_ref(*expr), at);
+            }
+        }
+    }
+    // A literal stands where its last field does, or else the reference that brought it.
+    for (index, field) in fields.iter().enumerate() {
+        for link in field.conjuncts() {
+            let Some(leaf) = link.leaf.map(|leaf| leaf as usize) else { continue };
+            let Leaf { literal, site } = leaves[leaf];
+            let offset = index_in(literal.fields, link).filter(|_| literal.is_data);
+            runs[leaf].fields.push((offset.map_or(link.label_span.start, |offset| offset as u32), index));
+            runs[leaf].has_dynamic |= is_dynamic(leaves, link);
+            runs[leaf].position =
+                site.trail.map_or(link.label_span.or(literal.span), |trail| trail.origin.span);
+            if let Some(&host) = site.trail.and_then(|trail| embedders.get(&std::ptr::from_ref(trail.origin)))
+            {
+                runs[host].position = runs[leaf].position;
+            }
+        }
+    }
+    // Optional fields that are absent still take their turns, and so hold others back.
+    let mut labels: Vec<_> = fields.iter().map(|field| field.label()).collect();
+    let mut indices: FxHashMap<_, _> = labels.iter().copied().zip(0..).collect();
+    for (run, leaf) in runs.iter_mut().zip(leaves).filter(|(_, leaf)| !leaf.literal.optional.is_empty()) {
+        for optional in leaf.literal.optional {
+            let index = *indices.entry(Some(optional.label)).or_insert(labels.len());
+            labels.extend((index == labels.len()).then_some(Some(optional.label)));
+            run.fields.push((optional.span.start, index));
+        }
+        run.position = leaf.site.trail.map_or(run.position, |trail| trail.origin.span);
+    }
+    runs.retain(|run| !run.fields.is_empty());
+    runs.iter_mut().for_each(|run| run.fields.sort_unstable());
+    runs.sort_by_key(|run| (run.position.file, run.position.start, run.has_dynamic));
+    let mut order = sort(&edges(&runs, labels.len()), |index| labels[index].map_or("", Label::text));
+    order.retain(|&index| index < fields.len());
+    order
 }
 
 type Successors = Vec<SmallVec<[usize; 2]>>;
@@ -77,7 +163,7 @@ fn edges(runs: &[Run], count: usize) -> Successors {
     let is_unordered = |batch: &[Run]| batch.len() > 1 || batch[0].is_operand;
     let mut batches: Vec<(std::ops::Range<usize>, bool)> = Vec::new();
     let mut start = 0;
-    for batch in runs.chunk_by(|a, b| a.position == b.position && !b.is_repeat) {
+    for batch in runs.chunk_by(|a, b| a.position == b.position && !b.has_dynamic) {
         let end = start + batch.len();
         match batches.last_mut() {
             Some((last, true))

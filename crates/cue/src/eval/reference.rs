@@ -41,7 +41,6 @@ pub(crate) struct Watched<'a> {
     expr: &'a Expr<'a>,
     seen: usize,
     site: Site<'a>,
-    is_operand: bool,
 }
 
 impl<'a> Session<'a> {
@@ -51,7 +50,6 @@ impl<'a> Session<'a> {
         work: &'a Work<'a>,
         Target { vertex: target, is_closed }: Target<'a>,
         conjunct: Conjunct<'a>,
-        is_operand: bool,
     ) -> Res<'a, ()> {
         let Conjunct { expr, site } = conjunct;
         let trail = || std::iter::successors(site.trail, |step| step.up);
@@ -104,8 +102,12 @@ impl<'a> Session<'a> {
         work.added.borrow_mut().push(key);
 
         let scope = if is_closed { Scope::definition(self, site.scope, vertex) } else { site.scope };
-        let mut watched =
-            Watched { target, expr, seen: 0, site: Site { scope, trail: next, lineage, ..site }, is_operand };
+        let mut watched = Watched {
+            target,
+            expr,
+            seen: 0,
+            site: Site { scope, trail: next, lineage, turn: site.turn.later(), ..site },
+        };
         self.copy(vertex, work, &mut watched);
         let mut above = std::iter::successors(target.parent, |above| above.parent)
             .take_while(|above| above.depth >= vertex.depth);
@@ -121,7 +123,7 @@ impl<'a> Session<'a> {
         for link in watched.target.conjuncts().skip(before) {
             let Conjunct { expr, site } = link.conjunct;
             let site = Site { env: site.env, ..watched.site };
-            self.add(vertex, work, site.with(expr), watched.is_operand);
+            self.add(vertex, work, site.with(expr));
             watched.seen += 1;
         }
         watched.seen > before
@@ -191,7 +193,7 @@ impl<'a> Session<'a> {
         let mut cyclic = work.cyclic.borrow_mut();
         let releases = !cyclic.is_empty() && work.has_acyclic.get() && work.has_fresh.get();
         if releases {
-            cyclic.drain(..).for_each(|conjunct| work.push(Job::Add(conjunct.expr, false), conjunct.site));
+            cyclic.drain(..).for_each(|conjunct| work.push(Job::Add(conjunct.expr), conjunct.site));
         }
         releases
     }

@@ -68,8 +68,8 @@ pub(crate) struct Task<'a> {
 
 #[derive(Clone, Copy)]
 pub(crate) enum Job<'a> {
-    /// An expression to evaluate and add, and whether it is an operand of `&`.
-    Add(&'a Expr<'a>, bool),
+    /// An expression to evaluate and add.
+    Add(&'a Expr<'a>),
     /// A member of the leaf with this index.
     Member(&'a Member<'a>, u32),
 }
@@ -85,7 +85,7 @@ pub(crate) enum Progress<'a> {
 impl<'a> Job<'a> {
     /// References run first, as they bring the fields and alternatives that the rest may read.
     fn is_early(self) -> bool {
-        matches!(self, Job::Add(expr, _) if expr.is_reference() || matches!(expr.op, Op::Fold(..)))
+        matches!(self, Job::Add(expr) if expr.is_reference() || matches!(expr.op, Op::Fold(..)))
     }
 
     pub fn declares(self, label: Label<'a>) -> bool {
@@ -94,7 +94,7 @@ impl<'a> Job<'a> {
 
     pub fn may_touch(self, label: Label<'a>, exists: bool) -> bool {
         let reach = match self {
-            Job::Add(expr, _) if expr.is_reference() || matches!(expr.op, Op::Call(..) | Op::Fold(..)) => {
+            Job::Add(expr) if expr.is_reference() || matches!(expr.op, Op::Call(..) | Op::Fold(..)) => {
                 Reach::Any
             }
             Job::Add(..) => Reach::None,
@@ -230,7 +230,7 @@ impl<'a> Session<'a> {
         let mark = self.provisional.borrow().len();
         let outer = self.current.replace(Some(vertex));
         let result = crate::with_stack(|| match task.job {
-            Job::Add(expr, is_operand) => self.add_computed(vertex, work, task.site.with(expr), is_operand),
+            Job::Add(expr) => self.add_computed(vertex, work, task.site.with(expr)),
             Job::Member(member, leaf) => self.add_member(vertex, work, member, task.site, leaf),
         });
         self.current.set(outer);

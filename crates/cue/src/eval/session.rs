@@ -10,6 +10,7 @@ use rustc_hash::FxHashMap;
 use super::error::{Cause, Error, Res, Severity};
 use super::ir::{Expr, Field, Item, List, Op, Struct};
 use super::label::{Class, Label, Name};
+use super::order::Turn;
 use super::schedule::Work;
 use super::value::Val;
 use super::vertex::{Binding, CLEAN, Conjunct, Env, Lineage, Link, Place, Site, Vertex};
@@ -58,6 +59,8 @@ pub struct Session<'a> {
     pub(crate) operands: RefCell<FxHashMap<(usize, usize), &'a Vertex<'a>>>,
     /// The fields of large structs, by body and label.
     pub(crate) index: RefCell<FxHashMap<(usize, Label<'a>), &'a Vertex<'a>>>,
+    /// The order of output for each shape of struct.
+    pub(crate) orders: RefCell<FxHashMap<&'a [usize], &'a [usize]>>,
     /// Arguments of native functions, by vertex.
     pub(crate) exported: RefCell<FxHashMap<usize, Node>>,
     /// The files of the host's data, whose positions come first in an error.
@@ -94,6 +97,7 @@ impl<'a> Session<'a> {
             operands: RefCell::default(),
             index: RefCell::default(),
             exported: RefCell::default(),
+            orders: RefCell::default(),
             data_files: RefCell::default(),
             spare_work: RefCell::default(),
             provisional: RefCell::default(),
@@ -222,7 +226,7 @@ impl<'a> Session<'a> {
     }
 
     pub(crate) fn site(&self, env: &'a Env<'a>) -> Site<'a> {
-        Site { env, scope: None, trail: env.trail, lineage: env.lineage }
+        Site { env, scope: None, trail: env.trail, lineage: env.lineage, turn: Turn::FIRST }
     }
 
     /// An unevaluated vertex that is the unification of `conjuncts`.

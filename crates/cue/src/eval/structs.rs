@@ -78,7 +78,6 @@ impl<'a> Session<'a> {
         work: &'a Work<'a>,
         literal: &'a Struct<'a>,
         mut site: Site<'a>,
-        is_operand: bool,
         yielded: bool,
     ) {
         if literal.has_regular
@@ -110,13 +109,19 @@ impl<'a> Session<'a> {
             body.leaves.borrow_mut().reserve_exact(1);
             body.fields.borrow_mut().reserve_exact(literal.fields.len());
         }
-        body.leaves.borrow_mut().push(Leaf { literal, site, is_operand });
-        for field in literal.fields {
+        site.turn = site.turn.in_leaf(leaf);
+        body.leaves.borrow_mut().push(Leaf { literal, site });
+        for (index, field) in literal.fields.iter().enumerate() {
             let child = self.declare(vertex, body, field.label, field.presence);
+            site.turn.rank(child, if literal.is_data { index as u32 } else { field.span.start });
             self.link(child, site.with(field.value), &field.span, Some(leaf));
         }
         if !literal.optional.is_empty() {
             body.constraints.borrow_mut().push(Constraint::Optional(leaf));
+        }
+        site.turn.is_operand = false;
+        if yielded {
+            site.turn = site.turn.later();
         }
         for member in literal.members {
             match *member {
@@ -133,7 +138,7 @@ impl<'a> Session<'a> {
 
     fn embed(&self, vertex: &'a Vertex<'a>, work: &'a Work<'a>, mut conjunct: Conjunct<'a>) {
         conjunct.site.scope = Scope::inside(self, conjunct.site.scope, ScopeKind::Embed);
-        crate::with_stack(|| self.add(vertex, work, conjunct, false));
+        crate::with_stack(|| self.add(vertex, work, conjunct));
     }
 
     pub(super) fn add_member(
@@ -156,6 +161,7 @@ impl<'a> Session<'a> {
                     );
                 }
                 let field = self.declare(vertex, body, name, presence);
+                site.turn.later().in_leaf(0).rank(field, 0);
                 self.link(field, site.with(value), &label.span, Some(leaf));
             }
             Member::Pattern { pattern, value } => {
@@ -173,7 +179,7 @@ impl<'a> Session<'a> {
                 for env in envs {
                     let (site, start) = (Site { env, ..site }, work.tasks.borrow().len());
                     match comprehension.body.op {
-                        Op::Struct(literal) => self.add_struct(vertex, work, literal, site, false, true),
+                        Op::Struct(literal) => self.add_struct(vertex, work, literal, site, true),
                         _ => self.embed(vertex, work, site.with(comprehension.body)),
                     }
                     // Running these now keeps the fields in the order of the loop.
@@ -230,6 +236,7 @@ impl<'a> Session<'a> {
                     let first = literal.optional.partition_point(|other| other.label.id() < label.id());
                     for optional in literal.optional[first..].iter().take_while(|other| other.label == label)
                     {
+                        site.turn.rank(field, optional.span.start);
                         self.link(field, site.optional().with(optional.value), &optional.span, Some(leaf));
                     }
                 }
@@ -285,7 +292,7 @@ impl<'a> Session<'a> {
         work.has_acyclic.set(work.has_acyclic.get() || !conjunct.site.is_cyclic());
         work.has_host_list.set(work.has_host_list.get() || list.from_host);
         if list.has_comprehension {
-            work.push(Job::Add(conjunct.expr, false), conjunct.site);
+            work.push(Job::Add(conjunct.expr), conjunct.site);
         } else {
             work.record(self.expand_list(work, conjunct, list));
         }

@@ -6,6 +6,7 @@ use super::closed::{Scope, ScopeKind};
 use super::disjunction::Pending;
 use super::error::{Cause, Error, Res, Severity};
 use super::ir::{Disjunct, Expr, Op, Struct};
+use super::order::Turn;
 use super::scalar::Scalar;
 use super::schedule::{Job, Work};
 use super::session::Session;
@@ -106,7 +107,8 @@ impl<'a> Session<'a> {
         let work = self.take_work();
         vertex.work.set(Some(work));
         for link in vertex.conjuncts() {
-            self.add(vertex, work, link.conjunct, false);
+            let Conjunct { expr, site } = link.conjunct;
+            self.add(vertex, work, Site { turn: Turn::FIRST, ..site }.with(expr));
         }
         let mut choices = choices.iter();
         let mut outcome = Outcome::Finished;
@@ -124,7 +126,7 @@ impl<'a> Session<'a> {
                 };
                 work.level.set(disjunction.level + 1);
                 work.first_chosen.set(work.first_chosen.get().min(work.tasks.borrow().len()));
-                self.add(vertex, work, disjunction.site.with(choice.expr), false);
+                self.add(vertex, work, disjunction.site.with(choice.expr));
                 progressed = true;
                 continue;
             }
@@ -166,13 +168,7 @@ impl<'a> Session<'a> {
     }
 
     /// Adds a literal at once, and queues whatever has to be evaluated.
-    pub(super) fn add(
-        &self,
-        vertex: &'a Vertex<'a>,
-        work: &'a Work<'a>,
-        conjunct: Conjunct<'a>,
-        is_operand: bool,
-    ) {
+    pub(super) fn add(&self, vertex: &'a Vertex<'a>, work: &'a Work<'a>, conjunct: Conjunct<'a>) {
         self.count(|stats| stats.conjuncts += 1);
         let Conjunct { expr, site } = conjunct;
         if site.lineage <= Lineage::Optional {
@@ -180,23 +176,29 @@ impl<'a> Session<'a> {
         }
         match expr.op {
             Op::Const(Val::Struct(target) | Val::List(target)) => {
-                work.push(Job::Add(self.expr(Op::Vertex(target), expr.span), is_operand), site);
+                work.push(Job::Add(self.expr(Op::Vertex(target), expr.span)), site);
             }
             Op::Const(Val::Choice(choice)) => {
-                work.push(Job::Add(self.expr(Op::Vertex(choice.owner), expr.span), is_operand), site);
+                work.push(Job::Add(self.expr(Op::Vertex(choice.owner), expr.span)), site);
             }
             Op::Const(value) => work.record(self.add_value(vertex, work, value, site, &expr.span)),
             Op::Unify(operands) => {
+                let mut site = site;
+                site.turn.is_operand = true;
                 for operand in operands {
-                    crate::with_stack(|| self.add(vertex, work, site.with(operand), true));
+                    crate::with_stack(|| self.add(vertex, work, site.with(operand)));
                 }
             }
             Op::Disjoin(items) => {
-                let pending =
-                    Pending { items, site: site.optional(), level: work.level.get(), span: &expr.span };
+                let pending = Pending {
+                    items,
+                    site: Site { turn: site.turn.later(), ..site.optional() },
+                    level: work.level.get(),
+                    span: &expr.span,
+                };
                 work.disjunctions.borrow_mut().push(pending);
             }
-            Op::Struct(literal) => self.add_struct(vertex, work, literal, site, is_operand, false),
+            Op::Struct(literal) => self.add_struct(vertex, work, literal, site, false),
             Op::List(list) => self.add_list(vertex, work, conjunct, list),
             Op::Alias(value) => {
                 let env = Env {
@@ -206,15 +208,15 @@ impl<'a> Session<'a> {
                     lineage: site.lineage,
                     binding: Binding::Element(vertex),
                 };
-                self.add(vertex, work, Site { env: self.alloc(env), ..site }.with(value), is_operand);
+                self.add(vertex, work, Site { env: self.alloc(env), ..site }.with(value));
             }
             Op::Close(value) => {
                 work.record(self.compose(&work.scalar, Kinds::STRUCT, &expr.span, false));
                 self.body_for(vertex);
                 let scope = Scope::inside(self, site.scope, ScopeKind::Close(vertex));
-                self.add(vertex, work, Site { scope, ..site }.with(value), is_operand);
+                self.add(vertex, work, Site { scope, ..site }.with(value));
             }
-            _ => work.push(Job::Add(expr, is_operand), site),
+            _ => work.push(Job::Add(expr), site),
         }
     }
 
@@ -237,7 +239,7 @@ impl<'a> Session<'a> {
                     .any(|check| matches!(check.test, Test::Validator(builtin, ..) if builtin.opens()))
             {
                 let literal = self.alloc(Struct { is_open: true, ..Struct::default() });
-                self.body_for(vertex).leaves.borrow_mut().push(Leaf { literal, site, is_operand: false });
+                self.body_for(vertex).leaves.borrow_mut().push(Leaf { literal, site });
             }
         }
         self.constrain(&work.scalar, value, span)
@@ -248,7 +250,6 @@ impl<'a> Session<'a> {
         vertex: &'a Vertex<'a>,
         work: &'a Work<'a>,
         conjunct: Conjunct<'a>,
-        is_operand: bool,
     ) -> Res<'a, ()> {
         let Conjunct { expr, site } = conjunct;
         match expr.op {
@@ -265,20 +266,18 @@ impl<'a> Session<'a> {
                             .alloc_slice_fill_iter(elements.map(|expr| Disjunct { expr, is_default: false })),
                     )
                 };
-                self.add(vertex, work, site.with(self.expr(op, expr.span)), is_operand);
+                self.add(vertex, work, site.with(self.expr(op, expr.span)));
                 return Ok(());
             }
             _ => {}
         }
         if expr.is_reference() {
             let target = self.resolve(expr, site.env)?;
-            return self.add_target(vertex, work, target, conjunct, is_operand);
+            return self.add_target(vertex, work, target, conjunct);
         }
         match self.eval(expr, site.env)? {
-            Val::Struct(target) | Val::List(target) => {
-                self.add_target(vertex, work, target.into(), conjunct, is_operand)
-            }
-            Val::Choice(choice) => self.add_target(vertex, work, choice.owner.into(), conjunct, is_operand),
+            Val::Struct(target) | Val::List(target) => self.add_target(vertex, work, target.into(), conjunct),
+            Val::Choice(choice) => self.add_target(vertex, work, choice.owner.into(), conjunct),
             value => self.add_value(vertex, work, value, site, &expr.span),
         }
     }

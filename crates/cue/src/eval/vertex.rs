@@ -10,6 +10,7 @@ use super::closed::Scope;
 use super::error::Res;
 use super::ir::{Expr, Struct};
 use super::label::Label;
+use super::order::Turn;
 use super::schedule::{Job, Work};
 use super::value::{Check, Kinds, Val};
 use crate::syntax::Presence;
@@ -40,6 +41,8 @@ pub(crate) struct Vertex<'a> {
     pub taint: Cell<u32>,
     /// How many of its parent's constraints it has been tried against.
     pub constrained: Cell<u32>,
+    /// The least [`Turn::rank`] of its declarations.
+    pub rank: Cell<u64>,
 }
 
 #[derive(Clone, Copy)]
@@ -92,6 +95,7 @@ impl<'a> Vertex<'a> {
             depth: parent.map_or(0, |parent| parent.depth.saturating_add(1)),
             taint: Cell::new(CLEAN),
             constrained: Cell::new(0),
+            rank: Cell::new(u64::MAX),
         }
     }
 
@@ -169,6 +173,7 @@ pub(crate) struct Site<'a> {
     pub scope: Option<&'a Scope<'a>>,
     pub trail: Option<&'a Trail<'a>>,
     pub lineage: Lineage,
+    pub turn: Turn,
 }
 
 /// How a conjunct stands to structural cycles. Its children inherit this.
@@ -252,8 +257,6 @@ pub(crate) struct Body<'a> {
 pub(crate) struct Leaf<'a> {
     pub literal: &'a Struct<'a>,
     pub site: Site<'a>,
-    /// Whether it is an operand of `&`, which says nothing about the order of fields.
-    pub is_operand: bool,
 }
 
 /// Something that applies to fields which others declare.
