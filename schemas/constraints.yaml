@@ -2,13 +2,15 @@
 # `required` of a field that the server does without. The mutation test of `cargo xtask e2e` holds
 # these against a real server.
 #
-# Each definition's name stands alone on a line. A field takes OpenAPI's keywords, `required`, and
-# `keys` for the format of a map's keys. On a list or a map, `format`, `enum`, `minimum` and
-# `maximum` are about its elements. The formats are those of crates/schema/src/formats.rs.
+# Each definition's name stands alone on a line. A field takes OpenAPI's keywords, `required`, `keys`
+# for the format of a map's keys, and `pointer` where an empty string is not the same as no value.
+# On a list or a map, `format`, `enum`, `minimum` and `maximum` are about its elements. The formats
+# are those of crates/schema/src/formats.rs.
 # `$exactlyOne` and `$atMostOne` list alternatives; an empty list means every field but `name`.
 
 meta.v1.ObjectMeta:
   annotations: {keys: annotation-key}
+  finalizers: {format: qualified-name}
   labels: {keys: qualified-name, format: label-value}
   namespace: {format: dns-label}
 meta.v1.LabelSelector:
@@ -89,10 +91,12 @@ core.v1.SecurityContext:
   runAsUser: {minimum: 0, maximum: 2147483647}
 core.v1.PodSecurityContext:
   fsGroup: {minimum: 0, maximum: 2147483647}
+  fsGroupChangePolicy: {pointer: true}
   runAsGroup: {minimum: 0, maximum: 2147483647}
   runAsUser: {minimum: 0, maximum: 2147483647}
   supplementalGroups: {minimum: 0, maximum: 2147483647}
 core.v1.Sysctl:
+  name: {format: sysctl}
   value: {required: false}
 core.v1.HostAlias:
   hostnames: {format: dns-subdomain}
@@ -130,6 +134,7 @@ core.v1.Volume:
   name: {format: dns-label}
 core.v1.VolumeMount:
   $atMostOne: [subPath, subPathExpr]
+  mountPropagation: {pointer: true}
   subPath: {format: relative-path}
 core.v1.ConfigMapVolumeSource:
   defaultMode: {minimum: 0, maximum: 511}
@@ -157,10 +162,13 @@ core.v1.EmptyDirVolumeSource:
   sizeLimit: {minimum: 0}
 core.v1.PersistentVolumeClaimSpec:
   storageClassName: {format: dns-subdomain}
+  volumeMode: {pointer: true}
 core.v1.PersistentVolumeSpec:
   accessModes: {required: true, minItems: 1}
   capacity: {required: true}
   storageClassName: {format: dns-subdomain}
+core.v1.ResourceFieldSelector:
+  resource: {format: container-resource}
 
 # Configuration
 core.v1.ConfigMap:
@@ -180,8 +188,8 @@ apps.v1.DeploymentSpec:
   replicas: {minimum: 0}
   revisionHistoryLimit: {minimum: 0}
 apps.v1.RollingUpdateDeployment:
-  maxSurge: {format: count-or-percent}
-  maxUnavailable: {format: count-or-percent}
+  maxSurge: {format: count-or-percent, pointer: true}
+  maxUnavailable: {format: count-or-percent, pointer: true}
 apps.v1.DaemonSet:
   spec: {required: true}
 apps.v1.DaemonSetSpec:
@@ -224,8 +232,9 @@ batch.v1.CronJobSpec:
   successfulJobsHistoryLimit: {minimum: 0}
 policy.v1.PodDisruptionBudgetSpec:
   $atMostOne: [maxUnavailable, minAvailable]
-  maxUnavailable: {format: count-or-percent}
-  minAvailable: {format: count-or-percent}
+  maxUnavailable: {format: count-or-percent, pointer: true}
+  minAvailable: {format: count-or-percent, pointer: true}
+  unhealthyPodEvictionPolicy: {pointer: true}
 autoscaling.v1.HorizontalPodAutoscalerSpec:
   maxReplicas: {minimum: 1}
   targetCPUUtilizationPercentage: {minimum: 1}
@@ -243,7 +252,7 @@ autoscaling.v2.MetricTarget:
   averageUtilization: {minimum: 1}
   type: {enum: [AverageValue, Utilization, Value]}
 autoscaling.v2.HPAScalingRules:
-  selectPolicy: {enum: [Disabled, Max, Min]}
+  selectPolicy: {enum: [Disabled, Max, Min], pointer: true}
   stabilizationWindowSeconds: {minimum: 0, maximum: 3600}
 autoscaling.v2.HPAScalingPolicy:
   periodSeconds: {minimum: 1, maximum: 1800}
@@ -260,19 +269,21 @@ core.v1.ServiceSpec:
   clusterIPs: {format: cluster-ip}
   externalIPs: {format: ip}
   healthCheckNodePort: {format: optional-port}
+  internalTrafficPolicy: {pointer: true}
+  ipFamilyPolicy: {pointer: true}
   loadBalancerClass: {format: qualified-name}
   loadBalancerSourceRanges: {format: cidr}
   selector: {keys: qualified-name, format: label-value}
 core.v1.ServicePort:
-  appProtocol: {format: qualified-name}
+  appProtocol: {format: qualified-name, pointer: true}
   name: {format: dns-label}
-  nodePort: {format: optional-port}
+  nodePort: {maximum: 65535}
   port: {format: port}
   targetPort: {format: optional-port}
 networking.v1.Ingress:
   spec: {required: true}
 networking.v1.IngressSpec:
-  ingressClassName: {format: dns-subdomain}
+  ingressClassName: {format: dns-subdomain, pointer: true}
 networking.v1.IngressRule:
   host: {format: host}
 networking.v1.IngressTLS:
@@ -290,16 +301,19 @@ networking.v1.ServiceBackendPort:
   name: {format: port-name}
   number: {format: port}
 networking.v1.IngressClassSpec:
-  controller: {required: true}
+  controller: {required: true, format: domain-path}
 networking.v1.NetworkPolicySpec:
   podSelector: {required: false}
   policyTypes: {maxItems: 2}
 networking.v1.NetworkPolicyPort:
   endPort: {format: port}
-  port: {format: port}
+  port: {format: port, pointer: true}
+  protocol: {pointer: true}
 networking.v1.IPBlock:
   cidr: {format: cidr}
   except: {format: cidr}
+networking.v1.IngressClass:
+  spec: {required: true}
 
 # Access and extensions
 rbac.v1.PolicyRule:
@@ -312,25 +326,28 @@ rbac.v1.Subject:
   apiGroup: {enum: [rbac.authorization.k8s.io]}
   kind: {enum: [Group, ServiceAccount, User]}
 admissionregistration.v1.MutatingWebhook:
-  admissionReviewVersions: {minItems: 1}
-  name: {format: dns-subdomain}
+  admissionReviewVersions: {minItems: 1, format: dns-1035-label}
+  failurePolicy: {pointer: true}
+  name: {format: domain}
   sideEffects: {enum: [None, NoneOnDryRun]}
   timeoutSeconds: {minimum: 1, maximum: 30}
 admissionregistration.v1.ValidatingWebhook:
-  admissionReviewVersions: {minItems: 1}
-  name: {format: dns-subdomain}
+  admissionReviewVersions: {minItems: 1, format: dns-1035-label}
+  failurePolicy: {pointer: true}
+  name: {format: domain}
   sideEffects: {enum: [None, NoneOnDryRun]}
   timeoutSeconds: {minimum: 1, maximum: 30}
 admissionregistration.v1.WebhookClientConfig:
   $exactlyOne: [service, url]
 admissionregistration.v1.ServiceReference:
+  path: {format: absolute-path}
   port: {format: port}
 admissionregistration.v1.RuleWithOperations:
   apiGroups: {required: true, minItems: 1}
   apiVersions: {required: true, minItems: 1}
   operations: {required: true, minItems: 1}
   resources: {required: true, minItems: 1}
-  scope: {enum: [Cluster, Namespaced, "*"]}
+  scope: {enum: [Cluster, Namespaced, "*"], pointer: true}
 apiregistration.v1.APIServiceSpec:
   groupPriorityMinimum: {minimum: 1, maximum: 20000}
   versionPriority: {minimum: 1, maximum: 1000}

@@ -51,6 +51,11 @@ impl<'a> Checker<'a> {
         self.is_built_in = schema.is_built_in();
         self.value(self.root, schema);
         rules::object_name(self);
+        // Of a claim template's metadata, the server checks only the shape.
+        let is_in_claim = |path: &Path| {
+            path.0.get(1) == Some(&"volumeClaimTemplates".into()) && path.0.get(3) == Some(&"metadata".into())
+        };
+        self.findings.retain(|finding| finding.code != "invalid-name" || !is_in_claim(&finding.path));
         // A rule may restate what the field's own schema already refused.
         let mut seen = std::collections::HashSet::new();
         self.findings.retain(|finding| finding.code == "missing-field" || seen.insert(finding.path.clone()));
@@ -64,7 +69,19 @@ impl<'a> Checker<'a> {
 
     fn value(&mut self, node: &Node, written: &Schema) {
         let schema = self.schemas.resolve(written);
-        if node.is_null() || !self.has_type(node, schema) {
+        let is_item = matches!(self.path.last(), Some(Step::Index(_)));
+        if node.is_null() {
+            // Go reads a null item as its type's zero. For a CRD, a server-side apply refuses null.
+            match schema.kind {
+                Type::Object if self.is_built_in && is_item => {
+                    return self.value(&Map::new().into(), written);
+                }
+                Type::String if self.is_built_in && is_item => return self.value(&"".into(), written),
+                _ if self.is_built_in || schema.is_nullable || schema.default.is_some() => return,
+                _ => {}
+            }
+        }
+        if !self.has_type(node, schema) {
             return;
         }
         let before = self.findings.len();
@@ -108,6 +125,7 @@ impl<'a> Checker<'a> {
                 (Type::String, Value::Bool(_) | Value::Int(_) | Value::Float(_)) => {
                     Some("put it in quotes".into())
                 }
+                (_, Value::Null) => Some("leave the field out instead".into()),
                 (Type::List, Value::Map(_) | Value::String(_)) => Some("start each item with `- `".into()),
                 (Type::Object, Value::String(_)) if schema.field("name").is_some() => {
                     Some("write it as `name: ...`".into())
@@ -127,7 +145,10 @@ impl<'a> Checker<'a> {
     }
 
     fn limits(&mut self, node: &Node, schema: &Schema) {
-        if self.is_built_in && node.as_str() == Some("") && schema.kind != Type::Quantity {
+        let keeps_empty = schema.kind == Type::Quantity
+            || schema.is_pointer
+            || matches!(self.path.last(), Some(Step::Index(_)));
+        if self.is_built_in && node.as_str() == Some("") && !keeps_empty {
             return;
         }
         if !schema.choices.is_empty() && !schema.choices.contains(node) {

@@ -70,6 +70,26 @@ pub(crate) fn problem(format: &str, text: &str) -> Option<(&'static str, &'stati
             !text.starts_with('/') && !text.contains('\0') && text.split('/').all(|part| part != ".."),
             "must be a relative path without `..`",
         ),
+        "absolute-path" => other(text.starts_with('/'), "must start with `/`"),
+        "domain" => name(
+            is_subdomain(text) && text.split('.').count() > 2,
+            "must be a domain of three parts or more, in lower case",
+        ),
+        "domain-path" => name(
+            text.split_once('/').is_some_and(|(domain, path)| is_subdomain(domain) && !path.is_empty()),
+            "must be a path after a domain, such as example.com/name",
+        ),
+        "container-resource" => other(
+            text.strip_prefix("limits.").or(text.strip_prefix("requests.")).is_some_and(|name| {
+                matches!(name, "cpu" | "memory" | "ephemeral-storage") || name.starts_with("hugepages-")
+            }),
+            "must be a limit or a request of the container, such as limits.cpu",
+        ),
+        "sysctl" => name(
+            text.split(['.', '/'])
+                .all(|part| is_word(part, |byte| byte.is_ascii_lowercase() || byte.is_ascii_digit(), b"-_")),
+            "must be the name of a kernel parameter, such as net.core.somaxconn",
+        ),
         "ip" => other(ip(text).is_some(), "is not an IP address"),
         "cluster-ip" => other(text == "None" || ip(text).is_some(), "must be None or an IP address"),
         "ipv4" => other(ip(text).is_some_and(|address| address.is_ipv4()), "is not an IPv4 address"),

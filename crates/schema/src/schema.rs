@@ -47,6 +47,10 @@ pub struct Schema {
     pub list_keys: Vec<Str>,
     /// Whether a list's items must differ.
     pub is_set: bool,
+    /// Whether null is a value of its own, in a CRD.
+    pub is_nullable: bool,
+    /// Whether an empty string is checked like any other, rather than taken as no value.
+    pub is_pointer: bool,
     /// The only values allowed, if any are listed.
     pub choices: Vec<Node>,
     /// What the server fills in.
@@ -158,6 +162,8 @@ impl Schema {
             "enum" => self.choices = value.as_list().unwrap_or_default().to_vec(),
             "default" => self.default = Some(value.clone()),
             "format" => self.format = text(),
+            "nullable" => self.is_nullable = is_true(Some(value)),
+            "pointer" => self.is_pointer = is_true(Some(value)),
             "pattern" => self.pattern = text(),
             "minimum" => {
                 self.minimum = value.as_f64().map(|bound| (bound, is_true(whole.get("exclusiveMinimum"))))

@@ -44,6 +44,7 @@ pub(crate) fn apply(name: &str, node: &Node, checker: &mut Checker<'_>) {
         | "apps.v1.StatefulSetSpec" => workload::controller,
         "apps.v1.DeploymentStrategy" | "apps.v1.StatefulSetUpdateStrategy" => workload::strategy,
         "apps.v1.RollingUpdateDeployment" => workload::rolling_update,
+        "apps.v1.RollingUpdateDaemonSet" => workload::rolling_daemons,
         "batch.v1.JobSpec" => workload::job,
         "autoscaling.v1.HorizontalPodAutoscalerSpec" | "autoscaling.v2.HorizontalPodAutoscalerSpec" => {
             workload::autoscaler

@@ -50,6 +50,14 @@ pub(super) fn spec(pod: &Node, checker: &mut Checker<'_>) {
             }
         }
     }
+    let grace = integer(pod, "terminationGracePeriodSeconds").unwrap_or(30);
+    for (steps, _) in containers() {
+        let steps = [&steps[..], &["lifecycle", "preStop", "sleep", "seconds"].map(Step::from)].concat();
+        if pod.at(&steps).and_then(|seconds| seconds.as_i64()).is_some_and(|seconds| seconds > grace) {
+            checker
+                .conflict(&steps, format!("this is longer than `terminationGracePeriodSeconds` ({grace})"));
+        }
+    }
     if text(pod, "dnsPolicy") == "None"
         && pod.get("dnsConfig").is_none_or(|config| lacks(config, "nameservers"))
     {
@@ -138,6 +146,14 @@ pub(super) fn resources(resources: &Node, checker: &mut Checker<'_>) {
     }
     for (name, request) in entries(resources, &["requests"]) {
         let Some(limit) = resources.get_in(&["limits", name]) else { continue };
+        if limit.is_null() && Quantity::of(request).is_some_and(|request| request.0 > 0.0) {
+            let finding = checker.report(
+                &["limits".into(), name.into()],
+                "request-above-limit",
+                "a null limit counts as 0, which is below the request",
+            );
+            finding.help("leave the limit out instead");
+        }
         if Quantity::of(request)
             .zip(Quantity::of(limit))
             .is_some_and(|(request, limit)| request.exceeds(limit))

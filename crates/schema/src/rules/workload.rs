@@ -112,6 +112,17 @@ pub(super) fn rolling_update(update: &Node, checker: &mut Checker<'_>) {
     at_most_all(update, "maxUnavailable", checker);
 }
 
+pub(super) fn rolling_daemons(update: &Node, checker: &mut Checker<'_>) {
+    let is_zero =
+        |key: &str| integer(update, key) == Some(0) || formats::percent(text(update, key)) == Some(0);
+    if is_zero("maxUnavailable") == (is_zero("maxSurge") || lacks(update, "maxSurge")) {
+        let key = if lacks(update, "maxSurge") { "maxUnavailable" } else { "maxSurge" };
+        checker.conflict(&[key.into()], "exactly one of `maxSurge` and `maxUnavailable` must be zero");
+    }
+    at_most_all(update, "maxSurge", checker);
+    at_most_all(update, "maxUnavailable", checker);
+}
+
 pub(super) fn disruption_budget(spec: &Node, checker: &mut Checker<'_>) {
     at_most_all(spec, "minAvailable", checker);
     at_most_all(spec, "maxUnavailable", checker);
