@@ -23,7 +23,7 @@ pub struct InputFlags {
     #[command(flatten)]
     checks: CheckFlags,
     /// Take the version, the APIs, the schemas and the answers to `lookup` from the cluster
-    #[arg(long, conflicts_with = "kube_version", help_heading = "Cluster")]
+    #[arg(long, conflicts_with_all = ["kube_version", "is_upgrade"], help_heading = "Cluster")]
     cluster: bool,
     #[command(flatten)]
     connection: ConnectionFlags,
@@ -35,6 +35,7 @@ pub struct Input {
     pub values: UserValues,
     pub options: Options,
     pub checks: Checks,
+    pub cluster: Option<Arc<Live>>,
 }
 
 impl InputFlags {
@@ -52,7 +53,7 @@ impl InputFlags {
             options.render.lookup = Some(cluster.clone());
             checks.api = options.validate.then(|| cluster.api()).transpose()?.map(Arc::new);
         }
-        Ok(Input { source, values, options, checks })
+        Ok(Input { source, values, options, checks, cluster })
     }
 }
 

@@ -4,6 +4,7 @@
 
 pub mod check;
 pub mod live;
+mod seal;
 pub mod source;
 
 pub use cuechart_apply as apply;
@@ -13,4 +14,5 @@ pub use cuechart_data as data;
 pub use cuechart_helm as helm;
 pub use cuechart_package as package;
 pub use cuechart_schema as schema;
+pub use seal::seal;
 pub use source::Source;

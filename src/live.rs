@@ -1,7 +1,7 @@
 //! A running cluster, as rendering and checking see it.
 
 use cuechart_apply::Client;
-use cuechart_data::{Diagnostic, Map, Node, Str};
+use cuechart_data::{Diagnostic, Node, Str};
 use cuechart_helm::{Capabilities, KubeVersion, Lookup};
 use cuechart_schema::{Api, openapi};
 
@@ -46,20 +46,6 @@ impl Lookup for Live {
         namespace: &str,
         name: &str,
     ) -> Result<Option<Node>, Diagnostic> {
-        let Some(resource) = self.0.resource(api_version, kind)? else { return Ok(None) };
-        if !name.is_empty() {
-            return Ok(self.0.get(&resource.path(namespace, name))?);
-        }
-        let mut items = self.0.list(&resource.collection(namespace), "")?;
-        for item in items.iter_mut().filter_map(|item| item.as_map_mut()) {
-            item.insert("apiVersion", api_version);
-            item.insert("kind", kind);
-        }
-        let list = [
-            ("apiVersion", Node::from(api_version)),
-            ("kind", format!("{kind}List").into()),
-            ("items", items.into()),
-        ];
-        Ok(Some(Map::from_iter(list).into()))
+        Ok(self.0.look_up(api_version, kind, namespace, name)?)
     }
 }

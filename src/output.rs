@@ -59,3 +59,17 @@ pub fn write_folder(
     }
     Ok(())
 }
+
+/// Writes a file that only its owner can read. It appears whole or not at all.
+pub fn write_private_file(path: &Path, bytes: &[u8]) -> Result<(), Diagnostic> {
+    let failed = |error: std::io::Error| Diagnostic::io("write", path, &error);
+    // Moving a file onto a device or a pipe would replace it.
+    if path.metadata().is_ok_and(|found| !found.is_file()) {
+        return std::fs::write(path, bytes).map_err(failed);
+    }
+    let path = path.canonicalize().or_else(|_| std::path::absolute(path)).map_err(failed)?;
+    let mut file = tempfile::NamedTempFile::new_in(path.parent().unwrap_or(&path))
+        .map_err(|error| failed(error.kind().into()))?;
+    file.write_all(bytes).and_then(|()| file.as_file().sync_all()).map_err(failed)?;
+    file.persist(&path).map(drop).map_err(|error| failed(error.error))
+}

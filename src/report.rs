@@ -3,12 +3,12 @@
 use std::fmt;
 use std::io::IsTerminal;
 
-use cuechart_data::{Diagnostic, Label, SourceMap};
-use miette::{GraphicalReportHandler, GraphicalTheme, LabeledSpan, NamedSource};
-
-/// A line of values with one of these words is named, but not shown.
-const SENSITIVE_WORDS: [&str; 7] =
-    ["password", "passwd", "secret", "token", "credential", "apikey", "privatekey"];
+use cuechart::check::may_be_secret;
+use cuechart_data::{Diagnostic, Label, Location, SourceMap};
+use miette::{
+    GraphicalReportHandler, GraphicalTheme, LabeledSpan, MietteError, MietteSpanContents, SourceCode,
+    SourceSpan, SpanContents,
+};
 
 /// Lines beyond this length are named, but not shown.
 const LONGEST_SHOWN_LINE: usize = 400;
@@ -17,15 +17,20 @@ const LONGEST_SHOWN_LINE: usize = 400;
 pub fn print(diagnostics: &[Diagnostic], sources: &SourceMap) {
     let is_coloured = std::io::stderr().is_terminal() && std::env::var_os("NO_COLOR").is_none();
     let theme = if is_coloured { GraphicalTheme::unicode() } else { GraphicalTheme::unicode_nocolor() };
-    let handler = GraphicalReportHandler::new_themed(theme).with_context_lines(0).with_wrap_lines(false);
+    let handler = GraphicalReportHandler::new_themed(theme).with_context_lines(1).with_wrap_lines(false);
     for diagnostic in diagnostics {
         let mut text = String::new();
         let views = views(diagnostic, sources);
         if views.iter().try_for_each(|view| handler.render_report(&mut text, view)).is_err() {
             text = diagnostic.summary(sources);
         }
-        let _ = std::io::Write::write_all(&mut std::io::stderr(), format!("{text}\n").as_bytes());
+        note(&text);
     }
+}
+
+/// Prints a line to standard error. If nobody is reading, the work goes on.
+pub fn note(text: &str) {
+    let _ = std::io::Write::write_all(&mut std::io::stderr(), format!("{text}\n").as_bytes());
 }
 
 /// Such as `1 error` or `2 errors`.
@@ -39,7 +44,7 @@ struct View {
     heading: String,
     code: Option<&'static str>,
     severity: miette::Severity,
-    snippet: Option<(NamedSource<String>, LabeledSpan)>,
+    snippet: Option<(Line, LabeledSpan)>,
     help: Option<String>,
 }
 
@@ -66,30 +71,49 @@ fn views(diagnostic: &Diagnostic, sources: &SourceMap) -> Vec<View> {
     std::iter::once(first).chain(others).collect()
 }
 
+/// One line of a file, which is all that miette gets to see of it.
+#[derive(Debug)]
+struct Line {
+    text: String,
+    location: Location,
+}
+
+impl SourceCode for Line {
+    fn read_span<'a>(
+        &'a self,
+        _: &SourceSpan,
+        lines_before: usize,
+        _: usize,
+    ) -> Result<Box<dyn SpanContents<'a> + 'a>, MietteError> {
+        // miette asks without context for the position in its heading, and with context for the text.
+        let column = if lines_before == 0 { self.location.column - 1 } else { 0 };
+        let (name, span) = (self.location.file.to_string(), (0, self.text.len()).into());
+        Ok(Box::new(MietteSpanContents::new_named(
+            name,
+            self.text.as_bytes(),
+            span,
+            self.location.line - 1,
+            column,
+            1,
+        )))
+    }
+}
+
 /// The first line of a label, unless it may hold a secret.
-fn snippet(
-    diagnostic: &Diagnostic,
-    label: &Label,
-    sources: &SourceMap,
-) -> Option<(NamedSource<String>, LabeledSpan)> {
+fn snippet(diagnostic: &Diagnostic, label: &Label, sources: &SourceMap) -> Option<(Line, LabeledSpan)> {
     let file = sources.get(label.span.file)?;
     let start = label.span.start as usize;
     let line_start = file.text.get(..start)?.rfind('\n').map_or(0, |at| at + 1);
     let line = file.text[line_start..].lines().next().unwrap_or("");
-    let is_code = file.name.contains("/templates/") && !file.name.ends_with("(rendered)");
-    let context = format!("{} {} {line}", diagnostic.code, diagnostic.path.as_deref().unwrap_or(""));
-    let context = context.to_lowercase().replace(['_', '-'], "");
-    if line.len() > LONGEST_SHOWN_LINE
-        || (!is_code && SENSITIVE_WORDS.iter().any(|word| context.contains(word)))
-    {
+    let is_template = file.name.contains("/templates/") && !file.name.ends_with("(rendered)");
+    let is_secret = !is_template && may_be_secret(&format!("{diagnostic} {} {line}", label.message));
+    if line.len() > LONGEST_SHOWN_LINE || is_secret {
         return None;
     }
-    // Only this line is handed over, behind as many empty ones as keep its number right.
-    let blank_lines = file.line_and_column(label.span.start).0 - 1;
     let column = (start - line_start).min(line.len());
     let length = label.span.range().len().min(line.len() - column);
-    let source = NamedSource::new(file.name.as_str(), "\n".repeat(blank_lines) + line + "\n");
-    Some((source, LabeledSpan::new(None, blank_lines + column, length)))
+    let line = Line { text: format!("{line}\n"), location: sources.locate(label.span)? };
+    Some((line, LabeledSpan::new(None, column, length)))
 }
 
 impl fmt::Display for View {
@@ -113,7 +137,7 @@ impl miette::Diagnostic for View {
         self.help.as_ref().map(|help| Box::new(help) as _)
     }
 
-    fn source_code(&self) -> Option<&dyn miette::SourceCode> {
+    fn source_code(&self) -> Option<&dyn SourceCode> {
         self.snippet.as_ref().map(|(source, _)| source as _)
     }
 

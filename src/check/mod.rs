@@ -22,8 +22,10 @@ const MOST_ROUNDS: usize = 12;
 /// What to check against, besides the source itself.
 #[derive(Debug, Default)]
 pub struct Checks {
-    /// As in `vet`: unknown and repeated keys are errors, and the files of `crds/` are checked too.
+    /// As in `vet`: unknown and repeated keys are errors.
     pub is_strict: bool,
+    /// Whether the files of `crds/` are checked too.
+    pub includes_crds: bool,
     /// A cluster's own schemas, in place of the built-in ones.
     pub api: Option<Arc<Api>>,
     /// CustomResourceDefinitions that the source does not hold.
@@ -60,6 +62,14 @@ impl Checks {
             .iter()
             .any(|silence| silence.code == diagnostic.code && silence.path.as_deref().is_none_or(is_below))
     }
+}
+
+/// Whether a path or a line suggests a secret, whose value must then stay out of diagnostics.
+pub fn may_be_secret(text: &str) -> bool {
+    let text = text.to_lowercase().replace(['_', '-'], "");
+    ["password", "passwd", "passphrase", "secret", "token", "credential", "apikey", "accesskey", "privatekey"]
+        .iter()
+        .any(|word| text.contains(word))
 }
 
 /// The outcome of [`Run::check`].

@@ -120,7 +120,7 @@ pub(super) fn examine(run: &Run<'_>, values: &UserValues) -> (Option<Rendered>, 
 
 fn check(run: &Run<'_>, rendered: &Rendered) -> Result<(Vec<Problem>, Vec<String>), Diagnostic> {
     let schemas = schemas(run, rendered)?;
-    let crds = if run.checks.is_strict { rendered.crd_documents(run.sources)? } else { Vec::new() };
+    let crds = if run.checks.includes_crds { rendered.crd_documents(run.sources)? } else { Vec::new() };
     let (mut problems, mut unchecked, mut seen) = (Vec::new(), Vec::new(), HashSet::new());
     for (at, (document, object)) in objects(&crds).chain(objects(&rendered.documents)).enumerate() {
         let mut verdict = schemas.check(object);

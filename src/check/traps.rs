@@ -4,8 +4,8 @@ use cuechart_data::yaml::Remark;
 use cuechart_data::{Diagnostic, Node, Path, Severity, Span, Step, Value, go};
 use cuechart_helm::{Rendered, UserValues};
 
-use super::Run;
 use super::trace::Setting;
+use super::{Run, may_be_secret};
 
 pub(super) fn find(run: &Run<'_>, values: &UserValues, rendered: Option<&Rendered>) -> Vec<Diagnostic> {
     let mut found: Vec<Diagnostic> =
@@ -33,7 +33,13 @@ pub(super) fn find(run: &Run<'_>, values: &UserValues, rendered: Option<&Rendere
             && let Some(message) =
                 changed_scalar(setting, &text, &|| defaults.at(&setting.path.0).cloned(), rendered)
         {
-            found.push(trap(message, &text, setting.node.span).with_path(&setting.path));
+            let warning = match may_be_secret(&setting.path.to_string()) {
+                true => Diagnostic::warning("yaml-trap", "YAML changes this value")
+                    .at(setting.node.span)
+                    .with_help("put it in quotes"),
+                false => trap(message, &text, setting.node.span),
+            };
+            found.push(warning.with_path(&setting.path));
         }
     }
     found

@@ -1,5 +1,7 @@
 //! One module for each command.
 
+mod apply;
+mod bundle;
 mod convert;
 mod eval;
 mod template;
@@ -19,6 +21,8 @@ pub enum Command {
     Vet(vet::Args),
     Values(values::Args),
     Convert(convert::Args),
+    Bundle(bundle::Args),
+    Apply(apply::Args),
     Eval(eval::Args),
     Version(version::Args),
 }
@@ -31,6 +35,8 @@ impl Command {
             Command::Eval(args) => eval::run(args, sources),
             Command::Vet(args) => vet::run(args, sources),
             Command::Values(args) => values::run(args, sources),
+            Command::Bundle(args) => bundle::run(args, sources),
+            Command::Apply(args) => apply::run(args, sources),
             Command::Version(args) => version::run(args),
         }
     }

@@ -52,7 +52,10 @@ pub fn run(args: Args, sources: &SourceMap) -> Outcome {
     if let Some(folder) = &args.output_dir {
         output::check_folder(folder, &args.source, args.force)?;
     }
-    let input = args.input.load(args.name.as_deref(), &args.source, sources)?;
+    let mut input = args.input.load(args.name.as_deref(), &args.source, sources)?;
+    input.checks.includes_crds = args.include_crds;
+    input.options.skip_crds = !args.include_crds && !input.options.validate;
+    input.options.skip_notes = true;
     let rendered = input.render(sources)?;
     let pieces = select(in_install_order(&rendered, &args, sources), &args.show_only)?;
     match &args.output_dir {
@@ -74,11 +77,7 @@ fn in_install_order<'a>(rendered: &'a Rendered, args: &Args, sources: &SourceMap
             }
             Role::Hook(_) => true,
             Role::UnknownHook(event) => {
-                let message = format!(
-                    "{} has a hook for the unknown event {event:?}, which is left out",
-                    document.source
-                );
-                report::print(&[Diagnostic::warning("unknown-hook", message)], sources);
+                report::print(&[Role::warning(&document.source, &event)], sources);
                 continue;
             }
         };

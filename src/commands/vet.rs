@@ -41,6 +41,7 @@ pub fn run(args: Args, sources: &SourceMap) -> Outcome {
     let report = match args.input.load(args.name.as_deref(), &args.source, sources) {
         Ok(mut input) => {
             input.checks.is_strict = true;
+            input.checks.includes_crds = true;
             input.run(sources).check(&input.values)
         }
         Err(diagnostics) => Report { diagnostics, ..Report::default() },

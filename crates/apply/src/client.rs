@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
-use cuechart_data::{Diagnostic, Node, json};
+use cuechart_data::{Diagnostic, Map, Node, json};
 use http::Method;
 use http_body_util::BodyExt;
 use kube::config::{KubeConfigOptions, Kubeconfig};
@@ -233,10 +233,16 @@ impl Client {
 
     /// Deletes an object and, in the background, what it owns. With `uid`, only that very object.
     pub fn delete(&self, path: &str, uid: Option<&str>) -> Result<()> {
-        let mut options = cuechart_data::Map::from_iter([("propagationPolicy", "Background")]);
-        if let Some(uid) = uid {
-            options.insert("preconditions", cuechart_data::Map::from_iter([("uid", uid)]));
-        }
+        self.delete_if(path, uid.map(|uid| ("uid", uid)))
+    }
+
+    pub(crate) fn delete_version(&self, path: &str, version: &str) -> Result<()> {
+        self.delete_if(path, Some(("resourceVersion", version)))
+    }
+
+    fn delete_if(&self, path: &str, precondition: Option<(&str, &str)>) -> Result<()> {
+        let mut options = Map::from_iter([("propagationPolicy", "Background")]);
+        options.insert("preconditions", Map::from_iter(precondition));
         absent_is_none(self.request(Method::DELETE, path, Some(("application/json", &options.into()))))
             .map(drop)
     }

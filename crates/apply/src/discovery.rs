@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use cuechart_data::{Node, Str};
+use cuechart_data::{Map, Node, Str};
 use http::Method;
 
 use crate::client::escape;
@@ -75,6 +75,31 @@ impl Client {
     /// Where a kind is served, if it is.
     pub fn resource(&self, api_version: &str, kind: &str) -> Result<Option<Resource>, ApiError> {
         Ok(self.resources(api_version)?.into_iter().find(|resource| resource.kind == kind))
+    }
+
+    /// What Helm's `lookup` finds: an object or, with an empty `name`, a list.
+    pub fn look_up(
+        &self,
+        api_version: &str,
+        kind: &str,
+        namespace: &str,
+        name: &str,
+    ) -> Result<Option<Node>, ApiError> {
+        let Some(resource) = self.resource(api_version, kind)? else { return Ok(None) };
+        if !name.is_empty() {
+            return self.get(&resource.path(namespace, name));
+        }
+        let mut items = self.list(&resource.collection(namespace), "")?;
+        for item in items.iter_mut().filter_map(|item| item.as_map_mut()) {
+            item.insert("apiVersion", api_version);
+            item.insert("kind", kind);
+        }
+        let list = [
+            ("apiVersion", Node::from(api_version)),
+            ("kind", format!("{kind}List").into()),
+            ("items", items.into()),
+        ];
+        Ok(Some(Map::from_iter(list).into()))
     }
 
     /// The server's version, such as `v1.34.3`.

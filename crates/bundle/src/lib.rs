@@ -1,8 +1,19 @@
 //! A release, sealed: its objects and hooks in order, and what its rendering assumed.
 //! This crate knows nothing of CUE or templates.
 
+mod archive;
+mod assumptions;
+mod bundle;
 mod hook;
 mod order;
 
+pub use archive::{FORMAT_VERSION, MAX_BUNDLE_BYTES};
+pub use assumptions::{Assumptions, Generated, Lookup, fingerprint};
+pub use bundle::{Bundle, HookObject, Object};
 pub use hook::{DeletePolicy, Event, Hook, Role};
 pub use order::kind_rank;
+
+/// Bytes as lower-case hexadecimal.
+pub fn hex(bytes: &[u8]) -> String {
+    bytes.iter().map(|byte| format!("{byte:02x}")).collect()
+}

@@ -33,7 +33,7 @@ pub struct Manifest {
 pub struct Document {
     /// Where it comes from, such as `shop/templates/service.yaml`.
     pub source: Str,
-    /// Its text, without `---`.
+    /// Its text, without `---` and without the line break that follows it wherever it is used.
     pub text: String,
     /// A map, or null if the text holds only comments.
     pub node: Node,
@@ -42,7 +42,9 @@ pub struct Document {
 impl Document {
     /// A document for an object that was never text.
     pub fn from_node(source: Str, node: Node) -> Document {
-        Document { source, text: yaml::to_string(&node), node }
+        let mut text = yaml::to_string(&node);
+        text.pop();
+        Document { source, text, node }
     }
 
     /// The objects in it: none, itself, or the items of a `List`.
@@ -66,9 +68,13 @@ impl Rendered {
 impl Manifest {
     /// Splits and parses the text, refusing what Helm refuses.
     pub fn documents(&self, sources: &SourceMap) -> Result<Vec<Document>, Diagnostic> {
-        let document = |text: &str| match yaml::parse_text(text).and_then(check_head) {
-            Ok(node) => Ok(Document { source: self.source.clone(), text: text.to_owned(), node }),
-            Err(error) => Err(self.explain(text, error, sources)),
+        let document = |text: &str| {
+            let mut text = [text, "\n"].concat();
+            let node = yaml::parse_text(&text)
+                .and_then(check_head)
+                .map_err(|error| self.explain(&text, error, sources))?;
+            text.pop();
+            Ok(Document { source: self.source.clone(), text, node })
         };
         if std::str::from_utf8(&bytes::from_text(&self.text)).is_err() {
             return Err(Diagnostic::error(

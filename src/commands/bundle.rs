@@ -1,0 +1,72 @@
+//! `cuechart bundle`.
+
+use std::path::{Path, PathBuf};
+
+use cuechart_apply::History;
+use cuechart_bundle::Bundle;
+use cuechart_data::{Diagnostic, SourceMap};
+
+use super::Outcome;
+use crate::flags::InputFlags;
+use crate::{output, report};
+
+/// Render and check a release, and seal it in one file for `apply`
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  cuechart bundle shop ./chart -f prod.yaml -n shop -o shop.bundle")]
+pub struct Args {
+    /// The name of the release
+    name: String,
+    /// A chart or a package
+    source: PathBuf,
+    /// The bundle to write; only its owner can read it, since it may hold secrets
+    #[arg(short, long, value_name = "FILE")]
+    output: PathBuf,
+    /// Replace FILE even if it is not a bundle
+    #[arg(long)]
+    force: bool,
+    /// The revision to render as [default: 1, or 2 with --is-upgrade]
+    #[arg(long, value_name = "NUMBER", conflicts_with = "cluster", value_parser = clap::value_parser!(u32).range(1..))]
+    revision: Option<u32>,
+    #[command(flatten)]
+    input: InputFlags,
+}
+
+pub fn run(args: Args, sources: &SourceMap) -> Outcome {
+    if !args.force {
+        check_replaceable(&args.output)?;
+    }
+    let mut input = args.input.load(Some(&args.name), &args.source, sources)?;
+    let release = &mut input.options.render.release;
+    match &input.cluster {
+        Some(cluster) => {
+            let history = History::read(&cluster.0, &release.namespace, &release.name)?;
+            (release.is_upgrade, release.revision) = (history.is_installed(), history.next_revision());
+        }
+        None => release.revision = args.revision.unwrap_or(1 + u32::from(release.is_upgrade)),
+    }
+    input.checks.includes_crds = true;
+    let rendered = input.render(sources)?;
+    let (bundle, warnings) = cuechart::seal(&input.run(sources), &input.values, &rendered)?;
+    report::print(&warnings, sources);
+    let bytes = bundle.to_bytes().map_err(|error| Diagnostic::io("write", &args.output, &error))?;
+    output::write_private_file(&args.output, &bytes)?;
+    let (objects, hooks) =
+        (report::count(bundle.objects().count(), "object"), report::count(bundle.hooks.len(), "hook"));
+    eprintln!(
+        "sealed {objects}, {hooks} and {} in {}",
+        report::count(bundle.crds.len(), "CRD"),
+        args.output.display()
+    );
+    Ok(())
+}
+
+/// A slip in `-o` must not cost the user a values file.
+fn check_replaceable(path: &Path) -> Result<(), Diagnostic> {
+    let holds_something = path.metadata().is_ok_and(|found| found.is_file() && found.len() > 0);
+    if holds_something && !std::fs::File::open(path).is_ok_and(Bundle::is_archive) {
+        let found =
+            Diagnostic::error("output-file", format!("{} exists, and is not a bundle", path.display()));
+        return Err(found.with_help("choose another file, or pass --force"));
+    }
+    Ok(())
+}

@@ -1,0 +1,146 @@
+//! Sealing a rendering as a bundle.
+//!
+//! What the rendering assumed is found by experiment: one fact at a time is changed, and the
+//! source is rendered again. A fact that changes no object is no assumption.
+
+use cuechart_bundle::{Assumptions, Bundle, Generated, Lookup, Object, fingerprint, hex};
+use cuechart_data::{Diagnostic, Diagnostics, Node, Str};
+use cuechart_helm::{Document, RenderOptions, Rendered, UserValues};
+
+use crate::check::Run;
+
+/// The minor versions of Kubernetes between which a change of the objects is looked for.
+const MINORS: [u32; 2] = [16, 60];
+
+/// The bundle for what `run` rendered from `values`, and any warnings.
+pub fn seal(
+    run: &Run<'_>,
+    values: &UserValues,
+    rendered: &Rendered,
+) -> Result<(Bundle, Vec<Diagnostic>), Diagnostics> {
+    let release = &run.options.render.release;
+    let mut bundle = Bundle {
+        name: release.name.to_string(),
+        namespace: release.namespace.to_string(),
+        metadata: run.source.metadata(),
+        source_digest: format!("sha256:{}", hex(&run.source.digest())),
+        defaults: run.source.defaults(),
+        values: values.root.clone(),
+        notes: rendered.notes.clone(),
+        assumptions: assumptions(run, values, rendered)?,
+        ..Bundle::default()
+    };
+    let warnings =
+        bundle.arrange(objects(&rendered.crd_documents(run.sources)?), objects(&rendered.documents))?;
+    Ok((bundle, warnings))
+}
+
+fn objects(documents: &[Document]) -> Vec<Object> {
+    let object = |document: &Document, node: &Node| {
+        let is_whole = std::ptr::eq(node, &document.node);
+        let text =
+            if is_whole { document.text.clone() } else { Document::from_node(Str::new(), node.clone()).text };
+        Object { source: document.source.clone(), text, node: node.clone() }
+    };
+    documents
+        .iter()
+        .flat_map(|document| document.objects().iter().map(move |node| object(document, node)))
+        .collect()
+}
+
+fn assumptions(run: &Run<'_>, values: &UserValues, rendered: &Rendered) -> Result<Assumptions, Diagnostics> {
+    let render_with = |change: &dyn Fn(&mut RenderOptions)| {
+        let mut options = run.options.clone();
+        options.render.deterministic = true;
+        (options.skip_crds, options.skip_notes) = (true, true);
+        change(&mut options.render);
+        let documents = Run { options: &options, ..*run }.render(values)?.documents;
+        Ok::<Vec<Node>, Diagnostics>(documents.iter().flat_map(Document::objects).cloned().collect())
+    };
+    let baseline = render_with(&|_| {})?;
+    let matters =
+        |change: &dyn Fn(&mut RenderOptions)| render_with(change).map_or(true, |other| other != baseline);
+    let RenderOptions { release, capabilities, lookup, .. } = &run.options.render;
+
+    let version = &capabilities.kube_version;
+    let minor_matters = |minor: u32| {
+        let text = version.version.replacen(&format!(".{}", version.minor), &format!(".{minor}"), 1);
+        rendered.observations.read_kube_version
+            && matters(&|options| options.capabilities.kube_version = text.parse().unwrap_or_default())
+    };
+    let [oldest_minor, newest_minor] = MINORS.map(|far| last_alike(version.minor, far, minor_matters));
+
+    let is_served = |api: &Str| capabilities.api_versions.contains(api);
+    let api_matters = |api: &&Str| {
+        matters(&|options| match is_served(api) {
+            true => options.capabilities.api_versions.retain(|other| other != *api),
+            false => options.capabilities.api_versions.push((*api).clone()),
+        })
+    };
+    let looked_up = |[api_version, kind, namespace, name]: &[Str; 4]| {
+        let answer = lookup
+            .as_ref()
+            .map(|cluster| cluster.get(api_version, kind, namespace, name))
+            .transpose()?
+            .flatten();
+        let [api_version, kind, namespace, name] = [api_version, kind, namespace, name].map(Str::to_string);
+        Ok(Lookup { api_version, kind, namespace, name, found: fingerprint(answer.as_ref()) })
+    };
+    Ok(Assumptions {
+        is_upgrade: release.is_upgrade,
+        operation_matters: matters(&|options| options.release.is_upgrade ^= true),
+        revision: release.revision,
+        revision_matters: matters(&|options| {
+            options.release.revision = options.release.revision.wrapping_add(1)
+        }),
+        kube_version: version.version.to_string(),
+        oldest_minor,
+        newest_minor,
+        apis: rendered
+            .observations
+            .asked_apis
+            .iter()
+            .filter(api_matters)
+            .map(|api| (api.to_string(), is_served(api)))
+            .collect(),
+        lookups: rendered.observations.lookups.iter().map(looked_up).collect::<Result<_, Diagnostic>>()?,
+        generated: generated(rendered, &baseline, &release.namespace),
+    })
+}
+
+/// The furthest number from `near` towards `far` that does not matter; `None` if even `far` does not.
+fn last_alike(mut near: u32, mut far: u32, matters: impl Fn(u32) -> bool) -> Option<u32> {
+    if !matters(far) {
+        return None;
+    }
+    while near.abs_diff(far) > 1 {
+        let middle = near.midpoint(far);
+        *if matters(middle) { &mut far } else { &mut near } = middle;
+    }
+    Some(near)
+}
+
+/// The keys of Secrets that differ from a rendering with other randomness.
+fn generated(rendered: &Rendered, other: &[Node], namespace: &str) -> Vec<Generated> {
+    let is_secret = |object: &&Node| object.str_in(&["kind"]) == Some("Secret");
+    let secrets = rendered.documents.iter().flat_map(Document::objects).filter(is_secret);
+    let of_secret = |(secret, other): (&Node, &Node)| {
+        let mut keys = Vec::new();
+        for section in ["data", "stringData"] {
+            let entries = secret
+                .get(section)
+                .and_then(|section| section.as_map())
+                .into_iter()
+                .flat_map(|map| map.iter());
+            keys.extend(
+                entries
+                    .filter(|&(key, value)| other.get_in(&[section, key]) != Some(value))
+                    .map(|(key, _)| key.to_string()),
+            );
+        }
+        let namespace = secret.str_in(&["metadata", "namespace"]).unwrap_or(namespace).into();
+        Some(Generated { namespace, name: secret.str_in(&["metadata", "name"])?.into(), keys })
+            .filter(|found| !found.keys.is_empty())
+    };
+    secrets.zip(other.iter().filter(is_secret)).filter_map(of_secret).collect()
+}
