@@ -1,0 +1,3 @@
+{{- define "outer" }}{{ include "inner" . }}{{ end }}
+{{- define "inner" }}{{ .Values.absent.field }}{{ end }}
+{{- define "forever" }}{{ include "forever" . }}{{ end }}

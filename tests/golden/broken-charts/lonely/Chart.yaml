@@ -1,0 +1,4 @@
+name: lonely
+version: 1.0.0
+dependencies:
+  - name: friend

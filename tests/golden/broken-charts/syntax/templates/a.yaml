@@ -1,0 +1,2 @@
+# fine
+name: {{ .Values.name | qoute }}

@@ -1,0 +1,2 @@
+name: unversioned
+version: latest

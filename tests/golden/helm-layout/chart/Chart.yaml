@@ -1,0 +1,2 @@
+name: old
+version: 1.0.0

@@ -1,0 +1,1 @@
+{apiVersion: v2, name: tools, version: 0.1.0, type: library}

@@ -1,0 +1,1 @@
+{{ define "label" }}from-tools{{ end }}

@@ -1,0 +1,1 @@
+{{ fail "a library's templates never run" }}

@@ -1,0 +1,1 @@
+{apiVersion: v2, name: echo, version: 1.0.0, kubeVersion: ">=1.30-0"}

@@ -1,0 +1,2 @@
+# {{ toJson .Values }}
+# {{ .Values.count }} {{ typeOf .Values.count }}

@@ -1,0 +1,2 @@
+map: {a: 1, b: 2}
+list: [one, two]

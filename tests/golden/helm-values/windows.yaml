@@ -1,0 +1,4 @@
+﻿windows:
+  text: |
+    a
+    b

@@ -1,0 +1,2 @@
+kind: StatefulSet
+spec: {replicas: 3}

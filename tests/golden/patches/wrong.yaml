@@ -1,0 +1,3 @@
+kind: Deployment
+spec:
+  replica: 3

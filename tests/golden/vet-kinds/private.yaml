@@ -1,0 +1,6 @@
+objects:
+  - apiVersion: v1
+    kind: Secret
+    metadata: {name: login}
+    data:
+      pin: hunter2!
