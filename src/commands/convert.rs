@@ -1,6 +1,6 @@
 //! `cuechart convert`.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use cuechart_convert::{Example, Form, Report};
@@ -36,7 +36,7 @@ pub struct Args {
 pub fn run(args: Args, sources: &SourceMap) -> Outcome {
     output::check_folder(&args.output, &args.chart, args.force)?;
     let chart = Chart::load(&args.chart, sources)?;
-    let mut examples = Vec::new();
+    let mut examples = test_values(&args.chart, sources);
     for path in &args.values {
         let mut values = UserValues::default();
         values.add_file(&*sources.read(path)?)?;
@@ -56,6 +56,21 @@ pub fn run(args: Args, sources: &SourceMap) -> Outcome {
     }
     output::write_folder(&args.output, &conversion.files)?;
     Ok(output::print(describe(&conversion.report, &args.output.display().to_string()).as_bytes())?)
+}
+
+/// The values under a chart folder's `ci/`, which `.helmignore` often keeps out of the chart itself.
+/// One that does not parse is no example of anything.
+fn test_values(chart: &Path, sources: &SourceMap) -> Vec<Example> {
+    let mut paths: Vec<PathBuf> =
+        chart.join("ci").read_dir().into_iter().flatten().flatten().map(|entry| entry.path()).collect();
+    paths.retain(|path| path.extension().is_some_and(|extension| extension == "yaml" || extension == "yml"));
+    paths.sort();
+    let example = |path: &PathBuf| {
+        let mut values = UserValues::default();
+        values.add_file(&*sources.read(path).ok()?).ok()?;
+        Some(Example { name: format!("ci/{}", path.file_name()?.to_string_lossy()), values })
+    };
+    paths.iter().filter_map(example).collect()
 }
 
 fn describe(report: &Report, folder: &str) -> String {

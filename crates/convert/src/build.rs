@@ -52,8 +52,8 @@ pub struct Piece {
     /// The list of its documents, or the text of the notes.
     pub result: Id,
     pub refusals: Id,
-    /// Whether its YAML could not be recovered.
-    pub is_text: bool,
+    /// Why it is text to parse, if its YAML was not recovered.
+    pub text_reason: Option<String>,
 }
 
 pub struct Built<'a> {
@@ -119,7 +119,7 @@ impl<'a> Builder<'a> {
             let values = keys.fold(Shapes::ROOT, |parent, key| shapes.field_or_add(parent, key));
             shapes[values].is_chart = true;
             let global = shapes.field_or_add(values, "global");
-            if shapes[global].default.is_null() {
+            if shapes[global].default.is_null() && values != Shapes::ROOT {
                 shapes[global].default = cuechart_data::Map::new().into();
             }
             let mut chart = self.lower(unit, values, levels);
@@ -136,6 +136,17 @@ impl<'a> Builder<'a> {
             });
         }
         for chart in &charts {
+            // A library's values matter only to a chart that prints all of its own.
+            let is_library = |key: &Str| {
+                chart.unit.subcharts.iter().any(|subchart| subchart.is_library() && subchart.name == *key)
+            };
+            let mut fields = std::mem::take(&mut shapes[chart.values].fields);
+            fields.retain(|(key, field)| {
+                !is_library(key)
+                    || shapes[chart.values].uses.is_whole
+                    || shapes[*field].uses != Default::default()
+            });
+            shapes[chart.values].fields = fields;
             if let Some(schema) =
                 chart.unit.tree.chart.schema.as_ref().and_then(|schema| json::parse(&schema.source.text).ok())
             {
@@ -172,33 +183,33 @@ fn lower_file(
     let (level, reason) = level.cloned().unwrap_or_default();
     let mut lowered = lowerer.file(template, level > Level::Readable);
     if level == Level::Template {
-        lowered.text = lowerer.keep_file(template, Unliftable::new(reason, template.span));
+        lowered.text = lowerer.keep_file(template, Unliftable::new(reason.clone(), template.span));
         lowered.refusals = lowerer.ir.empty(Monoid::List);
     }
     let ir = &mut *lowerer.ir;
-    let piece = |result: Id, is_text: bool| Piece {
+    let piece = |result: Id, text_reason: Option<String>| Piece {
         file: template.name.clone(),
         is_manifest: template.is_manifest(),
         result,
         refusals: lowered.refusals,
-        is_text,
+        text_reason,
     };
     if !template.is_manifest() {
         // Helm shows only the top chart's notes, though it runs them all.
-        return piece(
-            if template.name == format!("{}/templates/NOTES.txt", unit.name) {
-                lowered.text
-            } else {
-                ir.str("")
-            },
-            false,
-        );
+        let is_shown = template.name == format!("{}/templates/NOTES.txt", unit.name);
+        return piece(if is_shown { lowered.text } else { ir.str("") }, None);
     }
-    match (level < Level::Text).then(|| recover::documents(ir, lowered.text, level == Level::Exact)) {
-        Some(Ok(documents)) => piece(documents, false),
-        _ => {
+    let recovered = match level {
+        Level::Readable | Level::Exact => {
+            recover::documents(ir, lowered.text, level == Level::Exact).map_err(|why| why.0.to_owned())
+        }
+        Level::Text | Level::Template => Err(reason),
+    };
+    match recovered {
+        Ok(documents) => piece(documents, None),
+        Err(reason) => {
             let documents = ir.call("parseAll", &[lowered.text]);
-            piece(documents, level < Level::Template && !ir.is_constant(documents))
+            piece(documents, (level < Level::Template && !ir.is_constant(documents)).then_some(reason))
         }
     }
 }
@@ -225,9 +236,7 @@ fn own_defaults(unit: &Unit, parent: Option<&Unit>) -> Node {
         map.insert("global", global);
     }
     for subchart in &unit.subcharts {
-        if subchart.is_library() {
-            map.remove(&subchart.name);
-        } else if let Some(own) = map.get_mut(&subchart.name) {
+        if let Some(own) = map.get_mut(&subchart.name) {
             *own = own_defaults(subchart, Some(unit));
         }
     }
@@ -255,6 +264,17 @@ fn condition(ir: &mut Ir, subchart: &Unit) -> Id {
     })
 }
 
+impl Built<'_> {
+    /// The values that decide whether the chart refuses.
+    pub fn gates(&self) -> Vec<ShapeId> {
+        let of_chart = |chart: &Compiled<'_>| {
+            let refusals: Vec<Id> = chart.pieces.iter().map(|piece| piece.refusals).collect();
+            chart.ir.terms(&refusals).into_iter().filter_map(|term| chart.ir.shape(term)).collect::<Vec<_>>()
+        };
+        self.charts.iter().flat_map(of_chart).collect()
+    }
+}
+
 impl<'a> Compiled<'a> {
     pub fn roots(&self) -> Vec<Id> {
         let pieces = self.pieces.iter().flat_map(|piece| [piece.result, piece.refusals]);
@@ -265,7 +285,7 @@ impl<'a> Compiled<'a> {
         self.ir
             .terms(&self.roots())
             .into_iter()
-            .any(|term| matches!(self.ir.head(term), Head::Call(name) if name.starts_with("tpl")))
+            .any(|term| matches!(self.ir.head(term), Head::Call(name) if crate::functions::runs_tpl(name)))
     }
 
     fn simplified(mut self, shapes: &Rc<Shapes>) -> Compiled<'a> {

@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use cuechart_data::{Diagnostic, Map, Node, SourceFile, Span, Str, Value, yaml};
 use cuechart_helm::{Glob, RenderOptions, Runner, Tree, capabilities_value, split_documents};
+use cuechart_template::bytes;
 use cuechart_template::syntax::{self, Item};
 use rustc_hash::FxHashMap;
 
@@ -21,7 +22,7 @@ pub struct Unit {
     pub meta: Node,
     /// What `.Values` is when the user sets nothing.
     pub defaults: Node,
-    /// The text files that `.Files` holds.
+    /// The files that `.Files` holds.
     pub files: Map,
     /// The files that run, in the order that they do.
     pub templates: Vec<Template>,
@@ -64,11 +65,8 @@ impl Unit {
         }
         let mut meta = tree.chart.metadata.fields.clone();
         meta.as_map_mut().map(|meta| meta.insert("name", tree.name.clone()));
-        let texts = tree
-            .chart
-            .files
-            .iter()
-            .filter_map(|file| Some((file.path.clone(), std::str::from_utf8(&file.bytes).ok()?)));
+        let texts =
+            tree.chart.files.iter().map(|file| (file.path.clone(), Str::from(bytes::to_text(&file.bytes))));
         Ok(Unit {
             tree: tree.clone(),
             name: tree.name.clone(),
@@ -104,6 +102,25 @@ impl Unit {
         inner.strip_suffix(".yaml").unwrap_or(inner).to_owned()
     }
 
+    /// The files that the values can choose from: text, other than the chart's own manual and tests.
+    pub fn readable_files(&self) -> Map {
+        let is_about_chart = |path: &str| {
+            path.starts_with("ci/")
+                || path.starts_with("crds/")
+                || !path.contains('/') && path.contains(".md")
+        };
+        let is_text = |path: &str| {
+            self.tree
+                .chart
+                .files
+                .iter()
+                .any(|file| file.path == path && std::str::from_utf8(&file.bytes).is_ok())
+        };
+        let mut files = self.files.clone();
+        files.retain(|path, _| !is_about_chart(path) && is_text(path));
+        files
+    }
+
     pub fn files_matching(&self, pattern: &str) -> Map {
         let glob = Glob::new(pattern);
         let mut files = self.files.clone();
@@ -132,6 +149,8 @@ pub struct Define {
     /// The name of its chart, and whether that is a library chart.
     pub chart: Str,
     pub is_in_library: bool,
+    /// Whether its file holds nothing but named templates.
+    pub is_in_partial: bool,
     /// The comment above it.
     pub comment: String,
 }
@@ -180,6 +199,7 @@ pub fn defines(tree: &Tree) -> Result<Defines, Diagnostic> {
             file: unit.file.path.clone(),
             chart: unit.owner.chart.metadata.name.clone(),
             is_in_library: unit.owner.chart.metadata.is_library,
+            is_in_partial: unit.file.is_partial(),
             comment,
         };
         found.extend(

@@ -95,6 +95,7 @@ pub fn find(name: &str) -> Option<Function> {
         "semver" => (S, Kinds::MAP, Library),
         "join" => (&[("separator", Text), ("of", Data)], STRING, Library),
         "toYaml" | "toJson" | "kindOf" | "typeOf" => (OF, STRING, Library),
+        "prune" => (OF, Kinds::ANY, Library),
         "len" => (OF, Kinds::INT, Library),
         "parse" => (S, Kinds::ANY, Library),
         "parseAll" => (S, Kinds::LIST, Library),
@@ -105,7 +106,9 @@ pub fn find(name: &str) -> Option<Function> {
         "omit" | "pick" => (&[("of", Map), ("keys", List)], Kinds::MAP, Library),
         "merge" | "mergeOverwrite" => (&[("into", Map), ("from", Map)], Kinds::MAP, Library),
         "tpl" => (&[("text", Text), ("context", Context), ("known", Context)], STRING, Library),
-        "tplYaml" => (&[("of", Data), ("context", Context), ("known", Context)], Kinds::ANY, Library),
+        "tplYaml" | "render" => {
+            (&[("of", Data), ("context", Context), ("known", Context)], Kinds::ANY, Library)
+        }
         "include" => (&[("name", Text), ("context", Data)], STRING, Library),
         _ => return None,
     };
@@ -115,7 +118,7 @@ pub fn find(name: &str) -> Option<Function> {
 pub fn result(name: &str) -> Kinds {
     match name {
         "randInt" => Kinds::INT,
-        "lookup" | "genCA" | "genSignedCert" | "genSelfSignedCert" => Kinds::MAP,
+        "lookup" | "glob" | "genCA" | "genSignedCert" | "genSelfSignedCert" => Kinds::MAP,
         "date" | "dateInZone" | "snakecase" | "camelcase" | "kebabcase" | "toPrettyJson" | "toRawJson"
         | "toToml" | "toYamlPretty" | "printf" | "nospace" | "untitle" | "uuidv4" | "htpasswd" | "bcrypt"
         | "shuffle" | "genPrivateKey" | "adler32sum" | "sha512sum" | "urlquery" | "dir" | "indent" => {
@@ -135,4 +138,8 @@ pub fn is_random(name: &str) -> bool {
     name.starts_with("rand")
         || name.starts_with("gen")
         || matches!(name, "uuidv4" | "shuffle" | "htpasswd" | "bcrypt" | "encryptAES")
+}
+
+pub fn runs_tpl(name: &str) -> bool {
+    matches!(name, "tpl" | "tplYaml" | "render")
 }

@@ -69,7 +69,10 @@ pub fn convert(
     }
     let tree = Tree::all(chart)?;
     let (top, defines) = (Unit::new(&tree)?, chart::defines(&tree)?);
-    let examples = [examples, &own_examples(chart, sources)].concat();
+    let own = own_examples(chart, sources)
+        .into_iter()
+        .filter(|own| examples.iter().all(|given| given.name != own.name));
+    let examples: Vec<Example> = examples.iter().cloned().chain(own).collect();
     let samples: Vec<Node> = examples.iter().map(|example| example.values.root.clone()).collect();
     let schemas = Schemas::new(KubeVersion::default().minor);
     let builder = Builder { top: &top, defines: &defines, samples: &samples, schemas: &schemas, sources };
@@ -78,7 +81,7 @@ pub fn convert(
     let mut levels = Levels::default();
     let mut built = builder.build(&levels)?;
     progress("rendering the chart on sample values");
-    let verifier = Verifier::new(chart, &examples, &built.shapes, sources)?;
+    let verifier = Verifier::new(chart, &examples, &built, sources)?;
     loop {
         progress("comparing the package with the chart");
         let findings = verifier.check(&built.files)?;

@@ -78,23 +78,16 @@ impl Report {
         for chart in &built.charts {
             report.files += chart.pieces.len();
             for piece in &chart.pieces {
-                let level = levels.get(&piece.file);
-                if piece.is_text && !built.kept.contains(&piece.file) {
+                if piece.text_reason.is_some() && !built.kept.contains(&piece.file) {
                     report.actions_not_lifted +=
                         defines.get(&piece.file).map_or(0, |define| actions(define.body()));
                 }
-                let form = if piece.is_text {
-                    Some(Form::Text)
-                } else {
-                    level.filter(|(level, _)| *level == Level::Exact).map(|_| Form::ParsedValues)
+                let (form, reason) = match (&piece.text_reason, levels.get(&piece.file)) {
+                    (Some(reason), _) => (Form::Text, reason.clone()),
+                    (None, Some((Level::Exact, reason))) => (Form::ParsedValues, reason.clone()),
+                    _ => continue,
                 };
-                let reason =
-                    level.map_or("its YAML structure depends on more than its lines", |(_, reason)| reason);
-                remainders.extend(form.map(|form| Remainder {
-                    place: piece.file.to_string(),
-                    form,
-                    reason: reason.to_owned(),
-                }));
+                remainders.insert(Remainder { place: piece.file.to_string(), form, reason });
             }
             for term in chart.ir.terms(&chart.roots()) {
                 if let Some(why) = chart.kept.get(&term) {
@@ -105,7 +98,7 @@ impl Report {
                     });
                 }
                 match chart.ir.head(term) {
-                    Head::Call(name) if name.starts_with("tpl") => {
+                    Head::Call(name) if functions::runs_tpl(name) => {
                         native.insert("tpl, on actions in users' values".to_owned())
                     }
                     Head::Call(name) if name == "include" || functions::find(name).is_none() => {

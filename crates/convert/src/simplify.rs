@@ -6,6 +6,7 @@
 use cuechart_data::{Value, yaml};
 use rustc_hash::FxHashMap;
 
+use crate::functions;
 use crate::infer::{Shapes, Sink, Sinks};
 use crate::ir::{Head, Id, Input, Ir, Monoid};
 use crate::kinds::Kinds;
@@ -16,6 +17,7 @@ pub struct Simplifier<'a> {
     shapes: &'a Shapes,
     sinks: &'a Sinks,
     done: FxHashMap<Id, Id>,
+    exact: FxHashMap<Id, Id>,
 }
 
 /// Whether YAML reads the text as itself when it has no quotes.
@@ -23,9 +25,14 @@ pub fn is_plain(text: &str) -> bool {
     yaml::parse_text(text).is_ok_and(|node| node.as_str() == Some(text))
 }
 
+/// Whether a function can tell a null field from an absent one.
+fn shows_nulls(function: &str) -> bool {
+    matches!(function, "toYaml" | "toJson" | "keys" | "values" | "len") || functions::find(function).is_none()
+}
+
 impl<'a> Simplifier<'a> {
     pub fn new(old: &'a Ir, ir: Ir, shapes: &'a Shapes, sinks: &'a Sinks) -> Simplifier<'a> {
-        Simplifier { old, ir, shapes, sinks, done: FxHashMap::default() }
+        Simplifier { old, ir, shapes, sinks, done: FxHashMap::default(), exact: FxHashMap::default() }
     }
 
     pub fn term(&mut self, id: Id) -> Id {
@@ -35,6 +42,14 @@ impl<'a> Simplifier<'a> {
         let args: Vec<Id> = self.old.args(id).iter().map(|&arg| self.term(arg)).collect();
         let built = match self.old.head(id).clone() {
             Head::Scalar => self.scalar(args[0], self.sinks.get(&id)),
+            Head::Loop(depth) if self.ir.kinds(args[0]).may_be(Kinds::MAP) => {
+                let over = self.with_true_nulls(args[0]);
+                self.ir.raw(Head::Loop(depth), &[over])
+            }
+            Head::Call(name) if shows_nulls(&name) => {
+                let args: Vec<Id> = args.iter().map(|&arg| self.with_true_nulls(arg)).collect();
+                self.ir.call(&name, &args)
+            }
             head => self.ir.build(head, &args),
         };
         if let Some(name) = self.old.names.get(&id) {
@@ -49,6 +64,48 @@ impl<'a> Simplifier<'a> {
         self.done.get(&id).copied()
     }
 
+    /// Data for a use in which null and absent differ: a deleted default is absent,
+    /// and a key without a value is null.
+    fn with_true_nulls(&mut self, data: Id) -> Id {
+        if let Some(&known) = self.exact.get(&data) {
+            return known;
+        }
+        let (head, mut args) = (self.ir.head(data).clone(), self.ir.args(data).to_vec());
+        let parts = match &head {
+            _ if !self.ir.kinds(data).may_be(Kinds::COLLECTION) => return data,
+            Head::Get | Head::Sure | Head::Input(_) if self.has_deletable_fields(data) => {
+                return self.ir.call("prune", &[data]);
+            }
+            Head::If | Head::For(_) | Head::Entry => 1..args.len(),
+            Head::Join(_) | Head::Item => 0..args.len(),
+            Head::Call(name) if name.starts_with("merge") => 0..args.len(),
+            Head::Call(name) if matches!(name.as_str(), "tplYaml" | "render" | "omit" | "pick") => 0..1,
+            Head::Helper(_) | Head::Sure => 0..1,
+            _ => return data,
+        };
+        for position in parts {
+            args[position] = self.with_true_nulls(args[position]);
+        }
+        if head == Head::Entry
+            && *self.ir.head(args[1]) == Head::If
+            && self.ir.kinds(args[1]).may_be(Kinds::NULL)
+        {
+            args[1] = self.ir.raw(Head::OrNull, &[args[1]]);
+        }
+        let built = self.ir.build(head, &args);
+        self.ir.inherit_name(data, built);
+        self.exact.insert(data, built);
+        built
+    }
+
+    fn has_deletable_fields(&self, value: Id) -> bool {
+        match (self.ir.shape(value), self.ir.head(self.ir.peel(value))) {
+            (Some(shape), _) => !self.shapes[shape].fields.is_empty(),
+            (None, Head::Get) => self.has_deletable_fields(self.ir.arg(self.ir.peel(value), 0)),
+            (None, head) => matches!(head, Head::Call(name) if name.starts_with("merge")),
+        }
+    }
+
     fn scalar(&mut self, text: Id, sink: Option<&Sink>) -> Id {
         let value = if matches!(self.ir.head(text), Head::Show(crate::ir::Style::Action)) {
             self.ir.arg(text, 0)
@@ -61,12 +118,27 @@ impl<'a> Simplifier<'a> {
         }
         let args = self.ir.args(value);
         match self.ir.head(value) {
-            Head::Str(_) => self.ir.call("parse", &[text]),
+            Head::Str(_) => self.ir.call("parse", &[value]),
+            Head::Helper(name) if *self.ir.head(args[0]) == Head::If => {
+                let (name, body) = (name.clone(), self.scalar(args[0], sink));
+                self.ir.helper(&name, body, args[1])
+            }
             Head::If => {
                 let (then, otherwise) = (self.scalar(args[1], sink), self.scalar(args[2], sink));
                 self.ir.choose(args[0], then, otherwise)
             }
             _ => self.ir.raw(Head::Scalar, &[value]),
+        }
+    }
+
+    fn may_be_empty(&self, text: Id) -> bool {
+        match self.ir.head(text) {
+            Head::Show(_) => self.may_be_empty(self.ir.arg(text, 0)),
+            Head::Get => self.ir.kinds(text).may_be(Kinds::NULL) || self.ir.shape(text).is_some(),
+            Head::If => self.ir.args(text)[1..].iter().any(|&arm| {
+                self.ir.is_empty_join(arm) || *self.ir.head(arm) != Head::If && self.may_be_empty(arm)
+            }),
+            head => matches!(head, Head::For(_) | Head::Element),
         }
     }
 
@@ -83,7 +155,7 @@ impl<'a> Simplifier<'a> {
             Head::Sure => self.is_plain(args[0], sink, true, depth),
             Head::Helper(_) => inner(args[0]),
             Head::Show(_) => {
-                self.ir.kinds(args[0]).may_be(Kinds::STRING)
+                self.ir.kinds(args[0]) & (Kinds::STRING | Kinds::NULL) == Kinds::STRING
                     && (is_string || !self.ir.kinds(args[0]).may_be(Kinds::NUMBER | Kinds::BOOL))
                     && inner(args[0])
             }
@@ -91,22 +163,26 @@ impl<'a> Simplifier<'a> {
             Head::Join(Monoid::Text) => {
                 let outline: String =
                     args.iter().map(|&piece| self.ir.as_str(piece).map_or("1", |text| text)).collect();
-                let ends = [args[0], args[args.len() - 1]];
-                let is_padded = |(end, next): (Id, Id)| {
-                    self.ir.as_str(end).is_none()
-                        && self
-                            .ir
-                            .as_str(next)
-                            .is_some_and(|text| text.starts_with(' ') || text.ends_with(' '))
+                let is_hole = |piece: Id| self.ir.as_str(piece).is_none();
+                let is_number = matches!(yaml::resolve(&outline), Value::Int(_) | Value::Float(_));
+                // An empty hole at either end leaves a space to trim, or a colon that makes a key.
+                let ends: &[char] = if sink.is_some_and(|sink| sink.is_item) { &[' ', ':'] } else { &[' '] };
+                let is_exposed = match args[..] {
+                    [first, next, ..]
+                        if self.may_be_empty(first)
+                            && self.ir.as_str(next).is_some_and(|text| text.starts_with(' ')) =>
+                    {
+                        true
+                    }
+                    [.., before, last] => {
+                        self.may_be_empty(last)
+                            && self.ir.as_str(before).is_some_and(|text| text.ends_with(ends))
+                    }
+                    _ => false,
                 };
-                let may_need_trimming =
-                    [(ends[0], args[1 % args.len()]), (ends[1], args[args.len().saturating_sub(2)])]
-                        .into_iter()
-                        .any(|pair| is_padded(pair) && !inner(pair.0));
-                !may_need_trimming
+                !is_exposed
                     && (is_plain(&outline)
-                        || matches!(yaml::resolve(&outline), Value::Int(_) | Value::Float(_))
-                            && args.iter().any(|&piece| self.ir.as_str(piece).is_none() && inner(piece)))
+                        || is_number && args.iter().any(|&piece| is_hole(piece) && inner(piece)))
             }
             Head::Call(name) => match name.as_str() {
                 "sha256sum" | "sha1sum" => true,

@@ -3,22 +3,30 @@
 use cuechart_data::{Node, Value};
 
 /// The data without null fields, at any depth.
-pub fn without_nulls(mut node: Node) -> Node {
-    drop_nulls(&mut node);
+pub(crate) fn without_nulls(mut node: Node) -> Node {
+    drop_nulls(&mut node, true);
     node
 }
 
-fn drop_nulls(node: &mut Node) {
+/// Values without their deleted defaults. A list is never merged, so nothing in one is deleted.
+pub(crate) fn pruned(mut node: Node) -> Node {
+    drop_nulls(&mut node, false);
+    node
+}
+
+fn drop_nulls(node: &mut Node, in_lists: bool) {
     // Data is shared, so it is only taken apart where something changes.
     if !any_below(node, &|value| {
         value.as_map().is_some_and(|map| map.iter().any(|(_, field)| field.is_null()))
     }) {
         return;
     }
-    node.as_list_mut().into_iter().flatten().for_each(drop_nulls);
+    if in_lists {
+        node.as_list_mut().into_iter().flatten().for_each(|item| drop_nulls(item, true));
+    }
     if let Some(map) = node.as_map_mut() {
         map.retain(|_, field| {
-            drop_nulls(field);
+            drop_nulls(field, in_lists);
             !field.is_null()
         });
     }

@@ -14,7 +14,8 @@ mod templates;
 mod twins;
 mod values;
 
-pub use data::{normalise_numbers, without_nulls};
+pub use data::normalise_numbers;
+use data::{pruned, without_nulls};
 pub use files::{DEFINES, HELM_LIBRARY, KEPT_TEMPLATES, module_files};
 pub use package::Package;
 pub use render::{Options, Part};

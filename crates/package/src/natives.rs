@@ -7,7 +7,7 @@ use cuechart_helm::{Observations, RenderOptions};
 use rustc_hash::FxHashMap;
 
 use crate::templates::Templates;
-use crate::{HELM_LIBRARY, Package, normalise_numbers, twins, without_nulls};
+use crate::{HELM_LIBRARY, Package, normalise_numbers, twins};
 
 pub(crate) struct Natives<'a> {
     templates: RefCell<Templates<'a>>,
@@ -46,17 +46,23 @@ impl cuechart_cue::Natives for Natives<'_> {
         let mut templates = self.templates.borrow_mut();
         let result = match (function, arguments) {
             ("Tpl", [text, context, known]) => templates.tpl(text, context, known),
-            ("TplYaml", [value, context, known]) => templates.tpl_yaml(value, context, known),
+            ("Render", [text, context, known]) if text.as_str().is_some() => templates
+                .tpl(text, context, known)
+                .and_then(|result| twins::parse(result.as_str().unwrap_or_default(), text)),
+            ("TplYaml" | "Render", [value, context, known]) => templates.tpl_yaml(value, context, known),
             ("Include", [name, context]) => templates.include(name.as_str()?, context),
             ("Native", [name, values, _]) => {
-                let values: Vec<Node> = values.as_list()?.iter().cloned().map(without_nulls).collect();
+                let values: Vec<Node> = values.as_list()?.to_vec();
                 let name = name.as_str()?;
                 self.once(arguments, || templates.call(name, &values))
             }
             _ => twins::call(templates.functions(), function, arguments)?,
         };
         Some(result.map(|mut node| {
-            if matches!(function, "Native" | "TplYaml" | "Scalar" | "Parse" | "ParseAll" | "Float64") {
+            if matches!(
+                function,
+                "Native" | "TplYaml" | "Render" | "Scalar" | "Parse" | "ParseAll" | "Float64"
+            ) {
                 normalise_numbers(&mut node);
             }
             node

@@ -11,7 +11,7 @@ use cuechart_helm::Metadata;
 use sha2::{Digest, Sha256};
 
 use crate::files::WithLibraries;
-use crate::without_nulls;
+use crate::pruned;
 
 /// A parsed package. It can be rendered any number of times.
 pub struct Package {
@@ -125,7 +125,7 @@ impl Package {
             })
         }
         let found = self.inspect(|root| Ok(root.get("values").and_then(concrete)));
-        without_nulls(found.ok().flatten().unwrap_or_else(|| cuechart_data::Map::new().into()))
+        pruned(found.ok().flatten().unwrap_or_else(|| cuechart_data::Map::new().into()))
     }
 
     /// Its files, by path. Those whose names start with a dot are left out.

@@ -7,7 +7,7 @@ use cuechart_helm::{
 };
 
 use crate::natives::Natives;
-use crate::{Package, objects, values, without_nulls};
+use crate::{Package, objects, pruned, values};
 
 /// The keys of `objects` and `crds` that hold a subchart's start with this.
 const SUBCHART: &str = "charts/";
@@ -83,7 +83,13 @@ impl Package {
         if let Some(notes) =
             root.get("notes").filter(|_| options.notes && parts.iter().all(|part| part.objects.is_ok()))
         {
-            rendered.notes = notes.export()?.as_str().unwrap_or_default().to_owned();
+            match notes.export() {
+                Ok(notes) => rendered.notes = notes.as_str().unwrap_or_default().to_owned(),
+                Err(errors) => parts.push(Part {
+                    source: objects::source(&self.metadata.name, "NOTES.txt").into(),
+                    objects: Err(errors),
+                }),
+            }
         }
         rendered.observations = natives.observations();
         Ok((parts, rendered))
@@ -172,7 +178,7 @@ impl Package {
 /// The values as Helm would hold them.
 fn plain_values(root: Value<'_>, user: &UserValues) -> Result<Node, Diagnostics> {
     let Some(values) = root.get("values") else { return Ok(Map::new().into()) };
-    let mut values = without_nulls(values.export()?);
+    let mut values = pruned(values.export()?);
     values::remove_deleted(&mut values, &user.root);
     if let Some(map) = values.as_map_mut() {
         map.retain(|key, node| key != "global" || node.as_map().is_none_or(|global| !global.is_empty()));

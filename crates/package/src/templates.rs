@@ -4,12 +4,12 @@ use std::sync::Arc;
 
 use cuechart_data::{Diagnostic, Map, Node, Value as Data, yaml};
 use cuechart_helm::{
-    ChartFile, Observations, RenderOptions, Runner, capabilities_value, files_value, library,
+    ChartFile, Glob, Observations, RenderOptions, Runner, capabilities_value, files_value, library,
 };
 use cuechart_template::{Dict, Numbers, Value, syntax};
 
 use crate::data::any_below;
-use crate::{DEFINES, KEPT_TEMPLATES, Package, without_nulls};
+use crate::{DEFINES, KEPT_TEMPLATES, Package, pruned};
 
 /// How deep in a template's dot Helm's own objects are looked for.
 const MAX_CONTEXT_DEPTH: usize = 3;
@@ -58,7 +58,26 @@ impl<'a> Templates<'a> {
     }
 
     pub fn call(&mut self, name: &str, arguments: &[Node]) -> Result<Node, Diagnostic> {
-        self.functions.call(name, arguments)
+        if let ("glob", [pattern, files]) = (name, arguments) {
+            let (glob, mut files) =
+                (pattern.as_str().and_then(Glob::new), files.as_map().cloned().unwrap_or_default());
+            files.retain(|path, _| glob.as_ref().is_none_or(|glob| glob.matches(path)));
+            return Ok(files.into());
+        }
+        // A time has no form as data, so it arrives as the text that an earlier call gave.
+        let time = match name {
+            "ago" | "unixEpoch" | "htmlDate" | "htmlDateInZone" => 0,
+            "date" | "dateInZone" | "date_in_zone" | "dateModify" | "date_modify" => 1,
+            _ => return self.functions.call(name, arguments),
+        };
+        let engine = &mut self.functions.engine;
+        let mut values: Vec<Value> =
+            arguments.iter().map(|node| Value::from_node(node, &Numbers::Int)).collect();
+        if let Some(text @ Value::String(_)) = values.get_mut(time) {
+            *text = engine
+                .call("mustToDate", &mut ["2006-01-02T15:04:05.999999999Z07:00".into(), text.clone()])?;
+        }
+        Ok(engine.call(name, &mut values)?.to_node()?)
     }
 
     pub fn tpl(&mut self, text: &Node, context: &Node, known: &Node) -> Result<Node, Diagnostic> {
@@ -81,9 +100,7 @@ impl<'a> Templates<'a> {
         if !any_below(value, &is_unknown) {
             return Ok(substituted(value, known));
         }
-        let text = self
-            .run(&yaml::to_helm_string(&without_nulls(value.clone())), context)
-            .map_err(|error| error.at(value.span))?;
+        let text = self.run(&yaml::to_helm_string(value), context).map_err(|error| error.at(value.span))?;
         yaml::parse_text(&text).map_err(|error| error.at(value.span))
     }
 
@@ -145,13 +162,13 @@ impl<'a> Templates<'a> {
             Data::List(items) if depth < MAX_CONTEXT_DEPTH => {
                 Value::list(items.iter().map(|item| self.dot(item, depth + 1)).collect::<Vec<_>>())
             }
-            _ => plain(without_nulls(context.clone())),
+            _ => plain(pruned(context.clone())),
         }
     }
 
     fn values(&mut self, map: &Arc<Map>, node: &Node) -> Node {
         let cached = self.values.take().filter(|(known, _)| Arc::ptr_eq(known, map));
-        self.values.insert(cached.unwrap_or_else(|| (Arc::clone(map), without_nulls(node.clone())))).1.clone()
+        self.values.insert(cached.unwrap_or_else(|| (Arc::clone(map), pruned(node.clone())))).1.clone()
     }
 }
 

@@ -3,7 +3,7 @@
 use cuechart_data::{Diagnostic, Entry, Map, Node, Value, go, yaml};
 use cuechart_helm::{Runner, split_documents};
 
-use crate::without_nulls;
+use crate::pruned;
 
 /// Calls a template function as the `helm` library would, where that has one of the name, and
 /// otherwise as Helm would.
@@ -23,9 +23,9 @@ pub(crate) fn call(runner: &mut Runner, name: &str, arguments: &[Node]) -> Optio
     let value: Value = match (name, arguments) {
         ("KindOf", [of]) => kind(of).into(),
         ("Truthy", [of]) => is_truthy(of).into(),
-        ("Map", [of]) => map(fields(of).cloned()).into(),
+        ("Map", [of]) => of.as_map().cloned().unwrap_or_default().into(),
         ("List", [of]) => of.as_list().unwrap_or_default().to_vec().into(),
-        ("Prune", [of]) => without_nulls(of.clone()).value,
+        ("Prune", [of]) => pruned(of.clone()).value,
         ("Keys", [of]) => sorted(of)
             .into_iter()
             .map(|entry| Node::new(entry.key.clone(), entry.key_span))
@@ -41,7 +41,7 @@ pub(crate) fn call(runner: &mut Runner, name: &str, arguments: &[Node]) -> Optio
             (of.as_list().map(<[_]>::len).or(of.as_str().map(str::len)).unwrap_or(fields(of).count()) as i64)
                 .into()
         }
-        ("Overlay", [maps]) => map(maps.as_list()?.iter().flat_map(fields).cloned()).into(),
+        ("Overlay", [maps]) => overlay(maps.as_list()?).into(),
         ("Splice", [parts]) if parts.as_list()?.iter().any(|part| part.as_list().is_some()) => parts
             .as_list()?
             .iter()
@@ -53,11 +53,9 @@ pub(crate) fn call(runner: &mut Runner, name: &str, arguments: &[Node]) -> Optio
         ("Splice", _) => return call(runner, "Overlay", arguments),
         ("Merge" | "MergeOverwrite", [maps]) => merge(maps.as_list()?, name == "Merge").into(),
         ("Omit" | "Pick", [of, keys]) => {
-            let keys = keys.as_list()?;
-            map(fields(of)
-                .filter(|entry| keys.iter().any(|key| key.as_str() == Some(&entry.key)) == (name == "Pick"))
-                .cloned())
-            .into()
+            let (keys, mut map) = (keys.as_list()?, of.as_map().cloned().unwrap_or_default());
+            map.retain(|own, _| keys.iter().any(|key| key.as_str() == Some(own)) == (name == "Pick"));
+            map.into()
         }
         ("Uniq", [of]) => {
             let items = of.as_list()?;
@@ -105,15 +103,14 @@ pub(crate) fn call(runner: &mut Runner, name: &str, arguments: &[Node]) -> Optio
             | "SemverCompare",
             _,
         ) => {
-            let arguments: Vec<Node> = arguments.iter().cloned().map(without_nulls).collect();
-            return Some(runner.call(&(name[..1].to_lowercase() + &name[1..]), &arguments));
+            return Some(runner.call(&(name[..1].to_lowercase() + &name[1..]), arguments));
         }
         _ => return None,
     };
     Some(Ok(Node::new(value, arguments.last()?.span)))
 }
 
-fn parse(text: &str, origin: &Node) -> Result<Node, Diagnostic> {
+pub(crate) fn parse(text: &str, origin: &Node) -> Result<Node, Diagnostic> {
     let parsed = yaml::Reader::of_part(text, origin.span).next_document();
     Ok(parsed?.unwrap_or_default())
 }
@@ -136,19 +133,23 @@ fn is_truthy(node: &Node) -> bool {
         Value::Int(_) | Value::Float(_) => node.as_f64() != Some(0.0),
         Value::String(text) => !text.is_empty(),
         Value::List(items) => !items.is_empty(),
-        Value::Map(_) => fields(node).next().is_some(),
+        Value::Map(_) => fields(node).any(|entry| !entry.node.is_null()),
     }
 }
 
-/// The fields of a map that are not null.
 fn fields(node: &Node) -> impl Iterator<Item = &Entry> {
-    node.as_map().map(Map::entries).unwrap_or_default().iter().filter(|entry| !entry.node.is_null())
+    node.as_map().map(Map::entries).unwrap_or_default().iter()
 }
 
-fn map(entries: impl Iterator<Item = Entry>) -> Map {
-    let mut map = Map::new();
-    entries.for_each(|entry| drop(map.insert_entry(entry)));
-    map
+/// The later key wins, unless it is null.
+fn overlay(maps: &[Node]) -> Map {
+    let mut joined = Map::new();
+    for entry in maps.iter().filter_map(|map| map.as_map()).flat_map(Map::entries) {
+        if !entry.node.is_null() || !joined.contains_key(&entry.key) {
+            joined.insert_entry(entry.clone());
+        }
+    }
+    joined
 }
 
 fn sorted(node: &Node) -> Vec<&Entry> {
@@ -171,7 +172,7 @@ fn entries(node: &Node) -> Option<Vec<(Node, Node)>> {
 }
 
 fn merge(maps: &[Node], first_wins: bool) -> Map {
-    let mut merged = map(maps.iter().flat_map(fields).cloned());
+    let mut merged = overlay(maps);
     for (key, winner) in merged.iter_mut() {
         let all: Vec<Node> =
             maps.iter().filter_map(|map| map.get(key)).filter(|node| !node.is_null()).cloned().collect();

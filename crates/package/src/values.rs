@@ -44,6 +44,14 @@ impl Preparer {
         for mut entry in std::mem::take(map) {
             let path = path.join(Step::Key(entry.key.clone()));
             let is_kept = match structs.iter().find_map(|one| one.field(&entry.key)) {
+                // Where there is no default to delete, Helm keeps the null.
+                Some(field)
+                    if entry.node.is_null()
+                        && field.kinds() == Kinds::ANY
+                        && field.alternatives().len() == 1 =>
+                {
+                    true
+                }
                 Some(field) if entry.node.is_null() => match self.deleted(field, entry.key_span, &path) {
                     Some(left) => {
                         entry.node = left;

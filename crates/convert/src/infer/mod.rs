@@ -16,6 +16,9 @@ use cuechart_data::{Node, Span, Str};
 use crate::kinds::Kinds;
 pub use sinks::{Sink, Sinks};
 
+/// A map with this many defaults is taken to become empty only when it is deleted whole.
+pub const MANY_DEFAULTS: usize = 3;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct ShapeId(u32);
 

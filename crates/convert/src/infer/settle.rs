@@ -6,7 +6,7 @@
 
 use cuechart_data::{Value, yaml};
 
-use super::{Shape, ShapeId, Shapes, Uses};
+use super::{MANY_DEFAULTS, Shape, ShapeId, Shapes, Uses};
 use crate::kinds::Kinds;
 
 /// What a key's parents pass down.
@@ -40,13 +40,16 @@ impl Shapes {
         let kinds = if kinds == Kinds::ANY - Kinds::NULL { Kinds::ANY } else { kinds };
         let kinds = self.given_empty_default(id, kinds, setting);
         let shape = &self[id];
+        let shape_defaults = shape.default.as_map().map_or(0, |map| map.len());
         let must_stay_absent = setting.must_stay_absent || shape.has_schema;
         let is_open = is_exposed
             || !uses.has_read_fields && !shape.is_chart
             || shape.default.as_map().is_some_and(|map| map.is_empty()) && !shape.is_chart;
         let (is_chart, fields) = (shape.is_chart, shape.fields.clone());
         (self[id].kinds, self[id].is_open) = (kinds, is_open);
+        let may_be_emptied = uses.is_tested && shape_defaults < MANY_DEFAULTS;
         for (key, field) in fields {
+            self[field].uses.needs_null |= may_be_emptied;
             let is_global = is_chart && key == "global";
             let is_inherited = setting.is_inherited || is_global && is_in_subchart;
             self.settle_from(

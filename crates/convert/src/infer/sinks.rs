@@ -15,6 +15,8 @@ pub struct Sink {
     pub kinds: Kinds,
     /// Whether it takes any text, as an annotation does, so that "true" and "8080" are likely.
     pub is_free_text: bool,
+    /// Whether it is an item of a list, where text that ends in a colon is read as a map.
+    pub is_item: bool,
     /// Its schema, if the value arrives unchanged and so has to meet it.
     pub schema: Option<Schema>,
 }
@@ -27,6 +29,7 @@ pub type Sinks = FxHashMap<Id, Sink>;
 struct Target<'s> {
     schema: &'s Schema,
     is_free_text: bool,
+    is_item: bool,
     is_unchanged: bool,
 }
 
@@ -107,7 +110,10 @@ impl<'s> Follower<'_, 's> {
                 .filter_map(|kind| versions.iter().find_map(|version| schemas.kind(version, kind)))
                 .collect();
             for &schema in &known {
-                self.term(document, Target { schema, is_free_text: false, is_unchanged: known.len() == 1 });
+                self.term(
+                    document,
+                    Target { schema, is_free_text: false, is_item: false, is_unchanged: known.len() == 1 },
+                );
             }
             // Of any other kind, only the metadata is known.
             if let Some(schema) = schemas
@@ -118,7 +124,10 @@ impl<'s> Follower<'_, 's> {
                     .iter()
                     .filter(|&&entry| ir.as_str(ir.arg(entry, 0)).is_some_and(|key| key == "metadata"))
                 {
-                    self.term(ir.arg(entry, 1), Target { schema, is_free_text: false, is_unchanged: true });
+                    self.term(
+                        ir.arg(entry, 1),
+                        Target { schema, is_free_text: false, is_item: false, is_unchanged: true },
+                    );
                 }
             }
         }
@@ -129,7 +138,12 @@ impl<'s> Follower<'_, 's> {
             Step::Key(key) => key == "value" || target.schema.field(key).is_none(),
             Step::Index(_) => target.is_free_text,
         };
-        Some(Target { schema: self.schemas.child(target.schema, step)?, is_free_text, ..target })
+        Some(Target {
+            schema: self.schemas.child(target.schema, step)?,
+            is_free_text,
+            is_item: matches!(step, Step::Index(_)),
+            ..target
+        })
     }
 
     fn term(&mut self, id: Id, target: Target<'s>) {
@@ -153,7 +167,9 @@ impl<'s> Follower<'_, 's> {
                 }
                 Head::Scalar => self.hole(leaf, target),
                 Head::Call(name) => match name.as_str() {
-                    "tplYaml" | "omit" | "pick" | "uniq" | "compact" => self.term(args[0], changed),
+                    "tplYaml" | "render" | "omit" | "pick" | "uniq" | "compact" => {
+                        self.term(args[0], changed)
+                    }
                     "merge" | "mergeOverwrite" => args.iter().for_each(|&map| self.term(map, changed)),
                     _ => {}
                 },
@@ -164,10 +180,15 @@ impl<'s> Follower<'_, 's> {
 
     fn hole(&mut self, hole: Id, target: Target<'s>) {
         let ir = self.observer.ir;
-        let sink =
-            self.holes.entry(hole).or_insert(Sink { kinds: Kinds::NONE, is_free_text: false, schema: None });
+        let sink = self.holes.entry(hole).or_insert(Sink {
+            kinds: Kinds::NONE,
+            is_free_text: false,
+            is_item: false,
+            schema: None,
+        });
         sink.kinds |= kinds(target.schema);
         sink.is_free_text |= target.is_free_text;
+        sink.is_item |= target.is_item;
         let text = ir.arg(hole, 0);
         if matches!(ir.head(text), Head::Show(_)) {
             self.term(ir.arg(text, 0), target);
@@ -178,6 +199,7 @@ impl<'s> Follower<'_, 's> {
         let sink = Sink {
             kinds: kinds(target.schema),
             is_free_text: target.is_free_text,
+            is_item: target.is_item,
             schema: target.is_unchanged.then(|| target.schema.clone()),
         };
         let is_same =

@@ -160,6 +160,12 @@ impl<'a> Observer<'a> {
         {
             self.shapes[self.values].uses.is_whole = true;
         }
+        if name == "render" {
+            self.note(args[0], |uses| {
+                uses.expected |= Kinds::STRING;
+                uses.is_kind_tested = true;
+            });
+        }
         let Some(function) = functions::find(name) else {
             return args.iter().for_each(|&arg| self.whole(arg, Kinds::NONE));
         };

@@ -61,9 +61,13 @@ impl Ir {
         }
         let args = self.args(piece);
         match self.head(piece) {
-            Head::If if self.is_empty_join(args[2]) => {
-                let then = self.get_over(args[1], key, earlier);
-                self.choose(args[0], then, earlier)
+            Head::If => {
+                let (then, otherwise) =
+                    (self.get_over(args[1], key, earlier), self.get_over(args[2], key, earlier));
+                self.choose(args[0], then, otherwise)
+            }
+            Head::Join(Monoid::Map) => {
+                args.iter().fold(earlier, |found, &inner| self.get_over(inner, key, found))
             }
             _ => {
                 let (has, value) = (self.has_key(piece, key), self.get(piece, key));
@@ -84,19 +88,37 @@ impl Ir {
                 match (self.head(first), self.head(second)) {
                     (Head::Null, _) => Some(second),
                     (_, Head::Null) => Some(first),
-                    _ => None,
+                    _ if self.may_be_map(first) && self.may_be_map(second) => None,
+                    _ if function == "merge" => {
+                        let is_absent = self.is(Kinds::NULL, second);
+                        let fallback = self.choose(is_absent, first, second);
+                        Some(self.or_else(first, fallback))
+                    }
+                    _ => {
+                        let is_absent = self.is(Kinds::NULL, second);
+                        Some(self.choose(is_absent, first, second))
+                    }
                 }
             }
             _ => None,
         }
     }
 
+    fn may_be_map(&self, id: Id) -> bool {
+        self.default_of(id)
+            .map_or(self.kinds(id), |default| Kinds::of(default))
+            .may_be(Kinds::MAP | Kinds::NULL)
+            && self.kinds(id).may_be(Kinds::MAP)
+    }
+
     /// Whether looking into a term can see more than a field selection would.
     fn is_built(&self, id: Id) -> bool {
-        matches!(
-            self.head(self.peel(id)),
-            Head::Join(_) | Head::Entry | Head::If | Head::Null | Head::Input(Input::Root)
-        )
+        match self.head(self.peel(id)) {
+            Head::Call(name) => name.starts_with("merge"),
+            head => {
+                matches!(head, Head::Join(_) | Head::Entry | Head::If | Head::Null | Head::Input(Input::Root))
+            }
+        }
     }
 
     pub fn has_key(&mut self, base: Id, key: Id) -> Id {

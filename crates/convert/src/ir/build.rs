@@ -282,7 +282,8 @@ impl Ir {
             }
         }
         let args = self.args(value);
-        if *self.head(value) == Head::If && args[1..].iter().any(|&arm| self.kinds(arm) == Kinds::STRING) {
+        let is_text = |arm: Id| self.kinds(arm) == Kinds::STRING && self.shape(arm).is_none();
+        if *self.head(value) == Head::If && args[1..].iter().any(|&arm| is_text(arm)) {
             let (then, otherwise) = (self.show(style, args[1]), self.show(style, args[2]));
             return self.choose(args[0], then, otherwise);
         }

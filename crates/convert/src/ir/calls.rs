@@ -18,8 +18,7 @@ impl Ir {
 
     /// The result, if the function is pure and the arguments are constants.
     fn fold(&mut self, name: &str, args: &[Id]) -> Option<Id> {
-        if functions::is_impure(name) || matches!(name, "toYaml" | "toJson" | "tpl" | "tplYaml" | "template")
-        {
+        if functions::is_impure(name) || matches!(name, "toYaml" | "toJson" | "tpl" | "tplYaml" | "render") {
             return None;
         }
         let values: Vec<Node> = args.iter().map(|&arg| self.value(self.peel(arg))).collect::<Option<_>>()?;
@@ -33,6 +32,14 @@ impl Ir {
         match (name, args) {
             ("merge" | "mergeOverwrite", &[base, other]) => self.merge(name, base, other),
             ("omit" | "pick", &[map, keys]) => self.filter(name, map, keys),
+            ("splitList" | "split", &[separator, text])
+                if self.is_constant(separator) && self.has_constant_arms(text, 0) =>
+            {
+                let choice = self.args(self.peel(text));
+                let [then, otherwise] =
+                    [*choice.get(1)?, *choice.get(2)?].map(|arm| self.call(name, &[separator, arm]));
+                Some(self.choose(choice[0], then, otherwise))
+            }
             ("len", &[list]) => {
                 let pieces = self.pieces(Monoid::List, list);
                 let is_fixed = pieces.iter().all(|&piece| *self.head(piece) == Head::Item);
@@ -68,6 +75,10 @@ impl Ir {
         }
         if is_repeated || base == other {
             return Some(base);
+        }
+        let unmerged = self.without_merge(name, base, other);
+        if unmerged != base {
+            return Some(self.call(name, &[unmerged, other]));
         }
         let (first, second) = (self.known_keys(base), self.known_keys(other));
         if let (Some(first), Some(second)) = (&first, &second)
@@ -105,6 +116,23 @@ impl Ir {
             pieces.push(self.entry(key, merged));
         }
         Some(self.join(Monoid::Map, &pieces))
+    }
+
+    /// A map as it would be had `other` never been merged into it under some condition. Charts merge
+    /// into their values, in file after file.
+    fn without_merge(&mut self, name: &str, map: Id, other: Id) -> Id {
+        let args = self.args(map);
+        match self.as_call(map, name) {
+            Some(merged) if merged[1] == other => merged[0],
+            None if *self.head(map) == Head::If
+                && args[1..].iter().any(|&arm| self.as_call(arm, name).is_some()) =>
+            {
+                let (then, otherwise) =
+                    (self.without_merge(name, args[1], other), self.without_merge(name, args[2], other));
+                self.choose(args[0], then, otherwise)
+            }
+            _ => map,
+        }
     }
 
     fn filter(&mut self, name: &str, map: Id, keys: Id) -> Option<Id> {

@@ -27,26 +27,46 @@ impl Ir {
 
     fn connect(&mut self, head: Head, neutral: bool, conditions: &[Id]) -> Id {
         let (mut kept, mut seen): (Vec<Id>, Vec<Id>) = (Vec::new(), Vec::new());
-        for &condition in conditions {
-            let parts =
-                if *self.head(condition) == head { self.args(condition).to_vec() } else { vec![condition] };
-            for part in parts {
-                let bare = self.bare(part);
-                let opposite = self.not(bare);
-                if self.as_bool(part) == Some(!neutral) || seen.contains(&opposite) {
-                    return self.bool(!neutral);
-                }
-                if self.as_bool(part).is_none() && !seen.contains(&bare) {
-                    kept.push(part);
-                    seen.push(bare);
+        let mut pending: Vec<Id> = conditions.iter().rev().copied().collect();
+        while let Some(part) = pending.pop() {
+            if *self.head(part) == head {
+                pending.extend(self.args(part).iter().rev());
+                continue;
+            }
+            if matches!(self.head(part), Head::And | Head::Or) {
+                // In `a || !a && b`, the second test of `a` says nothing.
+                let tests = self.args(part);
+                let is_open = |test: &Id| !seen.contains(&self.opposite(*test));
+                let open: Vec<Id> = tests.iter().copied().filter(is_open).collect();
+                if open.len() < tests.len() {
+                    pending.push(self.connect(self.head(part).clone(), !neutral, &open));
+                    continue;
                 }
             }
+            if self.as_bool(part) == Some(!neutral) || seen.contains(&self.opposite(part)) {
+                return self.bool(!neutral);
+            }
+            let bare = self.bare(part);
+            if self.as_bool(part).is_none() && !seen.contains(&bare) {
+                kept.push(part);
+                seen.push(bare);
+            }
         }
+        // In `a && b || a`, the first part says nothing.
+        kept.retain(|&part| {
+            !matches!(self.head(part), Head::And | Head::Or)
+                || !self.args(part).iter().any(|test| seen.contains(test))
+        });
         match kept[..] {
             [] => self.bool(neutral),
             [only] => only,
             _ => self.raw(head, &kept),
         }
+    }
+
+    fn opposite(&mut self, condition: Id) -> Id {
+        let bare = self.bare(condition);
+        self.not(bare)
     }
 
     pub fn truthy(&mut self, value: Id) -> Id {
@@ -160,9 +180,9 @@ impl Ir {
         self.raw(Head::Equal, &[first, second])
     }
 
-    fn has_constant_arms(&self, id: Id, depth: usize) -> bool {
+    pub fn has_constant_arms(&self, id: Id, depth: usize) -> bool {
         match self.head(id) {
-            Head::Helper(_) => self.has_constant_arms(self.arg(id, 0), depth),
+            Head::Helper(_) | Head::Sure => self.has_constant_arms(self.arg(id, 0), depth),
             Head::If if depth < 8 => {
                 self.args(id)[1..].iter().all(|&arm| self.has_constant_arms(arm, depth + 1))
             }

@@ -57,6 +57,8 @@ pub enum Head {
     Get,
     /// `[value]`, where an enclosing condition has shown it not to be empty.
     Sure,
+    /// `[value]` of a field that is written even when the value is null.
+    OrNull,
     /// `[condition, then, else]`
     If,
     /// Later arguments may rely on earlier ones, as in Go.
@@ -259,11 +261,18 @@ impl Ir {
             Head::Join(monoid) | Head::For(monoid) => monoid.kinds(),
             Head::Comment(_) => Kinds::NONE,
             Head::Sure => self.kinds(args[0]) - Kinds::NULL,
-            Head::Helper(_) => self.kinds(args[0]),
+            Head::Helper(_) | Head::OrNull => self.kinds(args[0]),
             Head::If => self.kinds(args[1]) | self.kinds(args[2]),
             Head::Call(name) if name == "tplYaml" && self.kinds(args[0]).within(Kinds::COLLECTION) => {
                 self.kinds(args[0])
             }
+            Head::Call(name) if name == "render" && self.kinds(args[0]).within(Kinds::COLLECTION) => {
+                self.kinds(args[0])
+            }
+            Head::Call(name) if name == "render" && *self.head(args[0]) == Head::Sure => {
+                Kinds::ANY - Kinds::NULL
+            }
+            Head::Call(name) if name == "prune" => self.kinds(args[0]),
             Head::Call(name) => functions::result(name),
             Head::Element => self.element_kinds(self.arg(args[0], 0)),
             Head::Key => match self.kinds(self.arg(args[0], 0)) - Kinds::NULL {

@@ -274,7 +274,10 @@ impl Lowerer<'_> {
 
     /// Names this call in this round of the enclosing loops.
     fn site(&mut self, span: Span) -> Id {
-        let chain = self.calls.iter().map(|(_, call)| *call).chain([span]).collect();
+        // A file that is included for its checksum draws what it draws by itself.
+        let start =
+            self.calls.iter().rposition(|(name, _)| self.is_own_file(name)).map_or(0, |file| file + 1);
+        let chain = self.calls[start..].iter().map(|(_, call)| *call).chain([span]).collect();
         let next = self.sites.len() as i64 + 1;
         let number = *self.sites.entry(chain).or_insert(next);
         let mut pieces = vec![self.ir.str(&format!("{}-{number}", self.unit.path))];

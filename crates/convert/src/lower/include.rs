@@ -12,6 +12,15 @@ const MAX_CALL_DEPTH: usize = 100;
 impl Lowerer<'_> {
     pub(super) fn include(&mut self, name: Id, dot: Id, span: Span) -> Lifted {
         let name = self.show(Style::Action, name);
+        let choice = self.ir.peel(name);
+        if *self.ir.head(choice) == Head::If && self.ir.has_constant_arms(choice, 0) {
+            let names = self.ir.args(choice);
+            return self.branch(
+                names[0],
+                |this| this.include(names[1], dot, span),
+                |this| this.include(names[2], dot, span),
+            );
+        }
         let Some(known) = self.known_text(name) else {
             let why =
                 Unliftable::new("the name of the included template depends on the values".to_owned(), span);
@@ -33,6 +42,10 @@ impl Lowerer<'_> {
         self.calls.iter().any(|(running, _)| running == name)
     }
 
+    pub(super) fn is_own_file(&self, name: &str) -> bool {
+        self.unit.templates.iter().any(|template| template.name == name && template.is_manifest())
+    }
+
     fn inline(&mut self, name: &Str, dot: Id, span: Span) -> Lifted {
         // Helm fails here, so no values that reach this call have a result to agree with.
         let Some(define) = self.defines.get(name) else { return Ok(self.ir.str("")) };
@@ -48,7 +61,12 @@ impl Lowerer<'_> {
         let own = self.filled.iter().copied().filter(|known| bare.contains(known)).collect();
         let outer = std::mem::replace(&mut self.filled, own);
         self.calls.push((name.clone(), span));
+        let refusals = self.refusals.len();
         let text = self.run(define.body(), dot)?;
+        if self.is_own_file(name) && dot == self.root() {
+            // The file makes these checks when it runs by itself.
+            self.refusals.truncate(refusals);
+        }
         self.calls.pop();
         self.filled = outer;
         let entries: Vec<Id> = arguments.iter().map(|&(key, value)| self.ir.entry(key, value)).collect();
@@ -116,9 +134,8 @@ impl Lowerer<'_> {
     pub(super) fn objects_of_file(&mut self, text: Id) -> Option<Id> {
         let Head::Helper(name) = self.ir.head(text).clone() else { return None };
         let is_plain = self.ir.is_empty_join(self.ir.arg(text, 1)) && self.ir.free(text).is_empty();
-        let is_file =
-            self.unit.templates.iter().any(|template| template.name == name && template.is_manifest());
-        (is_plain && is_file && !self.is_exact && name != self.file)
+
+        (is_plain && self.is_own_file(&name) && !self.is_exact && name != self.file)
             .then(|| self.ir.raw(Head::Objects(name), &[]))
     }
 }

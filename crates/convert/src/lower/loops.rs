@@ -33,13 +33,31 @@ struct Carried {
 impl Lowerer<'_> {
     pub(super) fn range(&mut self, range: &Range) -> Lifted {
         let collection = self.commands(&range.pipeline)?;
+        self.range_over(range, collection)
+    }
+
+    fn range_over(&mut self, range: &Range, collection: Id) -> Lifted {
         let contents = self.contents(collection);
+        // Paths that are put together from constants can then still be followed.
+        if *self.ir.head(contents) == Head::If
+            && self.ir.has_constant_arms(contents, 0)
+            && self.ir.kinds(contents) == Kinds::LIST
+        {
+            let args = self.ir.args(contents);
+            return self.branch(
+                args[0],
+                |this| this.range_over(range, args[1]),
+                |this| this.range_over(range, args[2]),
+            );
+        }
         let is_filled = self.test(collection);
         let (scope, no) = (self.state.variables.len(), self.ir.bool(false));
         self.declare(STOP, no);
-        let text = match self.written_out(contents) {
+        let text = match self.written_out(contents, range.pipeline.variables.len() > 1) {
             Some(rounds) => {
-                let texts = rounds.into_iter().map(|(key, element)| self.round(range, key, element));
+                let texts = rounds.into_iter().map(|[condition, key, element]| {
+                    self.branch(condition, |this| this.round(range, key, element), |this| Ok(this.ir.str("")))
+                });
                 let texts = texts.collect::<Lifted<Vec<Id>>>()?;
                 self.ir.text(&texts)
             }
@@ -52,19 +70,38 @@ impl Lowerer<'_> {
         }
     }
 
-    /// The keys and elements of a short list or map that the template itself spells out.
-    fn written_out(&mut self, collection: Id) -> Option<Vec<(Id, Id)>> {
+    /// The condition, key and element of each round, for a short list or map that the template itself
+    /// spells out.
+    fn written_out(&mut self, collection: Id, needs_keys: bool) -> Option<Vec<[Id; 3]>> {
         let monoid = if self.ir.kinds(collection) == Kinds::MAP { Monoid::Map } else { Monoid::List };
+        let mut pending: Vec<(Id, Id)> = vec![(self.ir.bool(true), collection)];
         let mut rounds = Vec::new();
-        for (position, piece) in self.ir.pieces(monoid, collection).into_iter().enumerate() {
-            let args = self.ir.args(piece);
-            rounds.push(match self.ir.head(piece) {
-                Head::Item => (self.ir.int(position as i64), args[0]),
-                Head::Entry if self.ir.as_str(args[0]).is_some() => (args[0], args[1]),
+        while let Some((condition, piece)) = pending.pop().filter(|_| rounds.len() <= MAX_UNROLLED) {
+            let (args, is_certain) = (self.ir.args(piece), self.ir.as_bool(condition).is_some());
+            match self.ir.head(piece) {
+                Head::Join(own) if *own == monoid => {
+                    pending.extend(args.iter().rev().map(|&inner| (condition, inner)))
+                }
+                // Unrolling conditional items only pays where the body can be specialised on them.
+                Head::Item
+                    if is_certain
+                        || self.ir.is_constant(args[0])
+                        || self.ir.known_keys(args[0]).is_some() =>
+                {
+                    rounds.push([condition, self.ir.int(rounds.len() as i64), args[0]]);
+                }
+                Head::Entry if self.ir.as_str(args[0]).is_some() => {
+                    rounds.push([condition, args[0], args[1]])
+                }
+                Head::If if monoid == Monoid::List && !needs_keys => {
+                    for (test, arm) in [(self.ir.not(args[0]), args[2]), (args[0], args[1])] {
+                        pending.push((self.ir.and(&[condition, test]), arm));
+                    }
+                }
                 _ => return None,
-            });
+            }
         }
-        rounds.sort_by_key(|&(key, _)| self.ir.as_str(key).cloned());
+        rounds.sort_by_key(|&[_, key, _]| self.ir.as_str(key).cloned());
         (rounds.len() <= MAX_UNROLLED).then_some(rounds)
     }
 
@@ -128,7 +165,7 @@ impl Lowerer<'_> {
     }
 
     /// The same loop gets the same binder everywhere, unless it is nested in itself.
-    fn bind(&mut self, over: Id) -> Id {
+    pub(super) fn bind(&mut self, over: Id) -> Id {
         let mut depth = 0;
         loop {
             let binder = self.ir.raw(Head::Loop(depth), &[over]);
@@ -275,6 +312,10 @@ impl Accumulation<'_> {
                 return Some(if ir.is_empty_join(added) { first } else { ir.join(monoid, &[first, all]) });
             }
         }
+        if let Some(removed) = self.removed(ir, next) {
+            let keys = ir.each(Monoid::List, self.binder, removed);
+            return Some(ir.call("omit", &[first, keys]));
+        }
         let written = self.written(ir, next)?;
         let all = ir.each(Monoid::List, self.binder, written);
         // With one constant written, all that matters is whether it ever is.
@@ -310,6 +351,23 @@ impl Accumulation<'_> {
                 let mut pieces = args.to_vec();
                 pieces[0] = self.added(ir, monoid, *args.first()?)?;
                 Some(ir.join(monoid, &pieces))
+            }
+            _ => None,
+        }
+    }
+
+    /// The keys that one round removes, if removing is all that it does.
+    fn removed(&self, ir: &mut Ir, next: Id) -> Option<Id> {
+        let args = ir.args(next);
+        match ir.head(next) {
+            _ if next == self.carried.stand_in => Some(ir.empty(Monoid::List)),
+            Head::If if self.is_closed(ir, args[0]) => {
+                let (then, otherwise) = (self.removed(ir, args[1])?, self.removed(ir, args[2])?);
+                Some(ir.choose(args[0], then, otherwise))
+            }
+            Head::Call(name) if name == "omit" && self.is_closed(ir, args[1]) => {
+                let earlier = self.removed(ir, args[0])?;
+                Some(ir.join(Monoid::List, &[earlier, args[1]]))
             }
             _ => None,
         }

@@ -154,11 +154,11 @@ impl Lowerer<'_> {
                 let lines = self.ir.call("splitList", &[newline, text]);
                 Ok(self.ir.choose(is_filled, lines, none))
             }
-            ("Glob", &[pattern]) => match self.known_text(pattern) {
-                Some(pattern) => Ok(self.ir.constant(&self.unit.files_matching(&pattern).into())),
-                None => unliftable("it looks for files by a pattern that depends on the values", name.span),
-            },
-            ("AsConfig" | "AsSecrets", []) => self.files_as_yaml(receiver, name),
+            ("Glob", &[pattern]) => Ok(match self.known_text(pattern) {
+                Some(pattern) => self.ir.constant(&self.unit.files_matching(&pattern).into()),
+                None => self.ir.call("glob", &[pattern, receiver]),
+            }),
+            ("AsConfig" | "AsSecrets", []) => Ok(self.files_as_yaml(receiver, name.text == "AsSecrets")),
             _ => unliftable(format!("it calls the method {}", name.text), name.span),
         }
     }
@@ -175,18 +175,27 @@ impl Lowerer<'_> {
         self.ir.show(Style::Action, text)
     }
 
-    fn files_as_yaml(&mut self, files: Id, method: &Name) -> Lifted {
-        let Some(files) = self.ir.value(files) else {
-            return unliftable("it lists files that depend on the values", method.span);
+    /// A map from the files' base names to their contents, as YAML.
+    fn files_as_yaml(&mut self, files: Id, is_encoded: bool) -> Id {
+        let entry = |ir: &mut Ir, path: Id, text: Id| {
+            let (name, text) = (ir.call("base", &[path]), ir.show(Style::Action, text));
+            let text = if is_encoded { ir.call("b64enc", &[text]) } else { text };
+            ir.entry(name, text)
         };
-        let mut fields = Vec::new();
-        for (path, text) in files.as_map().into_iter().flat_map(|map| map.iter()) {
-            let text = self.ir.constant(text);
-            let text = if method.text == "AsSecrets" { self.ir.call("b64enc", &[text]) } else { text };
-            fields.push((path.rsplit('/').next().unwrap_or(path), text));
-        }
-        let map = self.ir.record(&fields);
-        Ok(self.ir.call("toYaml", &[map]))
+        let map = if self.ir.is_constant(files) {
+            let mut entries = Vec::new();
+            for file in self.ir.pieces(Monoid::Map, files) {
+                let file = self.ir.args(file);
+                entries.push(entry(self.ir, file[0], file[1]));
+            }
+            self.ir.join(Monoid::Map, &entries)
+        } else {
+            let binder = self.bind(files);
+            let (path, text) = (self.ir.raw(Head::Key, &[binder]), self.ir.raw(Head::Element, &[binder]));
+            let entry = entry(self.ir, path, text);
+            self.ir.each(Monoid::Map, binder, entry)
+        };
+        self.ir.call("toYaml", &[map])
     }
 
     /// The text of a term that depends on nothing but Chart.yaml.

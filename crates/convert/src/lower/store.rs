@@ -101,6 +101,12 @@ impl Lowerer<'_> {
             let (then, otherwise) = (self.select(args[1], key), self.select(args[2], key));
             return self.ir.choose(args[0], then, otherwise);
         }
+        let choice = self.ir.peel(key);
+        if *self.ir.head(choice) == Head::If && self.ir.has_constant_arms(choice, 0) {
+            let keys = self.ir.args(choice);
+            let (then, otherwise) = (self.select(base, keys[1]), self.select(base, keys[2]));
+            return self.ir.choose(keys[0], then, otherwise);
+        }
         let contents = self.contents(base);
         let field = self.ir.get(contents, key);
         if let Some(own) = self.own_template_object(field) {

@@ -6,6 +6,7 @@ use cuechart_template::syntax;
 use rustc_hash::FxHashMap;
 
 use super::{Lifted, Lowerer};
+use crate::functions;
 use crate::ir::{Head, Id, Input, Monoid, Style};
 use crate::kinds::Kinds;
 
@@ -154,7 +155,7 @@ impl Lowerer<'_> {
             }
             match (self.ir.values_path(id), self.ir.head(id)) {
                 (Some(path), _) => paths.push(path.into_iter().map(Step::Key).collect()),
-                (_, Head::Call(name)) if name.starts_with("tpl") => {}
+                (_, Head::Call(name)) if functions::runs_tpl(name) => {}
                 (_, Head::Helper(_) | Head::Get) => pending.push(self.ir.arg(id, 0)),
                 _ => pending.extend(self.ir.args(id).iter()),
             }

@@ -50,7 +50,7 @@ impl Printer<'_> {
     fn plain_call(&mut self, name: &str, args: &[Id]) -> Option<Expr> {
         let is_list = |this: &Self, id: Id| this.ir.kinds(id) == Kinds::LIST;
         match (name, args) {
-            ("len", &[value]) if self.ir.kinds(value).within(Kinds::LIST | Kinds::STRING) => {
+            ("len", &[value]) if self.ir.kinds(value).within(Kinds::COLLECTION | Kinds::STRING) => {
                 Some(builtin("", "len", vec![self.expression(value)]))
             }
             ("join", &[separator, items])

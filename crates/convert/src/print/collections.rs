@@ -158,7 +158,9 @@ impl Printer<'_> {
     fn layer(&mut self, layer: &[Id], whole: Id) -> Vec<Decl> {
         let filled: Vec<Id> =
             layer.iter().copied().filter(|&piece| !matches!(self.ir.head(piece), Head::Comment(_))).collect();
-        let [piece] = filled[..] else { return vec![tidy::structure(self.fields(layer, whole)).into()] };
+        let [piece] = filled[..] else {
+            return vec![tidy::anchored(tidy::structure(self.fields(layer, whole))).into()];
+        };
         let piece = self.unmarked(piece);
         let args = self.ir.args(piece);
         let is_spread = piece == whole || self.is_spread(piece);
@@ -180,7 +182,7 @@ impl Printer<'_> {
                 let (clauses, map) = (self.clauses(args[0]), self.loose_map(args[1]));
                 vec![Decl::comprehension(clauses, tidy::embed(Vec::new(), map))]
             }
-            Head::Entry => vec![tidy::structure(self.fields(layer, whole)).into()],
+            Head::Entry => vec![tidy::anchored(tidy::structure(self.fields(layer, whole))).into()],
             _ => vec![self.expression(piece).into()],
         }
     }
@@ -198,7 +200,7 @@ impl Printer<'_> {
                     for (condition, arm) in [(args[0], args[1]), (self.ir.not(args[0]), args[2])] {
                         if !self.ir.is_empty_join(arm) {
                             let (clauses, map) = (self.clauses(condition), self.piece_map(arm));
-                            members.push(Decl::comprehension(clauses, tidy::block(map)));
+                            members.push(tidy::guarded(clauses, map));
                         }
                     }
                 }
@@ -239,7 +241,7 @@ impl Printer<'_> {
             Some(key) => data_label(key),
             None => Label::Dynamic(self.expression(key)),
         };
-        let field = Decl::field(label, self.expression(value));
+        let field = Decl::field(label, tidy::unanchored(self.expression(value)));
         if clauses.is_empty() {
             field
         } else {

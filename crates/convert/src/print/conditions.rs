@@ -4,11 +4,9 @@ use cuechart_cue::syntax::{BinaryOp, Clause, Decl, Expr, UnaryOp};
 
 use super::expressions::first_of;
 use super::{Printer, builtin, library};
-use crate::ir::{Head, Id};
+use crate::infer::MANY_DEFAULTS;
+use crate::ir::{Head, Id, Input};
 use crate::kinds::Kinds;
-
-/// A map with this many defaults is taken to be empty only when it is deleted whole.
-const MANY_DEFAULTS: usize = 3;
 
 impl Printer<'_> {
     /// `if` clauses for a condition. CUE's `&&` evaluates both sides, so a test that is only safe
@@ -47,8 +45,14 @@ impl Printer<'_> {
                     || matches!(name.as_str(), "semver" | "semverCompare" | "div" | "mod" | "include") =>
             {
                 let is_safe = name == "semverCompare"
-                    && !self.ir.terms(&args).iter().any(|&term| self.ir.shape(term).is_some());
+                    && self.ir.terms(&args).iter().all(
+                        |&term| !matches!(self.ir.head(term), Head::Input(input) if *input != Input::Cluster),
+                    );
                 if is_safe { Vec::new() } else { vec![id] }
+            }
+            Head::Helper(_) => {
+                let inner = self.assumptions(args[0]);
+                inner.into_iter().filter(|&assumed| matches!(self.ir.head(assumed), Head::Call(_))).collect()
             }
             _ => Vec::new(),
         };

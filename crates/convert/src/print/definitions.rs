@@ -95,7 +95,9 @@ impl Printer<'_> {
                     )
             })
             .count();
-        let is_light = !parameters.is_empty() && weight <= LIGHT_BODY;
+        let is_light = !parameters.is_empty()
+            && weight <= LIGHT_BODY
+            && !own.iter().any(|&term| *self.ir.head(term) == Head::Input(Input::Root));
         (!is_light && !own.iter().any(leaks)).then_some(parameters)
     }
 

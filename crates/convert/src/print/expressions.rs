@@ -31,6 +31,7 @@ impl Printer<'_> {
                 }
             },
             Head::If => self.choice(id),
+            Head::OrNull => self.expression(args[0]),
             Head::And | Head::Or | Head::Not | Head::Truthy | Head::Equal | Head::Is(_) => {
                 self.spell_condition(id, true)
             }
@@ -38,7 +39,9 @@ impl Printer<'_> {
                 self.text(id)
             }
             Head::Join(Monoid::List) | Head::For(Monoid::List) | Head::Item => self.list(id),
-            Head::Join(Monoid::Map) | Head::For(Monoid::Map) | Head::Entry | Head::Comment(_) => self.map(id),
+            Head::Join(Monoid::Map) | Head::For(Monoid::Map) | Head::Entry | Head::Comment(_) => {
+                tidy::anchored(self.map(id))
+            }
             Head::Join(Monoid::Block) | Head::For(Monoid::Block) => self.splice(id),
             Head::Helper(_) => self.helper(id),
             Head::Scalar => library("Scalar", vec![("of", self.expression(args[0]))]),

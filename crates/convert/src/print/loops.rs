@@ -72,11 +72,8 @@ impl Printer<'_> {
             }
             // Helm visits keys in order, which only shows in a list or in text.
             Kinds::MAP if is_short && monoid == Monoid::Map && round.is_none() => {
-                let has_nulls = self.ir.shape(over).is_none_or(|shape| !self.shapes[shape].fields.is_empty());
-                let element = if has_nulls { Some(self.variable(Head::Element, binder)) } else { element };
                 clauses.extend(guard);
                 clauses.push(Clause::each(key.as_deref(), element.as_deref().unwrap_or("_"), source));
-                clauses.extend(element.filter(|_| has_nulls).map(|element| is_there(Expr::ident(element))));
             }
             Kinds::MAP if is_short => {
                 let key = self.variable(Head::Key, binder);

@@ -10,6 +10,7 @@ mod definitions;
 mod expressions;
 mod loops;
 mod package;
+mod refusals;
 mod scope;
 mod text;
 mod tidy;

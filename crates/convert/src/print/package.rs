@@ -120,6 +120,9 @@ pub fn print_chart(
         assumed: FxHashMap::default(),
     };
     let mut package = Package::new(package_name(&unit.path), unit.folder());
+    for piece in &mut chart.pieces {
+        piece.refusals = super::refusals::flatten(printer.ir, piece.refusals);
+    }
     chart.pieces.sort_by(|a, b| a.file.cmp(&b.file));
     chart.pieces.iter().for_each(|piece| printer.count_calls(&[piece.result, piece.refusals]));
     for piece in &chart.pieces {
@@ -146,7 +149,7 @@ pub fn print_chart(
     if has_files {
         package.add(
             "files",
-            [field("_files", Expr::from_value(&unit.files.clone().into()))
+            [field("_files", Expr::from_value(&unit.readable_files().into()))
                 .with_comment("The chart's other files, by path.")],
         );
     }
@@ -355,7 +358,7 @@ impl Printer<'_> {
             };
             owner.add(
                 &define
-                    .filter(|define| !define.is_file())
+                    .filter(|define| !define.is_file() && define.is_in_partial)
                     .map_or("helpers".to_owned(), |define| stem(&define.file)),
                 [decl],
             );
@@ -377,7 +380,12 @@ impl Printer<'_> {
             );
             let mut open: Vec<Decl> = inputs
                 .iter()
-                .map(|name| Decl::field(Label::Ident(name.trim_start_matches('_').into()), Expr::ident("_")))
+                .map(|name| {
+                    Decl::field(
+                        Label::Ident(name.trim_start_matches('_').into()),
+                        Expr::structure(vec![Decl::ellipsis()]),
+                    )
+                })
                 .collect();
             open[0] = open[0].clone().with_comment("The chart that uses this library fills these in.");
             library.add("package", open);

@@ -21,6 +21,8 @@ pub struct Body {
     lets: FxHashSet<String>,
     variables: FxHashSet<String>,
     open_loops: usize,
+    /// CUE lets no `let` share its name with a loop variable that it can see.
+    past_variables: FxHashSet<String>,
 }
 
 #[derive(Default)]
@@ -98,6 +100,7 @@ impl Printer<'_> {
     pub(super) fn is_shared(&mut self, id: Id, weight: usize) -> bool {
         self.body.uses.get(&id).is_some_and(|&uses| uses > 1)
             && !matches!(self.ir.head(id), Head::Sure | Head::Not)
+            && self.ir.as_call(id, "fail").is_none()
             && self.weight(id) >= weight
     }
 
@@ -125,7 +128,9 @@ impl Printer<'_> {
         self.body.scopes.extend(inner);
         let candidates = self.candidates(id);
         let name = first_free(&candidates, |name| {
-            self.body.lets.contains(name) || self.body.variables.contains(name)
+            [&self.body.lets, &self.body.variables, &self.body.past_variables]
+                .iter()
+                .any(|names| names.contains(name))
         });
         self.body.lets.insert(name.clone());
         let scope = &mut self.body.scopes[depth];
@@ -172,7 +177,7 @@ impl Printer<'_> {
     pub(super) fn leave_scope(&mut self) -> Scope {
         self.body.open_loops -= 1;
         if self.body.open_loops == 0 {
-            self.body.variables.clear();
+            self.body.past_variables.extend(self.body.variables.drain());
         }
         self.body.scopes.pop().unwrap_or_default()
     }

@@ -75,6 +75,26 @@ pub fn structure(mut members: Vec<Decl>) -> Expr {
     }
 }
 
+/// Embeds `{}` in a struct of nothing but comprehensions. When such a struct is empty and is passed as
+/// an argument, the stock cue otherwise takes it for `_`.
+pub fn anchored(mut value: Expr) -> Expr {
+    if let ExprKind::Struct(members) = &mut value.kind
+        && !members.is_empty()
+        && members.iter().all(|member| matches!(member.kind, DeclKind::Comprehension(..)))
+    {
+        members.push(Expr::inline_struct(Vec::new()).into());
+    }
+    value
+}
+
+/// Undoes [`anchored`], for a struct that is no argument.
+pub fn unanchored(mut value: Expr) -> Expr {
+    if let ExprKind::Struct(members) = &mut value.kind {
+        members.pop_if(|last| last.kind == DeclKind::Embed(Expr::inline_struct(Vec::new())));
+    }
+    value
+}
+
 /// A struct that is `value`, with `lets` in scope.
 pub fn embed(mut lets: Vec<Decl>, value: Expr) -> Expr {
     match value.kind {
@@ -95,6 +115,19 @@ pub fn embed(mut lets: Vec<Decl>, value: Expr) -> Expr {
 /// A struct that is `value`, with a line for each member.
 pub fn block(value: Expr) -> Expr {
     embed(Vec::new(), value).with_layout(Layout::Block)
+}
+
+/// A struct's members under clauses, which join those of a lone inner comprehension.
+pub fn guarded(mut clauses: Vec<Clause>, map: Expr) -> Decl {
+    match map.kind {
+        ExprKind::Struct(mut members)
+            if matches!(&members[..], [Decl { kind: DeclKind::Comprehension(..), trivia, .. }] if trivia.above.is_empty())
+                && clauses.len() < 2 =>
+        {
+            prefixed(std::mem::take(&mut clauses), members.remove(0))
+        }
+        _ => Decl::comprehension(clauses, block(map)),
+    }
 }
 
 /// A member of a list, under more clauses.

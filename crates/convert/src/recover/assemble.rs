@@ -37,10 +37,7 @@ impl Recovery<'_> {
             };
             let mut shared: Vec<Frame> = rows[0].frames.iter().copied().take_while(is_shared).collect();
             shared.extend(relative(&shared, &loops_of(&rows[0])));
-            let rows = rows
-                .iter()
-                .map(|row| Row { frames: relative(&shared, &row.frames), ..row.clone() })
-                .collect();
+            let rows = rows.iter().map(|row| row.outside(&shared)).collect();
             let mut document = self.document(rows, Position::Stream)?;
             if *self.ir.head(document) == Head::If && *self.ir.head(self.ir.arg(document, 2)) == Head::Null {
                 shared.push(Frame::If(self.ir.arg(document, 0)));
@@ -56,12 +53,12 @@ impl Recovery<'_> {
     pub(super) fn document(&mut self, mut rows: Vec<Row>, position: Position) -> Result<Id, Opaque> {
         rows.drain(..rows.iter().take_while(|row| row.lead == Lead::Separator).count());
         if rows.iter().any(|row| row.lead == Lead::Separator) {
-            return Err(Opaque);
+            return Err(Opaque("it holds several documents"));
         }
         let tree = self.tree(rows);
         let root = tree.rows.len();
         if tree.is_text[root] {
-            Err(Opaque)
+            Err(Opaque("a value spans lines that are not its own"))
         } else {
             self.collection(&tree, &tree.children[root], &[], position)
         }
@@ -71,8 +68,8 @@ impl Recovery<'_> {
     fn value(&mut self, tree: &Tree, node: usize, position: Position) -> Result<Id, Opaque> {
         let row = &tree.rows[node];
         // An alias may be anywhere in the document.
-        if matches!(row.value.first(), Some(Part::Text(text)) if text.starts_with(['&', '*'])) {
-            return Err(Opaque);
+        if row.has_anchor() {
+            return Err(Opaque("it uses YAML anchors"));
         }
         if tree.is_text[node] {
             return self.as_text(tree, node);
@@ -84,7 +81,7 @@ impl Recovery<'_> {
             return Ok(self.scalar(&row.value, position));
         }
         self.collection(tree, &tree.children[node], &row.frames, Position::Block)
-            .or_else(|Opaque| self.as_text(tree, node))
+            .or_else(|_| self.as_text(tree, node))
     }
 
     fn collection(
@@ -121,7 +118,7 @@ impl Recovery<'_> {
                 && each.row.lone_hole().is_none()
                 && !self.ir.kinds(each.term).within(Kinds::COLLECTION)
         }) {
-            return Err(Opaque);
+            return Err(Opaque("a value spans lines that are not its own"));
         }
         let mut known = condition(self.ir, outer);
         for each in &alternatives {
@@ -232,14 +229,17 @@ impl Recovery<'_> {
             .take_while(|(_, rank)| **rank > tree.ranks[node]);
         let mut lines: Vec<(Vec<Frame>, Id)> = vec![(Vec::new(), text_of(self.ir, &head.value, 0))];
         for (row, _) in under {
-            if matches!(row.value.first(), Some(Part::Text(text)) if text.starts_with(['&', '*'])) {
-                return Err(Opaque);
+            if row.has_anchor() && head.is_open() {
+                return Err(Opaque("it uses YAML anchors"));
             }
-            let block = row.block.iter().map(|line| (&line.frames, line.indent, &line.parts));
-            for (frames, indent, parts) in
-                std::iter::once((&row.frames, row.indent, &row.written)).chain(block)
+            let block = row.block.iter().map(|line| (&line.frames, 0, line.indent, &line.parts));
+            for (frames, blanks, indent, parts) in
+                std::iter::once((&row.frames, row.blanks, row.indent, &row.written)).chain(block)
             {
-                let pieces = [self.ir.str(&format!("\n{}", " ".repeat(indent))), text_of(self.ir, parts, 0)];
+                let pieces = [
+                    self.ir.str(&("\n".repeat(1 + blanks) + &" ".repeat(indent))),
+                    text_of(self.ir, parts, 0),
+                ];
                 let mut frames = relative(&head.frames, frames);
                 frames.retain(|frame| !matches!(frame, Frame::Helper(..)));
                 lines.push((frames, self.ir.text(&pieces)));

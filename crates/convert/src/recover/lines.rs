@@ -29,6 +29,8 @@ pub struct Line {
     pub indent: usize,
     /// Empty for a blank line.
     pub parts: Vec<Part>,
+    /// The blank lines before it, which count inside a quoted scalar.
+    pub blanks: usize,
     /// The contents, if the line starts a block scalar.
     pub block: Vec<Line>,
 }
@@ -38,6 +40,8 @@ pub struct Line {
 enum Open {
     /// Already emitted, because a line break is certain to follow.
     Closed,
+    /// A key was glued to the end of an emitted line. That is not YAML, so Helm fails.
+    Broken,
     /// `born` is the number of the last frame opened before the line's first character.
     Line {
         indent: usize,
@@ -54,7 +58,7 @@ impl Open {
 
     fn all(&self, test: &impl Fn(usize, &[Part]) -> bool) -> bool {
         match self {
-            Open::Closed => true,
+            Open::Closed | Open::Broken => true,
             Open::Line { indent, parts, .. } => test(*indent, parts),
             Open::Either(_, then, otherwise) => then.all(test) && otherwise.all(test),
         }
@@ -62,6 +66,13 @@ impl Open {
 
     fn is_blank(&self) -> bool {
         self.all(&|_, parts| parts.is_empty())
+    }
+
+    fn may_be_closed(&self) -> bool {
+        match self {
+            Open::Either(_, then, otherwise) => then.may_be_closed() || otherwise.may_be_closed(),
+            other => *other == Open::Closed,
+        }
     }
 
     fn variants(&self) -> usize {
@@ -74,7 +85,11 @@ impl Open {
     fn push(&mut self, part: &Part, now: u32) -> Result<(), Opaque> {
         match (self, part) {
             (Open::Closed, Part::Text(text)) if text.trim().is_empty() => {}
-            (Open::Closed, _) => return Err(Opaque),
+            (Open::Broken, _) => {}
+            (open @ Open::Closed, Part::Text(text)) if text.contains(": ") || text.ends_with(':') => {
+                *open = Open::Broken
+            }
+            (Open::Closed, _) => return Err(Opaque("text follows a loop or a condition on the same line")),
             (Open::Either(_, then, otherwise), _) => {
                 then.push(part, now)?;
                 otherwise.push(part, now)?;
@@ -111,6 +126,7 @@ struct Cutter<'a, 'b> {
     /// The lines that start the block scalar being read, and the indent that its lines must exceed.
     block: Option<(Vec<usize>, usize)>,
     emitted: usize,
+    blanks: usize,
 }
 
 impl Recovery<'_> {
@@ -123,6 +139,7 @@ impl Recovery<'_> {
             opened: 0,
             block: None,
             emitted: 0,
+            blanks: 0,
         };
         cutter.walk(text, 0, true)?;
         cutter.close();
@@ -134,7 +151,7 @@ impl Cutter<'_, '_> {
     /// `next` says whether a line break is certain to follow the text.
     fn walk(&mut self, text: Id, hang: usize, next: bool) -> Result<(), Opaque> {
         if self.emitted > MAX_LINES {
-            return Err(Opaque);
+            return Err(Opaque("it has too many lines"));
         }
         let args = self.recovery.ir.args(text);
         match self.recovery.ir.head(text).clone() {
@@ -174,7 +191,7 @@ impl Cutter<'_, '_> {
                 next && self.open != Open::Closed && self.open.all(&awaits_value) && !self.is_in_block();
             return !(is_value && matches!(head, Head::Helper(_)) && !recovery.is_structured(text));
         }
-        if self.open == Open::Closed {
+        if self.open.may_be_closed() {
             return true;
         }
         if matches!(head, Head::For(_)) || self.is_in_block() {
@@ -237,7 +254,11 @@ impl Cutter<'_, '_> {
             let otherwise = std::mem::replace(&mut self.open, Open::Closed);
             self.open = Open::Either(args[0], Box::new(then), Box::new(otherwise));
         }
-        if self.open.variants() > MAX_VARIANTS { Err(Opaque) } else { Ok(()) }
+        if self.open.variants() > MAX_VARIANTS {
+            Err(Opaque("one line can read in too many ways"))
+        } else {
+            Ok(())
+        }
     }
 
     fn repetition(&mut self, text: Id, hang: usize, next: bool) -> Result<(), Opaque> {
@@ -245,41 +266,30 @@ impl Cutter<'_, '_> {
         self.opened += 1;
         let frame = Frame::Loop(args[0], self.opened);
         let before = self.open.clone();
-        if self.recovery.breaks(args[1], true) {
-            if next {
-                self.close();
-                return self.within(frame, args[1], hang, true);
-            }
-            // What follows continues the last line of the last round, or of what came before.
-            if !before.is_blank() || self.is_in_block() {
-                return Err(Opaque);
-            }
-            self.open = Open::Closed;
-        } else if !before.is_blank() {
-            return Err(Opaque);
+        let is_led_by_break = self.recovery.breaks(args[1], true);
+        if is_led_by_break && (next || !before.is_blank() || before == Open::Closed) {
+            self.close();
+        } else if !before.is_blank() || is_led_by_break && self.is_in_block() {
+            return Err(Opaque("a loop starts in the middle of a line"));
         }
-        let is_led_by_break = self.open == Open::Closed;
+        let start = if is_led_by_break { std::mem::replace(&mut self.open, Open::Closed) } else { before };
         self.frames.push(frame);
-        self.walk(args[1], hang, false)?;
-        let after = self.open.clone();
-        if !after.is_blank() && !next {
-            return Err(Opaque);
-        }
-        if !after.is_blank() {
+        self.walk(args[1], hang, is_led_by_break && next)?;
+        if next && is_led_by_break || !self.open.is_blank() {
             self.close();
         }
         self.frames.pop();
-        let starts_alike = is_led_by_break || after == before || !after.is_blank();
-        if !starts_alike && (self.recovery.is_exact || self.block.is_some()) {
-            return Err(Opaque);
+        // The next round, and what follows the last, continue the line that a round leaves open.
+        let after = std::mem::replace(&mut self.open, Open::Closed);
+        if !is_led_by_break && after != start && (self.recovery.is_exact || self.block.is_some()) {
+            return Err(Opaque("the rounds of a loop are indented differently"));
         }
         self.open = match after {
-            Open::Line { .. } if after.is_blank() && after != before => {
+            Open::Line { .. } | Open::Closed if after != start => {
                 let is_filled = self.recovery.ir.truthy(self.recovery.ir.arg(args[0], 0));
-                Open::Either(is_filled, Box::new(after), Box::new(before))
+                Open::Either(is_filled, Box::new(after), Box::new(start))
             }
-            _ if after.is_blank() => before,
-            _ => Open::Closed,
+            _ => start,
         };
         Ok(())
     }
@@ -291,7 +301,7 @@ impl Cutter<'_, '_> {
 
     fn emit(&mut self, open: Open, mut frames: Vec<Frame>) {
         match open {
-            Open::Closed => {}
+            Open::Closed | Open::Broken => {}
             Open::Either(condition, then, otherwise) => {
                 for (condition, open) in [(condition, then), (self.recovery.ir.not(condition), otherwise)] {
                     let opposite = self.recovery.ir.not(condition);
@@ -303,12 +313,12 @@ impl Cutter<'_, '_> {
             Open::Line { indent, parts, born } => {
                 frames.retain(|frame| !matches!(frame, Frame::Helper(_, opened) if *opened > born));
                 self.emitted += 1;
-                self.add(Line { frames, indent, parts, block: Vec::new() });
+                self.add(Line { frames, indent, parts, blanks: 0, block: Vec::new() });
             }
         }
     }
 
-    fn add(&mut self, line: Line) {
+    fn add(&mut self, mut line: Line) {
         if let Some((headers, limit)) = &self.block
             && (line.parts.is_empty() || line.indent > *limit)
         {
@@ -318,8 +328,10 @@ impl Cutter<'_, '_> {
             return;
         }
         if line.parts.is_empty() {
+            self.blanks += 1;
             return;
         }
+        line.blanks = std::mem::take(&mut self.blanks);
         // The variants of one line share the block that follows them.
         let mut headers = self.block.take().map(|(headers, _)| headers).unwrap_or_default();
         headers.retain(|&header| {

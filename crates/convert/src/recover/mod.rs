@@ -13,11 +13,12 @@ mod scalar;
 mod shape;
 mod tree;
 
-use crate::ir::{Head, Id, Ir, Memo, Monoid};
+use crate::ir::{Head, Id, Ir, Memo, Monoid, Style};
+use crate::kinds::Kinds;
 
-/// The text's structure depends on more than its lines show.
+/// Why a text's structure cannot be told from its lines.
 #[derive(Debug)]
-pub struct Opaque;
+pub struct Opaque(pub &'static str);
 
 /// Where a piece of text stands, which says what an unknown string there is likely to hold.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -60,7 +61,8 @@ impl Recovery<'_> {
         match self.ir.head(text).clone() {
             Head::If => {
                 let (then, otherwise) = (self.data(args[1], position), self.data(args[2], position));
-                self.ir.choose(args[0], then, otherwise)
+                self.rendered(args[0], args[1], otherwise)
+                    .unwrap_or_else(|| self.ir.choose(args[0], then, otherwise))
             }
             Head::Helper(name) => {
                 let body = self.data(args[0], position);
@@ -80,10 +82,19 @@ impl Recovery<'_> {
             },
             Head::Str(_) => self.parse(text, position),
             Head::Join(Monoid::Text) | Head::For(_) => {
-                self.structure(text, position).unwrap_or_else(|Opaque| self.parse(text, position))
+                self.structure(text, position).unwrap_or_else(|_| self.parse(text, position))
             }
             _ => self.unknown(text, position),
         }
+    }
+
+    /// Charts take a value as YAML text or as data, and run `tpl` on either. That is one operation.
+    fn rendered(&mut self, condition: Id, text: Id, data: Id) -> Option<Id> {
+        let (text, data) = (self.ir.as_call(text, "tpl")?, self.ir.as_call(data, "tplYaml")?);
+        let is_same = self.ir.is(Kinds::STRING, data[0]) == condition
+            && self.ir.show(Style::Action, data[0]) == text[0]
+            && text[1..] == data[1..];
+        is_same.then(|| self.ir.call("render", &data))
     }
 
     fn structure(&mut self, text: Id, position: Position) -> Result<Id, Opaque> {

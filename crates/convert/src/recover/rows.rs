@@ -1,12 +1,12 @@
 //! Reads each line as a dash, a key with its value, or a bare value.
 
-use super::lines::{Frame, Line, Part};
+use super::lines::{Frame, Line, Part, relative};
 use super::{Opaque, Recovery};
 use crate::ir::{Head, Id};
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Lead {
-    /// `---`
+    /// `---` or `...`
     Separator,
     Dash,
     Key(Vec<Part>),
@@ -25,6 +25,7 @@ pub struct Row {
     pub comments: Vec<String>,
     /// The row as written, for when it has to stay text.
     pub written: Vec<Part>,
+    pub blanks: usize,
 }
 
 impl Row {
@@ -33,6 +34,25 @@ impl Row {
             (Lead::Bare(_), [Part::Hole(text, _)]) => Some(*text),
             _ => None,
         }
+    }
+
+    /// The row without frames that are accounted for elsewhere.
+    pub fn outside(&self, frames: &[Frame]) -> Row {
+        let mut row = Row { frames: relative(frames, &self.frames), ..self.clone() };
+        // Lines that the frames do not hold are only the blank ones after the block.
+        row.block.retain(|line| {
+            !line.parts.is_empty()
+                || relative(&line.frames, frames).iter().all(|frame| !matches!(frame, Frame::Loop(..)))
+        });
+        row.block.iter_mut().for_each(|line| line.frames = relative(frames, &line.frames));
+        row
+    }
+
+    /// Whether its value starts with `&name` or `*name`.
+    pub fn has_anchor(&self) -> bool {
+        let Some(Part::Text(text)) = self.value.first() else { return false };
+        self.lead != Lead::Bare(false)
+            && text.strip_prefix(['&', '*']).is_some_and(|name| !name.starts_with([' ', '&']))
     }
 
     /// Whether deeper rows are its value.
@@ -172,8 +192,9 @@ impl Recovery<'_> {
                 block: Vec::new(),
                 comments: Vec::new(),
                 written: parts(written),
+                blanks: line.blanks,
             };
-            if indent == 0 && rest.starts_with(&[Atom::Char('-'); 3]) {
+            if indent == 0 && (rest.starts_with(&[Atom::Char('-'); 3]) || rest == [Atom::Char('.'); 3]) {
                 rows.push(row(0, Lead::Separator, &rest[..3]));
                 rest = trim(&rest[3..]);
             }

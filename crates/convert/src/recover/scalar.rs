@@ -13,7 +13,9 @@ impl Recovery<'_> {
         if let [Part::Hole(text, _)] = value {
             return self.data(*text, position);
         }
-        let text = text_of(self.ir, value, 0);
+        // In a scalar, how far a hole's later lines are indented makes no difference.
+        let is_flow = matches!(value.first(), Some(Part::Text(text)) if text.starts_with(['[', '{']));
+        let text = text_of(self.ir, value, if self.is_exact || is_flow { 0 } else { usize::MAX });
         let atoms = atoms(value);
         let is_constant = self.ir.is_constant(text);
         let known = match atoms.first() {
@@ -88,17 +90,20 @@ impl Recovery<'_> {
     }
 
     pub(super) fn key(&mut self, key: &[Part]) -> Result<Id, Opaque> {
-        let text = text_of(self.ir, key, 0);
+        let text = text_of(self.ir, key, usize::MAX);
         if let Some(constant) = self.ir.as_str(text) {
             if constant == "<<" {
-                return Err(Opaque);
+                return Err(Opaque("it uses a YAML merge key"));
             }
-            let key = yaml::parse_text(constant).ok().and_then(|key| yaml::key_text(&key)).ok_or(Opaque)?;
+            let key = yaml::parse_text(constant)
+                .ok()
+                .and_then(|key| yaml::key_text(&key))
+                .ok_or(Opaque("a key is not plain text"))?;
             return Ok(self.ir.str(&key));
         }
         let atoms = atoms(key);
         match atoms[..] {
-            [Atom::Char('"' | '\''), ..] => self.quoted(&atoms).ok_or(Opaque),
+            [Atom::Char('"' | '\''), ..] => self.quoted(&atoms).ok_or(Opaque("a key is not plain text")),
             [Atom::Hole(hole, _)] if self.is_structured(hole) => {
                 let key = self.data(hole, Position::Inline);
                 Ok(if self.ir.kinds(key) == Kinds::STRING { key } else { self.ir.show(Style::Action, key) })

@@ -28,6 +28,7 @@ pub struct Tree {
 
 impl Recovery<'_> {
     pub(super) fn tree(&mut self, rows: Vec<Row>) -> Tree {
+        let rows = self.with_maps_beside(rows);
         let count = rows.len();
         let mut tree = Tree {
             rows,
@@ -45,6 +46,29 @@ impl Recovery<'_> {
             parents.push(parent);
         }
         tree
+    }
+
+    /// Unknown lines as deep as the key just before them are that key's value if they are a list,
+    /// and its siblings if they are a map. Where a map is likely, they get a row for each case.
+    fn with_maps_beside(&mut self, rows: Vec<Row>) -> Vec<Row> {
+        let mut all: Vec<Row> = Vec::new();
+        for row in rows {
+            let follows_key = all.last().is_some_and(|key| key.is_open() && key.indent == row.indent);
+            match row.lone_hole().filter(|&hole| follows_key && self.looks_like_map(hole)) {
+                Some(hole) => {
+                    let data = self.data(hole, super::Position::Block);
+                    let is_list = self.ir.is(Kinds::LIST, data);
+                    for condition in [is_list, self.ir.not(is_list)] {
+                        all.push(Row {
+                            frames: row.frames.iter().copied().chain([Frame::If(condition)]).collect(),
+                            ..row.clone()
+                        });
+                    }
+                }
+                None => all.push(row),
+            }
+        }
+        all
     }
 
     fn rank(&mut self, tree: &Tree, position: usize) -> usize {
@@ -67,7 +91,7 @@ impl Recovery<'_> {
 
     fn looks_like_map(&self, text: Id) -> bool {
         self.ir.terms(&[text]).into_iter().find_map(|term| match self.ir.head(term) {
-            Head::Call(name) if name == "toYaml" || name == "tplYaml" => {
+            Head::Call(name) if matches!(name.as_str(), "toYaml" | "tplYaml" | "render") => {
                 let value = self.ir.arg(term, 0);
                 let kinds =
                     self.ir.default_of(value).map_or(self.ir.kinds(value), |default| Kinds::of(default));
@@ -100,9 +124,13 @@ impl Recovery<'_> {
                 continue;
             }
             let is_in_other_loop = own.iter().any(|frame| matches!(frame, Frame::Loop(..)));
+            // A row that strays under the unknown lines of an unrelated key is a mistake in the chart.
+            let is_spliced = nearest.is_some()
+                && tree.children[parent].iter().any(|child| tree.rows[child.row].lone_hole().is_some())
+                && self.ir.is_possible(&[present, taken, exists]);
             taken = self.ir.or(&[taken, exists]);
             let is_last = !is_in_other_loop && (is_certain || self.ir.implies(present, taken));
-            if tree.rows[parent].is_open() && !is_in_other_loop {
+            if tree.rows[parent].is_open() && !is_in_other_loop && !is_spliced {
                 let mut frames = relative(&tree.rows[parent].frames, &frames);
                 frames.extend(nearest.is_some().then_some(Frame::If(free)));
                 tree.children[parent].push(Child { row, frames });

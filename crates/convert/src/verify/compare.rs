@@ -50,6 +50,10 @@ impl Comparison<'_> {
         match (wanted, found) {
             (Value::Map(first), Value::Map(second)) => {
                 first.keys().chain(second.keys().filter(|key| !first.contains_key(key))).all(|key| {
+                    // Only Kubernetes takes null for absent; whatever reads an embedded file may not.
+                    if self.allowed.is_none() && first.contains_key(key) != second.contains_key(key) {
+                        return false;
+                    }
                     let [wanted, found] =
                         [first, second].map(|map| map.get(key).map_or(&Value::Null, |node| &node.value));
                     self.is_same_at(Step::Key(key.clone()), wanted, found)

@@ -59,6 +59,43 @@ pub(super) fn scenarios(verifier: &Verifier<'_>, base: &UserValues, shapes: &Sha
     scenarios
 }
 
+/// Values for a chart that refuses its defaults. Each of the `gates` is tried in turn, and kept if it
+/// changes the chart's complaint.
+pub(super) fn accepted(verifier: &Verifier<'_>, shapes: &Shapes, gates: &[ShapeId]) -> Option<Scenario> {
+    let mut keys = Vec::new();
+    list_keys(shapes, Shapes::ROOT, &mut Vec::new(), &mut keys);
+    let is_blank = |shape: &Shape| {
+        shape.kinds.may_be(Kinds::STRING)
+            && shape.fields.is_empty()
+            && (shape.default.is_null() || shape.default.as_str() == Some(""))
+    };
+    keys.retain(|(_, shape)| gates.contains(shape) && is_blank(&shapes[*shape]));
+    let mut values = UserValues::default();
+    let mut complaints = vec![verifier.render_chart(&values).err()?.to_string()];
+    let mut since_progress = 0;
+    for (path, _) in keys.iter().cycle().take(4 * ATTEMPTS) {
+        let mut tried = values.clone();
+        merge_values(&mut tried.root, nest(path, "sample".into()));
+        since_progress += 1;
+        match verifier.render_chart(&tried) {
+            Ok(objects) => {
+                return Some(Scenario {
+                    name: "the required values filled".to_owned(),
+                    values: tried,
+                    expected: Ok(objects),
+                });
+            }
+            Err(errors) if errors.iter().any(is_refusal) && !complaints.contains(&errors.to_string()) => {
+                complaints.push(errors.to_string());
+                (values, since_progress) = (tried, 0);
+            }
+            Err(_) if since_progress > keys.len() => break,
+            Err(_) => {}
+        }
+    }
+    None
+}
+
 fn list_keys(shapes: &Shapes, id: ShapeId, path: &mut Vec<Str>, found: &mut Vec<(Vec<Str>, ShapeId)>) {
     for (key, field) in &shapes[id].fields {
         path.push(key.clone());
@@ -94,6 +131,13 @@ fn fill(shape: &Shape) -> Option<Value> {
     json::parse(text).ok().map(|node| node.value)
 }
 
+/// `fromYaml` reports broken YAML by giving a map with the key `Error`. That is a crash in all but name.
+fn holds_parse_error(node: &Node) -> bool {
+    node.str_in(&["Error"]).is_some_and(|text| text.starts_with("error "))
+        || node.as_list().unwrap_or_default().iter().any(holds_parse_error)
+        || node.as_map().is_some_and(|map| map.iter().any(|(_, field)| holds_parse_error(field)))
+}
+
 /// Looks for as many edits as the chart accepts together, by halving.
 struct Search<'a> {
     verifier: &'a Verifier<'a>,
@@ -112,11 +156,14 @@ impl Search<'_> {
             let mut values = self.values.clone();
             edits.iter().for_each(|edit| merge_values(&mut values.root, edit.clone()));
             match self.verifier.render_chart(&values) {
-                Ok(objects) => (self.values, self.objects) = (values, Some(objects)),
-                Err(errors) => {
+                Ok(objects) if !objects.values().flatten().any(holds_parse_error) => {
+                    (self.values, self.objects) = (values, Some(objects))
+                }
+                outcome => {
+                    let errors = outcome.err().unwrap_or_default();
                     if self.refused.is_none() && errors.iter().any(is_refusal) {
                         *self.refused = Some(Scenario {
-                            name: "values that the chart refuses".to_owned(),
+                            name: "generated values that are refused".to_owned(),
                             values,
                             expected: Err(errors),
                         });

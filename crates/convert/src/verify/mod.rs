@@ -10,8 +10,7 @@ use cuechart_data::{Diagnostic, Diagnostics, Node, SourceMap, Str, json};
 use cuechart_helm::{Chart, RenderOptions, UserValues, is_refusal, render};
 use cuechart_package::{DEFINES, Options, Package};
 
-use crate::build::{Level, Levels};
-use crate::infer::Shapes;
+use crate::build::{Built, Level, Levels};
 use crate::{Example, Verified};
 use compare::Allowance;
 
@@ -45,7 +44,7 @@ impl<'a> Verifier<'a> {
     pub fn new(
         chart: &'a Arc<Chart>,
         examples: &[Example],
-        shapes: &Shapes,
+        built: &Built<'_>,
         sources: &'a SourceMap,
     ) -> Result<Verifier<'a>, Diagnostics> {
         let options = RenderOptions { deterministic: true, ..RenderOptions::default() };
@@ -66,8 +65,12 @@ impl<'a> Verifier<'a> {
             return Err(verifier.scenarios.remove(0).expected.err().unwrap_or_default());
         }
         verifier.scenarios.retain(|scenario| !is_crash(scenario));
+        if verifier.scenarios.iter().all(|scenario| scenario.expected.is_err()) {
+            let accepted = generate::accepted(&verifier, &built.shapes, &built.gates());
+            verifier.scenarios.extend(accepted);
+        }
         if let Some(base) = verifier.scenarios.iter().find(|scenario| scenario.expected.is_ok()) {
-            let generated = generate::scenarios(&verifier, &base.values, shapes);
+            let generated = generate::scenarios(&verifier, &base.values, &built.shapes);
             verifier.scenarios.extend(generated);
         }
         Ok(verifier)
@@ -133,13 +136,13 @@ impl<'a> Verifier<'a> {
             }
             Err(refusal) => {
                 return Err(with_cause(
-                    format!("the package accepts {}, which the chart refuses", scenario.name),
+                    format!("the chart refuses and the package does not, with {}", scenario.name),
                     refusal.clone(),
                 ));
             }
         };
         let (parts, _) = outcome.map_err(|errors| {
-            with_cause(format!("the package refuses {}, which the chart accepts", scenario.name), errors)
+            with_cause(format!("the package refuses and the chart does not, with {}", scenario.name), errors)
         })?;
         let mut unseen: BTreeSet<&Str> =
             expected.iter().filter(|(_, objects)| !objects.is_empty()).map(|(file, _)| file).collect();

@@ -6,167 +6,207 @@ import (
 	"strings"
 )
 
+// These functions start with `for data in json.Unmarshal(json.Marshal([of]))`. That takes the
+// argument's defaults and finishes its conditional fields, once and before anything else. Without it
+// the stock cue evaluates the argument again in each inner call, and fails on a call within a call
+// of the same function. A struct of nothing but comprehensions embeds `{}`, or the stock cue may
+// not take it for a struct when it is empty.
+
 // Go's name for the kind of a value. Helm reads every number in a values file as a float64.
 KindOf: {
-	of: _
-	// Unifying with a type would pick among a value's alternatives, and not take its default.
-	out: *_kinds[strings.SliceRunes(json.Marshal(of), 0, 1)] | "float64" @native(of)
+	of:  _
+	out: _kinds[strings.SliceRunes(json.Marshal([of]), 1, 2)] @native(of)
 }
 
-_kinds: {"{": "map", "[": "slice", "\"": "string", t: "bool", f: "bool", n: "invalid"}
+_kinds: {
+	"{": "map", "[": "slice", "\"": "string", t: "bool", f: "bool", n: "invalid"
+	for start in strings.Split("-0123456789", "") {(start): "float64"}
+}
 
 // Go's name for the type of a value.
 TypeOf: {
 	of: _
-	let kind = (KindOf & {"of": of}).out
-	out: *{map: "map[string]interface {}", slice: "[]interface {}", invalid: "<nil>"}[kind] | kind
+	out: [for kind in [(KindOf & {"of": of}).out] {
+		*{map: "map[string]interface {}", slice: "[]interface {}", invalid: "<nil>"}[kind] | kind
+	}][0]
 }
 
 // Whether a template's `if` takes the value: it is not null, false, zero or empty.
 Truthy: {
 	of: _
-	out: [
-		if (KindOf & {"of": of}).out == "map" {len([for value in of if value != null {true}]) > 0},
-		of != null && of != false && of != 0 && of != "" && of != [],
-	][0] @native(of)
+	out: json.Marshal([of]) !~ #"^\[(\#(_scalarZero)|\[\]|\{("(\\.|[^"\\])*":null,?)*\})\]$"# @native(of)
 }
 
-// A map without its null fields; anything else gives an empty map.
+_scalarZero: "null|false|-?0([.]0*)?|\"\""
+_empty:      #"^(\#(_scalarZero)|\[\]|\{\})$"#
+
+// A map as it is; anything else gives an empty map.
 Map: {
 	of: _
-	out: {
-		if (KindOf & {"of": of}).out == "map" for key, value in of if value != null {(key): value}
-	} @native(of)
+	out: [for data in json.Unmarshal(json.Marshal([of])) {
+		let text = json.Marshal(data)
+		[if strings.HasPrefix(text, "{") {data}, {}][0]
+	}][0] @native(of)
 }
 
 // A list as it is; anything else gives an empty list.
 List: {
 	of: _
-	out: [if (KindOf & {"of": of}).out == "slice" for item in of {item}] @native(of)
+	out: [for data in json.Unmarshal(json.Marshal([of])) {
+		let text = json.Marshal(data)
+		[if strings.HasPrefix(text, "[") {data}, []][0]
+	}][0] @native(of)
 }
 
-// The value without null fields, at any depth.
+// Values without their deleted defaults: the null fields of maps outside lists.
 Prune: {
 	of: _
-	let kind = (KindOf & {"of": of}).out
-	out: [
-		if kind == "map" {{for key, value in of if value != null {(key): (Prune & {"of": value}).out}}},
-		if kind == "slice" {[for item in of {(Prune & {"of": item}).out}]},
-		of,
-	][0] @native(of)
+	out: [for data in json.Unmarshal(json.Marshal([of])) {
+		let text = json.Marshal(data)
+		[
+			if strings.HasPrefix(text, "{") && strings.Contains(text, ":null") {
+				{for key, value in data if value != null {(key): (Prune & {"of": value}).out}, {}}
+			},
+			data,
+		][0]
+	}][0] @native(of)
 }
 
 // A map's keys, in the order that `range` visits them.
 Keys: {
 	of: _
-	out: list.SortStrings([for key, _ in (Map & {"of": of}).out {key}]) @native(of)
+	out: [for data in json.Unmarshal(json.Marshal([of])) {
+		let text = json.Marshal(data)
+		list.SortStrings([if strings.HasPrefix(text, "{") for key, _ in data {key}])
+	}][0] @native(of)
 }
 
 // The keys and values that `range` visits: of a map, a list, or the numbers below a count.
 Entries: {
 	of: _
-	let kind = (KindOf & {"of": of}).out
-	out: [
-		if kind == "map" for name in (Keys & {"of": of}).out {key: name, value: of[name]},
-		if kind == "slice" for index, item in of {key: index, value: item},
-		if kind == "float64" for index in (Until & {n: of}).out {key: index, value: index},
-	] @native(of)
+	out: [for data in json.Unmarshal(json.Marshal([of])) {
+		let text = json.Marshal(data)
+		[
+			if strings.HasPrefix(text, "{") for name in list.SortStrings([for name, _ in data {name}]) {key: name, value: data[name]},
+			if strings.HasPrefix(text, "[") for index, item in data {key: index, value: item},
+			if text =~ "^[0-9]" for index in list.Range(0, data, 1) {key: index, value: index},
+		]
+	}][0] @native(of)
 }
 
 // The values that `range` visits.
 Values: {
 	of: _
-	out: [for entry in (Entries & {"of": of}).out {entry.value}] @native(of)
+	out: [for data in json.Unmarshal(json.Marshal([of])) {
+		[for entry in (Entries & {"of": data}).out {entry.value}]
+	}][0] @native(of)
 }
 
 // The number of a map's keys, a list's items or a string's bytes.
 Len: {
 	of: _
-	let kind = (KindOf & {"of": of}).out
-	out: [if kind == "slice" || kind == "string" {len(of)}, len((Map & {"of": of}).out)][0] @native(of)
+	out: [for data in json.Unmarshal(json.Marshal([of])) {
+		let text = json.Marshal(data)
+		[if text =~ #"^["\[{]"# {len(data)}, 0][0]
+	}][0] @native(of)
 }
 
 // Joins maps as YAML joins repeated keys: the later one wins.
 Overlay: {
 	maps: [...]
-	let filled = [for map in maps {(Map & {of: map}).out}]
-	out: {
-		for map in filled for key, _ in map {
-			(key): (Last & {of: [for other in filled if other[key] != _|_ {other[key]}]}).out
+	out: [for data in json.Unmarshal(json.Marshal([maps])) {
+		let all = [for map in data if (map & {}) != _|_ {map}]
+		for key, _ in {for map in all for key, _ in map {(key): true}} {
+			(key): [for map in list.Reverse(all) if (*map[key] | null) != null {map[key]}, null][0]
 		}
-	} @native(maps)
+		{}
+	}][0] @native(maps)
 }
 
 // Joins lines of YAML: into a list if any of them is one, and otherwise into a map.
 Splice: {
 	parts: [...]
-	let lists = [for part in parts if (KindOf & {of: part}).out == "slice" {part}]
-	out: [if len(lists) > 0 {list.Concat(lists)}, (Overlay & {maps: parts}).out][0] @native(parts)
+	out: [for all in json.Unmarshal(json.Marshal([parts])) {
+		let lists = [for part in all if (part & [...]) != _|_ {part}]
+		[if len(lists) > 0 {list.Concat(lists)}, (Overlay & {maps: all}).out][0]
+	}][0] @native(parts)
 }
 
 // Merges maps at every depth. The first value that is not empty wins.
 Merge: {
 	maps: [...]
-	let filled = [for map in maps {(Map & {of: map}).out}]
-	out: {
-		for map in filled for key, _ in map {
-			let all = [for other in filled if other[key] != _|_ {other[key]}]
-			let first = [for value in all if (Truthy & {of: value}).out {value}, all[len(all)-1]][0]
-			(key): [if (KindOf & {of: first}).out == "map" {(Merge & {"maps": all}).out}, first][0]
+	out: [for data in json.Unmarshal(json.Marshal([maps])) {
+		let all = [for map in data if (map & {}) != _|_ {map}]
+		for key, _ in {for map in all for key, _ in map {(key): true}} {
+			let given = [for map in all if (*map[key] | null) != null {map[key]}]
+			let winner = [for value in given if json.Marshal(value) !~ _empty {value}, for value in list.Reverse(given) {value}, null][0]
+			(key): [if len(given) > 1 if (winner & {}) != _|_ {(Merge & {"maps": given}).out}, winner][0]
 		}
-	} @native(maps)
+		{}
+	}][0] @native(maps)
 }
 
 // Merges maps at every depth. The last value wins.
 MergeOverwrite: {
 	maps: [...]
-	let filled = [for map in maps {(Map & {of: map}).out}]
-	out: {
-		for map in filled for key, _ in map {
-			let all = [for other in filled if other[key] != _|_ {other[key]}]
-			let last = all[len(all)-1]
-			(key): [if (KindOf & {of: last}).out == "map" {(MergeOverwrite & {"maps": all}).out}, last][0]
+	out: [for data in json.Unmarshal(json.Marshal([maps])) {
+		let all = [for map in data if (map & {}) != _|_ {map}]
+		for key, _ in {for map in all for key, _ in map {(key): true}} {
+			let given = [for map in all if (*map[key] | null) != null {map[key]}]
+			let winner = [for value in list.Reverse(given) {value}, null][0]
+			(key): [if len(given) > 1 if (winner & {}) != _|_ {(MergeOverwrite & {"maps": given}).out}, winner][0]
 		}
-	} @native(maps)
+		{}
+	}][0] @native(maps)
 }
 
 // A map without some keys.
 Omit: {
 	of: _
 	keys: [...]
-	out: {for key, value in (Map & {"of": of}).out if !list.Contains(keys, key) {(key): value}} @native(of, keys)
+	out: [for data in json.Unmarshal(json.Marshal([of])) {
+		let text = json.Marshal(data)
+		if strings.HasPrefix(text, "{") for key, value in data if !list.Contains(keys, key) {(key): value}
+		{}
+	}][0] @native(of, keys)
 }
 
 // A map with only some keys.
 Pick: {
 	of: _
 	keys: [...]
-	out: {for key, value in (Map & {"of": of}).out if list.Contains(keys, key) {(key): value}} @native(of, keys)
+	out: [for data in json.Unmarshal(json.Marshal([of])) {
+		let text = json.Marshal(data)
+		if strings.HasPrefix(text, "{") for key, value in data if list.Contains(keys, key) {(key): value}
+		{}
+	}][0] @native(of, keys)
 }
 
 // A list without its repeated items.
 Uniq: {
 	of: [...]
-	out: [for index, item in of if !list.Contains(list.Take(of, index), item) {item}] @native(of)
+	out: [for all in json.Unmarshal(json.Marshal([of])) {
+		[for index, item in all if !list.Contains(list.Take(all, index), item) {item}]
+	}][0] @native(of)
 }
 
 // A list without some items.
 Without: {
 	of: [...]
 	items: [...]
-	out: [for item in of if !list.Contains(items, item) {item}] @native(of, items)
+	out: [for item in json.Unmarshal(json.Marshal([of]))[0] if !list.Contains(items, item) {item}] @native(of, items)
 }
 
 // A list without its empty items.
 Compact: {
 	of: [...]
-	out: [for item in of if (Truthy & {"of": item}).out {item}]
+	out: [for item in of if json.Marshal(item) !~ _empty {item}]
 }
 
 // A list's items as sorted strings.
 SortAlpha: {
 	of: [...]
-	out: list.SortStrings([for item in of if item != null {(Text & {"of": item}).out}])
+	out: list.SortStrings([for item in json.Unmarshal(json.Marshal([of]))[0] if item != null {(Text & {"of": item}).out}])
 }
 
 // A list's last item, or null.

@@ -1,7 +1,7 @@
 // Package helm gives CUE the meanings of Helm's template functions.
 //
 // A function is a struct with parameters and a result: (helm.Trunc & {n: 63, s: name}).out.
-// Throughout, a null field is the same as an absent one.
+// A deleted default is null, so a null field does not override another, nor make a map truthy.
 //
 // cuechart runs a faster twin of each result marked @native, as long as this file is unchanged.
 package helm
@@ -31,7 +31,7 @@ Subchart: {
 	global: _
 	let inherited = (MergeOverwrite & {maps: [own.global, global]}).out
 	out: {
-		for key, value in own if key != "global" {(key): value}
+		(Omit & {of: own, keys: ["global"]}).out
 		"global": inherited
 	}
 }

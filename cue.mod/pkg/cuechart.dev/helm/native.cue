@@ -11,11 +11,13 @@ Tpl: {
 	text:    _
 	context: _
 	known: {...}
-	out: [
-		if !strings.Contains(text, "{{") {text},
-		if known[text] != _|_ {known[text]},
-		_needsCuechart["to run template actions in values"],
-	][0] @native(text, context, known)
+	out: [for given in json.Unmarshal(json.Marshal([{data: text, results: known}])) {
+		[
+			if !strings.Contains(given.data, "{{") {given.data},
+			if given.results[given.data] != _|_ {given.results[given.data]},
+			_needsCuechart["to run template actions in values"],
+		][0]
+	}][0] @native(text, context, known)
 }
 
 // Runs every string in a value as a Go template.
@@ -23,13 +25,32 @@ TplYaml: {
 	of:      _
 	context: _
 	known: {...}
-	let kind = (KindOf & {"of": of}).out
-	out: [
-		if !strings.Contains(json.Marshal(of), "{{") {of},
-		if kind == "map" {{for key, value in of {((Tpl & {text: key, "known": known}).out): (TplYaml & {"of": value, "known": known}).out}}},
-		if kind == "slice" {[for item in of {(TplYaml & {"of": item, "known": known}).out}]},
-		(Tpl & {text: of, "known": known}).out,
-	][0] @native(of, context, known)
+	out: [for given in json.Unmarshal(json.Marshal([{data: of, results: known}])) {
+		let source = json.Marshal(given.data)
+		[
+			if !strings.Contains(source, "{{") {given.data},
+			if strings.HasPrefix(source, "{") {
+				for key, value in given.data {
+					((Tpl & {text: key, known: given.results}).out): (TplYaml & {of: value, known: given.results}).out
+				}
+			},
+			if strings.HasPrefix(source, "[") {[for item in given.data {(TplYaml & {of: item, known: given.results}).out}]},
+			(Tpl & {text: given.data, known: given.results}).out,
+		][0]
+	}][0] @native(of, context, known)
+}
+
+// Runs a value that may be data, or YAML in a string, as a Go template, and gives data.
+Render: {
+	of:      _
+	context: _
+	known: {...}
+	out: [for given in json.Unmarshal(json.Marshal([{data: of, results: known}])) {
+		[
+			if (given.data & string) != _|_ {(Parse & {s: (Tpl & {text: given.data, known: given.results}).out}).out},
+			(TplYaml & {of: given.data, known: given.results}).out,
+		][0]
+	}][0] @native(of, context, known)
 }
 
 // Runs a named template that was not converted.

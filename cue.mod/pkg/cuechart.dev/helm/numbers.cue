@@ -12,22 +12,28 @@ import (
 // A value as a number; zero if it is none.
 Float64: {
 	of: _
-	let kind = (KindOf & {"of": of}).out
-	out: [
-		if kind == "float64" {of},
-		if of == true {1},
-		if kind == "string" if of =~ #"^-?(0|[1-9][0-9]*)(\.[0-9]+)?([eE][-+]?[0-9]+)?$"# {json.Unmarshal(of)},
-		0,
-	][0] @native(of)
+	out: [for data in json.Unmarshal(json.Marshal([of])) {
+		let text = strings.Trim(json.Marshal(data), "\"")
+		[
+			if of == true {1},
+			if text =~ #"^-?(0|[1-9][0-9]*)(\.[0-9]+)?([eE][-+]?[0-9]+)?$"# {json.Unmarshal(text)},
+			0,
+		][0]
+	}][0] @native(of)
 }
 
 // A value as a whole number; zero if it is none.
 Int: {
 	of: _
-	out: [
-		if (KindOf & {"of": of}).out != "string" {math.Trunc((Float64 & {"of": of}).out)},
-		*strconv.ParseInt(regexp.ReplaceAll(#"\.0*$"#, of, ""), 0, 64) | 0,
-	][0] @native(of)
+	out: [for data in json.Unmarshal(json.Marshal([of])) {
+		let text = json.Marshal(data)
+		[
+			if text =~ "^-?[0-9]" {math.Trunc(of)},
+			if text == "true" {1},
+			if strings.HasPrefix(text, "\"") {*strconv.ParseInt(regexp.ReplaceAll(#"\.0*$"#, of, ""), 0, 64) | 0},
+			0,
+		][0]
+	}][0] @native(of)
 }
 
 // The whole numbers from zero towards n, without n.
@@ -63,15 +69,16 @@ Semver: {
 SemverCompare: {
 	constraint: _
 	version:    _
-	let own = (Semver & {s: version}).out
+	let own = (Semver & {s: "\(version)"}).out
 	let ranges = regexp.ReplaceAll(#"(\S+)\s+-\s+(\S+)"#, constraint, ">=$1 <=$2")
-	out: list.Contains([for alternative in strings.Split(ranges, "||") {
+	out: len([
+		for alternative in strings.Split(ranges, "||")
 		let tests = regexp.FindAllSubmatch(_comparison, alternative, -1)
 
 		// A pre-release only meets an alternative that names one.
-		let isAdmitted = own.Prerelease == "" || len([for test in tests if test[5] != "" {true}]) > 0
-		isAdmitted && !list.Contains([for test in tests {(_meets & {parts: test, "version": own}).out}], false)
-	}], true) @native(constraint, version)
+		if own.Prerelease == "" || len([for test in tests if test[5] != "" {true}]) > 0
+		if len([for test in tests if !(_meets & {parts: test, "version": own}).out {true}]) == 0 {true},
+	]) > 0 @native(constraint, version)
 }
 
 _comparison: #"(!=|>=|=>|<=|=<|~>|[=<>~^])?\s*v?([0-9]+|[xX*])(?:\.([0-9]+|[xX*]))?(?:\.([0-9]+|[xX*]))?(?:-([0-9A-Za-z.-]+))?(?:\+[0-9A-Za-z.-]+)?"#

@@ -5,6 +5,7 @@ import (
 	"crypto/sha256"
 	"encoding/base64"
 	"encoding/hex"
+	"encoding/json"
 	"list"
 	"path"
 	"regexp"
@@ -14,60 +15,73 @@ import (
 // What {{ . }} prints: nothing for null.
 Text: {
 	of: _
-	out: [if of == null {""}, (ToString & {"of": of}).out][0] @native(of)
+	out: [for data in json.Unmarshal(json.Marshal([of])) {
+		let text = json.Marshal(data)
+		[
+			if text == "null" {""},
+			if text =~ #"^[\[{]"# {(ToString & {"of": data}).out},
+			"\(of)",
+		][0]
+	}][0] @native(of)
 }
 
 // What `toString` and %v print.
 ToString: {
 	of: _
-	let kind = (KindOf & {"of": of}).out
-	out: [
-		if kind == "invalid" {"<nil>"},
-		if kind == "slice" {"[\(strings.Join([for item in of {(ToString & {"of": item}).out}], " "))]"},
-		if kind == "map" {
-			"map[\(strings.Join([for key in (Keys & {"of": of}).out {"\(key):\((ToString & {"of": of[key]}).out)"}], " "))]"
-		},
-		"\(of)",
-	][0] @native(of)
+	out: [for data in json.Unmarshal(json.Marshal([of])) {
+		let text = json.Marshal(data)
+		[
+			if text == "null" {"<nil>"},
+			if strings.HasPrefix(text, "[") {"[\(strings.Join([for item in data {(ToString & {"of": item}).out}], " "))]"},
+			if strings.HasPrefix(text, "{") {
+				let keys = list.SortStrings([for key, _ in data {key}])
+				"map[\(strings.Join([for key in keys {"\(key):\((ToString & {"of": data[key]}).out)"}], " "))]"
+			},
+			"\(data)",
+		][0]
+	}][0] @native(of)
 }
 
 // Go's printf for the verbs %s and %v. Given anything but a string, %s says so in its output.
 Printf: {
 	format: _
 	args: [...]
-	let pieces = *regexp.FindAll("%.|[^%]+", format, -1) | []
-	out: strings.Join([for index, piece in pieces {
-		let arg = args[len([for earlier in list.Take(pieces, index) if earlier == "%s" || earlier == "%v" {true}])]
-		let kind = (KindOf & {of: arg}).out
-		let text = (ToString & {of: arg}).out
-		[
-			if piece == "%%" {"%"},
-			if piece != "%s" && piece != "%v" {piece},
-			if piece == "%s" if kind == "invalid" {"%!s(<nil>)"},
-			if piece == "%s" if kind == "bool" || kind == "float64" {"%!s(\(kind)=\(text))"},
-			text,
-		][0]
-	}], "") @native(format, args)
+	out: [for all in json.Unmarshal(json.Marshal([args])) {
+		let pieces = *regexp.FindAll("%.|[^%]+", format, -1) | []
+		strings.Join([for index, piece in pieces {
+			let arg = all[len([for earlier in list.Take(pieces, index) if earlier == "%s" || earlier == "%v" {true}])]
+			let kind = (KindOf & {of: arg}).out
+			let text = (ToString & {of: arg}).out
+			[
+				if piece == "%%" {"%"},
+				if piece != "%s" && piece != "%v" {piece},
+				if piece == "%s" if kind == "invalid" {"%!s(<nil>)"},
+				if piece == "%s" if kind == "bool" || kind == "float64" {"%!s(\(kind)=\(text))"},
+				text,
+			][0]
+		}], "")
+	}][0] @native(format, args)
 }
 
 // A list's items as text, with a separator between them.
 Join: {
 	separator: _
 	of:        _
-	out: [
-		if (KindOf & {"of": of}).out == "slice" {strings.Join([for item in of if item != null {(Text & {"of": item}).out}], separator)},
-		(Text & {"of": of}).out,
-	][0] @native(separator, of)
+	out: [for data in json.Unmarshal(json.Marshal([of])) {
+		[
+			if (data & [...]) != _|_ {strings.Join([for item in data if item != null {(Text & {"of": item}).out}], separator)},
+			(Text & {"of": data}).out,
+		][0]
+	}][0] @native(separator, of)
 }
 
 // At most the first n characters, or the last if n is negative.
 Trunc: {
 	n: _
 	s: _
-	let length = len(strings.Runes(s))
 	out: [
-		if n < 0 {strings.SliceRunes(s, list.Max([0, length + n]), length)},
-		strings.SliceRunes(s, 0, list.Min([n, length])),
+		if n < 0 {strings.Join(list.Drop(strings.Split(s, ""), list.Max([0, len(strings.Runes(s)) + n])), "")},
+		strings.SliceRunes(s, 0, list.Min([n, len(strings.Runes(s))])),
 	][0] @native(n, s)
 }
 
@@ -76,9 +90,11 @@ Substr: {
 	start: _
 	end:   _
 	s:     _
-	let length = len(strings.Runes(s))
-	let last = [if end < 0 || end > length {length}, end][0]
-	out: strings.SliceRunes(s, list.Min([list.Max([start, 0]), last]), last)
+	out: [for text in json.Unmarshal(json.Marshal([s])) {
+		let length = len(strings.Runes(text))
+		let last = [if end < 0 || end > length {length}, end][0]
+		strings.SliceRunes(s, list.Min([list.Max([start, 0]), last]), last)
+	}][0]
 }
 
 // The parts of a string, as a map with the keys _0, _1 and so on.
@@ -108,8 +124,7 @@ RegexSplit: {
 // A block scalar that starts with |, which ends in one line break unless it is empty.
 Clip: {
 	s: _
-	let text = (Strip & {"s": s}).out
-	out: [if text == "" {""}, text + "\n"][0] @native(s)
+	out: [if strings.TrimSpace(s) == "" {""}, strings.TrimRight(s, "\n") + "\n"][0] @native(s)
 }
 
 // A block scalar that starts with |-, which ends in no line break.

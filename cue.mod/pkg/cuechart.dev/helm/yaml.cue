@@ -3,6 +3,7 @@ package helm
 import (
 	"encoding/json"
 	"encoding/yaml"
+	"list"
 	"regexp"
 	"strings"
 )
@@ -10,20 +11,19 @@ import (
 // What YAML makes of a value that is printed without quotes: "8080" becomes a number, and "" null.
 Scalar: {
 	of: _
-	out: [
-		if (KindOf & {"of": of}).out =~ "^(bool|float64|invalid)$" {of},
-		(Parse & {s: (Text & {"of": of}).out}).out,
-	][0] @native(of)
+	out: [for data in json.Unmarshal(json.Marshal([of])) {
+		let text = json.Marshal(data)
+		[if text =~ #"^["\[{]"# {(Parse & {s: (Text & {"of": data}).out}).out}, data][0]
+	}][0] @native(of)
 }
 
 // One YAML document as data. As in Helm, words such as yes and off are booleans.
 Parse: {
 	s: _
-	let text = strings.TrimSpace(s)
 	out: [
 		if regexp.ReplaceAll(#"(?m)^\s*#.*$|\s"#, s, "") == "" {null},
-		if text =~ "^(y|Y|yes|Yes|YES|on|On|ON)$" {true},
-		if text =~ "^(n|N|no|No|NO|off|Off|OFF)$" {false},
+		if strings.TrimSpace(s) =~ "^(y|Y|yes|Yes|YES|on|On|ON)$" {true},
+		if strings.TrimSpace(s) =~ "^(n|N|no|No|NO|off|Off|OFF)$" {false},
 		yaml.Unmarshal(s),
 	][0] @native(s)
 }
@@ -38,22 +38,25 @@ ParseAll: {
 // is CUE's here, and Helm's under cuechart.
 ToYaml: {
 	of: _
-	out: strings.TrimSuffix(yaml.Marshal((_sorted & {"of": of}).out), "\n") @native(of)
+	out: [for data in json.Unmarshal(json.Marshal([of])) {
+		strings.TrimSuffix(yaml.Marshal((_sorted & {"of": data}).out), "\n")
+	}][0] @native(of)
 }
 
 // A value as JSON, with sorted keys.
 ToJson: {
 	of: _
-	let text = json.Marshal((_sorted & {"of": of}).out)
-	out: strings.Replace(strings.Replace(strings.Replace(text, "<", #"\u003c"#, -1), ">", #"\u003e"#, -1), "&", #"\u0026"#, -1) @native(of)
+	out: [for data in json.Unmarshal(json.Marshal([of])) {
+		let text = json.Marshal((_sorted & {"of": data}).out)
+		strings.Replace(strings.Replace(strings.Replace(text, "<", #"\u003c"#, -1), ">", #"\u003e"#, -1), "&", #"\u0026"#, -1)
+	}][0] @native(of)
 }
 
 _sorted: {
 	of: _
-	let kind = (KindOf & {"of": of}).out
 	out: [
-		if kind == "map" {{for key in (Keys & {"of": of}).out {(key): (_sorted & {"of": of[key]}).out}}},
-		if kind == "slice" {[for item in of {(_sorted & {"of": item}).out}]},
+		if (of & {}) != _|_ {{for key in list.SortStrings([for name, _ in of {name}]) {(key): (_sorted & {"of": of[key]}).out}, {}}},
+		if (of & [...]) != _|_ {[for item in of {(_sorted & {"of": item}).out}]},
 		of,
 	][0]
 }
