@@ -163,7 +163,11 @@ impl ValueFlags {
             } else {
                 sources.read(path)?
             };
-            values.add_file(&file)?;
+            if path.extension().is_some_and(|extension| extension == "cue") {
+                values.add(cuechart_package::read_cue_values(&file, sources)?)?;
+            } else {
+                values.add_file(&file)?;
+            }
         }
         let flags = [
             (SetKind::Json, &self.set_json),

@@ -59,7 +59,8 @@ impl Source {
     /// With `is_strict`, as in `vet`, an unknown key is an error.
     pub fn check_values(&self, _values: &UserValues, _is_strict: bool, _sources: &SourceMap) -> Diagnostics {
         match self {
-            Source::Chart(_) | Source::Package(_) => Diagnostics::default(),
+            Source::Chart(_) => Diagnostics::default(),
+            Source::Package(package) => package.warnings(),
         }
     }
 

@@ -8,8 +8,10 @@ use std::sync::Arc;
 use cuechart_cue::{Arena, DiskFiles, Encoding, Package, Program, Session, Value, syntax};
 use cuechart_data::{Diagnostic, Diagnostics, SourceFile, SourceMap};
 
+use cuechart_package::WithLibraries;
+
 use super::Outcome;
-use crate::output;
+use crate::{output, report};
 
 /// Evaluate CUE and print the data, as `cue export` does
 #[derive(clap::Args)]
@@ -46,6 +48,7 @@ pub fn run(args: Args, sources: &SourceMap) -> Outcome {
     let code = if args.inputs.is_empty() { vec!["."] } else { code };
     // Freeing a large program takes longer than printing its result.
     let (program, package) = &*ManuallyDrop::new(load(&code, &args.tags, sources)?);
+    report::print(program.language_warning().as_slice(), sources);
     let arena = ManuallyDrop::new(Arena::new());
     let session = ManuallyDrop::new(Session::new(program, &arena));
     let root = session.instantiate(package)?;
@@ -92,9 +95,9 @@ fn instances<'a>(
     let mut instances = vec![(!is_empty).then_some(root)];
     for file in files {
         let documents = session.decode(&*sources.read(file.as_ref())?, extension(file))?;
-        let empty = session.value(&cuechart_data::Map::new().into());
+
         let placed = |document| {
-            path.iter().rev().fold(document, |inner, name| empty.fill_value(name.trim_matches('"'), inner))
+            path.iter().rev().fold(document, |inner: Value<'a>, name| inner.under(name.trim_matches('"')))
         };
         let with = |before: Option<Value<'a>>, document| {
             Some(before.map_or(document, |before| before.unify(document)))
@@ -124,7 +127,8 @@ fn load(
         _ => return Err(Diagnostic::error("usage", "give one folder, and any number of files").into()),
     };
     let root = module_root(&start)?;
-    let program = Program::new(DiskFiles(root.clone()), sources.clone()).with_tags(tags);
+    let program =
+        Program::new(WithLibraries::new(Rc::new(DiskFiles(root.clone()))), sources.clone()).with_tags(tags);
     let read = |file: &&str| Ok((sources.read(file.as_ref())?, folder_in(&root, &parent(file))?));
     let extra: Vec<(Arc<SourceFile>, String)> = files.iter().map(read).collect::<Result<_, Diagnostic>>()?;
     let package = match (folders.is_empty(), folder_in(&root, &start)?, name) {

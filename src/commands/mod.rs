@@ -3,9 +3,11 @@
 mod apply;
 mod bundle;
 mod convert;
+mod create;
 mod eval;
 mod template;
 mod values;
+mod vendor;
 mod version;
 mod vet;
 
@@ -23,6 +25,8 @@ pub enum Command {
     Convert(convert::Args),
     Bundle(bundle::Args),
     Apply(apply::Args),
+    Create(create::Args),
+    Vendor(vendor::Args),
     Eval(eval::Args),
     Version(version::Args),
 }
@@ -32,6 +36,8 @@ impl Command {
         match self {
             Command::Template(args) => template::run(args, sources),
             Command::Convert(args) => convert::run(args, sources),
+            Command::Create(args) => create::run(args, sources),
+            Command::Vendor(args) => vendor::run(args, sources),
             Command::Eval(args) => eval::run(args, sources),
             Command::Vet(args) => vet::run(args, sources),
             Command::Values(args) => values::run(args, sources),

@@ -14,6 +14,9 @@ use crate::eval::vertex::{Body, Vertex, flag};
 use crate::load::Package;
 use crate::syntax::{self, Presence};
 
+/// The package of data.
+const DETACHED: u32 = u32::MAX;
+
 /// Computes the fields that trusted files mark with `@native`.
 ///
 /// In `F: {s: _, n: _, out: ... @native(s, n)}` the function is `F` and the arguments are `s` and `n`.
@@ -76,7 +79,7 @@ impl<'a> Session<'a> {
     }
 
     fn detached(&'a self, expr: &'a Expr<'a>) -> Value<'a> {
-        Value { session: self, vertex: self.standalone(expr), is_closed: false, package: u32::MAX }
+        Value { session: self, vertex: self.standalone(expr), is_closed: false, package: DETACHED }
     }
 }
 
@@ -86,6 +89,13 @@ impl<'a> Value<'a> {
     }
 
     fn as_expr(self) -> &'a Expr<'a> {
+        // Data stays a literal, so that loops see its fields first, as they do in cue.
+        let only = self.vertex.last.get().filter(|link| {
+            link.previous.is_none() && self.package == DETACHED && self.vertex.parent.is_none()
+        });
+        if let Some(link) = only {
+            return link.conjunct.expr;
+        }
         self.session.expr(
             if self.is_closed { Op::Definition(self.vertex) } else { Op::Vertex(self.vertex) },
             Span::NONE,
@@ -108,21 +118,26 @@ impl<'a> Value<'a> {
 
     /// `self & {name: node}`, with `node` as in [`Session::value`].
     pub fn fill(self, name: &str, node: &Node) -> Value<'a> {
-        self.fill_expr(name, self.session.data(node, true))
+        self.with(self.struct_with(name, self.session.data(node, true)))
     }
 
     /// `self & {name: value}`.
     pub fn fill_value(self, name: &str, value: Value<'a>) -> Value<'a> {
-        self.fill_expr(name, value.as_expr())
+        self.with(self.struct_with(name, value.as_expr()))
     }
 
-    fn fill_expr(self, name: &str, value: &'a Expr<'a>) -> Value<'a> {
+    /// `{name: self}`.
+    pub fn under(self, name: &str) -> Value<'a> {
+        self.session.detached(self.struct_with(name, self.as_expr()))
+    }
+
+    fn struct_with(self, name: &str, value: &'a Expr<'a>) -> &'a Expr<'a> {
         let session = self.session;
         let field =
             FieldExpr { label: self.label(name), presence: Presence::Regular, value, span: Span::NONE };
         let literal =
             Struct { fields: session.slice(&[field]), has_regular: true, is_data: true, ..Struct::default() };
-        self.with(session.expr(Op::Struct(session.alloc(literal)), Span::NONE))
+        session.expr(Op::Struct(session.alloc(literal)), Span::NONE)
     }
 
     fn label(self, name: &str) -> Label<'a> {

@@ -93,7 +93,12 @@ impl<'a> Session<'a> {
             program.used_tags.borrow_mut().insert(name.into());
         }
         let short = || option(attribute, "short")?.split('|').find(|flag| program.has_flag(flag));
-        let Some(text) = given.or_else(short) else { return Ok(None) };
+        let own = self
+            .tags
+            .iter()
+            .find(|(tag, _)| *tag == name || option(attribute, "var") == Some(tag))
+            .map(|(_, value)| *value);
+        let Some(text) = own.or(given).or_else(short) else { return Ok(None) };
         let kind = option(attribute, "type").unwrap_or("string");
         let number = |kinds| self.parse_signed(text, span).filter(|number| number.kinds().admits(kinds));
         let value = match kind {

@@ -13,6 +13,9 @@ use crate::syntax::{self, Decl, DeclKind, Expr, ExprKind, File, Import};
 /// The folders that hold other modules' packages. All of them contribute to a package.
 const VENDORED: [&str; 3] = ["cue.mod/gen", "cue.mod/pkg", "cue.mod/usr"];
 
+/// The major and minor version of CUE that this crate implements.
+const LANGUAGE: [u32; 2] = [0, 16];
+
 /// The packages of one module. Each is parsed once, however often it is evaluated.
 pub struct Program {
     pub(crate) files: Box<dyn Files>,
@@ -119,6 +122,20 @@ impl Program {
             Ok(Module { path, language: string_at(&file.decls, &["language", "version"]) })
         };
         self.module.get_or_init(read).as_ref().map_err(Clone::clone)
+    }
+
+    /// A warning if the module is written for a newer version of the language than this one.
+    pub fn language_warning(&self) -> Option<Diagnostic> {
+        let (declared, span) = self.module().ok()?.language.as_ref()?;
+        let numbers: Vec<u32> =
+            declared.trim_start_matches('v').split(['.', '-']).map_while(|part| part.parse().ok()).collect();
+        (numbers.get(..2)? > &LANGUAGE[..]).then(|| {
+            let message = format!(
+                "the module is written for CUE {declared}, and cuechart implements v{}.{}",
+                LANGUAGE[0], LANGUAGE[1]
+            );
+            Diagnostic::warning("cue-language", message).at(*span)
+        })
     }
 
     /// Loads the package in `folder`, which is `""` for the module's root. `folder:name` picks one of several.

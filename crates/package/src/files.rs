@@ -5,6 +5,7 @@ use std::io;
 use std::rc::Rc;
 
 use cuechart_cue::Files;
+use cuechart_schema::{Schemas, cue};
 
 /// The import path of the library that gives CUE the meanings of Helm's functions.
 pub const HELM_LIBRARY: &str = "cuechart.dev/helm";
@@ -25,20 +26,61 @@ const LIBRARY: [(&str, &str); 6] = [
 
 /// The contents of `cue.mod/` for a new module with this path: its declaration and the `helm` library.
 pub fn module_files(module: &str) -> Vec<(String, String)> {
-    let declaration = format!("module: \"{module}@v0\"\nlanguage: version: \"v0.16.0\"\n");
     let library = LIBRARY.iter().map(|(name, text)| (format!("{LIBRARY_FOLDER}/{name}"), (*text).to_owned()));
-    library.chain([("cue.mod/module.cue".to_owned(), declaration)]).collect()
+    library.chain([declaration(module)]).collect()
 }
 
-/// A package's own files. A library that it does not carry comes from this program.
-pub(crate) struct WithLibraries {
+/// The path and the text of the file that declares a module.
+pub(crate) fn declaration(module: &str) -> (String, String) {
+    ("cue.mod/module.cue".to_owned(), format!("module: \"{module}@v0\"\nlanguage: version: \"v0.16.0\"\n"))
+}
+
+const CONSTRAINTS_FILE: &str = "cue.mod/pkg/cuechart.dev/k8s/k8s.cue";
+const CONSTRAINTS: &str = include_str!("../kubernetes/k8s.cue");
+const GENERATED_FILE: &str = "types_gen.cue";
+/// The minor version of Kubernetes whose types an import gets, unless they are vendored.
+pub const KUBERNETES_MINOR: u32 = 34;
+
+/// A module's own files. A library that it does not carry comes from this program: `cuechart.dev/helm`,
+/// `cuechart.dev/k8s`, and Kubernetes' types under `k8s.io`.
+pub struct WithLibraries {
     own: Rc<dyn Files>,
+    minor: u32,
     is_library_unchanged: OnceCell<bool>,
 }
 
 impl WithLibraries {
+    /// Puts the libraries behind `own`.
     pub fn new(own: Rc<dyn Files>) -> WithLibraries {
-        WithLibraries { own, is_library_unchanged: OnceCell::new() }
+        WithLibraries { own, minor: KUBERNETES_MINOR, is_library_unchanged: OnceCell::new() }
+    }
+
+    /// The libraries alone, with the types of Kubernetes 1.`minor`.
+    pub(crate) fn only(minor: u32) -> WithLibraries {
+        WithLibraries { minor, ..WithLibraries::new(Rc::new(cuechart_cue::MemoryFiles::default())) }
+    }
+
+    fn built_in_names(&self, folder: &str) -> Vec<&'static str> {
+        let is_generated = |path: &str| {
+            cue::has_package(&Schemas::new(self.minor), path)
+                && self.own.list(&format!("cue.mod/pkg/{path}")).is_empty()
+        };
+        match folder {
+            LIBRARY_FOLDER => LIBRARY.map(|(name, _)| name).to_vec(),
+            _ if folder.strip_prefix("cue.mod/gen/").is_some_and(is_generated) => vec![GENERATED_FILE],
+            _ => CONSTRAINTS_FILE
+                .rsplit_once('/')
+                .filter(|(own, _)| *own == folder)
+                .map(|(_, name)| name)
+                .into_iter()
+                .collect(),
+        }
+    }
+
+    fn generated(&self, path: &str) -> Option<String> {
+        let import_path =
+            path.strip_prefix("cue.mod/gen/")?.strip_suffix(GENERATED_FILE)?.strip_suffix('/')?;
+        cue::package_file(&Schemas::new(self.minor), import_path)
     }
 }
 
@@ -50,15 +92,14 @@ fn built_in(path: &str) -> Option<&'static str> {
 impl Files for WithLibraries {
     fn list(&self, folder: &str) -> Vec<String> {
         let own = self.own.list(folder);
-        if own.is_empty() && folder == LIBRARY_FOLDER {
-            LIBRARY.map(|(name, _)| name.to_owned()).to_vec()
-        } else {
-            own
-        }
+        if own.is_empty() { self.built_in_names(folder).into_iter().map(String::from).collect() } else { own }
     }
 
     fn read(&self, path: &str) -> io::Result<Vec<u8>> {
-        self.own.read(path).or_else(|error| built_in(path).map(Vec::from).ok_or(error))
+        self.own.read(path).or_else(|error| {
+            let fixed = built_in(path).or((path == CONSTRAINTS_FILE).then_some(CONSTRAINTS));
+            fixed.map(Vec::from).or_else(|| self.generated(path).map(Vec::from)).ok_or(error)
+        })
     }
 
     fn name(&self, path: &str) -> String {

@@ -12,6 +12,7 @@ use sha2::{Digest, Sha256};
 
 use crate::files::WithLibraries;
 use crate::pruned;
+use crate::timoni::Timoni;
 
 /// A parsed package. It can be rendered any number of times.
 pub struct Package {
@@ -19,6 +20,8 @@ pub struct Package {
     pub metadata: Metadata,
     pub(crate) program: Program,
     pub(crate) main: Rc<cuechart_cue::Package>,
+    /// Set if it is a Timoni module.
+    pub(crate) timoni: Option<Timoni>,
     files: Rc<dyn Files>,
     /// Every file's path, on request.
     paths: Box<dyn Fn() -> Vec<String>>,
@@ -40,22 +43,22 @@ impl Package {
     /// Loads the package in a folder.
     pub fn load(folder: &Path, sources: &SourceMap) -> Result<Package, Diagnostics> {
         let root = folder.to_owned();
-        let paths = move || {
-            let is_visible = |entry: &walkdir::DirEntry| {
-                entry.depth() == 0 || !entry.file_name().to_string_lossy().starts_with('.')
-            };
-            let entries = walkdir::WalkDir::new(&root)
-                .follow_links(true)
-                .into_iter()
-                .filter_entry(is_visible)
-                .flatten();
-            let relative = |path: &Path| Some(path.strip_prefix(&root).ok()?.to_str()?.replace('\\', "/"));
-            entries
-                .filter(|entry| entry.file_type().is_file())
-                .filter_map(|entry| relative(entry.path()))
-                .collect()
-        };
+        let paths = move || Package::paths_in(&root);
         Package::new(Rc::new(DiskFiles(folder.into())), Box::new(paths), sources)
+    }
+
+    /// The paths of the files below `root`, less those whose names start with a dot.
+    pub fn paths_in(root: &Path) -> Vec<String> {
+        let is_visible = |entry: &walkdir::DirEntry| {
+            entry.depth() == 0 || !entry.file_name().to_string_lossy().starts_with('.')
+        };
+        let entries =
+            walkdir::WalkDir::new(root).follow_links(true).into_iter().filter_entry(is_visible).flatten();
+        let relative = |path: &Path| Some(path.strip_prefix(root).ok()?.to_str()?.replace('\\', "/"));
+        entries
+            .filter(|entry| entry.file_type().is_file())
+            .filter_map(|entry| relative(entry.path()))
+            .collect()
     }
 
     /// Loads a package from memory, by the paths of its files.
@@ -69,15 +72,25 @@ impl Package {
         paths: Box<dyn Fn() -> Vec<String>>,
         sources: &SourceMap,
     ) -> Result<Package, Diagnostics> {
+        if let Some((timoni, program)) = Timoni::load(&files, sources)? {
+            let (main, metadata) = (program.load("")?, Timoni::metadata(&program)?);
+            return Ok(Package { metadata, program, main, timoni: Some(timoni), files, paths });
+        }
         let program = Program::new(WithLibraries::new(Rc::clone(&files)), sources.clone());
         let main = program.load("")?;
-        let mut package = Package { metadata: Metadata::default(), program, main, files, paths };
+        let mut package =
+            Package { metadata: Metadata::default(), program, main, timoni: None, files, paths };
         let mut meta = package.inspect(|root| package.required(root, "meta")?.export())?;
         if let Some(fields) = meta.as_map_mut() {
             fields.get_or_insert_with("apiVersion", || cuechart_data::Value::from("v2").into());
         }
         package.metadata = Metadata::from_node(&meta)?;
         Ok(package)
+    }
+
+    /// What is odd about the package, whatever its values.
+    pub fn warnings(&self) -> Diagnostics {
+        Diagnostics(self.program.language_warning().into_iter().collect())
     }
 
     /// Asks a question of the package as it is written, without values.
@@ -124,7 +137,10 @@ impl Package {
                 (!map.is_empty()).then(|| map.into())
             })
         }
-        let found = self.inspect(|root| Ok(root.get("values").and_then(concrete)));
+        let found = self.inspect(|root| {
+            let root = self.timoni.as_ref().map_or(root, |timoni| root.fill("values", &timoni.values));
+            Ok(root.get("values").and_then(concrete))
+        });
         pruned(found.ok().flatten().unwrap_or_else(|| cuechart_data::Map::new().into()))
     }
 

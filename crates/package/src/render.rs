@@ -64,6 +64,9 @@ impl Package {
         user: &UserValues,
         options: Options<'_>,
     ) -> Result<(Vec<Part>, Rendered), Diagnostics> {
+        if let Some(timoni) = &self.timoni {
+            return Ok((timoni.render(self, user, options)?, Rendered::default()));
+        }
         let kube_version = self.metadata.fields.get("kubeVersion").map_or(Span::NONE, |node| node.span);
         check_kube_version(&self.metadata.kube_version, &options.render.capabilities.kube_version)
             .map_err(|error| error.at(kube_version))?;
@@ -99,6 +102,9 @@ impl Package {
     pub fn merged_values(&self, user: &UserValues) -> Result<Node, Diagnostics> {
         let options =
             Options { render: &RenderOptions::default(), validate: false, crds: false, notes: false };
+        if let Some(timoni) = &self.timoni {
+            return Ok(timoni.merged_values(self, user));
+        }
         let arena = Arena::new();
         let session = Session::new(&self.program, &arena);
         plain_values(self.filled(&session, user, options)?, user)

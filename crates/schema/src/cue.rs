@@ -1,7 +1,8 @@
 //! CUE definitions for Kubernetes' types, in packages such as `k8s.io/api/apps/v1`.
 //!
 //! They hold the shape: fields, types, choices and numeric ranges. Rules about names and about
-//! several fields at once stay with [`Schemas::check`].
+//! several fields at once stay with [`Schemas::check`]. The packages that people import, from
+//! [`package_file`], also refer to constraints on names and formats.
 
 use std::collections::btree_map::Entry;
 use std::collections::{BTreeMap, BTreeSet};
@@ -10,6 +11,10 @@ use std::fmt::Write;
 use cuechart_data::{Str, json};
 
 use crate::{Schema, Schemas, Type};
+
+mod library;
+
+pub use library::{CONSTRAINTS, Generated, crd_files, has_package, package_file};
 
 /// Words that a plain label would hide or be mistaken for.
 const RESERVED: [&str; 15] = [
@@ -66,7 +71,7 @@ pub fn packages<'r>(
         let place = Place::of(&name);
         let package = bodies.entry(place.import_path.clone()).or_default();
         if let Entry::Vacant(slot) = package.entry(name) {
-            let mut writer = Writer { schemas, options, package: &place.import_path, used: BTreeSet::new() };
+            let mut writer = Writer { options, package: &place.import_path, ..Writer::new(schemas) };
             let text = format!("\n{}: {}\n", place.definition, writer.body(schema, 0));
             pending.extend(writer.used.iter().cloned());
             slot.insert((text, writer.used));
@@ -94,7 +99,7 @@ pub fn packages<'r>(
 
 /// A CUE expression for what `schema` admits, and the definitions that it names by their [`Place`].
 pub fn expression(schemas: &Schemas, schema: &Schema, options: Options) -> (String, BTreeSet<Str>) {
-    let mut writer = Writer { schemas, options, package: "", used: BTreeSet::new() };
+    let mut writer = Writer { options, ..Writer::new(schemas) };
     (writer.reference(schema, 0), writer.used)
 }
 
@@ -103,11 +108,28 @@ struct Writer<'a> {
     options: Options,
     package: &'a str,
     used: BTreeSet<Str>,
+    /// Whether formats become references to [`CONSTRAINTS`].
+    has_formats: bool,
 }
 
-impl Writer<'_> {
+impl<'a> Writer<'a> {
+    fn new(schemas: &'a Schemas) -> Writer<'a> {
+        Writer {
+            schemas,
+            options: Options::default(),
+            package: "",
+            used: BTreeSet::new(),
+            has_formats: false,
+        }
+    }
+
     /// Structs go by their names; anything simpler is written out.
     fn reference(&mut self, schema: &Schema, depth: usize) -> String {
+        if self.has_formats
+            && let Some(text) = library::constrained_reference(self.schemas, schema)
+        {
+            return text;
+        }
         let target = self.schemas.resolve(schema);
         let Some(name) = target.name.as_ref().filter(|_| !target.fields.is_empty()) else {
             return self.body(target, depth);
@@ -141,6 +163,9 @@ impl Writer<'_> {
                 .collect::<Vec<_>>()
                 .join(" | ");
         }
+        if let Some(text) = self.has_formats.then(|| library::constrained(schema)).flatten() {
+            return text;
+        }
         match (schema.kind, &schema.element) {
             (Type::Any, _) => "_".into(),
             (Type::Boolean, _) => "bool".into(),
@@ -154,7 +179,11 @@ impl Writer<'_> {
                 text => format!("[...{text}]"),
             },
             (Type::List, None) => "[...]".into(),
-            (Type::Object, Some(element)) => format!("{{[string]: {}}}", self.nullable(element, depth)),
+            (Type::Object, Some(element)) => {
+                let key =
+                    schema.key_format.as_deref().filter(|_| self.has_formats).and_then(library::format_name);
+                format!("{{[{}]: {}}}", key.unwrap_or("string"), self.nullable(element, depth))
+            }
             (Type::Object, None) if schema.fields.is_empty() => "{...}".into(),
             (Type::Object, None) => self.fields(schema, depth),
         }

@@ -1,6 +1,7 @@
 //! End-to-end tests: the real binary against a real control plane, beside the real Helm.
 
 mod flow;
+mod language;
 mod mutation;
 mod references;
 mod releases;
@@ -29,11 +30,13 @@ pub struct World {
 
 /// Runs the tests whose names contain `filter`. Each has a namespace of its own name.
 pub fn run(filter: &str) -> Result<()> {
-    let all = [references::TESTS, flow::TESTS, releases::TESTS, safety::TESTS, mutation::TESTS].concat();
+    let all =
+        [references::TESTS, language::TESTS, flow::TESTS, releases::TESTS, safety::TESTS, mutation::TESTS]
+            .concat();
     let tests: Vec<Test> = all.into_iter().filter(|(name, _)| name.contains(filter)).collect();
     ensure!(!tests.is_empty(), "no test has {filter:?} in its name");
     let mut world = World {
-        cuechart: build()?,
+        cuechart: build("dev")?,
         helm: tools::program("kubernetes-helm=4.2.0", "helm")?,
         helm3: tools::program("kubernetes-helm=3.19.0", "helm")?,
         cue: tools::program("cue=0.16.1", "cue")?,
@@ -56,12 +59,14 @@ pub fn run(filter: &str) -> Result<()> {
 }
 
 /// Builds the binary, and gives its path.
-fn build() -> Result<PathBuf> {
+pub fn build(profile: &str) -> Result<PathBuf> {
     let mut cargo = Command::new(std::env::var_os("CARGO").unwrap_or("cargo".into()));
     cargo.args([
         "build",
         "--quiet",
         "--workspace",
+        "--profile",
+        profile,
         "--bin",
         "cuechart",
         "--message-format=json-render-diagnostics",

@@ -126,10 +126,16 @@ impl<'s, 'a> Reader<'s, 'a> {
             };
             fields.push((session.data_field(&name, value, key.span), false));
         }
-        let mut taken: rustc_hash::FxHashSet<_> =
-            fields.iter().filter(|field| !field.1).map(|field| field.0.label).collect();
-        let kept = fields.into_iter().filter(|(field, merged)| !merged || taken.insert(field.label));
-        Ok(session.struct_expr(&kept.map(|(field, _)| field).collect::<Vec<_>>(), span))
+        if fields.iter().any(|(_, merged)| *merged) {
+            // A key stands where it came first. Its own value wins, and then the first that was merged.
+            let mut winners: FxHashMap<_, _> =
+                fields.iter().rev().map(|(field, _)| (field.label, *field)).collect();
+            winners
+                .extend(fields.iter().filter(|(_, merged)| !merged).map(|(field, _)| (field.label, *field)));
+            fields =
+                fields.iter().filter_map(|(field, _)| Some((winners.remove(&field.label)?, false))).collect();
+        }
+        Ok(session.struct_expr(&fields.into_iter().map(|(field, _)| field).collect::<Vec<_>>(), span))
     }
 }
 

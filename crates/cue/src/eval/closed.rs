@@ -87,6 +87,13 @@ impl<'a> Scope<'a> {
         scope.is_some_and(|scope| scope.in_definition)
     }
 
+    /// Whether something that was added in `first` need not be added in `second` too: they are the
+    /// same, or lie in two embeddings of one struct.
+    pub fn stands_in_for(first: Option<&'a Scope<'a>>, second: Option<&'a Scope<'a>>) -> bool {
+        same(first, second)
+            || first.zip(second).is_some_and(|(a, b)| a.vouches_for(second) && b.vouches_for(first))
+    }
+
     /// Whether a `...` has opened this scope on the way from `owner` down to `vertex`.
     fn is_opened_above(&'a self, vertex: &'a Vertex<'a>, owner: &'a Vertex<'a>) -> bool {
         let above = std::iter::successors(vertex.parent, |above| above.parent)

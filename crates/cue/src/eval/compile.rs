@@ -33,6 +33,10 @@ struct Frame<'s, 'a> {
     /// The same for scopes that are too large to scan.
     index: FxHashMap<&'s str, Meaning<'s, 'a>>,
     is_used: bool,
+    /// Whether it is a comprehension's clause, whose names count as fields rather than as aliases.
+    is_clause: bool,
+    /// Whether it or a scope around it has an alias.
+    sees_alias: bool,
     /// The aliases and `let`s that nothing has referred to yet.
     unused: Vec<&'s ast::Ident>,
 }
@@ -42,6 +46,10 @@ impl<'s, 'a> Frame<'s, 'a> {
         let index =
             if names.len() > 16 { names.iter().rev().copied().collect() } else { FxHashMap::default() };
         Frame { names, index, ..Frame::default() }
+    }
+
+    fn is_alias(&self, meaning: Meaning<'s, 'a>) -> bool {
+        !self.is_clause && !matches!(meaning, Meaning::Field(_))
     }
 
     fn find(&self, name: &str) -> Option<Meaning<'s, 'a>> {
@@ -207,15 +215,28 @@ impl<'s, 'a> Compiler<'s, 'a> {
         }
     }
 
-    fn within<T>(
-        &mut self,
-        names: Vec<(&'s str, Meaning<'s, 'a>)>,
-        compile: impl FnOnce(&mut Self) -> T,
-    ) -> T {
-        self.frames.push(Frame::of(names));
-        let result = compile(self);
-        self.frames.pop();
-        result
+    /// Opens a scope. As in cue, an alias or a `let` may not hide a field, nor a field one of them.
+    fn enter(&mut self, mut frame: Frame<'s, 'a>, span: Span) {
+        let outer_alias = self.frames.last().is_some_and(|outer| outer.sees_alias);
+        frame.sees_alias = outer_alias || frame.names.iter().any(|(_, meaning)| frame.is_alias(*meaning));
+        for &(name, meaning) in frame
+            .names
+            .iter()
+            .filter(|(name, meaning)| *name != "_" && (outer_alias || frame.is_alias(*meaning)))
+        {
+            let hidden = self.frames.iter().rev().find_map(|outer| Some(outer.is_alias(outer.find(name)?)));
+            if hidden.is_some_and(|is_alias| is_alias != frame.is_alias(meaning)) {
+                let span =
+                    frame.unused.iter().find(|alias| alias.name == name).map_or(span, |alias| alias.span);
+                self.error(
+                    span,
+                    format!(
+                        "`{name}` names both a field and an alias or `let`, one inside the scope of the other"
+                    ),
+                );
+            }
+        }
+        self.frames.push(frame);
     }
 
     fn leave(&mut self) -> Frame<'s, 'a> {
@@ -265,7 +286,7 @@ impl<'s, 'a> Compiler<'s, 'a> {
 
     fn structure(&mut self, decls: &'s [ast::Decl], span: Span) -> &'a Struct<'a> {
         let frame = self.frame(decls);
-        self.frames.push(frame);
+        self.enter(frame, span);
         let mut literal = Struct { span, ..Struct::default() };
         let (mut fields, mut members, mut lets) = (Vec::with_capacity(decls.len()), Vec::new(), Vec::new());
         for decl in decls {
@@ -367,7 +388,10 @@ impl<'s, 'a> Compiler<'s, 'a> {
                     .chain(field.alias.iter().map(|alias| (alias.name.as_str(), Meaning::Bound)))
                     .collect();
                 let pattern = self.expr(pattern);
-                Some(Member::Pattern { pattern, value: self.within(names, |this| this.expr(&field.value)) })
+                self.enter(Frame::of(names), field.label_span);
+                let value = self.expr(&field.value);
+                self.leave();
+                Some(Member::Pattern { pattern, value })
             }
             _ => None,
         }
@@ -382,16 +406,18 @@ impl<'s, 'a> Compiler<'s, 'a> {
                 ast::Clause::For { key, value, source } => {
                     let source = self.expr(source);
                     let key = key.iter().map(|key| (key.name.as_str(), Meaning::Key));
-                    self.frames.push(Frame::of(
-                        [(value.name.as_str(), Meaning::Bound)].into_iter().chain(key).collect(),
-                    ));
+                    let names = [(value.name.as_str(), Meaning::Bound)].into_iter().chain(key).collect();
+                    self.enter(Frame { is_clause: true, ..Frame::of(names) }, value.span);
                     Clause::For(source)
                 }
                 ast::Clause::Let(name, value) => {
-                    self.frames.push(Frame::default());
+                    self.enter(Frame::default(), name.span);
                     let value = self.expr(value);
                     self.frames.pop();
-                    self.frames.push(Frame::of(vec![(&name.name, Meaning::Let(0))]));
+                    self.enter(
+                        Frame { is_clause: true, ..Frame::of(vec![(&name.name, Meaning::Let(0))]) },
+                        name.span,
+                    );
                     Clause::Let(self.session.slice(&[value]))
                 }
             });
@@ -524,8 +550,10 @@ impl<'s, 'a> Compiler<'s, 'a> {
             }
             ExprKind::Binary(op, left, right) => Op::Binary(*op, self.expr(left), self.expr(right)),
             ExprKind::Alias(name, value) => {
-                self.frames
-                    .push(Frame { unused: vec![name], ..Frame::of(vec![(&name.name, Meaning::Bound)]) });
+                self.enter(
+                    Frame { unused: vec![name], ..Frame::of(vec![(&name.name, Meaning::Bound)]) },
+                    name.span,
+                );
                 let value = self.expr(value);
                 self.leave();
                 Op::Alias(value)

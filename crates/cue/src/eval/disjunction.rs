@@ -16,7 +16,7 @@ use super::schedule::Work;
 use super::session::Session;
 use super::unify::{Open, Outcome};
 use super::value::{Choice, Kinds, Val};
-use super::vertex::{Place, Site, State, Vertex, flag};
+use super::vertex::{Leaf, Place, Site, State, Vertex, flag};
 
 /// A disjunction that was added to a vertex.
 #[derive(Clone, Copy)]
@@ -126,9 +126,9 @@ impl<'a> Session<'a> {
                     }
                 }
             }
-            if products.len() > 1 {
+            if products.len() > 1 || expansion.failures.iter().any(|failure| !failure.is_wrong()) {
                 products.retain(|(branch, ..)| {
-                    let verdict = self.verify(expansion.owner, branch.vertex);
+                    let verdict = self.verify(expansion.owner, branch);
                     verdict.map_err(|error| expansion.failures.push(error)).is_ok()
                 });
             }
@@ -218,13 +218,48 @@ impl<'a> Session<'a> {
         Ok(Branch { vertex, choices, open, mode: Mode::Unmarked })
     }
 
-    /// Fails if anything below an alternative is wrong.
-    fn verify(&self, owner: &'a Vertex<'a>, branch: &'a Vertex<'a>) -> Res<'a, ()> {
-        owner.forward.set(Some(branch));
+    /// Fails if anything below an alternative is wrong, or if a finished one cannot be computed.
+    fn verify(&self, owner: &'a Vertex<'a>, branch: &Branch<'a>) -> Res<'a, ()> {
+        if branch.vertex.body.get().is_none() && branch.vertex.forward.get().is_none() {
+            return Ok(());
+        }
+        owner.forward.set(Some(branch.vertex));
         let mark = self.provisional.borrow().len();
-        let verdict = self.check(branch);
+        let verdict = self
+            .check(branch.vertex)
+            .and_then(|()| if branch.open.is_none() { self.computable(branch.vertex) } else { Ok(()) });
         self.forget_since(mark);
         verdict
+    }
+
+    /// Fails if an expression below `vertex` lacks an operand. As in cue, the search of a struct ends
+    /// at its first absent optional field or `let`, and does not enter what is shared.
+    fn computable(&self, vertex: &'a Vertex<'a>) -> Res<'a, ()> {
+        if vertex.state.get() != State::Done {
+            return Ok(());
+        }
+        let Some(body) = vertex.body.get() else {
+            return vertex
+                .result
+                .get()
+                .err()
+                .filter(|error| error.severity == Severity::Incomplete)
+                .map_or(Ok(()), Err);
+        };
+        let stops = |leaf: &Leaf<'a>| {
+            let absent =
+                leaf.literal.optional.iter().filter(|field| self.find_field(body, field.label).is_none());
+            let offsets = absent
+                .map(|field| field.span.start)
+                .chain(leaf.literal.lets.iter().map(|value| value.span.start));
+            offsets.min().map(|offset| leaf.site.turn.at(offset))
+        };
+        let end = body.leaves.borrow().iter().filter_map(stops).min().unwrap_or(u64::MAX);
+        let mut children = body
+            .all_fields()
+            .filter(|field| field.rank.get() < end)
+            .chain(body.elements.get().iter().copied());
+        children.try_for_each(|child| crate::with_stack(|| self.computable(child)))
     }
 
     /// The alternatives of a disjunction of scalars, to be added to another vertex.

@@ -34,7 +34,8 @@ pub(crate) enum Cause<'a> {
     User(&'a str),
     /// The other value and its position, then the value at [`Error::span`].
     Conflict(Val<'a>, &'a Span, Val<'a>),
-    Unsatisfied(Val<'a>, &'a Check<'a>),
+    /// A value, the check that it fails, and what the validator said.
+    Unsatisfied(Val<'a>, &'a Check<'a>, Option<&'a str>),
     NotConcrete(Val<'a>),
     Missing(&'a Vertex<'a>, Label<'a>),
     Required,

@@ -79,7 +79,16 @@ impl<'a> Session<'a> {
     }
 
     pub(crate) fn float(&self, number: f64, span: Span) -> Res<'a, Val<'a>> {
-        match format!("{number:?}").parse() {
+        self.float_from(&format!("{number:?}"), span)
+    }
+
+    /// The result of binary arithmetic, with no more digits than it needs: `2`, `1.5E+3`.
+    pub(crate) fn shortest_float(&self, number: f64, span: Span) -> Res<'a, Val<'a>> {
+        self.float_from(&format!("{number:e}"), span)
+    }
+
+    fn float_from(&self, number: &str, span: Span) -> Res<'a, Val<'a>> {
+        match number.parse() {
             Ok(number) => Ok(Val::Float(self.decimal(number))),
             Err(_) => self.wrong(span, format!("the result is {number}, which is no number")),
         }

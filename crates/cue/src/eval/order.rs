@@ -41,18 +41,22 @@ impl Turn {
 
     /// Notes that `field` is declared in this turn, at `offset`.
     pub fn rank(self, field: &Vertex<'_>, offset: u32) {
-        let rank = u64::from(self.steps) << 56 | u64::from(self.anchor) << 32 | u64::from(offset);
-        field.rank.set(field.rank.get().min(rank));
+        field.rank.set(field.rank.get().min(self.at(offset)));
+    }
+
+    pub fn at(self, offset: u32) -> u64 {
+        u64::from(self.steps) << 56 | u64::from(self.anchor) << 32 | u64::from(offset)
     }
 }
 
-/// The fields that one literal declares, as offsets in its file and indices in the body.
+/// The fields that one literal declares: the round of its loop, the offset in its file, and the index
+/// in the body.
 #[derive(Default)]
 struct Run {
     position: Span,
     is_operand: bool,
     has_dynamic: bool,
-    fields: SmallVec<[(u32, usize); 8]>,
+    fields: SmallVec<[(u32, u32, usize); 8]>,
 }
 
 impl<'a> Session<'a> {
@@ -71,7 +75,7 @@ impl<'a> Session<'a> {
         // Structs of one shape come by the thousand, and sort alike.
         let mut shape = SmallVec::<[usize; 64]>::new();
         for leaf in leaves.iter() {
-            let origin = leaf.site.trail.map_or(0, |trail| std::ptr::from_ref(trail.origin).addr());
+            let origin = leaf.site.origin().map_or(0, |origin| std::ptr::from_ref(origin).addr());
             shape.extend([
                 std::ptr::from_ref(leaf.literal).addr(),
                 origin + usize::from(leaf.site.turn.is_operand),
@@ -114,11 +118,17 @@ fn sorted<'a>(leaves: &[Leaf<'a>], fields: &[&'a Vertex<'a>]) -> Vec<usize> {
             ..Run::default()
         })
         .collect();
+    let mut first_leaves = FxHashMap::default();
+    let run_of: Vec<usize> = (0..)
+        .zip(leaves)
+        .map(|(at, leaf)| *first_leaves.entry(std::ptr::from_ref(leaf.literal)).or_insert(at))
+        .collect();
+    let mut rounds = FxHashMap::default();
     let mut embedders = FxHashMap::default();
     for (at, leaf) in leaves.iter().enumerate() {
         for member in leaf.literal.members {
             if let Member::Embed(expr) = member {
-                embedders.insert(std::ptr::from_ref(*expr), at);
+                embedders.insert(std::ptr::from_ref(*expr), run_of[at]);
             }
         }
     }
@@ -128,12 +138,13 @@ fn sorted<'a>(leaves: &[Leaf<'a>], fields: &[&'a Vertex<'a>]) -> Vec<usize> {
             let Some(leaf) = link.leaf.map(|leaf| leaf as usize) else { continue };
             let Leaf { literal, site } = leaves[leaf];
             let offset = index_in(literal.fields, link).filter(|_| literal.is_data);
-            runs[leaf].fields.push((offset.map_or(link.label_span.start, |offset| offset as u32), index));
+            let (leaf, offset) = (run_of[leaf], offset.map_or(link.label_span.start, |offset| offset as u32));
+            let round = rounds.entry((leaf, offset)).and_modify(|round| *round += 1).or_insert(0);
+            runs[leaf].fields.push((*round, offset, index));
             runs[leaf].has_dynamic |= is_dynamic(leaves, link);
             runs[leaf].position =
-                site.trail.map_or(link.label_span.or(literal.span), |trail| trail.origin.span);
-            if let Some(&host) = site.trail.and_then(|trail| embedders.get(&std::ptr::from_ref(trail.origin)))
-            {
+                site.origin().map_or(link.label_span.or(literal.span), |origin| origin.span);
+            if let Some(&host) = site.origin().and_then(|origin| embedders.get(&std::ptr::from_ref(origin))) {
                 runs[host].position = runs[leaf].position;
             }
         }
@@ -141,13 +152,17 @@ fn sorted<'a>(leaves: &[Leaf<'a>], fields: &[&'a Vertex<'a>]) -> Vec<usize> {
     // Optional fields that are absent still take their turns, and so hold others back.
     let mut labels: Vec<_> = fields.iter().map(|field| field.label()).collect();
     let mut indices: FxHashMap<_, _> = labels.iter().copied().zip(0..).collect();
-    for (run, leaf) in runs.iter_mut().zip(leaves).filter(|(_, leaf)| !leaf.literal.optional.is_empty()) {
+    for (&run, leaf) in run_of.iter().zip(leaves).filter(|(_, leaf)| !leaf.literal.optional.is_empty()) {
+        let run = &mut runs[run];
         for optional in leaf.literal.optional {
             let index = *indices.entry(Some(optional.label)).or_insert(labels.len());
             labels.extend((index == labels.len()).then_some(Some(optional.label)));
-            run.fields.push((optional.span.start, index));
+            run.fields.push((0, optional.span.start, index));
+            if optional.span.start > run.position.start && !run.has_dynamic {
+                run.position = optional.span;
+            }
         }
-        run.position = leaf.site.trail.map_or(run.position, |trail| trail.origin.span);
+        run.position = leaf.site.origin().map_or(run.position, |origin| origin.span);
     }
     runs.retain(|run| !run.fields.is_empty());
     runs.iter_mut().for_each(|run| run.fields.sort_unstable());
@@ -187,7 +202,7 @@ fn edges(runs: &[Run], count: usize) -> Successors {
         let mut ends = SmallVec::new();
         for at in batch {
             let mut before = frontier.clone();
-            for &(_, field) in &runs[at].fields {
+            for &(.., field) in &runs[at].fields {
                 if declared_by[field]
                     .is_some_and(|by: usize| by == at || (!unordered && runs[by].position.file == file))
                 {

@@ -12,7 +12,7 @@ use super::closed::Scope;
 use super::disjunction::Pending;
 use super::error::{Cause, Res, Severity};
 use super::ir::{Expr, Op};
-use super::schedule::{Job, Work};
+use super::schedule::{Added, Job, Work};
 use super::session::Session;
 use super::value::Val;
 use super::vertex::{CLEAN, Conjunct, Lineage, Place, Site, State, Trail, Vertex, flag};
@@ -69,7 +69,7 @@ impl<'a> Session<'a> {
             .take_while(|above| above.depth >= target.depth)
             .any(|above| above.is(target));
         let (has_fresh, has_acyclic) = (work.has_fresh.get(), work.has_acyclic.get());
-        let origin = site.trail.map_or(expr, |trail| trail.origin);
+        let origin = site.origin().unwrap_or(expr);
         let mut next = Some(self.alloc(Trail { target, at: vertex, origin, up: site.trail }));
         let mut lineage = site.lineage;
         if encloses {
@@ -95,8 +95,11 @@ impl<'a> Session<'a> {
             }
             return Ok(());
         }
-        let key = (target.id(), site.scope.map_or(0, |scope| std::ptr::from_ref(scope).addr()), is_closed);
-        if work.added.borrow().iter().rev().take(64).any(|added| *added == key) {
+        let key = (target, site.scope, is_closed);
+        let covers = |&(seen, scope, closed): &Added<'a>| {
+            std::ptr::eq(seen, target) && closed == is_closed && Scope::stands_in_for(scope, site.scope)
+        };
+        if work.added.borrow().iter().rev().take(64).any(covers) {
             return Ok(());
         }
         work.added.borrow_mut().push(key);

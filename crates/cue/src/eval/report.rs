@@ -83,6 +83,7 @@ impl<'a> Session<'a> {
     fn describe_check(&self, check: &Check<'a>) -> String {
         match check.test {
             Test::Bound(op, limit) => format!("{}{}", op.symbol(), self.describe(limit)),
+            Test::Validator(builtin, [], _) => builtin.name.into(),
             Test::Validator(builtin, arguments, env) => {
                 let words = arguments
                     .iter()
@@ -148,11 +149,13 @@ impl<'a> Session<'a> {
                     error,
                 )
             }
-            Cause::Unsatisfied(value, check) => {
+            Cause::Unsatisfied(value, check, reason) => {
                 let rule = self.describe_check(check);
                 let diagnostic =
                     plain("cue-conflict", &format!("{} does not satisfy {rule}", self.describe(value)));
-                diagnostic.with_label(check.span, rule)
+                let reason =
+                    reason.map(|reason| reason.split_once(": ").map_or(reason, |(_, reason)| reason));
+                reason.into_iter().fold(diagnostic.with_label(check.span, rule), Diagnostic::with_help)
             }
             Cause::Missing(parent, label) => self.with_suggestion(
                 plain("cue-undefined", &format!("undefined field {label}")),

@@ -6,7 +6,7 @@ use std::cmp::Ordering;
 use bigdecimal::{BigDecimal, RoundingMode};
 use cuechart_data::Span;
 
-use super::error::{Cause, Res, Severity};
+use super::error::{Cause, Error, Res, Severity};
 use super::number;
 use super::operators::{compare, same_atom};
 use super::session::Session;
@@ -167,7 +167,16 @@ impl<'a> Session<'a> {
             };
             match passes {
                 Ok(true) => {}
-                Ok(false) => return Err(self.error(Severity::Wrong, Cause::Unsatisfied(value, check), span)),
+                Ok(false) => {
+                    return Err(self.error(Severity::Wrong, Cause::Unsatisfied(value, check, None), span));
+                }
+                Err(&Error { severity: Severity::Wrong, cause: Cause::Text(reason), .. }) => {
+                    return Err(self.error(
+                        Severity::Wrong,
+                        Cause::Unsatisfied(value, check, Some(reason)),
+                        span,
+                    ));
+                }
                 Err(error) if error.is_wrong() => return Err(error),
                 Err(error) => result = Err(error),
             }

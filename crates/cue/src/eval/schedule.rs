@@ -12,6 +12,7 @@ use std::cell::{Cell, RefCell};
 
 use bumpalo::collections::Vec as BumpVec;
 
+use super::closed::Scope;
 use super::disjunction::Pending;
 use super::error::{Error, Res, Severity};
 use super::ir::{Expr, Member, Op, Reach};
@@ -32,8 +33,7 @@ pub(crate) struct Work<'a> {
     pub level: Cell<u32>,
     /// The index of the first task that came from an alternative.
     pub first_chosen: Cell<usize>,
-    /// The targets that were added, with the scope they were added in and whether they closed it.
-    pub added: RefCell<BumpVec<'a, (usize, usize, bool)>>,
+    pub added: RefCell<BumpVec<'a, Added<'a>>>,
     /// References that close a cycle, and wait for a conjunct that ends it.
     pub cyclic: RefCell<BumpVec<'a, Conjunct<'a>>>,
     /// Whether a value that is not cyclic was added.
@@ -50,6 +50,9 @@ pub(crate) struct Work<'a> {
     pub has_host_list: Cell<bool>,
     pub failure: Cell<Option<&'a Error<'a>>>,
 }
+
+/// A target that was added, the scope that it was added in, and whether it closed that.
+pub(crate) type Added<'a> = (&'a Vertex<'a>, Option<&'a Scope<'a>>, bool);
 
 /// One list literal with its comprehensions expanded.
 #[derive(Clone, Copy)]

@@ -50,6 +50,8 @@ pub struct Session<'a> {
     pub(crate) bump: &'a Bump,
     arena: &'a Arena,
     pub(crate) natives: Option<&'a dyn Natives>,
+    /// Values for `@tag`, which win over the program's.
+    pub(crate) tags: &'a [(&'a str, &'a str)],
     names: RefCell<FxHashMap<Name<'a>, Label<'a>>>,
     /// The environment of expressions that refer to nothing.
     pub(crate) empty: &'a Env<'a>,
@@ -85,6 +87,7 @@ impl<'a> Session<'a> {
             bump: &arena.bump,
             arena,
             natives: None,
+            tags: &[],
             names: RefCell::default(),
             empty: arena.bump.alloc(Env {
                 up: None,
@@ -112,6 +115,12 @@ impl<'a> Session<'a> {
     /// Lets `natives` compute the fields that trusted files mark with `@native`.
     pub fn with_natives(mut self, natives: &'a dyn Natives) -> Session<'a> {
         self.natives = Some(natives);
+        self
+    }
+
+    /// Gives values to the fields marked `@tag(name)`, for this session only.
+    pub fn with_tags(mut self, tags: &'a [(&'a str, &'a str)]) -> Session<'a> {
+        self.tags = tags;
         self
     }
 

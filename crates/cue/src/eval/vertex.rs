@@ -111,10 +111,6 @@ impl<'a> Vertex<'a> {
         self.flags.set(self.flags.get() & !flag);
     }
 
-    pub fn id(&self) -> usize {
-        std::ptr::from_ref(self).addr()
-    }
-
     /// This vertex, or the one that it is an alternative of.
     pub fn identity(&'a self) -> &'a Vertex<'a> {
         if let Place::Branch(owner) = self.place { owner } else { self }
@@ -194,6 +190,11 @@ impl<'a> Site<'a> {
 
     pub fn is_cyclic(self) -> bool {
         self.lineage == Lineage::Cyclic
+    }
+
+    /// The first written reference that led here.
+    pub fn origin(self) -> Option<&'a Expr<'a>> {
+        self.trail.map(|trail| trail.origin).filter(|origin| !origin.span.is_none())
     }
 
     pub fn optional(self) -> Site<'a> {

@@ -130,7 +130,7 @@ fn round<'a>(call: &Call<'_, 'a>, mode: RoundingMode) -> Res<'a, Val<'a>> {
 }
 
 fn binary<'a>(call: &Call<'_, 'a>, result: f64) -> Res<'a, Val<'a>> {
-    call.session.float(result, call.span)
+    call.session.shortest_float(result, call.span)
 }
 
 fn inexact<'a>(call: &Call<'_, 'a>, result: BigDecimal) -> Res<'a, Val<'a>> {
@@ -183,7 +183,10 @@ fn power<'a>(call: &Call<'_, 'a>, base: &BigDecimal, exponent: &BigDecimal) -> R
         let next = if bit { product(&squared, base) } else { squared };
         if next.digits() > WORKING_DIGITS { next.with_prec(WORKING_DIGITS) } else { next }
     });
-    whole(call, if count < 0 { quotient(&1.into(), &result) } else { rounded(result) })
+    whole(
+        call,
+        if count < 0 { quotient(&1.into(), &result).with_prec(number::PRECISION) } else { rounded(result) },
+    )
 }
 
 fn inverse_erf(y: f64) -> f64 {

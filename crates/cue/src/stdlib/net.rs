@@ -99,7 +99,9 @@ pub(super) static FUNCTIONS: &[Builtin] = &[
         let name = name.strip_suffix('.').unwrap_or(name);
         let is_label = |label: &str| {
             (1..=63).contains(&label.len())
-                && label.bytes().all(|byte| matches!(byte, b'a'..=b'z' | b'A'..=b'Z' | b'0'..=b'9' | b'-'))
+                && label
+                    .bytes()
+                    .all(|byte| matches!(byte, b'a'..=b'z' | b'A'..=b'Z' | b'0'..=b'9' | b'-' | b'_'))
                 && label.trim_matches('-') == label
         };
         c.give(name.len() <= 253 && name.split('.').all(is_label))

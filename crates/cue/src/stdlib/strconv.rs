@@ -20,7 +20,7 @@ pub(super) static FUNCTIONS: &[Builtin] = &[
     }),
     function("strconv.ParseFloat", 2, |c| match c.str(0)?.parse::<f64>() {
         Ok(number) => {
-            c.session.float(if c.int(1)? == 32 { f64::from(number as f32) } else { number }, c.span)
+            c.session.shortest_float(if c.int(1)? == 32 { f64::from(number as f32) } else { number }, c.span)
         }
         Err(_) => invalid(c),
     }),
@@ -122,11 +122,7 @@ fn format_integer<'a>(call: &Call<'_, 'a>) -> Res<'a, Val<'a>> {
 }
 
 fn format_float<'a>(call: &Call<'_, 'a>) -> Res<'a, Val<'a>> {
-    let verb = match call.typed(1, Kinds::INT | Kinds::STRING)? {
-        Val::Int(code @ 0..128) => code as u8 as char,
-        Val::Str(text) if text.len() == 1 => text.as_bytes()[0] as char,
-        _ => return call.fail("the format must be one character"),
-    };
+    let verb = char::from(call.check(u8::try_from(call.int(1)?))?);
     let mut number: f64 = call.get(0)?;
     let precision = usize::try_from(call.int(2)?.min(2000)).ok();
     let shortest = match call.int(3)? {

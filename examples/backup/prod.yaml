@@ -1,0 +1,2 @@
+claims:
+  uploads: {schedule: hourly, keep: 48}

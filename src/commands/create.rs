@@ -1,0 +1,28 @@
+//! `cuechart create`.
+
+use std::path::PathBuf;
+
+use cuechart_data::SourceMap;
+
+use super::Outcome;
+use crate::output;
+
+/// Start a package: a small web service that renders and installs as it stands
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  cuechart create shop && cuechart template shop")]
+pub struct Args {
+    /// The folder to write; its last part names the package
+    name: PathBuf,
+    /// Write into a folder that is not empty, replacing files of the same names
+    #[arg(long)]
+    force: bool,
+}
+
+pub fn run(args: Args, sources: &SourceMap) -> Outcome {
+    let files =
+        cuechart_package::scaffold(&args.name.file_name().unwrap_or_default().to_string_lossy(), sources)?;
+    output::check_folder(&args.name, "".as_ref(), args.force)?;
+    output::write_folder(&args.name, &files)?;
+    eprintln!("created {}", args.name.display());
+    Ok(())
+}

@@ -1,0 +1,92 @@
+//! Holds the evaluator and the packages in examples/ against the real cue.
+
+use anyhow::{Context, Result, ensure};
+use cuechart_data::{Node, json, yaml};
+
+use super::Test;
+use super::scene::{Scene, same};
+use crate::{cue_fuzz, tools};
+
+pub const TESTS: &[Test] = &[
+    ("cases-are-cues", cases_are_cues),
+    ("programs-are-cues", programs_are_cues),
+    ("examples-work-in-cue", examples_work_in_cue),
+    ("packages-install", packages_install),
+];
+
+/// The share of generated programs that meet a difference which docs/cue.md lists, in percent.
+const KNOWN_DIFFERENCES: f64 = 1.0;
+
+fn cases_are_cues(scene: &Scene<'_>) -> Result<()> {
+    for entry in tools::root().join("crates/cue/tests/cases").read_dir()? {
+        let text = std::fs::read_to_string(entry?.path())?;
+        for (program, expected) in
+            text.lines().zip(text.lines().skip(1)).filter(|(line, _)| !line.starts_with("  "))
+        {
+            scene.write("case.cue", program)?;
+            let found = scene
+                .run("cue export case.cue")
+                .ok()
+                .map(|json| json.lines().map(str::trim_start).collect::<String>());
+            same(found.as_deref(), expected.strip_prefix("  => ")).with_context(|| program.to_owned())?;
+        }
+    }
+    Ok(())
+}
+
+fn programs_are_cues(scene: &Scene<'_>) -> Result<()> {
+    cue_fuzz::run(&scene.world.cue, 0..500, KNOWN_DIFFERENCES)
+}
+
+/// Copies examples/, adds a new package, and gives the folder of each package.
+fn packages(scene: &Scene<'_>) -> Result<Vec<String>> {
+    scene.copy(&tools::root().join("examples"), ".")?;
+    scene.run("cuechart create fresh")?;
+    scene.write("fresh/prod.yaml", "replicas: 2")?;
+    let folders = scene.path(".").read_dir()?.flatten().filter(|entry| entry.path().join("cue.mod").is_dir());
+    let names: Vec<_> = folders.map(|entry| entry.file_name().to_string_lossy().into_owned()).collect();
+    ensure!(names.len() > 1, "examples/ has no packages");
+    Ok(names)
+}
+
+fn objects(node: &Node) -> Vec<Node> {
+    match (node.as_list(), node.as_map()) {
+        _ if node.str_in(&["kind"]).is_some() => vec![node.clone()],
+        (Some(items), _) => items.iter().flat_map(objects).collect(),
+        (_, map) => {
+            map.into_iter().flat_map(|map| map.iter()).flat_map(|(_, inner)| objects(inner)).collect()
+        }
+    }
+}
+
+fn examples_work_in_cue(scene: &Scene<'_>) -> Result<()> {
+    for name in packages(scene)? {
+        let rendered = scene.run(&format!("cuechart template {name} -f {name}/prod.yaml"))?;
+        let ours = yaml::parse_all(&cuechart_data::SourceMap::new().add("output", rendered))?;
+        scene.run(&format!("cuechart vendor {name}"))?;
+        let mut cue = scene.command("cue export . prod.yaml -l \"values\" -e objects");
+        let output = cue.current_dir(scene.path(&name)).output()?;
+        ensure!(output.status.success(), "{name}: {}", String::from_utf8_lossy(&output.stderr));
+        let printed = String::from_utf8(output.stdout)?;
+        let theirs = objects(&json::parse(&printed)?);
+        ensure!(
+            ours.len() == theirs.len() && ours.iter().all(|object| theirs.contains(object)),
+            "{name}: the objects differ"
+        );
+        same(scene.run(&format!("cuechart eval {name} {name}/prod.yaml -l values -e objects"))?, printed)
+            .context(name)?;
+    }
+    Ok(())
+}
+
+fn packages_install(scene: &Scene<'_>) -> Result<()> {
+    for name in packages(scene)? {
+        let namespace = scene.namespace;
+        scene.run(&format!(
+            "cuechart bundle {name} {name} -f {name}/prod.yaml -n {namespace} -o {name}.bundle"
+        ))?;
+        scene.run(&format!("cuechart apply {name}.bundle --create-namespace"))?;
+        same(scene.history(&name)?.len(), 1)?;
+    }
+    Ok(())
+}
