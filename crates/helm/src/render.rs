@@ -81,13 +81,11 @@ pub fn render(
     files.sort_by(|a, b| a.source.cmp(&b.source));
     let mut rendered = Rendered { observations, ..Rendered::default() };
     let own_notes = format!("{}/templates/NOTES.txt", tree.path);
-    for file in files {
-        if file.source == own_notes {
-            rendered.notes = file.text;
-        } else if !file.source.ends_with("NOTES.txt") {
-            rendered.documents.extend(file.documents(sources)?);
-        }
-    }
+    let (notes, manifests): (Vec<&Manifest>, _) =
+        files.iter().partition(|file| file.source.ends_with("NOTES.txt"));
+    rendered.notes =
+        notes.iter().filter(|file| file.source == own_notes).map(|file| file.text.as_str()).collect();
+    rendered.documents = Manifest::all_documents(&manifests, sources)?;
     for owner in tree.walk() {
         rendered.crds.extend(owner.chart.crds().map(|file| {
             Manifest {

@@ -1,10 +1,18 @@
 //! What rendering gives: documents, as text and as data.
 
+use std::sync::atomic::{AtomicUsize, Ordering};
+
 use cuechart_data::yaml::{self, Reader};
 use cuechart_data::{Diagnostic, Node, SourceMap, Span, Str};
 use cuechart_template::bytes;
 
 use crate::Observations;
+
+/// Less text than this does not repay starting a thread.
+const BYTES_PER_THREAD: usize = 128 << 10;
+
+/// Enough for the deepest YAML that is read.
+const PARSER_STACK_BYTES: usize = 16 << 20;
 
 /// The result of rendering a chart or a package.
 #[derive(Clone, Debug, Default)]
@@ -61,11 +69,43 @@ impl Document {
 impl Rendered {
     /// The documents in `crds`.
     pub fn crd_documents(&self, sources: &SourceMap) -> Result<Vec<Document>, Diagnostic> {
-        Ok(self.crds.iter().map(|file| file.documents(sources)).collect::<Result<Vec<_>, _>>()?.concat())
+        Manifest::all_documents(&self.crds.iter().collect::<Vec<_>>(), sources)
     }
 }
 
 impl Manifest {
+    /// The documents of several files, in order. Megabytes of CRDs are shared out among threads.
+    pub fn all_documents(files: &[&Manifest], sources: &SourceMap) -> Result<Vec<Document>, Diagnostic> {
+        let next = AtomicUsize::new(0);
+        let work = || {
+            let claimed = std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed));
+            claimed.map_while(|at| Some((at, files.get(at)?.documents(sources)))).collect::<Vec<_>>()
+        };
+        let wanted =
+            (files.iter().map(|file| file.text.len()).sum::<usize>() / BYTES_PER_THREAD).min(files.len());
+        let threads = if wanted < 2 {
+            1
+        } else {
+            std::thread::available_parallelism().map_or(1, usize::from).min(wanted)
+        };
+        let mut parsed = std::thread::scope(|scope| {
+            let spawn =
+                |_| std::thread::Builder::new().stack_size(PARSER_STACK_BYTES).spawn_scoped(scope, work).ok();
+            let helpers: Vec<_> = (1..threads).filter_map(spawn).collect();
+            let mut parsed = work();
+            for helper in helpers {
+                parsed.extend(helper.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
+            }
+            parsed
+        });
+        parsed.sort_by_key(|&(at, _)| at);
+        let mut documents = Vec::new();
+        for (_, result) in parsed {
+            documents.extend(result?);
+        }
+        Ok(documents)
+    }
+
     /// Splits and parses the text, refusing what Helm refuses.
     pub fn documents(&self, sources: &SourceMap) -> Result<Vec<Document>, Diagnostic> {
         let document = |text: &str| {
