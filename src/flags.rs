@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use cuechart::check::{Checks, Patch, Run, Silence};
+use cuechart::check::{Checks, Patch, Policy, Run, Silence};
 use cuechart::live::Live;
 use cuechart::source::{Options, Source};
 use cuechart_apply::{Client, Connection};
@@ -80,6 +80,9 @@ struct CheckFlags {
     /// A file of strategic merge patches or JSON patches, applied before the checks
     #[arg(long, value_name = "FILE")]
     patch: Vec<PathBuf>,
+    /// A CUE file of your own constraints on objects
+    #[arg(long, value_name = "FILE")]
+    policy: Vec<PathBuf>,
     /// Silence a diagnostic, everywhere or at and below one path
     #[arg(long, value_name = "CODE[:PATH]")]
     ignore: Vec<Silence>,
@@ -101,6 +104,9 @@ impl CheckFlags {
                 let message = format!("{} holds no CustomResourceDefinition", path.display());
                 return Err(Diagnostic::error("invalid-crd", message).into());
             }
+        }
+        for path in &self.policy {
+            checks.policies.push(Policy::new(sources.read(path)?, sources)?);
         }
         for path in &self.patch {
             checks.patches.extend(Patch::read(&*sources.read(path)?)?);

@@ -5,6 +5,7 @@
 pub mod check;
 pub mod live;
 mod seal;
+mod shape;
 pub mod source;
 
 pub use cuechart_apply as apply;
@@ -15,4 +16,5 @@ pub use cuechart_helm as helm;
 pub use cuechart_package as package;
 pub use cuechart_schema as schema;
 pub use seal::seal;
+pub use shape::Shape;
 pub use source::Source;

@@ -347,12 +347,16 @@ spec:
             spec:
               type: object
               required: [owner, currency]
+              x-kubernetes-validations:
+                - {rule: "self.currency == 'EUR' || has(self.limit)", message: a foreign basket needs a limit}
+                - {rule: "!has(self.items) || self.items.all(item, item.name != self.owner && item.name.size() < 30)"}
               oneOf: [{required: [pickup]}, {required: [address]}]
               properties:
                 owner: {type: string, pattern: "^[a-z]+$", maxLength: 20}
                 currency: {type: string, enum: [EUR, USD], default: EUR}
                 pickup: {type: boolean}
                 address: {type: string}
+                code: {type: string, maxLength: 99, x-kubernetes-validations: [{rule: "self.startsWith('b-')"}]}
                 limit: {x-kubernetes-int-or-string: true}
                 created: {type: string, format: date-time}
                 extra: {type: object, x-kubernetes-preserve-unknown-fields: true}
@@ -361,13 +365,14 @@ spec:
                 items:
                   type: array
                   minItems: 1
+                  maxItems: 9
                   x-kubernetes-list-type: map
                   x-kubernetes-list-map-keys: [name]
                   items:
                     type: object
                     required: [name]
                     properties:
-                      name: {type: string}
+                      name: {type: string, maxLength: 99}
                       count: {type: integer, minimum: 0, exclusiveMinimum: true, maximum: 99}
 ---
 apiVersion: shop.example.com/v1
@@ -377,6 +382,7 @@ spec:
   owner: ada
   currency: USD
   pickup: true
+  code: b-1
   limit: 5
   created: "2026-01-31T12:00:00Z"
   extra: {anything: [1]}

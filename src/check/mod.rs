@@ -2,18 +2,21 @@
 
 mod objects;
 mod patch;
+mod policy;
 mod trace;
 mod traps;
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use cuechart_data::{Diagnostic, Diagnostics, Node, SourceMap, Span};
-use cuechart_helm::{Rendered, UserValues};
+use cuechart_data::{Diagnostic, Diagnostics, Node, SourceMap, Span, Str};
+use cuechart_helm::{Capabilities, DEFAULT_API_VERSIONS, Rendered, UserValues};
 use cuechart_schema::Api;
 
 use crate::source::{Options, Source};
 use objects::Problem;
 pub use patch::Patch;
+pub use policy::Policy;
 use trace::Tracer;
 
 /// A mistake that stops rendering hides the others, so it is set aside and the rest is tried again.
@@ -32,6 +35,8 @@ pub struct Checks {
     pub crds: Vec<Node>,
     /// Changes to make to the objects before they are checked.
     pub patches: Vec<Patch>,
+    /// Further constraints on the objects.
+    pub policies: Vec<Policy>,
     /// Diagnostics to leave out.
     pub silenced: Vec<Silence>,
 }
@@ -72,6 +77,29 @@ pub fn may_be_secret(text: &str) -> bool {
         .any(|word| text.contains(word))
 }
 
+/// Replaces Helm's offline list of APIs with what a server of that version really serves, keeping any
+/// that were added. Tells whether that version is known.
+pub fn assume_real_apis(capabilities: &mut Capabilities) -> bool {
+    let api = Api::nearest(capabilities.kube_version.minor);
+    let added = capabilities
+        .api_versions
+        .get(DEFAULT_API_VERSIONS.len()..)
+        .filter(|_| api.minor == capabilities.kube_version.minor);
+    let Some(added) =
+        added.filter(|_| capabilities.api_versions.iter().zip(DEFAULT_API_VERSIONS).all(|(a, b)| a == b))
+    else {
+        return false;
+    };
+    let stable = DEFAULT_API_VERSIONS
+        .iter()
+        .filter(|api| !api.contains("alpha") && !api.contains("beta"))
+        .map(|&api| Str::from(api));
+    let kinds = api.kinds().flat_map(|(version, kind)| [version.into(), format!("{version}/{kind}").into()]);
+    let served: BTreeSet<Str> = stable.chain(kinds).chain(added.iter().cloned()).collect();
+    capabilities.api_versions = served.into_iter().collect();
+    true
+}
+
 /// The outcome of [`Run::check`].
 #[derive(Debug, Default)]
 pub struct Report {
@@ -79,7 +107,7 @@ pub struct Report {
     pub rendered: Option<Rendered>,
     /// Errors and warnings, in the order of their lines.
     pub diagnostics: Diagnostics,
-    /// The objects for whose kind there is no schema.
+    /// The objects that have no schema, or CEL rules that cannot be run here, each with the reason.
     pub unchecked: Vec<String>,
 }
 
@@ -113,11 +141,12 @@ impl Run<'_> {
     /// Renders, and reports each mistake once, at the user's own line where it has one.
     pub fn check(&self, values: &UserValues) -> Report {
         let mut found = Vec::new();
-        let (rendered, problems, unchecked) = objects::examine(self, values);
+        let (rendered, mut problems, unchecked) = objects::examine(self, values);
         if self.options.validate {
             found.extend(traps::find(self, values, rendered.as_ref()));
             found.extend(self.source.check_values(values, self.checks.is_strict, self.sources));
             found.extend(self.other_version());
+            found.extend(self.excuse_old_apis(values, &mut problems));
             found.retain(|diagnostic| !self.checks.silences(diagnostic));
         }
         if !problems.is_empty() {
@@ -128,6 +157,28 @@ impl Run<'_> {
         found.sort_by_key(position);
         let diagnostics = Diagnostics(found);
         Report { rendered: rendered.filter(|_| !diagnostics.has_errors()), diagnostics, unchecked }
+    }
+
+    /// Helm's offline list of APIs lacks some that every cluster serves, so a chart may fall back on
+    /// a removed one that it would never send. That is worth a warning, and no more.
+    fn excuse_old_apis(&self, values: &UserValues, problems: &mut Vec<Problem>) -> Vec<Diagnostic> {
+        let is_old = |problem: &Problem| matches!(problem, Problem::Refused { finding, .. } if finding.code == "removed-api");
+        let mut options = self.options.clone();
+        if !problems.iter().any(is_old) || !assume_real_apis(&mut options.render.capabilities) {
+            return Vec::new();
+        }
+        let (_, real, _) = objects::examine(&Run { options: &options, ..*self }, values);
+        let excused =
+            problems.extract_if(.., |problem| is_old(problem) && !real.iter().any(|other| problem.is(other)));
+        let warning = |problem| {
+            let Problem::Refused { source, finding, .. } = problem else { return None };
+            let message = format!("{}; {source} uses it only for want of a cluster to ask", finding.message);
+            Some(
+                Diagnostic::warning(finding.code, message)
+                    .with_help("name the newer API with --api-versions"),
+            )
+        };
+        excused.filter_map(warning).collect()
     }
 
     fn other_version(&self) -> Option<Diagnostic> {
@@ -155,7 +206,9 @@ impl Run<'_> {
             if is_first_round && current.is_empty() {
                 current.clone_from(&problems);
             }
-            for problem in &current {
+            for problem in
+                current.iter().filter(|problem| !is_first_round || !did_render || problem.is_among(&problems))
+            {
                 let Some(diagnostic) = tracer.explain(problem, is_first_round) else { continue };
                 let is_known = found
                     .iter()

@@ -4,7 +4,7 @@ use std::collections::{BTreeSet, HashSet};
 
 use cuechart_bundle::Role;
 use cuechart_data::{Diagnostic, Node, Path, Span, Step};
-use cuechart_helm::{Document, Rendered, UserValues};
+use cuechart_helm::{Document, Manifest, Rendered, UserValues};
 use cuechart_schema::{Finding, Schemas};
 
 use super::Run;
@@ -20,12 +20,33 @@ pub(super) enum Problem {
         source: String,
         object: Node,
         finding: Finding,
+        /// The line of a policy that it breaks.
+        rule: Span,
     },
 }
 
 impl Problem {
     pub fn stops_rendering(&self) -> bool {
         matches!(self, Problem::Stopped(_))
+    }
+
+    pub fn is_breach(&self) -> bool {
+        matches!(self, Problem::Refused { finding, .. } if finding.code == "policy")
+    }
+
+    pub fn is_about_a_map(&self) -> bool {
+        matches!(self, Problem::Refused { object, finding, .. } if object.at(&finding.path.0).is_some_and(|field| field.as_map().is_some()))
+    }
+
+    /// Whether the same field is at fault in one of `others`, whose random parts may differ.
+    pub fn is_among(&self, others: &[Problem]) -> bool {
+        others.iter().any(|other| match (self, other) {
+            (
+                Problem::Refused { source, finding: a, .. },
+                Problem::Refused { source: other, finding: b, .. },
+            ) => (source, a.code, &a.path) == (other, b.code, &b.path),
+            _ => self.is(other),
+        })
     }
 
     /// Whether `other`, of a rendering with other values, is this very problem.
@@ -40,8 +61,8 @@ impl Problem {
                 a.code == b.code && a.path == b.path && words(&a.message) == words(&b.message)
             }
             (
-                Problem::Refused { source, finding: a, object },
-                Problem::Refused { source: other_source, finding: b, object: other },
+                Problem::Refused { source, finding: a, object, .. },
+                Problem::Refused { source: other_source, finding: b, object: other, .. },
             ) => {
                 let is_same_value = a.code == "missing-field" || object.at(&a.path.0) == other.at(&b.path.0);
                 source == other_source
@@ -81,11 +102,13 @@ pub(super) fn schemas(run: &Run<'_>, rendered: &Rendered) -> Result<Schemas, Dia
     let custom: BTreeSet<_> =
         objects(&rendered.documents).map(|(_, object)| kind_of(object)).filter(is_custom).collect();
     // Files of CRDs run to megabytes, so only those that mention a wanted kind are parsed.
-    for file in
-        rendered.crds.iter().filter(|file| custom.iter().any(|(_, kind)| names_kind(&file.text, kind)))
-    {
-        objects(&file.documents(run.sources)?).for_each(|(_, object)| _ = schemas.add_crd(object));
-    }
+    let files: Vec<&Manifest> = rendered
+        .crds
+        .iter()
+        .filter(|file| custom.iter().any(|(_, kind)| names_kind(&file.text, kind)))
+        .collect();
+    objects(&Manifest::all_documents(&files, run.sources)?)
+        .for_each(|(_, object)| _ = schemas.add_crd(object));
     for object in objects(&rendered.documents).map(|(_, object)| object).chain(&run.checks.crds) {
         schemas.add_crd(object);
     }
@@ -122,11 +145,21 @@ fn check(run: &Run<'_>, rendered: &Rendered) -> Result<(Vec<Problem>, Vec<String
     let schemas = schemas(run, rendered)?;
     let crds = if run.checks.includes_crds { rendered.crd_documents(run.sources)? } else { Vec::new() };
     let (mut problems, mut unchecked, mut seen) = (Vec::new(), Vec::new(), HashSet::new());
+    let crd_count = objects(&crds).count();
     for (at, (document, object)) in objects(&crds).chain(objects(&rendered.documents)).enumerate() {
         let mut verdict = schemas.check(object);
         let (api_version, kind) = kind_of(object);
         if verdict.is_unchecked {
-            unchecked.push(format!("{api_version} {}", describe(object)));
+            unchecked.push(format!(
+                "{api_version} {}: there is no schema for its kind; see --crd",
+                describe(object)
+            ));
+        } else if verdict.unchecked_rules > 0 {
+            unchecked.push(format!(
+                "{api_version} {}: only a server can run {} of its CEL rules",
+                describe(object),
+                verdict.unchecked_rules
+            ));
         }
         let namespace = match schemas.is_namespaced(api_version, kind) {
             Some(false) => "",
@@ -134,7 +167,7 @@ fn check(run: &Run<'_>, rendered: &Rendered) -> Result<(Vec<Problem>, Vec<String
         };
         let group = api_version.rsplit_once('/').map_or("", |(group, _)| group);
         if let Some(name) = object.str_in(&["metadata", "name"])
-            && at >= objects(&crds).count()
+            && at >= crd_count
             && Role::of(object) == Role::Object
             && !seen.insert((group, kind, namespace, name))
         {
@@ -146,12 +179,16 @@ fn check(run: &Run<'_>, rendered: &Rendered) -> Result<(Vec<Problem>, Vec<String
                 help: None,
             });
         }
-        let refused = |finding| Problem::Refused {
+        let refused = |(finding, rule)| Problem::Refused {
             source: document.source.to_string(),
             object: object.clone(),
             finding,
+            rule,
         };
-        problems.extend(verdict.findings.into_iter().map(refused));
+        let breaches = run.checks.policies.iter().flat_map(|policy| policy.check(object));
+        problems.extend(
+            verdict.findings.into_iter().map(|finding| (finding, Span::NONE)).chain(breaches).map(refused),
+        );
     }
     Ok((problems, unchecked))
 }

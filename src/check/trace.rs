@@ -9,8 +9,8 @@
 
 use std::collections::HashMap;
 
-use cuechart_data::{Diagnostic, Label, Node, Path, Span, Step, Value, yaml};
-use cuechart_helm::UserValues;
+use cuechart_data::{Diagnostic, Label, Map, Node, Path, Span, Step, Value, yaml};
+use cuechart_helm::{UserValues, merge_values};
 use cuechart_schema::Finding;
 
 use super::Run;
@@ -124,7 +124,8 @@ impl<'a> Tracer<'a> {
     /// Whether `later` is about the value that `earlier` is about, or about something inside it.
     pub fn is_same_mistake(&self, earlier: &Diagnostic, later: &Diagnostic) -> bool {
         match (self.setting_of(earlier), self.setting_of(later)) {
-            (Some(a), Some(b)) if earlier.code == "missing-field" => {
+            // These are about a map as a whole, and leave room for other mistakes inside it.
+            (Some(a), Some(b)) if matches!(earlier.code, "missing-field" | "policy" | "crd-rule") => {
                 a.path == b.path && earlier.message == later.message
             }
             (Some(a), Some(b)) => b.path.0.starts_with(&a.path.0),
@@ -156,12 +157,12 @@ impl<'a> Tracer<'a> {
                 }
                 error
             }
-            Problem::Refused { source, object, finding } => {
+            Problem::Refused { source, object, finding, rule } => {
                 let place = format!("{} of {}", finding.path, objects::describe(object));
                 let place = place.strip_prefix(" of ").unwrap_or(&place);
                 let mut error = Diagnostic::error(finding.code, &finding.message);
                 error.help = finding.help.clone();
-                match self.culprit(problem) {
+                let error = match self.culprit(problem) {
                     Some(setting) => {
                         let span = if setting.is_scalar() && !finding.is_about_key {
                             setting.node.span
@@ -174,7 +175,8 @@ impl<'a> Tracer<'a> {
                         error.message += &format!(" (in {}, from {source})", objects::describe(object));
                         error.with_path(&finding.path).at(objects::own_span(object, finding))
                     }
-                }
+                };
+                error.with_label(*rule, "the policy says so here")
             }
         };
         let is_apart =
@@ -188,12 +190,19 @@ impl<'a> Tracer<'a> {
     }
 
     fn culprit(&mut self, problem: &Problem) -> Option<Setting> {
-        let documents = self.trial(&Path::default())?.1;
+        let (before, documents) = self.trial(&Path::default())?.clone();
         let mut pending = Setting::inside(&self.values.root, &Path::default());
         let mut best: Option<((usize, bool, usize), Setting)> = None;
         while let Some(setting) = pending.pop() {
             let Some((problems, remaining)) = self.trial(&setting.path) else { break };
-            if problems.iter().any(|other| problem.is(other)) {
+            // A policy reports what is absent only once nothing conflicts, so a new breach may hide this one.
+            let is_hidden = |other: &Problem| {
+                problem.is_breach() && other.is_breach() && !before.iter().any(|known| known.is(other))
+            };
+            if problems
+                .iter()
+                .any(|other| problem.is(other) || (problem.is_about_a_map() && is_hidden(other)))
+            {
                 continue;
             }
             let keeps_objects = *remaining >= documents && !problems.iter().any(Problem::stops_rendering);
@@ -211,7 +220,41 @@ impl<'a> Tracer<'a> {
                 best = Some((rank, setting));
             }
         }
-        best.map(|(_, setting)| setting).filter(|setting| !setting.key_span.is_none())
+        best.map(|(_, setting)| setting)
+            .or_else(|| self.restated_default(problem))
+            .filter(|setting| !setting.key_span.is_none())
+    }
+
+    /// Taking out a value that equals its default changes nothing, so such a one is altered instead.
+    fn restated_default(&mut self, problem: &Problem) -> Option<Setting> {
+        let Problem::Refused { object, finding, .. } = problem else { return None };
+        let field = object.at(&finding.path.0)?;
+        let altered: Node = match &field.value {
+            Value::Bool(flag) => (!flag).into(),
+            Value::String(text) => format!("{text}x").into(),
+            number => number.as_i64()?.wrapping_add(1).into(),
+        };
+        for setting in self.settings.iter().filter(|setting| setting.node == *field) {
+            self.renderings += 1;
+            if self.renderings > MOST_RENDERINGS {
+                break;
+            }
+            let wrap = |inner: Node, step: &Step| {
+                if let Step::Key(key) = step {
+                    Some(Map::from_iter([(key.clone(), inner)]).into())
+                } else {
+                    None
+                }
+            };
+            let Some(change) = setting.path.0.iter().rev().try_fold(altered.clone(), wrap) else { continue };
+            let mut values = self.values.clone();
+            merge_values(&mut values.root, change);
+            let (rendered, problems, _) = objects::examine(&self.run, &values);
+            if rendered.is_some() && !problems.iter().any(|other| problem.is(other)) {
+                return Some(setting.clone());
+            }
+        }
+        None
     }
 
     /// Whether it is a map, a list or a scalar where the default is another of those.

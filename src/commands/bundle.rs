@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
+use cuechart::check::assume_real_apis;
 use cuechart_apply::History;
 use cuechart_bundle::Bundle;
 use cuechart_data::{Diagnostic, SourceMap};
@@ -45,6 +46,7 @@ pub fn run(args: Args, sources: &SourceMap) -> Outcome {
         None => release.revision = args.revision.unwrap_or(1 + u32::from(release.is_upgrade)),
     }
     input.checks.includes_crds = true;
+    assume_real_apis(&mut input.options.render.capabilities);
     let rendered = input.render(sources)?;
     let (bundle, warnings) = cuechart::seal(&input.run(sources), &input.values, &rendered)?;
     report::print(&warnings, sources);

@@ -5,6 +5,7 @@ mod bundle;
 mod convert;
 mod create;
 mod eval;
+mod schema;
 mod template;
 mod values;
 mod vendor;
@@ -22,6 +23,7 @@ pub enum Command {
     Template(template::Args),
     Vet(vet::Args),
     Values(values::Args),
+    Schema(schema::Args),
     Convert(convert::Args),
     Bundle(bundle::Args),
     Apply(apply::Args),
@@ -43,6 +45,7 @@ impl Command {
             Command::Values(args) => values::run(args, sources),
             Command::Bundle(args) => bundle::run(args, sources),
             Command::Apply(args) => apply::run(args, sources),
+            Command::Schema(args) => schema::run(args, sources),
             Command::Version(args) => version::run(args),
         }
     }

@@ -53,7 +53,7 @@ pub fn run(args: Args, sources: &SourceMap) -> Outcome {
         output::check_folder(folder, &args.source, args.force)?;
     }
     let mut input = args.input.load(args.name.as_deref(), &args.source, sources)?;
-    input.checks.includes_crds = args.include_crds;
+
     input.options.skip_crds = !args.include_crds && !input.options.validate;
     input.options.skip_notes = true;
     let rendered = input.render(sources)?;

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use cuechart::check::Report;
+use cuechart::check::{Report, assume_real_apis};
 use cuechart_data::{Diagnostics, SourceMap};
 
 use super::Outcome;
@@ -42,6 +42,8 @@ pub fn run(args: Args, sources: &SourceMap) -> Outcome {
         Ok(mut input) => {
             input.checks.is_strict = true;
             input.checks.includes_crds = true;
+
+            assume_real_apis(&mut input.options.render.capabilities);
             input.run(sources).check(&input.values)
         }
         Err(diagnostics) => Report { diagnostics, ..Report::default() },
@@ -58,7 +60,7 @@ pub fn run(args: Args, sources: &SourceMap) -> Outcome {
 fn print_text(report: &Report, sources: &SourceMap) {
     report::print(&report.diagnostics, sources);
     for object in &report.unchecked {
-        eprintln!("unchecked, for want of a schema (see --crd): {object}");
+        report::note(&format!("unchecked: {object}"));
     }
     let errors = report.diagnostics.iter().filter(|diagnostic| diagnostic.is_error()).count();
     let warnings = report::count(report.diagnostics.len() - errors, "warning");

@@ -1,5 +1,6 @@
 //! Generators and end-to-end tests: `cargo xtask --help`.
 
+mod bench;
 mod control_plane;
 mod cue_bench;
 mod cue_fuzz;
@@ -32,6 +33,11 @@ enum Task {
         /// Folders of Timoni modules
         modules: Vec<std::path::PathBuf>,
     },
+    /// Time `template` beside Helm, on charts and on their converted packages
+    Bench {
+        /// Folders of charts [default: examples/shop]
+        charts: Vec<std::path::PathBuf>,
+    },
     /// Test the binary against a real control plane and against Helm
     E2e {
         /// Run only the tests whose names contain this
@@ -46,6 +52,7 @@ fn main() -> anyhow::Result<()> {
             cue_fuzz::run(&tools::program("cue=0.16.1", "cue")?, seed..seed.saturating_add(count), tolerate)
         }
         Task::CueBench { modules } => cue_bench::run(&modules),
+        Task::Bench { charts } => bench::run(&charts),
         Task::E2e { filter } => e2e::run(filter.as_deref().unwrap_or("")),
     }
 }

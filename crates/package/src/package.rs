@@ -94,7 +94,7 @@ impl Package {
     }
 
     /// Asks a question of the package as it is written, without values.
-    pub(crate) fn inspect<T>(
+    pub fn inspect<T>(
         &self,
         ask: impl FnOnce(Value<'_>) -> Result<T, Diagnostics>,
     ) -> Result<T, Diagnostics> {

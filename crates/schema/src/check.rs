@@ -14,6 +14,7 @@ pub(crate) struct Checker<'a> {
     /// Whether the schema is a Go type's, to which an empty string is the same as no value.
     is_built_in: bool,
     pub findings: Vec<Finding>,
+    pub unchecked_rules: usize,
 }
 
 /// Whether a field says anything: to Go, null and the empty string do not.
@@ -31,7 +32,14 @@ fn with_article(kind: &str) -> String {
 
 impl<'a> Checker<'a> {
     pub fn new(schemas: &'a Schemas, root: &'a Node) -> Checker<'a> {
-        Checker { schemas, root, path: Vec::new(), is_built_in: true, findings: Vec::new() }
+        Checker {
+            schemas,
+            root,
+            path: Vec::new(),
+            is_built_in: true,
+            findings: Vec::new(),
+            unchecked_rules: 0,
+        }
     }
 
     /// Adds a finding at `steps` below the current value.
@@ -58,7 +66,9 @@ impl<'a> Checker<'a> {
         self.findings.retain(|finding| finding.code != "invalid-name" || !is_in_claim(&finding.path));
         // A rule may restate what the field's own schema already refused.
         let mut seen = std::collections::HashSet::new();
-        self.findings.retain(|finding| finding.code == "missing-field" || seen.insert(finding.path.clone()));
+        self.findings.retain(|finding| {
+            matches!(finding.code, "missing-field" | "crd-rule") || seen.insert(finding.path.clone())
+        });
     }
 
     fn inside(&mut self, step: Step, node: &Node, schema: &Schema) {
@@ -100,6 +110,14 @@ impl<'a> Checker<'a> {
             _ => {}
         }
         self.combinations(node, schema);
+        // Like the server, run no rule on a value of the wrong shape.
+        if let Some(source) = &schema.with_rules
+            && !self.findings[before..]
+                .iter()
+                .any(|finding| matches!(finding.code, "wrong-type" | "missing-field" | "unknown-field"))
+        {
+            crate::cel::check(source, node, self);
+        }
     }
 
     fn has_type(&mut self, node: &Node, schema: &Schema) -> bool {

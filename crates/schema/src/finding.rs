@@ -9,6 +9,8 @@ pub struct Verdict {
     pub findings: Vec<Finding>,
     /// Whether there is no schema for its kind, so that only its metadata was checked.
     pub is_unchecked: bool,
+    /// How many CEL rules of its CRD could not be run.
+    pub unchecked_rules: usize,
 }
 
 /// One reason to refuse an object.

@@ -5,6 +5,7 @@
 //! objects, tells the schema of a field, and generates [CUE definitions](cue).
 
 mod api;
+mod cel;
 mod check;
 pub mod cue;
 mod finding;

@@ -81,8 +81,8 @@ pub struct Schema {
     pub one_of: Vec<Schema>,
     /// `not`.
     pub not: Option<Box<Schema>>,
-    /// The entries of `x-kubernetes-validations`.
-    pub rules: Vec<Node>,
+    /// The OpenAPI that this was read from, if that has CEL rules.
+    pub with_rules: Option<Node>,
 }
 
 /// A known field of an object.
@@ -158,7 +158,7 @@ impl Schema {
             "x-kubernetes-embedded-resource" => self.is_resource = is_true(Some(value)),
             "x-kubernetes-list-map-keys" => self.list_keys = texts(Some(value)),
             "x-kubernetes-list-type" => self.is_set = value.as_str() == Some("set"),
-            "x-kubernetes-validations" => self.rules = value.as_list().unwrap_or_default().to_vec(),
+            "x-kubernetes-validations" => self.with_rules = Some(whole.clone()),
             "enum" => self.choices = value.as_list().unwrap_or_default().to_vec(),
             "default" => self.default = Some(value.clone()),
             "format" => self.format = text(),

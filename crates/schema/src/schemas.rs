@@ -123,7 +123,7 @@ impl Schemas {
         let [api_version, kind] = ["apiVersion", "kind"].map(|key| object.str_in(&[key]).unwrap_or(""));
         if api_version.is_empty() || kind.is_empty() {
             checker.report(&[], "missing-field", "an object needs an `apiVersion` and a `kind`");
-            return Verdict { findings: checker.findings, is_unchecked: false };
+            return Verdict { findings: checker.findings, ..Verdict::default() };
         }
         let removal = self.removal(api_version, kind);
         let schema =
@@ -142,7 +142,7 @@ impl Schemas {
         if is_unchecked {
             checker.object(&Schema { is_resource: true, ..Schema::default() });
         }
-        Verdict { findings: checker.findings, is_unchecked }
+        Verdict { findings: checker.findings, is_unchecked, unchecked_rules: checker.unchecked_rules }
     }
 
     /// The minor version that dropped a kind's API version, and what replaces it.

@@ -1,12 +1,20 @@
 //! The main job, on the example chart.
 
+use std::collections::BTreeSet;
+
 use anyhow::{Result, ensure};
+use cuechart_data::{Node, SourceMap, json, yaml};
 
 use super::Test;
 use super::scene::{Scene, same};
 use crate::tools;
 
-pub const TESTS: &[Test] = &[("flow-from-a-chart", from_a_chart), ("flow-from-a-package", from_a_package)];
+pub const TESTS: &[Test] = &[
+    ("flow-from-a-chart", from_a_chart),
+    ("flow-from-a-package", from_a_package),
+    ("stock-cue-exports-the-package", stock_cue),
+    ("helm-uses-our-values-schema", values_schema),
+];
 
 fn from_a_chart(scene: &Scene<'_>) -> Result<()> {
     scene.copy(&tools::root().join("examples"), ".")?;
@@ -19,6 +27,40 @@ fn from_a_package(scene: &Scene<'_>) -> Result<()> {
     scene.write("bad.yaml", "# One mistake.\nreplicaCount: two\n")?;
     scene.fails("cuechart vet package -f bad.yaml", &["bad.yaml:2"])?;
     install(scene, "package")
+}
+
+fn stock_cue(scene: &Scene<'_>) -> Result<()> {
+    fn objects(node: &Node, found: &mut BTreeSet<String>) {
+        match node.as_map() {
+            Some(map) if map.contains_key("kind") => _ = found.insert(json::to_go_string(node)),
+            Some(map) => map.iter().for_each(|(_, inner)| objects(inner, found)),
+            None => node.as_list().unwrap_or_default().iter().for_each(|inner| objects(inner, found)),
+        }
+    }
+    scene.copy(&tools::root().join("examples"), ".")?;
+    scene.run("cuechart convert shop -o package")?;
+    let exported = scene
+        .command(r#"cue export . ../prod.yaml -l "values" -e objects"#)
+        .current_dir(scene.path("package"))
+        .output()?;
+    ensure!(exported.status.success(), "{}", String::from_utf8_lossy(&exported.stderr));
+    let rendered =
+        SourceMap::new().add("rendered", scene.run("cuechart template package -f prod.yaml -n default")?);
+    let (mut theirs, mut ours) = (BTreeSet::new(), BTreeSet::new());
+    objects(&json::parse(&String::from_utf8(exported.stdout)?)?, &mut theirs);
+    objects(&yaml::parse_all(&rendered)?.into(), &mut ours);
+    same(ours.len(), 5)?;
+    same(theirs, ours)
+}
+
+fn values_schema(scene: &Scene<'_>) -> Result<()> {
+    scene.copy(&tools::root().join("examples"), ".")?;
+    scene.write("schema.cue", &scene.run("cuechart schema shop")?)?;
+    scene.run("cue vet schema.cue prod.yaml -d #Values")?;
+    scene.write("shop/values.schema.json", &scene.run("cuechart schema shop -o json")?)?;
+    scene.run("helm template shop -f prod.yaml --set global.any=1,anchors.any=1,resources=null")?;
+    scene.fails("helm template shop --set image.tga=1", &["tga"])?;
+    scene.fails("helm template shop --set replicas=1", &["replicas"]).map(drop)
 }
 
 fn install(scene: &Scene<'_>, source: &str) -> Result<()> {

@@ -114,11 +114,20 @@ fn crd_changes(scene: &Scene<'_>) -> Result<()> {
 }
 
 fn false_assumptions(scene: &Scene<'_>) -> Result<()> {
-    scene.release(&[config_map("a", "", "k: first")])?;
+    scene.write("chart/crds/widget.yaml", &widget_crd("assumed.example.com", "size: {type: integer}"))?;
+    scene.release(&[config_map(
+        "a",
+        "",
+        "k: 'first <% .Capabilities.APIVersions.Has `apps/v1/Deployment` %>'",
+    )])?;
     let cases = [
         (".Release.IsUpgrade", "--is-upgrade", "true"),
         (".Release.Revision", "--revision 3", "3"),
-        (".Capabilities.APIVersions.Has `apps/v1/Deployment`", "--api-versions apps/v1/Deployment", "true"),
+        (
+            ".Capabilities.APIVersions.Has `assumed.example.com/v1`",
+            "--api-versions assumed.example.com/v1",
+            "true",
+        ),
         ("(lookup `v1` `ConfigMap` .Release.Namespace `a`).kind", "--cluster", "ConfigMap"),
     ];
     for (action, remedy, expected) in cases {

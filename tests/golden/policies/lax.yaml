@@ -1,0 +1,5 @@
+replicaCount: 1
+image:
+  repository: docker.example.org/shop
+migration:
+  enabled: false
