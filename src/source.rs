@@ -57,9 +57,10 @@ impl Source {
 
     /// Errors and warnings about the user's values that rendering does not show, such as unknown keys.
     /// With `is_strict`, as in `vet`, an unknown key is an error.
-    pub fn check_values(&self, _values: &UserValues, _is_strict: bool, _sources: &SourceMap) -> Diagnostics {
+    pub fn check_values(&self, values: &UserValues, is_strict: bool, sources: &SourceMap) -> Diagnostics {
         match self {
-            Source::Chart(_) => Diagnostics::default(),
+            Source::Chart(chart) => cuechart_convert::check_values(chart, values, is_strict, sources),
+            // Its own types refuse such values when it is rendered.
             Source::Package(package) => package.warnings(),
         }
     }

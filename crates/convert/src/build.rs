@@ -10,7 +10,7 @@ use rustc_hash::FxHashMap;
 use crate::chart::{Defines, Template, Unit, folder};
 use crate::infer::{ShapeId, Shapes, Sinks};
 use crate::ir::{Head, Id, Input, Ir, Monoid};
-use crate::lower::{Lowerer, Unliftable};
+use crate::lower::{Lowerer, Reads, Unliftable};
 use crate::print::{Module, print_chart};
 use crate::simplify::Simplifier;
 use crate::{kept, recover};
@@ -42,6 +42,7 @@ pub struct Compiled<'a> {
     pub kept: FxHashMap<Id, Unliftable>,
     /// Whether a template that is kept reads the chart's files.
     pub needs_files: bool,
+    reads: Reads,
     sinks: Sinks,
 }
 
@@ -147,6 +148,9 @@ impl<'a> Builder<'a> {
                     || shapes[*field].uses != Default::default()
             });
             shapes[chart.values].fields = fields;
+            let others =
+                chart.unit.subcharts.iter().map(|subchart| subchart.name.clone()).chain(["tags".into()]);
+            shapes[chart.values].also_known.extend(others);
             if let Some(schema) =
                 chart.unit.tree.chart.schema.as_ref().and_then(|schema| json::parse(&schema.source.text).ok())
             {
@@ -166,11 +170,21 @@ impl<'a> Builder<'a> {
             .iter()
             .map(|template| lower_file(&mut lowerer, unit, template, levels.get(&template.name)))
             .collect();
-        let kept = lowerer.kept;
+        let (kept, reads) = (lowerer.kept, lowerer.reads);
         let subcharts = unit.subcharts.iter().filter(|subchart| !subchart.is_library());
         let conditions =
             subcharts.map(|subchart| (subchart.name.clone(), condition(&mut ir, subchart))).collect();
-        Compiled { unit, ir, values, pieces, conditions, kept, needs_files: false, sinks: Sinks::default() }
+        Compiled {
+            unit,
+            ir,
+            values,
+            pieces,
+            conditions,
+            kept,
+            needs_files: false,
+            reads,
+            sinks: Sinks::default(),
+        }
     }
 }
 
@@ -291,8 +305,13 @@ impl<'a> Compiled<'a> {
     fn simplified(mut self, shapes: &Rc<Shapes>) -> Compiled<'a> {
         let root = self.ir.input(Input::Root);
         let fields = crate::ir::ROOT_FIELDS.map(|name| (name, self.ir.field(root, name)));
-        let mut simplifier =
-            Simplifier::new(&self.ir, self.ir.typed(Rc::clone(shapes), self.values), shapes, &self.sinks);
+        let mut simplifier = Simplifier::new(
+            &self.ir,
+            self.ir.typed(Rc::clone(shapes), self.values),
+            shapes,
+            &self.sinks,
+            &self.reads,
+        );
         for (name, value) in fields {
             let value = simplifier.term(value);
             simplifier.ir.define_root_field(name, value);

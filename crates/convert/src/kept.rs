@@ -77,6 +77,10 @@ fn calls_in_block(items: &[Item], found: &mut Vec<Vec<Str>>) {
 }
 
 fn calls_in_command(command: &Command, found: &mut Vec<Vec<Str>>) {
+    // Text that `tpl` runs may include anything.
+    if matches!(&command.head.kind, ExprKind::Function(name) if name == "tpl") {
+        found.push(vec![Str::new()]);
+    }
     if matches!(&command.head.kind, ExprKind::Function(name) if name == "include") {
         found.extend(command.arguments.first().map(|name| match &name.kind {
             ExprKind::String(whole) => vec![whole.clone()],

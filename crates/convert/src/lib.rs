@@ -15,23 +15,29 @@ mod kept;
 mod kinds;
 mod lower;
 mod names;
+#[cfg(test)]
+mod pass_tests;
 mod print;
 mod recover;
 mod report;
 mod simplify;
 mod verify;
+mod vet;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use cuechart_data::{Diagnostic, Diagnostics, Node, SourceMap};
 use cuechart_helm::{Chart, KubeVersion, Tree, UserValues};
+use cuechart_package::Package;
 use cuechart_schema::Schemas;
 
-use build::{Builder, Levels};
+use build::{Builder, Built, Levels};
 use chart::Unit;
+use print::Strict;
 pub use report::{Form, Remainder, Report, Verified};
-use verify::Verifier;
+use verify::{Findings, Verifier};
+pub use vet::check_values;
 
 /// A converted chart.
 #[derive(Debug)]
@@ -82,20 +88,51 @@ pub fn convert(
     let mut built = builder.build(&levels)?;
     progress("rendering the chart on sample values");
     let verifier = Verifier::new(chart, &examples, &built, sources)?;
+    let mut findings = Findings::default();
     loop {
         progress("comparing the package with the chart");
-        let findings = verifier.check(&built.files)?;
+        findings = verifier.check(&built.files, &findings)?;
         if findings.wrong.is_empty() {
             let report = Report {
                 verified: verifier.verified(),
                 differences: findings.allowances(),
                 ..Report::new(&built, &defines, &levels, sources)
             };
-            return Ok(Conversion { files: built.files, report });
+            progress("adding Kubernetes' limits");
+            return Ok(Conversion { files: with_strict(&built, &builder, &examples)?, report });
         }
         progress(&format!("converting {} files again, more cautiously", findings.wrong.len()));
         findings.demote(&mut levels)?;
         built = builder.build(&levels)?;
+    }
+}
+
+/// The package's files with `#Strict`, less the limits that the defaults or the examples break: the
+/// chart must have a reason that the analysis did not see.
+fn with_strict(
+    built: &Built<'_>,
+    builder: &Builder<'_>,
+    examples: &[Example],
+) -> Result<BTreeMap<String, String>, Diagnostics> {
+    let files = |excused: &BTreeSet<String>| -> Result<BTreeMap<String, String>, Diagnostic> {
+        let strict = Strict { shapes: &built.shapes, schemas: builder.schemas, excused }
+            .files(&names::package_name(&builder.top.path))?;
+        Ok(built.files.clone().into_iter().chain(strict).collect())
+    };
+    let mut excused = BTreeSet::new();
+    // The evaluator reports only so many errors at a time.
+    loop {
+        let (files, known) = (files(&excused)?, excused.len());
+        let package = Package::from_files(
+            files.iter().map(|(path, text)| (path.clone(), text.clone().into_bytes())).collect(),
+            builder.sources,
+        )?;
+        for values in examples.iter().map(|example| &example.values).chain([&UserValues::default()]) {
+            excused.extend(package.broken_limits(values).into_iter().filter_map(|error| error.path.clone()));
+        }
+        if excused.len() == known {
+            return Ok(files);
+        }
     }
 }
 

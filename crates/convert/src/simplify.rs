@@ -10,12 +10,14 @@ use crate::functions;
 use crate::infer::{Shapes, Sink, Sinks};
 use crate::ir::{Head, Id, Input, Ir, Monoid};
 use crate::kinds::Kinds;
+use crate::lower::Reads;
 
 pub struct Simplifier<'a> {
     old: &'a Ir,
     pub ir: Ir,
     shapes: &'a Shapes,
     sinks: &'a Sinks,
+    reads: &'a Reads,
     done: FxHashMap<Id, Id>,
     exact: FxHashMap<Id, Id>,
 }
@@ -31,8 +33,14 @@ fn shows_nulls(function: &str) -> bool {
 }
 
 impl<'a> Simplifier<'a> {
-    pub fn new(old: &'a Ir, ir: Ir, shapes: &'a Shapes, sinks: &'a Sinks) -> Simplifier<'a> {
-        Simplifier { old, ir, shapes, sinks, done: FxHashMap::default(), exact: FxHashMap::default() }
+    pub fn new(
+        old: &'a Ir,
+        ir: Ir,
+        shapes: &'a Shapes,
+        sinks: &'a Sinks,
+        reads: &'a Reads,
+    ) -> Simplifier<'a> {
+        Simplifier { old, ir, shapes, sinks, reads, done: FxHashMap::default(), exact: FxHashMap::default() }
     }
 
     pub fn term(&mut self, id: Id) -> Id {
@@ -42,6 +50,10 @@ impl<'a> Simplifier<'a> {
         let args: Vec<Id> = self.old.args(id).iter().map(|&arg| self.term(arg)).collect();
         let built = match self.old.head(id).clone() {
             Head::Scalar => self.scalar(args[0], self.sinks.get(&id)),
+            Head::Get if self.needs_parent(id, args[0]) => {
+                let parent = self.ir.sure(args[0]);
+                self.ir.get(parent, args[1])
+            }
             Head::Loop(depth) if self.ir.kinds(args[0]).may_be(Kinds::MAP) => {
                 let over = self.with_true_nulls(args[0]);
                 self.ir.raw(Head::Loop(depth), &[over])
@@ -59,6 +71,14 @@ impl<'a> Simplifier<'a> {
         built
     }
 
+    /// Whether the chart fails on this read when the user deletes its parent, so that the package
+    /// need not allow for that.
+    fn needs_parent(&self, read: Id, parent: Id) -> bool {
+        self.ir.kinds(parent) == Kinds::MAP | Kinds::NULL
+            && self.ir.default_of(parent).is_some_and(|default| default.as_map().is_some())
+            && self.old.values_path(read).is_some_and(|path| self.reads.get(&path) == Some(&true))
+    }
+
     /// What a term became, if it has been built.
     pub fn image(&self, id: Id) -> Option<Id> {
         self.done.get(&id).copied()
@@ -74,7 +94,8 @@ impl<'a> Simplifier<'a> {
         let parts = match &head {
             _ if !self.ir.kinds(data).may_be(Kinds::COLLECTION) => return data,
             Head::Get | Head::Sure | Head::Input(_) if self.has_deletable_fields(data) => {
-                return self.ir.call("prune", &[data]);
+                let defaults = self.defaults_of(data);
+                return self.ir.call("prune", &[data, defaults]);
             }
             Head::If | Head::For(_) | Head::Entry => 1..args.len(),
             Head::Join(_) | Head::Item => 0..args.len(),
@@ -96,6 +117,16 @@ impl<'a> Simplifier<'a> {
         self.ir.inherit_name(data, built);
         self.exact.insert(data, built);
         built
+    }
+
+    /// The part of `#Values` that says which of a map's keys have defaults, or else null.
+    fn defaults_of(&mut self, value: Id) -> Id {
+        let is_map = self
+            .ir
+            .default_of(value)
+            .is_some_and(|default| default.as_map().is_some_and(|map| !map.is_empty()));
+        let (Some(path), true) = (self.ir.values_path(value), is_map) else { return self.ir.null() };
+        path.iter().fold(self.ir.input(Input::Defaults), |map, key| self.ir.field(map, key))
     }
 
     fn has_deletable_fields(&self, value: Id) -> bool {

@@ -2,7 +2,7 @@
 
 use std::cell::RefCell;
 
-use cuechart_data::{Diagnostic, Node, Value, json};
+use cuechart_data::{Diagnostic, Node, Str, Value, json};
 use cuechart_helm::{Observations, RenderOptions};
 use rustc_hash::FxHashMap;
 
@@ -13,15 +13,27 @@ pub(crate) struct Natives<'a> {
     templates: RefCell<Templates<'a>>,
     /// The results of calls that may differ from one time to the next, by their arguments.
     drawn: RefCell<FxHashMap<String, Node>>,
+    asked_apis: RefCell<Vec<Str>>,
 }
 
 impl<'a> Natives<'a> {
     pub fn new(package: &'a Package, options: &'a RenderOptions) -> Natives<'a> {
-        Natives { templates: RefCell::new(Templates::new(package, options)), drawn: RefCell::default() }
+        Natives {
+            templates: RefCell::new(Templates::new(package, options)),
+            drawn: RefCell::default(),
+            asked_apis: RefCell::default(),
+        }
+    }
+
+    /// Lets template text read values that `#Values` does not know.
+    pub fn add_values(&self, values: Node) {
+        self.templates.borrow_mut().more_values = values;
     }
 
     pub fn observations(&self) -> Observations {
-        self.templates.borrow().observations()
+        let mut observations = self.templates.borrow().observations();
+        observations.asked_apis.extend(self.asked_apis.borrow().iter().cloned());
+        observations
     }
 
     /// CUE may evaluate one expression several times, and a password must not change in between.
@@ -50,6 +62,10 @@ impl cuechart_cue::Natives for Natives<'_> {
                 .tpl(text, context, known)
                 .and_then(|result| twins::parse(result.as_str().unwrap_or_default(), text)),
             ("TplYaml" | "Render", [value, context, known]) => templates.tpl_yaml(value, context, known),
+            ("Serves", [api, apis]) => {
+                self.asked_apis.borrow_mut().push(api.as_str()?.into());
+                Ok(Value::Bool(apis.as_list()?.contains(api)).into())
+            }
             ("Include", [name, context]) => templates.include(name.as_str()?, context),
             ("Native", [name, values, _]) => {
                 let values: Vec<Node> = values.as_list()?.to_vec();
@@ -62,7 +78,8 @@ impl cuechart_cue::Natives for Natives<'_> {
             if matches!(
                 function,
                 "Native" | "TplYaml" | "Render" | "Scalar" | "Parse" | "ParseAll" | "Float64"
-            ) {
+            ) || function.starts_with("From")
+            {
                 normalise_numbers(&mut node);
             }
             node

@@ -12,6 +12,10 @@ use crate::{Package, objects, pruned, values};
 /// The keys of `objects` and `crds` that hold a subchart's start with this.
 const SUBCHART: &str = "charts/";
 
+/// A package with this field takes `"8080"` for `8080` where a number is expected, as a template
+/// that prints the value without quotes does.
+pub const QUOTED_NUMBERS: &str = "_readsQuotedNumbers";
+
 /// How to render a package.
 #[derive(Clone, Copy, Debug)]
 pub struct Options<'a> {
@@ -41,9 +45,9 @@ impl Package {
         let mut errors = Diagnostics::default();
         for Part { source, objects } in parts {
             match objects {
-                Ok(objects) => rendered
-                    .documents
-                    .extend(objects.into_iter().map(|object| Document::from_node(source.clone(), object))),
+                Ok(objects) => {
+                    rendered.documents.extend(objects.into_iter().map(|object| document(&source, object)))
+                }
                 Err(found) => {
                     // A helper that fails does so in every file that uses it.
                     let new: Vec<_> = found
@@ -72,7 +76,8 @@ impl Package {
             .map_err(|error| error.at(kube_version))?;
         let (arena, natives) = (Arena::new(), Natives::new(self, options.render));
         let session = Session::new(&self.program, &arena).with_natives(&natives);
-        let root = self.filled(&session, user, options)?;
+        let (root, for_templates) = self.filled(&session, user, options)?;
+        natives.add_values(for_templates);
         let mut parts = Vec::new();
         let mut charts = vec![String::new()];
         split(self.required(root, "objects")?, &self.metadata.name, "", &mut parts, &mut charts)?;
@@ -107,16 +112,30 @@ impl Package {
         }
         let arena = Arena::new();
         let session = Session::new(&self.program, &arena);
-        plain_values(self.filled(&session, user, options)?, user)
+        plain_values(self.filled(&session, user, options)?.0, user)
     }
 
-    /// The package with its inputs filled in.
+    /// The ways in which values break `#Strict`, whatever else is wrong with them.
+    pub fn broken_limits(&self, user: &UserValues) -> Diagnostics {
+        let broken = self.merged_values(user).map(|values| {
+            let arena = Arena::new();
+            let session = Session::new(&self.program, &arena);
+            session
+                .value(&values)
+                .unify(session.instantiate(&self.main).ok()?.get("#Strict")?)
+                .validate()
+                .err()
+        });
+        broken.ok().flatten().unwrap_or_default()
+    }
+
+    /// The package with its inputs filled in, and the values that only the user's template text reads.
     fn filled<'a>(
         &self,
         session: &'a Session<'a>,
         user: &UserValues,
         options: Options<'_>,
-    ) -> Result<Value<'a>, Diagnostics> {
+    ) -> Result<(Value<'a>, Node), Diagnostics> {
         let mut root = session.instantiate(&self.main)?;
         let written = root;
         for (name, given) in [("release", release(options.render)), ("cluster", cluster(options.render))] {
@@ -127,13 +146,14 @@ impl Package {
             }
         }
         if user.root.as_map().is_none_or(Map::is_empty) {
-            return Ok(root);
+            return Ok((root, Node::default()));
         }
         let schema = written.get("#Values").map_or_else(|| self.required(written, "values"), Ok)?;
-        let given = values::prepare(schema, user, options.validate)?;
-        root = root.fill("values", &given);
+        let reads_quoted_numbers = written.get(QUOTED_NUMBERS).is_some();
+        let given = values::prepare(schema, user, options.validate, reads_quoted_numbers)?;
+        root = root.fill("values", &given.values);
         root.lookup(&["values"])?.validate()?;
-        Ok(root)
+        Ok((root, given.for_templates))
     }
 
     /// Applies `#Strict`, and the values.schema.json of each chart that is switched on.
@@ -173,12 +193,21 @@ impl Package {
         }
         errors.extend(
             strict
-                .and_then(|strict| strict.unify(session.value(&values)).validate().err())
+                .and_then(|strict| session.value(&values).unify(strict).validate().err())
                 .into_iter()
                 .flatten(),
         );
         if errors.has_errors() { Err(errors) } else { Ok(()) }
     }
+}
+
+fn document(source: &Str, object: Node) -> Document {
+    let mut document = Document::from_node(source.clone(), object);
+    // A line break follows every document, and a block scalar that keeps its own would take in both.
+    if document.text.ends_with("\n\n") {
+        document.text.pop();
+    }
+    document
 }
 
 /// The values as Helm would hold them.

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use cuechart_data::{Diagnostic, Map, Node, Value as Data, yaml};
 use cuechart_helm::{
     ChartFile, Glob, Observations, RenderOptions, Runner, capabilities_value, files_value, library,
+    merge_values,
 };
 use cuechart_template::{Dict, Numbers, Value, syntax};
 
@@ -17,6 +18,8 @@ const MAX_CONTEXT_DEPTH: usize = 3;
 pub(crate) struct Templates<'a> {
     package: &'a Package,
     options: &'a RenderOptions,
+    /// Values that only template text reads.
+    pub more_values: Node,
     /// For functions alone.
     functions: Runner,
     /// With the named templates, which are parsed only when some text has an action.
@@ -36,6 +39,7 @@ impl<'a> Templates<'a> {
         Templates {
             package,
             options,
+            more_values: Node::default(),
             functions: Runner::new(Arc::default(), options),
             named: None,
             values: None,
@@ -168,7 +172,15 @@ impl<'a> Templates<'a> {
 
     fn values(&mut self, map: &Arc<Map>, node: &Node) -> Node {
         let cached = self.values.take().filter(|(known, _)| Arc::ptr_eq(known, map));
-        self.values.insert(cached.unwrap_or_else(|| (Arc::clone(map), pruned(node.clone())))).1.clone()
+        let fresh = || {
+            let mut values = pruned(node.clone());
+            if !self.more_values.is_null() {
+                merge_values(&mut values, self.more_values.clone());
+            }
+            (Arc::clone(map), values)
+        };
+        let values = cached.unwrap_or_else(fresh);
+        self.values.insert(values).1.clone()
     }
 }
 

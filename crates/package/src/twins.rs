@@ -25,7 +25,7 @@ pub(crate) fn call(runner: &mut Runner, name: &str, arguments: &[Node]) -> Optio
         ("Truthy", [of]) => is_truthy(of).into(),
         ("Map", [of]) => of.as_map().cloned().unwrap_or_default().into(),
         ("List", [of]) => of.as_list().unwrap_or_default().to_vec().into(),
-        ("Prune", [of]) => pruned(of.clone()).value,
+        ("Prune", [of, defaults]) => prune(of, defaults).value,
         ("Keys", [of]) => sorted(of)
             .into_iter()
             .map(|entry| Node::new(entry.key.clone(), entry.key_span))
@@ -99,8 +99,8 @@ pub(crate) fn call(runner: &mut Runner, name: &str, arguments: &[Node]) -> Optio
             return Some(documents.map(|documents| Value::from(documents).into()));
         }
         (
-            "ToYaml" | "ToJson" | "Int" | "Float64" | "Trunc" | "B64enc" | "B64dec" | "Sha256sum"
-            | "SemverCompare",
+            "ToYaml" | "ToJson" | "FromYaml" | "FromJson" | "FromYamlArray" | "FromJsonArray" | "Int"
+            | "Float64" | "Trunc" | "B64enc" | "B64dec" | "Sha256sum" | "SemverCompare",
             _,
         ) => {
             return Some(runner.call(&(name[..1].to_lowercase() + &name[1..]), arguments));
@@ -139,6 +139,17 @@ fn is_truthy(node: &Node) -> bool {
 
 fn fields(node: &Node) -> impl Iterator<Item = &Entry> {
     node.as_map().map(Map::entries).unwrap_or_default().iter()
+}
+
+fn prune(values: &Node, defaults: &Node) -> Node {
+    let (Some(map), Some(_)) = (values.as_map(), defaults.as_map()) else { return pruned(values.clone()) };
+    let mut map = map.clone();
+    map.retain(|key, value| {
+        let Some(default) = defaults.get(key) else { return true };
+        *value = prune(value, default);
+        !value.is_null()
+    });
+    Node::new(map, values.span)
 }
 
 /// The later key wins, unless it is null.

@@ -33,6 +33,10 @@ pub struct Shape {
     /// Where the key stands in values.yaml.
     pub key_span: Span,
     pub fields: Vec<(Str, ShapeId)>,
+    /// What loops over it read of each item. Only `vet` uses it.
+    pub element: Option<ShapeId>,
+    /// Keys that no template reads, but that the chart's schema or its default items have.
+    pub also_known: Vec<Str>,
     /// Whether these are the values of a chart.
     pub is_chart: bool,
     /// Whether a values.schema.json applies to them.
@@ -93,6 +97,16 @@ impl Shapes {
 
     pub fn field(&self, parent: ShapeId, key: &str) -> Option<ShapeId> {
         self[parent].fields.iter().find(|(own, _)| own == key).map(|&(_, field)| field)
+    }
+
+    fn element_or_add(&mut self, list: ShapeId) -> ShapeId {
+        self[list].element.unwrap_or_else(|| {
+            let element = self.add(&Node::default(), Span::NONE);
+            let items = self[list].default.as_list().unwrap_or_default().iter();
+            self[element].also_known =
+                items.filter_map(|item| item.as_map()).flat_map(|item| item.keys().cloned()).collect();
+            *self[list].element.insert(element)
+        })
     }
 
     pub fn field_or_add(&mut self, parent: ShapeId, key: &str) -> ShapeId {

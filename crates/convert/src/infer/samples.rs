@@ -56,6 +56,11 @@ impl Shapes {
         for other in choices.chain(target) {
             self.admit(shape, other, root, depth + 8);
         }
+        let properties = schema.get("properties").and_then(|properties| properties.as_map());
+        self[shape].also_known.extend(properties.into_iter().flat_map(|map| map.keys().cloned()));
+        if let (Some(element), Some(items)) = (self[shape].element, schema.get("items")) {
+            self.admit(element, items, root, depth + 1);
+        }
         for (key, field) in self[shape].fields.clone() {
             if let Some(property) = schema.get_in(&["properties", &key]) {
                 self.admit(field, property, root, depth + 1);

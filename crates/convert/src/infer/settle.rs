@@ -47,6 +47,9 @@ impl Shapes {
             || shape.default.as_map().is_some_and(|map| map.is_empty()) && !shape.is_chart;
         let (is_chart, fields) = (shape.is_chart, shape.fields.clone());
         (self[id].kinds, self[id].is_open) = (kinds, is_open);
+        if let Some(element) = self[id].element {
+            self.settle_from(element, Setting { must_stay_absent: true, ..Setting::default() });
+        }
         let may_be_emptied = uses.is_tested && shape_defaults < MANY_DEFAULTS;
         for (key, field) in fields {
             self[field].uses.needs_null |= may_be_emptied;

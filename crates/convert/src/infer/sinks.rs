@@ -152,6 +152,9 @@ impl<'s> Follower<'_, 's> {
         if !self.seen.insert((id, target.schema, target.is_unchanged)) {
             return;
         }
+        // Where exactly one of some fields must be set, the template may be what sets it.
+        let target =
+            if target.schema.alternatives.is_some() && leaves(ir, id).len() > 1 { changed } else { target };
         for leaf in leaves(ir, id) {
             let args = ir.args(leaf);
             match ir.head(leaf) {
@@ -166,6 +169,14 @@ impl<'s> Follower<'_, 's> {
                     }
                 }
                 Head::Scalar => self.hole(leaf, target),
+                // A quoted number is a likely annotation or argument, but no likely name.
+                Head::Show(_)
+                    if target.schema.kind == Type::String && !target.is_free_text && !target.is_item =>
+                {
+                    for (shape, _) in self.observer.origins(args[0]) {
+                        self.observer.shapes[shape].uses.required |= Kinds::STRING;
+                    }
+                }
                 Head::Call(name) => match name.as_str() {
                     "tplYaml" | "render" | "omit" | "pick" | "uniq" | "compact" => {
                         self.term(args[0], changed)
@@ -202,8 +213,14 @@ impl<'s> Follower<'_, 's> {
             is_item: target.is_item,
             schema: target.is_unchanged.then(|| target.schema.clone()),
         };
-        let is_same =
-            |known: &Sink| known.kinds == sink.kinds && known.schema.is_some() >= sink.schema.is_some();
+        let is_same = |known: &Sink| {
+            let describe = |sink: &Sink| {
+                sink.schema
+                    .as_ref()
+                    .map(|schema| schema.name.as_ref().map_or_else(|| format!("{schema:?}"), Str::to_string))
+            };
+            known.kinds == sink.kinds && describe(known) == describe(&sink)
+        };
         if sink.kinds.is_none() || self.observer.shapes[shape].sinks.iter().any(is_same) {
             return;
         }

@@ -42,6 +42,10 @@ impl<'a> Observer<'a> {
             Head::Input(Input::Values) => vec![(self.values, true)],
             Head::Helper(_) => self.origins(args[0]),
             Head::Sure => self.origins(args[0]).into_iter().map(|(shape, _)| (shape, true)).collect(),
+            Head::Element => {
+                let lists = self.origins(self.ir.arg(args[0], 0));
+                lists.into_iter().map(|(list, _)| (self.shapes.element_or_add(list), false)).collect()
+            }
             Head::If => [self.origins(args[1]), self.origins(args[2])].concat(),
             Head::Get => match self.ir.as_str(args[1]) {
                 Some(key) => {
@@ -83,9 +87,19 @@ impl<'a> Observer<'a> {
         }
     }
 
-    /// The value that a text prints, if it prints just one.
-    fn printed(&self, text: Id) -> Option<Id> {
-        matches!(self.ir.head(text), Head::Show(_)).then(|| self.ir.arg(text, 0))
+    /// The values that a text may be the printing of.
+    fn printed(&self, text: Id) -> Vec<Id> {
+        let follow = |id: Id| match self.ir.head(id) {
+            Head::If => 3,
+            Head::Helper(_) => 1,
+            _ => 0,
+        };
+        let shows = self
+            .ir
+            .reachable(&[text], follow)
+            .into_iter()
+            .filter(|&id| matches!(self.ir.head(id), Head::Show(_)));
+        shows.map(|show| self.ir.arg(show, 0)).collect()
     }
 
     fn observe(&mut self, term: Id) {
@@ -171,11 +185,15 @@ impl<'a> Observer<'a> {
         };
         for (&arg, (_, takes)) in args.iter().zip(function.parameters) {
             match takes {
-                Takes::Text => match (self.printed(arg), name) {
-                    (Some(value), "parse" | "parseAll") => self.needs_null(value),
-                    (_, "quote") | (None, _) => {}
-                    (Some(value), _) => self.note(value, |uses| uses.required |= Kinds::STRING),
-                },
+                Takes::Text => {
+                    for value in self.printed(arg) {
+                        match name {
+                            "parse" | "parseAll" => self.needs_null(value),
+                            "quote" => {}
+                            _ => self.note(value, |uses| uses.required |= Kinds::STRING),
+                        }
+                    }
+                }
                 Takes::Number => self.note(arg, |uses| uses.required |= Kinds::NUMBER),
                 Takes::Numeric => self.note(arg, |uses| uses.expected |= Kinds::NUMBER | Kinds::STRING),
                 Takes::List => self.whole(arg, Kinds::LIST),

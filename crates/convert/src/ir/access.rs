@@ -88,37 +88,19 @@ impl Ir {
                 match (self.head(first), self.head(second)) {
                     (Head::Null, _) => Some(second),
                     (_, Head::Null) => Some(first),
-                    _ if self.may_be_map(first) && self.may_be_map(second) => None,
-                    _ if function == "merge" => {
-                        let is_absent = self.is(Kinds::NULL, second);
-                        let fallback = self.choose(is_absent, first, second);
-                        Some(self.or_else(first, fallback))
-                    }
-                    _ => {
-                        let is_absent = self.is(Kinds::NULL, second);
-                        Some(self.choose(is_absent, first, second))
-                    }
+                    _ => None,
                 }
             }
             _ => None,
         }
     }
 
-    fn may_be_map(&self, id: Id) -> bool {
-        self.default_of(id)
-            .map_or(self.kinds(id), |default| Kinds::of(default))
-            .may_be(Kinds::MAP | Kinds::NULL)
-            && self.kinds(id).may_be(Kinds::MAP)
-    }
-
     /// Whether looking into a term can see more than a field selection would.
     fn is_built(&self, id: Id) -> bool {
-        match self.head(self.peel(id)) {
-            Head::Call(name) => name.starts_with("merge"),
-            head => {
-                matches!(head, Head::Join(_) | Head::Entry | Head::If | Head::Null | Head::Input(Input::Root))
-            }
-        }
+        matches!(
+            self.head(self.peel(id)),
+            Head::Join(_) | Head::Entry | Head::If | Head::Null | Head::Input(Input::Root)
+        )
     }
 
     pub fn has_key(&mut self, base: Id, key: Id) -> Id {

@@ -11,6 +11,8 @@
 mod access;
 mod build;
 mod calls;
+#[cfg(test)]
+mod display;
 mod logic;
 mod rewrite;
 

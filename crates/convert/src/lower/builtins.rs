@@ -54,7 +54,7 @@ impl Lowerer<'_> {
                 let key = self.show(Style::Action, key);
                 let value = match self.as_place(map) {
                     Some(place) => self.detached(value, &place.join(key)),
-                    None => value,
+                    None => self.snapshot(value),
                 };
                 let entry = self.ir.entry(key, value);
                 self.change(map, Some(key), |this, old| this.ir.join(Monoid::Map, &[old, entry]))
@@ -82,7 +82,8 @@ impl Lowerer<'_> {
             ("dig", &[ref keys @ .., fallback, map]) => self.dig(map, keys, fallback),
             ("hasKey", &[map, key]) => {
                 let (map, key) = (self.contents(map), self.read(key));
-                let has = self.ir.has_key(map, key);
+                let (has, field) = (self.ir.has_key(map, key), self.ir.get(map, key));
+                self.note_read(field, false);
                 self.snapshot(has)
             }
             ("default", &[fallback]) => fallback,
@@ -212,7 +213,7 @@ impl Lowerer<'_> {
             }
             ("fromYaml" | "fromJson" | "fromYamlArray" | "fromJsonArray", &[text]) => {
                 let text = self.ir.show(Style::Action, text);
-                let data = recover::data(self.ir, text, self.is_exact);
+                let data = recover::data(self.ir, text, name, self.is_exact);
                 self.ir.join(if name.ends_with("Array") { Monoid::List } else { Monoid::Map }, &[data])
             }
             _ => return None,

@@ -57,7 +57,8 @@ impl Lowerer<'_> {
         let mut value = base;
         for (position, field) in fields.iter().enumerate() {
             let args = if position + 1 == fields.len() { args } else { &[] };
-            value = self.field_or_method(value, field, args)?;
+            // In `.a.b`, Go fails if `a` is absent; in `(.a).b` and `$a.b` it does not.
+            value = self.field_or_method(value, field, args, position > 0)?;
         }
         Ok(value)
     }

@@ -119,7 +119,8 @@ impl Lowerer<'_> {
             this.declare(SKIP, no);
             this.block(&range.body)
         };
-        let is_stopped = self.variable(STOP);
+        let stop = self.variable(STOP);
+        let is_stopped = self.test(stop);
         self.branch(is_stopped, |this| Ok(this.ir.str("")), body)
     }
 
@@ -281,7 +282,16 @@ impl Lowerer<'_> {
 
     fn finish(&mut self, carried: &Carried, result: Id) {
         self.ir.names.entry(result).or_insert_with(|| carried.name.clone());
-        self.put(&carried.slot, result);
+        match &carried.slot {
+            // A key that no round sets stays absent.
+            Slot::Place(place)
+                if !place.path.is_empty() && self.ir.kinds(carried.first).may_be(Kinds::NULL) =>
+            {
+                let is_set = self.ir.is(Kinds::ANY - Kinds::NULL, result);
+                self.store_when(is_set, place, result);
+            }
+            slot => self.put(slot, result),
+        }
     }
 }
 

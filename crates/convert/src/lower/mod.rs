@@ -42,6 +42,8 @@ fn unliftable<T>(reason: impl Into<String>, span: Span) -> Lifted<T> {
     Err(Unliftable { reason: reason.into(), span, recursive: None })
 }
 
+pub type Reads = FxHashMap<Vec<Str>, bool>;
+
 /// What one template file does.
 #[derive(Clone, Copy)]
 pub struct Lowered {
@@ -76,6 +78,8 @@ pub struct Lowerer<'a> {
     file: Str,
     /// Whether to give up the shortcuts that are nearly always right.
     is_exact: bool,
+    /// The paths into the values that are read, and whether every read fails if the parent is absent.
+    pub reads: Reads,
     /// The includes that stay as templates, by the term that runs them.
     pub kept: FxHashMap<Id, Unliftable>,
 }
@@ -101,6 +105,7 @@ impl<'a> Lowerer<'a> {
             steps: 0,
             file: Str::new(),
             is_exact: false,
+            reads: Reads::default(),
             kept: FxHashMap::default(),
         }
     }

@@ -132,20 +132,20 @@ impl Lowerer<'_> {
         if is_version { self.ir.field(value, "Version") } else { value }
     }
 
-    pub(super) fn field_or_method(&mut self, base: Id, name: &Name, args: &[Id]) -> Lifted {
+    pub(super) fn field_or_method(&mut self, base: Id, name: &Name, args: &[Id], is_strict: bool) -> Lifted {
         if args.is_empty() && !matches!(name.text.as_str(), "AsConfig" | "AsSecrets" | "AsMap") {
             let key = self.ir.str(&name.text);
             let contents = self.contents(base);
             if self.ir.as_call(contents, "now").is_some() {
                 return unliftable(format!("it calls the method {} of a time", name.text), name.span);
             }
-            return Ok(self.select(base, key));
+            return Ok(self.select_noting(base, key, is_strict));
         }
         let receiver = self.read(base);
         let args: Vec<Id> = args.iter().map(|&arg| self.show(Style::Action, arg)).collect();
         match (name.text.as_str(), &args[..]) {
             ("AsMap", []) => Ok(base),
-            ("Has", &[api]) => Ok(self.ir.call("has", &[api, receiver])),
+            ("Has", &[api]) => Ok(self.ir.call("serves", &[api, receiver])),
             ("Get" | "GetBytes", &[path]) => Ok(self.file_text(receiver, path)),
             ("Lines", &[path]) => {
                 let (text, newline, none) =

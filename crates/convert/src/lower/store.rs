@@ -96,6 +96,16 @@ impl Lowerer<'_> {
 
     /// A field of a value, as a place if it could be changed through it.
     pub(super) fn select(&mut self, base: Id, key: Id) -> Id {
+        self.select_noting(base, key, false)
+    }
+
+    pub(super) fn note_read(&mut self, field: Id, is_strict: bool) {
+        if let Some(path) = self.ir.values_path(field) {
+            *self.reads.entry(path).or_insert(true) &= is_strict;
+        }
+    }
+
+    pub(super) fn select_noting(&mut self, base: Id, key: Id, is_strict: bool) -> Id {
         let args = self.ir.args(base);
         if *self.ir.head(base) == Head::If && self.ir.has_place(base) {
             let (then, otherwise) = (self.select(args[1], key), self.select(args[2], key));
@@ -109,6 +119,7 @@ impl Lowerer<'_> {
         }
         let contents = self.contents(base);
         let field = self.ir.get(contents, key);
+        self.note_read(field, is_strict);
         if let Some(own) = self.own_template_object(field) {
             return own;
         }
@@ -192,9 +203,15 @@ impl Lowerer<'_> {
         }
         let old = self.load(&place);
         let new = change(self, old);
-        let new = self.ir.choose(condition, new, old);
-        self.store(&place, new);
+        self.store_when(condition, &place, new);
         self.writes.push(key.map_or(place.clone(), |key| place.join(key)));
+    }
+
+    pub(super) fn store_when(&mut self, condition: Id, place: &Place, value: Id) {
+        let before = self.cell(place.cell);
+        self.store(place, value);
+        let after = self.ir.choose(condition, self.cell(place.cell), before);
+        self.state.written.insert(place.cell, after);
     }
 
     pub(super) fn store(&mut self, place: &Place, value: Id) {

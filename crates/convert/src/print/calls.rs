@@ -18,7 +18,12 @@ impl Printer<'_> {
         let mut printed = Vec::new();
         for (&arg, &(parameter, takes)) in args.iter().zip(function.parameters) {
             let arg = match takes {
-                Takes::Context if self.ir.is_empty_join(arg) && parameter == "known" => continue,
+                Takes::Context
+                    if parameter != "context"
+                        && (self.ir.is_empty_join(arg) || *self.ir.head(arg) == Head::Null) =>
+                {
+                    continue;
+                }
                 Takes::List => self.ir.join(Monoid::List, &[arg]),
                 Takes::Number if compares_text && matches!(function.target, Target::Operator(_)) => {
                     self.ir.show(crate::ir::Style::Action, arg)
@@ -26,7 +31,10 @@ impl Printer<'_> {
                 Takes::Number if !self.ir.kinds(arg).within(Kinds::NUMBER) => self.ir.call("float64", &[arg]),
                 _ => arg,
             };
-            printed.push((parameter, self.expression(arg)));
+            printed.push((
+                parameter,
+                if takes == Takes::Map { self.loose_map(arg) } else { self.expression(arg) },
+            ));
         }
         match function.target {
             Target::Library if name == "include" => self.kept_call(id, printed),

@@ -88,6 +88,11 @@ impl Printer<'_> {
         {
             return tidy::structure(self.fields(only, id));
         }
+        if let [only] = self.ir.pieces(Monoid::Map, id)[..]
+            && !matches!(self.ir.head(only), Head::For(_) | Head::If)
+        {
+            return library("Map", vec![("of", self.expression(only))]);
+        }
         let maps = layers.iter().flat_map(|layer| self.layer(layer, id)).collect();
         library("Overlay", vec![("maps", tidy::list(maps))])
     }

@@ -16,8 +16,9 @@ impl Printer<'_> {
             return vec![Clause::If(self.expression(condition))];
         }
         let mut groups: Vec<Vec<Expr>> = Vec::new();
-        for &test in self.ir.args(condition).iter() {
-            let (is_reliant, printed) = (self.relies_on_guard(test), self.expression(test));
+        let tests = self.ir.args(condition);
+        for &test in tests.iter() {
+            let (is_reliant, printed) = (self.assumes_more(test, tests[0]), self.expression(test));
             match groups.last_mut() {
                 Some(group) if !is_reliant => group.push(printed),
                 _ => groups.push(vec![printed]),
@@ -29,6 +30,12 @@ impl Printer<'_> {
     /// Whether a term may fail unless the conditions around it hold.
     pub(super) fn relies_on_guard(&mut self, id: Id) -> bool {
         !self.assumptions(id).is_empty()
+    }
+
+    /// Whether a test may fail where `first`, which is evaluated in any case, does not.
+    pub(super) fn assumes_more(&mut self, test: Id, first: Id) -> bool {
+        let shared = self.assumptions(first);
+        self.assumptions(test).iter().any(|assumed| !shared.contains(assumed))
     }
 
     /// The values that a term takes not to be null without testing them itself, and the calls in it
@@ -93,7 +100,9 @@ impl Printer<'_> {
                 Expr::binary(equals, kind, Expr::string(kind_name(kinds)))
             }
             Head::Truthy => self.truthy(args[0], holds),
-            head @ (Head::And | Head::Or) if args[1..].iter().any(|&test| self.relies_on_guard(test)) => {
+            head @ (Head::And | Head::Or)
+                if args[1..].iter().any(|&test| self.assumes_more(test, args[0])) =>
+            {
                 self.in_turn(id, head == Head::And, holds)
             }
             head @ (Head::And | Head::Or) => {
@@ -108,9 +117,8 @@ impl Printer<'_> {
     /// `and` or `or` that stops at the first test that decides it.
     fn in_turn(&mut self, id: Id, is_and: bool, holds: bool) -> Expr {
         let args = self.ir.args(id);
-        let mut clauses: Vec<Clause> =
+        let clauses: Vec<Clause> =
             args[..args.len() - 1].iter().map(|&test| Clause::If(self.condition(test, is_and))).collect();
-        clauses.dedup();
         let last = self.condition(args[args.len() - 1], holds);
         first_of(vec![Decl::comprehension(clauses, last), Expr::bool(is_and != holds).into()])
     }

@@ -107,7 +107,7 @@ impl Printer<'_> {
         while *self.ir.head(rest) == Head::If && (rest == id || !self.is_named(rest)) {
             let args = self.ir.args(rest);
             // CUE may look at a later condition even when an earlier one holds.
-            if rest != id && self.relies_on_guard(args[0]) {
+            if rest != id && self.assumes_more(args[0], self.ir.arg(id, 0)) {
                 break;
             }
             let (clauses, value) = (self.clauses(args[0]), self.expression(args[1]));

@@ -15,7 +15,7 @@ impl Printer<'_> {
         print: impl FnOnce(&mut Self) -> Expr,
     ) -> Decl {
         let (clauses, body) = self.in_loop(binder, monoid, print);
-        Decl::comprehension(clauses, body)
+        if monoid == Monoid::Map { tidy::guarded(clauses, body) } else { Decl::comprehension(clauses, body) }
     }
 
     /// A loop that adds the members that `print` gives to a list.
@@ -71,7 +71,7 @@ impl Printer<'_> {
                 clauses.extend(key.zip(round).map(|(key, round)| bind(&key, Expr::ident(round))));
             }
             // Helm visits keys in order, which only shows in a list or in text.
-            Kinds::MAP if is_short && monoid == Monoid::Map && round.is_none() => {
+            Kinds::MAP if (is_short || guard.is_none()) && monoid == Monoid::Map && round.is_none() => {
                 clauses.extend(guard);
                 clauses.push(Clause::each(key.as_deref(), element.as_deref().unwrap_or("_"), source));
             }

@@ -12,6 +12,7 @@ mod loops;
 mod package;
 mod refusals;
 mod scope;
+mod strict;
 mod text;
 mod tidy;
 mod values;
@@ -26,6 +27,7 @@ use crate::ir::{Id, Ir};
 use definitions::Definitions;
 pub use package::{Module, print_chart};
 use scope::Body;
+pub use strict::Strict;
 
 pub struct Printer<'a> {
     ir: &'a mut Ir,

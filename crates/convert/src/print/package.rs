@@ -129,7 +129,8 @@ pub fn print_chart(
         let decls = printer.file(piece);
         let own = stem(piece.file.strip_prefix(&format!("{}/", unit.path)).unwrap_or(&piece.file));
         let name = unique(&own, |name| {
-            matches!(name, "package" | "values" | "subcharts" | "files") || package.files.contains_key(name)
+            matches!(name, "package" | "values" | "strict" | "subcharts" | "files")
+                || package.files.contains_key(name)
         });
         if !decls.is_empty() {
             package.add(&name, decls);
@@ -170,6 +171,8 @@ fn contract(unit: &Unit) -> Vec<Decl> {
         field("release", helm("#Release")).with_comment("Filled in at render time."),
         Decl::field(Label::Ident("cluster".into()), helm("#Cluster")),
         Decl::field(Label::Ident("values".into()), Expr::ident("#Values")),
+        field(cuechart_package::QUOTED_NUMBERS, Expr::bool(true))
+            .with_comment("As the chart did, cuechart takes \"8080\" for 8080 where a number is expected."),
         field("objects", Expr::inline_struct(Vec::new())),
     ]
 }

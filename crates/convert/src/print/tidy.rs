@@ -135,6 +135,7 @@ pub fn prefixed(mut clauses: Vec<Clause>, member: Decl) -> Decl {
     let body = match member.kind {
         DeclKind::Comprehension(own, body) => {
             clauses.extend(own);
+            clauses.dedup();
             body
         }
         DeclKind::Embed(value) => embed(Vec::new(), value),

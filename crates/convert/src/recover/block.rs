@@ -41,10 +41,25 @@ impl Recovery<'_> {
         let mut pieces: Vec<(&[Frame], Id)> = Vec::new();
         for line in lines {
             let start = self.ir.str(&" ".repeat(line.indent.saturating_sub(indent)));
-            let text = [start, text_of(self.ir, &line.parts, indent), self.ir.str(ending)];
+            let parts: Vec<Part> = line.parts.iter().map(|part| self.dedented(part, indent)).collect();
+            let text = [start, text_of(self.ir, &parts, indent), self.ir.str(ending)];
             pieces.push((&line.frames, self.ir.text(&text)));
         }
         group(self.ir, Monoid::Text, &pieces)
+    }
+
+    /// A hole that indents its own lines, without the indentation that the block takes off them.
+    fn dedented(&mut self, part: &Part, indent: usize) -> Part {
+        match *part {
+            Part::Hole(text, hang)
+                if hang < indent && self.any_piece(text, |head| matches!(head, Head::Hang(_))) =>
+            {
+                let args =
+                    [self.ir.str(&format!("\n{}", " ".repeat(indent - hang))), self.ir.str("\n"), text];
+                Part::Hole(self.ir.call("replace", &args), indent)
+            }
+            _ => part.clone(),
+        }
     }
 
     /// Applies the header's rule for line breaks at the end.

@@ -37,9 +37,38 @@ struct Recovery<'a> {
     is_exact: bool,
 }
 
-/// What parsing `text` as YAML gives.
-pub fn data(ir: &mut Ir, text: Id, is_exact: bool) -> Id {
-    Recovery { ir, is_exact }.data(text, Position::Block)
+/// What `function`, which is `fromYaml` or one of its kind, makes of `text`.
+pub fn data(ir: &mut Ir, text: Id, function: &str, is_exact: bool) -> Id {
+    let args = ir.args(text);
+    match ir.head(text).clone() {
+        Head::Helper(_) => ir.inside_helper(text, |ir, body| data(ir, body, function, is_exact)),
+        // Only text that was made as JSON is known to be JSON.
+        Head::Call(name) if name.ends_with("Json") => args[0],
+        Head::If if function.contains("Json") => {
+            let (then, otherwise) =
+                (data(ir, args[1], function, is_exact), data(ir, args[2], function, is_exact));
+            ir.choose(args[0], then, otherwise)
+        }
+        _ if function.contains("Json") => ir.call(function, &[text]),
+        _ => {
+            let data = Recovery { ir, is_exact }.data(text, Position::Block);
+            forgiving(ir, data, function)
+        }
+    }
+}
+
+/// Where the whole text is still to be parsed, `function` does it: it reports an error as data.
+fn forgiving(ir: &mut Ir, data: Id, function: &str) -> Id {
+    let args = ir.args(data);
+    match ir.head(data).clone() {
+        Head::Call(name) if name == "parse" => ir.call(function, &args),
+        Head::Helper(_) => ir.inside_helper(data, |ir, body| forgiving(ir, body, function)),
+        Head::If => {
+            let (then, otherwise) = (forgiving(ir, args[1], function), forgiving(ir, args[2], function));
+            ir.choose(args[0], then, otherwise)
+        }
+        _ => data,
+    }
 }
 
 /// The list of the documents in a file's text. An item may itself be a list of documents, or null.

@@ -215,6 +215,7 @@ impl Recovery<'_> {
                 rows.push(Row { value: parts(value), block: line.block.clone(), ..row(indent, lead, rest) });
             }
             if let Some(row) = rows.get_mut(first) {
+                comments.drain(..comments.iter().take_while(|line| line.is_empty()).count());
                 row.comments = std::mem::take(&mut comments);
             }
         }

@@ -29,7 +29,11 @@ impl Recovery<'_> {
     }
 
     fn plain(&mut self, value: &[Part], text: Id, position: Position) -> Id {
-        let may_be_quoted = matches!(value[0], Part::Hole(first, _) if self.is_structured(first));
+        let opens = |head: &Head| match head {
+            Head::Str(text) => text.starts_with(['"', '\'', '[', '{']) || text.contains(": "),
+            head => matches!(head, Head::Call(name) if name == "quote" || name.starts_with("to")),
+        };
+        let may_be_quoted = matches!(value[0], Part::Hole(first, _) if self.any_piece(first, opens));
         if may_be_quoted { self.parse(text, Position::Block) } else { self.unknown(text, position) }
     }
 
@@ -63,7 +67,14 @@ impl Recovery<'_> {
         for element in split_flow(inner, ',')?.into_iter().filter(|element| !element.is_empty()) {
             pieces.push(if monoid == Monoid::List {
                 let value = self.flow_value(element)?;
-                self.ir.item(value)
+                let item = self.ir.item(value);
+                // A hole that prints nothing is no item.
+                let is_there = self.ir.is(Kinds::ANY - Kinds::NULL, value);
+                if matches!(element, [Atom::Hole(..)]) {
+                    self.ir.when(Monoid::List, is_there, item)
+                } else {
+                    item
+                }
             } else {
                 let [key, value] = split_flow(element, ':')?[..] else { return None };
                 let (key, value) = (self.key(&parts(key)).ok()?, self.flow_value(value)?);

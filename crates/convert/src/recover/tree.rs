@@ -132,7 +132,8 @@ impl Recovery<'_> {
             let is_last = !is_in_other_loop && (is_certain || self.ir.implies(present, taken));
             if tree.rows[parent].is_open() && !is_in_other_loop && !is_spliced {
                 let mut frames = relative(&tree.rows[parent].frames, &frames);
-                frames.extend(nearest.is_some().then_some(Frame::If(free)));
+                let known = condition(self.ir, &tree.rows[parent].frames);
+                frames.extend((!self.ir.implies(known, free)).then_some(Frame::If(free)));
                 tree.children[parent].push(Child { row, frames });
                 nearest.get_or_insert(parent);
             } else if nearest.is_some() {

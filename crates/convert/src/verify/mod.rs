@@ -36,6 +36,8 @@ pub struct Findings {
     /// The first difference in each file that has one.
     pub wrong: BTreeMap<Str, String>,
     allowed: BTreeSet<(Allowance, Str)>,
+    /// The scenarios that showed the differences.
+    witnesses: Vec<usize>,
 }
 
 impl<'a> Verifier<'a> {
@@ -91,7 +93,13 @@ impl<'a> Verifier<'a> {
             .collect()
     }
 
-    pub fn check(&self, files: &BTreeMap<String, String>) -> Result<Findings, Diagnostics> {
+    /// `earlier` is the last check's findings. The values that showed those are tried first, and the
+    /// others only if they pass.
+    pub fn check(
+        &self,
+        files: &BTreeMap<String, String>,
+        earlier: &Findings,
+    ) -> Result<Findings, Diagnostics> {
         let load = |has_defines: bool| {
             let files = files.iter().filter(|(path, _)| has_defines || *path != DEFINES);
             Package::from_files(
@@ -102,7 +110,13 @@ impl<'a> Verifier<'a> {
         // The chart's own text must work without the templates that are kept for users' text.
         let (plain, mut with_defines) = (load(false)?, None);
         let mut findings = Findings::default();
-        for scenario in &self.scenarios {
+        let (suspects, others): (Vec<usize>, Vec<usize>) =
+            (0..self.scenarios.len()).partition(|position| earlier.witnesses.contains(position));
+        for &position in suspects.iter().chain(&others) {
+            if others.first() == Some(&position) && !findings.wrong.is_empty() {
+                break;
+            }
+            let (scenario, known) = (&self.scenarios[position], findings.wrong.len());
             let has_actions = json::to_string(&scenario.values.root).contains("{{");
             if has_actions && with_defines.is_none() {
                 with_defines = Some(load(true)?);
@@ -112,6 +126,7 @@ impl<'a> Verifier<'a> {
                 scenario,
                 &mut findings,
             )?;
+            findings.witnesses.extend((findings.wrong.len() > known).then_some(position));
         }
         Ok(findings)
     }

@@ -44,8 +44,7 @@ _empty:      #"^(\#(_scalarZero)|\[\]|\{\})$"#
 Map: {
 	of: _
 	out: [for data in json.Unmarshal(json.Marshal([of])) {
-		let text = json.Marshal(data)
-		[if strings.HasPrefix(text, "{") {data}, {}][0]
+		[if (data & {}) != _|_ {data}, {}][0]
 	}][0] @native(of)
 }
 
@@ -53,31 +52,35 @@ Map: {
 List: {
 	of: _
 	out: [for data in json.Unmarshal(json.Marshal([of])) {
-		let text = json.Marshal(data)
-		[if strings.HasPrefix(text, "[") {data}, []][0]
+		[if (data & [...]) != _|_ {data}, []][0]
 	}][0] @native(of)
 }
 
-// Values without their deleted defaults: the null fields of maps outside lists.
+// Values without their deleted defaults: the null fields of maps outside lists. Given the defaults,
+// it keeps a null that deletes none of them.
 Prune: {
-	of: _
-	out: [for data in json.Unmarshal(json.Marshal([of])) {
-		let text = json.Marshal(data)
+	of:       _
+	defaults: *null | _
+	out: [for given in json.Unmarshal(json.Marshal([{data: of, known: defaults}])) {
 		[
-			if strings.HasPrefix(text, "{") && strings.Contains(text, ":null") {
-				{for key, value in data if value != null {(key): (Prune & {"of": value}).out}, {}}
+			if (given.data & {}) != _|_ && strings.Contains(json.Marshal(given.data), ":null") {
+				for key, value in given.data {
+					let isNew = (given.known & {}) != _|_ && given.known[key] == _|_
+					if isNew {(key): value}
+					if !isNew && value != null {(key): (Prune & {of: value, defaults: [if given.known[key] != _|_ {given.known[key]}, null][0]}).out}
+				}
+				{}
 			},
-			data,
+			given.data,
 		][0]
-	}][0] @native(of)
+	}][0] @native(of, defaults)
 }
 
 // A map's keys, in the order that `range` visits them.
 Keys: {
 	of: _
 	out: [for data in json.Unmarshal(json.Marshal([of])) {
-		let text = json.Marshal(data)
-		list.SortStrings([if strings.HasPrefix(text, "{") for key, _ in data {key}])
+		list.SortStrings([if (data & {}) != _|_ for key, _ in data {key}])
 	}][0] @native(of)
 }
 
@@ -85,11 +88,10 @@ Keys: {
 Entries: {
 	of: _
 	out: [for data in json.Unmarshal(json.Marshal([of])) {
-		let text = json.Marshal(data)
 		[
-			if strings.HasPrefix(text, "{") for name in list.SortStrings([for name, _ in data {name}]) {key: name, value: data[name]},
-			if strings.HasPrefix(text, "[") for index, item in data {key: index, value: item},
-			if text =~ "^[0-9]" for index in list.Range(0, data, 1) {key: index, value: index},
+			if (data & {}) != _|_ for name in list.SortStrings([for name, _ in data {name}]) {key: name, value: data[name]},
+			if (data & [...]) != _|_ for index, item in data {key: index, value: item},
+			if (data & >0) != _|_ for index in list.Range(0, data, 1) {key: index, value: index},
 		]
 	}][0] @native(of)
 }
@@ -106,8 +108,7 @@ Values: {
 Len: {
 	of: _
 	out: [for data in json.Unmarshal(json.Marshal([of])) {
-		let text = json.Marshal(data)
-		[if text =~ #"^["\[{]"# {len(data)}, 0][0]
+		[if (data & (null | bool | number)) == _|_ {len(data)}, 0][0]
 	}][0] @native(of)
 }
 
@@ -165,8 +166,7 @@ Omit: {
 	of: _
 	keys: [...]
 	out: [for data in json.Unmarshal(json.Marshal([of])) {
-		let text = json.Marshal(data)
-		if strings.HasPrefix(text, "{") for key, value in data if !list.Contains(keys, key) {(key): value}
+		if (data & {}) != _|_ for key, value in data if !list.Contains(keys, key) {(key): value}
 		{}
 	}][0] @native(of, keys)
 }
@@ -176,8 +176,7 @@ Pick: {
 	of: _
 	keys: [...]
 	out: [for data in json.Unmarshal(json.Marshal([of])) {
-		let text = json.Marshal(data)
-		if strings.HasPrefix(text, "{") for key, value in data if list.Contains(keys, key) {(key): value}
+		if (data & {}) != _|_ for key, value in data if list.Contains(keys, key) {(key): value}
 		{}
 	}][0] @native(of, keys)
 }

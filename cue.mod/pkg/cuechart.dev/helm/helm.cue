@@ -6,7 +6,10 @@
 // cuechart runs a faster twin of each result marked @native, as long as this file is unchanged.
 package helm
 
-import "strings"
+import (
+	"list"
+	"strings"
+)
 
 // The release that is being rendered.
 #Release: {
@@ -24,6 +27,9 @@ import "strings"
 	// What it serves, as group/version or group/version/Kind.
 	apis: *_defaultAPIs | [...string]
 }
+
+// Whether the cluster serves an API. A bundle records that it depends on the answer.
+Serves: {api: _, apis: _, out: list.Contains(apis, api) @native(api, apis)}
 
 // The values of a subchart: its own, with the parent's globals over its globals.
 Subchart: {

@@ -16,10 +16,9 @@ import (
 Text: {
 	of: _
 	out: [for data in json.Unmarshal(json.Marshal([of])) {
-		let text = json.Marshal(data)
 		[
-			if text == "null" {""},
-			if text =~ #"^[\[{]"# {(ToString & {"of": data}).out},
+			if data == null {""},
+			if (data & ([...] | {})) != _|_ {(ToString & {"of": data}).out},
 			"\(of)",
 		][0]
 	}][0] @native(of)
@@ -29,11 +28,10 @@ Text: {
 ToString: {
 	of: _
 	out: [for data in json.Unmarshal(json.Marshal([of])) {
-		let text = json.Marshal(data)
 		[
-			if text == "null" {"<nil>"},
-			if strings.HasPrefix(text, "[") {"[\(strings.Join([for item in data {(ToString & {"of": item}).out}], " "))]"},
-			if strings.HasPrefix(text, "{") {
+			if data == null {"<nil>"},
+			if (data & [...]) != _|_ {"[\(strings.Join([for item in data {(ToString & {"of": item}).out}], " "))]"},
+			if (data & {}) != _|_ {
 				let keys = list.SortStrings([for key, _ in data {key}])
 				"map[\(strings.Join([for key in keys {"\(key):\((ToString & {"of": data[key]}).out)"}], " "))]"
 			},

@@ -31,7 +31,24 @@ Parse: {
 // The documents in a text, split as Helm splits them.
 ParseAll: {
 	s: _
-	out: [for text in strings.Split("\n"+s, "\n---") {(Parse & {"s": text}).out}] @native(s)
+	out: [for text in strings.Split("\n"+s, "\n---") if strings.TrimSpace(text) != "" {(Parse & {"s": text}).out}] @native(s)
+}
+
+// Text as a map. If it is none, the map has one key, Error, whose text is Helm's under cuechart.
+FromYaml: {s: _, out: (_as & {of: *(Parse & {"s": s}).out | false, empty: {}, failure: Error: "not a YAML map"}).out @native(s)}
+FromJson: {s: _, out: (_as & {of: *json.Unmarshal(s) | false, empty: {}, failure: Error: "not a JSON map"}).out @native(s)}
+
+// Text as a list. If it is none, the list holds a message.
+FromYamlArray: {s: _, out: (_as & {of: *(Parse & {"s": s}).out | false, empty: [], failure: ["not a YAML list"]}).out @native(s)}
+FromJsonArray: {s: _, out: (_as & {of: *json.Unmarshal(s) | false, empty: [], failure: ["not a JSON list"]}).out @native(s)}
+
+_as: {
+	of:      _
+	empty:   _
+	failure: _
+	out: [for data in json.Unmarshal(json.Marshal([of])) {
+		[if data == null {empty}, if (KindOf & {"of": data}).out == (KindOf & {"of": empty}).out {data}, failure][0]
+	}][0]
 }
 
 // A value as YAML, with sorted keys and no final line break. The layout of lists and long strings

@@ -1,0 +1,187 @@
+//! Finds the mistakes in values that rendering does not show: keys that nothing reads, blocks of
+//! the wrong shape, and text where a condition is meant. Where the analysis cannot see, it accepts.
+
+use std::sync::Arc;
+
+use cuechart_data::{Diagnostic, Diagnostics, Entry, Node, Path, Severity, SourceMap, Step, Str, nearest};
+use cuechart_helm::{Chart, KubeVersion, Tree, UserValues};
+use cuechart_package::Excuses;
+use cuechart_schema::Schemas;
+
+use crate::build::{Builder, Levels};
+use crate::chart::{self, Unit};
+use crate::infer::{ShapeId, Shapes};
+use crate::kinds::Kinds;
+
+/// The mistakes in a user's values for a chart. They are errors if `is_strict`, and else warnings.
+/// A chart that does not load has none, since rendering it says why.
+pub fn check_values(
+    chart: &Arc<Chart>,
+    user: &UserValues,
+    is_strict: bool,
+    sources: &SourceMap,
+) -> Diagnostics {
+    if !is_strict && follows_defaults(&user.root, &chart.values) {
+        return Diagnostics::default();
+    }
+    let Ok(shapes) = infer(chart, sources) else { return Diagnostics::default() };
+    let mut checker = Checker { shapes: &shapes, excuses: Excuses::of(user), found: Diagnostics::default() };
+    checker.fields(Shapes::ROOT, &user.root, &Path::default(), false);
+    for mistake in checker.found.iter_mut().filter(|_| !is_strict) {
+        mistake.severity = Severity::Warning;
+    }
+    checker.found
+}
+
+/// Whether every value has a default of its own kind, or lies in one that is empty. Reading the
+/// templates costs more than rendering them, and is then unlikely to find anything.
+fn follows_defaults(values: &Node, defaults: &Node) -> bool {
+    match (values.as_map(), defaults.as_map()) {
+        (Some(given), Some(known)) => {
+            known.is_empty() && given.is_empty()
+                || given.iter().all(|(key, value)| {
+                    known.get(key).is_some_and(|default| {
+                        default.as_map().is_some_and(|map| map.is_empty()) && value.as_map().is_some()
+                            || follows_defaults(value, default)
+                    })
+                })
+        }
+        _ => values.is_null() || defaults.is_null() || Kinds::of(values) == Kinds::of(defaults),
+    }
+}
+
+fn infer(chart: &Arc<Chart>, sources: &SourceMap) -> Result<Shapes, Diagnostic> {
+    let tree = Tree::all(chart)?;
+    let (top, defines, schemas) =
+        (Unit::new(&tree)?, chart::defines(&tree)?, Schemas::new(KubeVersion::default().minor));
+    Ok(Builder { top: &top, defines: &defines, samples: &[], schemas: &schemas, sources }
+        .infer(&Levels::default())
+        .1)
+}
+
+struct Checker<'a> {
+    shapes: &'a Shapes,
+    excuses: Excuses,
+    found: Diagnostics,
+}
+
+impl Checker<'_> {
+    /// `is_free` says that some parent is used whole, so that any key has an effect.
+    fn fields(&mut self, id: ShapeId, values: &Node, path: &Path, is_free: bool) {
+        let shape = &self.shapes[id];
+        let is_free = is_free
+            || shape.uses.is_whole
+            || shape.uses.is_ranged
+            || !shape.uses.has_read_fields && !shape.is_chart;
+        for entry in values.as_map().map(|map| map.entries()).unwrap_or_default() {
+            let inner = path.join(Step::Key(entry.key.clone()));
+            match self.shapes.field(id, &entry.key) {
+                // Globals may be meant for charts that are not here.
+                Some(field) if shape.is_chart && entry.key == "global" => {
+                    self.fields(field, &entry.node, &inner, true)
+                }
+                Some(field) => self.value(field, entry, &inner, is_free),
+                None if is_free
+                    || entry.node.is_null()
+                    || shape.also_known.contains(&entry.key)
+                    || self.excuses.cover(entry) => {}
+                None => {
+                    let error = self.unknown(id, entry, &inner);
+                    self.found.push(error);
+                }
+            }
+        }
+    }
+
+    fn value(&mut self, id: ShapeId, entry: &Entry, path: &Path, is_free: bool) {
+        let (shape, given) = (&self.shapes[id], Kinds::of(&entry.node));
+        let report = |code: &'static str, message: String| {
+            Diagnostic::error(code, message).at(entry.key_span).with_path(path)
+        };
+        let is_switch = shape.uses.is_tested
+            && shape.default.as_bool().is_some()
+            && !shape.uses.expected.may_be(Kinds::STRING);
+        let is_misshapen = !entry.node.is_null()
+            && !shape.kinds.may_be(given)
+            && (given | Kinds::of(&shape.default)).may_be(Kinds::COLLECTION);
+        match entry.node.as_str() {
+            Some(text)
+                if is_switch && ["false", "no", "off", "0"].contains(&text.to_lowercase().as_str()) =>
+            {
+                let message = format!("{path} is the text {text:?}, which a condition takes as true");
+                self.found
+                    .push(report("text-in-condition", message).with_help("write false, without quotes"));
+            }
+            // Charts are told to leave a block out with `false` or "".
+            Some("") => {}
+            _ if entry.node.as_bool() == Some(false)
+                || entry.node.as_list().is_some_and(<[_]>::is_empty)
+                || entry.node.as_map().is_some_and(|map| map.is_empty()) => {}
+            _ if is_misshapen && shape.uses != Default::default() => {
+                let wanted = if shape.default.is_null() {
+                    describe(shape.kinds)
+                } else {
+                    describe(Kinds::of(&shape.default))
+                };
+                self.found.push(report(
+                    "wrong-shape",
+                    format!("{path} is {}, where the chart expects {wanted}", describe(given)),
+                ));
+            }
+            _ => {
+                self.fields(id, &entry.node, path, is_free);
+                let element = shape.element.filter(|_| !is_free && !shape.uses.is_whole);
+                for (index, item) in entry.node.as_list().unwrap_or_default().iter().enumerate() {
+                    element.into_iter().for_each(|element| {
+                        self.fields(element, item, &path.join(Step::Index(index)), false)
+                    });
+                }
+            }
+        }
+    }
+
+    fn unknown(&self, parent: ShapeId, entry: &Entry, path: &Path) -> Diagnostic {
+        let error = Diagnostic::error("unknown-key", format!("the chart never reads {path}"))
+            .at(entry.key_span)
+            .with_path(path);
+        let siblings = || self.shapes[parent].fields.iter().map(|(key, _)| key.as_str());
+        let help = siblings()
+            .find(|key| key.eq_ignore_ascii_case(&entry.key))
+            .or_else(|| nearest(&entry.key, siblings()))
+            .map(|key| format!("did you mean `{key}`?"))
+            .or_else(|| self.elsewhere(&entry.key).map(|path| format!("did you mean `{path}`?")))
+            .or_else(|| {
+                let inner = entry.node.as_map().filter(|map| {
+                    !map.is_empty() && map.keys().all(|key| siblings().any(|sibling| key == sibling))
+                });
+                inner.map(|_| format!("the keys under `{}` belong one level higher", entry.key))
+            });
+        if let Some(help) = help { error.with_help(help) } else { error }
+    }
+
+    /// The shallowest other place where the chart has this key.
+    fn elsewhere(&self, key: &Str) -> Option<Path> {
+        let mut pending = std::collections::VecDeque::from([(Shapes::ROOT, Path::default())]);
+        while let Some((id, path)) = pending.pop_front() {
+            if self.shapes.field(id, key).is_some() {
+                return Some(path.join(Step::Key(key.clone())));
+            }
+            pending.extend(
+                self.shapes[id].fields.iter().map(|(own, field)| (*field, path.join(Step::Key(own.clone())))),
+            );
+        }
+        None
+    }
+}
+
+fn describe(kinds: Kinds) -> &'static str {
+    match kinds - Kinds::NULL {
+        Kinds::MAP => "a map",
+        Kinds::LIST => "a list",
+        Kinds::BOOL => "a boolean",
+        Kinds::STRING => "text",
+        kinds if kinds.within(Kinds::NUMBER) => "a number",
+        kinds if kinds.within(Kinds::COLLECTION) => "a list or a map",
+        _ => "a single value",
+    }
+}

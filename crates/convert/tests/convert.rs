@@ -1,0 +1,307 @@
+//! Whole conversions: the package must render as the chart does, on values that it was not verified on.
+
+use std::sync::Arc;
+
+use cuechart_convert::{Conversion, Form, check_values, convert};
+use cuechart_data::{Diagnostics, Node, SourceMap, json, yaml};
+use cuechart_helm::{Chart, RenderOptions, Rendered, UserValues};
+use cuechart_package::{DEFINES, Options, Package};
+
+const HEAD: &str = "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: a}\n";
+
+struct Case {
+    chart: Arc<Chart>,
+    sources: SourceMap,
+}
+
+impl Case {
+    fn new(files: &[(&str, &str)]) -> Case {
+        let sources = SourceMap::new();
+        let meta = [("Chart.yaml", "{apiVersion: v2, name: a, version: 1.0.0}")];
+        let all: std::collections::BTreeMap<_, _> = meta
+            .iter()
+            .chain(files)
+            .map(|(path, text)| (path.to_string(), text.replace("HEAD\n", HEAD).into_bytes()))
+            .collect();
+        Case { chart: Chart::from_files("a", all, &sources).unwrap(), sources }
+    }
+
+    fn of(values: &str, data: &str) -> Case {
+        Case::new(&[("values.yaml", values), ("templates/t.yaml", &format!("{HEAD}data:\n{data}\n"))])
+    }
+
+    fn convert(&self) -> Result<Conversion, Diagnostics> {
+        convert(&self.chart, &[], &self.sources, &|_| {})
+    }
+
+    fn values(&self, text: &str) -> UserValues {
+        let mut values = UserValues::default();
+        values.add_file(&self.sources.add("user.yaml", text)).unwrap();
+        values
+    }
+
+    fn render_package(
+        &self,
+        conversion: &Conversion,
+        values: &str,
+        validate: bool,
+    ) -> Result<Rendered, Diagnostics> {
+        let files = conversion.files.iter().filter(|(path, _)| *path != DEFINES || values.contains("{{"));
+        let package = Package::from_files(
+            files.map(|(path, text)| (path.clone(), text.clone().into_bytes())).collect(),
+            &self.sources,
+        )?;
+        package.render(
+            &self.values(values),
+            Options { render: &RenderOptions::default(), validate, crds: true, notes: true },
+        )
+    }
+
+    /// Converts, and compares on the defaults and on each of `values`.
+    fn agrees(&self, values: &[&str]) -> Conversion {
+        let conversion = self.convert().unwrap();
+        for values in [""].iter().chain(values) {
+            let wanted = cuechart_helm::render(
+                &self.chart,
+                &self.values(values),
+                &RenderOptions::default(),
+                &self.sources,
+            );
+            let found = self.render_package(&conversion, values, false);
+            assert_eq!(outcome(found), outcome(wanted), "with {values}");
+        }
+        conversion
+    }
+
+    /// As `agrees`, with everything in plain CUE.
+    fn lifts(&self, values: &[&str]) {
+        assert_eq!(self.agrees(values).report.remainders, []);
+    }
+}
+
+fn outcome(rendered: Result<Rendered, Diagnostics>) -> Option<(Vec<Node>, String)> {
+    fn without_nulls(node: &mut Node) {
+        node.as_list_mut().into_iter().flatten().for_each(without_nulls);
+        if let Some(map) = node.as_map_mut() {
+            map.retain(|_, field| {
+                without_nulls(field);
+                !field.is_null()
+            });
+        }
+    }
+    let rendered = rendered.ok()?;
+    let mut objects: Vec<Node> =
+        rendered.documents.iter().flat_map(|document| document.objects().to_vec()).collect();
+    objects.iter_mut().for_each(without_nulls);
+    Some((objects, rendered.notes))
+}
+
+#[test]
+fn a_users_key_wins_over_a_fixed_one() {
+    Case::of("extra: {}", "  a: fixed\n  {{- with .Values.extra }}{{ toYaml . | nindent 2 }}{{ end }}")
+        .lifts(&["extra: {a: mine, b: more}"]);
+}
+
+#[test]
+fn unquoted_holes_are_read_again() {
+    let data = "{{- range $key, $value := .Values.env }}\n  {{ $key }}: {{ $value }}\n{{- end }}";
+    Case::of("env: {}", data).lifts(&["env: {a: '8080', b: 'yes', c: '', d: '010', e: text}"]);
+}
+
+#[test]
+fn deleted_defaults_are_absent_and_other_nulls_stay() {
+    let case = Case::of(
+        "m: {a: 1, b: {c: x}}\nname: shop",
+        "  m: {{ toJson .Values.m | quote }}\n  name: {{ printf \"%s!\" .Values.name | quote }}",
+    );
+    case.lifts(&["m: {a: null}", "m: {b: null, new: null}", "m: {b: {c: null}}", "name: null"]);
+}
+
+#[test]
+fn a_map_that_loses_its_only_default_is_empty() {
+    Case::of("log: {level: info}", "  {{- with .Values.log }}\n  level: \"{{ .level }}\"\n  {{- end }}")
+        .lifts(&["log: {level: null}", "log: null"]);
+}
+
+#[test]
+fn loops_carry_state_and_can_stop() {
+    let data = r#"  {{- $sum := 0 }}{{ $seen := "" }}
+  {{- range .Values.items }}
+  {{- if eq . "skip" }}{{ continue }}{{ end }}{{ if eq . "stop" }}{{ break }}{{ end }}
+  {{- $sum = add $sum (len .) }}{{ $seen = printf "%s%s" . $seen }}
+  {{ . }}: "{{ $sum }}"
+  {{- end }}
+  seen: "{{ $seen }}""#;
+    Case::of("items: [ab]", data).lifts(&["items: []", "items: [a, skip, bcd, stop, e]"]);
+}
+
+#[test]
+fn writes_into_the_values_reach_later_files_only() {
+    let reader = "HEAD\ndata: {{ toJson .Values.m }}\n";
+    let writer = "{{ if .Values.write }}{{ $_ := set .Values.m \"k\" \"v\" }}{{ $_ = merge .Values.m .Values.more }}{{ end }}";
+    let files = [
+        ("values.yaml", "{write: true, m: {a: b}, more: {a: c, d: e}}"),
+        ("templates/a.yaml", reader),
+        ("templates/m.yaml", writer),
+        ("templates/z.yaml", reader),
+    ];
+    Case::new(&files).lifts(&["write: false", "m: {a: ''}"]);
+}
+
+#[test]
+fn template_text_works_in_defaults_and_in_users_values() {
+    let template = "{{ define \"a.name\" }}{{ .Release.Name }}-a{{ end }}\nHEAD\ndata:\n  host: {{ tpl .Values.host . | quote }}\n  {{- tpl (toYaml .Values.more) . | nindent 2 }}\n";
+    let values = "host: '{{ include \"a.name\" . }}.test'\nmore: {b: 'x-{{ include \"a.name\" . }}'}";
+    let users = [
+        "host: plain",
+        "host: '{{ include \"a.name\" . | upper }}'",
+        "{mine: 7, more: {c: 'n{{ .Values.mine }}'}}",
+    ];
+    Case::new(&[("values.yaml", values), ("templates/t.yaml", template)]).lifts(&users);
+}
+
+#[test]
+fn from_yaml_reports_broken_text_as_data() {
+    Case::of("text: 'a: 1'", "  broken: {{ hasKey (fromYaml .Values.text) \"Error\" | quote }}")
+        .lifts(&["text: 'a: b: c'", "text: word"]);
+}
+
+#[test]
+fn refusals_and_notes_carry_over() {
+    let notes = "{{ if eq .Values.mode \"bad\" }}{{ fail \"no\" }}{{ end }}Mode {{ required \"need a mode\" .Values.mode }}";
+    Case::new(&[("values.yaml", "mode: a"), ("templates/NOTES.txt", notes)]).lifts(&[
+        "mode: bad",
+        "mode: ''",
+        "mode: b",
+    ]);
+}
+
+#[test]
+fn subcharts_and_libraries_become_packages() {
+    let meta = "{apiVersion: v2, name: a, version: 1.0.0, dependencies: [{name: db, alias: store, version: 1.0.0, condition: store.enabled}, {name: lib, version: 1.0.0}]}";
+    let case = Case::new(&[
+        ("Chart.yaml", meta),
+        ("values.yaml", "{global: {zone: east}, store: {enabled: true, size: big}}"),
+        (
+            "templates/t.yaml",
+            "HEAD\ndata:\n  name: {{ include \"lib.name\" . }}\n  size: {{ .Values.store.size | quote }}",
+        ),
+        ("charts/db/Chart.yaml", "{apiVersion: v2, name: db, version: 1.0.0}"),
+        ("charts/db/values.yaml", "{size: small, global: {zone: none, own: x}}"),
+        (
+            "charts/db/templates/t.yaml",
+            "HEAD\ndata: {{ merge (dict \"size\" .Values.size \"name\" .Chart.Name) .Values.global | toJson }}",
+        ),
+        ("charts/lib/Chart.yaml", "{apiVersion: v2, name: lib, version: 1.0.0, type: library}"),
+        (
+            "charts/lib/templates/_names.tpl",
+            "{{ define \"lib.name\" }}{{ .Release.Name }}-{{ .Chart.Name }}{{ end }}",
+        ),
+    ]);
+    let files = case
+        .agrees(&[
+            "store: {enabled: false}",
+            "{global: {zone: west, new: x}, store: {global: {zone: lost, own: kept}}}",
+        ])
+        .files;
+    assert!(
+        files["charts/lib/names.cue"].contains("Name:")
+            && files["charts/store/values.cue"].contains("*\"big\"")
+    );
+}
+
+#[test]
+fn recursion_stays_a_template_and_is_reported() {
+    let helper = "{{ define \"walk\" }}{{ range $k, $v := . }}{{ $k }}({{ if kindIs \"map\" $v }}{{ include \"walk\" $v }}{{ end }}){{ end }}{{ end }}";
+    let case = Case::new(&[
+        ("values.yaml", "tree: {a: {}}"),
+        ("templates/_h.tpl", helper),
+        ("templates/t.yaml", "HEAD\ndata: {a: {{ include \"walk\" .Values.tree | quote }}}"),
+    ]);
+    let report = case.agrees(&["tree: {a: {b: {c: {d: {e: 1}}}}}"]).report;
+    assert_eq!(
+        report.remainders.iter().map(|remainder| remainder.form).collect::<Vec<_>>(),
+        [Form::Template]
+    );
+    assert!(report.percent_lifted() < 50.0);
+}
+
+#[test]
+fn a_shortcut_that_verification_disproves_is_given_up() {
+    let report =
+        Case::of(r"pattern: 'a\tb'", "  a: \"{{ .Values.pattern }}\"").agrees(&[r"pattern: 'c\nd'"]).report;
+    assert_eq!(report.remainders[0].form, Form::ParsedValues);
+}
+
+#[test]
+fn a_random_value_is_drawn_once_for_each_place() {
+    let case = Case::of(
+        "",
+        "  {{- $a := randAlpha 20 }}\n  a: {{ $a }}\n  again: {{ $a }}\n  b: {{ randAlpha 20 }}",
+    );
+    let rendered = case.render_package(&case.convert().unwrap(), "", false).unwrap();
+    let [a, again, b] =
+        ["a", "again", "b"].map(|key| rendered.documents[0].node.str_in(&["data", key]).unwrap());
+    assert!(a == again && a != b && rendered.observations.used_volatile);
+}
+
+#[test]
+fn the_same_chart_gives_the_same_bytes_however_it_was_saved() {
+    let [clean, saved] = [("", "\n"), ("\u{feff}", "\r\n")].map(|(mark, ending)| {
+        let file = |text: &str| format!("{mark}{}", text.replace('\n', ending));
+        let template = format!("{HEAD}data:\n  # Why.\n  {{{{- if .Values.a }}}}\n  a: |\n    one\n    {{{{ .Values.a }}}}\n  {{{{- end }}}}\n");
+        Case::new(&[("values.yaml", &file("# Doc.\na: b\n")), ("templates/t.yaml", &file(&template))]).agrees(&[]).files
+    });
+    assert_eq!(clean, saved);
+}
+
+#[test]
+fn a_broken_chart_is_refused_at_its_line() {
+    for (data, cause) in [
+        ("  a: {{ nothing }}", "nothing"),
+        ("  a: {{ include \"missing\" . }}", "missing"),
+        ("  a: {{ .Values.a.b }}", "nil"),
+    ] {
+        let case = Case::of("", data);
+        let message = case.convert().unwrap_err().summary(&case.sources);
+        assert!(message.contains("t.yaml:5") && message.contains(cause), "{message}");
+    }
+}
+
+#[test]
+fn strict_holds_values_to_the_fields_that_they_become() {
+    let template = "apiVersion: v1\nkind: Pod\nspec:\n  restartPolicy: {{ .Values.restart }}\n  tolerations: {{ toJson .Values.tolerations }}\n";
+    let case =
+        Case::new(&[("values.yaml", "{restart: Always, tolerations: []}"), ("templates/t.yaml", template)]);
+    let conversion = case.agrees(&[]);
+    for values in ["\nrestart: Sometimes", "\ntolerations: [{kee: a}]"] {
+        let message = case.render_package(&conversion, values, true).unwrap_err().summary(&case.sources);
+        assert!(message.starts_with("user.yaml:2"), "{message}");
+        assert!(case.render_package(&conversion, values, false).is_ok());
+    }
+}
+
+#[test]
+fn values_are_checked_against_what_the_templates_read() {
+    let data = "  {{- if .Values.cache.enabled }}\n  size: {{ .Values.cache.size | quote }}\n  {{- end }}\n  {{- range .Values.hosts }}\n  {{ .name }}: x\n  {{- end }}\n  {{- toYaml .Values.free | nindent 2 }}";
+    let case = Case::of("{cache: {enabled: false, size: 1}, hosts: [], free: {}}", data);
+    let found = |values: &str| {
+        let mistakes = check_values(&case.chart, &case.values(values), true, &case.sources);
+        json::to_string(
+            &mistakes
+                .iter()
+                .map(|mistake| {
+                    yaml::resolve(&format!("{} {}", mistake.code, mistake.help.as_deref().unwrap_or("")))
+                        .into()
+                })
+                .collect::<Vec<Node>>()
+                .into(),
+        )
+    };
+    assert_eq!(found("cache: {enable: true}"), r#"["unknown-key did you mean `enabled`?"]"#);
+    assert_eq!(found("size: 2"), r#"["unknown-key did you mean `cache.size`?"]"#);
+    assert_eq!(found("hosts: [{nme: a}]"), r#"["unknown-key did you mean `name`?"]"#);
+    assert_eq!(found("cache: {enabled: 'false'}"), r#"["text-in-condition write false, without quotes"]"#);
+    assert_eq!(found("cache: [a]"), r#"["wrong-shape "]"#);
+    assert_eq!(found("{free: {any: &x b}, base: &y {a: c}, hosts: [{name: *x}], global: {g: *y}}"), "[]");
+}

@@ -1,0 +1,184 @@
+//! Each native twin in the `helm` library gives what its CUE gives.
+
+use cuechart_data::{Node, SourceMap, yaml};
+use cuechart_helm::{RenderOptions, UserValues};
+use cuechart_package::{Options, Package, module_files};
+
+const VALUES: [&str; 20] = [
+    "null",
+    "true",
+    "false",
+    "0",
+    "12",
+    "-1.5",
+    r#""""#,
+    r#""text""#,
+    r#""8080""#,
+    r#""off""#,
+    r#""a: [1, b]""#,
+    r#""one\n\n""#,
+    "[]",
+    r#"[1, "a", 1, null, ""]"#,
+    "[{a: 1}, [2]]",
+    "{}",
+    "{a: null}",
+    r#"{b: "", a: {c: 1, d: null}}"#,
+    r#"{a: {c: 0, e: [1]}, b: "x"}"#,
+    r#"{"a\":null,\"b": 1}"#,
+];
+const TEXTS: [&str; 7] =
+    [r#""""#, r#"" \n""#, r#""a: 1""#, r#""one\n\n""#, r#""[1, 2]""#, r#""b25l""#, r##""# c\n---\na: b""##];
+const VERSIONS: [&str; 6] = ["1.19.0", "v1.34.2", "1.21.0-gke.1", "2", "0.2.5", "1.2.3"];
+const CONSTRAINTS: [&str; 14] = [
+    ">=1.19-0",
+    "<1.21.0",
+    "<1.22-0",
+    ">1.19",
+    "<=1.34",
+    "~1.2",
+    "^1.2.3",
+    "^0.2.1",
+    "1.x",
+    "!=1.19.0",
+    ">=1.0, <2 || >=2",
+    "1.2 - 1.20",
+    "=1.2.3",
+    "*",
+];
+
+fn calls() -> Vec<(&'static str, String)> {
+    let mut calls = Vec::new();
+    for of in VALUES {
+        for name in [
+            "KindOf", "Truthy", "Map", "List", "Prune", "Keys", "Entries", "Values", "Len", "Text",
+            "ToString", "Int", "Float64", "ToJson",
+        ] {
+            calls.push((name, format!("of: {of}")));
+        }
+        calls.extend(
+            (!of.starts_with(['[', '{']) && !of.contains("\\n")).then(|| ("Scalar", format!("of: {of}"))),
+        );
+        calls.extend((!of.starts_with(['[', '{'])).then(|| {
+            (
+                "ToYaml",
+                format!(
+                    "of: [{}]",
+                    of.replace("\"\"", "1").replace("a: [1, b]", "b").replace("off", "x").replace("\\n", "")
+                ),
+            )
+        }));
+        calls.extend(["Omit", "Pick"].map(|name| (name, format!("of: {of}, keys: [\"a\"]"))));
+        calls.extend(["TplYaml", "Render"].map(|name| (name, format!("of: {of}, context: {{}}"))));
+        calls.push(("Prune", format!("of: {of}, defaults: {{a: {{c: 1}}}}")));
+        calls.push(("Join", format!("separator: \",\", of: {of}")));
+        calls.push(("Printf", format!("format: \"%s, %v%%\", args: [{of}, {of}]")));
+        calls.extend(
+            of.starts_with('[')
+                .then(|| [("Uniq", format!("of: {of}")), ("Without", format!("of: {of}, items: [1]"))])
+                .into_iter()
+                .flatten(),
+        );
+        for other in &VALUES[12..] {
+            calls.extend(
+                ["Overlay", "Merge", "MergeOverwrite"].map(|name| (name, format!("maps: [{of}, {other}]"))),
+            );
+            calls.push(("Splice", format!("parts: [{of}, {other}]")));
+        }
+    }
+    for s in TEXTS {
+        calls.extend(
+            ["Clip", "Strip", "B64enc", "Sha256sum", "ParseAll"].map(|name| (name, format!("s: {s}"))),
+        );
+        calls.extend(["3", "-2", "99"].map(|n| ("Trunc", format!("n: {n}, s: {s}"))));
+        calls.push(("Tpl", format!("text: {s}, context: {{}}")));
+    }
+    for version in VERSIONS {
+        calls.extend(CONSTRAINTS.map(|constraint| {
+            ("SemverCompare", format!("constraint: {constraint:?}, version: {version:?}"))
+        }));
+    }
+    let known = r#"context: {}, known: {"{{ a }}": "b"}"#;
+    calls.extend([
+        ("Tpl", format!(r#"text: "{{{{ a }}}}", {known}"#)),
+        ("TplYaml", format!(r#"of: {{k: ["{{{{ a }}}}", 1]}}, {known}"#)),
+        ("B64dec", r#"s: "b25l""#.to_owned()),
+        ("Serves", r#"api: "v1", apis: ["v1"]"#.to_owned()),
+        ("Serves", r#"api: "v2", apis: ["v1"]"#.to_owned()),
+    ]);
+    for (names, text) in [
+        (["Parse", "FromYaml", "FromJson"], r#""{\"a\": [1]}""#),
+        (["Parse", "FromYamlArray", "FromJsonArray"], r#""[1, 2]""#),
+    ] {
+        calls.extend(names.map(|name| (name, format!("s: {text}"))));
+    }
+    calls
+}
+
+/// The result of each call, with the library's text changed by `edit`.
+fn results(calls: &[(&str, String)], edit: impl Fn(String) -> String) -> Vec<Result<Node, String>> {
+    let mut text =
+        "package a\nimport \"cuechart.dev/helm\"\nmeta: {name: \"a\", version: \"1.0.0\"}\n".to_owned();
+    for (position, (name, arguments)) in calls.iter().enumerate() {
+        text += &format!(
+            "objects: \"{position:05}\": {{kind: \"CustomResourceDefinition\", result: (helm.{name} & {{{arguments}}}).out}}\n"
+        );
+    }
+    let library = module_files("test.local/a").into_iter().map(|(path, text)| (path, edit(text)));
+    let files = library.chain([("a.cue".to_owned(), text)]).map(|(path, text)| (path, text.into_bytes()));
+    let sources = SourceMap::new();
+    let package = Package::from_files(files.collect(), &sources).unwrap();
+    let options = Options { render: &RenderOptions::default(), validate: false, crds: false, notes: false };
+    let (parts, _) = package.render_parts(&UserValues::default(), options).unwrap();
+    let result = |objects: Vec<Node>| objects[0].get("result").unwrap().clone();
+    parts
+        .into_iter()
+        .map(|part| part.objects.map(result).map_err(|errors| errors.summary(&sources)))
+        .collect()
+}
+
+#[test]
+fn twins_agree_with_the_cue() {
+    let calls = calls();
+    let (native, pure) = (results(&calls, |text| text), results(&calls, |text| text + "\n// Edited.\n"));
+    let show = |result: &Result<Node, String>| {
+        result.as_ref().map_or_else(String::clone, |node| yaml::to_string(node))
+    };
+    let differing = calls
+        .iter()
+        .zip(native.iter().zip(&pure))
+        .filter(|(_, (native, pure))| native.is_err() || native != pure);
+    let lines: Vec<String> = differing
+        .map(|((name, arguments), (native, pure))| {
+            format!("{name} {{{arguments}}}: {:?}, {:?}", show(native), show(pure))
+        })
+        .collect();
+    assert!(lines.is_empty(), "{}", lines.join("\n"));
+}
+
+#[test]
+fn every_twin_is_compared() {
+    let compared: Vec<&str> =
+        calls().into_iter().map(|(name, _)| name).chain(["Include", "Native"]).collect();
+    for (_, text) in module_files("test.local/a") {
+        let mut function = "";
+        for line in text.lines().filter(|line| !line.starts_with("//")) {
+            function = line
+                .split_once(':')
+                .map(|(name, _)| name)
+                .filter(|name| name.starts_with(char::is_uppercase))
+                .unwrap_or(function);
+            assert!(!line.contains("@native(") || compared.contains(&function), "{function}");
+        }
+    }
+}
+
+#[test]
+fn an_edited_library_is_not_overridden() {
+    let call = [("B64enc", r#"s: "a""#.to_owned())];
+    let edited = results(&call, |text| text.replace("base64.Encode(null, s)", "base64.Encode(null, s + s)"));
+    assert_eq!(edited[0].as_ref().unwrap().as_str(), Some("YWE="));
+    let with_crlf = results(&[("Native", r#"function: "snakecase", args: ["aB"]"#.to_owned())], |text| {
+        text.replace('\n', "\r\n")
+    });
+    assert_eq!(with_crlf[0].as_ref().unwrap().as_str(), Some("a_b"));
+}
