@@ -1,5 +1,7 @@
 //! Values as the program that embeds the evaluator sees them.
 
+use std::rc::Rc;
+
 use cuechart_data::{Diagnostic, Diagnostics, Node, Path, SourceFile, Span};
 
 use crate::codec;
@@ -63,7 +65,7 @@ pub struct Field<'a> {
 
 impl<'a> Session<'a> {
     /// The root of `package`. It is compiled on the first call and shared afterwards.
-    pub fn instantiate(&'a self, package: &Package) -> Result<Value<'a>, Diagnostics> {
+    pub fn instantiate(&'a self, package: &Rc<Package>) -> Result<Value<'a>, Diagnostics> {
         Ok(Value { session: self, vertex: self.root_of(package)?, is_closed: false, package: package.number })
     }
 

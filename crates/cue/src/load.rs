@@ -26,6 +26,7 @@ pub struct Program {
     imported: RefCell<FxHashMap<(Str, Str), Rc<Package>>>,
     listings: RefCell<FxHashMap<String, Rc<[String]>>>,
     packages: Cell<u32>,
+    is_lazy: bool,
 }
 
 /// What `cue.mod/module.cue` declares.
@@ -51,6 +52,9 @@ pub(crate) struct PackageFile {
     pub span: Span,
     pub folder: String,
     pub is_trusted: bool,
+    pub source: Arc<SourceFile>,
+    /// The values that `syntax` lacks, in order.
+    pub deferred: Vec<(Span, OnceCell<Result<Expr, Diagnostic>>)>,
 }
 
 impl Package {
@@ -59,8 +63,7 @@ impl Package {
         self.files().find_map(|file| file.package.as_ref()).map(|name| name.name.as_str())
     }
 
-    /// Its syntax trees.
-    pub fn files(&self) -> impl Iterator<Item = &File> {
+    fn files(&self) -> impl Iterator<Item = &File> {
         self.files.iter().map(|file| &file.syntax)
     }
 
@@ -85,6 +88,7 @@ impl Program {
             imported: RefCell::default(),
             listings: RefCell::default(),
             packages: Cell::new(0),
+            is_lazy: false,
         }
     }
 
@@ -94,6 +98,13 @@ impl Program {
             Some((name, value)) => (name.into(), Some(value.into())),
             None => (tag.as_ref().into(), None),
         }));
+        self
+    }
+
+    /// Parses and compiles the large values of top-level fields only when they are needed. A mistake in
+    /// one that is never needed goes unnoticed.
+    pub fn lazily(mut self) -> Program {
+        self.is_lazy = true;
         self
     }
 
@@ -301,9 +312,22 @@ impl Program {
         Ok(collect(self.list(folder).iter().filter(is_source).map(parse))?.into_iter().flatten().collect())
     }
 
-    fn parse(&self, source: &SourceFile, folder: &str, is_trusted: bool) -> Result<PackageFile, Diagnostic> {
-        let syntax = syntax::parse_file(source)?;
-        Ok(PackageFile { syntax, span: Span::new(source.id, 0, 0), folder: folder.to_string(), is_trusted })
+    fn parse(
+        &self,
+        source: &Arc<SourceFile>,
+        folder: &str,
+        is_trusted: bool,
+    ) -> Result<PackageFile, Diagnostic> {
+        let (syntax, deferred) = syntax::parse_code(source, self.is_lazy)?;
+        let deferred = deferred.into_iter().map(|span| (span, OnceCell::new())).collect();
+        Ok(PackageFile {
+            syntax,
+            deferred,
+            source: source.clone(),
+            span: Span::new(source.id, 0, 0),
+            folder: folder.to_string(),
+            is_trusted,
+        })
     }
 }
 

@@ -158,3 +158,22 @@ fn natives_replace_their_twins() {
         assert_eq!(natives.0.get(), 3);
     });
 }
+
+#[test]
+fn a_lazy_program_parses_only_the_fields_that_it_needs() {
+    // Brackets and quotes that a search for the end of the value must not take for code.
+    let awkward = "\t// } \"\n\ta: \"}\\\"\\(\"]\" + \"\\(1)\")\"\n\tb: #\"\\(\"}\"#\n\tc: \"\"\"\n\t\t} \" \\(n)\n\t\t\"\"\"\n".repeat(10);
+    let source = format!(
+        "import \"strings\"\nlet n = 4 / 2\nused: x: {{\n{awkward}\td: strings.ToUpper(small)\n}}\nsmall: \"s\"\nbroken: {{\n{awkward}\t1 1\n}}\n"
+    );
+    let (sources, arena) = (SourceMap::new(), Arena::new());
+    let program =
+        Program::new(MemoryFiles([("a.cue".into(), source.into())].into()), sources.clone()).lazily();
+    let session = Session::new(&program, &arena);
+    let root = session.instantiate(&program.load("").unwrap()).unwrap();
+    assert_eq!(
+        exported(root, "used", &sources),
+        r#"{"x":{"a":"}\"]1","b":"\\(\"}","c":"} \" 2.0","d":"S"}}"#
+    );
+    assert_eq!(exported(root, "broken", &sources), "a.cue:128:4: expected `,` or a new line, found `1`");
+}

@@ -40,11 +40,11 @@ impl Package {
             && DiskFiles(path.into()).list("").iter().any(|name| name.ends_with(".cue"))
     }
 
-    /// Loads the package in a folder.
+    /// Loads the package in a folder. Its large fields are parsed only if they are needed.
     pub fn load(folder: &Path, sources: &SourceMap) -> Result<Package, Diagnostics> {
         let root = folder.to_owned();
         let paths = move || Package::paths_in(&root);
-        Package::new(Rc::new(DiskFiles(folder.into())), Box::new(paths), sources)
+        Package::new(Rc::new(DiskFiles(folder.into())), Box::new(paths), true, sources)
     }
 
     /// The paths of the files below `root`, less those whose names start with a dot.
@@ -61,15 +61,16 @@ impl Package {
             .collect()
     }
 
-    /// Loads a package from memory, by the paths of its files.
+    /// Loads a package from memory, by the paths of its files. All of it is parsed.
     pub fn from_files(files: BTreeMap<String, Vec<u8>>, sources: &SourceMap) -> Result<Package, Diagnostics> {
         let paths: Vec<String> = files.keys().cloned().collect();
-        Package::new(Rc::new(MemoryFiles(files)), Box::new(move || paths.clone()), sources)
+        Package::new(Rc::new(MemoryFiles(files)), Box::new(move || paths.clone()), false, sources)
     }
 
     fn new(
         files: Rc<dyn Files>,
         paths: Box<dyn Fn() -> Vec<String>>,
+        is_lazy: bool,
         sources: &SourceMap,
     ) -> Result<Package, Diagnostics> {
         if let Some((timoni, program)) = Timoni::load(&files, sources)? {
@@ -77,6 +78,7 @@ impl Package {
             return Ok(Package { metadata, program, main, timoni: Some(timoni), files, paths });
         }
         let program = Program::new(WithLibraries::new(Rc::clone(&files)), sources.clone());
+        let program = if is_lazy { program.lazily() } else { program };
         let main = program.load("")?;
         let mut package =
             Package { metadata: Metadata::default(), program, main, timoni: None, files, paths };

@@ -6,12 +6,9 @@ use super::error::{Cause, Error, Res, Severity};
 use super::operators::same_atom;
 use super::session::Session;
 use super::unify::MAX_DEPTH;
-use super::value::{Val, checks};
-use super::vertex::{Body, CLEAN, Constraint, State, Vertex, flag};
+use super::value::Val;
+use super::vertex::{CLEAN, State, Vertex, flag};
 use crate::syntax::Presence;
-
-/// How deep optional fields are compared, as they may be recursive.
-const OPTIONAL_DEPTH: u16 = 12;
 
 /// The vertices above the one that a walk has reached. Sharing can make a cycle of them.
 pub(crate) struct Above<'w, 'a> {
@@ -157,106 +154,6 @@ impl<'a> Session<'a> {
         };
         let Some(pairs) = pairs else { return Ok(false) };
         pairs.into_iter().try_fold(true, |equal, (a, b)| Ok(equal && same(a, b)?))
-    }
-
-    /// Whether two values admit the same instances, as far as their structure shows.
-    pub(crate) fn equivalent(&self, a: &'a Vertex<'a>, b: &'a Vertex<'a>, depth: u16) -> bool {
-        let (a, b) = (self.settle(a), self.settle(b));
-        if std::ptr::eq(a, b) {
-            return true;
-        }
-        if a.state.get() == State::Busy || b.state.get() == State::Busy || depth > MAX_DEPTH {
-            return false;
-        }
-        let same_values = match (a.result.get(), b.result.get()) {
-            (Ok(a), Ok(b)) => self.equivalent_values(a, b, depth),
-            (Err(a), Err(b)) => a.severity == b.severity && (a.is_wrong() || a.span == b.span),
-            _ => false,
-        };
-        same_values
-            && match (a.body.get(), b.body.get()) {
-                (Some(x), Some(y)) => crate::with_stack(|| self.equivalent_bodies((a, x), (b, y), depth + 1)),
-                (Some(body), None) | (None, Some(body)) => body.fields.borrow().is_empty(),
-                (None, None) => true,
-            }
-    }
-
-    fn equivalent_values(&self, a: Val<'a>, b: Val<'a>, depth: u16) -> bool {
-        match (a, b) {
-            (Val::Struct(_), Val::Struct(_)) | (Val::List(_), Val::List(_)) => true,
-            (Val::Type(kinds, a), Val::Type(other, b)) => {
-                let covers = |a, b| checks(a).all(|x| checks(b).any(|y| self.same_test(x.test, y.test)));
-                kinds == other && covers(a, b) && covers(b, a)
-            }
-            (Val::Choice(a), Val::Choice(b)) => {
-                a.alternatives.len() == b.alternatives.len()
-                    && a.defaults == b.defaults
-                    && a.alternatives.iter().enumerate().all(|(at, x)| {
-                        let (defaults, others) = b.alternatives.split_at(b.defaults);
-                        if at < a.defaults { defaults } else { others }
-                            .iter()
-                            .any(|y| self.equivalent(x, y, depth + 1))
-                    })
-            }
-            _ => same_atom(a, b),
-        }
-    }
-
-    fn equivalent_bodies(
-        &self,
-        a: (&'a Vertex<'a>, &'a Body<'a>),
-        b: (&'a Vertex<'a>, &'a Body<'a>),
-        depth: u16,
-    ) -> bool {
-        let (x, y) = (a.1, b.1);
-        let (xs, ys) = (x.elements.get(), y.elements.get());
-        let typed = |body: &Body<'a>| Val::Type(super::value::Kinds::ANY, body.checks.get());
-        xs.len() == ys.len()
-            && x.fields.borrow().len() == y.fields.borrow().len()
-            && xs.iter().zip(ys).all(|(x, y)| self.equivalent(x, y, depth))
-            && x.all_fields().all(|field| {
-                let partner = field.label().and_then(|label| self.find_field(y, label));
-                partner.is_some_and(|other| {
-                    field.presence == other.presence && self.equivalent(field, other, depth)
-                })
-            })
-            && self.equivalent_values(typed(x), typed(y), depth)
-            && match (x.rest.get(), y.rest.get()) {
-                (Some(x), Some(y)) => {
-                    depth > OPTIONAL_DEPTH
-                        || self.equivalent(self.vertex(Some(a.0), x), self.vertex(Some(b.0), y), depth + 3)
-                }
-                (x, y) => x.is_none() && y.is_none(),
-            }
-            && self.covers_constraints(a, b, depth)
-            && self.covers_constraints(b, a, depth)
-    }
-
-    /// Whether each optional field and pattern of `a` has its like in `b`.
-    fn covers_constraints(
-        &self,
-        a: (&'a Vertex<'a>, &'a Body<'a>),
-        b: (&'a Vertex<'a>, &'a Body<'a>),
-        depth: u16,
-    ) -> bool {
-        let (own, others) = (a.1.constraints.borrow().to_vec(), b.1.constraints.borrow().to_vec());
-        own.into_iter().all(|constraint| match constraint {
-            Constraint::Optional(leaf) => {
-                let literal = a.1.leaves.borrow()[leaf as usize].literal;
-                b.1.leaves.borrow().iter().any(|leaf| std::ptr::eq(leaf.literal, literal))
-                    || literal.optional.iter().all(|field| {
-                        let (x, y) = (self.probe_field(a.0, a.1, field.label), self.probe_field(b.0, b.1, field.label));
-                        y.last.get().is_some() && (depth > OPTIONAL_DEPTH || self.equivalent(x, y, depth + 3))
-                    })
-            }
-            Constraint::Pattern(pattern, value) => others.iter().any(|other| {
-                matches!(*other, Constraint::Pattern(same, other)
-                    if self.equivalent_values(pattern, same, depth)
-                        && (std::ptr::eq(value.expr, other.expr)
-                            || matches!((value.expr.op, other.expr.op), (super::ir::Op::Const(x), super::ir::Op::Const(y))
-                                if self.equivalent_values(x, y, depth))))
-            }),
-        })
     }
 }
 

@@ -10,6 +10,7 @@ use std::cell::Cell;
 use cuechart_data::Span;
 use smallvec::SmallVec;
 
+use super::equivalence::Depth;
 use super::error::{Cause, Error, Res, Severity};
 use super::ir::{Disjunct, Op};
 use super::schedule::Work;
@@ -88,10 +89,21 @@ impl<'a> Session<'a> {
             return owner.result.set(Err(self.error(severity, cause, *span)));
         }
         branches.sort_by_key(|branch| branch.mode != Mode::Default);
+        let mut defaults = branches.iter().filter(|branch| branch.mode == Mode::Default).count();
+        // `[...int] | [...string]` is the empty list either way.
+        let (first, candidates) =
+            (branches[0].vertex, if defaults == 0 { &branches[1..] } else { &branches[1..defaults] });
+        let is_alike = |other: &Branch<'a>| {
+            self.is_closed(first) == self.is_closed(other.vertex)
+                && self.equivalent(first, other.vertex, Depth::LOOSE)
+        };
+        if owner.has(flag::COMPOSITE) && candidates.iter().all(is_alike) {
+            defaults = 1;
+        }
         let values = branches.iter().filter_map(|branch| branch.vertex.result.get().ok());
         owner.result.set(Ok(Val::Choice(self.alloc(Choice {
             alternatives: self.bump.alloc_slice_fill_iter(branches.iter().map(|branch| branch.vertex)),
-            defaults: branches.iter().filter(|branch| branch.mode == Mode::Default).count(),
+            defaults,
             kinds: values.fold(Kinds::NONE, |kinds, value| kinds | value.kinds()),
             owner,
             constants: Cell::new(None),
@@ -167,7 +179,7 @@ impl<'a> Session<'a> {
         };
         next(a) == next(b)
             && self.is_closed(a.vertex) == self.is_closed(b.vertex)
-            && self.equivalent(a.vertex, b.vertex, 0)
+            && self.equivalent(a.vertex, b.vertex, Depth::EXACT)
     }
 
     /// Evaluates `left` with one more choice made.

@@ -54,6 +54,8 @@ pub(crate) enum Op<'a> {
     /// `X=value`: evaluates the value in an environment that binds the current vertex.
     Alias(&'a Expr<'a>),
     Native(&'a Native<'a>),
+    /// The value of a top-level field that has not been compiled yet.
+    Deferred(&'a Deferred<'a>),
 }
 
 impl Expr<'_> {
@@ -77,6 +79,14 @@ impl Expr<'_> {
 pub(crate) struct Disjunct<'a> {
     pub expr: &'a Expr<'a>,
     pub is_default: bool,
+}
+
+pub(crate) struct Deferred<'a> {
+    /// The index of its file among the session's paused ones, and its own in that file.
+    pub file: usize,
+    pub index: usize,
+    pub name: &'a str,
+    pub compiled: Cell<Option<&'a Expr<'a>>>,
 }
 
 /// A package that is loaded when it is first used.

@@ -14,12 +14,13 @@
 //! | `reference` | Sharing, copying and structural cycles |
 //! | `disjunction`, `closed` | Alternatives and defaults; closedness |
 //! | `expr`, `operators`, `number`, `native` | Expressions as operands |
-//! | `check`, `export`, `order`, `report` | Walk finished values |
+//! | `check`, `equivalence`, `export`, `order`, `report` | Walk finished values |
 
 pub(crate) mod check;
 mod closed;
 pub(crate) mod compile;
 mod disjunction;
+pub(crate) mod equivalence;
 pub(crate) mod error;
 pub(crate) mod export;
 mod expr;

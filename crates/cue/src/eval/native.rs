@@ -48,7 +48,7 @@ impl<'a> Session<'a> {
         }
         let function = self.resolve(function, env).ok()?.vertex;
         let only = function.last.get().filter(|link| link.previous.is_none())?;
-        let Op::Struct(literal) = only.conjunct.expr.op else { return None };
+        let Op::Struct(literal) = self.force(only.conjunct.expr).op else { return None };
         let (_, native) = literal.native.filter(|(output, _)| *output == label)?;
         let is_argument = |field: &super::ir::Field<'a>| {
             field.presence == Presence::Regular && native.parameters.contains(&field.label)

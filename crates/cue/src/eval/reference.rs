@@ -58,7 +58,7 @@ impl<'a> Session<'a> {
         {
             return Ok(());
         }
-        if !target.links().any(|link| is_literal(link.conjunct.expr)) {
+        if !target.links().any(|link| is_literal(self.force(link.conjunct.expr))) {
             self.evaluate(target);
             if target.state.get() == State::Done && !target.has(flag::COMPOSITE) {
                 return self.add_scalar(vertex, work, target, conjunct);

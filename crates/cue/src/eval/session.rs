@@ -2,11 +2,14 @@
 
 use std::cell::{Cell, RefCell};
 
+use std::rc::Rc;
+
 use bigdecimal::BigDecimal;
 use bumpalo::Bump;
 use cuechart_data::{Diagnostic, FileId, Node, Span};
 use rustc_hash::FxHashMap;
 
+use super::compile::Paused;
 use super::error::{Cause, Error, Res, Severity};
 use super::ir::{Expr, Field, Item, List, Op, Struct};
 use super::label::{Class, Label, Name};
@@ -15,7 +18,7 @@ use super::schedule::Work;
 use super::value::Val;
 use super::vertex::{Binding, CLEAN, Conjunct, Env, Lineage, Link, Place, Site, Vertex};
 use crate::host::Natives;
-use crate::load::Program;
+use crate::load::{Package, Program};
 use crate::syntax::Presence;
 
 /// The memory of a [`Session`]. Dropping it frees every value at once.
@@ -24,6 +27,7 @@ pub struct Arena {
     bump: Bump,
     numbers: typed_arena::Arena<BigDecimal>,
     diagnostics: typed_arena::Arena<Diagnostic>,
+    pub(crate) packages: typed_arena::Arena<Rc<Package>>,
 }
 
 impl Arena {
@@ -48,7 +52,9 @@ pub struct Stats {
 pub struct Session<'a> {
     pub(crate) program: &'a Program,
     pub(crate) bump: &'a Bump,
-    arena: &'a Arena,
+    pub(crate) arena: &'a Arena,
+    /// The scopes of the files that have deferred values.
+    pub(crate) paused: RefCell<Vec<Option<Paused<'a>>>>,
     pub(crate) natives: Option<&'a dyn Natives>,
     /// Values for `@tag`, which win over the program's.
     pub(crate) tags: &'a [(&'a str, &'a str)],
@@ -86,6 +92,7 @@ impl<'a> Session<'a> {
             program,
             bump: &arena.bump,
             arena,
+            paused: RefCell::default(),
             natives: None,
             tags: &[],
             names: RefCell::default(),

@@ -200,6 +200,7 @@ impl<'a> Session<'a> {
             }
             Op::Struct(literal) => self.add_struct(vertex, work, literal, site, false),
             Op::List(list) => self.add_list(vertex, work, conjunct, list),
+            Op::Deferred(_) => self.add(vertex, work, site.with(self.force(expr))),
             Op::Alias(value) => {
                 let env = Env {
                     up: Some(site.env),

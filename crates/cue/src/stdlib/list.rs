@@ -6,6 +6,7 @@ use bigdecimal::{BigDecimal, Signed, Zero};
 
 use super::call::{Builtin, Call, function, validator};
 use super::predeclared::judge_count;
+use crate::eval::equivalence::Depth;
 use crate::eval::error::Res;
 use crate::eval::number;
 use crate::eval::value::{Kinds, Val};
@@ -168,7 +169,7 @@ fn are_equal<'a>(call: &Call<'_, 'a>, a: &'a Vertex<'a>, b: &'a Vertex<'a>) -> b
     let session = call.session;
     let value = |vertex| session.require_concrete(session.value_of(vertex)?, call.span);
     let same = || session.relate(BinaryOp::Equal, value(a)?, value(b)?, call.span);
-    same().unwrap_or_else(|_| session.equivalent(a, b, 0))
+    same().unwrap_or_else(|_| session.equivalent(a, b, Depth::LOOSE))
 }
 
 fn unique<'a>(call: &Call<'_, 'a>) -> Res<'a, Val<'a>> {

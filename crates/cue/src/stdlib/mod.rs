@@ -25,7 +25,7 @@ pub(crate) use strconv::parse_bool;
 
 use cuechart_data::Span;
 
-use crate::eval::ir::Op;
+use crate::eval::ir::{Expr, Op};
 use crate::eval::label::Label;
 use crate::eval::session::Session;
 use crate::eval::value::Val;
@@ -71,21 +71,35 @@ pub(crate) fn package_named(name: &str) -> Option<&'static str> {
     PACKAGES.iter().map(|package| package.0).find(|path| path.rsplit('/').next() == Some(name))
 }
 
+/// The members of a package whose names `wanted` picks.
+fn members<'a>(
+    session: &Session<'a>,
+    path: &str,
+    wanted: impl Fn(&str) -> bool,
+) -> Vec<(&'static str, Op<'a>)> {
+    let Some(Package(_, functions, constants)) = PACKAGES.iter().find(|package| package.0 == path) else {
+        return Vec::new();
+    };
+    let functions = functions.iter().map(|function| {
+        (function.name.rsplit('.').next().unwrap_or_default(), Op::Const(Val::Function(function)))
+    });
+    let constants = constants
+        .iter()
+        .filter(|(name, _)| wanted(name))
+        .filter_map(|(name, source)| Some((*name, session.compile_constant(source)?)));
+    functions.filter(|(name, _)| wanted(name)).chain(constants).collect()
+}
+
+/// A package as a struct.
+pub(crate) fn whole<'a>(session: &Session<'a>, path: &str, span: Span) -> &'a Expr<'a> {
+    let fields = members(session, path, |_| true)
+        .into_iter()
+        .map(|(name, op)| session.data_field(name, session.expr(op, span), span));
+    session.struct_expr(&fields.collect::<Vec<_>>(), span)
+}
+
 /// `package.label`.
 pub(crate) fn member<'a>(session: &Session<'a>, path: &str, label: Label<'a>, span: Span) -> Op<'a> {
-    let Some(Package(_, functions, constants)) = PACKAGES.iter().find(|package| package.0 == path) else {
-        return Op::Bottom;
-    };
-    let short = |function: &Builtin| function.name.rsplit('.').next().unwrap_or_default();
-    if let Some(function) = functions.iter().find(|function| short(function) == label.text()) {
-        return Op::Const(Val::Function(function));
-    }
-    let constant = constants.iter().find(|constant| constant.0 == label.text());
-    constant.and_then(|(_, source)| session.compile_constant(source)).unwrap_or_else(|| {
-        // Selecting from the names that there are gives the usual error, with its suggestion.
-        let names = functions.iter().map(short).chain(constants.iter().map(|constant| constant.0));
-        let fields: Vec<_> =
-            names.map(|name| session.data_field(name, session.constant(Val::Null, span), span)).collect();
-        Op::Select(session.struct_expr(&fields, span), label)
-    })
+    let found = members(session, path, |name| name == label.text()).pop();
+    found.map_or_else(|| Op::Select(whole(session, path, span), label), |(_, op)| op)
 }

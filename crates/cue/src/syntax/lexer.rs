@@ -71,7 +71,8 @@ impl<'t> Lexer<'t> {
                     self.at += 1;
                 }
                 b'/' if self.byte(1) == b'/' => {
-                    let line = self.rest().split('\n').next().unwrap_or_default();
+                    let rest = self.rest();
+                    let line = &rest[..memchr::memchr(b'\n', rest.as_bytes()).unwrap_or(rest.len())];
                     comments.push(Comment { text: line[2..].trim_end(), breaks });
                     breaks = 0;
                     self.at += line.len();

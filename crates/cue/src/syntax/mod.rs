@@ -2,13 +2,16 @@
 
 mod ast;
 mod build;
+mod comments;
 mod format;
 mod lexer;
 mod parser;
 mod quote;
+mod skim;
 mod strings;
 
 pub use ast::*;
 pub use format::{format_expr, format_file};
 pub use parser::{MAX_NESTING, parse_expr, parse_file, parse_header};
+pub(crate) use parser::{parse_code, parse_deferred};
 pub use quote::{is_identifier, is_plain_label, quote, quote_bytes};

@@ -1,9 +1,6 @@
 //! Recursive descent from text to the syntax tree. It stops at the first error.
-//!
-//! A comment belongs to the declaration below it or beside it. One that stands in the middle of an
-//! expression moves above the declaration that holds it, so none is lost.
 
-use cuechart_data::{Diagnostic, FileId, SourceFile, Span, Str};
+use cuechart_data::{Diagnostic, FileId, SourceFile, Span};
 
 use super::ast::*;
 use super::lexer::{Comment, Kind, Lexer, Token};
@@ -20,6 +17,23 @@ pub fn parse_file(source: &SourceFile) -> Result<File, Diagnostic> {
     let mut file = parser.header()?;
     file.decls = parser.members(Kind::End, 0, false)?;
     Ok(file)
+}
+
+/// Parses a file without its comments. With `is_lazy`, the large values of top-level fields are left
+/// out too: in the tree each is `_|_`, and their positions come with it.
+pub(crate) fn parse_code(source: &SourceFile, is_lazy: bool) -> Result<(File, Vec<Span>), Diagnostic> {
+    let mut parser =
+        Parser { deferred: is_lazy.then(Vec::new), keeps_comments: false, ..Parser::new(source) };
+    let mut file = parser.header()?;
+    file.decls = parser.members(Kind::End, 0, false)?;
+    Ok((file, parser.deferred.unwrap_or_default()))
+}
+
+/// Parses a value that [`parse_code`] left out.
+pub(crate) fn parse_deferred(source: &SourceFile, span: Span) -> Result<Expr, Diagnostic> {
+    let mut parser = Parser { keeps_comments: false, ..Parser::within(source, span.range()) };
+    let value = parser.field_value()?;
+    if parser.token.kind == Kind::End { Ok(value) } else { Err(parser.expected("`,` or a new line")) }
 }
 
 /// Parses a file as far as its imports.
@@ -41,20 +55,38 @@ pub(super) struct Parser<'t> {
     file: FileId,
     last_end: usize,
     /// Comments that have been read and belong to nothing yet.
-    comments: Vec<Comment<'t>>,
+    pub comments: Vec<Comment<'t>>,
     /// How many of them stand before the token that was consumed last.
-    passed: usize,
+    pub passed: usize,
     depth: usize,
     /// The depth of the deepest leaf in the expression being read.
     peak: usize,
+    /// The values that were skipped, if large ones may be.
+    deferred: Option<Vec<Span>>,
+    keeps_comments: bool,
 }
 
 impl<'t> Parser<'t> {
     fn new(source: &'t SourceFile) -> Parser<'t> {
-        let mut lexer = Lexer { text: &source.text, at: 0, can_end: false };
+        Parser::within(source, 0..source.text.len())
+    }
+
+    fn within(source: &'t SourceFile, range: std::ops::Range<usize>) -> Parser<'t> {
+        let mut lexer = Lexer { text: &source.text[..range.end], at: range.start, can_end: false };
         let mut comments = Vec::new();
         let token = lexer.next(&mut comments);
-        Parser { lexer, token, file: source.id, last_end: 0, comments, passed: 0, depth: 0, peak: 0 }
+        Parser {
+            lexer,
+            token,
+            file: source.id,
+            last_end: 0,
+            comments,
+            passed: 0,
+            depth: 0,
+            peak: 0,
+            deferred: None,
+            keeps_comments: true,
+        }
     }
 
     pub fn advance(&mut self) {
@@ -63,6 +95,9 @@ impl<'t> Parser<'t> {
             self.passed = self.comments.len();
         }
         self.token = self.lexer.next(&mut self.comments);
+        if !self.keeps_comments {
+            self.comments.clear();
+        }
     }
 
     fn peek(&self) -> Kind {
@@ -205,35 +240,6 @@ impl<'t> Parser<'t> {
         Ok(())
     }
 
-    /// Takes the comments before a declaration. Those that a blank line sets apart go to `decls`.
-    fn leading(&mut self, decls: &mut Vec<Decl>) -> Trivia {
-        let mut trivia = Trivia::default();
-        self.passed = 0;
-        let comments = self.comments.drain(..).map(|comment| (Some(comment.text), comment.breaks));
-        for (text, breaks) in comments.chain([(None, self.token.breaks)]) {
-            if breaks > 1 {
-                if !trivia.above.is_empty() {
-                    decls.push(Decl { trivia: std::mem::take(&mut trivia), ..DeclKind::Comment.into() });
-                }
-                trivia.blank_before = true;
-            }
-            trivia.above.extend(text.map(Str::from));
-        }
-        trivia
-    }
-
-    /// Takes the comments inside and beside the declaration that just ended.
-    fn trailing(&mut self, trivia: &mut Trivia) {
-        if self.comments.is_empty() {
-            return;
-        }
-        let passed = std::mem::take(&mut self.passed).min(self.comments.len());
-        trivia.above.extend(self.comments.drain(..passed).map(|comment| Str::from(comment.text)));
-        if self.comments.first().is_some_and(|comment| comment.breaks == 0) {
-            trivia.beside = Some(self.comments.remove(0).text.into());
-        }
-    }
-
     /// Reads declarations up to `close`, which is left unread.
     fn members(&mut self, close: Kind, open: usize, in_list: bool) -> Parsed<Vec<Decl>> {
         let mut decls = Vec::new();
@@ -252,6 +258,12 @@ impl<'t> Parser<'t> {
             let start = self.token.start;
             let kind = self.member(in_list)?;
             let span = self.span_from(start);
+            if in_list
+                && self.token.kind == Kind::Newline
+                && !matches!(self.peek(), Kind::Mark(b']') | Kind::End)
+            {
+                return Err(self.expected("`,` between the elements of a list"));
+            }
             self.separator(close)?;
             self.trailing(&mut trivia);
             decls.push(Decl { kind, span, trivia });
@@ -344,18 +356,34 @@ impl<'t> Parser<'t> {
             self.advance();
         }
         self.expect(b':')?;
-        let start = self.token.start;
-        let mut value = self.aliased()?;
-        if self.at_label_end() {
-            let kind = self.nested(|parser| parser.field(value))?;
-            let inner = Decl { kind, span: self.span_from(start), trivia: Trivia::default() };
-            value = self.finish(start, ExprKind::Struct(vec![inner])).with_layout(Layout::Bare);
-        }
+        let skipped = if matches!(label, Label::Ident(_)) { self.skip_large_value() } else { None };
+        let value = skipped.map_or_else(|| self.field_value(), Ok)?;
         let mut attributes = Vec::new();
         while self.token.kind == Kind::Attribute {
             attributes.push(self.attribute());
         }
         Ok(DeclKind::Field(Box::new(Field { alias, label, label_span, presence, value, attributes })))
+    }
+
+    fn skip_large_value(&mut self) -> Option<Expr> {
+        let start = self.token.start;
+        let deferred = self.deferred.as_mut().filter(|_| self.depth == 0)?;
+        self.token.end = start + super::skim::large_value(&self.lexer.text[start..])?;
+        deferred.push(Span::new(self.file, start, self.token.end));
+        (self.lexer.at, self.lexer.can_end) = (self.token.end, true);
+        self.advance();
+        Some(self.finish(start, ExprKind::Bottom))
+    }
+
+    fn field_value(&mut self) -> Parsed<Expr> {
+        let start = self.token.start;
+        let value = self.aliased()?;
+        if !self.at_label_end() {
+            return Ok(value);
+        }
+        let kind = self.nested(|parser| parser.field(value))?;
+        let inner = Decl { kind, span: self.span_from(start), trivia: Trivia::default() };
+        Ok(self.finish(start, ExprKind::Struct(vec![inner])).with_layout(Layout::Bare))
     }
 
     fn aliased(&mut self) -> Parsed<Expr> {

@@ -1,65 +1,23 @@
 //! From the syntax tree to [`super::ir`]: resolves names, folds constants and sorts declarations.
 
-use std::cell::Cell;
+mod package;
+mod scope;
 
-use cuechart_data::{Diagnostic, Diagnostics, Span, Str, nearest};
+use std::cell::Cell;
+use std::rc::Rc;
+
+use cuechart_data::{Diagnostic, Diagnostics, Span};
 use rustc_hash::FxHashMap;
 
 use super::ir::*;
 use super::label::{Class, Label};
 use super::session::Session;
 use super::value::{Kinds, Val};
-use super::vertex::{Env, Vertex};
 use crate::load::{Package, PackageFile};
 use crate::stdlib;
 use crate::syntax::{self as ast, BinaryOp, DeclKind, ExprKind, Part, Presence, UnaryOp};
-
-/// What a name stands for.
-#[derive(Clone, Copy)]
-enum Meaning<'s, 'a> {
-    Field(Label<'a>),
-    /// An alias of a field with a fixed label.
-    FieldAlias(Label<'a>),
-    DynamicField(&'s ast::Expr),
-    Let(u32),
-    Bound,
-    Key,
-}
-
-/// One lexical scope, which is one environment at run time.
-#[derive(Default)]
-struct Frame<'s, 'a> {
-    names: Vec<(&'s str, Meaning<'s, 'a>)>,
-    /// The same for scopes that are too large to scan.
-    index: FxHashMap<&'s str, Meaning<'s, 'a>>,
-    is_used: bool,
-    /// Whether it is a comprehension's clause, whose names count as fields rather than as aliases.
-    is_clause: bool,
-    /// Whether it or a scope around it has an alias.
-    sees_alias: bool,
-    /// The aliases and `let`s that nothing has referred to yet.
-    unused: Vec<&'s ast::Ident>,
-}
-
-impl<'s, 'a> Frame<'s, 'a> {
-    fn of(names: Vec<(&'s str, Meaning<'s, 'a>)>) -> Frame<'s, 'a> {
-        let index =
-            if names.len() > 16 { names.iter().rev().copied().collect() } else { FxHashMap::default() };
-        Frame { names, index, ..Frame::default() }
-    }
-
-    fn is_alias(&self, meaning: Meaning<'s, 'a>) -> bool {
-        !self.is_clause && !matches!(meaning, Meaning::Field(_))
-    }
-
-    fn find(&self, name: &str) -> Option<Meaning<'s, 'a>> {
-        if self.index.is_empty() {
-            self.names.iter().find(|(known, _)| *known == name).map(|(_, meaning)| *meaning)
-        } else {
-            self.index.get(name).copied()
-        }
-    }
-}
+pub(crate) use package::Paused;
+use scope::{Frame, Meaning};
 
 struct Imported<'s, 'a> {
     syntax: &'s ast::Import,
@@ -68,11 +26,11 @@ struct Imported<'s, 'a> {
     is_used: bool,
 }
 
-struct Compiler<'s, 'a> {
-    session: &'s Session<'a>,
+struct Compiler<'c, 's, 'a> {
+    session: &'c Session<'a>,
     package: &'s Package,
     /// The fields at the top of any file of the package.
-    shared: FxHashMap<&'s str, Label<'a>>,
+    shared: Rc<FxHashMap<&'s str, Label<'a>>>,
     imports: Vec<Imported<'s, 'a>>,
     frames: Vec<Frame<'s, 'a>>,
     file: Option<&'s PackageFile>,
@@ -81,64 +39,8 @@ struct Compiler<'s, 'a> {
     errors: Diagnostics,
 }
 
-impl<'a> Session<'a> {
-    /// The root of a package, which is compiled once a session.
-    pub(crate) fn root_of(&self, package: &Package) -> Result<&'a Vertex<'a>, Diagnostics> {
-        if let Some(root) = self.roots.borrow().get(&package.number) {
-            return Ok(root);
-        }
-        let mut compiler = Compiler::new(self, package);
-        let mut files: Vec<_> =
-            package.files.iter().map(|file| self.site(self.empty).with(compiler.file(file))).collect();
-        // The files are one struct, so what one of them embeds does not close the others out.
-        if files.len() > 1
-            && files.iter().any(|file| matches!(file.expr.op, Op::Struct(literal) if literal.embeds))
-        {
-            let embeddings = files.iter().map(|file| Member::Embed(file.expr)).collect::<Vec<_>>();
-            let whole =
-                Struct { members: self.slice(&embeddings), embeds: true, is_data: true, ..Struct::default() };
-            files = vec![self.site(self.empty).with(self.expr(Op::Struct(self.alloc(whole)), Span::NONE))];
-        }
-        if !compiler.errors.is_empty() {
-            return Err(compiler.errors);
-        }
-        let root = self.vertex(None, &files);
-        self.roots.borrow_mut().insert(package.number, root);
-        Ok(root)
-    }
-
-    /// A constant of the standard library.
-    pub(crate) fn compile_constant(&self, source: &str) -> Option<Op<'a>> {
-        let package = Package { number: u32::MAX, path: Str::new(), files: Vec::new(), is_main: false };
-        let syntax = ast::parse_expr(&self.program.sources().add("standard library", source)).ok()?;
-        Some(Compiler::new(self, &package).op(&syntax))
-    }
-
-    /// A vertex for `expr`, which may refer to the fields of `root` and to the standard library.
-    pub(crate) fn compile_in(
-        &self,
-        package: &Package,
-        root: &'a Vertex<'a>,
-        expr: &ast::Expr,
-    ) -> Result<&'a Vertex<'a>, Diagnostics> {
-        let mut compiler = Compiler::new(self, package);
-        let vertex = self.holder(root.into()).vertex;
-        let labels =
-            vertex.body.get().into_iter().flat_map(|body| body.all_fields()).filter_map(Vertex::label);
-        compiler.shared.extend(labels.map(|label| (label.text(), label)));
-        compiler.frames.push(Frame::default());
-        let expr = compiler.expr(expr);
-        let env = self.alloc(Env { vertex, ..*self.empty });
-        if compiler.errors.is_empty() {
-            Ok(self.vertex(None, &[self.site(env).with(expr)]))
-        } else {
-            Err(compiler.errors)
-        }
-    }
-}
-
-impl<'s, 'a> Compiler<'s, 'a> {
-    fn new(session: &'s Session<'a>, package: &'s Package) -> Compiler<'s, 'a> {
+impl<'c, 's, 'a> Compiler<'c, 's, 'a> {
+    fn new(session: &'c Session<'a>, package: &'s Package) -> Compiler<'c, 's, 'a> {
         let mut shared = FxHashMap::default();
         for decl in package.files.iter().flat_map(|file| &file.syntax.decls) {
             if let DeclKind::Field(field) = &decl.kind
@@ -151,7 +53,7 @@ impl<'s, 'a> Compiler<'s, 'a> {
         Compiler {
             session,
             package,
-            shared,
+            shared: Rc::new(shared),
             imports: Vec::new(),
             frames: Vec::new(),
             file: None,
@@ -165,7 +67,7 @@ impl<'s, 'a> Compiler<'s, 'a> {
         Op::Bottom
     }
 
-    fn file(&mut self, file: &'s PackageFile) -> &'a Expr<'a> {
+    fn file(&mut self, file: &'s PackageFile) -> (&'a Struct<'a>, Frame<'s, 'a>) {
         self.file = Some(file);
         for syntax in &file.syntax.imports {
             let path = ast::Import::split(&syntax.path).0;
@@ -188,16 +90,33 @@ impl<'s, 'a> Compiler<'s, 'a> {
             });
             self.imports.push(Imported { syntax, slot, is_used: false });
         }
-        let literal = self.structure(&file.syntax.decls, file.span);
-        for import in std::mem::take(&mut self.imports) {
-            if !import.is_used && self.errors.is_empty() {
-                self.error(
-                    import.syntax.span,
-                    format!("\"{}\" is imported and not used", import.syntax.path),
-                );
-            }
+        let (literal, frame) = self.structure(&file.syntax.decls, file.span);
+        let is_unused =
+            |import: &&Imported<'s, 'a>| !import.is_used && !self.may_be_used_later(import.syntax.name());
+        if let Some(import) = self.imports.iter().find(is_unused).filter(|_| self.errors.is_empty()) {
+            self.error(import.syntax.span, format!("\"{}\" is imported and not used", import.syntax.path));
         }
-        self.session.expr(Op::Struct(literal), file.span)
+        (literal, frame)
+    }
+
+    /// Whether a deferred value of this file has `name` in its text.
+    fn may_be_used_later(&self, name: &str) -> bool {
+        self.file.is_some_and(|file| {
+            file.deferred.iter().any(|(span, _)| file.source.text[span.range()].contains(name))
+        })
+    }
+
+    /// What stands in for the value of a field, if the parser skipped that.
+    fn deferred(&self, value: &ast::Expr, label: Label<'a>) -> Option<&'a Expr<'a>> {
+        let deferred = &self.file.filter(|_| matches!(value.kind, ExprKind::Bottom))?.deferred;
+        let index = deferred.binary_search_by_key(&value.span, |(span, _)| *span).ok()?;
+        let deferred = Deferred {
+            file: self.session.paused.borrow().len(),
+            index,
+            name: label.text(),
+            compiled: Cell::new(None),
+        };
+        Some(self.session.expr(Op::Deferred(self.session.alloc(deferred)), value.span))
     }
 
     fn declares(&self, file: &PackageFile, name: &str) -> bool {
@@ -215,76 +134,7 @@ impl<'s, 'a> Compiler<'s, 'a> {
         }
     }
 
-    /// Opens a scope. As in cue, an alias or a `let` may not hide a field, nor a field one of them.
-    fn enter(&mut self, mut frame: Frame<'s, 'a>, span: Span) {
-        let outer_alias = self.frames.last().is_some_and(|outer| outer.sees_alias);
-        frame.sees_alias = outer_alias || frame.names.iter().any(|(_, meaning)| frame.is_alias(*meaning));
-        for &(name, meaning) in frame
-            .names
-            .iter()
-            .filter(|(name, meaning)| *name != "_" && (outer_alias || frame.is_alias(*meaning)))
-        {
-            let hidden = self.frames.iter().rev().find_map(|outer| Some(outer.is_alias(outer.find(name)?)));
-            if hidden.is_some_and(|is_alias| is_alias != frame.is_alias(meaning)) {
-                let span =
-                    frame.unused.iter().find(|alias| alias.name == name).map_or(span, |alias| alias.span);
-                self.error(
-                    span,
-                    format!(
-                        "`{name}` names both a field and an alias or `let`, one inside the scope of the other"
-                    ),
-                );
-            }
-        }
-        self.frames.push(frame);
-    }
-
-    fn leave(&mut self) -> Frame<'s, 'a> {
-        let frame = self.frames.pop().unwrap_or_default();
-        for alias in &frame.unused {
-            self.error(alias.span, format!("`{}` is declared and not used", alias.name));
-        }
-        frame
-    }
-
-    /// The scope that the declarations of a struct make.
-    fn frame(&mut self, decls: &'s [ast::Decl]) -> Frame<'s, 'a> {
-        let mut names = Vec::with_capacity(decls.len());
-        let mut aliases = Vec::new();
-        let mut lets = 0;
-        for decl in decls {
-            match &decl.kind {
-                DeclKind::Field(field) => {
-                    let label = self.label(&field.label);
-                    if let (ast::Label::Ident(name), Some(label)) = (&field.label, label) {
-                        names.push((name.as_str(), Meaning::Field(label)));
-                    }
-                    match (&field.alias, &field.label, label) {
-                        (Some(alias), _, Some(label)) => aliases.push((alias, Meaning::FieldAlias(label))),
-                        (Some(alias), ast::Label::Dynamic(name), _) => {
-                            aliases.push((alias, Meaning::DynamicField(name)))
-                        }
-                        _ => {}
-                    }
-                }
-                DeclKind::Let(name, _) => {
-                    aliases.push((name, Meaning::Let(lets)));
-                    lets += 1;
-                }
-                _ => {}
-            }
-        }
-        let unused = aliases.iter().map(|(alias, _)| *alias).collect();
-        for (alias, meaning) in aliases {
-            if names.iter().any(|(known, _)| *known == alias.name) {
-                self.error(alias.span, format!("`{}` is declared twice in this scope", alias.name));
-            }
-            names.push((&alias.name, meaning));
-        }
-        Frame { unused, ..Frame::of(names) }
-    }
-
-    fn structure(&mut self, decls: &'s [ast::Decl], span: Span) -> &'a Struct<'a> {
+    fn structure(&mut self, decls: &'s [ast::Decl], span: Span) -> (&'a Struct<'a>, Frame<'s, 'a>) {
         let frame = self.frame(decls);
         self.enter(frame, span);
         let mut literal = Struct { span, ..Struct::default() };
@@ -327,14 +177,16 @@ impl<'s, 'a> Compiler<'s, 'a> {
         let mut optional: Vec<_> =
             fields.extract_if(.., |field| field.presence == Presence::Optional).collect();
         optional.sort_by_key(|field| field.label.id());
-        self.session.alloc(Struct {
+        let frame = self.leave();
+        let literal = self.session.alloc(Struct {
             fields: self.session.slice(&fields),
             optional: self.session.slice(&optional),
             members: self.session.slice(&members),
             lets: self.session.slice(&lets),
-            refers_to_itself: self.leave().is_used,
+            refers_to_itself: frame.is_used,
             ..literal
-        })
+        });
+        (literal, frame)
     }
 
     /// The value of a field with a fixed label, as its attributes change it.
@@ -346,7 +198,7 @@ impl<'s, 'a> Compiler<'s, 'a> {
     ) -> &'a Expr<'a> {
         let session = self.session;
         self.field_names.push(field.label.name().map_or("", |name| name.as_str()));
-        let mut value = self.expr(&field.value);
+        let mut value = self.deferred(&field.value, label).unwrap_or_else(|| self.expr(&field.value));
         self.field_names.pop();
         for attribute in &field.attributes {
             let Some(file) = self.file else { break };
@@ -507,7 +359,7 @@ impl<'s, 'a> Compiler<'s, 'a> {
             ExprKind::Ident(name) => self.reference(name, span),
             ExprKind::Struct(decls) => match decls.as_slice() {
                 [ast::Decl { kind: DeclKind::Embed(only), .. }] => self.expr(only).op,
-                _ => Op::Struct(self.structure(decls, span)),
+                _ => Op::Struct(self.structure(decls, span).0),
             },
             ExprKind::List(items) => self.list(items),
             ExprKind::Paren(inner) => self.expr(inner).op,
@@ -567,92 +419,6 @@ impl<'s, 'a> Compiler<'s, 'a> {
             return op;
         }
         self.session.eval(self.session.expr(op, span), self.session.empty).map_or(op, Op::Const)
-    }
-
-    /// The path of the standard package that `expr` names, if it names one.
-    fn standard_package(&mut self, expr: &'s ast::Expr) -> Option<&'s str> {
-        let ExprKind::Ident(name) = &expr.kind else { return None };
-        let is_shadowed = || self.frames.iter().any(|frame| frame.find(name).is_some());
-        if self.file.is_none() {
-            return stdlib::package_named(name)
-                .filter(|_| !is_shadowed() && !self.shared.contains_key(name.as_str()));
-        }
-        let at =
-            self.imports.iter().position(|import| import.slot.is_none() && import.syntax.name() == name)?;
-        if is_shadowed() {
-            return None;
-        }
-        self.imports[at].is_used = true;
-        Some(ast::Import::split(&self.imports[at].syntax.path).0)
-    }
-
-    fn reference(&mut self, name: &str, span: Span) -> Op<'a> {
-        if name == "_" {
-            return Op::Const(Val::Type(Kinds::ANY, None));
-        }
-        let found =
-            self.frames.iter().rev().enumerate().find_map(|(up, frame)| Some((up, frame.find(name)?)));
-        if let Some((up, meaning)) = found {
-            let at = self.frames.len() - 1 - up;
-            self.frames[at].is_used = true;
-            self.frames[at].unused.retain(|alias| alias.name != name);
-            let up = up as u32;
-            return match meaning {
-                Meaning::Field(label) | Meaning::FieldAlias(label) => Op::Field(up, label),
-                Meaning::Let(index) => Op::Let(up, index),
-                Meaning::Bound => Op::Bound(up),
-                Meaning::Key => Op::Key(up),
-                Meaning::DynamicField(label)
-                    if label.span.file == span.file && label.span.range().contains(&span.range().start) =>
-                {
-                    self.error(span, format!("the label of `{name}` depends on itself"))
-                }
-                Meaning::DynamicField(label) => {
-                    let inner = self.frames.split_off(at + 1);
-                    let own = std::mem::take(&mut self.frames[at]);
-                    // Without the alias itself, labels that name each other cannot recurse.
-                    self.frames[at] =
-                        Frame::of(own.names.iter().copied().filter(|(other, _)| *other != name).collect());
-                    let label = self.expr(label);
-                    self.frames[at] = own;
-                    self.frames.extend(inner);
-                    Op::DynamicField(up, label)
-                }
-            };
-        }
-        if let Some(import) = self.imports.iter_mut().find(|import| import.syntax.name() == name) {
-            import.is_used = true;
-            return match import.slot {
-                Some(slot) => Op::Import(slot),
-                None => Op::Fail(
-                    self.session
-                        .constant(self.session.string(&format!("the package {name} is not a value")), span),
-                ),
-            };
-        }
-        if let Some(label) = self.shared.get(name) {
-            return Op::Field(self.frames.len() as u32 - 1, *label);
-        }
-        if let Some(value) = stdlib::predeclared(self.session, name.strip_prefix("__").unwrap_or(name), span)
-        {
-            return Op::Const(value);
-        }
-        let mut error = Diagnostic::error("cue-undefined", format!("reference `{name}` not found")).at(span);
-        let known = self
-            .frames
-            .iter()
-            .flat_map(|frame| &frame.names)
-            .map(|(name, _)| *name)
-            .chain(self.shared.keys().copied());
-        if let Some(path) = stdlib::package_named(name) {
-            error = error.with_help(format!("add `import \"{path}\"`"));
-        } else if let Some(meant) =
-            nearest(name, known.chain(["string", "bool", "int", "number", "float", "bytes"]))
-        {
-            error = error.with_help(format!("did you mean `{meant}`?"));
-        }
-        self.errors.push(error);
-        Op::Bottom
     }
 }
 
