@@ -23,6 +23,9 @@ pub struct Shape {
     /// The only values allowed, if there is such a list.
     choices: Vec<Node>,
     default: Option<Node>,
+    /// Whether its type is that of a Kubernetes field. Other text is printed by a template, for which a
+    /// number does as well.
+    is_exact: bool,
     /// The CUE for the alternatives that are neither maps nor lists.
     scalars: Vec<String>,
     /// The known keys of a map.
@@ -56,16 +59,16 @@ impl Shape {
 
     fn of_package(package: &Package, sources: &SourceMap) -> Result<Shape, Diagnostics> {
         package.inspect(|root| {
-            let mut shape = Shape::read(root.lookup(&["#Values"])?, sources, 0);
+            let mut shape = Shape::read(root.lookup(&["#Values"])?, false, sources, 0);
             if let Some(strict) = root.get("#Strict") {
-                shape.narrow(Shape::read(strict, sources, 0));
+                shape.narrow(Shape::read(strict, true, sources, 0));
             }
             Ok(shape)
         })
     }
 
-    fn read(value: Value<'_>, sources: &SourceMap, depth: usize) -> Shape {
-        let mut shape = Shape::default();
+    fn read(value: Value<'_>, is_exact: bool, sources: &SourceMap, depth: usize) -> Shape {
+        let mut shape = Shape { is_exact, ..Shape::default() };
         if depth > DEEPEST {
             return shape;
         }
@@ -87,8 +90,10 @@ impl Shape {
         // Of several forms of a map or a list, the general one comes after any default.
         if let Some((list, _)) = containers(Kinds::LIST).next_back() {
             let is_sole = containers(Kinds::LIST).filter(|(_, is_default)| !is_default).count() <= 1;
-            let items =
-                list.element_type().filter(|_| is_sole).map(|items| Shape::read(items, sources, depth + 1));
+            let items = list
+                .element_type()
+                .filter(|_| is_sole)
+                .map(|items| Shape::read(items, is_exact, sources, depth + 1));
             shape.items = Some(Box::new(items.unwrap_or_default()));
         }
         if let Some((map, _)) = containers(Kinds::STRUCT).next_back() {
@@ -100,10 +105,10 @@ impl Shape {
                 name: field.name.into(),
                 presence: field.presence,
                 comment: comment_above(field.span, sources),
-                shape: Shape::read(field.value, sources, depth + 1),
+                shape: Shape::read(field.value, is_exact, sources, depth + 1),
             };
             shape.fields = map.fields().into_iter().map(field).collect();
-            let others = map.field(ANY_KEY).map(|others| Shape::read(others, sources, depth + 1));
+            let others = map.field(ANY_KEY).map(|others| Shape::read(others, is_exact, sources, depth + 1));
             shape.others = map.allows(ANY_KEY).then(|| Box::new(others.unwrap_or_default()));
         }
         shape
@@ -112,6 +117,7 @@ impl Shape {
     /// Adds the limits of `#Strict`, which keeps no defaults and no comments.
     fn narrow(&mut self, strict: Shape) {
         if !strict.types.is_empty() {
+            self.is_exact = true;
             let admits = |types: &[&str], name: &str| {
                 types.is_empty() || types.contains(&name) || (name == "integer" && types.contains(&"number"))
             };
@@ -138,7 +144,13 @@ impl Shape {
             && !strict.fields.is_empty()
             && (self.others.is_some() || self.items.is_none())
         {
-            (self.fields, self.others) = (strict.fields, strict.others);
+            // An empty map usually means that the field is left out, so no key is required of it.
+            self.fields = strict
+                .fields
+                .into_iter()
+                .map(|field| Field { presence: Presence::Optional, ..field })
+                .collect();
+            self.others = strict.others;
             return;
         }
         for field in strict.fields {

@@ -8,12 +8,12 @@ use super::{Field, Shape};
 
 impl Shape {
     /// A `values.schema.json`. It admits what Helm adds or cannot tell from a mistake: `global`,
-    /// null, and unknown maps and lists at the top, which may only hold YAML anchors.
+    /// null, and unknown maps at the top, which may only hold YAML anchors.
     pub fn to_json_schema(&self) -> String {
         let mut schema = json!({"$schema": "http://json-schema.org/draft-07/schema#"});
         let mut body = self.json_schema();
         if self.others.is_none() {
-            body["additionalProperties"] = json!({"type": ["object", "array"]});
+            body["additionalProperties"] = json!({"type": "object"});
         }
         if let (Some(schema), Json::Object(body)) = (schema.as_object_mut(), body) {
             schema.extend(body);
@@ -24,8 +24,16 @@ impl Shape {
     fn json_schema(&self) -> Json {
         let mut schema = json!({});
         if !self.types.is_empty() {
-            schema["type"] =
-                self.types.iter().copied().filter(|&name| name != "null").chain(["null"]).collect();
+            let is_text = !self.is_exact && self.choices.is_empty() && self.types.contains(&"string");
+            let printed = (is_text && !self.types.contains(&"number")).then_some("number");
+            schema["type"] = self
+                .types
+                .iter()
+                .copied()
+                .filter(|&name| name != "null")
+                .chain(printed)
+                .chain(["null"])
+                .collect();
         }
         if !self.choices.is_empty() {
             schema["enum"] = json!(
