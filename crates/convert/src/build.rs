@@ -124,7 +124,11 @@ impl<'a> Builder<'a> {
                 shapes[global].default = cuechart_data::Map::new().into();
             }
             let mut chart = self.lower(unit, values, levels);
-            shapes.observe(&chart.ir, values, &chart.roots());
+            shapes.observe(&chart.ir, values, &[chart.roots(), chart.ir.commented.clone()].concat());
+            // A key whose use came to nothing is still one that the chart knows.
+            for path in chart.reads.keys().collect::<BTreeSet<_>>() {
+                path.iter().fold(values, |parent, key| shapes.field_or_add(parent, key));
+            }
             let documents: Vec<Id> =
                 chart.pieces.iter().filter(|piece| piece.is_manifest).map(|piece| piece.result).collect();
             chart.sinks = shapes.follow(&chart.ir, values, &documents, self.schemas);

@@ -117,7 +117,8 @@ impl Checker<'_> {
             _ if entry.node.as_bool() == Some(false)
                 || entry.node.as_list().is_some_and(<[_]>::is_empty)
                 || entry.node.as_map().is_some_and(|map| map.is_empty()) => {}
-            _ if is_misshapen && shape.uses != Default::default() => {
+            // Rendering already refuses a subchart's values that are no map.
+            _ if is_misshapen && !shape.is_chart && shape.uses != Default::default() => {
                 let wanted = if shape.default.is_null() {
                     describe(shape.kinds)
                 } else {

@@ -50,8 +50,8 @@ fn calls() -> Vec<(&'static str, String)> {
     let mut calls = Vec::new();
     for of in VALUES {
         for name in [
-            "KindOf", "Truthy", "Map", "List", "Prune", "Keys", "Entries", "Values", "Len", "Text",
-            "ToString", "Int", "Float64", "ToJson",
+            "KindOf", "Truthy", "Map", "List", "Keys", "Entries", "Values", "Len", "Text", "ToString", "Int",
+            "Float64", "ToJson",
         ] {
             calls.push((name, format!("of: {of}")));
         }
@@ -70,6 +70,7 @@ fn calls() -> Vec<(&'static str, String)> {
         calls.extend(["Omit", "Pick"].map(|name| (name, format!("of: {of}, keys: [\"a\"]"))));
         calls.extend(["TplYaml", "Render"].map(|name| (name, format!("of: {of}, context: {{}}"))));
         calls.push(("Prune", format!("of: {of}, defaults: {{a: {{c: 1}}}}")));
+        calls.push(("Prune", format!("of: {of}, defaults: null")));
         calls.push(("Join", format!("separator: \",\", of: {of}")));
         calls.push(("Printf", format!("format: \"%s, %v%%\", args: [{of}, {of}]")));
         calls.extend(

@@ -155,6 +155,8 @@ pub struct Ir {
     memo: FxHashMap<(Memo, Id, Id), Id>,
     /// The template variables that held terms, as names for them.
     pub names: FxHashMap<Id, Str>,
+    /// The holes in YAML comments. They give no data, but what they print is known to the chart.
+    pub commented: Vec<Id>,
 }
 
 /// The constructors that pass through conditions, and would be exponential if they forgot.
@@ -187,6 +189,7 @@ impl Ir {
             typing: None,
             memo: FxHashMap::default(),
             names: FxHashMap::default(),
+            commented: Vec::new(),
         }
     }
 

@@ -98,6 +98,12 @@ impl Lowerer<'_> {
             }
             ("required", &[message, value]) => {
                 let (pure, empty) = (self.read(value), self.ir.str(""));
+                if self.ir.default_of(pure).is_some_and(|default| default.as_str().is_some()) {
+                    let is_filled = self.ir.truthy(pure);
+                    let is_missing = self.ir.not(is_filled);
+                    self.refuse(is_missing, message);
+                    return Some(self.ir.sure(pure));
+                }
                 let missing = [self.ir.is(Kinds::NULL, pure), self.ir.equal(pure, empty)];
                 let missing = self.ir.or(&missing);
                 self.refuse(missing, message);

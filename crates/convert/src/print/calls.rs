@@ -18,10 +18,7 @@ impl Printer<'_> {
         let mut printed = Vec::new();
         for (&arg, &(parameter, takes)) in args.iter().zip(function.parameters) {
             let arg = match takes {
-                Takes::Context
-                    if parameter != "context"
-                        && (self.ir.is_empty_join(arg) || *self.ir.head(arg) == Head::Null) =>
-                {
+                Takes::Context if parameter == "known" && self.ir.is_empty_join(arg) => {
                     continue;
                 }
                 Takes::List => self.ir.join(Monoid::List, &[arg]),

@@ -208,6 +208,11 @@ impl Recovery<'_> {
                 None => (Lead::Bare(rows.len() > first), rest),
             };
             let (value, comment) = split_comment(after);
+            self.ir.commented.extend(
+                comment
+                    .iter()
+                    .filter_map(|atom| if let Atom::Hole(text, _) = atom { Some(*text) } else { None }),
+            );
             if let [Part::Text(comment)] = &parts(comment)[..] {
                 comments.push(comment.trim_start_matches('#').trim_end().to_owned());
             }

@@ -56,11 +56,11 @@ List: {
 	}][0] @native(of)
 }
 
-// Values without their deleted defaults: the null fields of maps outside lists. Given the defaults,
-// it keeps a null that deletes none of them.
+// Values without their deleted defaults: the null fields of maps outside lists. Unless `defaults` is
+// null, it keeps a null that deletes none of them.
 Prune: {
 	of:       _
-	defaults: *null | _
+	defaults: _
 	out: [for given in json.Unmarshal(json.Marshal([{data: of, known: defaults}])) {
 		[
 			if (given.data & {}) != _|_ && strings.Contains(json.Marshal(given.data), ":null") {

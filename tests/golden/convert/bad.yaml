@@ -1,0 +1,4 @@
+# Staging.
+replicaCount: two
+image:
+  pullPolcy: Always
