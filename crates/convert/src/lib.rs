@@ -123,10 +123,7 @@ fn with_strict(
     // The evaluator reports only so many errors at a time.
     loop {
         let (files, known) = (files(&excused)?, excused.len());
-        let package = Package::from_files(
-            files.iter().map(|(path, text)| (path.clone(), text.clone().into_bytes())).collect(),
-            builder.sources,
-        )?;
+        let package = load_package(files.iter(), builder.sources)?;
         for values in examples.iter().map(|example| &example.values).chain([&UserValues::default()]) {
             excused.extend(package.broken_limits(values).into_iter().filter_map(|error| error.path.clone()));
         }
@@ -134,6 +131,16 @@ fn with_strict(
             return Ok(files);
         }
     }
+}
+
+fn load_package<'a>(
+    files: impl Iterator<Item = (&'a String, &'a String)>,
+    sources: &SourceMap,
+) -> Result<Package, Diagnostics> {
+    Package::from_files(
+        files.map(|(path, text)| (path.clone(), text.clone().into_bytes())).collect(),
+        sources,
+    )
 }
 
 /// The values files under `ci/`. One that does not parse is no example of anything.

@@ -37,15 +37,12 @@ pub fn check_values(
 /// templates costs more than rendering them, and is then unlikely to find anything.
 fn follows_defaults(values: &Node, defaults: &Node) -> bool {
     match (values.as_map(), defaults.as_map()) {
-        (Some(given), Some(known)) => {
-            known.is_empty() && given.is_empty()
-                || given.iter().all(|(key, value)| {
-                    known.get(key).is_some_and(|default| {
-                        default.as_map().is_some_and(|map| map.is_empty()) && value.as_map().is_some()
-                            || follows_defaults(value, default)
-                    })
-                })
-        }
+        (Some(given), Some(known)) => given.iter().all(|(key, value)| {
+            known.get(key).is_some_and(|default| {
+                default.as_map().is_some_and(|map| map.is_empty()) && value.as_map().is_some()
+                    || follows_defaults(value, default)
+            })
+        }),
         _ => values.is_null() || defaults.is_null() || Kinds::of(values) == Kinds::of(defaults),
     }
 }

@@ -261,10 +261,9 @@ fn split(
 }
 
 fn manifests(crds: &Node, chart: &str, found: &mut Vec<Manifest>) -> Result<(), Diagnostics> {
-    let whole = [(&Str::from("crds.yaml"), crds)].map(|(key, node)| (key.clone(), node));
     let files = match crds.as_map().filter(|_| crds.str_in(&["kind"]).is_none()) {
-        Some(map) => map.iter().map(|(key, node)| (key.clone(), node)).collect(),
-        None => whole.to_vec(),
+        Some(map) => map.iter().map(|(key, node)| (key.as_str(), node)).collect(),
+        None => vec![("crds.yaml", crds)],
     };
     for (key, node) in files {
         if key.starts_with(SUBCHART) {

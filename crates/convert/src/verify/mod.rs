@@ -11,7 +11,7 @@ use cuechart_helm::{Chart, RenderOptions, UserValues, is_refusal, render};
 use cuechart_package::{DEFINES, Options, Package};
 
 use crate::build::{Built, Level, Levels};
-use crate::{Example, Verified};
+use crate::{Example, Verified, load_package};
 use compare::Allowance;
 
 /// The objects of each template file.
@@ -102,10 +102,7 @@ impl<'a> Verifier<'a> {
     ) -> Result<Findings, Diagnostics> {
         let load = |has_defines: bool| {
             let files = files.iter().filter(|(path, _)| has_defines || *path != DEFINES);
-            Package::from_files(
-                files.map(|(path, text)| (path.clone(), text.clone().into_bytes())).collect(),
-                self.sources,
-            )
+            load_package(files, self.sources)
         };
         // The chart's own text must work without the templates that are kept for users' text.
         let (plain, mut with_defines) = (load(false)?, None);
