@@ -19,6 +19,8 @@ fn main() {
     if variable("TARGET") == "x86_64-unknown-linux-gnu" && variable("OPT_LEVEL") == "3" && !has_own_linker {
         println!("cargo::rustc-link-arg-bins=-T{}/{LAYOUT}", variable("CARGO_MANIFEST_DIR"));
         println!("cargo::rerun-if-changed={LAYOUT}");
+        // With the unwinder linked in, a start loads no library but libc.
+        println!("cargo::rustc-link-arg-bins=-Wl,--push-state,--whole-archive,-l:libgcc_eh.a,--pop-state");
     }
     println!("cargo::rerun-if-changed=build.rs");
 }

@@ -6,6 +6,8 @@ mod fetch_flags;
 mod flags;
 mod heap;
 mod machine;
+#[cfg(all(target_os = "linux", target_env = "gnu", not(target_feature = "crt-static")))]
+mod math;
 mod output;
 mod progress;
 mod report;

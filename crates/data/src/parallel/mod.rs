@@ -3,10 +3,21 @@
 //! Most work here takes a millisecond, which is what starting and joining a thread can cost. So the helpers are
 //! started once, and nobody waits for one that has not begun: on a busy machine the caller does it all.
 
+#[cfg(target_os = "linux")]
+mod cores;
+#[cfg(not(target_os = "linux"))]
+mod cores {
+    pub(super) fn count() -> usize {
+        std::thread::available_parallelism().map_or(1, usize::from)
+    }
+
+    pub(super) fn move_off_this_one(_: &std::thread::JoinHandle<()>) {}
+}
+
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Mutex, OnceLock, PoisonError};
 
-use rayon_core::{ThreadPool, ThreadPoolBuilder};
+use rayon_core::{ThreadBuilder, ThreadPool, ThreadPoolBuilder};
 
 use crate::limits::NESTING;
 
@@ -22,16 +33,14 @@ static POOL: OnceLock<Option<ThreadPool>> = OnceLock::new();
 /// thread. Call it after setting the [limits](crate::limits), which size their stacks.
 pub fn start() {
     POOL.get_or_init(|| {
-        let cores = std::thread::available_parallelism().map_or(1, usize::from);
-        let builder = ThreadPoolBuilder::new()
-            .num_threads(Some(cores.min(MOST_THREADS)).filter(|&threads| threads > 1)?)
-            .use_current_thread()
-            .stack_size(NESTING.get().max(64) * STACK_BYTES_PER_LEVEL);
-        let leave_core = way_off_this_core();
-        let pool = builder.start_handler(move |_| leave_core()).build().ok();
-        // A helper that starts on this core has to run once to leave it.
-        std::thread::yield_now();
-        pool
+        let threads = Some(cores::count().min(MOST_THREADS)).filter(|&threads| threads > 1)?;
+        let stack_bytes = NESTING.get().max(64) * STACK_BYTES_PER_LEVEL;
+        let spawn = |helper: ThreadBuilder| {
+            let thread = std::thread::Builder::new().stack_size(stack_bytes).spawn(|| helper.run())?;
+            cores::move_off_this_one(&thread);
+            Ok(())
+        };
+        ThreadPoolBuilder::new().num_threads(threads).use_current_thread().spawn_handler(spawn).build().ok()
     });
 }
 
@@ -91,25 +100,6 @@ pub fn ahead(fill: impl FnOnce() + Send + 'static) {
 /// Between the steps of work that is done [`ahead`], does any that somebody is waiting for.
 pub fn give_way() {
     while pool().and_then(ThreadPool::yield_now) == Some(rayon_core::Yield::Executed) {}
-}
-
-/// In a virtual machine, Linux leaves a new thread on its parent's core for milliseconds, which is as long
-/// as most work here takes. So the thread moves itself once, and may then run anywhere again.
-fn way_off_this_core() -> impl Fn() + Send + Sync {
-    #[cfg(target_os = "linux")]
-    let core = rustix::thread::sched_getcpu();
-    move || {
-        #[cfg(target_os = "linux")]
-        if let Ok(allowed) = rustix::thread::sched_getaffinity(None)
-            && core < rustix::thread::CpuSet::MAX_CPU
-        {
-            let mut others = allowed;
-            others.unset(core);
-            // Where that is refused, the work is only slower.
-            let _ = rustix::thread::sched_setaffinity(None, &others);
-            let _ = rustix::thread::sched_setaffinity(None, &allowed);
-        }
-    }
 }
 
 #[cfg(test)]
