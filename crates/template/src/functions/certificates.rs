@@ -1,14 +1,9 @@
 //! Sprig's private keys and X.509 certificates.
 
-use cuechart_data::go::decode_base64;
 use std::net::IpAddr;
 
-use crypto_bigint::{
-    BoxedUint, FixedInteger, Limb, RandomBits, RandomMod, U1024, U2048, UnsignedWithMontyForm,
-};
-use crypto_primes::hazmat::{SetBits, SmallFactorsSieveFactory};
-use crypto_primes::{Flavor, is_prime, sieve_and_find};
-use cuechart_data::parallel;
+use crypto_bigint::{U1024, U2048};
+use cuechart_data::go::decode_base64;
 use rand::RngExt;
 use rcgen::{
     BasicConstraints, CertificateParams, DistinguishedName, DnType, ExtendedKeyUsagePurpose, IsCa, Issuer,
@@ -17,8 +12,6 @@ use rcgen::{
 use rsa::PrivateKey;
 use rsa::pkcs1::{DecodeRsaPrivateKey, EncodeRsaPrivateKey};
 use rsa::pkcs8::EncodePrivateKey;
-use std::sync::atomic::{AtomicUsize, Ordering};
-use std::sync::{Mutex, PoisonError};
 use x509_parser::prelude::{GeneralName, X509Certificate};
 
 use crate::{Engine, Error, Function, GoType, Result, Struct, Value, bail, function};
@@ -72,36 +65,11 @@ fn placeholder(engine: &Engine, label: &str, arguments: &[Value]) -> Result<Stri
     Ok(to_pem(label, &engine.random(label, &arguments[..1])?.random::<[u8; 32]>()))
 }
 
-/// A key whose two primes are each a `Prime`. All cores search, since that can take longer than all the rest.
-fn rsa_key<Prime>() -> Result<String>
-where
-    Prime: UnsignedWithMontyForm + FixedInteger + RandomBits + RandomMod + Into<BoxedUint>,
-{
-    const EXPONENT: u32 = 65537;
-    let bits = Prime::LIMBS as u32 * Limb::BITS;
-    crate::work::spend(crate::work::STEPS_OF_A_KEY * (bits as usize / 1024).pow(2))?;
-    let (found, count) = (Mutex::new(Vec::new()), AtomicUsize::new(0));
-    let is_done = || count.load(Ordering::Relaxed) >= 2;
-    let search = || -> std::result::Result<(), crypto_primes::Error> {
-        while !is_done() {
-            let sieves = SmallFactorsSieveFactory::<Prime>::new(Flavor::Any, bits, SetBits::TwoMsb)?;
-            let ends = |_: &mut _, candidate: &Prime| is_done() || is_prime(Flavor::Any, candidate);
-            // Once the search is done, the candidate that ends it has not been tested.
-            if let Some(prime) = sieve_and_find(&mut rand::rng(), sieves, ends)?.filter(|_| !is_done()) {
-                found.lock().unwrap_or_else(PoisonError::into_inner).push(prime.into());
-                count.fetch_add(1, Ordering::Relaxed);
-            }
-        }
-        Ok(())
-    };
-    parallel::run(usize::MAX, search).into_iter().try_for_each(|result| result.map_err(failed))?;
-    let mut primes: Vec<BoxedUint> = found.into_inner().unwrap_or_else(PoisonError::into_inner);
-    primes.truncate(2);
-    match PrivateKey::from_primes(primes, EXPONENT.into()) {
-        Ok(key) => Ok(to_pem("RSA PRIVATE KEY", key.to_pkcs1_der().map_err(failed)?.as_bytes())),
-        // One pair in 30,000 does not go with the exponent.
-        Err(_) => rsa_key::<Prime>(),
-    }
+/// A key whose two primes each have `LIMBS` words.
+fn rsa_key<const LIMBS: usize>() -> Result<String> {
+    crate::work::spend(crate::work::STEPS_OF_A_KEY * (LIMBS / U1024::LIMBS).pow(2))?;
+    let key = super::rsa_key::generate::<LIMBS>().map_err(failed)?;
+    Ok(to_pem("RSA PRIVATE KEY", key.to_pkcs1_der().map_err(failed)?.as_bytes()))
 }
 
 fn private_key(engine: &Engine, arguments: &[Value]) -> Result<String> {
@@ -109,7 +77,7 @@ fn private_key(engine: &Engine, arguments: &[Value]) -> Result<String> {
         "" | "rsa" | "ecdsa" | "ed25519" if engine.deterministic => {
             return placeholder(engine, "PRIVATE KEY", arguments);
         }
-        "" | "rsa" => return rsa_key::<U2048>(),
+        "" | "rsa" => return rsa_key::<{ U2048::LIMBS }>(),
         "ecdsa" => &rcgen::PKCS_ECDSA_P256_SHA256,
         "ed25519" => &rcgen::PKCS_ED25519,
         "dsa" => bail!("DSA keys are obsolete and not supported; use rsa, ecdsa or ed25519"),
@@ -198,7 +166,7 @@ fn issue(engine: &Engine, arguments: &[Value], role: Role, key: Option<&Value>) 
     let key = match key {
         Some(key) => key.text().to_owned(),
         None if engine.deterministic => placeholder(engine, "RSA PRIVATE KEY", arguments)?,
-        None => rsa_key::<U1024>()?,
+        None => rsa_key::<{ U1024::LIMBS }>()?,
     };
     if engine.deterministic {
         return Ok(certificate(placeholder(engine, "CERTIFICATE", arguments)?, key));

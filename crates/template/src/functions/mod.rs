@@ -14,6 +14,7 @@ mod lists;
 mod math;
 mod paths;
 mod patterns;
+mod rsa_key;
 mod strings;
 mod time;
 mod versions;
