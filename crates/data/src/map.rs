@@ -112,9 +112,12 @@ impl Map {
 
     /// Removes `key`, keeping the order of the rest.
     pub fn remove(&mut self, key: &str) -> Option<Node> {
-        let entry = self.entries.remove(self.position(key)?);
-        self.reindex();
-        Some(entry.node)
+        let at = self.position(key)?;
+        if let Some(index) = &mut self.index {
+            index.remove(key);
+            index.values_mut().for_each(|other| *other -= usize::from(*other > at));
+        }
+        Some(self.entries.remove(at).node)
     }
 
     /// Keeps the entries for which `keep` holds.
