@@ -213,6 +213,12 @@ pub fn check_entries<'t>(texts: impl IntoIterator<Item = &'t str> + Clone) -> Re
     ENTRIES.check(texts.into_iter().map(entries).sum(), "the text has too many lines and items")
 }
 
+/// The items, unless they are more than [`LOOP_LENGTH`]. No more than that are made.
+pub fn gather<T>(items: impl Iterator<Item = T>) -> Result<Vec<T>, Diagnostic> {
+    let items: Vec<T> = items.take(LOOP_LENGTH.get() + 1).collect();
+    LOOP_LENGTH.check(items.len(), "the list is too long").map(|()| items)
+}
+
 /// All of a stream, which messages call `name`, unless that passes [`FILE_SIZE`].
 pub fn read(name: &Path, stream: impl Read, expected_bytes: usize) -> Result<Vec<u8>, Diagnostic> {
     let too_large = || FILE_SIZE.error(&format!("{} is too large", name.display()));

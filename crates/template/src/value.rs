@@ -158,12 +158,11 @@ impl Value {
             Value::Float(value) => (*value).into(),
             Value::String(text) => text.clone().into(),
             Value::Bytes(bytes) => data_encoding::BASE64.encode(bytes).into(),
-            Value::List(list) => list
-                .items
-                .iter()
-                .map(|item| item.to_node_at(depth + 1, typed))
-                .collect::<Result<Vec<_>>>()?
-                .into(),
+            Value::List(list) => {
+                work::spend(work::STEPS_OF_A_COPY)?;
+                let items = list.items.iter().map(|item| item.to_node_at(depth + 1, typed));
+                items.collect::<Result<Vec<_>>>()?.into()
+            }
             Value::Dict(dict) => match dict.untouched().filter(|_| !typed) {
                 Some(map) => {
                     let data = Data::Map(map);
@@ -171,6 +170,7 @@ impl Value {
                     data.into()
                 }
                 None => {
+                    work::spend(work::STEPS_OF_A_COPY)?;
                     let entries = dict.entries();
                     let pairs = entries
                         .iter()

@@ -16,7 +16,10 @@ thread_local! {
 pub(crate) const STEPS_OF_A_KEY: usize = 250_000;
 
 /// Hashing a password with bcrypt or scrypt.
-pub(crate) const STEPS_OF_A_HASH: usize = 1_250_000;
+pub(crate) const STEPS_OF_A_HASH: usize = 1_750_000;
+
+/// Copying a list or a dict into plain data, without its items. Most of that is getting fresh memory.
+pub(crate) const STEPS_OF_A_COPY: usize = 16;
 
 /// Finding a template and giving it a frame.
 pub(crate) const STEPS_OF_A_CALL: usize = 6;
@@ -78,10 +81,4 @@ pub(crate) fn check_length(bytes: usize) -> Result<()> {
 
 pub(crate) fn check_count(count: u128) -> Result<()> {
     Ok(LOOP_LENGTH.check(count.try_into().unwrap_or(usize::MAX), "the list or the loop is too long")?)
-}
-
-/// The items, unless they are too many for one list. No more than that are made.
-pub(crate) fn gather<T>(items: impl Iterator<Item = T>) -> Result<Vec<T>> {
-    let items: Vec<T> = items.take(LOOP_LENGTH.get() + 1).collect();
-    check_count(items.len() as u128).map(|()| items)
 }

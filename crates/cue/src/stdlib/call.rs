@@ -222,8 +222,7 @@ impl<'a> Call<'_, 'a> {
 
     /// The items, unless they are too many for one list. No more than that are made.
     pub fn gather<T>(&self, items: impl Iterator<Item = T>) -> Res<'a, Vec<T>> {
-        let items: Vec<T> = items.take(cuechart_data::limits::LOOP_LENGTH.get() + 1).collect();
-        self.session.limit_length(items.len(), self.span).map(|()| items)
+        self.session.within_limits(cuechart_data::limits::gather(items), self.span)
     }
 
     pub fn expr_of(&self, result: impl IntoOp<'a>) -> &'a Expr<'a> {

@@ -2,9 +2,10 @@
 
 use std::rc::Rc;
 
+use cuechart_data::limits::gather;
 use cuechart_data::regex::{self, Regex};
 
-use crate::work::{check_count, gather, spend};
+use crate::work::{check_count, spend};
 use crate::{Function, Result, Value, function, types};
 
 pub(super) const FUNCTIONS: &[Function] = &[
@@ -17,8 +18,8 @@ pub(super) const FUNCTIONS: &[Function] = &[
     }),
     function("regexFindAll mustRegexFindAll", "ssi", |_, a| {
         let regex = compile(a[0].text())?;
-        gather(regex.find_iter(a[1].text()).take(limit(&a[2])).map(|found| found.as_str()))
-            .map(strings_or_nil)
+        let matches = regex.find_iter(a[1].text()).take(limit(&a[2])).map(|found| found.as_str());
+        Ok(strings_or_nil(gather(matches)?))
     }),
     function("regexReplaceAll mustRegexReplaceAll", "sss", |_, a| replace(a, false)),
     function("regexReplaceAllLiteral mustRegexReplaceAllLiteral", "sss", |_, a| replace(a, true)),

@@ -1,8 +1,9 @@
 //! Sprig's string functions. Positions count bytes, as in Go.
 
 use cuechart_data::Str;
+use cuechart_data::limits::gather;
 
-use crate::work::{check_length, gather};
+use crate::work::check_length;
 use crate::{Dict, Function, Result, Value, bail, bytes, format, function, strconv, types};
 
 pub(super) const FUNCTIONS: &[Function] = &[
@@ -170,7 +171,7 @@ fn wrap(text: &str, width: i64, line_break: &str, breaks_words: bool) -> Result<
 /// Go's `SplitN`, in which an empty separator splits between characters.
 fn split<'t>(text: &'t str, separator: &str, most: usize) -> Result<Vec<&'t str>> {
     if !separator.is_empty() {
-        return gather(text.splitn(most, separator));
+        return Ok(gather(text.splitn(most, separator))?);
     }
     let starts = gather(text.char_indices().map(|(at, _)| at).take(most))?;
     let ends = starts.iter().copied().skip(1).chain([text.len()]);
