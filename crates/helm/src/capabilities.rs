@@ -5,6 +5,9 @@ use cuechart_data::{Diagnostic, Str};
 /// The version that is assumed when none is given.
 pub const DEFAULT_KUBE_VERSION: &str = "v1.34.0";
 
+/// The minor number of [`DEFAULT_KUBE_VERSION`].
+pub const DEFAULT_KUBE_MINOR: u32 = 34;
+
 /// What Helm 4.2 takes to be served when it has no cluster to ask, whatever the version.
 pub const DEFAULT_API_VERSIONS: &[&str] = &[
     "v1",
@@ -99,7 +102,7 @@ impl Default for KubeVersion {
             version: DEFAULT_KUBE_VERSION.into(),
             plain: DEFAULT_KUBE_VERSION.into(),
             major: 1,
-            minor: 34,
+            minor: DEFAULT_KUBE_MINOR,
         }
     }
 }

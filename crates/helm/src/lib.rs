@@ -23,7 +23,9 @@ mod values;
 mod values_schema;
 
 pub use archive::{pack, unpack};
-pub use capabilities::{Capabilities, DEFAULT_API_VERSIONS, DEFAULT_KUBE_VERSION, KubeVersion};
+pub use capabilities::{
+    Capabilities, DEFAULT_API_VERSIONS, DEFAULT_KUBE_MINOR, DEFAULT_KUBE_VERSION, KubeVersion,
+};
 pub use chart::{Chart, ChartFile, TemplateFile};
 pub use coalesce::{Nulls, coalesce_tables};
 pub use cuechart_template::{Draw, Draws, Origin};

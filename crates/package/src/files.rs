@@ -39,7 +39,7 @@ const CONSTRAINTS_FILE: &str = "cue.mod/pkg/cuechart.dev/k8s/k8s.cue";
 const CONSTRAINTS: &str = include_str!("../kubernetes/k8s.cue");
 const GENERATED_FILE: &str = "types_gen.cue";
 /// The minor version of Kubernetes whose types an import gets, unless they are vendored.
-pub const KUBERNETES_MINOR: u32 = 34;
+pub const KUBERNETES_MINOR: u32 = cuechart_helm::DEFAULT_KUBE_MINOR;
 
 /// A module's own files. A library that it does not carry comes from this program: `cuechart.dev/helm`,
 /// `cuechart.dev/k8s`, and Kubernetes' types under `k8s.io`.

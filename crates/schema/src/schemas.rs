@@ -147,9 +147,7 @@ impl Schemas {
 
     /// The minor version that dropped a kind's API version, and what replaces it.
     fn removal(&self, api_version: &str, kind: &str) -> Option<(u32, &'static str)> {
-        let starts = memchr::memmem::find_iter(REMOVED.as_bytes(), api_version);
-        starts.filter(|&at| at == 0 || REMOVED.as_bytes()[at - 1] == b'\n').find_map(|at| {
-            let line = REMOVED[at..].lines().next()?;
+        REMOVED.lines().filter(|line| line.starts_with(api_version)).find_map(|line| {
             let [own, kinds, minor, successor] = line.split('\t').collect::<Vec<_>>()[..] else {
                 return None;
             };
