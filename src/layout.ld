@@ -5,16 +5,15 @@ SECTIONS { .text.usual : {
   .text*._RNvMNt*5alloc6stringNtB2_6String15from_utf8_lossy*
   .text*._RNvMs0_NtNtNt*3std3sys6thread4unixNtB5_6Thread3new*
   .text*._RNvMs0_NtNtNtNt*3std3sys4sync4once5futexNtB5_4Once4call*
-  .text*._RNvMs16_Nt*3std4pathNtB6_4Path12__starts_with*
   .text*._RNvMs16_Nt*3std4pathNtB6_4Path13__strip_prefix*
   .text*._RNvMs16_Nt*3std4pathNtB6_4Path5__join*
-  .text*._RNvMs16_Nt*3std4pathNtB6_4Path6is_dir*
   .text*._RNvMs2_Nt*5alloc7raw_vecNtB5_11RawVecInner10deallocate*5gimli*
   .text*._RNvMs3_Nt*5alloc7raw_vecINtB5_6RawVecINtNtB7_3vec3VechEE8grow_one*3std*
   .text*._RNvMs3_NtNt*4core3ffi5c_strNtB5_4CStr19from_bytes_with_nul*
   .text*._RNvMs4_Nt*5alloc7raw_vecNtB5_11RawVecInner11finish_grow*5gimli*
   .text*._RNvMs4_Nt*5alloc7raw_vecNtB5_11RawVecInner14grow_amortized*5gimli*
   .text*._RNvMs8_Nt*3std4pathNtB5_10Components7as_path*
+  .text*._RNvMs_NtNt*3std6thread6threadNtB4_6Thread3new*
   .text*._RNvMs_NtNt*3std6thread9spawnhookNtB4_15ChildSpawnHooks3run*
   .text*._RNvMsa_Nt*4core3fmtNtB5_9Formatter12pad_integral*
   .text*._RNvMsa_Nt*4core3fmtNtB5_9Formatter3pad*
@@ -29,7 +28,6 @@ SECTIONS { .text.usual : {
   .text*._RNvNt*4core3fmt5write*
   .text*._RNvNtNt*10std_detect6detect5cache21detect_and_initialize*
   .text*._RNvNtNt*3std3sys2fs8metadata*
-  .text*._RNvNtNt*3std6thread9functions21available_parallelism*
   .text*._RNvNtNt*3std6thread9spawnhook15run_spawn_hooks*
   .text*._RNvNtNt*4core3str8converts9from_utf8*
   .text*._RNvNtNt*4core5slice6memchr7memrchr*
@@ -42,7 +40,6 @@ SECTIONS { .text.usual : {
   .text*._RNvXs2_NtNt*4core3str5lossyNtB5_10Utf8ChunksNtNtNtNtB9_4iter6traits8iterator8Iterator4next*
   .text*._RNvXs3_Nt*4core4bstrNtB5_7ByteStrNtNtB7_3fmt7Display3fmt*
   .text*._RNvXs4_Nt*5alloc6stringNtB5_6StringNtNt*4core5clone5Clone5clone*
-  .text*._RNvXs7_Nt*3std2fsRNtB5_4FileNtNtB7_2io4Read14read_to_string*
   .text*._RNvXs8_NtNtNt*4core3fmt3num3impmNtB9_7Display3fmt*
   .text*._RNvXsZ_Nt*5alloc6stringNtB5_6StringNtNt*4core3fmt5Write9write_str*
   .text*._RNvXs_NtNt*4core3str7patternNtB4_12CharSearcherNtB4_8Searcher10next_match*
@@ -52,12 +49,13 @@ SECTIONS { .text.usual : {
   .text*._RNvXsq_Nt*5alloc6stringNtB5_6StringNtNt*4core3fmt7Display3fmt*
   .text*._RNvXst_NtNt*4core3str7patternReNtB5_7Pattern15is_contained_in*
   .text*._ZN10rayon_core5sleep5Sleep16wake_any_threads17h*
+  .text*._ZN10rayon_core5sleep5Sleep3new17h*
   .text*._ZN10rayon_core8registry12WorkerThread15wait_until_cold17h*
   .text*._ZN10rayon_core8registry13ThreadBuilder3run17h*
   .text*._ZN10rayon_core8registry8Registry14inject_or_push17h*
   .text*._ZN117_$LT$rayon_core..registry..WorkerThread$u20$as$u20$core..convert..From$LT$rayon_core..registry..ThreadBuilder$GT$$GT$4from17h*
   .text*._ZN121_$LT$clap_builder..builder..command..Command$u20$as$u20$core..ops..index..Index$LT$$RF$clap_builder..util..id..Id$GT$$GT$5index17h*
-  .text*._ZN126_$LT$clap_builder..builder..value_parser..BoolValueParser$u20$as$u20$clap_builder..builder..value_parser..TypedValueParser$GT$15possible_values17h*
+  .text*._ZN124_$LT$$LT$ecow..vec..EcoVec$LT$T$GT$$u20$as$u20$core..ops..drop..Drop$GT$..drop..Dealloc$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
   .text*._ZN126_$LT$clap_builder..builder..value_parser..BoolValueParser$u20$as$u20$clap_builder..builder..value_parser..TypedValueParser$GT$9parse_ref17h*
   .text*._ZN129_$LT$clap_builder..builder..value_parser..PathBufValueParser$u20$as$u20$clap_builder..builder..value_parser..TypedValueParser$GT$5parse17h*
   .text*._ZN129_$LT$clap_builder..builder..value_parser..PathBufValueParser$u20$as$u20$clap_builder..builder..value_parser..TypedValueParser$GT$9parse_ref17h*
@@ -88,6 +86,7 @@ SECTIONS { .text.usual : {
   .text*._ZN13cuechart_helm8metadata8Metadata9from_node17h*
   .text*._ZN13cuechart_helm8rendered8Manifest13all_documents17h*
   .text*._ZN15crossbeam_epoch8internal6Global7collect17h*
+  .text*._ZN15cuechart_schema3api3Api7prepare17h*
   .text*._ZN15cuechart_schema6schema6Schema9from_node17h*
   .text*._ZN16cuechart_package7package7Package5is_at17h*
   .text*._ZN17cuechart_registry6places6Places16from_environment17h*
@@ -102,13 +101,13 @@ SECTIONS { .text.usual : {
   .text*._ZN6memchr4arch6x86_646memchr11memrchr_raw6detect17h*
   .text*._ZN6memchr6memmem8searcher18searcher_kind_avx217h*
   .text*._ZN6miette8handlers5theme15ThemeCharacters7unicode17h*
-  .text*._ZN6rustix7backend13vdso_wrappers11init_getcpu17h*
   .text*._ZN7stacker5_grow17h*
   .text*._ZN7walkdir2os5linux3dir9DirCursor7advance17h*
   .text*._ZN7walkdir6cursor9traversal6Cursor4next17h*
+  .text*._ZN82_$LT$walkdir..os..linux..dir..DirCursorBuffer$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
   .text*._ZN82_$LT$walkdir..walk..IntoIter$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4next17h*
+  .text*._ZN84_$LT$cuechart_helm..capabilities..Capabilities$u20$as$u20$core..default..Default$GT$7default17h*
   .text*._ZN87_$LT$cuechart_helm..capabilities..KubeVersion$u20$as$u20$core..str..traits..FromStr$GT$8from_str17h*
-  .text*._ZN88_$LT$rayon_core..registry..DefaultSpawn$u20$as$u20$rayon_core..registry..ThreadSpawn$GT$5spawn17h*
   .text*._ZN8clap_lex9ParsedArg7is_long17h*
   .text*._ZN8clap_lex9ParsedArg7to_long17h*
   .text*._ZN8clap_lex9ParsedArg8to_short17h*
@@ -152,6 +151,7 @@ SECTIONS { .text.usual : {
   .text*.realloc*
   .text*.rust_psm_on_stack*
   .text*.rust_psm_stack_direction*
+  .text*.sched_getcpu*
   .text*.sched_yield*
   .text*.sigaction*
   .text*.sigaltstack*
@@ -161,14 +161,16 @@ SECTIONS { .text.usual : {
   .text*.syscall*
   .text*.sysconf*
   .text*.tcgetattr*
+  .text*0055c11c6cc4c234E*
   .text*02a8583f69f129edE*
+  .text*0fb8c59f64a2c828E*
   .text*122582b3e80a9bf5E*
+  .text*148b11fdd3814b6cE*
   .text*16323fd0ff7e5defE*
   .text*16397f75c8dfd945E*
   .text*16df7e8f0359a07eE*
-  .text*1d06e9b45ca471e7E*
+  .text*1d333387bd90c824E*
   .text*1dcbf8f70e824382E*
-  .text*204bbbfd0541dbb6E*
   .text*25642f7bc0cf2cafE*
   .text*290a0b8acd5b0768E*
   .text*2acd9952d214788eE*
@@ -177,44 +179,45 @@ SECTIONS { .text.usual : {
   .text*2fbc1067de12384eE*
   .text*2ff3c1456ed9faa2E*
   .text*317b124bbcbfdea4E*
+  .text*34e074a3c3514f72E*
   .text*377457c976aef58aE*
   .text*3ad65344bde67674E*
-  .text*3df40e8ce675279aE*
   .text*3ea8ed85ef08dc7eE*
   .text*3f2b485e8f9851cdE*
   .text*3f3d28a9e51fae08E*
   .text*3f673fdc61e2ff20E*
-  .text*429c087287987eeaE*
+  .text*44fffdadb1d6a410E*
   .text*4af00799806953b8E*
   .text*4db2c48cb8073248E*
   .text*5399f93156c3449fE*
   .text*5a7909d596585838E*
+  .text*617015823da4d19bE*
   .text*633299b7cc3b3761E*
-  .text*6697e1c769f71200E*
   .text*6725e4ed158160c4E*
-  .text*67385964723a6e68E*
   .text*68db85de44a5f01eE*
   .text*6b94166729846a73E*
-  .text*6e06962e1ad5f51eE*
+  .text*6da4fd8f0b6cc213E*
   .text*6e1742d10e8bbed0E*
   .text*6e9e216a98c912bfE*
   .text*705f673cfbc37057E*
   .text*710a33b7c7708792E*
   .text*72199951f948eaebE*
-  .text*794d223b425947e1E*
+  .text*74874ec6e8113c23E*
+  .text*77f346be5daa495cE*
+  .text*7bbe770bd869efa4E*
   .text*7d6456a4c32c871bE*
-  .text*85e542e4c8a81b43E*
   .text*863196c65e72a128E*
-  .text*8a11dd64d1b7b5b2E*
+  .text*8698f2ff18134f0aE*
+  .text*8980b149f0dcbc82E*
   .text*8b44067a21f96cc9E*
   .text*8c37b5608809195cE*
   .text*8ddc25edc3892c88E*
-  .text*929df41f354fa626E*
   .text*98bcd9f92e4641aaE*
   .text*9b040459d88e30f8E*
   .text*9e70063f621fb10fE*
   .text*a16c34970362808eE*
   .text*a4ad080a4f5f9b79E*
+  .text*a705b05666325adaE*
   .text*a7ef7e9a5c30f73aE*
   .text*a975f115bbd9cd7eE*
   .text*aab38919618a69a1E*
@@ -223,34 +226,30 @@ SECTIONS { .text.usual : {
   .text*b52c94a46429209eE*
   .text*b591cfdc0ceda9b2E*
   .text*b80fff1db195c3e4E*
+  .text*b95abb9c64904976E*
   .text*bb82e9304175bfc8E*
   .text*bc3972f4faca3031E*
-  .text*bd8b59220ab86c37E*
   .text*bdc8092a943b12efE*
-  .text*c4046586eed31934E*
-  .text*c524cbd7f61c1b3fE*
-  .text*cb4c842ad1119d0bE*
   .text*cb76cdfbc30a56a5E*
-  .text*d90a17bedf3d3310E*
+  .text*d7602d426c2c7dd8E*
   .text*db5c79558e8f215eE*
   .text*de47662b2c1fd8b9E*
   .text*e02e9196caa90f1cE*
-  .text*e2ca3632f204f73bE*
   .text*e3eb3ad98096d12bE*
   .text*e4772e15b86ce3a0E*
   .text*e4bfb4bdcd0525e3E*
-  .text*e4e6d94ecf355163E*
-  .text*ec40040a8abc8d5fE*
   .text*ee04ed9e8a46dad9E*
   .text*f329ec53dec60cefE*
-  .text*f87be6cfa212472fE*)
+  .text*f5b7ed287a3ed853E*
+  .text*f87be6cfa212472fE*
+  .text*f8bc461e743fe158E*
+  .text*ffbfc29c2c701a2fE*)
 *.alloc.*(.text*._RINvNvMs2_Nt*5alloc7raw_vecINtB8_11RawVecInnerpE7reserve21do_reserve_and_handleNtNtBa_5alloc6GlobalEBa_*
   .text*._RNvMs4_Nt*5alloc7raw_vecNtB5_11RawVecInner11finish_growB7_*)
 *.clap_builder.*(.text*._ZN12clap_builder4util5graph19ChildGraph$LT$T$GT$6insert17h*
   .text*._ZN12clap_builder4util8flat_map18Entry$LT$K$C$V$GT$9or_insert17h*
   .text*._ZN12clap_builder6output5usage5Usage23get_required_usage_from17h*
   .text*._ZN12clap_builder6parser11arg_matcher10ArgMatcher10add_val_to17h*
-  .text*._ZN12clap_builder6parser11arg_matcher10ArgMatcher10subcommand17h*
   .text*._ZN12clap_builder6parser11arg_matcher10ArgMatcher21fill_in_global_values17h*
   .text*._ZN12clap_builder6parser11arg_matcher10ArgMatcher5entry17h*
   .text*._ZN12clap_builder6parser11arg_matcher10ArgMatcher6remove17h*
@@ -279,42 +278,47 @@ SECTIONS { .text.usual : {
   .text*._ZN4core3ptr128drop_in_place$LT$core..option..Option$LT$alloc..boxed..Box$LT$clap_builder..parser..matches..arg_matches..SubCommand$GT$$GT$$GT$17h*
   .text*._ZN4core3ptr149drop_in_place$LT$clap_builder..util..flat_map..FlatMap$LT$clap_builder..util..id..Id$C$clap_builder..parser..matches..matched_arg..MatchedArg$GT$$GT$17h*
   .text*._ZN4core3ptr178drop_in_place$LT$core..iter..adapters..flatten..Flatten$LT$alloc..vec..into_iter..IntoIter$LT$core..option..Option$LT$clap_builder..builder..styled_str..StyledStr$GT$$GT$$GT$$GT$17h*
-  .text*._ZN4core3ptr59drop_in_place$LT$clap_builder..builder..ext..Extensions$GT$17h*
   .text*._ZN4core3ptr62drop_in_place$LT$clap_builder..parser..parser..ParseResult$GT$17h*
   .text*._ZN4core3ptr65drop_in_place$LT$clap_builder..builder..styled_str..StyledStr$GT$17h*
   .text*._ZN4core3ptr89drop_in_place$LT$core..option..Option$LT$clap_builder..parser..parser..PendingArg$GT$$GT$17h*
   .text*._ZN70_$LT$clap_builder..builder..arg..Arg$u20$as$u20$core..clone..Clone$GT$5clone17h*
   .text*091aaf5e312e13f0E*
+  .text*0c8f6c1e62f078e9E*
+  .text*2d818babdc6ae174E*
   .text*3c913dce89074184E*
   .text*6174193921044f78E*
   .text*b887a3dd933e8445E*
   .text*e2707b38ea9be980E*)
-*.compiler_builtins.*(.text*.__floattidf*
-  .text*.fma*)
+*.compiler_builtins.*(.text*.__floattidf*)
 *.core.*(.text*._RNvNvMsa_Nt*4core3fmtNtB7_9Formatter12pad_integral12write_prefix*)
 *.crossbeam_epoch.*(.text*._ZN15crossbeam_epoch4sync9once_lock17OnceLock$LT$T$GT$10initialize17h*
   .text*._ZN15crossbeam_epoch8internal6Global11try_advance17h*
   .text*3103d5b847ce6635E*)
 *.cuechart.*(.text*._RNv*7___rustc12___rust_alloc*
+  .text*._RNv*7___rustc14___rust_dealloc*
   .text*._RNv*7___rustc14___rust_realloc*
+  .text*._RNv*7___rustc19___rust_alloc_zeroed*
   .text*._ZN3std2io8buffered9bufwriter18BufWriter$LT$W$GT$9flush_buf17h*
   .text*._ZN3std2rt10lang_start28_$u7b$$u7b$closure$u7d$$u7d$17h*
   .text*._ZN4core3ptr168drop_in_place$LT$core..iter..adapters..flatten..Flatten$LT$alloc..vec..into_iter..IntoIter$LT$alloc..vec..Vec$LT$clap_builder..util..any_value..AnyValue$GT$$GT$$GT$$GT$17h*
   .text*._ZN4core3ptr178drop_in_place$LT$core..iter..adapters..flatten..Flatten$LT$alloc..vec..into_iter..IntoIter$LT$alloc..vec..Vec$LT$$LP$usize$C$cuechart_schema..finding..Verdict$RP$$GT$$GT$$GT$$GT$17h*
   .text*._ZN4core3ptr362drop_in_place$LT$core..iter..adapters..filter_map..FilterMap$LT$core..iter..adapters..filter..Filter$LT$core..iter..adapters..flatten..Flatten$LT$walkdir..walk..FilterEntry$LT$cuechart..source..leaving_links..$u7b$$u7b$closure$u7d$$u7d$$GT$$GT$$C$walkdir..walk..DirEntry..path_is_symlink$GT$$C$cuechart..source..leaving_links..$u7b$$u7b$closure$u7d$$u7d$$GT$$GT$17h*
   .text*._ZN4core3ptr393drop_in_place$LT$core..iter..adapters..flatten..FlatMap$LT$alloc..vec..into_iter..IntoIter$LT$cuechart..check..trace..Setting$GT$$C$core..iter..adapters..chain..Chain$LT$core..iter..sources..once..Once$LT$cuechart..check..trace..Setting$GT$$C$alloc..vec..into_iter..IntoIter$LT$cuechart..check..trace..Setting$GT$$GT$$C$cuechart..check..trace..Setting..all..$u7b$$u7b$closure$u7d$$u7d$$GT$$GT$17h*
-  .text*._ZN4core3ptr46drop_in_place$LT$cuechart..source..Options$GT$17h*
+  .text*._ZN4core3ptr41drop_in_place$LT$flate2..gz..GzHeader$GT$17h*
   .text*._ZN4core3ptr48drop_in_place$LT$cuechart..flags..CheckFlags$GT$17h*
-  .text*._ZN4core3ptr48drop_in_place$LT$cuechart..flags..ValueFlags$GT$17h*
   .text*._ZN4core3ptr49drop_in_place$LT$cuechart..flags..CommonFlags$GT$17h*
+  .text*._ZN4core3ptr53drop_in_place$LT$cuechart..flags..ConnectionFlags$GT$17h*
   .text*._ZN4core3ptr55drop_in_place$LT$cuechart..commands..template..Args$GT$17h*
   .text*._ZN4core3ptr55drop_in_place$LT$cuechart..fetch_flags..ServerFlags$GT$17h*
+  .text*._ZN4core3ptr55drop_in_place$LT$cuechart..fetch_flags..SourceFlags$GT$17h*
   .text*._ZN4core3ptr56drop_in_place$LT$cuechart_registry..client..Settings$GT$17h*
-  .text*._ZN4core3ptr61drop_in_place$LT$cuechart_helm..capabilities..KubeVersion$GT$17h*
+  .text*._ZN4core3ptr62drop_in_place$LT$alloc..vec..Vec$LT$std..path..PathBuf$GT$$GT$17h*
   .text*._ZN4core3ptr62drop_in_place$LT$cuechart_helm..capabilities..Capabilities$GT$17h*
   .text*._ZN4core3ptr72drop_in_place$LT$miette..handlers..graphical..GraphicalReportHandler$GT$17h*
   .text*._ZN4core3ptr75drop_in_place$LT$clap_builder..parser..matches..arg_matches..ArgMatches$GT$17h*
   .text*._ZN4core3ptr80drop_in_place$LT$$u5b$$LP$usize$C$cuechart_schema..finding..Verdict$RP$$u5d$$GT$17h*
+  .text*._ZN4core3ptr85drop_in_place$LT$core..option..Option$LT$cuechart_registry..http..Credentials$GT$$GT$17h*
+  .text*._ZN4core3ptr86drop_in_place$LT$alloc..vec..into_iter..IntoIter$LT$std..ffi..os_str..OsString$GT$$GT$17h*
   .text*._ZN4core3ptr94drop_in_place$LT$alloc..collections..btree..set..BTreeSet$LT$$LP$$RF$str$C$$RF$str$RP$$GT$$GT$17h*
   .text*._ZN4core3ptr94drop_in_place$LT$std..io..buffered..bufwriter..BufWriter$LT$std..io..stdio..StdoutLock$GT$$GT$17h*
   .text*._ZN70_$LT$cuechart..Cli$u20$as$u20$clap_builder..derive..CommandFactory$GT$7command17h*
@@ -338,6 +342,7 @@ SECTIONS { .text.usual : {
   .text*._ZN8cuechart11fetch_flags11SourceFlags4find17h*
   .text*._ZN8cuechart11fetch_flags11SourceFlags4load17h*
   .text*._ZN8cuechart11fetch_flags12NetworkFlags8settings17h*
+  .text*._ZN8cuechart3run17h*
   .text*._ZN8cuechart4main17h*
   .text*._ZN8cuechart5check5trace7Setting3all17h*
   .text*._ZN8cuechart5check5trace7Setting6inside17h*
@@ -345,6 +350,7 @@ SECTIONS { .text.usual : {
   .text*._ZN8cuechart5check7objects7schemas17h*
   .text*._ZN8cuechart5flags10InputFlags11with_source17h*
   .text*._ZN8cuechart5flags10InputFlags4load17h*
+  .text*._ZN8cuechart5flags10PlaceFlags9namespace17h*
   .text*._ZN8cuechart5flags10ValueFlags4read17h*
   .text*._ZN8cuechart5flags11CommonFlags4load17h*
   .text*._ZN8cuechart5flags5Input6render17h*
@@ -352,52 +358,62 @@ SECTIONS { .text.usual : {
   .text*._ZN8cuechart6report4hide17h*
   .text*._ZN8cuechart6report5print17h*
   .text*._ZN8cuechart8commands7Command3run17h*
+  .text*._ZN8cuechart8commands8template3run17h*
   .text*._ZN91_$LT$cuechart..fetch_flags..ServerFlags$u20$as$u20$clap_builder..derive..FromArgMatches$GT$20from_arg_matches_mut17h*
   .text*._ZN91_$LT$cuechart..fetch_flags..SourceFlags$u20$as$u20$clap_builder..derive..FromArgMatches$GT$20from_arg_matches_mut17h*
   .text*._ZN92_$LT$cuechart..fetch_flags..NetworkFlags$u20$as$u20$clap_builder..derive..FromArgMatches$GT$20from_arg_matches_mut17h*
   .text*._ZN93_$LT$clap_builder..parser..matches..arg_matches..SubCommand$u20$as$u20$core..clone..Clone$GT$5clone17h*
-  .text*021475d3eae23249E*
-  .text*044e8c9030b90503E*
-  .text*059e1e1edd5960c8E*
-  .text*0ba5666cda916dcdE*
-  .text*109c570003f8cbe2E*
-  .text*13487d92d068fcfdE*
-  .text*152b2a41e075b017E*
-  .text*18d3253635134138E*
-  .text*1ed1237b074f8d39E*
-  .text*1ef29f0df9e1e88aE*
-  .text*25e45e0694a3239dE*
-  .text*266bf7adcf61aa6dE*
-  .text*26ce95b0c67bde9cE*
-  .text*33c46b97d7cb4169E*
-  .text*36bc8244be669899E*
-  .text*37908f7b26a88c2eE*
-  .text*5923b98f5f907b40E*
-  .text*6c301100f3203762E*
-  .text*846b5ffb2c7bcb3bE*
-  .text*918fcca589d206dcE*
-  .text*94e0655a660d9824E*
-  .text*958dc0e4fd84d15eE*
-  .text*9591a2faaa5126c5E*
-  .text*95979ea339cf5961E*
-  .text*9cf8c700a84ab701E*
-  .text*9e829ab9cf351f6dE*
-  .text*a5f85a37eb5898aaE*
-  .text*a658c03f49c9b4e9E*
-  .text*abd240176599d826E*
-  .text*b121d376da00dbd8E*
-  .text*b369f47bd6aa72faE*
-  .text*b63acca75682762cE*
-  .text*b9986eccbd96bff9E*
-  .text*b9e7a4b9bcc7520fE*
-  .text*bf11a77ae12b2edcE*
-  .text*cf134aa7fd638450E*
-  .text*cf56d94b00955055E*
-  .text*d3bdb74be179b3d3E*
-  .text*d4ae46bb9885b9ceE*
-  .text*d9bc59915399df3fE*
-  .text*e7a7ab3194115923E*
-  .text*ecd606ecae91216fE*)
+  .text*01a6ab57e8830396E*
+  .text*080c6df2722a4eb0E*
+  .text*09cef8b4192b494bE*
+  .text*0a04aaa7f1b5d531E*
+  .text*0ae920568102a682E*
+  .text*0e8a1feefe8150daE*
+  .text*0ee7d48993e2eba5E*
+  .text*11a7762bb0321fafE*
+  .text*200220920a4d7539E*
+  .text*2213f63c335eafbfE*
+  .text*2a5c621d9a0be4cfE*
+  .text*2cea3226ba0990adE*
+  .text*2fa115226e4aa913E*
+  .text*31db7cec5c9772b8E*
+  .text*36978618b25885d9E*
+  .text*39b25869c9b99935E*
+  .text*3d1bc7c092bf6899E*
+  .text*48e621782c25da83E*
+  .text*4b0ebcd2d4fef9a3E*
+  .text*4c78a1b7274d80f6E*
+  .text*4fbe8abe81a700efE*
+  .text*50e4e0d063423e78E*
+  .text*54272207ed0c23d6E*
+  .text*5b3a2ee57a48c5e7E*
+  .text*5f4e69779fda2e8bE*
+  .text*614ea5cd1b67c5d7E*
+  .text*627a4da562efce56E*
+  .text*62db0ad1a65b85caE*
+  .text*6373801ffe9fde7fE*
+  .text*66179a5b55ca3d6bE*
+  .text*74d7701923be48e4E*
+  .text*7ded294f60440408E*
+  .text*80ed25616b90a9dfE*
+  .text*82ef735e8e7e6818E*
+  .text*8863830cb4fadd85E*
+  .text*96f5d8a2b02be7e1E*
+  .text*9f796fe3a6c83363E*
+  .text*a0dd51bec546f0feE*
+  .text*a520d4a0d3e6793dE*
+  .text*b7b16bba33863850E*
+  .text*ba2828bc9d2cf7c2E*
+  .text*bfee58314eca59d6E*
+  .text*c2ee3e20f0e21b84E*
+  .text*c5eb8101cd9a73acE*
+  .text*c7feab830e74d822E*
+  .text*d7a76f45f8865c91E*
+  .text*e0aa218cf2246c1aE*
+  .text*f2d87d1bb37fa970E*
+  .text*f72b2e6cf6134defE*
+  .text*f95c4d0165cf48faE*
+  .text*fc3d53332c2b4a96E*)
 *.cuechart_bundle.*(.text*._ZN4core3ptr68drop_in_place$LT$$u5b$cuechart_data..diagnostic..Diagnostic$u5d$$GT$17h*)
 *.cuechart_data.*(.text*._ZN13cuechart_data4yaml6common6Cursor10finish_map17h*
   .text*._ZN13cuechart_data4yaml6common6Cursor11finish_list17h*
@@ -418,28 +434,27 @@ SECTIONS { .text.usual : {
   .text*._ZN13cuechart_data4yaml6scalar6number17h*
   .text*._ZN13cuechart_data6semver5split17h*
   .text*._ZN13cuechart_data6semver5split6suffix17h*
-  .text*._ZN13cuechart_data8parallel5start28_$u7b$$u7b$closure$u7d$$u7d$28_$u7b$$u7b$closure$u7d$$u7d$17h*
-  .text*._ZN15crossbeam_deque5deque15Worker$LT$T$GT$8new_fifo17h*
   .text*._ZN4core3ptr177drop_in_place$LT$core..option..Option$LT$alloc..boxed..Box$LT$std..collections..hash..map..HashMap$LT$ecow..string..EcoString$C$usize$C$rustc_hash..FxBuildHasher$GT$$GT$$GT$$GT$17h*
   .text*._ZN4core3ptr313drop_in_place$LT$core..iter..adapters..enumerate..Enumerate$LT$core..iter..adapters..zip..Zip$LT$alloc..vec..into_iter..IntoIter$LT$crossbeam_deque..deque..Worker$LT$rayon_core..job..JobRef$GT$$GT$$C$alloc..vec..into_iter..IntoIter$LT$crossbeam_deque..deque..Stealer$LT$rayon_core..job..JobRef$GT$$GT$$GT$$GT$$GT$17h*
-  .text*._ZN4core3ptr50drop_in_place$LT$rayon_core..ThreadPoolBuilder$GT$17h*
-  .text*00ae4aff6d364432E*
-  .text*3338195473b8a34aE*
-  .text*333f01fea136ff23E*
-  .text*3a2ed0fdc0fead2cE*
-  .text*616c0ae2ce6cd666E*
-  .text*747c54fc54aadb87E*
-  .text*7a7a911cf0450687E*
-  .text*7d718c3874649027E*
-  .text*83b247efce8349e0E*
-  .text*8df58504d8cfd11fE*
-  .text*8e1435fb325f6ccdE*
-  .text*8f577f3ff08f9173E*
-  .text*a66e93f519ca7a04E*
-  .text*aa8ec545d929b434E*
-  .text*d117e33598a48e56E*
-  .text*e81df9a95e46b24dE*
-  .text*fd1bca2c68b616feE*)
+  .text*002e45556f4c2611E*
+  .text*126670e782b23795E*
+  .text*2b0592aa875539f4E*
+  .text*42be388c65e00956E*
+  .text*55ca07eafbb09052E*
+  .text*65f08964ec808ef2E*
+  .text*97e21defdbb368cbE*
+  .text*987756816734b333E*
+  .text*9f25aac37bcef701E*
+  .text*a632794403387e09E*
+  .text*b32618f106716ec6E*
+  .text*b3736464381d5710E*
+  .text*c6adf3c4970f9e2eE*
+  .text*c6f3857e69483d82E*
+  .text*d5e05e9b9f554670E*
+  .text*e3f9fce1af45b7a2E*
+  .text*f2ec33937cf80637E*
+  .text*fd6594b87fdad6d8E*
+  .text*ff687fddc91d9963E*)
 *.cuechart_helm.*(.text*._ZN13cuechart_helm8metadata11scalar_text17h*
   .text*._ZN13cuechart_helm8metadata11text_fields17h*
   .text*._ZN13cuechart_helm8metadata12known_fields17h*
@@ -450,48 +465,50 @@ SECTIONS { .text.usual : {
   .text*._ZN4core3ptr246drop_in_place$LT$core..iter..adapters..filter..Filter$LT$core..array..iter..IntoIter$LT$$LP$$RF$str$C$alloc..vec..Vec$LT$cuechart_data..value..Node$GT$$RP$$C$4_usize$GT$$C$cuechart_helm..metadata..known_fields..$u7b$$u7b$closure$u7d$$u7d$$GT$$GT$17h*
   .text*._ZN4core3ptr269drop_in_place$LT$core..iter..adapters..flatten..Flatten$LT$alloc..vec..into_iter..IntoIter$LT$alloc..vec..Vec$LT$$LP$usize$C$core..result..Result$LT$alloc..vec..Vec$LT$cuechart_helm..rendered..Document$GT$$C$cuechart_data..diagnostic..Diagnostic$GT$$RP$$GT$$GT$$GT$$GT$17h*
   .text*._ZN4core3ptr54drop_in_place$LT$cuechart_helm..functions..Session$GT$17h*
-  .text*15d377938ea43fecE*
-  .text*17cefba3b91191e7E*
-  .text*1a353d20891f59d9E*
-  .text*1a3ea8e1fd25cd31E*
-  .text*1f7555bd314fcb38E*
-  .text*46c746f1709682beE*
-  .text*583e69bdcc811920E*
-  .text*6bddeea73e2e26adE*
-  .text*8f604e701cbc0807E*
-  .text*9f09289c980d5dc4E*
-  .text*b08ce0a4f8a8d943E*
-  .text*b37095fe41c5b62bE*
-  .text*dc95750f00e578ddE*
-  .text*f44d54ffd7e0bfa9E*)
+  .text*2a99aa9549c8a60cE*
+  .text*2ecd4670fff5b2ebE*
+  .text*4a905ae8848b3961E*
+  .text*5811ae4bbac4b687E*
+  .text*5ea02253aaddb4f9E*
+  .text*7771ee633f243282E*
+  .text*85ad9e001755fd2dE*
+  .text*9d03d52dfcf2104bE*
+  .text*b6b48bb0cdee729bE*
+  .text*b9041401882e3ee9E*
+  .text*bff1e721dd1d3819E*
+  .text*d70979ec12cdec99E*
+  .text*dab1b2ba3ef76cbcE*
+  .text*dc8ad316c37891c3E*
+  .text*f871b4ead08c770fE*)
 *.cuechart_registry.*(.text*._ZN17cuechart_registry6places8variable17h*
-  .text*b588624f9579a99bE*)
+  .text*63c6a5d058e78e5dE*)
 *.cuechart_schema.*(.text*._ZN15cuechart_schema3api3Api4line17h*
   .text*._ZN15cuechart_schema3api4tail17h*
   .text*._ZN15cuechart_schema6schema5texts17h*
   .text*._ZN15cuechart_schema6schema6Schema4read17h*
   .text*._ZN5alloc7raw_vec20RawVecInner$LT$A$GT$16with_capacity_in17h*
-  .text*028ab2c596efa2f2E*
-  .text*0b894ab0f39057f9E*
-  .text*10cf7d3a59c072edE*
-  .text*2140da99e868e6e1E*
-  .text*2656cfcd67459f72E*
-  .text*3fd57c3a06941f87E*
-  .text*4bd5d4a7c6ef90fdE*
-  .text*5c22ce7ebc86acfdE*
-  .text*632f47c771741cdfE*
-  .text*9e6715f07233aef7E*
-  .text*9f8d14d04d60dcc5E*
-  .text*a77cedb531fbde8cE*
-  .text*b39209b32a9108ddE*
-  .text*b3ebbd402d5fa37bE*
-  .text*b40856d681be26b5E*
-  .text*c11a0307661ecc79E*
-  .text*cb24c77028bee0d9E*
-  .text*fa7084a3ba87d4e1E*
-  .text*fc58aa6f506a5858E*)
-*.cuechart_template.*(.text*1a289f62837695ceE*
-  .text*ad0f6d2c1e0862b7E*)
+  .text*058b67390b9124ffE*
+  .text*06d0f394b3c87733E*
+  .text*10d139eda2003d22E*
+  .text*1c94f3c795d0236eE*
+  .text*22be66abbe978541E*
+  .text*3cca95bbcb185495E*
+  .text*4c3bc19c3a76f2eaE*
+  .text*7665462ce33e6d88E*
+  .text*792ac097bec11687E*
+  .text*7f5c5fa4cc968dbeE*
+  .text*919e7a5e42538e4bE*
+  .text*9b3ac607dc692200E*
+  .text*b19d57f95850f717E*
+  .text*c3ee0f2f2c74718fE*
+  .text*d74821bfa8f20578E*
+  .text*df0fe796be523b2aE*
+  .text*e1048e9fcf0b4079E*
+  .text*e25b1fb872036ca5E*
+  .text*e2a23da0acf96729E*
+  .text*e2d95549d481efb5E*)
+*.cuechart_template.*(.text*38bd162ebc7ccf73E*
+  .text*fef45aaa7db55b30E*)
 *.ecow.*(.text*._ZN4ecow7dynamic10DynamicVec17extend_from_slice17h*
   .text*e4ed92f94f019249E*)
 *.memchr.*(.text*._ZN6memchr4arch6x86_644avx210packedpair6Finder9find_impl17h*
@@ -510,27 +527,23 @@ SECTIONS { .text.usual : {
 *.rayon_core.*(.text*._ZN10rayon_core8registry12WorkerThread14take_local_job17h*
   .text*._ZN10rayon_core8registry12WorkerThread9find_work17h*
   .text*._ZN15crossbeam_deque5deque16Stealer$LT$T$GT$5steal17h*
-  .text*2bcf0a666135902bE*
-  .text*d81efb06857b8cbaE*)
-*.rustix.*(.text*._ZN6rustix7backend13vdso_wrappers18getcpu_via_syscall17h*)
+  .text*2bcf0a666135902bE*)
 *.serde_json.*(.text*._ZN10serde_json4read9SliceRead14skip_to_escape17h*
   .text*._ZN10serde_json4read9SliceRead19skip_to_escape_slow17h*)
 *.stacker.*(.text*._ZN3psm8on_stack13with_on_stack17h*
   .text*b4434fbd14384485E*)
-*.std.*(.text*._RINvMNt*4core3stre12trim_matchesNvMNtNtB5_4char7methodsc13is_whitespaceE*3std*
-  .text*._RINvMNtNt*3std4sync9once_lockINtB3_8OnceLockINtNtB5_14reentrant_lock13ReentrantLockINtNt*4core4cell7RefCellINtNtNtNtB7_2io8buffered10linewriter10LineWriterNtNtB2e_5stdio9StdoutRawEEEE10initializeNCINvB2_11get_or_initNCNvB2V_6stdout0E0zEB7_*
+*.std.*(.text*._RINvMNtNt*3std4sync9once_lockINtB3_8OnceLockINtNtB5_14reentrant_lock13ReentrantLockINtNt*4core4cell7RefCellINtNtNtNtB7_2io8buffered10linewriter10LineWriterNtNtB2e_5stdio9StdoutRawEEEE10initializeNCINvB2_11get_or_initNCNvB2V_6stdout0E0zEB7_*
   .text*._RINvMs_NtNtNt*5alloc11collections5btree6removeINtNtB7_4node6HandleINtBY_7NodeRefNtNtBY_6marker3MutjNtNtNtNtNtNt*3std3sys3pal4unix14stack_overflow11thread_info10ThreadInfoNtB1v_4LeafENtB1v_2KVE14remove_leaf_kvNCNvMs7_NtNtB7_3map5entryINtB3S_13OccupiedEntryjB1M_E9remove_kv0NtNtBb_5alloc6GlobalEB1Y_*
-  .text*._RINvNt*3std2io19default_read_to_endRNtNtB4_2fs4FileEB4_*
+  .text*._RINvNt*4core3ptr13drop_in_placeSINtNt*5alloc5boxed3BoxDINtNtNtB4_3ops8function6FnOnceuEp6OutputuNtNtB4_6marker4SendEL_EE*3std*
   .text*._RINvNtNtNtNt*3std3sys12thread_local6native5eager7destroyINtNt*4core4cell4CellNtNtNtBa_6thread9spawnhook10SpawnHooksEEBa_*
   .text*._RINvNvMs2_Nt*5alloc7raw_vecINtB8_11RawVecInnerpE7reserve21do_reserve_and_handleNtNtBa_5alloc6GlobalE*3std*
-  .text*._RINvNvNt*3std2io19default_read_to_end16small_probe_readRNtNtB6_2fs4FileEB6_*
   .text*._RNCINvMs0_NtNt*3std4sync4onceNtB8_4Once15call_once_forceNCINvMNtBa_9once_lockINtB1b_8OnceLockINtNtBa_14reentrant_lock13ReentrantLockINtNt*4core4cell7RefCellINtNtNtNtBc_2io8buffered10linewriter10LineWriterNtNtB31_5stdio9StdoutRawEEEE10initializeNCINvB1a_11get_or_initNCNvB3I_6stdout0E0zE0E0Bc_*
   .text*._RNCINvMs0_NtNt*3std4sync4onceNtB8_4Once9call_onceNCNvNtBc_2rt7cleanup0E0Bc_*
-  .text*._RNCNvNtNtNtNt*3std3sys6thread4unix7cgroups8quota_v1s0_0Bb_*
+  .text*._RNCNvNtNtNt*3std3sys3env4unix6getenv0B9_*
   .text*._RNvMs4_Nt*5alloc7raw_vecNtB5_11RawVecInner11finish_grow*3std*
   .text*._RNvMs8_Nt*3std4pathNtB5_10Components25parse_next_component_back*
+  .text*._RNvMs_NtNtNt*3std2io8buffered9bufwriterINtB4_9BufWriterNtNtB8_5stdio9StdoutRawE9flush_bufBa_*
   .text*._RNvMsi_NtNtNt*3std3sys2fs4unixNtB5_4File6open_c*
-  .text*._RNvNt*3std2fs24buffer_capacity_required*
   .text*._RNvNt*3std2rt7cleanup*
   .text*._RNvNtNt*3std3sys4exit18unique_thread_exit*
   .text*._RNvNtNt*3std3sys4exit4exit*
@@ -541,8 +554,7 @@ SECTIONS { .text.usual : {
   .text*._RNvNtNtNtNtNt*3std3sys3pal4unix14stack_overflow3imp12drop_handler*
   .text*._RNvNtNtNtNtNt*3std3sys3pal4unix14stack_overflow3imp12make_handler*
   .text*._RNvNvMs0_NtNtNt*3std3sys6thread4unixNtB7_6Thread3new12thread_start*
-  .text*._RNvXs1Y_Nt*3std4pathNtB6_9ComponentNtNt*4core3cmp9PartialEq2eq*
-  .text*._RNvYNCNvNtNtNtNt*3std3sys6thread4unix7cgroups8quota_v10INtNtNt*4core3ops8function6FnOnceTRNtNtBe_4path4PathEE9call_onceBe_*)
+  .text*._RNvXs1Y_Nt*3std4pathNtB6_9ComponentNtNt*4core3cmp9PartialEq2eq*)
 *.walkdir.*(.text*._ZN4core3ptr50drop_in_place$LT$walkdir..cursor..dir..ReadDir$GT$17h*
   .text*._ZN4core3ptr56drop_in_place$LT$walkdir..cursor..traversal..Entries$GT$17h*
   .text*._ZN7walkdir2os4unix3dir11OpenOptions10open_fd_at17h*
@@ -569,12 +581,13 @@ SECTIONS { .text.usual : {
   .text*._ZN15cuechart_schema7schemas7Schemas7add_crd17h*
   .text*._ZN68_$LT$cuechart_data..value..Value$u20$as$u20$core..cmp..PartialEq$GT$2eq17h*
   .text*.write*
-  .text*2db3d8326bb828e8E*
-  .text*d18dae00e30c06a8E*)
-*.cuechart.*(.text*79c02e9fe8c6a511E*
-  .text*8c8aa40ecbe19fcdE*
-  .text*96a8a84bbd9f3528E*
-  .text*e3fa64096bd5f416E*)
+  .text*39b754359c27ba8cE*
+  .text*f70913ec57697204E*)
+*.cuechart.*(.text*26329db9dd73a89cE*
+  .text*30f81bb67aaa90eaE*
+  .text*3e213ea6a920c077E*
+  .text*9f373b940c65a863E*
+  .text*dd8a500a0c7910ceE*)
 *.cuechart_schema.*(.text*._ZN15cuechart_schema5check7Checker5value17h*
   .text*._ZN15cuechart_schema5check7Checker6inside17h*
   .text*._ZN15cuechart_schema5check7Checker6limits17h*
@@ -584,12 +597,13 @@ SECTIONS { .text.usual : {
   .text*._ZN15cuechart_schema7formats12is_subdomain17h*
   .text*._ZN15cuechart_schema7formats7problem17h*
   .text*._ZN15cuechart_schema7schemas7Schemas3crd17h*
-  .text*1a38a4b7a809b2e8E*
-  .text*5448337d019a6b13E*
-  .text*9fce114a492d08dbE*)
+  .text*0560f466cd94101fE*
+  .text*1ecc43ae0ef9a599E*
+  .text*2498fc80a5b918f0E*
+  .text*edaf5bb3ef84ba3bE*)
 *(.text*._ZN17cuechart_template5value5Value9from_node17h*
   .text*._ZN17cuechart_template7library7Library3get17h*)
-*.cuechart_helm.*(.text*4ad23fd740214d9aE*)
+*.cuechart_helm.*(.text*99d63e212c041b53E*)
 *(.text*._RNvXsv_NtNt*4core3str7patternNtB5_11StrSearcherNtB5_8Searcher10next_match*
   .text*._RNvNtNtNt*4core3num7dec2flt5parse12parse_number*
   .text*._RNvXs2_NtNt*4core3num7dec2fltdNtNtNtB9_3str6traits7FromStr8from_str*
@@ -598,7 +612,7 @@ SECTIONS { .text.usual : {
 *(.text*._RNvXsZ_Nt*5alloc6stringNtB5_6StringNtNt*4core3fmt5Write10write_char*
   .text*._RNvXsh_Nt*4core3fmteNtB5_5Debug3fmt*
   .text*16177836604e3068E*
-  .text*e7a7b880e53cf854E*)
+  .text*8e131396cb99ccc5E*)
 *.cel.*(.text*4ce2065cb88116cfE*)
 *.cuechart_data.*(.text*._ZN13cuechart_data4json6Format5value17h*
   .text*._ZN13cuechart_data4json6Format6string17h*)
@@ -608,24 +622,24 @@ SECTIONS { .text.usual : {
   .text*._ZN15cuechart_schema5rules8workload10controller17h*
   .text*._ZN4core3ptr67drop_in_place$LT$$u5b$cuechart_data..path..Step$u3b$$u20$3$u5d$$GT$17h*
   .text*._ZN4core3ptr67drop_in_place$LT$$u5b$cuechart_data..path..Step$u3b$$u20$4$u5d$$GT$17h*
-  .text*2df43590190e1ac6E*
-  .text*3b059a46c0c5001bE*
-  .text*7ea4c821e2c791d1E*
-  .text*a2253387446eebf1E*
-  .text*b3373a9179ee5c9bE*
-  .text*d44fc8a93ec6872bE*
-  .text*f47092521e4bae13E*
-  .text*f7aa1008104d5635E*)
+  .text*476df4c097b9ec58E*
+  .text*713c6f961ef3d6dcE*
+  .text*9c9dc4edeaf49679E*
+  .text*b083dc37e1a6ea22E*
+  .text*b7373f7c1fb8bd5fE*
+  .text*db9befa0d2939e8fE*
+  .text*e468d89c433133b8E*
+  .text*ff55e875bce49f17E*)
 *(.text*._RNvXs1H_Nt*5alloc6stringxNtB6_12SpecToString14spec_to_string*)
-*.cuechart_schema.*(.text*538234d6b9d38089E*)
+*.cuechart_schema.*(.text*fb6891f9b7802e2bE*)
 *.cuechart_data.*(.text*._ZN13cuechart_data4yaml5write6Writer6inline17h*
   .text*._ZN13cuechart_data4yaml5write6Writer3map17h*
   .text*._ZN13cuechart_data4yaml5write6Writer6string17h*
   .text*._ZN13cuechart_data4yaml5write6Writer8new_line17h*)
-*.cuechart_template.*(.text*54de2582386179fdE*
+*.cuechart_template.*(.text*d8ee6cbee89942e8E*
   .text*._ZN17cuechart_template5value5Value10to_node_at17h*)
-*.cuechart_schema.*(.text*7fcaf137cace4ce6E*
-  .text*d5f262a71f429dfbE*)
+*.cuechart_schema.*(.text*8ac94a19332b2858E*
+  .text*ff2d6364fa67c3beE*)
 *(.text*._RNvMs3_Nt*5alloc3stre12to_lowercase*
   .text*._ZN6memchr6memmem8searcher19prefilter_kind_avx217h*
   .text*._ZN6memchr6memmem8searcher36searcher_kind_two_way_with_prefilter17h*
@@ -633,73 +647,74 @@ SECTIONS { .text.usual : {
 *.memchr.*(.text*._ZN6memchr4arch6x86_644avx210packedpair6Finder19find_prefilter_impl17h*)
 *.cuechart_schema.*(.text*._ZN15cuechart_schema5rules3pod16security_context17h*
   .text*._ZN15cuechart_schema5rules7network7service17h*)
-*.cuechart.*(.text*921d2426fe98437fE*)
-*(.text*151375091fb08b3fE*)
-*.cuechart_helm.*(.text*b687e6be746774d8E*)
-*.cuechart_data.*(.text*f095461768e1f457E*
-  .text*1716ab93821caa04E*)
+*.cuechart.*(.text*d699e5697abd4c59E*)
+*(.text*449fe28450996ae8E*)
+*.cuechart_helm.*(.text*0562d2f489a81aa7E*)
+*.cuechart_data.*(.text*b5d4a79235a360e1E*
+  .text*fc204fe816f8478aE*)
 *.cuechart_template.*(.text*._ZN17cuechart_template4work10visit_data17h*
   .text*._ZN17cuechart_template4work10visit_data5steps17h*)
 *.cuechart_schema.*(.text*._ZN15cuechart_schema5rules3pod9resources17h*)
-*.cuechart_helm.*(.text*8b358932374bee7dE*)
-*(.text*07533cfdbaccd89cE*)
-*.cuechart_helm.*(.text*63ed8ba35bb31fdaE*)
-*(.text*._ZN97_$LT$cuechart_data..value..Node$u20$as$u20$core..convert..From$LT$cuechart_data..map..Map$GT$$GT$4from17h*)
+*.cuechart_template.*(.text*16252a56c5fb2ffeE*)
+*.cuechart_helm.*(.text*153b2a38cc962666E*
+  .text*2d02604227948c2aE*
+  .text*b52f33c25c0d0616E*)
+*(.text*._RNvNt*5alloc5boxed14box_new_uninit*
+  .text*._ZN97_$LT$cuechart_data..value..Node$u20$as$u20$core..convert..From$LT$cuechart_data..map..Map$GT$$GT$4from17h*)
 *.cuechart_schema.*(.text*._ZN15cuechart_schema5rules3pod8variable17h*
   .text*._ZN15cuechart_schema5rules8workload8strategy17h*)
-*.cuechart_helm.*(.text*8989898a4af89457E*)
-*(.text*67d41287a751b75eE*)
-*.cuechart_template.*(.text*f14de9a3ab15f721E*)
-*.cuechart_schema.*(.text*18f10f8759072978E*)
+*.cuechart_helm.*(.text*121e12471f2a005dE*)
+*(.text*42fdbcff33249506E*)
+*.cuechart_template.*(.text*f1299db636972082E*)
+*.cuechart_schema.*(.text*b5bfa7c6ed3c2db6E*)
 *.cuechart_data.*(.text*._ZN13cuechart_data4yaml6common7scalars53_$LT$impl$u20$cuechart_data..yaml..common..Cursor$GT$6quoted17h*)
 *.cuechart_schema.*(.text*._ZN15cuechart_schema5rules3pod7profile17h*)
-*.cuechart_helm.*(.text*2b68f84c1b81054fE*
-  .text*31e79722928efb70E*
-  .text*669a6a72919d20f7E*)
+*.cuechart_helm.*(.text*b1d28b097c774398E*
+  .text*610a2673b8068310E*
+  .text*6750af245df51f45E*)
 *(.text*._ZN13cuechart_helm6values12merge_values17h*)
 *.cuechart_data.*(.text*._ZN4core5slice29_$LT$impl$u20$$u5b$T$u5d$$GT$15partition_point28_$u7b$$u7b$closure$u7d$$u7d$17h*
-  .text*ee08a637d84238d2E*)
-*(.text*3cb232ff25b05c5fE*)
-*.cuechart.*(.text*3b2b521b413f0bdbE*)
+  .text*48ab9a135d28ef60E*)
+*(.text*1070df8228efcfbaE*)
+*.cuechart.*(.text*a69c5d9d7971f472E*)
 *(.text*._ZN13data_encoding8Encoding10encode_len17h*
   .text*._ZN13data_encoding8Encoding10encode_mut17h*
-  .text*1d27410a2ac956e7E*)
-*.cuechart_template.*(.text*67bfb91251ffce24E*)
+  .text*072a1542202536caE*)
+*.cuechart_template.*(.text*6e530a68e49d3acbE*)
 *(.text*._ZN13cuechart_helm8rendered15split_documents17h*)
-*.cuechart_helm.*(.text*07913eb83e2158a5E*)
-*(.text*1948ccf07417237dE*
+*.cuechart_helm.*(.text*5c2b2a9795a7a07eE*)
+*(.text*98546ab9cc407286E*
   .text*._ZN13cuechart_data6limits9read_file17h*
   .text*._ZN13cuechart_helm6values10UserValues3add17h*
   .text*._ZN13cuechart_helm6values10UserValues8add_file17h*)
 *.cuechart_helm.*(.text*._ZN13cuechart_helm6values20round_large_integers17h*
   .text*._ZN13cuechart_helm6values20round_large_integers7has_any17h*
-  .text*d3e180493aa2f6a6E*)
-*(.text*._RNvNtNtNt*3std3sys6random5linux19hashmap_random_keys*
-  .text*._ZN17cuechart_template7strconv9parse_int17h*)
-*.cuechart_helm.*(.text*74ba271366994ec9E*
-  .text*c77ac62c7020d031E*)
+  .text*33904b33a51e0086E*)
+*(.text*._ZN17cuechart_template7strconv9parse_int17h*)
+*.cuechart_helm.*(.text*._ZN6memchr6memmem8searcher8Searcher3new17h*
+  .text*05df986cd940aec4E*)
 *(.text*._ZN17cuechart_template4dict4Dict3get17h*)
 *.cuechart_template.*(.text*._ZN17cuechart_template4dict4Dict3get28_$u7b$$u7b$closure$u7d$$u7d$17h*)
 *(.text*._ZN13cuechart_helm8rendered8Manifest9documents17h*)
-*.cuechart_helm.*(.text*37201bf55d40268bE*)
+*.cuechart_helm.*(.text*45fe53442bdb1c44E*)
 *(.text*42e0209af6be74f0E*
   .text*._ZN13cuechart_data6semver10Constraint7matches17h*
   .text*._ZN13cuechart_data6semver7Version7compare17h*
-  .text*60f642f533f858adE*
-  .text*02f31b5a1eeae9f8E*)
-*.cuechart_template.*(.text*1c981e30961448d8E*)
+  .text*2110f821088fd4a3E*
+  .text*b29210851e17467bE*)
+*.cuechart_template.*(.text*1a7bccbd391f2359E*)
 *(.text*._ZN17cuechart_template4dict6search17h*
   .text*._ZN17cuechart_template6engine6Engine3run17h*
   .text*._ZN17cuechart_template6engine6Engine9run_named17h*
   .text*._ZN17cuechart_template6engine9Templates3get17h*
   .text*._ZN17cuechart_template6syntax6parser13parse_checked17h*
   .text*._ZN17cuechart_template7execute51_$LT$impl$u20$cuechart_template..engine..Engine$GT$6member17h*
-  .text*06e7a20ec35bff80E*
-  .text*390b4755e3b8c31aE*
-  .text*5449fd1543a66bc7E*
-  .text*5cff28aa03b6ba0bE*
-  .text*6051bffebaf23452E*
-  .text*a32b6b4ff3c7298eE*)
+  .text*00c70d78ac1ccb1aE*
+  .text*0beef08604b9ff9aE*
+  .text*11a07e9d24991183E*
+  .text*1c5d4e60423d84aaE*
+  .text*b78dfb8acf2b8089E*
+  .text*beec898d4e1e83dfE*)
 *.cuechart_template.*(.text*._ZN17cuechart_template6engine9Templates6insert17h*
   .text*._ZN17cuechart_template6syntax5lexer5Lexer4name17h*
   .text*._ZN17cuechart_template6syntax5lexer5Lexer4next17h*
@@ -718,18 +733,18 @@ SECTIONS { .text.usual : {
   .text*._ZN17cuechart_template7execute51_$LT$impl$u20$cuechart_template..engine..Engine$GT$6fields17h*
   .text*._ZN17cuechart_template7execute51_$LT$impl$u20$cuechart_template..engine..Engine$GT$7operand17h*
   .text*._ZN17cuechart_template7execute51_$LT$impl$u20$cuechart_template..engine..Engine$GT$8pipeline17h*
-  .text*1bf0557f82200098E*
-  .text*6a858c530934b631E*)
+  .text*50e695895cf41febE*
+  .text*d98ca9eb0bd65d15E*)
 *.cuechart_helm.*(.text*._ZN13cuechart_helm8rendered10check_head17h*
   .text*._ZN13cuechart_helm8rendered10check_head28_$u7b$$u7b$closure$u7d$$u7d$17h*
-  .text*070ba7beb59f1548E*)
+  .text*dbc0eb4fec8e3811E*)
 *(.text*._ZN13cuechart_data6source9SourceMap4read17h*)
-*.cuechart.*(.text*6a537c2ab07ecdd7E*
-  .text*7ea3b694282f2fceE*)
+*.cuechart.*(.text*88ba02360c4893fcE*
+  .text*fdc2aaa950845e4eE*)
 *.cuechart_schema.*(.text*._ZN15cuechart_schema5rules8workload11at_most_all17h*)
-*(.text*._RNvMs16_Nt*3std4pathNtB6_4Path7is_file*
-  .text*._RNvMsl_Nt*3std2fsNtB5_11OpenOptions5__open*
+*(.text*._RNvMsl_Nt*3std2fsNtB5_11OpenOptions5__open*
   .text*._RNvNtNt*3std3sys2fs12canonicalize*
+  .text*._ZN100_$LT$cuechart_template..value..Value$u20$as$u20$core..convert..From$LT$alloc..string..String$GT$$GT$4from17h*
   .text*._ZN13cuechart_data4yaml4read5parse17h*
   .text*._ZN13cuechart_helm4glob4Glob7matches17h*
   .text*._ZN13cuechart_helm4tree4Tree4walk17h*
@@ -740,6 +755,7 @@ SECTIONS { .text.usual : {
   .text*._ZN13cuechart_helm5files11files_value17h*
   .text*._ZN13cuechart_helm6render12render_files17h*
   .text*._ZN13cuechart_helm6render6render17h*
+  .text*._ZN13cuechart_helm6values10UserValues7numbers17h*
   .text*._ZN13cuechart_helm7objects11chart_value17h*
   .text*._ZN13cuechart_helm7objects13release_value17h*
   .text*._ZN13cuechart_helm7objects14values_methods17h*
@@ -750,13 +766,11 @@ SECTIONS { .text.usual : {
   .text*._ZN8cuechart6source6Source4load17h*
   .text*.fcntl*
   .text*.readlink*
-  .text*07803cea87e0f1c1E*
-  .text*32ac50dce9310a46E*
-  .text*6b2a8cac621afa80E*
-  .text*856b7d1951d28c9aE*
+  .text*05387606e87bc017E*
+  .text*6a6cba4c2de414cfE*
+  .text*804571e4c68db25bE*
   .text*b42f7e6952526b8dE*
-  .text*b4f1968ed941caa8E*
-  .text*e82c85dc268657dfE*)
+  .text*b8936e9e225bad43E*)
 *.cuechart_convert.*(.text*._ZN16cuechart_convert3vet16follows_defaults17h*)
 *.cuechart_helm.*(.text*._RNvXs0_NtNt*4core3str7patternNtB5_12CharSearcherNtB5_15ReverseSearcher15next_match_back*
   .text*._ZN13cuechart_helm4glob6pieces17h*
@@ -778,31 +792,31 @@ SECTIONS { .text.usual : {
   .text*._ZN4core3ptr145drop_in_place$LT$alloc..collections..btree..map..IntoIter$LT$alloc..string..String$C$alloc..vec..Vec$LT$cuechart_helm..chart..RawFile$GT$$GT$$GT$17h*
   .text*._ZN4core3ptr148drop_in_place$LT$std..collections..hash..map..HashMap$LT$ecow..string..EcoString$C$cuechart_template..dict..Dict$C$rustc_hash..FxBuildHasher$GT$$GT$17h*
   .text*._ZN4core3ptr149drop_in_place$LT$core..ops..control_flow..ControlFlow$LT$$LP$alloc..string..String$C$alloc..vec..Vec$LT$cuechart_helm..chart..RawFile$GT$$RP$$GT$$GT$17h*
+  .text*._ZN4core3ptr153drop_in_place$LT$core..iter..adapters..flatten..Flatten$LT$alloc..vec..into_iter..IntoIter$LT$alloc..vec..Vec$LT$$LP$usize$C$$LP$$RP$$RP$$GT$$GT$$GT$$GT$17h*
   .text*._ZN4core3ptr71drop_in_place$LT$alloc..vec..Vec$LT$cuechart_helm..folder..Rule$GT$$GT$17h*
-  .text*0eb4d94fa6944e5cE*
-  .text*1af37aa0c4ae169fE*
-  .text*2209e98ab2a93d7aE*
-  .text*25d54715bc0ba9ebE*
-  .text*2cf9ab1d713e7a24E*
-  .text*4103e4d469d05321E*
-  .text*4687e2361c8083abE*
-  .text*58e3fc3d1c3cf0c9E*
-  .text*59cdd93113dc54f7E*
-  .text*6cf20260d64983d8E*
-  .text*78e040a2630fa907E*
-  .text*7acaa72463600025E*
-  .text*7d998128d641c888E*
-  .text*91e9631b6957ea84E*
-  .text*920b4f1334645dd5E*
-  .text*a53e906a3e94be09E*
-  .text*a85208569c92ee72E*
-  .text*b40bcdf0c3414fc7E*
-  .text*cbd80f1d03fcdaeeE*
-  .text*d94961577e45dc02E*
-  .text*e5aab190a5ff6066E*
-  .text*e97ca9f43ae7156aE*
-  .text*ea61116409504578E*
-  .text*f0d768d3667f3a6cE*)
+  .text*04d8b20e811f6485E*
+  .text*07bde47a559069e8E*
+  .text*07be77e119d02c65E*
+  .text*0a3c5a7181d3eb93E*
+  .text*0b741aaab0a0b2a5E*
+  .text*0d99e98f10a93d08E*
+  .text*0efd4d9dc36dfa11E*
+  .text*11cbd6cdc1719f8eE*
+  .text*32fbd436f3e04c17E*
+  .text*34be7d184659d9dbE*
+  .text*3540075ff7517f98E*
+  .text*472742b5e06c05d1E*
+  .text*48cca337dd1d6312E*
+  .text*54f3200a2d2e0abfE*
+  .text*56d28c53564d738dE*
+  .text*62a1f61cb90cb88eE*
+  .text*8286dc6210c5b300E*
+  .text*b549555d0c29a6c4E*
+  .text*bc50294b7baa7fabE*
+  .text*da255a70ea299ba8E*
+  .text*edcd7bbae5f789b5E*
+  .text*fee87cdafa57c892E*)
+*.std.*(.text*._RNvNtNtNt*3std3sys2fs4unix12canonicalize*)
 *.walkdir.*(.text*._ZN7walkdir6cursor3dir16ReadDir$LT$B$GT$4next17h*
   .text*57bf1d1e4a62e233E*)
 *(.text*._RNvNtNt*4core3num7flt2dec17digits_to_dec_str*
@@ -810,16 +824,16 @@ SECTIONS { .text.usual : {
 *.core.*(.text*._RINvNtNt*4core3fmt5float32float_to_decimal_common_shortestdEB6_*
   .text*._RNvMsa_Nt*4core3fmtNtB5_9Formatter19pad_formatted_parts*
   .text*._RNvMsa_Nt*4core3fmtNtB5_9Formatter21write_formatted_parts*)
-*(.text*2f982a4f316e3662E*
-  .text*e2551c3ce08f2c68E*)
+*(.text*28f8f9d24b895880E*
+  .text*81c11ccabc3c5236E*)
 *.cuechart_template.*(.text*._ZN17cuechart_template6format4Spec3pad17h*
   .text*._ZN17cuechart_template6format4Spec5value17h*
   .text*._ZN17cuechart_template6syntax6parser6Parser11define_body17h*
   .text*._ZN17cuechart_template6syntax6parser6Parser13template_name17h*
   .text*._ZN17cuechart_template7execute51_$LT$impl$u20$cuechart_template..engine..Engine$GT$12call_written17h*
   .text*._ZN17cuechart_template7execute51_$LT$impl$u20$cuechart_template..engine..Engine$GT$8branches17h*
-  .text*46ada6bc7dd48be4E*
-  .text*b21277a27b596415E*)
+  .text*c54b309476e3a9a5E*
+  .text*eab5eefe1333e7b3E*)
 *(.text*._RNvMsC_Nt*3std2fsNtB5_8DirEntry9file_type*
   .text*._RNvMsn_Nt*5alloc4syncINtB5_3ArcNtNtNtNt*3std3sys2fs4unix12InnerReadDirE9drop_slowBO_*
   .text*._RNvNtNt*3std3sys2fs8read_dir*
@@ -827,6 +841,7 @@ SECTIONS { .text.usual : {
   .text*._RNvXsc_NtNtNt*3std3sys2fs4unixNtB5_9DirStreamNtNtNt*4core3ops4drop4Drop4drop*
   .text*._ZN12cuechart_cue4eval5unify54_$LT$impl$u20$cuechart_cue..eval..session..Session$GT$8value_of17h*
   .text*._ZN12cuechart_cue4eval6vertex6Vertex9conjuncts17h*
+  .text*._ZN12cuechart_cue4eval7session5Arena3new17h*
   .text*._ZN12cuechart_cue4eval7session7Session3new17h*
   .text*._ZN12cuechart_cue4eval7session7Session9list_expr17h*
   .text*._ZN12cuechart_cue4host5Value12alternatives17h*
@@ -845,9 +860,11 @@ SECTIONS { .text.usual : {
   .text*._ZN12cuechart_cue6syntax3ast6Import5split17h*
   .text*._ZN12cuechart_cue6syntax6parser10parse_file17h*
   .text*._ZN12cuechart_cue6syntax6parser12parse_header17h*
+  .text*._ZN15cuechart_schema3cue7library11has_package17h*
   .text*._ZN16cuechart_package6render52_$LT$impl$u20$cuechart_package..package..Package$GT$12render_parts17h*
   .text*._ZN16cuechart_package6render52_$LT$impl$u20$cuechart_package..package..Package$GT$6render17h*
   .text*._ZN16cuechart_package7package7Package4file17h*
+  .text*._ZN16cuechart_package7package7Package4open17h*
   .text*._ZN77_$LT$cuechart_cue..files..DiskFiles$u20$as$u20$cuechart_cue..files..Files$GT$4list17h*
   .text*._ZN77_$LT$cuechart_cue..files..DiskFiles$u20$as$u20$cuechart_cue..files..Files$GT$4name17h*
   .text*._ZN77_$LT$cuechart_cue..files..DiskFiles$u20$as$u20$cuechart_cue..files..Files$GT$4read17h*
@@ -870,40 +887,38 @@ SECTIONS { .text.usual : {
   .text*.dirfd*
   .text*.opendir*
   .text*.rust_psm_stack_pointer*
-  .text*02046c0e5bfd2e4aE*
-  .text*0682ae9e46ac6533E*
-  .text*0a983316ca8505bcE*
-  .text*1214afcb3b07f29fE*
-  .text*138e7d7aaa5958faE*
-  .text*1652fd4de39cb427E*
-  .text*1765871690a3edb9E*
-  .text*18b7a12b978a7527E*
-  .text*1f25592a10ec6370E*
-  .text*34bc0a446d69ac99E*
-  .text*480a728ae125b0c4E*
-  .text*54b23dd86b5c6a3fE*
-  .text*63b2227c90399d49E*
-  .text*65a832c389ff2650E*
-  .text*6860d1ed68387ff1E*
-  .text*6d1bae489c2a11e2E*
-  .text*6d2bfddd2c93a9c2E*
-  .text*740ea3e0760e5668E*
-  .text*8b07aa6b32d7c689E*
-  .text*8da1ed958e3c5413E*
-  .text*9c7856df83265ccaE*
-  .text*ac88ab0b50c8167fE*
-  .text*b2b229ac04c6676aE*
-  .text*b382d12ea9146086E*
+  .text*0915b8a8914f08e7E*
+  .text*0f2a13f5bdd2f306E*
+  .text*1516061d46cec0f9E*
+  .text*177d49bf8e7e388bE*
+  .text*217f2783f3b80e93E*
+  .text*2ca83d47cb76f5fdE*
+  .text*361773091bad284fE*
+  .text*3ca63dce6e9eb8e8E*
+  .text*479c1bf2819375e0E*
+  .text*50142a4295303866E*
+  .text*53350c90f2c66216E*
+  .text*56f55b5160c00d2fE*
+  .text*619e6d5b11658978E*
+  .text*643a1c84f078d821E*
+  .text*6e7197f3995d6c1dE*
+  .text*7487224e0212057aE*
+  .text*7aad445f5b8ba78cE*
+  .text*879973c1626e6523E*
+  .text*980257400eb46e42E*
+  .text*a5ad8a47c3058c82E*
+  .text*b5c5d79ef7bc2878E*
   .text*b71f6185914c709bE*
-  .text*ce0b6db53e3b909cE*
-  .text*d569a23a37533eecE*
-  .text*e33f035d1ea8c615E*
-  .text*eb098676e040507dE*
-  .text*ebbfbf6830f3615aE*)
+  .text*b84ccdcf47030fa3E*
+  .text*c2c5d031dfe04a89E*
+  .text*e993abc1096ac86dE*
+  .text*f18d2954c114abeaE*
+  .text*f23fcf85fdba2a58E*
+  .text*f979af9fc55bed8bE*)
 *.crossbeam_utils.*(.text*45acfa5e42bfd9acE*
   .text*6e99634bbeb52fb2E*)
-*.cuechart.*(.text*65611039f712eff1E*
-  .text*fab99f52156aedbaE*)
+*.cuechart.*(.text*840056ac88c91a15E*
+  .text*d2373db426d57e63E*)
 *.cuechart_cue.*(.text*._RNvXs_NtNt*4core3str7patternNtB4_12CharSearcherNtB4_8Searcher10next_match*
   .text*._ZN113_$LT$core..iter..adapters..map_while..MapWhile$LT$I$C$P$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4next17h*
   .text*._ZN12cuechart_cue4eval11disjunction54_$LT$impl$u20$cuechart_cue..eval..session..Session$GT$5cross17h*
@@ -1016,59 +1031,61 @@ SECTIONS { .text.usual : {
   .text*._ZN12cuechart_cue6syntax7strings54_$LT$impl$u20$cuechart_cue..syntax..parser..Parser$GT$7literal17h*
   .text*._ZN12cuechart_cue6syntax8comments54_$LT$impl$u20$cuechart_cue..syntax..parser..Parser$GT$7leading17h*
   .text*._ZN12cuechart_cue6syntax8comments54_$LT$impl$u20$cuechart_cue..syntax..parser..Parser$GT$8trailing17h*
-  .text*._ZN13cuechart_data6limits13check_entries17h*
   .text*._ZN4core3ptr482drop_in_place$LT$core..iter..adapters..filter_map..FilterMap$LT$core..iter..adapters..filter..Filter$LT$core..iter..adapters..flatten..Flatten$LT$core..iter..adapters..flatten..Flatten$LT$core..result..IntoIter$LT$std..fs..ReadDir$GT$$GT$$GT$$C$$LT$cuechart_cue..files..DiskFiles$u20$as$u20$cuechart_cue..files..Files$GT$..list..$u7b$$u7b$closure$u7d$$u7d$$GT$$C$$LT$cuechart_cue..files..DiskFiles$u20$as$u20$cuechart_cue..files..Files$GT$..list..$u7b$$u7b$closure$u7d$$u7d$$GT$$GT$17h*
   .text*._ZN4core3ptr58drop_in_place$LT$cuechart_cue..eval..compile..Compiler$GT$17h*
   .text*._ZN4core3ptr85drop_in_place$LT$alloc..vec..Vec$LT$cuechart_cue..eval..compile..scope..Frame$GT$$GT$17h*
   .text*._ZN4core3ptr96drop_in_place$LT$alloc..vec..into_iter..IntoIter$LT$cuechart_cue..syntax..strings..Piece$GT$$GT$17h*
   .text*._ZN4core3ptr96drop_in_place$LT$std..collections..hash..set..HashSet$LT$u32$C$rustc_hash..FxBuildHasher$GT$$GT$17h*
   .text*._ZN68_$LT$$RF$bumpalo..Bump$LT$_$GT$$u20$as$u20$bumpalo..alloc..Alloc$GT$7realloc17h*
-  .text*1513231ba20ce8cdE*
-  .text*197852f8092e3de4E*
-  .text*1a92280d9fdf1686E*
-  .text*1cb92420575aefafE*
-  .text*239ea3696659ff24E*
-  .text*2d9e601f033e3dc6E*
-  .text*33a7fe102e30c115E*
-  .text*379d26e7c32243c4E*
-  .text*42faf7596bca745cE*
-  .text*444eb7a03d7536ebE*
-  .text*4da05a1df60d841cE*
-  .text*527fe45bc95b24dbE*
-  .text*585816e9ea12ab0bE*
-  .text*606fb12f65739bb2E*
-  .text*61e6f38533589e29E*
-  .text*679fe794311c42c3E*
-  .text*732cebe509640e49E*
-  .text*76939286826215b2E*
-  .text*7c6a58c98f7646d0E*
-  .text*800e9ce5a370d9b7E*
-  .text*827e9e5b8a73e790E*
-  .text*85e84013b43d8392E*
-  .text*8638a921ba642ad0E*
-  .text*94b5c800f9585707E*
-  .text*9c4f25a66b8adb93E*
-  .text*a26fe968392f4fd8E*
-  .text*a5a68bd4ff4bedcbE*
-  .text*a66c60c5e13f7edfE*
-  .text*a731a68cbb7d2890E*
-  .text*ac2ee8b462ebf285E*
-  .text*ae731b7bdf007fe2E*
-  .text*aed7e6788f22bb64E*
-  .text*bf0b617ebb7840d5E*
-  .text*c324452c8fc25472E*
-  .text*cdc9e4ee13fde4ebE*
-  .text*d518ebbb0ee4630cE*
-  .text*d78b0b54c5b31b50E*
-  .text*d8127a65e04e93c4E*
-  .text*dc6813a424ba2562E*
-  .text*dda77a2c6c293e96E*
-  .text*e4ba53de22ba947fE*
-  .text*e7f19d1f244496a1E*
-  .text*e9b5f7b4e9f633c3E*
-  .text*f2b9a8c5c59e1042E*
-  .text*f623df22cd6d567eE*
-  .text*fa95b7a9e00e4c15E*)
+  .text*04bd6fcaa773f956E*
+  .text*09ee71923c870e99E*
+  .text*10448d1c2a5dbd8cE*
+  .text*172047eaf7ed01c6E*
+  .text*1738d2f00eb62b49E*
+  .text*1ab5ff3665eb5906E*
+  .text*1dd3e45e2733309cE*
+  .text*1fa38d88064474ebE*
+  .text*204af561dd47c073E*
+  .text*22a384a62e9a326dE*
+  .text*22bf43cede92be96E*
+  .text*28b10bfce16dbb0eE*
+  .text*34dfb43d39f13d29E*
+  .text*44e38ead02c2840dE*
+  .text*47e41596eb057ecaE*
+  .text*4f692d912a0b4c0bE*
+  .text*4fe7f25ed82a50ceE*
+  .text*513ee39f6048b6faE*
+  .text*56e2b126de40ebfeE*
+  .text*5cb34c0daf0f6baeE*
+  .text*5e2f1a6a3245c6ddE*
+  .text*601b627e925a3a42E*
+  .text*6135a7948c2164a3E*
+  .text*6df1e6a5eced05caE*
+  .text*76ed9b574a612211E*
+  .text*76fe32aafea35e2aE*
+  .text*7e17eac14055a6aeE*
+  .text*85a6017b8d673a33E*
+  .text*8656b25402ef82e5E*
+  .text*87b7f734c3cdba1cE*
+  .text*8b2ea922003f5fcdE*
+  .text*8b36a11f24f7839aE*
+  .text*9576dfe7bc29beeaE*
+  .text*96979c46597abb4dE*
+  .text*9cdb6819720467c2E*
+  .text*9f6a636d486b4afeE*
+  .text*a50c50e5faa71ccaE*
+  .text*ab6bd8284504d950E*
+  .text*b2f56966dc41b3a6E*
+  .text*bbe61fb1e4bdc160E*
+  .text*c5e5caf4044dfc21E*
+  .text*c831a369d827a2ebE*
+  .text*cc6e086dbe6b14bbE*
+  .text*d585b461cd71206dE*
+  .text*d9e810298fe9d278E*
+  .text*e41414b36d72d0ceE*
+  .text*e71c2b34e7305ca8E*
+  .text*e79dea500c48e378E*
+  .text*f21c848558fe9ebdE*)
 *.cuechart_package.*(.text*._ZN16cuechart_package5files8built_in17h*
   .text*._ZN16cuechart_package5twins4call17h*
   .text*._ZN16cuechart_package6render52_$LT$impl$u20$cuechart_package..package..Package$GT$13values_schema17h*
@@ -1081,28 +1098,33 @@ SECTIONS { .text.usual : {
   .text*._ZN16cuechart_package7package7Package3new17h*
   .text*._ZN16cuechart_package7package7Package8required17h*
   .text*._ZN4core3ptr55drop_in_place$LT$cuechart_package..natives..Natives$GT$17h*
-  .text*02ed156c9e6e76beE*
-  .text*0614ffd5d78ca651E*
-  .text*29201c11c6434846E*
-  .text*2f7b64ec85da0e9fE*
-  .text*33da895fa3944b42E*
-  .text*41230d6158628b0eE*
-  .text*7773a6096e10e061E*
-  .text*99de34e8167c10f2E*
-  .text*9c37ee4f2d89e67eE*
-  .text*a1ff6618d223ff0aE*
-  .text*ce3ad05395c60adfE*
-  .text*d877eec4a8c3080aE*
-  .text*dd0bce4c766d933bE*
-  .text*e5a47ca0a0889541E*
-  .text*ed172947aa4b449aE*
-  .text*f29f5135936c0468E*
-  .text*f657b0afbd0ce7f7E*)
+  .text*0521a281e4f652bdE*
+  .text*1b4f63b0cc4390f4E*
+  .text*1d3183255fd14067E*
+  .text*2abf1ad6a8d9d917E*
+  .text*323900d13c247471E*
+  .text*3b4cddc4ba162320E*
+  .text*5c94892b6ba14e20E*
+  .text*62542661543c18f9E*
+  .text*735ba2485d766baaE*
+  .text*8c15794a7c17e667E*
+  .text*9b3c18c35ddd5796E*
+  .text*9bd77ada8057ed58E*
+  .text*aadaa4161a066f78E*
+  .text*ae3163d8b76dc0b8E*
+  .text*bc97dc2992fc524aE*
+  .text*c6ee812c0a8eefa1E*
+  .text*dca9dd4f7f001188E*
+  .text*e6aeb4114c6d108aE*
+  .text*f30175f4f3166e2bE*)
 *(.text*._ZN4sha26sha25611compress25617h*)
-*.cuechart_template.*(.text*0a6e23a713463df1E*)
+*.cuechart_template.*(.text*8944d4abdfcedd71E*)
 *.data_encoding.*(.text*ad8beaa4ed26ae13E*)
 *.sha2.*(.text*._ZN4sha26sha25611shani_cpuid8init_get10init_inner17h*)
-*(.text*._ZN12regex_syntax3hir12ClassUnicode6negate17h*
+*(.text*._ZN12regex_syntax3ast5parse6Parser5parse17h*
+  .text*._ZN12regex_syntax3ast6Concat8into_ast17h*
+  .text*._ZN12regex_syntax3hir10Properties5class17h*
+  .text*._ZN12regex_syntax3hir12ClassUnicode6negate17h*
   .text*._ZN12regex_syntax3hir12ClassUnicode7literal17h*
   .text*._ZN12regex_syntax3hir9translate10Translator9translate17h*
   .text*._ZN64_$LT$regex_syntax..ast..Ast$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
@@ -1118,36 +1140,37 @@ SECTIONS { .text.usual : {
   .text*._ZN12regex_syntax3ast5parse16ParserI$LT$P$GT$19parse_with_comments17h*
   .text*._ZN12regex_syntax3ast5parse16ParserI$LT$P$GT$4bump17h*
   .text*._ZN12regex_syntax3ast5parse16ParserI$LT$P$GT$4char17h*
+  .text*._ZN12regex_syntax3ast5parse20NestLimiter$LT$P$GT$15increment_depth17h*
   .text*._ZN12regex_syntax3ast5parse20NestLimiter$LT$P$GT$5check17h*
   .text*4804f4ae7e63582aE*
   .text*76da7100e23ceb96E*
   .text*815e2427eb47970dE*)
 *(.text*._ZN17cuechart_template4dict4Dict7entries17h*
   .text*._ZN17cuechart_template6format6printf17h*)
-*.cuechart_helm.*(.text*6910f77835c72fffE*
-  .text*7996c4695608341eE*)
+*.cuechart_helm.*(.text*6ac869978f3474b1E*
+  .text*f732e9cd7d819195E*)
 *.cuechart_template.*(.text*._ZN17cuechart_template6format6Cursor5index17h*
   .text*._ZN17cuechart_template6format6Cursor6number17h*
   .text*._ZN70_$LT$cuechart_template..value..Value$u20$as$u20$core..clone..Clone$GT$5clone17h*
-  .text*3a5d516748b1a2dcE*
-  .text*b09d92dac54636e7E*
+  .text*533c2d81f7bbd4c0E*
+  .text*6e4f2eb04aa553daE*
   .text*._ZN17cuechart_template7execute51_$LT$impl$u20$cuechart_template..engine..Engine$GT$6nested17h*
   .text*._ZN17cuechart_template7execute51_$LT$impl$u20$cuechart_template..engine..Engine$GT$8variable17h*)
 *(.text*._ZN12cuechart_cue4host54_$LT$impl$u20$cuechart_cue..eval..session..Session$GT$5value17h*
   .text*._ZN12cuechart_cue4host5Value5unify17h*
   .text*._ZN12cuechart_cue4host5Value8validate17h*
   .text*._ZN16cuechart_package6values7Excuses2of17h*
-  .text*0cd30a631ca5fd4cE*
-  .text*1e4558a5c3cf8227E*)
+  .text*d2b1a45f1cde82beE*
+  .text*d8e7598c0465831cE*)
 *.cuechart_cue.*(.text*._ZN12cuechart_cue4eval4expr54_$LT$impl$u20$cuechart_cue..eval..session..Session$GT$12settled_body17h*)
 *.cuechart_package.*(.text*._ZN16cuechart_package4data10drop_nulls17h*
   .text*._ZN16cuechart_package6render12plain_values17h*
   .text*._ZN16cuechart_package6values14remove_deleted17h*
-  .text*54e5749d85e0dca1E*
-  .text*63d3ed70ade3e670E*)
+  .text*6f802109212de4a8E*
+  .text*9eab2d05284c6298E*)
 *(.text*._ZN12cuechart_cue4eval7session7Session4expr17h*
   .text*._ZN63_$LT$$RF$str$u20$as$u20$cuechart_cue..stdlib..call..FromVal$GT$8from_val17h*
-  .text*89803b80319aa589E*)
+  .text*e56f27dd20918bc7E*)
 *.cuechart_cue.*(.text*._ZN12cuechart_cue4eval11disjunction54_$LT$impl$u20$cuechart_cue..eval..session..Session$GT$10computable17h*
   .text*._ZN12cuechart_cue4eval4expr54_$LT$impl$u20$cuechart_cue..eval..session..Session$GT$7operand17h*
   .text*._ZN12cuechart_cue4eval4expr54_$LT$impl$u20$cuechart_cue..eval..session..Session$GT$7resolve28_$u7b$$u7b$closure$u7d$$u7d$17h*
@@ -1163,69 +1186,70 @@ SECTIONS { .text.usual : {
   .text*._ZN12cuechart_cue6stdlib4call4Call3str17h*
   .text*._ZN12cuechart_cue6stdlib4call4Call5value17h*
   .text*._ZN8smallvec17SmallVec$LT$A$GT$17insert_from_slice17h*
-  .text*15df4d9c8e7e64c5E*
-  .text*30703d83fef45f83E*
-  .text*3f5a0d0d69eb8d85E*
-  .text*5f9bb5725a87e0beE*
-  .text*9a6b10cc6c6d101dE*)
-*.cuechart_package.*(.text*82a5d13fc2334ef9E*)
+  .text*17181e6845be410eE*
+  .text*1c2ab54c86343e34E*
+  .text*38e7f72ac661691cE*
+  .text*b436a12fbd38417fE*
+  .text*c89dcabdc1b69c65E*)
+*.cuechart_package.*(.text*d7e323482c8588dbE*)
 *(.text*._ZN6memchr4arch6x86_646memchr9count_raw6detect17h*)
 *.cuechart_template.*(.text*._ZN17cuechart_template6format4Spec6string17h*
   .text*._ZN17cuechart_template9functions7strings6indent17h*
-  .text*a690a2b8ab784242E*)
+  .text*cda600b3a5de10ceE*)
 *.memchr.*(.text*._ZN6memchr4arch6x86_646memchr9count_raw9find_avx217h*)
-*.cuechart_cue.*(.text*8b9d1b52b323d5abE*
-  .text*7f93ee24a5503701E*)
+*.cuechart_cue.*(.text*1baeb1cd528b2c0eE*
+  .text*34aef86fb83ee72fE*)
 *(.text*._ZN76_$LT$alloc..string..String$u20$as$u20$cuechart_cue..stdlib..call..IntoOp$GT$7into_op17h*)
-*.cuechart_cue.*(.text*ecefbef89a6429d2E*
+*.cuechart_cue.*(.text*3843f0be81665f3bE*
   .text*._ZN12cuechart_cue4eval7structs54_$LT$impl$u20$cuechart_cue..eval..session..Session$GT$10add_member28_$u7b$$u7b$closure$u7d$$u7d$17h*
   .text*._ZN12cuechart_cue6stdlib11predeclared6length17h*
   .text*._ZN12cuechart_cue6stdlib4call4Call5typed17h*
-  .text*155609503896f39dE*)
+  .text*ef0dff54010ef888E*)
 *.cuechart_package.*(.text*._ZN16cuechart_package5twins7overlay17h*)
 *.cuechart_schema.*(.text*._ZN15cuechart_schema5rules10config_map17h*)
 *(.text*._ZN12regex_syntax3hir10Properties10repetition17h*
   .text*._ZN12regex_syntax3hir3Hir6concat17h*
   .text*01d19f3de2803e89E*)
 *.regex_syntax.*(.text*._ZN12regex_syntax3ast5parse16ParserI$LT$P$GT$26parse_uncounted_repetition17h*
+  .text*._ZN12regex_syntax3hir3Hir10into_parts17h*
   .text*._ZN12regex_syntax3hir3Hir7literal17h*
   .text*._ZN12regex_syntax3hir9translate11TranslatorI9push_char17h*
+  .text*._ZN4core3ptr59drop_in_place$LT$regex_syntax..hir..translate..HirFrame$GT$17h*
   .text*._ZN4core3ptr75drop_in_place$LT$alloc..vec..drain..Drain$LT$regex_syntax..hir..Hir$GT$$GT$17h*
   .text*307bef1ce0c9d5beE*
   .text*7d291b459e65f1c5E*)
-*.cuechart_template.*(.text*6d1a499e9f396746E*)
+*.cuechart_template.*(.text*3d1880d4541da0e2E*)
 *(.text*._ZN17cuechart_template6format7to_text17h*
   .text*._RNvXs8_NtNt*4core3fmt5floatdNtB7_8LowerExp3fmt*
   .text*._ZN13cuechart_data2go12format_float17h*)
 *.core.*(.text*._RINvNtNt*4core3fmt5float36float_to_exponential_common_shortestdEB6_*)
 *.cuechart_data.*(.text*._ZN13cuechart_data2go10scientific17h*)
-*.cuechart_template.*(.text*d43a464705959c9aE*)
+*.cuechart_template.*(.text*7f377f3e1dbf21e2E*)
 *(.text*._ZN59_$LT$i64$u20$as$u20$cuechart_cue..stdlib..call..FromVal$GT$8from_val17h*)
-*.cuechart_cue.*(.text*2c41a74f4f5c10bbE*)
-*(.text*5da80b4dd56fa1dfE*)
-*.cuechart_cue.*(.text*e0b1d6a5a259f1c0E*
+*.cuechart_cue.*(.text*e0a8ebdeebbc4ffeE*)
+*(.text*68a4c62990fddc12E*)
+*.cuechart_cue.*(.text*c50f283b40abeb0aE*
   .text*._ZN12cuechart_cue4eval4expr54_$LT$impl$u20$cuechart_cue..eval..session..Session$GT$4pick28_$u7b$$u7b$closure$u7d$$u7d$17h*)
 *(.text*._ZN13cuechart_helm6render6Runner4call17h*
   .text*._ZN17cuechart_template6engine6Engine4call17h*)
-*.cuechart_cue.*(.text*04d8781ce2f3fd58E*)
-*(.text*49fca470034db074E*
+*.cuechart_cue.*(.text*0d6244ac0ed0acd3E*)
+*(.text*02b28b98cde1c225E*
   .text*._ZN17cuechart_template7strconv10quote_into17h*)
-*.cuechart_template.*(.text*ad9415065a3ae7ceE*
-  .text*4b1d6e453b2d2c73E*
-  .text*feb62d9499322680E*
-  .text*d1d77ec68ecd6f39E*)
+*.cuechart_template.*(.text*5f24a428a861d088E*
+  .text*58a5fd8d6112a6e3E*
+  .text*cead7c49f233c764E*
+  .text*6a55959e533f4b9aE*)
 *.cuechart_cue.*(.text*._ZN12cuechart_cue6syntax7strings54_$LT$impl$u20$cuechart_cue..syntax..parser..Parser$GT$10line_break17h*)
-*(.text*7ab8e46669e06a38E*)
-*.cuechart_cue.*(.text*16d9a451111717afE*
-  .text*3fd1d0d263ba8f59E*)
+*(.text*23335f76fbddc8d0E*)
+*.cuechart_cue.*(.text*bb2b54417611bc43E*
+  .text*d721989c47bc6ee8E*)
 *.cuechart_package.*(.text*._ZN16cuechart_package5twins9is_truthy17h*)
 *(.text*._RNvMs3_Nt*5alloc7raw_vecINtB5_6RawVechE8grow_oneB7_*
-  .text*124ce7868ef77800E*)
-*.cuechart_template.*(.text*03f681dbeb422573E*
-  .text*2d757084dc8386b5E*
-  .text*631675e987c96f6cE*)
+  .text*3da90f96e378d05bE*)
+*.cuechart_template.*(.text*210befdd9880c877E*
+  .text*7493287c487c8164E*
+  .text*acbfe20cc9abc380E*)
 *.cuechart_cue.*(.text*._ZN12cuechart_cue4load7Program8way_back28_$u7b$$u7b$closure$u7d$$u7d$17h*)
-*.cuechart_package.*(.text*5369b66f2b084e77E*)
 *.cuechart_schema.*(.text*._ZN15cuechart_schema5rules7binding17h*)
 *(.text*._ZN12regex_syntax3hir12ClassUnicode4push17h*
   .text*._ZN69_$LT$regex_syntax..ast..ClassSet$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
@@ -1249,11 +1273,12 @@ SECTIONS { .text.usual : {
   .text*._ZN12regex_syntax3ast5parse16ParserI$LT$P$GT$4peek17h*
   .text*._ZN12regex_syntax3ast5parse9Primitive18into_class_literal17h*)
 *.cuechart_template.*(.text*._ZN4core3ptr75drop_in_place$LT$alloc..vec..Vec$LT$cuechart_template..syntax..Name$GT$$GT$17h*)
-*.cuechart_helm.*(.text*2ecba582ef6c8bd7E*)
+*.cuechart_helm.*(.text*1818e1905006a581E*)
 *.regex_syntax.*(.text*a26e19d21fb6b9b0E*)
 *.cuechart_cue.*(.text*._ZN12cuechart_cue4eval7structs54_$LT$impl$u20$cuechart_cue..eval..session..Session$GT$11expand_list28_$u7b$$u7b$closure$u7d$$u7d$17h*)
 *.cuechart_template.*(.text*._ZN17cuechart_template6syntax6parser6Parser13template_call17h*)
-*(.text*._ZN14regex_automata3nfa8thompson7builder7Builder17add_capture_start17h*
+*(.text*._ZN12regex_syntax4utf813Utf8Sequences3new17h*
+  .text*._ZN14regex_automata3nfa8thompson7builder7Builder17add_capture_start17h*
   .text*._ZN14regex_automata3nfa8thompson7builder7Builder5build17h*
   .text*._ZN14regex_automata3nfa8thompson7builder7Builder5clear17h*
   .text*._ZN14regex_automata3nfa8thompson7builder7Builder5patch17h*
@@ -1308,13 +1333,15 @@ SECTIONS { .text.usual : {
 *(.text*._ZN82_$LT$cuechart_data..value..Value$u20$as$u20$core..convert..From$LT$$RF$str$GT$$GT$4from17h*)
 *.cuechart_data.*(.text*._ZN13cuechart_data4yaml6common6Cursor9next_line17h*
   .text*._ZN13cuechart_data4yaml6common7scalars53_$LT$impl$u20$cuechart_data..yaml..common..Cursor$GT$15add_line_breaks17h*)
-*(.text*81fdd66e156644d0E*)
-*.cuechart_cue.*(.text*22933c9afea29014E*)
+*(.text*a010c6051e7d21e7E*)
+*.cuechart_cue.*(.text*f63231dab99f12b0E*)
 *.cuechart_template.*(.text*._ZN17cuechart_template9functions4math6to_int17h*
-  .text*6e406874675e3bd1E*)
+  .text*253327712522819aE*)
+*.cuechart_helm.*(.text*79d97963fb574712E*)
+*(.text*._RNvNtNtNt*3std3sys6random5linux19hashmap_random_keys*)
 *.cuechart_package.*(.text*._ZN16cuechart_package5twins4text17h*)
 *(.text*._ZN96_$LT$cuechart_data..value..Value$u20$as$u20$core..convert..From$LT$alloc..string..String$GT$$GT$4from17h*)
-*.cuechart_template.*(.text*f929d24aee6e67c9E*)
+*.cuechart_template.*(.text*b4d015b1e9e14267E*)
 *(.text*3440f1e2d15e9131E*
   .text*346dd8ad081bf299E*
   .text*9f5740d05833188dE*)
@@ -1323,23 +1350,24 @@ SECTIONS { .text.usual : {
   .text*._ZN4core3ptr59drop_in_place$LT$regex_automata..meta..wrappers..Hybrid$GT$17h*
   .text*._ZN4core3ptr62drop_in_place$LT$regex_automata..nfa..thompson..nfa..Inner$GT$17h*)
 *(.text*._ZN13cuechart_data4yaml5write6escape17h*)
-*.cuechart_cue.*(.text*2763710b3a0716faE*
-  .text*ac794e09f19f7ff5E*)
+*.cuechart_cue.*(.text*236190b8bb708263E*
+  .text*81bea94a25dfa942E*)
 *.cuechart_schema.*(.text*._ZN15cuechart_schema5rules11policy_rule17h*)
-*(.text*._ZN12regex_syntax3hir7literal3Seq22optimize_by_preference17h*
+*(.text*._ZN12regex_syntax3hir5Class7literal17h*
+  .text*._ZN12regex_syntax3hir7literal3Seq22optimize_by_preference17h*
   .text*._ZN12regex_syntax3hir7literal9Extractor7extract17h*
   .text*._ZN13cuechart_data5regex16steps_to_compile17h*
   .text*._ZN13cuechart_data5regex7compile17h*
   .text*._ZN14regex_automata4meta5regex7Builder5build17h*
   .text*._ZN5regex5regex6string5Regex3new17h*
   .text*._ZN5regex8builders6string12RegexBuilder5build17h*
-  .text*61d1e2201e500b0eE*
-  .text*c11c8bd5d7a0fd59E*
-  .text*fa921b459f444ec9E*)
-*.cuechart_data.*(.text*0f2bd8e8f412cab4E*
-  .text*1fce26e1bbc5e939E*
-  .text*2a75b2b369496077E*
-  .text*b044eb772643f315E*)
+  .text*20bfe04602f01573E*
+  .text*906f227c76ea672aE*
+  .text*d0272ed6f9d09e13E*)
+*.cuechart_data.*(.text*14f76fa03d62d246E*
+  .text*2c984758e6a52bd4E*
+  .text*a98c0842ed5e8833E*
+  .text*f06d35f40e452768E*)
 *.regex.*(.text*._ZN5regex8builders7Builder3new17h*
   .text*5a960c10405d89f4E*
   .text*e7ed173faa74821eE*)
@@ -1347,14 +1375,16 @@ SECTIONS { .text.usual : {
   .text*34f20be44f283921E*
   .text*3d90966f9b1a7986E*
   .text*8114cb7d13fbcef8E*
+  .text*91781ea27b37b8f0E*
   .text*e31d4bea72cfb2d2E*)
 *(.text*._ZN12regex_syntax11escape_into17h*
-  .text*._ZN13cuechart_data5regex11replace_all17h*)
+  .text*._ZN13cuechart_data5regex11replace_all17h*
+  .text*._ZN14regex_automata4meta5regex5Regex15create_captures17h*)
 *.cuechart_data.*(.text*._ZN103_$LT$regex_automata..meta..regex..CapturesMatches$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4next28_$u7b$$u7b$closure$u7d$$u7d$17h*
   .text*._ZN4core3ptr57drop_in_place$LT$regex..regex..string..CaptureMatches$GT$17h*
-  .text*725e93fc006ff682E*)
+  .text*940da6c6e3371486E*)
 *.regex_automata.*(.text*._ZN108_$LT$regex_automata..meta..strategy..ReverseAnchored$u20$as$u20$regex_automata..meta..strategy..Strategy$GT$10group_info17h*)
-*.cuechart_cue.*(.text*b2c334d84e21f8b5E*)
+*.cuechart_cue.*(.text*59769a860b4b6a09E*)
 *.regex_syntax.*(.text*._ZN12regex_syntax3ast5parse16ParserI$LT$P$GT$12parse_escape17h*)
 *(.text*._ZN14regex_automata4util8alphabet4Unit3eoi17h*
   .text*._ZN14regex_automata6hybrid3dfa4Lazy16cache_next_state17h*
@@ -1364,55 +1394,57 @@ SECTIONS { .text.usual : {
   .text*._ZN14regex_automata4util11determinize15epsilon_closure17h*
   .text*4a8d14f67f05f817E*)
 *.cuechart_schema.*(.text*._ZN15cuechart_schema8quantity5split17h*
-  .text*._ZN15cuechart_schema8quantity8Quantity5parse17h*)
-*.rayon_core.*(.text*._ZN10rayon_core5sleep5Sleep20wake_specific_thread17h*)
-*.cuechart_schema.*(.text*._RNvXs2_NtNt*4core3str7patterncNtB5_7Pattern15is_contained_in*
-  .text*f835ee6f6c165fb9E*)
-*(.text*5c9bbe365eef9d12E*)
-*.cuechart_helm.*(.text*564c8fac287bef8aE*
-  .text*cad195789834887cE*
-  .text*d8df3138bad27d0cE*)
+  .text*._ZN15cuechart_schema8quantity8Quantity5parse17h*
+  .text*._RNvXs2_NtNt*4core3str7patterncNtB5_7Pattern15is_contained_in*
+  .text*30a2e7fe3a6196ccE*)
+*(.text*39072ef771716dccE*)
+*.cuechart_helm.*(.text*31c86db4d8c03c52E*
+  .text*91bea6a944d14b90E*
+  .text*b1860980effee43eE*)
 *(.text*._RNvNtNt*4core3str5count14do_count_chars*)
 *.cuechart_schema.*(.text*._ZN15cuechart_schema5rules3pod14field_selector17h*
-  .text*f144e99d9248a788E*)
+  .text*b63b4fc13f6ed3a8E*)
 *(.text*._ZN9getrandom8backends27linux_android_with_fallback4init17h*
   .text*._ZN12regex_syntax3hir7literal3Seq14cross_preamble17h*)
 *.regex_syntax.*(.text*._ZN12regex_syntax3hir7literal9Extractor5cross17h*
   .text*dee207651098852dE*)
 *(.text*._ZN124_$LT$cuechart_data..value..Value$u20$as$u20$core..convert..From$LT$alloc..vec..Vec$LT$cuechart_data..value..Node$GT$$GT$$GT$4from17h*)
 *.cuechart_template.*(.text*._ZN17cuechart_template9functions7builtin5equal17h*
-  .text*1db9915c35adbdefE*
-  .text*eaa1042307a2a3aeE*)
+  .text*12bc6140c0f43268E*
+  .text*ab64c8bb4917cc75E*)
 *(.text*._ZN16cuechart_package4data17normalise_numbers17h*)
-*.cuechart_package.*(.text*7eb86096113647e0E*)
+*.cuechart_package.*(.text*913620239720bc56E*)
 *.cuechart_schema.*(.text*._ZN15cuechart_schema5rules8workload14rolling_update28_$u7b$$u7b$closure$u7d$$u7d$17h*)
 *(.text*05efa1aede6ed5cbE*)
 *.aho_corasick.*(.text*34cf3367ce519cb6E*)
 *.cuechart_template.*(.text*._ZN17cuechart_template9functions7builtin5order17h*
-  .text*ff9fd1b2772b9f48E*)
+  .text*a9df5b61ad4cdab5E*)
+*.rayon_core.*(.text*._ZN10rayon_core5sleep5Sleep20wake_specific_thread17h*)
 *(.text*._RNvNtNt*4core5slice6memchr14memchr_aligned*
   .text*._ZN17cuechart_template6format5print17h*)
 *.cuechart_template.*(.text*._ZN17cuechart_template9functions8encoding7to_json17h*
-  .text*2fa6144065c4df1dE*)
+  .text*42c817a2fbba0a75E*)
 *.cuechart_schema.*(.text*._ZN15cuechart_schema5rules6secret17h*)
 *(.text*cb794e0dea64c1d6E*)
 *.regex_syntax.*(.text*._ZN12regex_syntax3ast5parse16ParserI$LT$P$GT$10push_group17h*
   .text*._ZN12regex_syntax3ast5parse16ParserI$LT$P$GT$11parse_group17h*
   .text*._ZN12regex_syntax3ast5parse16ParserI$LT$P$GT$9pop_group17h*)
-*.cuechart_template.*(.text*860c69a5848ed705E*)
-*.cuechart_helm.*(.text*ffc07fb5e888b583E*)
+*.cuechart_template.*(.text*1d9e97d433d3bb70E*)
+*.cuechart_helm.*(.text*cd4f7e723383a594E*)
 *.regex_automata.*(.text*._ZN14regex_automata6hybrid5regex5Regex10try_search17h*
   .text*._ZN97_$LT$regex_automata..meta..strategy..Core$u20$as$u20$regex_automata..meta..strategy..Strategy$GT$12search_slots17h*)
-*(.text*._ZN14regex_automata3dfa7onepass7Builder14build_from_nfa17h*)
+*(.text*._ZN12regex_syntax3hir10Properties7capture17h*
+  .text*._ZN14regex_automata3dfa7onepass7Builder14build_from_nfa17h*)
 *.regex_automata.*(.text*._ZN14regex_automata3dfa7onepass15InternalBuilder10stack_push17h*
   .text*._ZN14regex_automata3dfa7onepass15InternalBuilder15add_empty_state17h*
   .text*._ZN14regex_automata3dfa7onepass15InternalBuilder27add_dfa_state_for_nfa_state17h*)
 *(.text*._ZN82_$LT$serde_json..value..ser..Serializer$u20$as$u20$serde_core..ser..Serializer$GT$13serialize_map17h*
   .text*708ccd2a2a66ed91E*)
-*.serde_json.*(.text*0de8dfa277a0335dE*
+*.serde_json.*(.text*01a0b8bac74d7df7E*
+  .text*0de8dfa277a0335dE*
   .text*1487af406f9e5307E*)
-*.cuechart_data.*(.text*ac6c76f852bcad0bE*)
-*.cuechart_package.*(.text*22f97a432b77aa1dE*)
+*.cuechart_data.*(.text*51de3296e73a515dE*)
+*.cuechart_package.*(.text*ee130933fbf510b9E*)
 *(.text*._ZN17cuechart_template5bytes7to_text17h*)
 *.regex_syntax.*(.text*._ZN12regex_syntax3hir7literal9Extractor5union17h*)
 *.cuechart_cue.*(.text*._ZN12cuechart_cue4eval11equivalence54_$LT$impl$u20$cuechart_cue..eval..session..Session$GT$18covers_constraints17h*)
@@ -1429,7 +1461,6 @@ SECTIONS { .text.usual : {
   .text*._ZN10fluent_uri7pct_enc7estring16EString$LT$E$GT$10encode_str17h*
   .text*._ZN10fluent_uri7resolve7resolve17h*
   .text*._ZN10fluent_uri9normalize9normalize17h*
-  .text*._ZN10jsonschema10evaluation11Annotations3new17h*
   .text*._ZN10jsonschema10properties12PropertyName3new17h*
   .text*._ZN10jsonschema4memo12keyword_edge17h*
   .text*._ZN10jsonschema4memo9Recording13with_capacity17h*
@@ -1438,7 +1469,6 @@ SECTIONS { .text.usual : {
   .text*._ZN10jsonschema4memo9Recording9reference17h*
   .text*._ZN10jsonschema4node19SchemaNode$LT$F$GT$17keyword_validator17h*
   .text*._ZN10jsonschema4node19SchemaNode$LT$F$GT$23accepted_instance_types17h*
-  .text*._ZN10jsonschema4node26PendingSchemaNode$LT$F$GT$3new17h*
   .text*._ZN10jsonschema4node26PendingSchemaNode$LT$F$GT$3set17h*
   .text*._ZN10jsonschema5paths8Location3new17h*
   .text*._ZN10jsonschema7options30ValidationOptions$LT$R$C$F$GT$19get_keyword_factory17h*
@@ -1478,7 +1508,6 @@ SECTIONS { .text.usual : {
   .text*._ZN10jsonschema8compiler29build_validator_with_registry17h*
   .text*._ZN10jsonschema8keywords13get_for_draft17h*
   .text*._ZN10jsonschema8keywords4ref_15target_location17h*
-  .text*._ZN10jsonschema8keywords4ref_18RefTarget$LT$F$GT$14into_validator17h*
   .text*._ZN10jsonschema8keywords4ref_23embedded_resource_start17h*
   .text*._ZN10jsonschema8keywords4ref_23extract_ref_target_base17h*
   .text*._ZN10jsonschema8keywords4ref_8is_named17h*
@@ -1503,7 +1532,6 @@ SECTIONS { .text.usual : {
   .text*._ZN11referencing8registry8Registry17contains_resource17h*
   .text*._ZN11referencing8registry8Registry17find_vocabularies17h*
   .text*._ZN11referencing8registry8Registry3new17h*
-  .text*._ZN11referencing8registry8Registry8resolver17h*
   .text*._ZN11referencing8resolver8Resolver12descend_into17h*
   .text*._ZN11referencing8resolver8Resolver13lookup_target17h*
   .text*._ZN11referencing8resolver8Resolver16in_dynamic_scope17h*
@@ -1516,8 +1544,8 @@ SECTIONS { .text.usual : {
   .text*._ZN157_$LT$jsonschema..options..ValidationOptions$LT$alloc..sync..Arc$LT$dyn$u20$referencing..retriever..Retrieve$GT$$C$F$GT$$u20$as$u20$core..default..Default$GT$7default17h*
   .text*._ZN16jsonschema_graph4memo10Components7compute17h*
   .text*._ZN16jsonschema_graph4memo10References5count17h*
-  .text*._ZN16jsonschema_graph4memo11FoldedEdges3new17h*
-  .text*._ZN16jsonschema_graph4memo11FoldedEdges8keywords17h*
+  .text*._ZN16jsonschema_graph4memo11MergedEdges3new17h*
+  .text*._ZN16jsonschema_graph4memo11MergedEdges8keywords17h*
   .text*._ZN16jsonschema_graph4memo16SameInstanceWalk3run17h*
   .text*._ZN16jsonschema_graph4memo24components_reached_twice17h*
   .text*._ZN16jsonschema_graph4memo29reached_twice_on_one_instance17h*
@@ -1538,6 +1566,7 @@ SECTIONS { .text.usual : {
   .text*._ZN55_$LT$str$u20$as$u20$serde_json..value..index..Index$GT$10index_into17h*
   .text*._ZN5ahash12random_state11RandomState9from_keys17h*
   .text*._ZN5ahash13fallback_hash13write_over_1617h*
+  .text*._ZN5alloc2rc11Rc$LT$T$GT$3new17h*
   .text*._ZN5alloc4sync22Arc$LT$$u5b$T$u5d$$GT$18allocate_for_slice17h*
   .text*._ZN64_$LT$referencing..cache..StrPair$u20$as$u20$core..hash..Hash$GT$4hash17h*
   .text*._ZN66_$LT$alloc..sync..Arc$LT$T$C$A$GT$$u20$as$u20$core..hash..Hash$GT$4hash17h*
@@ -1558,301 +1587,301 @@ SECTIONS { .text.usual : {
   .text*._ZN8micromap3map5entry53_$LT$impl$u20$micromap..map..Map$LT$K$C$V$C$_$GT$$GT$5entry17h*
   .text*._ZN94_$LT$jsonschema..memo..RecordedGraph$LT$F$GT$$u20$as$u20$jsonschema_graph..memo..MemoNodes$GT$14accepted_types17h*
   .text*._ZN94_$LT$jsonschema..memo..RecordedGraph$LT$F$GT$$u20$as$u20$jsonschema_graph..memo..MemoNodes$GT$15exclusive_edges17h*
-  .text*006db8f74d003612E*
-  .text*013af65094106e61E*
-  .text*036d5741d86e758cE*
-  .text*037e5440eed82b47E*
-  .text*0395cc2339048566E*
-  .text*04a85ac6736eac89E*
-  .text*06d6cd0dac5240e6E*
-  .text*07018aa394a89af4E*
-  .text*0823e4f096abf7efE*
-  .text*0857a82b9e57631dE*
-  .text*0d318732dfa6bae4E*
-  .text*0d39e611e7c3844eE*
-  .text*0e34dfce1b65ccc7E*
-  .text*0fa491df0584c082E*
-  .text*0fde0684b1da219cE*
-  .text*100c435cd8ded1fcE*
-  .text*12d2bb346ae43e48E*
-  .text*13b0ab8a6ff752aeE*
-  .text*13f7fcf2684e0d36E*
-  .text*1479ded2b7e3f3b8E*
-  .text*149415921ce2df27E*
-  .text*153322dff60f9b27E*
-  .text*15f291cc90169aa6E*
-  .text*176dd6fb3773401cE*
-  .text*1831c0d4bab92b0aE*
-  .text*19934685a2e9e4bbE*
-  .text*1d6f4690f2f7a21dE*
-  .text*1db548399b3ab889E*
-  .text*1ec367eef37086a7E*
-  .text*1efbb9c997910776E*
-  .text*20052a39c7bc3fb5E*
-  .text*20c325f4b50e4019E*
-  .text*21076098ce89d7a5E*
-  .text*22b8aa94b5393506E*
-  .text*24831ae2c0aacdeaE*
-  .text*2543182a0066ef4cE*
-  .text*2615c7d9f9fd748cE*
-  .text*262fb69255c5f3b6E*
-  .text*286a180ab794504eE*
-  .text*28d7effc0ab9b691E*
-  .text*29c428392354eeb4E*
-  .text*29f472e10b2c3a06E*
-  .text*2a78435e7b6f293dE*
-  .text*2d6ca934a866fe52E*
-  .text*2d73bd60880c43ceE*
-  .text*2d7a8ec5e2f0c4beE*
-  .text*2e87173546b04fb9E*
-  .text*301f347165e76aeeE*
-  .text*31c49dfa2a28df81E*
-  .text*320a488fcb78a4c9E*
-  .text*33af05e5dc3e752aE*
-  .text*33d11c37f3ee7760E*
-  .text*340a548314465045E*
-  .text*340d734e733b7ce6E*
-  .text*35a78203ad3cef70E*
+  .text*00a562e4a26efdbaE*
+  .text*020839607663997cE*
+  .text*027fe96670dfc85aE*
+  .text*0377fcb36db30a5bE*
+  .text*03ab476abf53c1eaE*
+  .text*04aac9d1db7bae13E*
+  .text*05908d01de5c0170E*
+  .text*0683ac39385c12d6E*
+  .text*06f582d2fea1bc56E*
+  .text*0a562fcf1416412aE*
+  .text*0c3a35a07f165aa3E*
+  .text*0cd4cca499f705c3E*
+  .text*0e333bdcab378321E*
+  .text*0e6df332a29d6da0E*
+  .text*0fe869b8ef2b8cf0E*
+  .text*10aac984c4d1ef4eE*
+  .text*10e804271f8e3ca7E*
+  .text*1336b7648e1ccc4cE*
+  .text*13f6d48b0a37cad3E*
+  .text*15376b731af1745aE*
+  .text*16af149fcda40cebE*
+  .text*1a12f2c11b2b699aE*
+  .text*1a743b22fc9c7076E*
+  .text*1a80481eb37a66c0E*
+  .text*1aca29b2f5a980d5E*
+  .text*1b8c5e7b9b45bd4aE*
+  .text*1eb7ca3370e5a63fE*
+  .text*220f1b925f6bea1aE*
+  .text*223660499bd4589fE*
+  .text*228b1847ed51e996E*
+  .text*23c44062bbeded9fE*
+  .text*23cfffdc22d3dc4aE*
+  .text*28a0c0f984451d4fE*
+  .text*2a412918e0435db7E*
+  .text*2ada8436afc2eacfE*
+  .text*2be63c3a4aa89431E*
+  .text*2c98ac050c35ad3fE*
+  .text*2d059c2d7cb92596E*
+  .text*2e3c803de2e7aea5E*
+  .text*2f22a74eb42c1f03E*
+  .text*32c7183b676bf4daE*
+  .text*33721bf9f8e32ac1E*
+  .text*3601ec974e8c1448E*
+  .text*367b40a2214a94ddE*
+  .text*36a36ad450f0ef8aE*
+  .text*36bb47a9ab907fe4E*
   .text*37236dc0a6fbe250E*
-  .text*379e93e345f3c6a0E*
-  .text*3838522f83cbaef7E*
-  .text*398fb7689dbae1eeE*
-  .text*3a9c72f2c062b44cE*
-  .text*3b766fa1b8c449beE*
-  .text*3c5f0b3daded15d9E*
-  .text*3d87f5eb65209136E*
-  .text*3d994e00ad94184dE*
-  .text*3db9c12a994aeb78E*
-  .text*3e21218c0a9a7de6E*
-  .text*3ec8f20447fb6d4cE*
-  .text*407d93b1529898d1E*
-  .text*41bac353faae818bE*
-  .text*423359a7fe6ab1e6E*
-  .text*430f837e99fb40c8E*
-  .text*4464944d78815512E*
-  .text*44f95b7014d36835E*
-  .text*474e5f12659914b6E*
-  .text*4908e540124cef0aE*
-  .text*49e83c89fddf3098E*
-  .text*4b8a9b1e52820284E*
-  .text*4db75cfd369e2d7fE*
-  .text*4e0bf320203569d6E*
-  .text*4ea509774667b8dcE*
-  .text*4eafca0013c7e0cfE*
-  .text*4f5bf24eff16bd4cE*
-  .text*5004a182c57c9631E*
-  .text*5078ed22944c98dbE*
-  .text*52a6f32b926b1d27E*
-  .text*52dd623256607015E*
-  .text*557cd40297a1d065E*
-  .text*5b0daf8cf326052cE*
-  .text*5bc14f109c0dadcbE*
-  .text*5c1fde6bdbf9656cE*
-  .text*5c833f8c1c712abdE*
-  .text*5e353bae8924d83bE*
-  .text*5e764737d692c07aE*
-  .text*5fe3154589ee7d70E*
-  .text*5ff6803a5d1fb68aE*
-  .text*6020bd2f38ad38cbE*
-  .text*60f9a6dbb849d4eeE*
-  .text*61243ed732237b32E*
-  .text*6141b8a4eb6ea326E*
-  .text*619ccdd3b5fb1766E*
-  .text*62232b4fa28ce07fE*
-  .text*64b92fa8dffa0b25E*
-  .text*65b53e582fc9e1a7E*
-  .text*65d32d1e5f194141E*
-  .text*6613bc27a8dbf856E*
-  .text*682ebd282138868dE*
-  .text*69d65dcb0037ad5cE*
-  .text*6a3f0d1c2f742918E*
-  .text*6a64ec40c847de81E*
-  .text*6bb9d244454dae7aE*
-  .text*6d100d4cb7363289E*
-  .text*6d613ef3454314b2E*
-  .text*6e1661c9f5a4c389E*
-  .text*71a5c350aa6e7a93E*
-  .text*72969e1c015d2c6fE*
-  .text*731be4defc830b5aE*
-  .text*732922208bb7a010E*
-  .text*7389dc7a94dc4e36E*
-  .text*74d8c7dc337d7856E*
-  .text*75260e6819dd88dbE*
-  .text*7593602e37314bb1E*
-  .text*75a0f56f3f6e9b8cE*
-  .text*7a88f788863738d9E*
-  .text*7b98ebf79b601194E*
-  .text*7cffb03aa009ce2bE*
-  .text*7d6893732ddbc830E*
-  .text*7e89d592b4c482e4E*
-  .text*80847415faded830E*
-  .text*82e633325c04fc3dE*
-  .text*83bd256961bb60e9E*
-  .text*84087c0c684bc22aE*
-  .text*8749a5fa8ec896c5E*
-  .text*8756626fca85b326E*
-  .text*8919c94a41a2226bE*
-  .text*8a05dfe04d416ffdE*
-  .text*8b9c8e5e74f1ba00E*
-  .text*8c4df34f3bd3b4a7E*
-  .text*90a0c9189d648ec1E*
-  .text*90ea83b134eee93eE*
-  .text*919c4b0314f98944E*
-  .text*9279a1568554f2ccE*
-  .text*927d219402e64041E*
-  .text*945fa5410a9bc609E*
-  .text*95a617f20f9fd413E*
-  .text*9794a54e9747a1d7E*
-  .text*97daf8a0997df6edE*
-  .text*9895a3d4b8a3623fE*
-  .text*99d7a3bf63d82b9bE*
-  .text*99ebb4ea3c9be3c9E*
-  .text*9a335bb9a6d27975E*
-  .text*9a6eb512835009a6E*
-  .text*9e7750db46abd511E*
-  .text*9e8e12504dd07e82E*
-  .text*9e963e104ea31e25E*
-  .text*a2fde629fa07479eE*
-  .text*a33fbd9ba9ecec32E*
-  .text*a46e545f891af57bE*
-  .text*a734bb5491ac0b33E*
-  .text*a7454e3766d79b11E*
-  .text*a76f30d664631895E*
-  .text*a7d576a761982d4aE*
-  .text*a96aa46eb6fa9534E*
-  .text*aa25ae996b526e65E*
-  .text*ab877d03e4221acaE*
-  .text*adbc535cc06438dcE*
-  .text*af7adf02617d2e3cE*
-  .text*afdb90bd3b6c127bE*
-  .text*b0c46c69e9ff2844E*
-  .text*b0e0334725e55f3cE*
-  .text*b0e084d056d8c0e3E*
-  .text*b21d48ab1b02a85cE*
-  .text*b2912d3ae074191eE*
-  .text*b5e8b0587bad4860E*
-  .text*b6fa8b4f559ea1f2E*
-  .text*b91c2cd0148d3c18E*
-  .text*b97f63c61fb8499fE*
-  .text*bb12124a1a7806b5E*
-  .text*bc73599127c3fed9E*
-  .text*be04e84320205513E*
-  .text*c0d15ea2e037e603E*
-  .text*c0e2c1a7a3895975E*
-  .text*c732265a1fb422b5E*
-  .text*c74464352a52c005E*
-  .text*c91f226d888e5dd8E*
-  .text*c95807448c2b2dfdE*
-  .text*cb3443ac12c91023E*
-  .text*cc0e937213f2e418E*
-  .text*cc7f8d7454c7cd5bE*
-  .text*ce14deba8218d9afE*
-  .text*ceff80997358c64aE*
-  .text*cf8d7fb04b021680E*
-  .text*d011fe19d50e041eE*
-  .text*d06503cffdfe1784E*
-  .text*d087f4b5ab4791a2E*
-  .text*d240a2dc4a41bc21E*
-  .text*d357bcd4781ee955E*
-  .text*d4258a9c6854f08aE*
-  .text*d44b86d513815e55E*
-  .text*d51c8dac994180a4E*
-  .text*d6b1860e708ea26aE*
-  .text*d8df1f24a120938dE*
-  .text*d9404d85b5ccc0eeE*
-  .text*da861a498df26c3fE*
-  .text*dac65140f9b36da1E*
-  .text*db51f271ba965484E*
-  .text*dc270fd7256ad87dE*
-  .text*dc2b0ef0abd97dd1E*
-  .text*de6d070dc18418afE*
-  .text*dfa099ef11e83ff1E*
-  .text*dff8e3e6971953b3E*
-  .text*e202fd9afcaa6d35E*
-  .text*e244c680a93ee4f2E*
-  .text*e2f04e441c2abb45E*
-  .text*e38e9c5f9a6b1533E*
-  .text*e55df430ed04e925E*
-  .text*e5c942524db0fefeE*
-  .text*e6c7b92a0869e523E*
-  .text*e7178819ea890da8E*
-  .text*e78e24175092857fE*
-  .text*e7eba7f2b211ed66E*
-  .text*e802c37b7aef5d43E*
-  .text*e80e32dd84926f0dE*
-  .text*e8ec9683759ad2daE*
-  .text*eb39ca9005689015E*
-  .text*ec851418da76b4ddE*
+  .text*37c8d09def40a029E*
+  .text*37ddf2eda31a20d7E*
+  .text*38f036d5848d44a3E*
+  .text*3b3dcdd17fc8b820E*
+  .text*3b6b7504b98e3616E*
+  .text*3b8fd13031854f30E*
+  .text*3e6d94b522a85ca5E*
+  .text*3f6dff1075fae945E*
+  .text*4010fd7da1a2c6a2E*
+  .text*4031704f76900948E*
+  .text*4078c9c58b9ed8b3E*
+  .text*40c121d4c0336492E*
+  .text*4224c499f7a69969E*
+  .text*43a7ca48a1cd90afE*
+  .text*44cd1a9141dcf80dE*
+  .text*45287267627a50abE*
+  .text*4567b2736e181515E*
+  .text*4606946456df15e3E*
+  .text*46c52af602500e34E*
+  .text*49443d7dbf7fa469E*
+  .text*49551a77259bdadbE*
+  .text*49a0fe0ea3e090a0E*
+  .text*49b2601dc4e2f5e5E*
+  .text*4b755a57ec0bdddbE*
+  .text*4bc7536820d5b71dE*
+  .text*4bf9ee3a77f0acbeE*
+  .text*4db06dafd831eff5E*
+  .text*4dbc9d29523b44c5E*
+  .text*505859fe8d73a119E*
+  .text*51124d501c1dcaa3E*
+  .text*513248794e395136E*
+  .text*530eb6c7baac09ccE*
+  .text*53273d1cd4237c81E*
+  .text*558c845eb829f0aaE*
+  .text*561ea70210e575f3E*
+  .text*575f0abe85716efdE*
+  .text*57c0a2072091d21fE*
+  .text*580fac1b952a1b28E*
+  .text*5a51077fb1589958E*
+  .text*5a6aabd63ebe189bE*
+  .text*5b42ce7278dd5065E*
+  .text*5c6b43778dbc9234E*
+  .text*5e2475f86fe83f72E*
+  .text*5e5a7b0fc4fccd19E*
+  .text*6124df009c1fb1dfE*
+  .text*61487d66453cb524E*
+  .text*6194705e99c3488fE*
+  .text*65244d347a486779E*
+  .text*6612fcb505eeb516E*
+  .text*663bc926773c7a82E*
+  .text*6717501a22917f75E*
+  .text*6735cbebbaf0fd30E*
+  .text*688f1ab93654966cE*
+  .text*6a6f7bce26eb39d0E*
+  .text*6b409ea80f31d09fE*
+  .text*6beb209b9318b7eaE*
+  .text*6bfd2d10999a9c61E*
+  .text*6e66c8e48e5d9087E*
+  .text*6f559c1e0758c09bE*
+  .text*71191e5ecac1de96E*
+  .text*72407f5d602ff2f2E*
+  .text*72a2022841f8c357E*
+  .text*75957e160c4df203E*
+  .text*7645ad4b13aba91dE*
+  .text*77ab633cf50bbaacE*
+  .text*792634b36e86b510E*
+  .text*79e0774046472360E*
+  .text*79fab16cd8cb16f8E*
+  .text*7b798610377ca7a4E*
+  .text*7bd3af627b08eeb8E*
+  .text*7d3ae12fe9dd1caaE*
+  .text*7dc3715563acf1c8E*
+  .text*7df4a089fe74e34dE*
+  .text*80320c5e33127e8bE*
+  .text*8050a6af32e7d593E*
+  .text*818f4b7be12f2278E*
+  .text*81c2e0e3924f72ddE*
+  .text*81c3e21ad8ed6fecE*
+  .text*835e09e7a146c6edE*
+  .text*83a8b99ca3f80d03E*
+  .text*847dcc8f39b06834E*
+  .text*86314f34e63e042cE*
+  .text*86bda9f6d3182ed5E*
+  .text*87971f44e21c4a63E*
+  .text*8a3f985a4c300c5aE*
+  .text*8aa7020cdcf5e159E*
+  .text*8b02a5b32192ef80E*
+  .text*8b957335348670e3E*
+  .text*8c20690465a8aafeE*
+  .text*8d2f09b8ee4a7585E*
+  .text*953a9bcd8ee88147E*
+  .text*95d94cac067f7094E*
+  .text*95da78a46b5ac7f4E*
+  .text*97cb6bd9c807fb12E*
+  .text*97d0043ce4b53f26E*
+  .text*982ba590bcae628cE*
+  .text*98a17db4e2ae62f4E*
+  .text*99dcd627ff83ed31E*
+  .text*9e240526810c5b15E*
+  .text*9f008f471e28809aE*
+  .text*a152ed227878cd4fE*
+  .text*a322e1633b08b159E*
+  .text*a5ff36ac61db0d26E*
+  .text*a8692b0fc9c3482aE*
+  .text*a96d63a55349bc83E*
+  .text*ad4f355689a2ab86E*
+  .text*ad5b046bc4bd1ec4E*
+  .text*ae56f186d8dba2cdE*
+  .text*b014d369d120ecd0E*
+  .text*b0b42a51e89bb076E*
+  .text*b2106b03db3ae9d6E*
+  .text*b48c7e7bdaa9995fE*
+  .text*b4d3e8b9a0cf39aaE*
+  .text*b6d38c0f7f81ebe7E*
+  .text*b716023e0d910b0aE*
+  .text*b8ca61df0d0525e6E*
+  .text*b96cb3c90a4c7d79E*
+  .text*bbc90ff85edb872cE*
+  .text*bc6a4514880fb999E*
+  .text*bc9797864f53cb9dE*
+  .text*bca5a34090732e4dE*
+  .text*bcad0a4b2464f144E*
+  .text*bcd80959b3d762e5E*
+  .text*bd72d63b96bac2c5E*
+  .text*be719c6eb31aa898E*
+  .text*be9dee2f8f909cd9E*
+  .text*bf21672bf31af518E*
+  .text*c1743dba15a39b3cE*
+  .text*c1ca8fd782a7a069E*
+  .text*c1e11d14afdb74e9E*
+  .text*c433d8fc65fc1322E*
+  .text*c456114b048b278aE*
+  .text*c46df8fca7617ef0E*
+  .text*c5ea00c3f465086dE*
+  .text*c5ecb25f6af24007E*
+  .text*c663cd1b09f9f208E*
+  .text*c689390cbd5f59d1E*
+  .text*c6a596b6ddce22a1E*
+  .text*c80b5c49cc977ec1E*
+  .text*c80c544f286f4b9bE*
+  .text*c8a31e8bd589d754E*
+  .text*c9c284fba5177ed9E*
+  .text*c9c8966335a143c0E*
+  .text*cac1c10e34896622E*
+  .text*cb0194d868161390E*
+  .text*ce6927749af369feE*
+  .text*cf13535887c1ac33E*
+  .text*cf3f965f5896d0c6E*
+  .text*cf727017666fce9aE*
+  .text*cffad897a3baa41bE*
+  .text*d1204f17b75907f0E*
+  .text*d1a81bb24df53f8aE*
+  .text*d1f2c512a0a1b14aE*
+  .text*d357f670c152d44aE*
+  .text*d3a2fc4c6e5726e7E*
+  .text*d42785d6b3aeb67dE*
+  .text*d49bbac888d35eb3E*
+  .text*d618e4c494c6065bE*
+  .text*d729f6324292c998E*
+  .text*d859bb27a8f0d461E*
+  .text*dc20008880ce3a49E*
+  .text*dcab98a912f9ad27E*
+  .text*dd54f9248a91b3e7E*
+  .text*dd9465998fc43777E*
+  .text*e03f0269482d5668E*
+  .text*e14211e0ee471fa4E*
+  .text*e194dfd74823bbf3E*
+  .text*e20ba1d2afee1e51E*
+  .text*e21e43e214864444E*
+  .text*e3c9683ac757cc7dE*
+  .text*e501a686175097a8E*
+  .text*e55e51510d2f248dE*
+  .text*ea57f58dc5c83696E*
+  .text*ea9e42f52da58d13E*
+  .text*ec059a342e52967fE*
   .text*ed6414f223d10f4eE*
-  .text*ed9e5a7127f67a40E*
-  .text*eed92f5466d60f78E*
-  .text*ef9953ea6b4a08f5E*
-  .text*f4e2bc3c97cab2c7E*
-  .text*f6086dbb2b7c6ce5E*
-  .text*f72bbc4658fdba73E*
-  .text*f9ecaf6bf4d5e2c8E*
-  .text*fb45614e1c599eb3E*
-  .text*fc250d2996293a5cE*
-  .text*fc7e5e4c3a52b79bE*
-  .text*fe6fa61e4f7c592eE*
-  .text*ff2ab183b201584fE*
-  .text*ff70830d5c705961E*
-  .text*ff78c07d71ffd006E*)
-*.cuechart.*(.text*._RNv*7___rustc19___rust_alloc_zeroed*)
+  .text*f1fb8b5fe899eae2E*
+  .text*f263f45970efb802E*
+  .text*f29a9b7c36a78f62E*
+  .text*f755210b3a4bf588E*
+  .text*f75717c9769bcdfeE*
+  .text*f7fb286807e61f42E*
+  .text*f93d13f3c035e6abE*
+  .text*f9697cd8d388e41cE*
+  .text*f9be47ad91374da9E*
+  .text*f9e6a8d250215986E*
+  .text*fa06af30274e93d8E*
+  .text*fa1ec1dce8658f37E*
+  .text*fa3751692de80203E*
+  .text*fa98b17342391c05E*
+  .text*fc7cde4d03f250f0E*
+  .text*fce7ff110559f759E*
+  .text*ff21c8639cde2655E*)
 *.cuechart_helm.*(.text*._ZN13cuechart_helm13values_schema22drop_remote_references11drop_others17h*
   .text*._ZN13cuechart_helm13values_schema22drop_remote_references3ids17h*
   .text*._ZN5ahash8hash_map25AHashMap$LT$K$C$V$C$S$GT$6remove17h*
   .text*._ZN79_$LT$referencing..vocabularies..VocabularySet$u20$as$u20$core..clone..Clone$GT$5clone17h*
   .text*._ZN8indexmap3map25IndexMap$LT$K$C$V$C$S$GT$12shift_remove17h*
-  .text*004d9eb97f6cdc32E*
-  .text*01735cfbb2e8bc97E*
-  .text*01924abd171b78c8E*
-  .text*01e8fe369aa2c3b7E*
-  .text*025a71e802a475a0E*
-  .text*02a9ece2aa92f3b6E*
-  .text*032f89b123d320b4E*
-  .text*03fab109b33e80e5E*
-  .text*10f920d68f3818a1E*
-  .text*12396befe3033d98E*
-  .text*19060be85e354dc1E*
-  .text*1d6a278999fc98a8E*
-  .text*1ffb8950321a4b12E*
-  .text*211d19d78ce57af7E*
-  .text*2c1a860a5a694b31E*
-  .text*301728756bf91d88E*
-  .text*33076a7e4372f2d7E*
-  .text*352599f2cdbdc088E*
-  .text*353e3e64253574b9E*
-  .text*353e9449a81712afE*
-  .text*38c28019c120b540E*
-  .text*3be79f2f4eac0c55E*
-  .text*436789afe8374fa6E*
-  .text*4cda520f995d3ffcE*
-  .text*63331e0038949a8bE*
-  .text*69eccd87a6868228E*
-  .text*6ccc2690ae56bc72E*
-  .text*75b4c0c5eb5317d0E*
-  .text*7b164b267ccca2d5E*
-  .text*7edbd81c0ba14af9E*
-  .text*7f97633d836ee7f0E*
-  .text*9087e5c89b6b558fE*
-  .text*93cbe852376d4126E*
-  .text*9477d74c5ff62705E*
-  .text*97e2d0e1db37aae3E*
-  .text*994de194483ef786E*
-  .text*aa1cc44bbe2a11d8E*
-  .text*b29b8ff05a6506e1E*
-  .text*bcb62f47fa3b87f0E*
-  .text*bd88d19585ddb3a5E*
-  .text*c1cc3a5e7c53a2d4E*
-  .text*c5c21e4d8bb3e94fE*
-  .text*c8b3d86aac32165dE*
-  .text*d38568e01748633dE*
-  .text*dd86b1aeb349505cE*
-  .text*df966cc5822e0398E*
-  .text*ec2c098f869b4784E*
-  .text*f3bbe8521753e463E*
-  .text*fa9392b50c9af56fE*)
+  .text*0010d9197d7c1e53E*
+  .text*01b75781391fb3b3E*
+  .text*02bb61eccfb0ffdfE*
+  .text*0404a1db20603968E*
+  .text*0a8fc85b49ed955cE*
+  .text*0f1d6be7002857afE*
+  .text*0f976b1fb380e215E*
+  .text*14061bea321bab3cE*
+  .text*1428c58fb3670b72E*
+  .text*21d6eafdfb087ed4E*
+  .text*229503f421e74a04E*
+  .text*25c928d887c7c010E*
+  .text*3419bd1dbd6fe1baE*
+  .text*354c36abf4b61eedE*
+  .text*3f752d70218045a4E*
+  .text*410d6cd19ba3cd4bE*
+  .text*4816e8ef58c8b058E*
+  .text*552445f83b774085E*
+  .text*5d6b4a348bf188e1E*
+  .text*5d73205e751c8dd5E*
+  .text*63b58c8c296e700aE*
+  .text*63fb7e5ec2a82f39E*
+  .text*6640b87372a3c2fcE*
+  .text*67782bd76a772f45E*
+  .text*6e6e1d5309358e9aE*
+  .text*718151e3f0681d36E*
+  .text*7cb27d91ea69663aE*
+  .text*80a5fc133e20441cE*
+  .text*8285296a45119391E*
+  .text*8b84356e2d5da6e2E*
+  .text*8cafc72345ea9de5E*
+  .text*8d5d960e530052f1E*
+  .text*93d8d8c0c76800a0E*
+  .text*9550ec8fbda3a11eE*
+  .text*95ba9a43fc442300E*
+  .text*95f336e56699f662E*
+  .text*9701584c4dc94737E*
+  .text*9de40c9047734d1fE*
+  .text*9e09d5e1e3045df3E*
+  .text*a128f19652900922E*
+  .text*a2182be4ac6341bbE*
+  .text*a414068b53051165E*
+  .text*b414288b823fddf4E*
+  .text*b6cfe24d80cd1d3cE*
+  .text*c7334b7263da4828E*
+  .text*d06c9297986dae81E*
+  .text*d07575797f34a8bdE*
+  .text*e5fb87dc1158dc7cE*
+  .text*f9ba510218a8a168E*
+  .text*fec2fdc3ba9b3357E*)
 *.fluent_uri.*(.text*._ZN10fluent_uri5parse6Parser15parse_from_path17h*
   .text*._ZN10fluent_uri5parse6Parser20parse_from_authority17h*
   .text*._ZN10fluent_uri5parse6Reader15read_ip_literal17h*
@@ -1876,48 +1905,47 @@ SECTIONS { .text.usual : {
   .text*._ZN4core3ptr57drop_in_place$LT$jsonschema..compiler..TargetCacheKey$GT$17h*
   .text*._ZN4core3ptr85drop_in_place$LT$$u5b$core..option..Option$LT$alloc..vec..Vec$LT$u32$GT$$GT$$u5d$$GT$17h*
   .text*._ZN4core3ptr99drop_in_place$LT$jsonschema..node..PendingTarget$LT$jsonschema_value..serde_json..SerdeJson$GT$$GT$17h*
-  .text*0125cb918f7139c3E*
-  .text*01b84bfab05761deE*
-  .text*049b49b44fb3ca62E*
-  .text*0d2771b339d55681E*
-  .text*0e64852880e4a43aE*
-  .text*10a2a937eedb1e48E*
-  .text*1ed20f2a21f18b34E*
-  .text*23a93bfbe7c0c4f6E*
-  .text*3866e6035b096a9aE*
-  .text*38afed1ea26bc8cdE*
-  .text*3d39ac5874886e31E*
-  .text*3e9a3ba2c2cdcb98E*
-  .text*3ef0b24fba9d25c8E*
-  .text*42879b8ed02789c0E*
-  .text*45098ddbd492b0a0E*
-  .text*4e997fca2e61455eE*
-  .text*4ef631c1210cd170E*
-  .text*51e765083088fc35E*
-  .text*53f8985b00ee6689E*
-  .text*5a1f7e64e09d7a37E*
-  .text*5cc75bafb7b9bdb5E*
-  .text*5da8e35af59bafd7E*
-  .text*6335d09b91d55d38E*
-  .text*6b776e625ae16bfeE*
-  .text*6d41ca92e23375ceE*
-  .text*713fd8930966f7f9E*
-  .text*724a8497be30db9cE*
-  .text*74a95651ed5c6d49E*
-  .text*8b0a05ef063a6ffaE*
-  .text*927973377678c385E*
-  .text*9e16105130b6f3b2E*
-  .text*accea9aef0cf5f7cE*
-  .text*b9852df598ea8a9dE*
-  .text*bb559348ab54fb52E*
-  .text*bc3008822400b300E*
-  .text*d9565bca6c85c7b0E*
-  .text*df04757a8883538aE*
-  .text*f36955dd6c1bf858E*
-  .text*f5870e624510068dE*)
+  .text*002ed4ba51efef2aE*
+  .text*00505d0b60f2480eE*
+  .text*0f64bcaac6ed3aecE*
+  .text*141c990d4d8f6d49E*
+  .text*14c2b5ef5600d65fE*
+  .text*162308129f26d53aE*
+  .text*1d79c3ad2115c591E*
+  .text*2078acc6df281eb6E*
+  .text*27fd2853226cf8aeE*
+  .text*32e78244e66394ffE*
+  .text*331ee7934d0c8b54E*
+  .text*431d925a8555c2cdE*
+  .text*4a5a98c488d3efcfE*
+  .text*4ab8c6d1937d6f72E*
+  .text*550484b6198a4982E*
+  .text*5d48c1e59b3fb6fcE*
+  .text*5de1629b77d4e726E*
+  .text*63b8d47d805432c8E*
+  .text*6864d67a6fc62edfE*
+  .text*8279e9b053747f28E*
+  .text*8325b92b67172badE*
+  .text*8bb22789b23165e5E*
+  .text*8eed211374785a97E*
+  .text*935f1e98a67f238dE*
+  .text*95e2d1d99db9e0d2E*
+  .text*96b96059bea4444dE*
+  .text*9a5219581ed40e33E*
+  .text*9f633e8061ce3dc9E*
+  .text*ba6040c30eb9c756E*
+  .text*ce97957be09474d8E*
+  .text*d6622ba2550e33e8E*
+  .text*d7ce4d155539c7cbE*
+  .text*dd4330860cea8735E*
+  .text*e61d8101b4ca46d3E*
+  .text*e7c5ed787c628ed8E*
+  .text*eb763aebe33178d1E*
+  .text*f1078854e774e0f3E*
+  .text*fc05d368dc4c0cbeE*)
 *.jsonschema_graph.*(.text*._ZN16jsonschema_graph4memo7Reaches9edges_row17h*
-  .text*0d0e4627422257f9E*
-  .text*6812946bc5560896E*)
+  .text*a18f9cf0eec7933bE*
+  .text*b65ac6973b16a9aeE*)
 *.referencing.*(.text*._ZN11referencing4spec29is_ignored_conditional_branch17h*
   .text*._ZN11referencing5cache8UriCache15resolve_against17h*
   .text*._ZN11referencing5draft5Draft14analyze_object17h*
@@ -1944,28 +1972,28 @@ SECTIONS { .text.usual : {
   .text*._ZN4core3ptr70drop_in_place$LT$$u5b$referencing..registry..build..CrawlTask$u5d$$GT$17h*
   .text*._ZN4core3ptr76drop_in_place$LT$$u5b$referencing..registry..build..PendingLocalRef$u5d$$GT$17h*
   .text*._ZN5ahash12random_state11RandomState3new17h*
-  .text*347c6731459494d9E*
-  .text*3f526a86246f2ac9E*
-  .text*4698031505177291E*
-  .text*4a84d06632a19acbE*
-  .text*588d203f087941d9E*
-  .text*8425d458338688c4E*
-  .text*9c42a07e08f261baE*
-  .text*a56166ab2d839002E*
-  .text*b4f66f043d2a1392E*
-  .text*c3bc3e21e1f30c84E*
-  .text*c5e80cda552a73c7E*
-  .text*cb8bfc4335928996E*
-  .text*cc40e726ab5b6ca0E*
-  .text*cf9aa30a33757a51E*
-  .text*d99ab0ac21641cadE*
-  .text*e70f332bca90707fE*)
+  .text*10df2201845210a6E*
+  .text*190360a232017c7dE*
+  .text*2e814d2589fdbec3E*
+  .text*31152cc8f3af0c04E*
+  .text*40efc3a8da977147E*
+  .text*433e588f72dd5fceE*
+  .text*49705cffcab732bcE*
+  .text*65d4b765ca20a029E*
+  .text*6643adee75d4e574E*
+  .text*7f40bb9858798c1cE*
+  .text*abbc2705261159c2E*
+  .text*c6ad45326cedd8a1E*
+  .text*cb70e5d11abed1aeE*
+  .text*dc448a7b0ce8384dE*
+  .text*deeff3054e618a48E*
+  .text*fc3ac7d5f8248b00E*)
 *.serde_json.*(.text*4b1282890af4f83cE*)
-*.cuechart_cue.*(.text*852a4bc889efdc40E*
-  .text*b17ae30cbf27adcaE*)
+*.cuechart_cue.*(.text*348c0a7f37437d17E*
+  .text*b8cf0f381fe52cdeE*)
 *.cuechart_package.*(.text*._ZN16cuechart_package5twins6printf17h*)
-*(.text*53a437c7066176ecE*
-  .text*._ZN123_$LT$cuechart_data..value..Node$u20$as$u20$core..convert..From$LT$alloc..vec..Vec$LT$cuechart_data..value..Node$GT$$GT$$GT$4from17h*
+*(.text*._ZN123_$LT$cuechart_data..value..Node$u20$as$u20$core..convert..From$LT$alloc..vec..Vec$LT$cuechart_data..value..Node$GT$$GT$$GT$4from17h*
+  .text*7b514bc9c9f31bfcE*
   .text*._RNvNtNtNt*4core7unicode12unicode_data11conversions8to_lower*
   .text*._ZN12regex_syntax6parser6Parser5parse17h*
   .text*._ZN16jsonschema_regex13to_rust_regex17h*
@@ -1973,40 +2001,37 @@ SECTIONS { .text.usual : {
   .text*._ZN16jsonschema_regex8sequence8Sequence7compile17h*
   .text*._ZN91_$LT$jsonschema_regex..Ecma262Translator$u20$as$u20$regex_syntax..ast..visitor..Visitor$GT$10visit_post17h*
   .text*._ZN91_$LT$jsonschema_regex..Ecma262Translator$u20$as$u20$regex_syntax..ast..visitor..Visitor$GT$6finish17h*
-  .text*07019679d627ab48E*
-  .text*0e094823c552d16fE*
-  .text*2f03c11d632cc47cE*
-  .text*40b796b7f17e9fa7E*
-  .text*67f34231ae3dda53E*
-  .text*682c7849e081fb41E*
-  .text*6a5d19829760fe08E*
-  .text*6d4b042bdec0aea0E*
-  .text*70593bbd58bf3876E*
-  .text*77ad61d262bf49e3E*
-  .text*9fad9df06a55a50aE*
-  .text*a6455b653775d6c1E*
-  .text*e4e1085d04a90d09E*
-  .text*fad091804f460797E*)
+  .text*0314b54df69fd901E*
+  .text*0a720eced32fe76eE*
+  .text*0b5dbd06417156acE*
+  .text*0c1042693476c91dE*
+  .text*1a8f6d87b25de0feE*
+  .text*2a482c367badd162E*
+  .text*2ceb03e6b1e2530aE*
+  .text*645ad852bd8e4904E*
+  .text*64c80867f04c3fb9E*
+  .text*65b15697e4b29792E*
+  .text*980ca9aec02fff12E*
+  .text*9d41f28c47cba7fdE*
+  .text*b098931c52d4a51eE*
+  .text*b7aaf97550e225b0E*)
 *.jsonschema.*(.text*._ZN4core3ptr171drop_in_place$LT$core..option..Option$LT$core..option..Option$LT$alloc..sync..Arc$LT$jsonschema..regex..SequenceMatcher$LT$jsonschema..regex..LazyRegex$GT$$GT$$GT$$GT$$GT$17h*
   .text*._ZN4core3ptr60drop_in_place$LT$jsonschema..compiler..PatternCacheEntry$GT$17h*)
 *.jsonschema_regex.*(.text*._ZN16jsonschema_regex8sequence6expand17h*
   .text*._ZN16jsonschema_regex8sequence7flatten17h*
-  .text*01832efcd59fd1ecE*
-  .text*2940daa9da20be77E*
-  .text*40e276a8e9f80747E*
-  .text*7dff3e05764c8a37E*
-  .text*a64e5091c99850a0E*)
-*(.text*._ZN15crossbeam_epoch8internal5Local8finalize17h*)
-*.rayon_core.*(.text*dc6939994c033b9fE*)
-*.jsonschema.*(.text*9a1262931440adb2E*)
-*.referencing.*(.text*1360241f907a1b78E*)
-*(.text*._RNvMNtNtNtNt*3std3sys4sync5mutex5futexNtB2_5Mutex14lock_contended*
-  .text*6e56bafa5a48115cE*
-  .text*c171f3cddf96f872E*)
-*.cuechart_cue.*(.text*422e85da7450d10eE*
-  .text*b867ba1313db4131E*
+  .text*4edc56ce7db3ffd8E*
+  .text*676c044c681af56cE*
+  .text*754aafa7add71454E*
+  .text*b51e5f1e46cff21eE*
+  .text*bb4ffdd3544dc37cE*)
+*.jsonschema.*(.text*91ccf93adaeba46eE*)
+*.referencing.*(.text*91f883949be23176E*)
+*(.text*964d6cc19818b815E*
+  .text*f0015cef5a1996e0E*)
+*.cuechart_cue.*(.text*3b417ec8f8ba2a6dE*
+  .text*8ff07fe11795eb41E*
   .text*._ZN12cuechart_cue4eval6report54_$LT$impl$u20$cuechart_cue..eval..session..Session$GT$8describe17h*
-  .text*4a5186f1591eb72eE*)
+  .text*296e0e1d620b41d9E*)
 *(.text*._ZN12regex_syntax3hir7literal14PreferenceTrie8minimize17h*
   .text*988b66973997a5c6E*
   .text*cc3a8e88dcea543fE*)
@@ -2017,18 +2042,20 @@ SECTIONS { .text.usual : {
   .text*._ZN13cuechart_data5regex7literal17h*)
 *.serde_json.*(.text*32fe69b9d7e61062E*
   .text*9487d6f7e15d1146E*)
-*(.text*156cec154a00bb19E*
-  .text*71c7ee2fed41c775E*
-  .text*a26ff76cba7baecfE*
-  .text*c0f4abff88c160d9E*)
-*.cuechart_helm.*(.text*2962b62a34aa88cfE*
-  .text*4173fc48e7ef64f3E*
-  .text*70657668759cba84E*
-  .text*569974d4a5208eb0E*)
+*(.text*._ZN15crossbeam_epoch8internal5Local8finalize17h*)
+*.rayon_core.*(.text*dc6939994c033b9fE*)
+*(.text*1aa5778ab221ee8eE*
+  .text*25d05c68fb8c1042E*
+  .text*301fbd8410580c0dE*
+  .text*feaadd55f8330951E*)
+*.cuechart_helm.*(.text*24b220d8471820a1E*
+  .text*9855d90b3e60d6e5E*
+  .text*e2055f77c7908bc7E*
+  .text*f17417a5f8341816E*)
 *.cuechart_cue.*(.text*._ZN12cuechart_cue6stdlib7strings5split17h*
-  .text*3b9719ac2efee99aE*
-  .text*8bf7cf91b8e535bcE*)
-*.cuechart_helm.*(.text*bc9d500585a2b14cE*)
+  .text*57f54a0961844366E*
+  .text*d27e27b0d287732cE*)
+*.cuechart_helm.*(.text*c0b858567c37688cE*)
 *.cuechart_schema.*(.text*._ZN15cuechart_schema5rules7network11policy_port17h*)
 *.cuechart_package.*(.text*._RNvXst_NtNt*4core3str7patternReNtB5_7Pattern15is_contained_in*)
 *(.text*._ZN10jsonschema5regex15analyze_pattern17h*
@@ -2045,63 +2072,64 @@ SECTIONS { .text.usual : {
   .text*._ZN4core4cell4once17OnceCell$LT$T$GT$15get_or_try_init17h*
   .text*._ZN82_$LT$jsonschema_value..serde_json..SerdeJson$u20$as$u20$jsonschema_value..Json$GT$11prepare_key17h*
   .text*._ZN94_$LT$jsonschema..memo..RecordedGraph$LT$F$GT$$u20$as$u20$jsonschema_graph..memo..MemoNodes$GT$13property_name17h*
-  .text*002be95791425dbfE*
-  .text*0b79783f2619e116E*
-  .text*103322f235399d38E*
-  .text*10ebff9ba69768d9E*
-  .text*11a4b9f403d9d869E*
-  .text*16ff58846b388930E*
-  .text*1a4c73b753ee527cE*
-  .text*1e8a7a5bdefef75fE*
-  .text*1f300aec9c25974bE*
-  .text*21fb33d805a5803cE*
-  .text*2a7f2c0e86913c54E*
-  .text*2be836976acbb65eE*
-  .text*334d4e9e63c6aa56E*
-  .text*33c153ce75acfa09E*
-  .text*3c836ca58461b6e1E*
-  .text*400e44c347c27782E*
-  .text*456575eed31c5517E*
-  .text*5d76593ef94d0236E*
-  .text*5e54b213b41ad2eaE*
-  .text*69a0d4f5c729607cE*
-  .text*6f5a4a725d672f8eE*
-  .text*71a55c7cb813a98cE*
-  .text*79dec022fdef2095E*
-  .text*89aa6650b81fa3acE*
-  .text*94f1c790511db500E*
-  .text*9a44063b831c66faE*
-  .text*a367c45e22dff01fE*
-  .text*a6b9cce68d73aae6E*
-  .text*a73516c81b34e179E*
-  .text*ac196b89a01b7559E*
-  .text*add05ca302b64251E*
-  .text*bab2d59c179a5165E*
-  .text*c235c5da715a603aE*
-  .text*c7acb0bcdcc4e19cE*
-  .text*cb2bbd0e91719e97E*
-  .text*d0f5e70b9bb9268bE*
-  .text*d1d775b2ad9fb011E*
-  .text*d739dbca42326fa6E*
-  .text*d7bbf16edc1dd0e8E*
-  .text*df6b2b0630f34b40E*
-  .text*e07da04ab65f2c3aE*
-  .text*e119d818a5101309E*
-  .text*e2d4c031197a7fb4E*
-  .text*e3e9408c1fb0fde2E*
-  .text*f8ae6b9f386e2a1aE*
-  .text*fec19bb1c1d708e9E*
-  .text*ff6236f3413f84c8E*)
+  .text*004bdda5ec3872b1E*
+  .text*01076f96caed9fa9E*
+  .text*030456c461f41cc3E*
+  .text*04eaccf3de80f9b2E*
+  .text*0803d73d9ee313e6E*
+  .text*084a5e14e28fa440E*
+  .text*090f28790c450bc4E*
+  .text*1492e2f5104867d2E*
+  .text*18cd3af7b4f9b5b4E*
+  .text*1bc1b4aef12966f2E*
+  .text*1de22b757fdce84cE*
+  .text*28509d925eb3f735E*
+  .text*2ec344dd23d80faaE*
+  .text*2ece387d2aa293caE*
+  .text*321b004047581daaE*
+  .text*421256441eba2a02E*
+  .text*446dd31149352b1bE*
+  .text*4822f8b2a8975a22E*
+  .text*4dbc2a1de8b97f69E*
+  .text*51a242cbea311074E*
+  .text*539a7877da7514bdE*
+  .text*5481a5d3ce92cac4E*
+  .text*676b08caa79d87e4E*
+  .text*6edf1e268b27320eE*
+  .text*73b082f9c7455b7aE*
+  .text*7b6d248a87211536E*
+  .text*7e07b709f9dfec5dE*
+  .text*801cad83744064b8E*
+  .text*81e981a8de3cf2a7E*
+  .text*885dbc49b72a2c03E*
+  .text*8932f12327235335E*
+  .text*8a10d44ebb8df19dE*
+  .text*8f06c64c57e6b181E*
+  .text*90eda10bfca170d2E*
+  .text*9a579cf22e070d1cE*
+  .text*9d80e932e67c0991E*
+  .text*a7ee530047e9ef6bE*
+  .text*ad07072ac61904daE*
+  .text*b1b13721ce7dbaa3E*
+  .text*bd24eccef5565c03E*
+  .text*c207ffb05f466abdE*
+  .text*c556fb9f5511f4c0E*
+  .text*c7ede8d4047d287bE*
+  .text*ca5bafb6ee946d8cE*
+  .text*cdc719921195c9e4E*
+  .text*d437d28e827c3de4E*
+  .text*d85c8fec37579982E*
+  .text*f27c5f7cfaedc047E*)
 *.fluent_uri.*(.text*._RNvXsb_NtNt*4core3str6traitsINtNtNtB9_3ops5range14RangeInclusivejEINtNtNtB9_5slice5index10SliceIndexeE5index*)
-*.jsonschema.*(.text*01180fef62168391E*
-  .text*235729641806a2dfE*
-  .text*2e28e9e9eb6f1c0cE*
-  .text*410d8cbdd9ae36a2E*
-  .text*5477cd1c2c8a160aE*
-  .text*7a81af7ccb090ed7E*
-  .text*aa2899379dce348cE*
-  .text*ae1cd33284a3819aE*
-  .text*ea9a91919095b00aE*)
+*.jsonschema.*(.text*16065d307fc212c2E*
+  .text*36f304ad288930efE*
+  .text*5347b99a75ac1643E*
+  .text*a9261fcaa2e2e375E*
+  .text*b1fc70f211c3d8bcE*
+  .text*ba4df352572f577fE*
+  .text*ca01ef4c1f70d564E*
+  .text*efac345f1890cb41E*
+  .text*fcf9641d3618e118E*)
 *.jsonschema_regex.*(.text*._ZN16jsonschema_regex8sequence8parallel17h*
   .text*._ZN4core3ptr99drop_in_place$LT$alloc..vec..Vec$LT$alloc..vec..Vec$LT$jsonschema_regex..sequence..Atom$GT$$GT$$GT$17h*
   .text*._ZN5alloc5boxed4iter117_$LT$impl$u20$core..iter..traits..collect..FromIterator$LT$I$GT$$u20$for$u20$alloc..boxed..Box$LT$$u5b$I$u5d$$GT$$GT$9from_iter17h*)
@@ -2115,36 +2143,36 @@ SECTIONS { .text.usual : {
   .text*._ZN11referencing9small_map25SmallMap$LT$K$C$V$C$_$GT$3get17h*
   .text*._ZN4core3ptr150drop_in_place$LT$$LP$alloc..sync..Arc$LT$fluent_uri..imp..Uri$LT$alloc..string..String$GT$$GT$$C$referencing..registry..index..IndexedResource$RP$$GT$17h*
   .text*._ZN4core3ptr219drop_in_place$LT$$LP$alloc..sync..Arc$LT$fluent_uri..imp..Uri$LT$alloc..string..String$GT$$GT$$C$referencing..small_map..SmallMap$LT$alloc..boxed..Box$LT$str$GT$$C$referencing..registry..index..IndexedAnchor$GT$$RP$$GT$17h*
-  .text*07470f892d1d0b08E*
-  .text*1279627a7abaccbfE*
-  .text*198f229ce31c2977E*
-  .text*26d9e890b083296eE*
-  .text*27eab8bf276450ceE*
-  .text*38a147e81d940d5eE*
-  .text*3eb4af8872db4954E*
-  .text*462489f3d1bee06fE*
-  .text*4c68d916740ae446E*
-  .text*52bd2005c9855b0cE*
-  .text*734e233103604af0E*
-  .text*8d2417b16e553159E*
-  .text*8e538c03dee57ad4E*
-  .text*90acac9d639f0fb9E*
-  .text*d5cf6046ac7f8ed7E*
-  .text*daf25d7a80bb4b4aE*)
+  .text*13bd5a4602be7094E*
+  .text*1af50ffb220e6a20E*
+  .text*4b63e652f10a18eaE*
+  .text*5a65da81d6363ca5E*
+  .text*67d62844b7aa2fc7E*
+  .text*857a856bbee4ee7eE*
+  .text*867ad386de79c327E*
+  .text*8e37415f2b9aafdbE*
+  .text*a8cbf74356dce7a5E*
+  .text*ac3cbe494858baa3E*
+  .text*bc7b798413926bdeE*
+  .text*be4c914ed5cc95a5E*
+  .text*dabd7cdccae5e00fE*
+  .text*ed3c11ff9a390e01E*
+  .text*f1aa6a6c15272961E*
+  .text*f3e62077759361c6E*)
 *.cuechart_schema.*(.text*._ZN15cuechart_schema5rules8workload14rolling_update17h*)
-*(.text*635bb3ca6564da2eE*
-  .text*fa0fc9740a31445aE*)
-*.cuechart_cue.*(.text*c8d93e991d045983E*)
+*(.text*0496a8485858a9a4E*
+  .text*6508f3562f30bd89E*)
+*.cuechart_cue.*(.text*54f0e5ec1831acdfE*)
 *.cuechart.*(.text*._ZN3std2io8buffered9bufwriter18BufWriter$LT$W$GT$14write_all_cold17h*)
 *.cuechart_helm.*(.text*._ZN13cuechart_helm7objects20capabilities_methods17h*)
-*(.text*b1aaa0ce18c8bd8eE*)
-*.cuechart_package.*(.text*d2db7a5691f96e0bE*)
+*(.text*60dca2c2090895ceE*)
+*.cuechart_package.*(.text*9deb91b117049048E*)
 *(.text*._ZN14regex_automata4util9prefilter9Prefilter11from_choice17h*)
 *.cuechart_template.*(.text*._ZN17cuechart_template6syntax7literal9next_unit17h*)
-*.cuechart_cue.*(.text*._ZN12cuechart_cue4eval6limits54_$LT$impl$u20$cuechart_cue..eval..session..Session$GT$12limit_length17h*)
-*.cuechart_template.*(.text*820f7d20ff4f6c98E*
-  .text*8499c854bf1ab9ecE*
-  .text*329987d424b303f7E*)
+*.cuechart_helm.*(.text*._ZN75_$LT$jsonschema..compiler..NodeCacheKey$u20$as$u20$core..cmp..PartialEq$GT$2eq17h*)
+*.cuechart_template.*(.text*bb09312fc32e5f10E*
+  .text*d8ea720249ec6d83E*
+  .text*4e24a78676f064a0E*)
 *(.text*._ZN12regex_syntax3hir3Hir9into_kind17h*
   .text*._ZN14regex_automata6hybrid6search8find_rev17h*)
 *.regex_automata.*(.text*._ZN108_$LT$regex_automata..meta..strategy..ReverseAnchored$u20$as$u20$regex_automata..meta..strategy..Strategy$GT$12create_cache17h*
@@ -2159,35 +2187,36 @@ SECTIONS { .text.usual : {
   .text*cff8ac57b33012beE*)
 *.base64.*(.text*._ZN6base646engine15general_purpose13decode_suffix13decode_suffix17h*
   .text*._ZN6base646engine15general_purpose6decode21decode_complete_quads17h*)
-*.cuechart_data.*(.text*5159abc877fc5eb5E*)
-*.cuechart_template.*(.text*0d8010b2f1239790E*)
+*.cuechart_data.*(.text*6c5a360506e67e9cE*)
+*.cuechart_template.*(.text*0ce0ffae28234546E*)
 *.data_encoding.*(.text*22494a9b8bd40040E*)
 *.cuechart_package.*(.text*._ZN16cuechart_package5twins5merge17h*
   .text*._ZN16cuechart_package5twins5parse17h*)
 *.cuechart_cue.*(.text*._ZN12cuechart_cue4eval11disjunction54_$LT$impl$u20$cuechart_cue..eval..session..Session$GT$9constants17h*
   .text*._ZN7bumpalo11collections3vec12Vec$LT$T$GT$4push17h*)
 *.cuechart_schema.*(.text*._ZN15cuechart_schema5rules8workload5claim17h*)
-*.cuechart_helm.*(.text*06e6046a079529c2E*
-  .text*1d6f0a91fc2b7d86E*
-  .text*fae647a51abba56bE*
+*.cuechart_helm.*(.text*167208c4deb2d1ccE*
+  .text*65b05d0f97256dd4E*
+  .text*6f99bf3d410afad2E*
   .text*._ZN10jsonschema8keywords5items19ArrayShapeValidator7compile28_$u7b$$u7b$closure$u7d$$u7d$17h*
-  .text*78b7af76e9f07757E*
-  .text*99ac13d1cf40eeebE*)
-*.cuechart_package.*(.text*._ZN16cuechart_package5twins7entries17h*)
+  .text*228e797e960b2114E*
+  .text*a6b96d3c16ffc3b4E*)
+*.cuechart_package.*(.text*._ZN16cuechart_package5twins6sorted17h*
+  .text*._ZN16cuechart_package5twins7entries17h*)
 *.cuechart_bundle.*(.text*._RNvXs_NtNt*4core3str7patternNtB4_12CharSearcherNtB4_8Searcher10next_match*
-  .text*3c4cafe6d1c372f3E*
-  .text*8aef2c46c28a7ffaE*)
+  .text*8ea1c6f148676d69E*
+  .text*d9971d9f0a51b503E*)
 *.cuechart_template.*(.text*._ZN17cuechart_template9functions5dicts5merge17h*
   .text*._ZN17cuechart_template9functions5dicts9merge_all17h*
-  .text*c26a17c932ef53c5E*)
-*(.text*83e358f1529d0810E*
-  .text*._ZN17cuechart_template5value5Value5items17h*)
+  .text*43d8baf59950ed45E*)
+*(.text*._ZN17cuechart_template5value5Value5items17h*)
 *.cuechart_helm.*(.text*._ZN13cuechart_helm7objects19version_set_methods17h*
-  .text*e1a8d043d3710230E*
+  .text*54e2d42b0ab2d652E*
   .text*._ZN13cuechart_helm9functions7of_type17h*
   .text*._ZN13cuechart_helm9functions9read_yaml17h*)
-*.cuechart_cue.*(.text*07ff18dcd81dcff9E*)
-*(.text*._ZN8chacha2010avx2_cpuid8init_get10init_inner17h*
+*.cuechart_cue.*(.text*e64b681e92e5e47bE*)
+*(.text*._ZN17cuechart_template4dict4Dict3new17h*
+  .text*._ZN8chacha2010avx2_cpuid8init_get10init_inner17h*
   .text*a5504852c1de5e05E*)
 *.chacha20.*(.text*._RNvNtNtNt*4core9core_arch3x865xsave7__xgetbv*)
 *.cuechart_template.*(.text*._ZN8chacha203rng91_$LT$impl$u20$rand_core..block..Generator$u20$for$u20$chacha20..ChaChaCore$LT$R$C$V$GT$$GT$8generate17h*
@@ -2195,156 +2224,161 @@ SECTIONS { .text.usual : {
 *.rand.*(.text*._ZN9rand_core12seedable_rng11SeedableRng12try_from_rng17h*
   .text*308513a7d0bbbdd7E*
   .text*8cc9741eb1aeabe9E*)
-*.cuechart_template.*(.text*5820751e3d679072E*)
-*.cuechart_package.*(.text*16953cb3efbee701E*)
+*.cuechart_template.*(.text*53188053dd0f25daE*
+  .text*8fc5fdc40d19e2cbE*)
+*.cuechart_package.*(.text*cc44ec1e6de88138E*)
 *.cuechart_helm.*(.text*._ZN13cuechart_helm9functions12map_or_error17h*
-  .text*f83ba436da54bc7cE*)
-*.cuechart_template.*(.text*dba55528b484447aE*)
+  .text*80d1cd327ede171bE*)
+*.cuechart_template.*(.text*513417a13fea5100E*)
 *(.text*._RNvMsf_NtNtNt*4core3fmt3num3impy4__fmt*
   .text*._RNvNtNtNt*4core7unicode12unicode_data11conversions8to_upper*)
 *.regex_automata.*(.text*._ZN14regex_automata6hybrid3dfa3DFA13match_pattern17h*)
-*.cuechart_helm.*(.text*678523ea70c3d6e5E*
-  .text*cfe1ee156a1ec1fdE*
-  .text*0e955e88bcc2da49E*
-  .text*6628b576cd2030ecE*
-  .text*28febf9694856364E*
-  .text*c73719345484a546E*
-  .text*._ZN75_$LT$jsonschema..compiler..NodeCacheKey$u20$as$u20$core..cmp..PartialEq$GT$2eq17h*
-  .text*4a8290623e9daacbE*
-  .text*6ec8d1ef18da50c4E*)
-*.cuechart_template.*(.text*d72e437b45b8b95eE*)
-*.cuechart_bundle.*(.text*4457d00937f05d94E*)
-*(.text*8a8e40355e76f28fE*
-  .text*ca9a0839f5f75905E*)
-*.cuechart_helm.*(.text*59449dcc31c5e509E*
-  .text*ef8f7a90f916ef99E*)
-*.cuechart_template.*(.text*62ba2ceb678c24f4E*)
+*.cuechart_helm.*(.text*0beaf7e46d40a6cfE*
+  .text*9e7e45dafb8498edE*
+  .text*c2e977e6e1accaa5E*
+  .text*cc343e6ce76e4d93E*
+  .text*b3f2d455240d3821E*
+  .text*05419ed623c78f65E*
+  .text*fff570fcfaece4f7E*
+  .text*3e9ea58448b44df0E*)
+*.cuechart_template.*(.text*d087d574a6b96beeE*)
+*.cuechart_bundle.*(.text*4c90bd55170da7ffE*)
+*(.text*a62d5e4c05d41731E*
+  .text*cfcaa24850236d23E*)
+*.cuechart_helm.*(.text*8716ac3a9e906564E*
+  .text*916e58674c0251f1E*)
+*.cuechart_template.*(.text*19b00ac1cd144877E*)
 *(.text*._ZN13cuechart_helm8coalesce15coalesce_tables17h*)
 *.cuechart_cue.*(.text*._ZN12cuechart_cue4eval9operators54_$LT$impl$u20$cuechart_cue..eval..session..Session$GT$5regex17h*
   .text*._ZN12cuechart_cue6stdlib6regexp7replace17h*
-  .text*74970e982e9eb0ebE*)
-*(.text*9839b638b8253d91E*)
-*.cuechart_package.*(.text*3ef716a5633da02bE*
-  .text*f5d3ccf5c045fe92E*)
-*(.text*81862438be3ebea0E*)
-*.cuechart_package.*(.text*75c907574b216f8aE*)
-*.cuechart_helm.*(.text*2c53bd518235be5bE*
-  .text*795f6c525c6f7082E*
-  .text*db2bc1c7e911ce36E*)
+  .text*db596f81f68701b7E*)
+*(.text*91dde690e3735453E*)
+*.cuechart_package.*(.text*97c52eb1a0c230d7E*
+  .text*9ff03c6a5abdfacaE*)
+*(.text*2f7926e8928463c7E*)
+*.cuechart_package.*(.text*444b040153bee158E*)
+*.cuechart_helm.*(.text*0ee0c1dc38b84fafE*
+  .text*2940c83b4e6be287E*
+  .text*e16c5d9656706b36E*)
 *.cuechart_template.*(.text*._RNvMs4_Nt*4core3numh21is_ascii_alphanumeric*
   .text*._ZN17cuechart_template6engine6Engine6random17h*
   .text*._ZN17cuechart_template9functions6crypto11random_text17h*
-  .text*42546b59147463a0E*)
+  .text*f2ca25d1629e8f8aE*)
 *(.text*._ZN12regex_syntax3hir3Hir11alternation17h*)
 *.regex_syntax.*(.text*._ZN12regex_syntax3ast5parse16ParserI$LT$P$GT$14push_alternate17h*
   .text*4781a53736c958baE*)
-*.cuechart_template.*(.text*408341b8b8028ca8E*
+*.cuechart_template.*(.text*eccf1023f52d0489E*
   .text*._ZN17cuechart_template9functions5dicts6select17h*
-  .text*acd8cf393e216f31E*
-  .text*d9095b3be9d48340E*)
+  .text*2a2f0a925fd00144E*
+  .text*dfb34bf66fac3e89E*)
 *.cuechart_package.*(.text*._ZN16cuechart_package5twins5prune17h*
-  .text*659301b79ab0cc9fE*)
+  .text*797d0602c96f37d4E*)
 *.cuechart_template.*(.text*._ZN17cuechart_template9functions8patterns7replace17h*)
-*.cuechart_helm.*(.text*55773580b1ca5f76E*
-  .text*e7b19b1a6663f05eE*
-  .text*f4213d39d29a532bE*)
+*.cuechart_helm.*(.text*8552b3108d7325ffE*
+  .text*8828cc6f856f9d96E*
+  .text*e9b0226dce64124eE*)
 *.cuechart_data.*(.text*._ZN13cuechart_data4yaml6common7scalars53_$LT$impl$u20$cuechart_data..yaml..common..Cursor$GT$4fold17h*)
-*.cuechart_template.*(.text*76d671d67d82b635E*)
+*.cuechart_template.*(.text*3b9e6ab388f0ea66E*)
 *.cuechart_helm.*(.text*._ZN13cuechart_helm4tree9satisfies17h*
   .text*._ZN74_$LT$cuechart_helm..metadata..Dependency$u20$as$u20$core..clone..Clone$GT$5clone17h*
-  .text*5446232683a705ccE*
-  .text*b4a7a432f5eae8b2E*)
-*(.text*ddb9e8fb8b18eb87E*)
-*.cuechart_cue.*(.text*c196ef01f7b6b84bE*
+  .text*23437b6a99ea1397E*
+  .text*c6010aab4dcfccb8E*)
+*(.text*dd98c8347a92fa93E*)
+*.cuechart_cue.*(.text*e67894230a7bf1edE*
   .text*._ZN12cuechart_cue4eval5check54_$LT$impl$u20$cuechart_cue..eval..session..Session$GT$9same_data28_$u7b$$u7b$closure$u7d$$u7d$17h*
   .text*._ZN113_$LT$core..iter..adapters..map_while..MapWhile$LT$I$C$P$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4fold17h*
-  .text*8ccfb40b9a46ead2E*)
-*(.text*93fd6d56e1cadd77E*)
+  .text*d74f6eacd23c8f6cE*)
+*(.text*d4ac80d49aedcbb6E*)
 *.compiler_builtins.*(.text*.trunc*)
-*.cuechart_template.*(.text*7c311e5cab82fc12E*)
+*.cuechart_template.*(.text*1d0f35858f141cc4E*)
 *(.text*._ZN14regex_automata3nfa8thompson8compiler8Compiler5patch17h*)
 *.regex_automata.*(.text*._ZN14regex_automata3nfa8thompson8compiler8Compiler10c_alt_iter17h*)
-*.cuechart_helm.*(.text*3bd28931a9bdddebE*
-  .text*3f6c8f7e978360c6E*)
-*.cuechart_template.*(.text*807817601a2f7e78E*
-  .text*7d2d8bb801ed9dbaE*
-  .text*ac626b9ab4a448aeE*
-  .text*172a72e04cced2f6E*)
+*.cuechart_helm.*(.text*52be2799d7effaafE*
+  .text*8d2cfa7dde4a4437E*)
+*.cuechart_template.*(.text*12ddddd46618ddedE*
+  .text*41207cbf0ce0b4f8E*
+  .text*d9b0de9c4a51d794E*
+  .text*bc97c54ace6d2c45E*)
 *(.text*._ZN13cuechart_data4path4Path4join17h*
+  .text*7e80719b9325bb42E*
   .text*859c965a8026694aE*)
 *.cuechart_template.*(.text*._ZN17cuechart_template5value5Value10deep_equal17h*
-  .text*dc647e6d5c37d8a0E*)
+  .text*b58a44503a662e7eE*)
 *(.text*._RNvXsd_NtNtNt*4core3fmt3num3impyNtB9_7Display3fmt*)
 *.cuechart_template.*(.text*._ZN17cuechart_template9functions7strings5split17h*)
 *(.text*._ZN13cuechart_data5value5share17h*)
 *.cuechart_template.*(.text*._ZN17cuechart_template9functions7strings5texts17h*
-  .text*1f4a81736f33bc33E*
-  .text*b5d8e76ee1447de4E*)
-*.cuechart_helm.*(.text*bef665ac3b3d2f5eE*)
+  .text*8d1c8d8cf2354b53E*
+  .text*c358b37d45dc7258E*)
+*.cuechart_helm.*(.text*b47d9055496051a2E*)
 *(.text*._ZN108_$LT$$RF$$u5b$$RF$cuechart_cue..eval..vertex..Vertex$u5d$$u20$as$u20$cuechart_cue..stdlib..call..FromVal$GT$8from_val17h*)
 *.cuechart_cue.*(.text*._ZN12cuechart_cue6stdlib4call4Call4list17h*
   .text*._ZN12cuechart_cue6stdlib4list9are_equal17h*
-  .text*14d9f26f95cbc67dE*)
+  .text*4ee13d7bad638a9dE*)
 *(.text*._ZN17cuechart_template6engine6Engine8run_text17h*)
-*.cuechart_helm.*(.text*236cef52659c5257E*
-  .text*ba18806672d855f5E*)
-*(.text*177a5e0ea97c9c60E*
-  .text*6ce0fa4a42f96258E*)
-*.cuechart_schema.*(.text*27d7ba053f0b6abbE*)
-*(.text*._RNvXsi_NtNt*3std2io5stdioNtB5_10StdoutLockNtB7_5Write9write_all*
-  .text*bb572213adaaa6d7E*)
-*.cuechart.*(.text*348548b84f658531E*
-  .text*4ec434938b927361E*
-  .text*b2940da2d1f96b6eE*
-  .text*cb8b9507ab0e1ff3E*
-  .text*ff928fe162309577E*)
+*.cuechart_helm.*(.text*49398c889462bd86E*
+  .text*15dc65cc276e38f0E*)
+*(.text*126595000d3d6b78E*
+  .text*220f4c63de28a718E*)
+*.cuechart.*(.text*14517ff29ae77b7fE*)
+*.cuechart_schema.*(.text*94c761d27ffb1821E*)
+*(.text*._RNvXs_NtNt*3std2io5stdioNtB4_9StdoutRawNtB6_5Write9write_all*
+  .text*._RNvXsi_NtNt*3std2io5stdioNtB5_10StdoutLockNtB7_5Write9write_all*
+  .text*12f2c23aa60ef564E*)
+*.cuechart.*(.text*22c84d04fc02795bE*
+  .text*57df49a352ad70e0E*
+  .text*8a6342bf75efa7f9E*
+  .text*d07330e7b7670f14E*
+  .text*e8384670469f0d84E*)
 *.cuechart_schema.*(.text*._ZN15cuechart_schema5rules8workload3job17h*)
-*(.text*6aca9c1c6ff65fbdE*)
-*.cuechart_template.*(.text*17ff38805de739e1E*)
+*(.text*3626a1a6c22fbe51E*)
+*.regex_syntax.*(.text*f484e7b70f1f7e6aE*)
+*.cuechart_template.*(.text*2d382adea2b2a40fE*)
 *.cuechart_package.*(.text*._ZN16cuechart_package9templates9Templates8tpl_yaml17h*
-  .text*ef6f6a68f34d9ebdE*)
+  .text*482641ceb76656abE*)
 *(.text*._ZN71_$LT$cuechart_cue..eval..value..Kinds$u20$as$u20$core..fmt..Display$GT$3fmt17h*)
 *.cuechart_cue.*(.text*._ZN12cuechart_cue4eval6report54_$LT$impl$u20$cuechart_cue..eval..session..Session$GT$14describe_typed17h*
-  .text*2ce9ef5336a018ccE*
-  .text*bf1cf03c2d74d0adE*)
-*.cuechart_template.*(.text*8f375a41f036df3fE*
-  .text*6998db4d56758481E*
-  .text*d19fa3a152f9f4deE*)
-*.cuechart_cue.*(.text*39e23637a02efd72E*)
-*.cuechart_data.*(.text*523c0cb097832430E*)
+  .text*3616ec2370d03fb4E*
+  .text*ad546e106fe93a3dE*)
+*.cuechart_template.*(.text*c0c3c164446c9889E*
+  .text*530f329160e291a5E*
+  .text*e9c8cea77ed87b86E*)
+*.cuechart_cue.*(.text*50f0e07f02e7e35eE*)
+*.cuechart_data.*(.text*a5d112cce50565fcE*)
 *.cuechart_template.*(.text*._ZN17cuechart_template9functions7strings8numbered17h*
-  .text*a10408425b5e13daE*)
+  .text*f5f960e07d9072c7E*)
 *.cuechart_package.*(.text*._ZN16cuechart_package9templates9Templates3tpl17h*)
 *(.text*._ZN16jsonschema_value10serde_json182_$LT$impl$u20$jsonschema_value..Object$LT$jsonschema_value..serde_json..SerdeJson$GT$$u20$for$u20$$RF$serde_json..map..Map$LT$alloc..string..String$C$serde_json..value..Value$GT$$GT$3get17h*)
-*.jsonschema_value.*(.text*710469eb1e19a2d2E*)
-*.cuechart_helm.*(.text*f41f2d5ea02f3af7E*)
+*.jsonschema_value.*(.text*ec89b2e0b0b25c4eE*)
+*.cuechart_helm.*(.text*b6bc9409516a5605E*)
 *(.text*._ZN13granit_parser6parser49Parser$LT$granit_parser..input..str..StrInput$GT$25new_from_str_with_options17h*)
-*.cuechart_data.*(.text*1b82d9067e6614adE*
-  .text*1be28ae98f4aac90E*
-  .text*42c6cbf3036dfb89E*
-  .text*4b9562f91ac06170E*
-  .text*6aa73dd774b3d1cdE*
-  .text*86902362914d0e93E*
-  .text*8c76f3dea8e4f2f3E*
-  .text*8df3139411f676b6E*
-  .text*8ee4ab35baef86b4E*
-  .text*d42e5190ecb2470dE*
-  .text*e032d9c3992a26d2E*
-  .text*e03d04a0b09b62bdE*)
+*.cuechart_data.*(.text*2b007aa61feeb1f1E*
+  .text*529c575d3073c0cbE*
+  .text*5439e8d674c4907bE*
+  .text*608843e0a715a431E*
+  .text*616f47d572c2b206E*
+  .text*6349a858519d10e7E*
+  .text*6782c60258dc33d7E*
+  .text*6e103c5ce757dd08E*
+  .text*818d491446ba8f42E*
+  .text*d048ff21d47dfb14E*
+  .text*f66ef4b966d66fc8E*
+  .text*f83ee2e9c70dd670E*)
 *.cuechart_helm.*(.text*._ZN13cuechart_helm4tree4Tree13check_section17h*
-  .text*124a4a34cac4f5adE*
-  .text*e7f13c23c1a79a9bE*)
+  .text*0fd61193c212d3cbE*
+  .text*14a7421b46d7b70bE*)
 *.cuechart_cue.*(.text*._ZN12cuechart_cue4eval6scalar54_$LT$impl$u20$cuechart_cue..eval..session..Session$GT$7matches17h*)
-*.cuechart_package.*(.text*9bdb3dae80f2f047E*)
-*(.text*5c868f243880478bE*
-  .text*e0baa728ccae1151E*)
+*.cuechart_package.*(.text*d1cfd3c09dade4d7E*)
+*(.text*255641a992c23318E*
+  .text*6bed8ebbdad14cc7E*)
 *.cuechart_helm.*(.text*._ZN4core3ptr143drop_in_place$LT$alloc..vec..Vec$LT$$LP$jsonschema..properties..PropertyName$C$alloc..string..String$C$jsonschema..node..SchemaNode$RP$$GT$$GT$17h*
-  .text*247456438e42951eE*
-  .text*89c9b9988f6f6b9cE*)
-*.cuechart_package.*(.text*2aceaddc642ff1dfE*
-  .text*573d99a2e53d8fa4E*
-  .text*b6bacf11e84ba724E*)
+  .text*3784383237890a46E*
+  .text*b76d2ed0e6c0052eE*)
+*.cuechart_package.*(.text*4b8c9b276eda2825E*
+  .text*63e8dbc4375d3c8cE*
+  .text*c67f34a5f70b7580E*)
 *.jsonschema.*(.text*._ZN4core3ptr132drop_in_place$LT$std..sync..once_lock..OnceLock$LT$alloc..sync..Arc$LT$fluent_uri..imp..Uri$LT$alloc..string..String$GT$$GT$$GT$$GT$17h*
+  .text*._ZN4core3ptr85drop_in_place$LT$alloc..boxed..Box$LT$dyn$u20$jsonschema..validator..Validate$GT$$GT$17h*
   .text*._ZN4core3ptr86drop_in_place$LT$std..sync..once_lock..OnceLock$LT$jsonschema..paths..Location$GT$$GT$17h*
   .text*._ZN4core3ptr91drop_in_place$LT$std..sync..once_lock..OnceLock$LT$jsonschema..node..SchemaLocation$GT$$GT$17h*)
 *(.text*._RNvNvNt*3std2fs14read_to_string5inner*
@@ -2352,41 +2386,41 @@ SECTIONS { .text.usual : {
 *.memory_stats.*(.text*._ZN12memory_stats8platform8scan_int17h*)
 *.std.*(.text*._RINvNt*3std2io19default_read_to_endNtNtB4_2fs4FileEB4_*
   .text*._RINvNvNt*3std2io19default_read_to_end16small_probe_readNtNtB6_2fs4FileEB6_*)
-*.cuechart_helm.*(.text*f98eea7923846c42E*)
-*(.text*8ea349dae599f574E*)
+*.cuechart_helm.*(.text*02d6323d5fcc8b98E*)
+*(.text*41cb82b717e94cb9E*)
 *.regex_automata.*(.text*421ab1c6e41046bfE*
   .text*8b6bbab42c1bd1f0E*)
 *.cuechart_template.*(.text*._ZN17cuechart_template9functions7builtin6length17h*
-  .text*dd420dd043d09140E*)
-*.cuechart_helm.*(.text*1e83086027f957e3E*)
-*(.text*e6afde3930218e13E*)
-*.cuechart_package.*(.text*64b393b0f6848756E*)
-*.cuechart_helm.*(.text*c7e5b1ff4e910237E*)
-*.cuechart_package.*(.text*c1b25212486d4c39E*)
-*.cuechart_template.*(.text*4a64f6215ad03c45E*
-  .text*26efcd6c50b0ba7eE*)
-*.cuechart_cue.*(.text*e4b08d84a50601dcE*)
+  .text*e5dfac8874acd73dE*)
+*(.text*419c33632be0e759E*)
+*.cuechart_package.*(.text*99a336eaaea40837E*)
+*.cuechart_helm.*(.text*6b0f42bf16eba1d9E*)
+*(.text*._RNvMNtNtNtNt*3std3sys4sync5mutex5futexNtB2_5Mutex14lock_contended*)
+*.cuechart_package.*(.text*f6366467e0a84c18E*)
+*.cuechart_template.*(.text*fc5ea3f26f38172aE*
+  .text*59b4520d5e6c3f61E*)
+*.cuechart_cue.*(.text*59944898ff82c31cE*)
 *(.text*._ZN13cuechart_data5value5Value11as_list_mut17h*)
-*.cuechart_helm.*(.text*ba3fd774695ff28eE*
-  .text*9d716ee65b97e510E*)
+*.cuechart_helm.*(.text*bfea894618746f6eE*
+  .text*3f2ea68c3f0faf0cE*)
 *.cuechart_schema.*(.text*._ZN15cuechart_schema5rules10definition17h*)
-*.cuechart_package.*(.text*fc423fabbbcba22dE*)
+*.cuechart_package.*(.text*27382c0476c64742E*)
 *.regex_automata.*(.text*._ZN4core3ptr68drop_in_place$LT$regex_automata..util..prefilter..memmem..Memmem$GT$17h*
   .text*185180862af97aa2E*)
-*.cuechart_template.*(.text*abc5e4198dc6a415E*
-  .text*9dded2bfb79bc4adE*)
+*.cuechart_template.*(.text*ab8b63af445106c6E*
+  .text*1991d29cc26be51dE*)
 *.regex_automata.*(.text*._ZN5alloc7raw_vec20RawVecInner$LT$A$GT$6shrink17h*)
-*.cuechart_package.*(.text*f9be50a304d8ecbcE*)
+*.cuechart_package.*(.text*09472912c78222acE*)
 *.cuechart_cue.*(.text*._ZN12cuechart_cue6stdlib7strconv5quote17h*
   .text*._ZN12cuechart_cue6stdlib7strconv8is_print17h*
-  .text*f48d9206a69aa2a7E*)
-*(.text*cae26acb294fdc82E*)
-*.cuechart_data.*(.text*0d7eb1a2da04903aE*)
+  .text*794b2dea5267b8b2E*)
+*.cuechart_package.*(.text*128d71bcfeab7d6bE*)
+*.cuechart_data.*(.text*d308346caab4f333E*)
 *(.text*5441bdc14f56e2f0E*)
 *.walkdir.*(.text*803afe554c4955f0E*
   .text*d964c11ab72371dcE*
   .text*e455ccd2dfaa08a7E*)
-*.cuechart_cue.*(.text*4b9acbce9650018dE*)
+*.cuechart_cue.*(.text*0a6921319525c921E*)
 *(.text*._ZN109_$LT$regex_automata..util..prefilter..teddy..Teddy$u20$as$u20$regex_automata..util..prefilter..PrefilterI$GT$4find17h*
   .text*._ZN12aho_corasick3dfa7Builder24build_from_noncontiguous17h*
   .text*._ZN12aho_corasick3nfa13noncontiguous3NFA14add_transition17h*
@@ -2426,9 +2460,9 @@ SECTIONS { .text.usual : {
   .text*9ae1e465757e6d4fE*
   .text*a35513e8069d779aE*
   .text*b77a4defe40da889E*)
-*.cuechart_template.*(.text*68383cbb0e3fa431E*
-  .text*8980124762153893E*
-  .text*9f9bb0b6f144fe84E*)
+*.cuechart_template.*(.text*e758777ad8d3682dE*
+  .text*f12330f68100363eE*
+  .text*f885ec7602d3192cE*)
 *.regex_automata.*(.text*._ZN109_$LT$regex_automata..util..prefilter..teddy..Teddy$u20$as$u20$regex_automata..util..prefilter..PrefilterI$GT$7is_fast17h*
   .text*._ZN12aho_corasick3nfa13noncontiguous7Builder5build17h*
   .text*._ZN14regex_automata6hybrid3dfa3DFA14next_eoi_state17h*
@@ -2439,158 +2473,161 @@ SECTIONS { .text.usual : {
   .text*._ZN4core3ptr66drop_in_place$LT$regex_automata..util..prefilter..teddy..Teddy$GT$17h*
   .text*._ZN97_$LT$regex_automata..meta..strategy..Core$u20$as$u20$regex_automata..meta..strategy..Strategy$GT$6search17h*
   .text*8a6de2f77528861eE*)
-*.regex_syntax.*(.text*f484e7b70f1f7e6aE*)
-*.cuechart_package.*(.text*87b66da95ca63b62E*
-  .text*bd053ea22df647c9E*)
-*.cuechart_cue.*(.text*c0a8bc8fe37f3c2cE*)
-*.cuechart_helm.*(.text*6402770441a2e2d9E*
-  .text*ef4bccbeebbc4e20E*)
-*.cuechart_data.*(.text*a8d5a5d2441bd9f1E*)
-*(.text*8dbf9c2652b9aec2E*)
-*.cuechart_helm.*(.text*e036c9fb50dceafbE*
-  .text*ef8e82c5b81d9d31E*)
-*.jsonschema.*(.text*ba817837c4ff04e4E*)
-*.cuechart_package.*(.text*._ZN16cuechart_package5twins6sorted17h*
-  .text*2ef6908ecae50eceE*)
-*.cuechart_template.*(.text*61fcab768063bbb1E*
-  .text*c34482ec2dcc0e14E*
-  .text*584b9002add47d86E*)
-*(.text*57f1eaf5f8c483d9E*)
+*.cuechart_package.*(.text*4a44bbb443006cb3E*
+  .text*d30cbd0ec33e32e5E*)
+*.cuechart_cue.*(.text*37b036f1ba76b0c2E*)
+*.cuechart_helm.*(.text*a4eadabba8b19759E*
+  .text*e9bda101f5356d70E*)
+*.cuechart_data.*(.text*c2598183facbf1f7E*)
+*(.text*95ffbd6b9b4c06ffE*)
+*.cuechart_helm.*(.text*7b6ae3d5223e8053E*
+  .text*827a51baca5f673dE*)
+*.jsonschema.*(.text*bf5338572f8d50a2E*)
+*.cuechart_package.*(.text*9b9a5b1c4ba4c8e6E*)
+*.cuechart_template.*(.text*31d7398d58891856E*
+  .text*b8c48dfb5a40e320E*
+  .text*5a9e7f328b8a553aE*)
+*(.text*fd290aa4eab47fdeE*)
 *.cuechart_package.*(.text*._ZN16cuechart_package7natives7Natives4once17h*
-  .text*41aa6cf2e4e8fd82E*)
-*.cuechart_template.*(.text*9565889e29d43cd2E*
-  .text*cbbb3d85bbc16b3aE*)
+  .text*4bb98aa38e8e6647E*)
+*.cuechart_template.*(.text*1cd36c058b9cbc41E*
+  .text*340814d84082becaE*)
 *.cuechart_schema.*(.text*._ZN15cuechart_schema5rules3pod10toleration17h*)
-*.cuechart_data.*(.text*1f08e4aee809815bE*
-  .text*a57efa747579604cE*)
-*.cuechart_helm.*(.text*23d15419b263ffe8E*)
-*.cuechart_template.*(.text*b9ef84711315eff0E*)
+*.cuechart_data.*(.text*5e4814daff1695f9E*
+  .text*820ed14585684d0bE*)
+*.cuechart_helm.*(.text*372a8e43169ac0fdE*)
+*.cuechart_template.*(.text*c245ab7f077eb7fbE*)
 *(.text*._ZN12aho_corasick6packed9rabinkarp9RabinKarp7find_at17h*)
 *.aho_corasick.*(.text*._ZN12aho_corasick6packed9rabinkarp9RabinKarp6verify17h*)
 *(.text*._ZN13cuechart_data2go17format_json_float17h*)
-*.cuechart_package.*(.text*89c696af33fca939E*)
-*.cuechart_template.*(.text*d05fde8040564e6fE*)
-*(.text*a8d60c519005d43bE*
-  .text*c0b08b29a84f08d8E*
+*.cuechart_package.*(.text*4d2a4fa236b5a756E*)
+*.cuechart_template.*(.text*e0c0c3aa0be71c35E*)
+*(.text*2d8401af89502194E*
+  .text*adc0d6823eeb40a2E*
   .text*._ZN16jsonschema_value10serde_json139_$LT$impl$u20$jsonschema_value..Array$LT$jsonschema_value..serde_json..SerdeJson$GT$$u20$for$u20$$RF$$u5b$serde_json..value..Value$u5d$$GT$9is_unique17h*
   .text*._ZN16jsonschema_value3cmp5equal17h*
-  .text*a814ed76f7ca142bE*
-  .text*df2bc13397d98f1eE*)
-*.cuechart_helm.*(.text*00c43b3a944e7a76E*
-  .text*01a60daeddfe42a8E*
-  .text*ef0d98d7980dbb16E*
-  .text*8451418d89c13e44E*)
-*.cuechart_data.*(.text*8cc3f440607c972bE*)
-*.cuechart_template.*(.text*00477c71f0adad16E*)
-*.cuechart_cue.*(.text*4e238d5c01ec2910E*)
-*.cuechart_template.*(.text*15545a711ad2ab05E*)
+  .text*6655b8f1da2e6c52E*
+  .text*84b89c70b21e7f59E*)
+*.cuechart_helm.*(.text*105844d81d983068E*
+  .text*181cfa6780c402f7E*
+  .text*78fcae6fd2d9a16eE*
+  .text*6992afa4f15e3514E*)
+*.cuechart_data.*(.text*2c140ecc42d8c8efE*)
+*.cuechart_template.*(.text*74b64432ebf0d358E*)
+*.cuechart_cue.*(.text*bcdf42dd8a796f0aE*)
+*.cuechart_template.*(.text*1344f79f0b696aa6E*)
 *.cuechart_helm.*(.text*._ZN13cuechart_helm7objects20kube_version_methods17h*
-  .text*5ab75fc984c87307E*
-  .text*b7f8e0b69e0c6096E*)
+  .text*370ff14853f76542E*
+  .text*f36994f058b1239fE*)
 *.cel.*(.text*0a9ed8d3fcc71582E*
   .text*542716d417f45ff0E*)
 *.cuechart_schema.*(.text*._ZN15cuechart_schema5rules8workload15rolling_daemons17h*)
-*(.text*d102b83294a0ccbbE*
-  .text*db13a8ed8491fdf8E*)
+*(.text*493ee087d3966836E*
+  .text*d102b83294a0ccbbE*)
 *.cuechart_data.*(.text*._ZN13cuechart_data4yaml4read6Reader3map17h*
   .text*._ZN13cuechart_data4yaml4read6Reader4next17h*
   .text*._ZN13cuechart_data4yaml4read6Reader4node17h*
-  .text*288a5abd02f29ac1E*
-  .text*38f335d2cf9d47d9E*
-  .text*447c6b3257a25b77E*
-  .text*6b6587e0f377902cE*
-  .text*7cddc5c308a46f74E*
-  .text*92dea714da188b52E*
-  .text*b0b89ee99f127d32E*
-  .text*e8e07ad7116a38cdE*
-  .text*f4e166bb05213cefE*
-  .text*f5a88e886cf076dcE*
-  .text*fd2f985984a040daE*
-  .text*fd3c3027239a6578E*)
+  .text*14f8c78467566acdE*
+  .text*21c3c8d853636170E*
+  .text*25c9346069b47259E*
+  .text*2a3913d9fe780028E*
+  .text*2c251f0b167f2e12E*
+  .text*30f507720436cb60E*
+  .text*320a896cd082f89aE*
+  .text*717eae8621e4eb38E*
+  .text*7fce9d083ce16a20E*
+  .text*92054630c109dbe3E*
+  .text*c15291bd262b0988E*
+  .text*c5433e86c82feaf4E*)
 *.granit_parser.*(.text*f2408dc57302c22cE*)
 *.cuechart_cue.*(.text*._ZN5alloc5slice29_$LT$impl$u20$$u5b$T$u5d$$GT$11sort_by_key17h*
-  .text*7ef156c17f1f070aE*)
-*.cuechart_helm.*(.text*a8c119e9f29ee636E*)
-*.cuechart_template.*(.text*6519f167ef8e3fccE*
-  .text*._ZN17cuechart_template6engine6Engine8run_text28_$u7b$$u7b$closure$u7d$$u7d$17h*)
-*.cuechart_helm.*(.text*99a24e8fcee7624fE*)
-*(.text*9b855c8671c16a3fE*)
-*.cuechart_helm.*(.text*a29532643734a219E*)
+  .text*c7f291e6b3658a10E*)
+*.cuechart_helm.*(.text*8cf70d0b72cadf61E*)
+*.cuechart_template.*(.text*05d82696b7a625e7E*)
+*.cuechart_helm.*(.text*fdb57ab4cc2cb35cE*)
+*.num_bigint.*(.text*e4fbc08cff4d48c1E*)
+*.cuechart_template.*(.text*._ZN17cuechart_template6engine6Engine8run_text28_$u7b$$u7b$closure$u7d$$u7d$17h*)
+*.cuechart_helm.*(.text*54616d0d1c501ca0E*)
+*(.text*434e120fc877c238E*
+  .text*._ZN12regex_syntax3ast11Alternation8into_ast17h*)
+*.cuechart_helm.*(.text*f9f01ec2bed017ecE*)
 *(.text*3a6da80c8a91a267E*)
-*.cuechart_data.*(.text*bf6df4f7a528e6b9E*
-  .text*e3133679d0867802E*)
+*.cuechart_data.*(.text*045003b24b7cdf7dE*
+  .text*5fd2218ee34bc2b7E*)
 *(.text*c6805a69141fb02bE*
   .text*e842eb3edcd48185E*)
-*.cuechart_data.*(.text*7969a0bb3568272aE*)
-*.cuechart_helm.*(.text*3de2a2fd605d9573E*
-  .text*f12574e3bcccfa87E*)
+*.cuechart_data.*(.text*e50f3802fa607effE*)
+*.cuechart_helm.*(.text*a20c72a86b05ca46E*)
+*(.text*b40cdd02b3f2105bE*
+  .text*fe2d4add7869fe70E*)
+*.cuechart_helm.*(.text*1711b37931d89b12E*)
 *.cuechart_data.*(.text*._ZN4core3ptr93drop_in_place$LT$granit_parser..parser..Parser$LT$granit_parser..input..str..StrInput$GT$$GT$17h*)
-*(.text*05abefc78957e1faE*
-  .text*dd261b49b67c127bE*)
-*.cuechart_helm.*(.text*2f719e6e6b0f9fa1E*)
+*(.text*2a7ed61505dfa1faE*
+  .text*6f976430e91198caE*)
+*.cuechart_helm.*(.text*9c73d154dbd63a60E*)
 *.cuechart_schema.*(.text*._ZN15cuechart_schema5rules11requirement17h*)
-*.cuechart.*(.text*684890bd5b83c562E*)
+*.cuechart.*(.text*b73329477683d0d8E*)
 *(.text*._ZN67_$LT$std..ffi..os_str..OsStr$u20$as$u20$clap_lex..ext..OsStrExt$GT$8contains17h*
   .text*._ZN79_$LT$std..ffi..os_str..OsString$u20$as$u20$core..convert..From$LT$$RF$T$GT$$GT$4from17h*
   .text*._ZN8clap_lex10ShortFlags10advance_by17h*
   .text*._ZN8clap_lex10ShortFlags13next_value_os17h*
   .text*._ZN8clap_lex10ShortFlags9next_flag17h*
-  .text*._ZN8cuechart6source15add_values_file17h*
-  .text*e142b3dcb554a7a9E*)
+  .text*._ZN8cuechart6source15add_values_file17h*)
 *.clap_builder.*(.text*._ZN12clap_builder7builder7command7Command10find_group17h*)
 *.cuechart.*(.text*._ZN4core3ptr52drop_in_place$LT$cuechart..check..trace..Setting$GT$17h*
-  .text*0443c1808748eb2dE*
-  .text*50fd66076ccc4c4bE*
-  .text*7b33ac526ca35dccE*)
-*.cuechart_helm.*(.text*7a29b2d009ffb980E*)
-*.cuechart_template.*(.text*1f5d3bedcda19c7eE*)
-*(.text*42d917e79132a940E*)
-*.cuechart_helm.*(.text*3520b3a5e2b6c8c7E*
-  .text*d91a5372f909095bE*)
-*.cuechart_data.*(.text*0db755ae98ccfd17E*)
-*(.text*60446d49899d3f85E*)
+  .text*1c13e3245c453021E*
+  .text*99c57a4f54636d30E*
+  .text*ad423b36c43b7e7eE*)
+*.cuechart_helm.*(.text*93a113b0499091f7E*)
+*.cuechart_template.*(.text*3622dcb74c317bb3E*)
+*.cuechart_helm.*(.text*1dbc158293ede062E*
+  .text*473c0296fd98b38eE*)
+*.cuechart_data.*(.text*1128a4153ec48ce0E*)
+*(.text*60446d49899d3f85E*
+  .text*._ZN4libm4math4log24log217h*
+  .text*.log2*)
 *.compiler_builtins.*(.text*.ceil*)
 *.num_bigint.*(.text*._ZN10num_bigint7biguint7convert20from_radix_digits_be17h*)
 *.cuechart_cue.*(.text*._ZN12cuechart_cue4eval5value3Val5kinds17h*
   .text*._ZN12cuechart_cue4eval6number54_$LT$impl$u20$cuechart_cue..eval..session..Session$GT$10arithmetic17h*)
-*.cuechart_package.*(.text*acae30845fa5cfa3E*
-  .text*df0e1f6e86dcaaccE*)
-*.cuechart_template.*(.text*413ea787ac60adbaE*
-  .text*bdb7982641d22e80E*)
-*(.text*52478411ee38b668E*)
-*.cuechart_cue.*(.text*1c449f3685c4e432E*
-  .text*27c8f11781d447d1E*
-  .text*7e5f4063a7b53806E*)
+*.cuechart_package.*(.text*3ea4dffa568e8da2E*)
+*.cuechart_template.*(.text*74bf0dbb7bd7ab99E*
+  .text*b59293792b1ab8a0E*)
+*(.text*79c34741462cc3b2E*)
+*.cuechart_cue.*(.text*6d45aba917a6fc1fE*
+  .text*8f7d1ceb1ccd576aE*
+  .text*de5b83e2217a46e9E*)
 *(.text*._ZN10jsonschema7options30ValidationOptions$LT$R$C$F$GT$10get_format17h*
   .text*._ZN10jsonschema8keywords6format14builtin_format17h*
   .text*._ZN10jsonschema8keywords6format22is_valid_uri_reference17h*
-  .text*122d3a15114f648eE*
-  .text*1dd198af7044195cE*
-  .text*1e15855d84805ef0E*
-  .text*25dc033b1dec2f95E*
-  .text*33197205659d384dE*
-  .text*4e7fcbcca83799c3E*
-  .text*77c19c84b6d5ca34E*
-  .text*c38696976b099743E*
-  .text*d84d75a15588f09cE*
-  .text*e1cc89753dafe3f1E*
-  .text*f7555883ae53a102E*)
-*.cuechart_helm.*(.text*15bf1402191fa40dE*
-  .text*3a89b1704050cfdeE*
-  .text*45b54f9d9bd66909E*
-  .text*5bec7518022e7a84E*
-  .text*68ed7f8522bd5230E*
-  .text*74c3d3d8016aaf80E*
-  .text*8695c88ef2385dc8E*
-  .text*8fbb31d6fdb3d276E*
-  .text*981d7303d49fd36dE*
-  .text*acaf215eee559e0bE*
-  .text*c834578422d8da6cE*
-  .text*e47845f80f1b023eE*)
+  .text*205f612251f7eba1E*
+  .text*20ddff8f7577d835E*
+  .text*25dcbc559e8d9516E*
+  .text*2a581a5f2eaa5a32E*
+  .text*4a25b9ecd8ca7a56E*
+  .text*6d0e24831e135e2eE*
+  .text*8751ed8faccbb11fE*
+  .text*8aa74e8f2a9d22a0E*
+  .text*b2e2df16c52baf0bE*
+  .text*c9ed5191b09abcc1E*
+  .text*f1bd14ca0d5a5d32E*)
+*.cuechart_helm.*(.text*080fdd9eabde83d2E*
+  .text*154e13fd48ab4a81E*
+  .text*205bf04716f43ec7E*
+  .text*30a7bf49323e319dE*
+  .text*3996f28d947e4f5dE*
+  .text*55fb875a31133c87E*
+  .text*72503a98e7c170b8E*
+  .text*7a8652eebec0d159E*
+  .text*89f7bcf3b987c1f8E*
+  .text*a817e9ee1eb3be1dE*
+  .text*bd285117059ccb27E*
+  .text*c96d0a8b6f02fc00E*
+  .text*d50896895dee38d2E*)
 *.jsonschema.*(.text*._ZN10jsonschema8keywords7rfc39865check17h*
-  .text*01ddd4413aec419cE*
-  .text*21b647051efe5eb8E*
-  .text*324614800b7399a7E*)
+  .text*0292aa0511063cbbE*
+  .text*0a6101c974066c79E*
+  .text*da8cc90508720409E*)
 *.referencing.*(.text*._ZN11referencing12vocabularies13VocabularySet3new17h*
   .text*._ZN11referencing4spec22analyze_object_classic17h*
   .text*._ZN11referencing4spec6draft78children17h*
@@ -2599,9 +2636,9 @@ SECTIONS { .text.usual : {
   .text*._ZN11referencing8registry5build21record_refs_recursive17h*
   .text*._ZN11referencing8registry5build21record_refs_recursive28_$u7b$$u7b$closure$u7d$$u7d$17h*
   .text*._ZN4core3ptr84drop_in_place$LT$core..option..Option$LT$referencing..pointer..ParsedPointer$GT$$GT$17h*
-  .text*402c94020023d7d3E*
-  .text*718799e03e9f6a24E*
-  .text*de885fd56a2fa431E*)
+  .text*7caf92d8b0615697E*
+  .text*a8921f3dcc8d2257E*
+  .text*f74cd46b16c0e358E*)
 *(.text*6f0bd0047ac5eaf6E*
   .text*._RNvMsB_Nt*4core3numm16from_ascii_radix*
   .text*._RNvMNt*5alloc6stringNtB2_6String4push*
@@ -2618,23 +2655,23 @@ SECTIONS { .text.usual : {
   .text*._ZN16jsonschema_regex10repetition11search_form17h*
   .text*._ZN16jsonschema_regex24split_leading_lookaheads17h*
   .text*6956109147ae5c8bE*
-  .text*930cc1753fd21f06E*
+  .text*7d78a10b3688b087E*
   .text*d892930d455ab9e2E*)
-*.cuechart_helm.*(.text*0215859781115c9fE*
-  .text*0a01d54b216b739bE*
-  .text*2f278505c0c3eb9bE*
-  .text*3e87f14851deebc9E*
-  .text*48b9a4650f548f1fE*
-  .text*4dae838f825e2f66E*
-  .text*5b704f3c5cf1333eE*
-  .text*6326cded773506bcE*
-  .text*77293a1fcd649172E*
-  .text*79a1a72d1f2c882aE*
-  .text*97e9c343e41aabf7E*
-  .text*a2ce0a1fc4560ae1E*
-  .text*b26c627ef13e0b46E*
-  .text*e8aba77f22fb16b2E*
-  .text*f8ab0e5913b884c0E*)
+*.cuechart_helm.*(.text*055a4510b2426aa1E*
+  .text*1a5c9c2b875a5584E*
+  .text*4ff966b4dc50f284E*
+  .text*51bf4f4fc36199dbE*
+  .text*589697f2522f50f5E*
+  .text*693ab5b4236ffbb1E*
+  .text*96246b28070b9bcbE*
+  .text*b7b2f89a0719660dE*
+  .text*b907a882000fa585E*
+  .text*bb00e48036a59296E*
+  .text*cf88a1a9e94193c5E*
+  .text*d25e82706c9f4373E*
+  .text*d9bd6b23b0dd5ccbE*
+  .text*d9db977d2dde0921E*
+  .text*e64b289bf1d2e9daE*)
 *.fancy_regex.*(.text*._ZN11fancy_regex11push_quoted17h*
   .text*._ZN11fancy_regex16write_quantifier17h*
   .text*._ZN11fancy_regex5parse6Parser11parse_class17h*
@@ -2661,18 +2698,18 @@ SECTIONS { .text.usual : {
   .text*a289903eeef1163cE*
   .text*ca907aca40904984E*
   .text*fac74a577da855a0E*)
-*.jsonschema.*(.text*9bc91ef376ac58eeE*)
-*.cuechart_helm.*(.text*53b0edf31936b9cfE*)
-*(.text*ef9f0f972f423cdfE*)
-*.cuechart_helm.*(.text*fa4470f6fc965eeaE*)
-*.cuechart_template.*(.text*51d18bc87b751153E*
-  .text*b3fba204e0a2df19E*
-  .text*b53cbda78dbdcb85E*)
+*.jsonschema.*(.text*03324069644191cbE*)
+*.cuechart_helm.*(.text*3f3f340838143805E*)
+*(.text*0c3ee58ae40018efE*)
+*.cuechart_helm.*(.text*a86b1eb0cbfc8c31E*)
+*.cuechart_template.*(.text*00d30c30b0b990aeE*
+  .text*822af1b20447edb6E*
+  .text*cb362c8915e8f2c7E*)
 *.cuechart_cue.*(.text*._ZN104_$LT$core..str..pattern..MultiCharEqSearcher$LT$C$GT$$u20$as$u20$core..str..pattern..ReverseSearcher$GT$9next_back17h*
   .text*._ZN97_$LT$core..str..pattern..MultiCharEqSearcher$LT$C$GT$$u20$as$u20$core..str..pattern..Searcher$GT$4next17h*
-  .text*e6bd54865a1d25fbE*)
-*.cuechart_package.*(.text*6bae9b9160cc2b96E*)
-*.cuechart_template.*(.text*4adc33e61f5af95dE*)
+  .text*10508629f4d6f65bE*)
+*.cuechart_package.*(.text*46149375abd430d9E*)
+*.cuechart_template.*(.text*49cf46f5b0ae42fdE*)
 *.cuechart_schema.*(.text*._ZN4core3str21_$LT$impl$u20$str$GT$10split_once17h*)
 *.regex_automata.*(.text*._ZN97_$LT$regex_automata..meta..strategy..Core$u20$as$u20$regex_automata..meta..strategy..Strategy$GT$11search_half17h*)
 *(.text*._ZN10num_bigint7biguint7convert11to_radix_le17h*
@@ -2681,47 +2718,50 @@ SECTIONS { .text.usual : {
 *.cuechart_cue.*(.text*._ZN12cuechart_cue4eval6number54_$LT$impl$u20$cuechart_cue..eval..session..Session$GT$6number17h*
   .text*._ZN12cuechart_cue4eval6number6format17h*)
 *.regex_automata.*(.text*._ZN14regex_automata4util8captures9GroupInfo3new17h*)
-*.cuechart_template.*(.text*6614e86868ac4c87E*
-  .text*3e2bafd636b7828eE*)
-*.cuechart_data.*(.text*8289c4c81f5ab342E*)
-*.cuechart_helm.*(.text*25c8f931c6598d0bE*)
-*.cuechart_package.*(.text*0504f2c8dda91591E*)
-*.cuechart_helm.*(.text*82493d1f7a024ba4E*
-  .text*9a227d863f260555E*)
-*.cuechart_schema.*(.text*62ccf7a53d30c583E*)
-*(.text*805d572e52871b35E*)
-*.cuechart_helm.*(.text*07e8d378f69d803fE*
-  .text*0af319edc023bfbeE*
-  .text*18296a68be80d9b4E*
-  .text*4c8b29813aa3dd39E*
-  .text*78c130dc61e5b8ebE*
-  .text*f0097f687daf39ecE*)
+*.cuechart_template.*(.text*dcd07a432610d3a7E*
+  .text*6d07ce91f7cab146E*)
+*.cuechart_data.*(.text*c32d1b2a8300ad43E*)
+*.cuechart_helm.*(.text*a60ef4d6caec232dE*)
+*.cuechart_package.*(.text*c2ab4660ae57942eE*)
+*.cuechart_helm.*(.text*0ad655f5dd2f0fe7E*
+  .text*b244265a7634da65E*)
+*.cuechart_schema.*(.text*ad3b34087cfdbbe3E*)
+*(.text*c8a9d7369e4bf053E*)
+*.cuechart_helm.*(.text*046a31ffddf8706eE*
+  .text*14c046044d28a9eaE*
+  .text*267e62fea2ee0b9cE*
+  .text*31c37d3f8b43f107E*
+  .text*c130d65b7c41e00fE*
+  .text*f3bb1a6bfb28ea55E*
+  .text*._ZN4core3ptr119drop_in_place$LT$alloc..vec..Vec$LT$$LP$jsonschema..properties..PropertyName$C$jsonschema..node..SchemaNode$RP$$GT$$GT$17h*)
 *.cuechart_template.*(.text*._ZN17cuechart_template5value5Value9deep_copy17h*
-  .text*c7a9e4f0c1df2736E*
+  .text*163ee2cd49e17148E*
   .text*._ZN53_$LT$F$u20$as$u20$core..str..pattern..MultiCharEq$GT$7matches17h*)
-*.cuechart_package.*(.text*6c0d49b7f29b0101E*
-  .text*eb5c9e89266e2483E*
-  .text*f53a6d919aeb172dE*)
-*.cuechart_cue.*(.text*6f152977059e93ccE*)
+*.cuechart_package.*(.text*0bae4cb615b2edd0E*
+  .text*83e961bd7076428dE*)
+*.cuechart_cue.*(.text*._ZN12cuechart_cue4eval6number54_$LT$impl$u20$cuechart_cue..eval..session..Session$GT$7integer17h*)
+*.cuechart_package.*(.text*f071bba802b08c05E*)
+*.cuechart_cue.*(.text*1132441393add731E*)
 *.cuechart_package.*(.text*._ZN16cuechart_package6render9manifests17h*)
 *(.text*._ZN11fancy_regex5Regex14is_match_input17h*
   .text*._ZN11fancy_regex8ra_input17h*
-  .text*01735994e6de4e94E*
   .text*0872438cdd4cf54aE*
-  .text*afdfc1deacb71ef7E*
+  .text*208fc7b5a18a1abdE*
+  .text*9183d4dd9bce631bE*
   .text*feb62e60c6c78fddE*)
-*.cuechart_helm.*(.text*0144b27c447ff5feE*
-  .text*05ce12ad361b2423E*
-  .text*0b0238b0387ddf33E*
-  .text*13171c704f4223edE*
-  .text*2d63626d46ee6dc4E*
-  .text*3870ca5850534fc9E*
-  .text*7c21077076a65739E*
-  .text*815e80dcca36a03bE*
-  .text*c7af64920d638424E*
-  .text*ed26fe0f19b1464cE*
-  .text*f33d6e8b506394caE*)
+*.cuechart_helm.*(.text*00cc938875df64a0E*
+  .text*00eafecefc56ff59E*
+  .text*08097da1a6881e01E*
+  .text*16f5c9563c8e28cfE*
+  .text*3bf5b431c77f1b1aE*
+  .text*3f1399adabdacd5aE*
+  .text*714694dd070c3121E*
+  .text*a1c31fe44dbee4a1E*
+  .text*b3533a03a061fe4dE*
+  .text*cdbc1731e6b48340E*
+  .text*e19b891ec186726fE*)
 *.fancy_regex.*(.text*._ZN11fancy_regex5parse12make_literal17h*
+  .text*._ZN11fancy_regex5parse14make_ast_group17h*
   .text*._ZN11fancy_regex5parse6Parser12parse_escape17h*
   .text*._ZN11fancy_regex5parse6Parser14hex_to_literal17h*
   .text*._ZN11fancy_regex5parse6Parser21check_for_close_paren17h*
@@ -2733,8 +2773,8 @@ SECTIONS { .text.usual : {
   .text*ffcdb099310ff504E*)
 *.jsonschema_regex.*(.text*._ZN16jsonschema_regex8sequence6varies17h*
   .text*._ZN4core4iter8adapters7flatten26FlattenCompat$LT$I$C$U$GT$13iter_try_fold17h*
-  .text*6e91a633c12527ccE*
-  .text*d7044629f1378628E*)
+  .text*2ae4b6b611628d03E*
+  .text*7cfec0da1b9ce032E*)
 *.regex_automata.*(.text*._ZN97_$LT$regex_automata..meta..strategy..Core$u20$as$u20$regex_automata..meta..strategy..Strategy$GT$8is_match17h*)
 *.regex_syntax.*(.text*._ZN12regex_syntax23is_escapeable_character17h*
   .text*._ZN12regex_syntax3ast5parse16ParserI$LT$P$GT$15parse_hex_brace17h*
@@ -2742,38 +2782,37 @@ SECTIONS { .text.usual : {
   .text*._ZN4core3ptr66drop_in_place$LT$alloc..vec..Vec$LT$regex_syntax..hir..Hir$GT$$GT$17h*
   .text*._ZN4core3ptr82drop_in_place$LT$alloc..vec..into_iter..IntoIter$LT$regex_syntax..hir..Hir$GT$$GT$17h*
   .text*._ZN63_$LT$regex_syntax..hir..Hir$u20$as$u20$core..cmp..PartialEq$GT$2eq17h*)
-*.cuechart_data.*(.text*e876ba45081e6ef2E*)
-*(.text*674123b8f1affb49E*)
+*.cuechart_data.*(.text*b6562f8740885c9fE*)
+*(.text*ece8c8a2dd3e63acE*)
 *.cuechart_schema.*(.text*._ZN15cuechart_schema5rules7network11policy_peer17h*)
 *.regex_automata.*(.text*b2febf8a9afd5d26E*)
-*.cuechart_cue.*(.text*bfebb73a12e478f5E*)
+*.cuechart_cue.*(.text*40919799710eee21E*)
 *(.text*._ZN10num_bigint7biguint7convert74_$LT$impl$u20$num_traits..Num$u20$for$u20$num_bigint..biguint..BigUint$GT$14from_str_radix17h*
   .text*._ZN12regex_syntax3ast3Ast5empty17h*)
-*.cuechart_cue.*(.text*de041b353fb425b7E*)
+*.cuechart_cue.*(.text*ffff58f7dc509ac5E*)
 *.regex_syntax.*(.text*._ZN12regex_syntax3ast5parse16ParserI$LT$P$GT$11parse_flags17h*)
 *.compiler_builtins.*(.text*.__udivti3*)
 *.cuechart_template.*(.text*._ZN17cuechart_template9functions4math5steps17h*
-  .text*034602071642c734E*)
-*(.text*6a5a8cd70ab68facE*
-  .text*._RNvXs2_NtNt*3std4hash6randomNtB5_13DefaultHasherNtNt*4core4hash6Hasher5write*)
+  .text*df8d8cdb50838c9aE*)
+*(.text*._RNvXs2_NtNt*3std4hash6randomNtB5_13DefaultHasherNtNt*4core4hash6Hasher5write*)
 *.serde_json.*(.text*d791acc4a8ed3955E*)
-*.cuechart_helm.*(.text*40d4a913e6016fbbE*
-  .text*55f80c31b7fd9a05E*
-  .text*7eb4690b49418499E*
-  .text*61869d69037d2332E*)
-*.cuechart_template.*(.text*efa04701a3248d4fE*)
+*.cuechart_helm.*(.text*9c0b8d50686bf10eE*
+  .text*5695acc0da214acdE*
+  .text*df38928247f32b7dE*
+  .text*e4550e341e46c51fE*)
+*.cuechart_template.*(.text*be625f7ce3ad7c57E*)
 *.regex_syntax.*(.text*._ZN12regex_syntax5debug11utf8_decode17h*)
-*.cuechart.*(.text*6a7d56021092e032E*
-  .text*8f934db68d22dd01E*
-  .text*e0fba3d72468c939E*)
-*.cuechart_schema.*(.text*13596d2d26439d42E*
-  .text*3e4204dc1aa36f3eE*
-  .text*944b469799781724E*
-  .text*9999b3e7091167f8E*
-  .text*f2bafeaafb239454E*)
-*.cuechart.*(.text*20c7e932b1b19394E*
+*.cuechart.*(.text*0a450a62de53b867E*
+  .text*1d2a73df73d2b83bE*
+  .text*2213f4c7899a597aE*)
+*.cuechart_schema.*(.text*0360993db7610920E*
+  .text*76200f87242b416dE*
+  .text*92e2d21cca25fa5fE*
+  .text*99e8f71108e95f94E*
+  .text*bb08e606a2f09ce9E*)
+*.cuechart.*(.text*8df97f76569d3c9fE*
   .text*._RNvXsq_Nt*5alloc6stringNtB5_6StringNtNt*4core3fmt7Display3fmt*
-  .text*0277d6308d4c9728E*)
+  .text*e728c024c1a85097E*)
 *(.text*._ZN12cuechart_cue4host5Value4fill17h*
   .text*._ZN12cuechart_cue4host5Value6lookup17h*)
 *.cuechart_package.*(.text*._ZN16cuechart_package6values8Preparer7prepare17h*)
@@ -2783,40 +2822,41 @@ SECTIONS { .text.usual : {
 *.regex_automata.*(.text*._ZN4core3ptr111drop_in_place$LT$regex_automata..meta..strategy..Pre$LT$regex_automata..util..prefilter..memchr..Memchr$GT$$GT$17h*
   .text*87fc29b756e1d602E*
   .text*8fd0bd0bf262bddfE*)
-*(.text*ab1c1a2acfd91eabE*)
-*.cuechart_data.*(.text*18cab4a3d3c9c9efE*
-  .text*41b13f0bbf4e8412E*
-  .text*450b18c6e493d2edE*
-  .text*4682696e5aab4579E*
-  .text*5ea4cfe08acfc56eE*
-  .text*8864a56972575a73E*
-  .text*95c80052be5c8810E*
-  .text*9ed0f742cd0d0be9E*
-  .text*ac000994de94add1E*
-  .text*b0f24eae928102bcE*
-  .text*cb09f7e3711c1b74E*)
-*.cuechart_helm.*(.text*0f07bd357914f19dE*)
-*(.text*37110c23b0896ca3E*
-  .text*4a91cb4f673282efE*
+*(.text*c878005da1930bb1E*)
+*.cuechart_data.*(.text*0029376c4895a811E*
+  .text*34f105dbb7eaa61bE*
+  .text*4710bf5770931f3fE*
+  .text*77cab0a3ac46f735E*
+  .text*7b5098f7fb53a3aeE*
+  .text*884d7a4a1b204382E*
+  .text*8eaf282449b9a031E*
+  .text*b5beb5b370eba7b2E*
+  .text*b822c43bc9cca372E*
+  .text*c5ff7ffde9c4ecaeE*
+  .text*f04e18004e27b60eE*)
+*.cuechart_helm.*(.text*62fb154b264d51b3E*)
+*(.text*056d2d34e7d38a1fE*
+  .text*374a74a82e42d9c9E*
   .text*84a745aa4b035f96E*
-  .text*9a880c2902662141E*
-  .text*d958c51315e1639eE*
-  .text*ec4d001a19488181E*)
-*.cuechart_helm.*(.text*29f7fc94f78e1739E*
-  .text*87eca05e29d709deE*
-  .text*bc1784d25874f0c5E*
-  .text*bf22004c5966e522E*
-  .text*ccc531782517bc92E*)
+  .text*b55e4b6c89e06a6dE*
+  .text*e85efa38c6a790f0E*
+  .text*f58d5fbc9a01ece2E*)
+*.cuechart_helm.*(.text*2964c06024f8c75cE*
+  .text*2e13003d70504ab1E*
+  .text*6850660d4eef2e91E*
+  .text*bfa88bc9f6be3e8fE*
+  .text*cbd0373a10ef4895E*)
 *.jsonschema.*(.text*._ZN4core3ptr74drop_in_place$LT$jsonschema..regex..Compiled$LT$fancy_regex..Regex$GT$$GT$17h*
-  .text*c03ca3d846162194E*)
+  .text*96d89970aed825eeE*)
 *(.text*._ZN6memchr4arch3all9rabinkarp12is_equal_raw17h*)
-*.cuechart_data.*(.text*0c16edac95203a94E*
-  .text*631e6a9e16ad1844E*)
-*.cuechart_helm.*(.text*d4018e9aef1b2f61E*)
-*.cuechart_template.*(.text*4c078bc923333467E*)
+*.cuechart_data.*(.text*53c92831f31e058aE*
+  .text*c41b6fab03c8260eE*)
+*.cuechart_helm.*(.text*808c6a1850f63ac6E*)
+*.std.*(.text*._RINvNt*4core3ptr13drop_in_placeNtNtNt*3std2io5error5ErrorEBM_*)
+*.cuechart_template.*(.text*2319220cb6a88d44E*)
 *.cuechart_cue.*(.text*._ZN5regex5regex6string5Regex11captures_at17h*
-  .text*4186ae595f98ff0cE*
-  .text*92a91d863041aeacE*)
+  .text*69d565f697c23279E*
+  .text*f56ada1f1b93463dE*)
 *(.text*._ZN10bigdecimal10BigDecimal10normalized17h*
   .text*._ZN10bigdecimal10BigDecimal16with_scale_round17h*
   .text*._ZN10bigdecimal13BigDecimalRef8to_owned17h*
@@ -2836,77 +2876,78 @@ SECTIONS { .text.usual : {
   .text*._ZN10bigdecimal12impl_ops_sub87_$LT$impl$u20$core..ops..arith..Sub$LT$T$GT$$u20$for$u20$$RF$bigdecimal..BigDecimal$GT$3sub17h*
   .text*._ZN10bigdecimal12impl_ops_sub89_$LT$impl$u20$core..ops..arith..SubAssign$LT$T$GT$$u20$for$u20$bigdecimal..BigDecimal$GT$10sub_assign17h*
   .text*._ZN10num_bigint6bigint14multiplication116_$LT$impl$u20$core..ops..arith..Mul$LT$num_bigint..bigint..BigInt$GT$$u20$for$u20$$RF$num_bigint..bigint..BigInt$GT$3mul17h*
-  .text*._ZN12cuechart_cue4eval6number54_$LT$impl$u20$cuechart_cue..eval..session..Session$GT$7integer17h*
+  .text*._ZN12cuechart_cue4eval6limits54_$LT$impl$u20$cuechart_cue..eval..session..Session$GT$12limit_length17h*
   .text*._ZN12cuechart_cue4eval6number8quotient17h*
   .text*._ZN12cuechart_cue6stdlib4list5range17h*
-  .text*58e7ac19df54af61E*
-  .text*834e1c7f78e2e554E*)
+  .text*084f09b647c7e38bE*
+  .text*299b4b364e347e11E*)
 *.num_bigint.*(.text*._ZN10num_bigint7biguint8division11div_rem_cow17h*)
-*(.text*46a6d02435c8bd95E*
-  .text*827e91ed1431ec5dE*
-  .text*8c0fcc054a027429E*)
-*.cuechart_cue.*(.text*1494feed523d7332E*
-  .text*a6b06233b645725dE*
-  .text*c5c2c8d58fbf047bE*
-  .text*fe241d8507a2f0edE*
+*(.text*8af1f8dfe46f52f0E*
+  .text*a58eb205dc9c731aE*
+  .text*cb8639264d836640E*)
+*.cuechart_cue.*(.text*119c13ffd8016172E*
+  .text*3b45574b9a5b4fdcE*
+  .text*94e8c8c328cfd6ffE*
+  .text*9858aa87afdd8bb6E*
   .text*._ZN12cuechart_cue4eval7structs54_$LT$impl$u20$cuechart_cue..eval..session..Session$GT$5embed17h*)
 *(.text*._RNvXs6_NtNt*4core3fmt5floatdNtB7_5Debug3fmt*)
 *.cuechart_cue.*(.text*._ZN10bigdecimal8impl_num68_$LT$impl$u20$num_traits..Num$u20$for$u20$bigdecimal..BigDecimal$GT$14from_str_radix17h*
   .text*._ZN12cuechart_cue4eval6number54_$LT$impl$u20$cuechart_cue..eval..session..Session$GT$10float_from17h*
   .text*._ZN12cuechart_cue4eval7session7Session7decimal17h*
-  .text*1890492610b8e5cdE*
-  .text*9de2758f6e97ecbfE*)
+  .text*ae011ea5a1141cc9E*
+  .text*b7b3f45e60dc5b75E*)
 *.cuechart_package.*(.text*._ZN16cuechart_package9templates11substituted17h*
-  .text*0729a505ce79bbaaE*)
-*.cuechart_helm.*(.text*3b581883e92ff506E*)
-*(.text*e59e1c17b0203e83E*)
+  .text*0c127aaf650e9172E*)
+*.cuechart_helm.*(.text*711680300de98f92E*)
+*(.text*6b7af6f5d81b86faE*)
 *.cuechart_helm.*(.text*._ZN13cuechart_helm9functions13list_or_error17h*
-  .text*40a73e481ec9913eE*)
-*.cuechart_template.*(.text*12097dd9d2fdeb58E*)
-*.cuechart_package.*(.text*3df5eca9f69ba5aeE*)
-*.cuechart_data.*(.text*2763eb1359df80cfE*)
-*.cuechart_helm.*(.text*524483fbc2f5e8eaE*)
+  .text*d1e778ab5da4daceE*)
+*.cuechart_template.*(.text*f41179788a2c7ad9E*)
+*.cuechart_package.*(.text*de4ed5160bdc701cE*)
+*.cuechart_data.*(.text*9bd9e299bff84125E*)
+*.cuechart_helm.*(.text*a22bd46b9161eba3E*)
 *(.text*._ZN17cuechart_template7strconv11parse_float17h*
-  .text*1982614ce67d1ff3E*
-  .text*68e4ae4877eeacc8E*
-  .text*c1a44c7d79ea892fE*)
-*.cuechart_helm.*(.text*52a70102f3763060E*
-  .text*699ec0347f402bebE*
-  .text*70a65b4d0fc4e123E*
-  .text*7b4438b3f1cd81c5E*)
-*.jsonschema.*(.text*080c32bf9798829cE*
-  .text*494b9c4287c4f335E*)
-*.cuechart_template.*(.text*08e2fffb323d9f65E*
-  .text*a6f88a618fee625aE*
-  .text*9d3ac13c0a6d3683E*)
+  .text*18c80e3feed4d886E*
+  .text*27ccd3a0c1a554d6E*
+  .text*eb7d2381e37202f6E*)
+*.cuechart_helm.*(.text*428094b9719478e8E*
+  .text*526765fb9515c4d7E*
+  .text*69a1af0b5ef0f894E*
+  .text*a3c86e5ddf4db790E*)
+*.jsonschema.*(.text*04a4c46578d14205E*
+  .text*260a817683bcea5dE*)
+*.cuechart_template.*(.text*beb83e474f820124E*
+  .text*f3e67f415bb6b249E*
+  .text*ad615456293161b6E*)
 *(.text*._RNvXs9_NtNtNt*4core3fmt3num3implNtB9_7Display3fmt*)
 *.cuechart_data.*(.text*._RNvXsq_Nt*5alloc6stringNtB5_6StringNtNt*4core3fmt7Display3fmt*)
 *(.text*._ZN69_$LT$cuechart_data..semver..Version$u20$as$u20$core..fmt..Display$GT$3fmt17h*)
 *.cuechart_template.*(.text*._ZN17cuechart_template9functions8versions13version_value17h*
   .text*._ZN17cuechart_template9functions8versions7methods17h*
-  .text*3c0a353826111311E*)
+  .text*201392a6e1477933E*)
 *(.text*._ZN14regex_automata3nfa8thompson9backtrack18BoundedBacktracker20try_search_slots_imp17h*
   .text*._ZN14regex_automata4meta8strategy4Core19search_slots_nofail17h*)
 *.cuechart_cue.*(.text*._ZN12cuechart_cue4eval7session7Session6string17h*
   .text*._ZN12cuechart_cue6stdlib6regexp6groups17h*
   .text*._ZN12cuechart_cue6stdlib7strconv13parse_integer17h*
-  .text*4a4e68cabbc6076bE*
-  .text*6124157de023f993E*
-  .text*dd8d2c8c71ddea82E*
-  .text*dffe1b5d3a59808aE*)
+  .text*80d660275888d18eE*
+  .text*8b2fef3bde0f37d4E*
+  .text*9bef3747c4ed28fbE*
+  .text*9db762dd726a9541E*)
 *.regex_automata.*(.text*._ZN14regex_automata3nfa8thompson9backtrack18BoundedBacktracker10search_imp17h*
   .text*._ZN14regex_automata3nfa8thompson9backtrack18BoundedBacktracker16try_search_slots17h*)
-*.cuechart_template.*(.text*f1101f517b828ab9E*
-  .text*db6c9439f474504cE*)
+*.cuechart_template.*(.text*3f660d9216f3c855E*
+  .text*e7df4078257a5149E*)
 *.num_bigint.*(.text*._ZN10num_bigint7biguint8addition126_$LT$impl$u20$core..ops..arith..AddAssign$LT$$RF$num_bigint..biguint..BigUint$GT$$u20$for$u20$num_bigint..biguint..BigUint$GT$10add_assign17h*)
 *.regex_automata.*(.text*._ZN4core3ptr111drop_in_place$LT$regex_automata..meta..strategy..Pre$LT$regex_automata..util..prefilter..memmem..Memmem$GT$$GT$17h*
   .text*3933f33fa5b96019E*
   .text*8fa9374ac0571352E*)
 *.regex_syntax.*(.text*d0e72c8e5f196951E*)
-*(.text*4bf4dd409f8547baE*
-  .text*8c0f844c97cd1490E*)
-*.cuechart_cue.*(.text*311edc68216be72cE*)
-*(.text*._ZN100_$LT$rcgen..key_pair..KeyPair$u20$as$u20$core..convert..TryFrom$LT$alloc..vec..Vec$LT$u8$GT$$GT$$GT$8try_from17h*
+*(.text*846e5a3ec98da0e9E*
+  .text*c6f1a0011d077915E*)
+*.cuechart_cue.*(.text*0dac32adc71534e8E*)
+*(.text*65028ed3b666fc99E*
+  .text*._ZN100_$LT$rcgen..key_pair..KeyPair$u20$as$u20$core..convert..TryFrom$LT$alloc..vec..Vec$LT$u8$GT$$GT$$GT$8try_from17h*
   .text*._ZN107_$LT$rustls_pki_types..PrivateKeyDer$u20$as$u20$core..convert..TryFrom$LT$alloc..vec..Vec$LT$u8$GT$$GT$$GT$8try_from17h*
   .text*._ZN109_$LT$x509_parser..x509..X509Name$u20$as$u20$asn1_rs..traits..FromDer$LT$x509_parser..error..X509Error$GT$$GT$8from_der17h*
   .text*._ZN10der_parser3ber8wrap_any28try_read_berobjectcontent_as17h*
@@ -2960,6 +3001,7 @@ SECTIONS { .text.usual : {
   .text*._ZN4ring6digest6digest17h*
   .text*._ZN4ring6digest7Context6update17h*
   .text*._ZN4ring6digest8dynstate23sha256_block_data_order17h*
+  .text*._ZN5rcgen11KeyIdMethod9from_x50917h*
   .text*._ZN5rcgen11certificate17CertificateParams15write_key_usage17h*
   .text*._ZN5rcgen11certificate17CertificateParams19write_ca_extensions17h*
   .text*._ZN5rcgen11certificate17CertificateParams23write_subject_alt_names17h*
@@ -2987,7 +3029,9 @@ SECTIONS { .text.usual : {
   .text*._ZN74_$LT$ring..io..writer..Writer$u20$as$u20$ring..io..writer..Accumulator$GT$10write_byte17h*
   .text*._ZN74_$LT$ring..io..writer..Writer$u20$as$u20$ring..io..writer..Accumulator$GT$11write_bytes17h*
   .text*._ZN78_$LT$der..asn1..integer..uint..UintRef$u20$as$u20$der..encode..EncodeValue$GT$9value_len17h*
+  .text*._ZN7asn1_rs10asn1_types11octetstring106_$LT$impl$u20$core..convert..TryFrom$LT$asn1_rs..asn1_types..any..Any$GT$$u20$for$u20$$RF$$u5b$u8$u5d$$GT$8try_from17h*
   .text*._ZN7asn1_rs10asn1_types3any13parse_ber_any17h*
+  .text*._ZN7asn1_rs10asn1_types3any13parse_der_any17h*
   .text*._ZN7asn1_rs10asn1_types3any3Any4bool17h*
   .text*._ZN7asn1_rs10asn1_types7utctime7UtcTime10from_bytes17h*
   .text*._ZN7asn1_rs10asn1_types8optional112_$LT$impl$u20$asn1_rs..traits..FromDer$u20$for$u20$core..option..Option$LT$asn1_rs..asn1_types..any..Any$GT$$GT$8from_der17h*
@@ -2995,6 +3039,7 @@ SECTIONS { .text.usual : {
   .text*._ZN80_$LT$rcgen..certificate..CertificateParams$u20$as$u20$core..default..Default$GT$7default17h*
   .text*._ZN82_$LT$rcgen..string..Ia5String$u20$as$u20$core..convert..TryFrom$LT$$RF$str$GT$$GT$8try_from17h*
   .text*._ZN84_$LT$ring..rsa..padding..pkcs1..PKCS1$u20$as$u20$ring..rsa..padding..RsaEncoding$GT$6encode17h*
+  .text*._ZN87_$LT$crypto_bigint..uint..boxed..BoxedUint$u20$as$u20$crypto_bigint..traits..Resize$GT$10try_resize17h*
   .text*._ZN99_$LT$der..document..Document$u20$as$u20$core..convert..TryFrom$LT$alloc..vec..Vec$LT$u8$GT$$GT$$GT$8try_from17h*
   .text*.__bn_post4x_internal*
   .text*.mul4x_internal*
@@ -3027,11 +3072,11 @@ SECTIONS { .text.usual : {
   .text*3a75a94332647fe8E*
   .text*4debbd054689f975E*
   .text*4f2feab361f04449E*
-  .text*679b6e24b18fcfc6E*
   .text*b35be213d842bf82E*
   .text*bc4041068645b330E*
   .text*c6d873911f9402b4E*
-  .text*f2912d64833b581fE*)
+  .text*c9ebdd334e7dded6E*
+  .text*d49ab91d023fb5f9E*)
 *.asn1_rs.*(.text*._ZN4core6result19Result$LT$T$C$E$GT$2or17h*
   .text*._ZN7asn1_rs3ber6parser16parse_identifier17h*
   .text*._ZN7asn1_rs3ber6parser23ber_skip_object_content17h*
@@ -3060,8 +3105,8 @@ SECTIONS { .text.usual : {
   .text*c4aa33cb5269b6ebE*
   .text*d0d003a9fa2f4611E*)
 *.cuechart_template.*(.text*._ZN13crypto_bigint4uint2ct52_$LT$impl$u20$crypto_bigint..uint..Uint$LT$_$GT$$GT$6select17h*
-  .text*._ZN13crypto_bigint4uint3add98_$LT$impl$u20$crypto_bigint..traits..CheckedAdd$u20$for$u20$crypto_bigint..uint..Uint$LT$_$GT$$GT$11checked_add17h*
   .text*._ZN13crypto_bigint4uint3cmp86_$LT$impl$u20$core..cmp..PartialOrd$u20$for$u20$crypto_bigint..uint..Uint$LT$_$GT$$GT$11partial_cmp17h*
+  .text*._ZN13crypto_primes7presets8is_prime17h*
   .text*._ZN17cuechart_template9functions12certificates10parameters17h*
   .text*._ZN17cuechart_template9functions12certificates11certificate17h*
   .text*._ZN17cuechart_template9functions12certificates19certificate_and_key17h*
@@ -3081,41 +3126,43 @@ SECTIONS { .text.usual : {
   .text*._ZN5rcgen15Issuer$LT$S$GT$16from_ca_cert_pem17h*
   .text*._ZN5yasna6writer9DERWriter11with_length17h*
   .text*._ZN5yasna6writer9DERWriter14write_sequence17h*
-  .text*0cc68b099946fda9E*
-  .text*0d7134d52ff6922aE*
-  .text*11c392279f63c233E*
-  .text*363da18f15e4cf1dE*
-  .text*3b90fa72377004aeE*
-  .text*4332c9deb54776afE*
-  .text*501f08a63b88efcdE*
-  .text*5c523b2663968b58E*
-  .text*6dff38168752f8c7E*
-  .text*6fb7f96fbb295df6E*
-  .text*7d13e4e2508dfbf5E*
-  .text*8a52bd917f40dcd6E*
-  .text*92580f37e8efd452E*
-  .text*aa550c4fd4bbe29cE*
-  .text*cbe9b5bcc2c79a5eE*
-  .text*d8b40eed4e5cae5fE*
-  .text*dce81bd6385caefeE*
-  .text*dd1a1e8e57a81cd4E*
-  .text*ee30a0fe1f9961e0E*
-  .text*f15bd976c517a62fE*
-  .text*f5165f7ef1efded1E*
-  .text*f61fe5c207fda44fE*
-  .text*f73f2e95a3f994e3E*)
+  .text*0ac358aaba4e3e8eE*
+  .text*0c75c5dcd49fbbe3E*
+  .text*23e85be3967aa17eE*
+  .text*3629c8ee769cd6b8E*
+  .text*45934cdf911c8baeE*
+  .text*4b231a2c2ab39247E*
+  .text*572612ebcfedd6e9E*
+  .text*5a7f2a3112e6fb0cE*
+  .text*5e44fbce4c92d0ecE*
+  .text*74ad2e65bf68c7adE*
+  .text*7d9fa3984191315bE*
+  .text*81ff8c61cd644e1fE*
+  .text*90414b4641f1e295E*
+  .text*921bcbb2f40dc6acE*
+  .text*98b237c156afea64E*
+  .text*ac1cb25a3beb774aE*
+  .text*c58b8ed7d15a61c0E*
+  .text*c80b4b0cef9ecb77E*
+  .text*d10f08057cb5657cE*
+  .text*d8dd13b6e08c1cddE*
+  .text*ddb4e8d10cc46e76E*
+  .text*e0973f639333d561E*
+  .text*f22d052d748f7703E*)
 *.der_parser.*(.text*._ZN10der_parser3ber6parser23ber_skip_object_content17h*
   .text*._ZN10der_parser3ber8wrap_any22try_berobject_from_any17h*
   .text*._ZN10der_parser3der6parser26der_read_content_bitstring17h*
   .text*0b279192dd5cf9f7E*
   .text*754915c7e731109eE*)
 *.pem.*(.text*._ZN3pem11decode_data17h*
+  .text*._ZN3pem3Pem3new17h*
   .text*._ZN3pem6parser12parser_inner17h*
   .text*._ZN3pem9HeaderMap5parse17h*
   .text*._ZN4core3ptr35drop_in_place$LT$pem..HeaderMap$GT$17h*
   .text*3be9559ed7c6d183E*
   .text*4a2bc752841b4ab9E*
   .text*80670e7b12612d15E*
+  .text*ddf8d1b5d8950e3aE*
   .text*e1dcbcfa167904aaE*)
 *.rcgen.*(.text*._ZN115_$LT$asn1_rs..asn1_types..oid..SubIdentifierIterator$LT$N$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4next17h*
   .text*._ZN5rcgen15KeyUsagePurpose8from_u1617h*
@@ -3149,7 +3196,9 @@ SECTIONS { .text.usual : {
   .text*9964ea98fa2c186cE*
   .text*b9cdf3ce27c8d4c8E*)
 *.rsa.*(.text*._ZN113_$LT$pkcs8..private_key_info..PrivateKeyInfo$LT$Params$C$Key$C$PubKey$GT$$u20$as$u20$der..encode..EncodeValue$GT$9value_len17h*
+  .text*._ZN13crypto_bigint3odd12Odd$LT$T$GT$3new17h*
   .text*._ZN13crypto_bigint4uint5boxed3cmp100_$LT$impl$u20$core..cmp..PartialOrd$LT$Rhs$GT$$u20$for$u20$crypto_bigint..uint..boxed..BoxedUint$GT$11partial_cmp17h*
+  .text*._ZN13crypto_bigint4uint5boxed3div55_$LT$impl$u20$crypto_bigint..uint..boxed..BoxedUint$GT$7div_rem17h*
   .text*._ZN13crypto_bigint8non_zero16NonZero$LT$T$GT$3new17h*
   .text*._ZN3der3tag3Tag27decode_with_constructed_bit17h*
   .text*._ZN3der6decode6Decode8from_der17h*
@@ -3160,6 +3209,7 @@ SECTIONS { .text.usual : {
   .text*._ZN59_$LT$der..header..Header$u20$as$u20$der..decode..Decode$GT$6decode17h*
   .text*._ZN59_$LT$der..header..Header$u20$as$u20$der..encode..Encode$GT$6encode17h*
   .text*._ZN87_$LT$pkcs1..private_key..RsaPrivateKey$LT$U$GT$$u20$as$u20$der..encode..EncodeValue$GT$9value_len17h*
+  .text*._ZN97_$LT$crypto_bigint..modular..monty_params..MontyParams$LT$U$GT$$u20$as$u20$core..clone..Clone$GT$5clone17h*
   .text*0330c60cb47a635dE*
   .text*2364dfa6ce4e3d90E*
   .text*2b63f76f299a4bc4E*
@@ -3174,7 +3224,6 @@ SECTIONS { .text.usual : {
   .text*aa38dfe27ccfce90E*
   .text*b80250f76973c138E*
   .text*ba53981e991a7760E*
-  .text*cfd43fca44b6e2f5E*
   .text*dde26b75c9d186d4E*)
 *.std.*(.text*._RNvMNtNtNtNt*3std3sys3pal4unix4timeNtB2_8Timespec12sub_timespec*)
 *.x509_parser.*(.text*._ZN10der_parser3der6parser18parse_der_with_tag17h*
@@ -3199,20 +3248,20 @@ SECTIONS { .text.usual : {
   .text*225facb6c347bc1fE*
   .text*aa1ac540ba7b1bafE*)
 *(.text*._ZN13cuechart_data5regex5quote17h*)
-*.cuechart_template.*(.text*ec78aec3bd0add30E*)
-*.cuechart_data.*(.text*a21769eec5647a68E*)
-*.cuechart_helm.*(.text*29c33ea9112cadf0E*
-  .text*b3ec004ffb7c8c91E*
-  .text*c84f963fa51514c7E*)
-*.cuechart_template.*(.text*0aaac41e45df55d2E*)
+*.cuechart_template.*(.text*9d7ff6b7f3793325E*)
+*.cuechart_data.*(.text*3721ada7155b464fE*)
+*.cuechart_helm.*(.text*0e119c8754c1ae8fE*
+  .text*1cec08ca701ccd9aE*
+  .text*f8cdbabed99f5628E*)
+*.cuechart_template.*(.text*8fe2a13a89f18939E*)
 *.core.*(.text*._RNvMNtNt*4core3net6parserNtB2_6Parser14read_ipv4_addr*)
 *.cuechart_schema.*(.text*._ZN15cuechart_schema7formats2ip17h*)
-*.cuechart_helm.*(.text*ccedd8cfbe3820f2E*)
+*.cuechart_helm.*(.text*6bf0b1ff7a2fe020E*)
 *(.text*2ef8c171339afb01E*)
-*.cuechart_data.*(.text*f625d06771cf88cdE*)
+*.cuechart_data.*(.text*c139e3869f0af013E*)
 *.regex_automata.*(.text*._ZN111_$LT$regex_automata..util..prefilter..memchr..Memchr$u20$as$u20$regex_automata..util..prefilter..PrefilterI$GT$7is_fast17h*)
-*(.text*f0a7e7c1c5f68857E*)
-*.cuechart_helm.*(.text*54574609059b02f2E*)
+*(.text*d66595ce3d8f9c77E*)
+*.cuechart_helm.*(.text*931ec3a8eb77a443E*)
 *(.text*._RNvMsr_Nt*4core3numx16from_ascii_radix*
   .text*._ZN105_$LT$antlr4rust..token_factory..CommonTokenFactory$u20$as$u20$antlr4rust..token_factory..TokenFactory$GT$14create_invalid17h*
   .text*._ZN105_$LT$cel..objects..Value$u20$as$u20$core..convert..TryFrom$LT$$RF$dyn$u20$cel..common..value..Val$GT$$GT$8try_from17h*
@@ -3299,6 +3348,7 @@ SECTIONS { .text.usual : {
   .text*._ZN3cel6parser3gen9celparser234_$LT$impl$u20$antlr4rust..tree..Listenable$LT$dyn$u20$cel..parser..gen..cellistener..CELListener$GT$$u20$for$u20$antlr4rust..parser_rule_context..BaseParserRuleContext$LT$cel..parser..gen..celparser..SimpleIdentifierContextExt$GT$$GT$4exit17h*
   .text*._ZN3cel6parser3gen9celparser234_$LT$impl$u20$antlr4rust..tree..Listenable$LT$dyn$u20$cel..parser..gen..cellistener..CELListener$GT$$u20$for$u20$antlr4rust..parser_rule_context..BaseParserRuleContext$LT$cel..parser..gen..celparser..SimpleIdentifierContextExt$GT$$GT$5enter17h*
   .text*._ZN3cel6parser6parser6Parser5parse17h*
+  .text*._ZN3cel7Program7execute17h*
   .text*._ZN3cel7objects136_$LT$impl$u20$core..convert..TryFrom$LT$cel..objects..Value$GT$$u20$for$u20$alloc..boxed..Box$LT$dyn$u20$cel..common..value..Val$GT$$GT$8try_from17h*
   .text*._ZN3cel7objects4bool17h*
   .text*._ZN3cel7objects8try_bool17h*
@@ -3345,7 +3395,6 @@ SECTIONS { .text.usual : {
   .text*3a663a42ae7e5ab6E*
   .text*4225090532eb4c9cE*
   .text*43febcf56ab6e4d3E*
-  .text*45999a871419b2f9E*
   .text*527cb752b8ecc69fE*
   .text*5574c6cc3ec765a8E*
   .text*5c04c22548c0be56E*
@@ -3364,19 +3413,22 @@ SECTIONS { .text.usual : {
   .text*ab39289fb7f639bbE*
   .text*ac8d016cf8198d72E*
   .text*acce83de708b4beeE*
-  .text*ce2ad23ac9c95467E*
   .text*d7704dae1a1fbe71E*
   .text*e21050407ff25682E*
   .text*e41cc05f628fab81E*
+  .text*e72a36071fea2db8E*
   .text*e860bfb326e466baE*
   .text*ea5e008e5b744308E*
+  .text*f10fc171a799cfcbE*
   .text*fe7bdc9cc631613dE*)
 *.antlr4rust.*(.text*._ZN108_$LT$antlr4rust..transition..PrecedencePredicateTransition$u20$as$u20$antlr4rust..transition..Transition$GT$10get_target17h*
   .text*._ZN108_$LT$antlr4rust..transition..PrecedencePredicateTransition$u20$as$u20$antlr4rust..transition..Transition$GT$10is_epsilon17h*
   .text*._ZN108_$LT$antlr4rust..transition..PrecedencePredicateTransition$u20$as$u20$antlr4rust..transition..Transition$GT$22get_serialization_type17h*
   .text*._ZN10antlr4rust10transition10Transition9get_label17h*
+  .text*._ZN10antlr4rust16atn_deserializer15ATNDeserializer13state_factory17h*
   .text*._ZN10antlr4rust16semantic_context27filter_precedence_predicate17h*
   .text*._ZN113_$LT$antlr4rust..parser_atn_simulator..ParserATNSimulator$u20$as$u20$antlr4rust..atn_simulator..IATNSimulator$GT$20shared_context_cache17h*
+  .text*._ZN4core3ptr158drop_in_place$LT$std..collections..hash..map..HashMap$LT$antlr4rust..atn_config_set..Key$C$usize$C$antlr4rust..prediction_context..MurmurHasherBuilder$GT$$GT$17h*
   .text*._ZN70_$LT$antlr4rust..atn_config..ATNConfig$u20$as$u20$core..hash..Hash$GT$4hash17h*
   .text*._ZN76_$LT$antlr4rust..atn_state..ATNStateType$u20$as$u20$core..cmp..PartialEq$GT$2eq17h*
   .text*._ZN87_$LT$antlr4rust..atn_state..BaseATNState$u20$as$u20$antlr4rust..atn_state..ATNState$GT$14get_rule_index17h*
@@ -3651,18 +3703,18 @@ SECTIONS { .text.usual : {
   .text*fabec6a213a9a668E*
   .text*fae063c440b0f47aE*
   .text*ff7c9dc786b66cc6E*)
-*.cuechart.*(.text*562b0ff8f731c963E*
-  .text*713f19895b394ca9E*
-  .text*b40b30bedff5e497E*)
+*.cuechart.*(.text*05bc9732438b1e64E*
+  .text*11b34c76e824e17fE*
+  .text*447da854c20bf7b0E*)
 *.cuechart_schema.*(.text*._ZN15cuechart_schema3cel11needed_part17h*
   .text*._ZN15cuechart_schema3cel5check17h*
-  .text*05e08ccccd1f466aE*
-  .text*5d0e841347d63d94E*
-  .text*65b2f6cd85c96438E*
-  .text*b6d603440ea3ff4cE*
-  .text*ec7e592f8343a8f2E*
-  .text*f353fd16558de32fE*
-  .text*fb84a51209e58c8fE*)
+  .text*07d000ad09d698ceE*
+  .text*2c40f21ad40256dcE*
+  .text*2ccee949d4bf5473E*
+  .text*51b8ae7885c10a9eE*
+  .text*6f9731356c707c2eE*
+  .text*97f3a7bb5817f1e8E*
+  .text*a69ea054f33708f3E*)
 *.kube_cel.*(.text*._ZN3cel7context7Context23add_variable_from_value17h*
   .text*._ZN4core3ptr60drop_in_place$LT$kube_cel..validation..compilation..Rule$GT$17h*
   .text*._ZN8kube_cel10validation11compilation26compile_schema_validations17h*
@@ -3694,23 +3746,25 @@ SECTIONS { .text.usual : {
   .text*cfbf5670da957942E*
   .text*f4d68ad0d7a5c76fE*
   .text*f5d368f0ea4e6a76E*)
-*.cuechart_template.*(.text*9ecfd2973c248d21E*)
-*.cuechart_cue.*(.text*f4e5eb5340f8fd93E*)
+*.cuechart_template.*(.text*ce9cff249b9edb14E*)
+*.cuechart_cue.*(.text*eb48b0f3f1ca360aE*)
 *.cuechart.*(.text*._ZN8cuechart5check7objects8describe17h*
-  .text*2e516d119799b185E*)
-*.cuechart_template.*(.text*164af331a8140a76E*
-  .text*a34f47028fd3e6b3E*)
-*(.text*d0bcaa59e089d1a1E*
+  .text*a40bd6e35349aab1E*)
+*.cuechart_template.*(.text*53ac7626f999594aE*
+  .text*91961ffde54fad38E*)
+*(.text*1f49b4bfde730d0cE*
+  .text*._RNvXs0_NtNt*3std2io5stdioNtB5_9StderrRawNtB7_5Write9write_all*
   .text*._RNvXsp_NtNt*3std2io5stdioRNtB5_6StderrNtB7_5Write9write_all*
   .text*._ZN15cuechart_bundle4mask4Mask10diagnostic17h*
   .text*._ZN15cuechart_bundle4mask4Mask14sensitive_text17h*
+  .text*._ZN15cuechart_bundle4mask4Mask4text17h*
   .text*._ZN6miette8handlers9graphical22GraphicalReportHandler4wrap17h*
   .text*._ZN8cuechart5check16assume_real_apis17h*
-  .text*133bd4edf2ddd13cE*
-  .text*6a5583878096a342E*
-  .text*abc2ee842a8455eeE*
-  .text*d1f56e0887f94ac5E*
-  .text*f824ee6883bf0664E*)
+  .text*33bd0d57f5383e1cE*
+  .text*4438ced2e5b45615E*
+  .text*82a99354295df944E*
+  .text*96f4066f25ed3797E*
+  .text*a8fa17cf36c97035E*)
 *.cuechart.*(.text*._ZN4core3ptr674drop_in_place$LT$core..option..Option$LT$core..iter..adapters..chain..Chain$LT$core..iter..adapters..map..Map$LT$core..iter..adapters..filter..Filter$LT$core..slice..iter..Iter$LT$$RF$str$GT$$C$cuechart..check..assume_real_apis..$u7b$$u7b$closure$u7d$$u7d$$GT$$C$cuechart..check..assume_real_apis..$u7b$$u7b$closure$u7d$$u7d$$GT$$C$core..iter..adapters..flatten..FlatMap$LT$core..iter..adapters..filter_map..FilterMap$LT$core..slice..iter..Iter$LT$cuechart_schema..api..Line$GT$$C$cuechart_schema..api..Api..kinds..$u7b$$u7b$closure$u7d$$u7d$$GT$$C$$u5b$ecow..string..EcoString$u3b$$u20$2$u5d$$C$cuechart..check..assume_real_apis..$u7b$$u7b$closure$u7d$$u7d$$GT$$GT$$GT$$GT$17h*
   .text*._ZN61_$LT$cuechart..report..View$u20$as$u20$core..fmt..Display$GT$3fmt17h*
   .text*._ZN6miette8handlers9graphical22GraphicalReportHandler13render_causes17h*
@@ -3726,57 +3780,59 @@ SECTIONS { .text.usual : {
   .text*._ZN8cuechart5check6Checks8silences17h*
   .text*._ZN8cuechart6report4note17h*
   .text*._ZN8cuechart6report5views28_$u7b$$u7b$closure$u7d$$u7d$17h*
-  .text*1583285cf52bce12E*
-  .text*290ad4378d7484e8E*
-  .text*37287af06c8c2be7E*
-  .text*40ea8133b2c8285aE*
-  .text*4302e9ad7e546adcE*
-  .text*4b77a535172da49bE*
-  .text*533ab979b5c14701E*
-  .text*61eb2b94499edcf4E*
-  .text*6860c81097655143E*
-  .text*802cf6af09005344E*
-  .text*8ca7e5b9a56e1326E*
-  .text*93b834f320b3b9cdE*
-  .text*9ce8dfc36e48a950E*
-  .text*a52868ef996e3afcE*
-  .text*e90610675e9216d0E*
-  .text*ebeaaf8ef2d7c2a0E*)
-*.cuechart_bundle.*(.text*1a43f713fffe6d34E*)
-*.cuechart_template.*(.text*4935c376e3e11f4aE*
-  .text*55f616fc5fa9d124E*
-  .text*72e87020ca571869E*
-  .text*e3f6668281c4b637E*)
-*.miette.*(.text*2a2ecc7585b7d54cE*)
+  .text*006da7888c3a0c07E*
+  .text*059dbc76d9544113E*
+  .text*4002ade9b67fbab4E*
+  .text*6d55d8e886fb5ebcE*
+  .text*7ef3bbb0ec6187bcE*
+  .text*84ff3812d37ea31aE*
+  .text*8aad7bc5381513ecE*
+  .text*8c469fa999a118eaE*
+  .text*9c78c1d5e632d427E*
+  .text*a670ed1c0dca3e8bE*
+  .text*ac2d780995f8c98fE*
+  .text*c036e1091ddcbc78E*
+  .text*cd04b49823dc1e30E*
+  .text*cd3e4d37f0e3c8ddE*
+  .text*e0cce80939ac1878E*
+  .text*eae69f0dd186de1aE*
+  .text*ebeaaf8ef2d7c2a0E*
+  .text*ff834d7d4458814cE*)
+*.cuechart_bundle.*(.text*0616019454305165E*)
+*.cuechart_template.*(.text*03fda5b7b9252e7bE*
+  .text*8ca640b1f929ebcbE*
+  .text*9aa8b4b227494702E*
+  .text*9b860ac08eeb4310E*)
+*.miette.*(.text*a85d6602eb5f2f7fE*)
 *(.text*._ZN10jsonschema8keywords13discriminator4Pins5names17h*
-  .text*05f12d0be8920ce4E*
-  .text*dc44e01f702d9199E*
-  .text*f9f6ef0c1af3c026E*)
-*.cuechart_package.*(.text*894a1cf2bb27c66fE*
-  .text*ee21a7ea4f1e87bfE*)
+  .text*6e5de91709f4ff85E*
+  .text*7fb2163728a88889E*
+  .text*f7efc10469da6d46E*)
+*.cuechart_package.*(.text*362012d9517eff23E*
+  .text*8b0da637b7d8ebcfE*)
 *.cuechart_template.*(.text*._ZN14regex_automata4util4iter8Searcher7advance17h*
-  .text*84adf91ce247e84dE*)
+  .text*92103c212947989fE*)
 *.regex_automata.*(.text*4022a77c5af429d5E*
   .text*3a19f7259f2bc269E*
   .text*4841dc1cf5da8e15E*)
-*(.text*baf149c521af1feeE*
-  .text*d677f1d8b0ad228eE*)
-*.cuechart_data.*(.text*5608eaf6a82f7252E*)
+*(.text*ba45c66d156ab5d8E*
+  .text*f8df99642b9c4686E*)
+*.cuechart_data.*(.text*526f07d6bcd469f2E*)
 *(.text*._ZN11fancy_regex5parse11parse_usize17h*
   .text*._ZN12regex_syntax3ast3Ast10repetition17h*
   .text*._ZN16jsonschema_regex6syntax19is_valid_ecma_regex17h*
-  .text*1245f2dc3ccaa0c9E*
-  .text*3871edb4a9f19795E*
-  .text*df8d3287a3b1b632E*)
+  .text*4989bb12c2096858E*
+  .text*64b0e7bcea0a5835E*
+  .text*7306e24397626e52E*)
 *.compiler_builtins.*(.text*.__floatuntidf*
   .text*.__powidf2*)
-*.cuechart_helm.*(.text*03ad0153d0028d96E*
-  .text*0604d48f7385ac37E*
-  .text*c2ecde1f4b62c11bE*
-  .text*fcac2ba0748be266E*)
-*.cuechart_template.*(.text*696f219371d9f747E*)
+*.cuechart_helm.*(.text*36c1f11d7cdbf66fE*
+  .text*62dcfd9e5bfd3061E*
+  .text*e65c7230cf41596bE*
+  .text*f1804b09503ada02E*)
+*.cuechart_template.*(.text*c091475637d16719E*)
 *.fancy_regex.*(.text*._ZN11fancy_regex10push_usize17h*)
-*.jsonschema.*(.text*621c071f3136475cE*)
+*.jsonschema.*(.text*0da29fe5c92288f5E*)
 *.jsonschema_regex.*(.text*._ZN16jsonschema_regex10repetition11edge_counts17h*
   .text*._ZN16jsonschema_regex6syntax6Parser10class_atom17h*
   .text*._ZN16jsonschema_regex6syntax6Parser14decimal_digits17h*
@@ -3796,7 +3852,6 @@ SECTIONS { .text.usual : {
   .text*._ZN12clap_builder4util8flat_map20FlatMap$LT$K$C$V$GT$16extend_unchecked17h*
   .text*._ZN12clap_builder4util8flat_map20FlatMap$LT$K$C$V$GT$16insert_unchecked17h*
   .text*._ZN12clap_builder4util8flat_map20FlatMap$LT$K$C$V$GT$3get17h*
-  .text*._ZN12clap_builder4util9any_value8AnyValue3new17h*
   .text*._ZN12clap_builder7builder3ext10Extensions3get17h*
   .text*._ZN142_$LT$alloc..vec..Vec$LT$T$C$A1$GT$$u20$as$u20$alloc..vec..spec_extend..SpecExtend$LT$T$C$alloc..vec..into_iter..IntoIter$LT$T$C$A2$GT$$GT$$GT$11spec_extend17h*
   .text*._ZN3std3sys12thread_local6native4lazy20Storage$LT$T$C$D$GT$16get_or_init_slow17h*
@@ -3828,6 +3883,8 @@ SECTIONS { .text.usual : {
 *.clap_builder.*(.text*._ZN102_$LT$core..iter..adapters..map..Map$LT$I$C$F$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4next17h*
   .text*._ZN102_$LT$core..iter..adapters..map..Map$LT$I$C$F$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$9size_hint17h*
   .text*._ZN36_$LT$T$u20$as$u20$core..any..Any$GT$7type_id17h*
+  .text*._ZN4core3ptr118drop_in_place$LT$alloc..boxed..Box$LT$dyn$u20$core..error..Error$u2b$core..marker..Sync$u2b$core..marker..Send$GT$$GT$17h*
+  .text*._ZN4core3ptr59drop_in_place$LT$clap_builder..builder..ext..Extensions$GT$17h*
   .text*._ZN4core3ptr60drop_in_place$LT$clap_builder..builder..command..Command$GT$17h*)
 *.crossbeam_epoch.*(.text*._ZN3std4sync4once4Once9call_once28_$u7b$$u7b$closure$u7d$$u7d$17h*)
 *.cuechart.*(.text*._ZN106_$LT$core..iter..adapters..flatten..Flatten$LT$I$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4next17h*
@@ -3842,12 +3899,20 @@ SECTIONS { .text.usual : {
   .text*._ZN36_$LT$T$u20$as$u20$core..any..Any$GT$7type_id17h*
   .text*._ZN3std3sys9backtrace28__rust_begin_short_backtrace17h*
   .text*._ZN4core3ops8function6FnOnce9call_once17h*
+  .text*._ZN4core3ptr48drop_in_place$LT$cuechart_bundle..mask..Mask$GT$17h*
+  .text*._ZN4core3ptr48drop_in_place$LT$cuechart_data..value..Value$GT$17h*
   .text*._ZN4core3ptr50drop_in_place$LT$cuechart..distribution..Found$GT$17h*
+  .text*._ZN4core3ptr51drop_in_place$LT$cuechart_helm..render..Release$GT$17h*
   .text*._ZN4core3ptr52drop_in_place$LT$cuechart..distribution..Address$GT$17h*
   .text*._ZN4core3ptr54drop_in_place$LT$cuechart_registry..client..Client$GT$17h*
   .text*._ZN4core3ptr54drop_in_place$LT$cuechart_schema..schemas..Schemas$GT$17h*
   .text*._ZN4core3ptr56drop_in_place$LT$cuechart_registry..versions..Wanted$GT$17h*
+  .text*._ZN4core3ptr59drop_in_place$LT$clap_builder..builder..ext..Extensions$GT$17h*
   .text*._ZN4core3ptr60drop_in_place$LT$clap_builder..builder..command..Command$GT$17h*
+  .text*._ZN4core3ptr61drop_in_place$LT$cuechart_helm..capabilities..KubeVersion$GT$17h*
+  .text*._ZN4core3ptr65drop_in_place$LT$alloc..vec..Vec$LT$alloc..string..String$GT$$GT$17h*
+  .text*._ZN4core3ptr67drop_in_place$LT$alloc..vec..Vec$LT$ecow..string..EcoString$GT$$GT$17h*
+  .text*._ZN4core3ptr70drop_in_place$LT$alloc..vec..Vec$LT$std..ffi..os_str..OsString$GT$$GT$17h*
   .text*._ZN4core3ptr75drop_in_place$LT$alloc..vec..Vec$LT$cuechart_bundle..bundle..Object$GT$$GT$17h*
   .text*._ZN4core3ptr75drop_in_place$LT$clap_builder..parser..matches..matched_arg..MatchedArg$GT$17h*
   .text*._ZN4core3str21_$LT$impl$u20$str$GT$12trim_matches17h*
@@ -3865,7 +3930,9 @@ SECTIONS { .text.usual : {
   .text*._ZN13cuechart_data4json84_$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$cuechart_data..value..Node$GT$11deserialize17h*
   .text*._ZN3std4sync4once4Once15call_once_force28_$u7b$$u7b$closure$u7d$$u7d$17h*
   .text*._ZN3std4sync9once_lock17OnceLock$LT$T$GT$10initialize17h*
+  .text*._ZN4core3ops8function6FnOnce40call_once$u7b$$u7b$vtable.shim$u7d$$u7d$17h*
   .text*._ZN4core3ptr47drop_in_place$LT$cuechart_data..value..Node$GT$17h*
+  .text*._ZN4core3ptr48drop_in_place$LT$cuechart_data..value..Value$GT$17h*
   .text*._ZN4core3ptr54drop_in_place$LT$cuechart_data..yaml..read..Reader$GT$17h*
   .text*._ZN4core3str21_$LT$impl$u20$str$GT$12trim_matches17h*
   .text*._ZN4core3str21_$LT$impl$u20$str$GT$18trim_start_matches17h*
@@ -3887,14 +3954,17 @@ SECTIONS { .text.usual : {
   .text*._ZN44_$LT$$RF$T$u20$as$u20$core..fmt..Display$GT$3fmt17h*
   .text*._ZN4core3ops8function6FnOnce9call_once17h*
   .text*._ZN4core3ptr44drop_in_place$LT$ecow..string..EcoString$GT$17h*
+  .text*._ZN4core3ptr57drop_in_place$LT$cuechart_template..engine..Templates$GT$17h*
   .text*._ZN4core3ptr59drop_in_place$LT$cuechart_helm..functions..Observations$GT$17h*
   .text*._ZN4ecow3vec15EcoVec$LT$T$GT$4grow17h*
   .text*._ZN4ecow3vec15EcoVec$LT$T$GT$7reserve17h*)
 *.cuechart_registry.*(.text*._ZN4core3ops8function6FnOnce9call_once17h*)
 *.cuechart_schema.*(.text*._ZN100_$LT$core..iter..adapters..take..Take$LT$I$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$3nth17h*
+  .text*._ZN108_$LT$core..iter..adapters..filter..Filter$LT$I$C$P$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4next17h*
   .text*._ZN3std4sync4once4Once15call_once_force28_$u7b$$u7b$closure$u7d$$u7d$17h*
   .text*._ZN3std4sync9once_lock17OnceLock$LT$T$GT$10initialize17h*
   .text*._ZN44_$LT$$RF$T$u20$as$u20$core..fmt..Display$GT$3fmt17h*
+  .text*._ZN4core3ptr48drop_in_place$LT$cuechart_data..value..Value$GT$17h*
   .text*._ZN4core3str21_$LT$impl$u20$str$GT$12trim_matches17h*
   .text*._ZN4core5slice4sort6shared9smallsort25insertion_sort_shift_left17h*
   .text*._ZN4core5slice4sort6stable5drift4sort17h*
@@ -3903,7 +3973,6 @@ SECTIONS { .text.usual : {
   .text*._ZN5alloc3str17join_generic_copy17h*
   .text*._ZN5alloc7raw_vec20RawVecInner$LT$A$GT$11finish_grow17h*
   .text*._ZN5alloc7raw_vec20RawVecInner$LT$A$GT$7reserve21do_reserve_and_handle17h*
-  .text*._ZN6memchr6memmem8searcher8Searcher3new17h*
   .text*._ZN77_$LT$rayon_core..job..HeapJob$LT$BODY$GT$$u20$as$u20$rayon_core..job..Job$GT$7execute17h*
   .text*._ZN87_$LT$T$u20$as$u20$alloc..slice..$LT$impl$u20$$u5b$T$u5d$$GT$..to_vec_in..ConvertVec$GT$6to_vec17h*
   .text*._ZN97_$LT$alloc..vec..Vec$LT$T$C$A$GT$$u20$as$u20$alloc..vec..spec_extend..SpecExtend$LT$T$C$I$GT$$GT$11spec_extend17h*
@@ -3911,16 +3980,17 @@ SECTIONS { .text.usual : {
 *.cuechart_template.*(.text*._ZN5alloc7raw_vec20RawVecInner$LT$A$GT$11finish_grow17h*
   .text*._ZN9hashbrown3raw13RawTableInner22fallible_with_capacity17h*)
 *.ecow.*(.text*._ZN4ecow3vec15EcoVec$LT$T$GT$7reserve17h*)
-*.rayon_core.*(.text*._ZN3std3sys12thread_local6native4lazy20Storage$LT$T$C$D$GT$16get_or_init_slow17h*
-  .text*._ZN4core3ops8function6FnOnce40call_once$u7b$$u7b$vtable.shim$u7d$$u7d$17h*)
+*.rayon_core.*(.text*._ZN3std3sys12thread_local6native4lazy20Storage$LT$T$C$D$GT$16get_or_init_slow17h*)
 *.stacker.*(.text*._ZN3std3sys12thread_local6native4lazy20Storage$LT$T$C$D$GT$16get_or_init_slow17h*)
 *.walkdir.*(.text*._ZN5alloc7raw_vec20RawVecInner$LT$A$GT$11finish_grow17h*)
-*.cuechart.*(.text*._ZN4core4hash11BuildHasher8hash_one17h*
+*.cuechart.*(.text*._ZN4core3ptr48drop_in_place$LT$cuechart_bundle..hook..Role$GT$17h*
+  .text*._ZN4core4hash11BuildHasher8hash_one17h*
   .text*._ZN71_$LT$core..hash..sip..Hasher$LT$S$GT$$u20$as$u20$core..hash..Hasher$GT$5write17h*
   .text*._ZN9hashbrown3raw13RawTableInner22fallible_with_capacity17h*)
 *.cuechart_schema.*(.text*._ZN111_$LT$alloc..vec..Vec$LT$T$GT$$u20$as$u20$alloc..vec..spec_from_iter_nested..SpecFromIterNested$LT$T$C$I$GT$$GT$9from_iter17h*
   .text*._ZN115_$LT$core..iter..adapters..filter_map..FilterMap$LT$I$C$F$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4next17h*
   .text*._ZN4core3ops8function5impls79_$LT$impl$u20$core..ops..function..FnMut$LT$A$GT$$u20$for$u20$$RF$mut$u20$F$GT$8call_mut17h*
+  .text*._ZN4core3ptr78drop_in_place$LT$$LP$ecow..string..EcoString$C$ecow..string..EcoString$RP$$GT$17h*
   .text*._ZN5alloc7raw_vec20RawVecInner$LT$A$GT$15try_allocate_in17h*)
 *.cuechart_helm.*(.text*._ZN4core3ptr52drop_in_place$LT$cuechart_template..value..Value$GT$17h*)
 *.cuechart_template.*(.text*._ZN4core3ops8function6FnOnce9call_once17h*)
@@ -3936,8 +4006,10 @@ SECTIONS { .text.usual : {
 *(.text*._ZN6memchr4arch3all6twoway6Finder3new17h*)
 *.cuechart.*(.text*._ZN4core5slice4sort6shared9smallsort25insertion_sort_shift_left17h*)
 *.cuechart_helm.*(.text*._ZN5alloc7raw_vec20RawVecInner$LT$A$GT$11finish_grow17h*)
-*.cuechart_data.*(.text*._ZN13cuechart_data4yaml5write7is_time28_$u7b$$u7b$closure$u7d$$u7d$17h*
-  .text*._ZN4core5slice4sort6shared9smallsort25insertion_sort_shift_left17h*)
+*.cuechart_data.*(.text*._ZN13cuechart_data4yaml5write7is_time28_$u7b$$u7b$closure$u7d$$u7d$17h*)
+*.cuechart_template.*(.text*._ZN4core3ptr48drop_in_place$LT$cuechart_data..value..Value$GT$17h*)
+*.cuechart_data.*(.text*._ZN4core5slice4sort6shared9smallsort25insertion_sort_shift_left17h*)
+*.cuechart_helm.*(.text*._ZN4core3ptr48drop_in_place$LT$cuechart_data..value..Value$GT$17h*)
 *(.text*._ZN4core5slice4sort8unstable7ipnsort17h*)
 *.cuechart_helm.*(.text*._ZN4core3str21_$LT$impl$u20$str$GT$12trim_matches17h*
   .text*._ZN4core4iter8adapters11try_process17h*
@@ -3951,8 +4023,7 @@ SECTIONS { .text.usual : {
   .text*._ZN4core3ptr52drop_in_place$LT$cuechart_template..value..Value$GT$17h*)
 *.cuechart_helm.*(.text*._ZN4core3str21_$LT$impl$u20$str$GT$18trim_start_matches17h*
   .text*._ZN4core3ptr54drop_in_place$LT$cuechart_data..yaml..read..Reader$GT$17h*
-  .text*._ZN100_$LT$core..iter..adapters..take..Take$LT$I$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$3nth17h*
-  .text*._ZN6memchr6memmem8searcher8Searcher3new17h*)
+  .text*._ZN100_$LT$core..iter..adapters..take..Take$LT$I$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$3nth17h*)
 *.cuechart_template.*(.text*._ZN4core4hash11BuildHasher8hash_one17h*
   .text*._ZN4core5slice4sort6shared9smallsort25insertion_sort_shift_left17h*
   .text*._ZN4core3ptr62drop_in_place$LT$$u5b$cuechart_template..syntax..Item$u5d$$GT$17h*)
@@ -3967,10 +4038,8 @@ SECTIONS { .text.usual : {
   .text*._ZN17cuechart_template4dict4Dict6insert28_$u7b$$u7b$closure$u7d$$u7d$17h*
   .text*._ZN17cuechart_template5value5Value10typed_list17h*
   .text*._ZN4core3ptr46drop_in_place$LT$cuechart_helm..tree..Tree$GT$17h*
-  .text*._ZN4core3ptr48drop_in_place$LT$cuechart_data..value..Value$GT$17h*
   .text*._ZN4core3ptr50drop_in_place$LT$cuechart_helm..render..Runner$GT$17h*
   .text*._ZN4core3ptr54drop_in_place$LT$cuechart_helm..metadata..Metadata$GT$17h*
-  .text*._ZN4core3ptr57drop_in_place$LT$cuechart_template..engine..Templates$GT$17h*
   .text*._ZN4core3ptr59drop_in_place$LT$cuechart_data..diagnostic..Diagnostics$GT$17h*
   .text*._ZN4core3ptr77drop_in_place$LT$alloc..vec..Vec$LT$cuechart_helm..rendered..Document$GT$$GT$17h*
   .text*._ZN4core3ptr77drop_in_place$LT$alloc..vec..Vec$LT$cuechart_helm..rendered..Manifest$GT$$GT$17h*
@@ -3994,15 +4063,19 @@ SECTIONS { .text.usual : {
   .text*._ZN12cuechart_cue4eval6export54_$LT$impl$u20$cuechart_cue..eval..session..Session$GT$12export_below17h*
   .text*._ZN12cuechart_cue4eval6export54_$LT$impl$u20$cuechart_cue..eval..session..Session$GT$12export_below28_$u7b$$u7b$closure$u7d$$u7d$17h*
   .text*._ZN12cuechart_cue4eval7session7Session5slice17h*
+  .text*._ZN13cuechart_data6limits13check_entries17h*
   .text*._ZN44_$LT$$RF$T$u20$as$u20$core..fmt..Display$GT$3fmt17h*
+  .text*._ZN4core3ptr48drop_in_place$LT$cuechart_data..value..Value$GT$17h*
   .text*._ZN4core3ptr52drop_in_place$LT$cuechart_cue..syntax..ast..File$GT$17h*
   .text*._ZN4core3ptr53drop_in_place$LT$cuechart_cue..syntax..ast..Label$GT$17h*
+  .text*._ZN4core3ptr54drop_in_place$LT$cuechart_cue..module..Requirement$GT$17h*
   .text*._ZN4core3ptr54drop_in_place$LT$cuechart_cue..syntax..ast..Clause$GT$17h*
   .text*._ZN4core3ptr54drop_in_place$LT$cuechart_cue..syntax..ast..Trivia$GT$17h*
   .text*._ZN4core3ptr56drop_in_place$LT$cuechart_cue..syntax..ast..DeclKind$GT$17h*
   .text*._ZN4core3ptr56drop_in_place$LT$cuechart_cue..syntax..ast..ExprKind$GT$17h*
   .text*._ZN4core3ptr70drop_in_place$LT$alloc..vec..Vec$LT$cuechart_data..value..Node$GT$$GT$17h*
   .text*._ZN4core3ptr75drop_in_place$LT$alloc..vec..Vec$LT$cuechart_cue..syntax..ast..Part$GT$$GT$17h*
+  .text*._ZN4core3ptr78drop_in_place$LT$$LP$ecow..string..EcoString$C$ecow..string..EcoString$RP$$GT$17h*
   .text*._ZN4core3str21_$LT$impl$u20$str$GT$12trim_matches17h*
   .text*._ZN4core3str21_$LT$impl$u20$str$GT$16trim_end_matches17h*
   .text*._ZN4core3str21_$LT$impl$u20$str$GT$18trim_start_matches17h*
@@ -4015,7 +4088,6 @@ SECTIONS { .text.usual : {
   .text*._ZN4ecow3vec15EcoVec$LT$T$GT$4grow17h*
   .text*._ZN4ecow3vec15EcoVec$LT$T$GT$7reserve17h*
   .text*._ZN5alloc7raw_vec20RawVecInner$LT$A$GT$11finish_grow17h*
-  .text*._ZN5alloc7raw_vec20RawVecInner$LT$A$GT$15try_allocate_in17h*
   .text*._ZN5alloc7raw_vec20RawVecInner$LT$A$GT$7reserve21do_reserve_and_handle17h*
   .text*._ZN62_$LT$T$u20$as$u20$alloc..vec..spec_from_elem..SpecFromElem$GT$9from_elem17h*
   .text*._ZN9hashbrown3map28HashMap$LT$K$C$V$C$S$C$A$GT$3get17h*
@@ -4024,6 +4096,7 @@ SECTIONS { .text.usual : {
 *.cuechart_package.*(.text*._ZN106_$LT$core..iter..adapters..GenericShunt$LT$I$C$R$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4next17h*
   .text*._ZN16cuechart_package4data9any_below17h*
   .text*._ZN44_$LT$$RF$T$u20$as$u20$core..fmt..Display$GT$3fmt17h*
+  .text*._ZN4core3ptr48drop_in_place$LT$cuechart_data..value..Value$GT$17h*
   .text*._ZN4core3ptr50drop_in_place$LT$cuechart_helm..render..Runner$GT$17h*
   .text*._ZN4core3ptr54drop_in_place$LT$cuechart_helm..metadata..Metadata$GT$17h*
   .text*._ZN4core3ptr54drop_in_place$LT$cuechart_schema..schemas..Schemas$GT$17h*
@@ -4031,6 +4104,7 @@ SECTIONS { .text.usual : {
   .text*._ZN4core3ptr57drop_in_place$LT$cuechart_cue..eval..session..Session$GT$17h*
   .text*._ZN4core3ptr59drop_in_place$LT$cuechart_helm..functions..Observations$GT$17h*
   .text*._ZN4core3ptr61drop_in_place$LT$$u5b$cuechart_package..render..Part$u5d$$GT$17h*
+  .text*._ZN4core3ptr65drop_in_place$LT$alloc..vec..Vec$LT$alloc..string..String$GT$$GT$17h*
   .text*._ZN4core3ptr91drop_in_place$LT$core..option..Option$LT$cuechart_helm..values_schema..ValuesSchema$GT$$GT$17h*
   .text*._ZN4core4cell4once17OnceCell$LT$T$GT$8try_init17h*
   .text*._ZN4ecow3vec15EcoVec$LT$T$GT$4grow17h*
@@ -4060,7 +4134,6 @@ SECTIONS { .text.usual : {
 *.cuechart_template.*(.text*._ZN4core5slice4sort6shared9smallsort12sort4_stable17h*
   .text*._ZN4core5slice4sort6shared9smallsort18small_sort_general17h*
   .text*._ZN4core5slice4sort8unstable9quicksort9quicksort17h*)
-*.cuechart_package.*(.text*._ZN4core3ptr48drop_in_place$LT$cuechart_data..value..Value$GT$17h*)
 *.regex_syntax.*(.text*._ZN4core3ptr48drop_in_place$LT$regex_syntax..ast..ClassSet$GT$17h*
   .text*._ZN70_$LT$alloc..vec..Vec$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
   .text*._ZN4core3ptr79drop_in_place$LT$alloc..boxed..Box$LT$regex_syntax..ast..ClassBracketed$GT$$GT$17h*)
@@ -4071,8 +4144,9 @@ SECTIONS { .text.usual : {
   .text*._ZN62_$LT$T$u20$as$u20$alloc..vec..spec_from_elem..SpecFromElem$GT$9from_elem17h*
   .text*._ZN71_$LT$core..hash..sip..Hasher$LT$S$GT$$u20$as$u20$core..hash..Hasher$GT$5write17h*
   .text*._ZN9hashbrown3map28HashMap$LT$K$C$V$C$S$C$A$GT$6insert17h*)
-*.cuechart_cue.*(.text*._ZN5alloc3str17join_generic_copy17h*
-  .text*._ZN12cuechart_cue6stdlib4call4Call3get17h*)
+*.cuechart_cue.*(.text*._ZN5alloc3str17join_generic_copy17h*)
+*.cuechart_helm.*(.text*._ZN4core3ptr54drop_in_place$LT$cuechart_data..semver..Constraint$GT$17h*)
+*.cuechart_cue.*(.text*._ZN12cuechart_cue6stdlib4call4Call3get17h*)
 *.cuechart_data.*(.text*._ZN3std3sys12thread_local6native4lazy20Storage$LT$T$C$D$GT$16get_or_init_slow17h*
   .text*._ZN3std3sys12thread_local6native4lazy7destroy17h*
   .text*._ZN4core3ptr55drop_in_place$LT$regex_automata..hybrid..dfa..Cache$GT$17h*
@@ -4081,6 +4155,7 @@ SECTIONS { .text.usual : {
   .text*._ZN5alloc7raw_vec20RawVecInner$LT$A$GT$7reserve21do_reserve_and_handle17h*)
 *.regex_automata.*(.text*._ZN4core3ptr43drop_in_place$LT$regex_syntax..ast..Ast$GT$17h*
   .text*._ZN4core3ptr47drop_in_place$LT$regex_syntax..hir..HirKind$GT$17h*
+  .text*._ZN4core3ptr52drop_in_place$LT$regex_syntax..hir..literal..Seq$GT$17h*
   .text*._ZN4core3ptr53drop_in_place$LT$regex_syntax..ast..parse..Parser$GT$17h*
   .text*._ZN4core3ptr61drop_in_place$LT$regex_syntax..hir..translate..Translator$GT$17h*)
 *.cuechart_data.*(.text*._ZN14regex_automata4util4pool5inner17Pool$LT$T$C$F$GT$8get_slow17h*)
@@ -4095,7 +4170,8 @@ SECTIONS { .text.usual : {
 *.aho_corasick.*(.text*._ZN5alloc7raw_vec20RawVecInner$LT$A$GT$11finish_grow17h*)
 *.cuechart_helm.*(.text*._ZN96_$LT$alloc..collections..btree..map..BTreeMap$LT$K$C$V$C$A$GT$$u20$as$u20$core..clone..Clone$GT$5clone13clone_subtree17h*)
 *.serde_json.*(.text*._ZN71_$LT$core..hash..sip..Hasher$LT$S$GT$$u20$as$u20$core..hash..Hasher$GT$5write17h*
-  .text*._ZN8indexmap3map25IndexMap$LT$K$C$V$C$S$GT$12get_index_of17h*)
+  .text*._ZN8indexmap3map25IndexMap$LT$K$C$V$C$S$GT$12get_index_of17h*
+  .text*._ZN9hashbrown3raw13RawTableInner22fallible_with_capacity17h*)
 *(.text*._ZN4core3str21_$LT$impl$u20$str$GT$16trim_end_matches17h*)
 *.cuechart_cue.*(.text*._ZN4core5slice4sort6shared9smallsort12sort4_stable17h*)
 *(.text*._ZN12regex_syntax3hir3Hir10repetition17h*
@@ -4128,6 +4204,7 @@ SECTIONS { .text.usual : {
   .text*._ZN10jsonschema8keywords10properties22checked_by_unevaluated17h*
   .text*._ZN10jsonschema8keywords13discriminator22Discriminator$LT$F$GT$7compile17h*
   .text*._ZN10jsonschema8keywords4ref_13locate_target17h*
+  .text*._ZN10jsonschema8keywords4ref_18RefTarget$LT$F$GT$14into_validator17h*
   .text*._ZN10jsonschema8keywords4ref_27compile_reference_validator17h*
   .text*._ZN10jsonschema8keywords5items16simple_item_type17h*
   .text*._ZN10jsonschema8keywords5type_19compile_single_type17h*
@@ -4172,7 +4249,6 @@ SECTIONS { .text.usual : {
   .text*._ZN5ahash8hash_set17AHashSet$LT$T$GT$3new17h*
   .text*._ZN5alloc11collections5btree3map25IntoIter$LT$K$C$V$C$A$GT$10dying_next17h*
   .text*._ZN5alloc11collections9vec_deque21VecDeque$LT$T$C$A$GT$13push_back_mut17h*
-  .text*._ZN5alloc2rc11Rc$LT$T$GT$3new17h*
   .text*._ZN5alloc3vec16Vec$LT$T$C$A$GT$11extend_with17h*
   .text*._ZN5alloc3vec16Vec$LT$T$C$A$GT$16into_boxed_slice17h*
   .text*._ZN5alloc3vec16Vec$LT$T$C$A$GT$6resize17h*
@@ -4255,6 +4331,7 @@ SECTIONS { .text.usual : {
   .text*._ZN4core3ptr135drop_in_place$LT$referencing..small_map..SmallMap$LT$alloc..boxed..Box$LT$str$GT$$C$referencing..registry..index..IndexedAnchor$GT$$GT$17h*
   .text*._ZN4core3ptr45drop_in_place$LT$serde_json..value..Value$GT$17h*
   .text*._ZN4core3ptr50drop_in_place$LT$jsonschema..compiler..Context$GT$17h*
+  .text*._ZN4core3ptr97drop_in_place$LT$serde_json..map..Map$LT$alloc..string..String$C$serde_json..value..Value$GT$$GT$17h*
   .text*._ZN4core4hash5impls52_$LT$impl$u20$core..hash..Hash$u20$for$u20$$RF$T$GT$4hash17h*
   .text*._ZN5ahash8hash_map25AHashMap$LT$K$C$V$C$S$GT$6insert17h*
   .text*._ZN71_$LT$core..hash..sip..Hasher$LT$S$GT$$u20$as$u20$core..hash..Hasher$GT$5write17h*
@@ -4269,7 +4346,6 @@ SECTIONS { .text.usual : {
   .text*._ZN10jsonschema8keywords14property_names7compile17h*
   .text*._ZN10jsonschema8keywords21additional_properties7compile17h*
   .text*._ZN10jsonschema8keywords5enum_7compile17h*
-  .text*._ZN10jsonschema8keywords5items27ItemsTypeValidator$LT$T$GT$7compile17h*
   .text*._ZN10jsonschema8keywords5items7compile17h*
   .text*._ZN10jsonschema8keywords5type_7compile17h*
   .text*._ZN10jsonschema8keywords6all_of7compile17h*
@@ -4291,7 +4367,7 @@ SECTIONS { .text.usual : {
   .text*._ZN4core3ptr50drop_in_place$LT$referencing..resolver..Target$GT$17h*
   .text*._ZN4core3ptr52drop_in_place$LT$jsonschema_graph..memo..Reaches$GT$17h*
   .text*._ZN4core3ptr52drop_in_place$LT$referencing..resolver..Resolver$GT$17h*
-  .text*._ZN4core3ptr56drop_in_place$LT$jsonschema_graph..memo..FoldedEdges$GT$17h*
+  .text*._ZN4core3ptr56drop_in_place$LT$jsonschema_graph..memo..MergedEdges$GT$17h*
   .text*._ZN4core3ptr97drop_in_place$LT$serde_json..map..Map$LT$alloc..string..String$C$serde_json..value..Value$GT$$GT$17h*
   .text*._ZN4core6result19Result$LT$T$C$E$GT$3map17h*
   .text*._ZN5ahash8hash_map25AHashMap$LT$K$C$V$C$S$GT$3get17h*
@@ -4328,13 +4404,13 @@ SECTIONS { .text.usual : {
   .text*._ZN4core3ptr53drop_in_place$LT$regex_syntax..ast..parse..Parser$GT$17h*
   .text*._ZN4core3ptr61drop_in_place$LT$regex_syntax..hir..translate..Translator$GT$17h*
   .text*._ZN5alloc7raw_vec20RawVecInner$LT$A$GT$11finish_grow17h*)
-*.rayon_core.*(.text*._ZN3std3sys12thread_local6native4lazy7destroy17h*)
 *.jsonschema.*(.text*._ZN4core3ptr45drop_in_place$LT$serde_json..value..Value$GT$17h*)
 *.referencing.*(.text*._ZN4core3ptr45drop_in_place$LT$serde_json..value..Value$GT$17h*)
 *.regex_automata.*(.text*._ZN5alloc3vec16Vec$LT$T$C$A$GT$8dedup_by17h*)
 *.serde_json.*(.text*._ZN10serde_json4read12parse_escape17h*
   .text*._ZN5alloc7raw_vec20RawVecInner$LT$A$GT$7reserve21do_reserve_and_handle17h*)
 *.cuechart_template.*(.text*._ZN102_$LT$core..iter..adapters..map..Map$LT$I$C$F$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4next17h*)
+*.rayon_core.*(.text*._ZN3std3sys12thread_local6native4lazy7destroy17h*)
 *.cuechart_helm.*(.text*._ZN4core5slice4sort6shared9smallsort12sort8_stable17h*
   .text*._ZN4core5slice4sort6stable5drift4sort17h*
   .text*._ZN4core3ptr46drop_in_place$LT$cuechart_data..map..Entry$GT$17h*)
@@ -4383,6 +4459,7 @@ SECTIONS { .text.usual : {
 *.cuechart_cue.*(.text*._ZN103_$LT$alloc..vec..into_iter..IntoIter$LT$T$C$A$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$8try_fold17h*)
 *.rand.*(.text*._ZN3std3sys12thread_local6native4lazy20Storage$LT$T$C$D$GT$16get_or_init_slow17h*
   .text*._ZN3std3sys12thread_local6native4lazy7destroy17h*)
+*.cuechart_template.*(.text*._ZN4core3ptr54drop_in_place$LT$cuechart_data..semver..Constraint$GT$17h*)
 *.cuechart_package.*(.text*._ZN67_$LT$alloc..vec..Vec$LT$T$C$A$GT$$u20$as$u20$core..clone..Clone$GT$5clone17h*)
 *.cuechart_helm.*(.text*._ZN75_$LT$$u5b$T$u5d$$u20$as$u20$alloc..slice..SpecCloneIntoVec$LT$T$C$A$GT$$GT$10clone_into17h*
   .text*._ZN76_$LT$hashbrown..raw..RawTable$LT$T$C$A$GT$$u20$as$u20$core..clone..Clone$GT$10clone_from17h*
@@ -4416,10 +4493,12 @@ SECTIONS { .text.usual : {
 *.cuechart_helm.*(.text*._ZN4core3ptr44drop_in_place$LT$cuechart_data..map..Map$GT$17h*)
 *.cuechart_cue.*(.text*._ZN12cuechart_cue4eval7session7Session5wrong17h*)
 *.cuechart_helm.*(.text*._ZN126_$LT$jsonschema..keywords..properties..BigPropertiesValidator$LT$F$GT$$u20$as$u20$jsonschema..validator..Validate$LT$F$GT$$GT$8is_valid17h*)
-*.cuechart.*(.text*._ZN4core5slice4sort6shared9smallsort12sort4_stable17h*
+*.cuechart.*(.text*._ZN4core3ptr78drop_in_place$LT$$LP$ecow..string..EcoString$C$ecow..string..EcoString$RP$$GT$17h*
+  .text*._ZN4core5slice4sort6shared9smallsort12sort4_stable17h*
   .text*._ZN4core5slice4sort6stable14driftsort_main17h*
   .text*._ZN4core5slice4sort6stable5drift4sort17h*
   .text*._ZN4core5slice4sort6stable9quicksort9quicksort17h*)
+*.regex_syntax.*(.text*._ZN67_$LT$alloc..vec..Vec$LT$T$C$A$GT$$u20$as$u20$core..clone..Clone$GT$5clone17h*)
 *.cuechart_cue.*(.text*._ZN5alloc3str21_$LT$impl$u20$str$GT$7replace17h*)
 *.cuechart_data.*(.text*._ZN89_$LT$alloc..string..String$u20$as$u20$core..iter..traits..collect..Extend$LT$char$GT$$GT$6extend17h*)
 *.jsonschema_value.*(.text*._ZN71_$LT$core..hash..sip..Hasher$LT$S$GT$$u20$as$u20$core..hash..Hasher$GT$5write17h*)
@@ -4450,7 +4529,8 @@ SECTIONS { .text.usual : {
 *.cuechart_helm.*(.text*._ZN10jsonschema8keywords21additional_properties7compile17h*
   .text*._ZN109_$LT$jsonschema..keywords..type_..StringTypeValidator$u20$as$u20$jsonschema..validator..Validate$LT$F$GT$$GT$8is_valid17h*)
 *.regex_automata.*(.text*._ZN105_$LT$regex_automata..meta..strategy..Pre$LT$P$GT$$u20$as$u20$regex_automata..meta..strategy..Strategy$GT$14is_accelerated17h*)
-*.cuechart_package.*(.text*._ZN87_$LT$T$u20$as$u20$alloc..slice..$LT$impl$u20$$u5b$T$u5d$$GT$..to_vec_in..ConvertVec$GT$6to_vec17h*)
+*.cuechart_package.*(.text*._ZN87_$LT$T$u20$as$u20$alloc..slice..$LT$impl$u20$$u5b$T$u5d$$GT$..to_vec_in..ConvertVec$GT$6to_vec17h*
+  .text*._ZN13cuechart_data3map3Map6insert17h*)
 *.cuechart_data.*(.text*._ZN3std2io19default_read_to_end16small_probe_read17h*)
 *.walkdir.*(.text*._ZN4core5slice4sort6shared9smallsort12sort4_stable17h*
   .text*._ZN4core5slice4sort6shared9smallsort18small_sort_general17h*
@@ -4460,7 +4540,6 @@ SECTIONS { .text.usual : {
   .text*._ZN5alloc7raw_vec20RawVecInner$LT$A$GT$7reserve21do_reserve_and_handle17h*
   .text*._ZN62_$LT$T$u20$as$u20$alloc..vec..spec_from_elem..SpecFromElem$GT$9from_elem17h*)
 *.regex_automata.*(.text*._ZN12aho_corasick3nfa13noncontiguous8Compiler10build_trie17h*)
-*.regex_syntax.*(.text*._ZN67_$LT$alloc..vec..Vec$LT$T$C$A$GT$$u20$as$u20$core..clone..Clone$GT$5clone17h*)
 *.cuechart_package.*(.text*._ZN104_$LT$core..iter..adapters..cloned..Cloned$LT$I$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4next17h*)
 *.cuechart_helm.*(.text*._ZN10jsonschema8keywords5enum_7compile17h*
   .text*._ZN123_$LT$jsonschema..keywords..enum_..SmallStringEnumValidator$LT$N$GT$$u20$as$u20$jsonschema..validator..Validate$LT$F$GT$$GT$8is_valid17h*)
@@ -4506,6 +4585,7 @@ SECTIONS { .text.usual : {
 *.granit_parser.*(.text*._ZN13granit_parser5input3str8StrInput22plain_scalar_chunk_len17h*)
 *.cuechart_cue.*(.text*._ZN133_$LT$smallvec..SmallVec$LT$A$GT$$u20$as$u20$core..iter..traits..collect..Extend$LT$$LT$A$u20$as$u20$smallvec..Array$GT$..Item$GT$$GT$6extend17h*)
 *.cuechart_helm.*(.text*._ZN4core3ptr77drop_in_place$LT$jsonschema..keywords..properties..BigPropertiesValidator$GT$17h*)
+*.num_bigint.*(.text*._ZN10num_bigint9big_digit9BigDigits9normalize17h*)
 *(.text*._ZN109_$LT$jsonschema..keywords..type_..StringTypeValidator$u20$as$u20$jsonschema..validator..Validate$LT$F$GT$$GT$8is_valid17h*)
 *.cuechart_helm.*(.text*._ZN5ahash8hash_map25AHashMap$LT$K$C$V$C$S$GT$3get17h*
   .text*._ZN144_$LT$jsonschema..keywords..additional_properties..AdditionalPropertiesValidator$LT$F$GT$$u20$as$u20$jsonschema..validator..Validate$LT$F$GT$$GT$8is_valid17h*)
@@ -4526,7 +4606,6 @@ SECTIONS { .text.usual : {
   .text*._ZN4core5slice4sort6shared5pivot11median3_rec17h*)
 *.cuechart_data.*(.text*._ZN13granit_parser7scanner16Scanner$LT$T$GT$18fetch_block_scalar17h*)
 *(.text*._ZN14regex_automata4meta5regex5Regex11search_half17h*)
-*.cuechart_package.*(.text*._ZN4core3ptr65drop_in_place$LT$alloc..vec..Vec$LT$alloc..string..String$GT$$GT$17h*)
 *.cuechart_cue.*(.text*._ZN4core5slice4sort6shared9smallsort12sort8_stable17h*
   .text*._ZN4core5slice4sort8unstable9quicksort9quicksort17h*)
 *(.text*._ZN10jsonschema8keywords6format12UriValidator7compile17h*
@@ -4540,6 +4619,7 @@ SECTIONS { .text.usual : {
   .text*._ZN10jsonschema8compiler16Context$LT$F$GT$20lookup_cached_target17h*
   .text*._ZN10jsonschema8compiler16Context$LT$F$GT$23with_resolver_and_draft17h*
   .text*._ZN10jsonschema8keywords4ref_13locate_target17h*
+  .text*._ZN10jsonschema8keywords4ref_18RefTarget$LT$F$GT$14into_validator17h*
   .text*._ZN10jsonschema8keywords4ref_27compile_reference_validator17h*
   .text*._ZN116_$LT$jsonschema..keywords..ref_..DirectRefValidator$LT$T$GT$$u20$as$u20$jsonschema..validator..Validate$LT$F$GT$$GT$16owned_ref_target17h*
   .text*._ZN116_$LT$jsonschema..keywords..ref_..DirectRefValidator$LT$T$GT$$u20$as$u20$jsonschema..validator..Validate$LT$F$GT$$GT$8is_valid17h*
@@ -4597,7 +4677,7 @@ SECTIONS { .text.usual : {
   .text*._ZN141_$LT$jsonschema..keywords..properties..SmallPropertiesWithRequired2Validator$LT$F$GT$$u20$as$u20$jsonschema..validator..Validate$LT$F$GT$$GT$8is_valid17h*
   .text*._ZN16jsonschema_graph4memo11memo_points17h*
   .text*._ZN4core3ptr52drop_in_place$LT$jsonschema_graph..memo..Reaches$GT$17h*
-  .text*._ZN4core3ptr56drop_in_place$LT$jsonschema_graph..memo..FoldedEdges$GT$17h*)
+  .text*._ZN4core3ptr56drop_in_place$LT$jsonschema_graph..memo..MergedEdges$GT$17h*)
 *.fancy_regex.*(.text*._ZN4core4hash11BuildHasher8hash_one17h*
   .text*._ZN71_$LT$core..hash..sip..Hasher$LT$S$GT$$u20$as$u20$core..hash..Hasher$GT$5write17h*
   .text*._ZN7bit_set15BitSet$LT$B$GT$6insert17h*
@@ -4608,7 +4688,6 @@ SECTIONS { .text.usual : {
 *.cuechart_data.*(.text*._ZN13granit_parser7scanner16Scanner$LT$T$GT$17fetch_block_entry17h*)
 *.regex_automata.*(.text*._ZN4core3ptr79drop_in_place$LT$alloc..boxed..Box$LT$regex_syntax..ast..ClassBracketed$GT$$GT$17h*)
 *.cuechart_cue.*(.text*._ZN4core5slice4sort6shared5pivot11median3_rec17h*)
-*(.text*._ZN3std3sys12thread_local6native5eager7destroy17h*)
 *.serde_json.*(.text*._ZN4core3ptr45drop_in_place$LT$serde_json..value..Value$GT$17h*)
 *.cuechart_helm.*(.text*._ZN4core3ptr71drop_in_place$LT$jsonschema..keywords..max_items..MaxItemsValidator$GT$17h*
   .text*._ZN10jsonschema8keywords21additional_properties130AdditionalPropertiesNotEmptyFalseValidator$LT$jsonschema..properties..NameBuckets$LT$jsonschema..node..SchemaNode$LT$F$GT$$GT$$GT$7compile17h*)
@@ -4665,6 +4744,7 @@ SECTIONS { .text.usual : {
   .text*._ZN6memchr6memmem13FinderBuilder25build_forward_with_ranker17h*)
 *.cuechart_cue.*(.text*._ZN79_$LT$alloc..vec..Vec$LT$T$GT$$u20$as$u20$cuechart_cue..stdlib..call..IntoOp$GT$7into_op17h*)
 *.regex_syntax.*(.text*._ZN4core3ptr52drop_in_place$LT$regex_syntax..hir..literal..Seq$GT$17h*)
+*(.text*._ZN3std3sys12thread_local6native5eager7destroy17h*)
 *.cuechart_data.*(.text*._ZN4core5slice4sort6shared9smallsort12sort4_stable17h*)
 *(.text*._ZN13crypto_bigint4uint3mul9karatsuba12wrapping_mul17h*
   .text*._ZN13crypto_bigint4uint3mul9karatsuba15wrapping_square17h*
@@ -4675,28 +4755,29 @@ SECTIONS { .text.usual : {
   .text*._ZN13crypto_bigint4uint3mul9karatsuba18widening_mul_fixed17h*
   .text*._ZN13crypto_bigint4uint3mul9karatsuba18wrapping_mul_fixed17h*
   .text*._ZN13crypto_bigint4uint3mul9karatsuba21widening_square_fixed17h*)
-*.cuechart_template.*(.text*._ZN106_$LT$crypto_bigint..modular..fixed_monty_form..FixedMontyForm$LT$_$GT$$u20$as$u20$core..cmp..PartialEq$GT$2eq17h*
-  .text*._ZN118_$LT$crypto_bigint..modular..fixed_monty_form..FixedMontyForm$LT$_$GT$$u20$as$u20$crypto_bigint..traits..MontyForm$GT$18new_params_vartime17h*
-  .text*._ZN118_$LT$crypto_bigint..modular..fixed_monty_form..FixedMontyForm$LT$_$GT$$u20$as$u20$crypto_bigint..traits..MontyForm$GT$6double17h*
-  .text*._ZN126_$LT$crypto_primes..hazmat..sieve..SmallFactorsSieveFactory$LT$T$GT$$u20$as$u20$crypto_primes..hazmat..sieve..SieveFactory$GT$10make_sieve17h*
+*.cuechart_template.*(.text*._ZN126_$LT$crypto_primes..hazmat..sieve..SmallFactorsSieveFactory$LT$T$GT$$u20$as$u20$crypto_primes..hazmat..sieve..SieveFactory$GT$10make_sieve17h*
   .text*._ZN13crypto_bigint4uint3mul9karatsuba18widening_mul_fixed17h*
   .text*._ZN13crypto_bigint4uint3mul9karatsuba21widening_square_fixed17h*
+  .text*._ZN13crypto_bigint4uint7add_mod52_$LT$impl$u20$crypto_bigint..uint..Uint$LT$_$GT$$GT$10double_mod17h*
   .text*._ZN13crypto_bigint4uint7add_mod52_$LT$impl$u20$crypto_bigint..uint..Uint$LT$_$GT$$GT$7add_mod17h*
   .text*._ZN13crypto_bigint4uint7sub_mod52_$LT$impl$u20$crypto_bigint..uint..Uint$LT$_$GT$$GT$7sub_mod17h*
   .text*._ZN13crypto_bigint6traits9MontyForm15div_by_2_assign17h*
+  .text*._ZN13crypto_bigint7modular12monty_params53MontyParams$LT$crypto_bigint..uint..Uint$LT$_$GT$$GT$11new_vartime17h*
   .text*._ZN13crypto_bigint7modular16fixed_monty_form3neg117_$LT$impl$u20$core..ops..arith..Neg$u20$for$u20$crypto_bigint..modular..fixed_monty_form..FixedMontyForm$LT$_$GT$$GT$3neg17h*
   .text*._ZN13crypto_bigint7modular3mul19mul_montgomery_form17h*
   .text*._ZN13crypto_bigint7modular3mul22square_montgomery_form17h*
   .text*._ZN13crypto_primes6hazmat6jacobi21jacobi_symbol_vartime17h*
-  .text*._ZN17cuechart_template9functions12certificates7rsa_key17h*
-  .text*._ZN17cuechart_template9functions12certificates7rsa_key28_$u7b$$u7b$closure$u7d$$u7d$17h*
+  .text*._ZN17cuechart_template9functions7rsa_key8generate17h*
+  .text*._ZN17cuechart_template9functions7rsa_key8generate28_$u7b$$u7b$closure$u7d$$u7d$17h*
   .text*._ZN4core3ptr29drop_in_place$LT$pem..Pem$GT$17h*
   .text*._ZN4core3ptr49drop_in_place$LT$rsa..private_key..PrivateKey$GT$17h*
-  .text*._ZN4core4iter6traits8iterator8Iterator8try_fold17h*
-  .text*._ZN77_$LT$rayon_core..job..HeapJob$LT$BODY$GT$$u20$as$u20$rayon_core..job..Job$GT$7execute17h*)
+  .text*._ZN5alloc7raw_vec20RawVecInner$LT$A$GT$15try_allocate_in17h*
+  .text*._ZN77_$LT$rayon_core..job..HeapJob$LT$BODY$GT$$u20$as$u20$rayon_core..job..Job$GT$7execute17h*
+  .text*._ZN99_$LT$crypto_bigint..modular..monty_params..MontyParams$LT$U$GT$$u20$as$u20$core..cmp..PartialEq$GT$2eq17h*)
 *.der_parser.*(.text*._ZN4core4iter6traits8iterator8Iterator8try_fold17h*
   .text*._ZN4core4iter8adapters11try_process17h*)
-*.pem.*(.text*._ZN111_$LT$alloc..vec..Vec$LT$T$GT$$u20$as$u20$alloc..vec..spec_from_iter_nested..SpecFromIterNested$LT$T$C$I$GT$$GT$9from_iter17h*
+*.pem.*(.text*._ZN102_$LT$core..iter..adapters..map..Map$LT$I$C$F$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4next17h*
+  .text*._ZN111_$LT$alloc..vec..Vec$LT$T$GT$$u20$as$u20$alloc..vec..spec_from_iter_nested..SpecFromIterNested$LT$T$C$I$GT$$GT$9from_iter17h*
   .text*._ZN44_$LT$$RF$T$u20$as$u20$core..fmt..Display$GT$3fmt17h*
   .text*._ZN5alloc7raw_vec20RawVecInner$LT$A$GT$11finish_grow17h*
   .text*._ZN5alloc7raw_vec20RawVecInner$LT$A$GT$7reserve21do_reserve_and_handle17h*)
@@ -4708,8 +4789,7 @@ SECTIONS { .text.usual : {
 *.ring.*(.text*._ZN4ring10arithmetic6bigint11boxed_limbs19BoxedLimbs$LT$M$GT$30from_be_bytes_padded_less_than17h*
   .text*._ZN4ring10arithmetic6bigint8elem_mul17h*
   .text*._ZN4ring3rsa7keypair24PrivateCrtPrime$LT$M$GT$3new17h*)
-*.rsa.*(.text*._ZN13crypto_bigint3odd12Odd$LT$T$GT$3new17h*
-  .text*._ZN13crypto_bigint4uint3mul9karatsuba12wrapping_mul6reduce17h*
+*.rsa.*(.text*._ZN13crypto_bigint4uint3mul9karatsuba12wrapping_mul6reduce17h*
   .text*._ZN13crypto_bigint4uint3mul9karatsuba18widening_mul_fixed17h*
   .text*._ZN13crypto_bigint4uint3mul9karatsuba18wrapping_mul_fixed17h*
   .text*._ZN13crypto_bigint4uint5boxed3div55_$LT$impl$u20$crypto_bigint..uint..boxed..BoxedUint$GT$14div_rem_assign17h*
@@ -4834,6 +4914,8 @@ SECTIONS { .text.usual : {
   .text*._ZN4core3ptr54drop_in_place$LT$cuechart_schema..finding..Finding$GT$17h*
   .text*._ZN4core3ptr58drop_in_place$LT$cuechart_data..diagnostic..Diagnostic$GT$17h*
   .text*._ZN4core3ptr59drop_in_place$LT$cuechart_helm..functions..Observations$GT$17h*
+  .text*._ZN4core3ptr76drop_in_place$LT$alloc..vec..Vec$LT$cuechart_data..diagnostic..Label$GT$$GT$17h*
+  .text*._ZN4core3ptr77drop_in_place$LT$alloc..vec..Vec$LT$cuechart_helm..rendered..Manifest$GT$$GT$17h*
   .text*._ZN4core3str7pattern13simd_contains28_$u7b$$u7b$closure$u7d$$u7d$17h*
   .text*._ZN5alloc11collections5btree3map25IntoIter$LT$K$C$V$C$A$GT$10dying_next17h*
   .text*._ZN78_$LT$owo_colors..dyn_styles..Styled$LT$T$GT$$u20$as$u20$core..fmt..Display$GT$3fmt17h*)
