@@ -148,7 +148,8 @@ mod tests {
         let address = first.as_ptr().addr();
         assert!(in_region(first.as_ptr()));
         drop(first);
-        assert_eq!(filled(48).as_ptr().addr(), address, "a freed block serves its class again");
+        let second = filled(48);
+        assert_eq!(second.as_ptr().addr(), address, "a freed block serves its class again");
 
         #[repr(align(64))]
         struct Wide(u8);
