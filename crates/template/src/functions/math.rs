@@ -36,7 +36,9 @@ pub(super) const FUNCTIONS: &[Function] = &[
     function("floor", "a", |_, a| Ok(to_float(&a[0]).floor().into())),
     function("ceil", "a", |_, a| Ok(to_float(&a[0]).ceil().into())),
     function("round", "aif*", |_, a| {
-        let scale = 10f64.powi(a[1].int().clamp(-400, 400) as i32);
+        // Go's power, which squares repeatedly. In one piece, the smallest powers of ten would become zero.
+        let places = a[1].int().clamp(-400, 400) as i32;
+        let scale = 5f64.powi(places) * 2f64.powi(places);
         let scaled = to_float(&a[0]) * scale;
         let goes_up = scaled.fract() >= a.get(2).map_or(0.5, to_float);
         Ok((if goes_up { scaled.ceil() } else { scaled.floor() } / scale).into())
