@@ -126,6 +126,9 @@ impl Own {
 fn new_chunk() -> Option<(usize, usize)> {
     let next = |taken: usize| (taken < REGION_BYTES).then_some(taken + CHUNK);
     let at = TAKEN.fetch_update(Ordering::Relaxed, Ordering::Relaxed, next).ok()?;
+    // One call for all of its pages costs less than a fault for each. Linux before 5.14 refuses it, and faults.
+    // SAFETY: the chunk is within the region, and this advice changes no contents.
+    unsafe { libc::madvise(start().add(at).cast(), CHUNK, libc::MADV_POPULATE_WRITE) };
     Some((at, at + CHUNK))
 }
 
