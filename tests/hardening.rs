@@ -154,6 +154,20 @@ fn a_flag_raises_each_limit() {
 }
 
 #[test]
+#[cfg(target_os = "linux")]
+fn a_large_folder_is_refused_before_it_fills_the_memory() {
+    let folder = Folder::new(MAP, "");
+    for number in 100..200 {
+        // Sparse, so that they take no room on the disk.
+        std::fs::File::create(folder.path(&format!("c/file-{number}"))).unwrap().set_len(30 << 20).unwrap();
+    }
+    let line = ["-c", "ulimit -v 1048576 && exec \"$0\" template c", env!("CARGO_BIN_EXE_cuechart")];
+    let output = Command::new("sh").args(line).current_dir(folder.0.path()).output().unwrap();
+    let said = String::from_utf8_lossy(&output.stderr);
+    assert!(said.contains("with file-104,") && said.contains("the limit unpacked-size"), "{said}");
+}
+
+#[test]
 fn a_source_cannot_reach_outside() {
     for call in ["env `PRIVATE`", "expandenv `$PRIVATE`", "tpl `{{ env \"PRIVATE\" }}` ."] {
         Folder::new(&format!("# {{{{ {call} }}}}"), "").ends("template c", 1, "env");

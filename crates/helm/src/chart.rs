@@ -79,10 +79,15 @@ impl Budget {
         Budget(UNPACKED_SIZE.get() as u64)
     }
 
+    /// For one more file, which costs something even when it is empty.
     pub fn spend(&mut self, bytes: u64, name: &str) -> Result<(), Diagnostic> {
+        self.spend_on_contents(bytes.saturating_add(512), name)
+    }
+
+    pub fn spend_on_contents(&mut self, bytes: u64, name: &str) -> Result<(), Diagnostic> {
         self.0 = self
             .0
-            .checked_sub(bytes.saturating_add(512))
+            .checked_sub(bytes)
             .ok_or_else(|| UNPACKED_SIZE.error(&format!("with {name}, the chart is too large")))?;
         Ok(())
     }

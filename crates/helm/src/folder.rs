@@ -1,10 +1,11 @@
 //! Reading a chart's folder, less what `.helmignore` names.
 
 use std::collections::BTreeMap;
-use std::path::Path;
+use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicUsize, Ordering};
 
-use cuechart_data::limits;
-use cuechart_data::{Diagnostic, SourceMap, Span};
+use cuechart_data::limits::{self, FILE_SIZE, UNPACKED_SIZE};
+use cuechart_data::{Diagnostic, SourceMap, Span, parallel};
 
 use crate::Glob;
 use crate::chart::{Budget, RawFile};
@@ -69,6 +70,32 @@ pub(crate) fn read(
     sources: &SourceMap,
     budget: &mut Budget,
 ) -> Result<Vec<RawFile>, Diagnostic> {
+    let found = list(folder, sources, budget)?;
+    // The cores read ahead while there is room. The budget is then spent in order, so that an error always
+    // names the same file.
+    let total = AtomicUsize::new(0);
+    let read_ahead = parallel::map(&found, usize::MAX, |(_, place)| {
+        let has_room = total.load(Ordering::Relaxed) <= UNPACKED_SIZE.get();
+        let bytes = has_room.then(|| limits::read_file(place))?;
+        // A file that failed may have been read up to its own limit.
+        total.fetch_add(bytes.as_ref().map_or(FILE_SIZE.get(), Vec::len), Ordering::Relaxed);
+        Some(bytes)
+    });
+    let mut files = Vec::with_capacity(found.len());
+    for ((path, place), bytes) in found.into_iter().zip(read_ahead) {
+        let bytes = bytes.unwrap_or_else(|| limits::read_file(&place))?;
+        budget.spend_on_contents(bytes.len() as u64, &path)?;
+        files.push(RawFile { path, bytes });
+    }
+    Ok(files)
+}
+
+/// Each file's path in the chart, and on disk.
+fn list(
+    folder: &Path,
+    sources: &SourceMap,
+    budget: &mut Budget,
+) -> Result<Vec<(String, PathBuf)>, Diagnostic> {
     let rules = rules(folder, sources)?;
     let relative = |path: &Path| {
         path.strip_prefix(folder).unwrap_or(path).to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/")
@@ -90,9 +117,8 @@ pub(crate) fn read(
             return Err(failed(&"it is not a regular file"));
         }
         let path = relative(entry.path());
-        let bytes = limits::read_file(entry.path())?;
-        budget.spend(bytes.len() as u64, &path)?;
-        files.push(RawFile { path, bytes });
+        budget.spend(0, &path)?;
+        files.push((path, entry.into_path()));
     }
     Ok(files)
 }
