@@ -39,7 +39,6 @@ SECTIONS { .text.usual : {
   .text*._RNvXs1i_Nt*4core3fmtReNtB6_7Display3fmt*14rustc_demangle*
   .text*._RNvXs2_NtNt*4core3str5lossyNtB5_10Utf8ChunksNtNtNtNtB9_4iter6traits8iterator8Iterator4next*
   .text*._RNvXs3_Nt*4core4bstrNtB5_7ByteStrNtNtB7_3fmt7Display3fmt*
-  .text*._RNvXs4_Nt*5alloc6stringNtB5_6StringNtNt*4core5clone5Clone5clone*
   .text*._RNvXs8_NtNtNt*4core3fmt3num3impmNtB9_7Display3fmt*
   .text*._RNvXsZ_Nt*5alloc6stringNtB5_6StringNtNt*4core3fmt5Write9write_str*
   .text*._RNvXs_NtNt*4core3str7patternNtB4_12CharSearcherNtB4_8Searcher10next_match*
@@ -163,6 +162,7 @@ SECTIONS { .text.usual : {
   .text*.tcgetattr*
   .text*0055c11c6cc4c234E*
   .text*02a8583f69f129edE*
+  .text*09f09c3897a0adbfE*
   .text*0fb8c59f64a2c828E*
   .text*122582b3e80a9bf5E*
   .text*148b11fdd3814b6cE*
@@ -226,7 +226,6 @@ SECTIONS { .text.usual : {
   .text*b52c94a46429209eE*
   .text*b591cfdc0ceda9b2E*
   .text*b80fff1db195c3e4E*
-  .text*b95abb9c64904976E*
   .text*bb82e9304175bfc8E*
   .text*bc3972f4faca3031E*
   .text*bdc8092a943b12efE*
@@ -240,9 +239,9 @@ SECTIONS { .text.usual : {
   .text*e4bfb4bdcd0525e3E*
   .text*ee04ed9e8a46dad9E*
   .text*f329ec53dec60cefE*
-  .text*f5b7ed287a3ed853E*
   .text*f87be6cfa212472fE*
   .text*f8bc461e743fe158E*
+  .text*fe2bf234e1bd86efE*
   .text*ffbfc29c2c701a2fE*)
 *.alloc.*(.text*._RINvNvMs2_Nt*5alloc7raw_vecINtB8_11RawVecInnerpE7reserve21do_reserve_and_handleNtNtBa_5alloc6GlobalEBa_*
   .text*._RNvMs4_Nt*5alloc7raw_vecNtB5_11RawVecInner11finish_growB7_*)
@@ -343,6 +342,7 @@ SECTIONS { .text.usual : {
   .text*._ZN8cuechart11fetch_flags11SourceFlags4load17h*
   .text*._ZN8cuechart11fetch_flags12NetworkFlags8settings17h*
   .text*._ZN8cuechart3run17h*
+  .text*._ZN8cuechart4heap5small9new_chunk17h*
   .text*._ZN8cuechart4main17h*
   .text*._ZN8cuechart5check5trace7Setting3all17h*
   .text*._ZN8cuechart5check5trace7Setting6inside17h*
@@ -350,7 +350,6 @@ SECTIONS { .text.usual : {
   .text*._ZN8cuechart5check7objects7schemas17h*
   .text*._ZN8cuechart5flags10InputFlags11with_source17h*
   .text*._ZN8cuechart5flags10InputFlags4load17h*
-  .text*._ZN8cuechart5flags10PlaceFlags9namespace17h*
   .text*._ZN8cuechart5flags10ValueFlags4read17h*
   .text*._ZN8cuechart5flags11CommonFlags4load17h*
   .text*._ZN8cuechart5flags5Input6render17h*
@@ -363,57 +362,57 @@ SECTIONS { .text.usual : {
   .text*._ZN91_$LT$cuechart..fetch_flags..SourceFlags$u20$as$u20$clap_builder..derive..FromArgMatches$GT$20from_arg_matches_mut17h*
   .text*._ZN92_$LT$cuechart..fetch_flags..NetworkFlags$u20$as$u20$clap_builder..derive..FromArgMatches$GT$20from_arg_matches_mut17h*
   .text*._ZN93_$LT$clap_builder..parser..matches..arg_matches..SubCommand$u20$as$u20$core..clone..Clone$GT$5clone17h*
-  .text*01a6ab57e8830396E*
-  .text*080c6df2722a4eb0E*
-  .text*09cef8b4192b494bE*
-  .text*0a04aaa7f1b5d531E*
-  .text*0ae920568102a682E*
-  .text*0e8a1feefe8150daE*
-  .text*0ee7d48993e2eba5E*
-  .text*11a7762bb0321fafE*
-  .text*200220920a4d7539E*
-  .text*2213f63c335eafbfE*
-  .text*2a5c621d9a0be4cfE*
-  .text*2cea3226ba0990adE*
-  .text*2fa115226e4aa913E*
-  .text*31db7cec5c9772b8E*
-  .text*36978618b25885d9E*
-  .text*39b25869c9b99935E*
-  .text*3d1bc7c092bf6899E*
-  .text*48e621782c25da83E*
-  .text*4b0ebcd2d4fef9a3E*
-  .text*4c78a1b7274d80f6E*
-  .text*4fbe8abe81a700efE*
-  .text*50e4e0d063423e78E*
-  .text*54272207ed0c23d6E*
-  .text*5b3a2ee57a48c5e7E*
-  .text*5f4e69779fda2e8bE*
-  .text*614ea5cd1b67c5d7E*
-  .text*627a4da562efce56E*
-  .text*62db0ad1a65b85caE*
-  .text*6373801ffe9fde7fE*
-  .text*66179a5b55ca3d6bE*
-  .text*74d7701923be48e4E*
-  .text*7ded294f60440408E*
-  .text*80ed25616b90a9dfE*
-  .text*82ef735e8e7e6818E*
-  .text*8863830cb4fadd85E*
-  .text*96f5d8a2b02be7e1E*
-  .text*9f796fe3a6c83363E*
-  .text*a0dd51bec546f0feE*
-  .text*a520d4a0d3e6793dE*
-  .text*b7b16bba33863850E*
-  .text*ba2828bc9d2cf7c2E*
-  .text*bfee58314eca59d6E*
-  .text*c2ee3e20f0e21b84E*
-  .text*c5eb8101cd9a73acE*
-  .text*c7feab830e74d822E*
-  .text*d7a76f45f8865c91E*
-  .text*e0aa218cf2246c1aE*
-  .text*f2d87d1bb37fa970E*
-  .text*f72b2e6cf6134defE*
-  .text*f95c4d0165cf48faE*
-  .text*fc3d53332c2b4a96E*)
+  .text*02249b79f364392cE*
+  .text*035d72234bc87167E*
+  .text*06e29f26819cd4e1E*
+  .text*189a90cb9d7196e6E*
+  .text*1c3984588e05961bE*
+  .text*1ed2e042fc5d6005E*
+  .text*1ee99772eabced91E*
+  .text*24852662e1041a45E*
+  .text*2e509d9a617ac999E*
+  .text*33e729153726e1e4E*
+  .text*37d50d4678927a79E*
+  .text*3bed663ea8f0916dE*
+  .text*42abe7e252316428E*
+  .text*44132fd65554baccE*
+  .text*4698f3501eba9375E*
+  .text*52b488f911ef3eddE*
+  .text*566455e2943815beE*
+  .text*573bf61d74ce02b7E*
+  .text*590ac03ec6ca0eddE*
+  .text*637f535bef39b364E*
+  .text*6450f5218193e7e1E*
+  .text*6874485bc486e2caE*
+  .text*69ffb3efc5f793aeE*
+  .text*6bf4fa3ab17ad4ddE*
+  .text*76bda57fa4e7a1b1E*
+  .text*8183c9aa030995efE*
+  .text*819890adc68cbc26E*
+  .text*8d95461d93853493E*
+  .text*8deb08d4de886d2dE*
+  .text*914aff99f07425cfE*
+  .text*92d1b287c4a6950cE*
+  .text*95178b9ec478ac82E*
+  .text*a810e21fe5c2b2e5E*
+  .text*acd19e5df93fbb0bE*
+  .text*b3f9ba26097f539aE*
+  .text*b419fdb569d7fef8E*
+  .text*b88882a4ae4691b3E*
+  .text*ba59c05044f77dc2E*
+  .text*c18f2dfac04274e9E*
+  .text*c4a5ce92c6cc48d6E*
+  .text*c525fb2a9d575667E*
+  .text*c6cb604070131568E*
+  .text*c6fddf1652ec7ebbE*
+  .text*cba3b0fbc24f8dadE*
+  .text*d6478316b3eb5788E*
+  .text*df2bdfb470b35290E*
+  .text*e4dee98cddd5df36E*
+  .text*ebe9acdee4a29ac3E*
+  .text*ecdf493e64563444E*
+  .text*fde4d8e4b9f96404E*
+  .text*ff455cc4e19d3124E*)
 *.cuechart_bundle.*(.text*._ZN4core3ptr68drop_in_place$LT$$u5b$cuechart_data..diagnostic..Diagnostic$u5d$$GT$17h*)
 *.cuechart_data.*(.text*._ZN13cuechart_data4yaml6common6Cursor10finish_map17h*
   .text*._ZN13cuechart_data4yaml6common6Cursor11finish_list17h*
@@ -435,19 +434,18 @@ SECTIONS { .text.usual : {
   .text*._ZN13cuechart_data6semver5split17h*
   .text*._ZN13cuechart_data6semver5split6suffix17h*
   .text*._ZN4core3ptr177drop_in_place$LT$core..option..Option$LT$alloc..boxed..Box$LT$std..collections..hash..map..HashMap$LT$ecow..string..EcoString$C$usize$C$rustc_hash..FxBuildHasher$GT$$GT$$GT$$GT$17h*
-  .text*._ZN4core3ptr313drop_in_place$LT$core..iter..adapters..enumerate..Enumerate$LT$core..iter..adapters..zip..Zip$LT$alloc..vec..into_iter..IntoIter$LT$crossbeam_deque..deque..Worker$LT$rayon_core..job..JobRef$GT$$GT$$C$alloc..vec..into_iter..IntoIter$LT$crossbeam_deque..deque..Stealer$LT$rayon_core..job..JobRef$GT$$GT$$GT$$GT$$GT$17h*
   .text*002e45556f4c2611E*
   .text*126670e782b23795E*
   .text*2b0592aa875539f4E*
   .text*42be388c65e00956E*
   .text*55ca07eafbb09052E*
   .text*65f08964ec808ef2E*
-  .text*97e21defdbb368cbE*
   .text*987756816734b333E*
   .text*9f25aac37bcef701E*
   .text*a632794403387e09E*
   .text*b32618f106716ec6E*
   .text*b3736464381d5710E*
+  .text*ba644ea20549e2e8E*
   .text*c6adf3c4970f9e2eE*
   .text*c6f3857e69483d82E*
   .text*d5e05e9b9f554670E*
@@ -465,21 +463,21 @@ SECTIONS { .text.usual : {
   .text*._ZN4core3ptr246drop_in_place$LT$core..iter..adapters..filter..Filter$LT$core..array..iter..IntoIter$LT$$LP$$RF$str$C$alloc..vec..Vec$LT$cuechart_data..value..Node$GT$$RP$$C$4_usize$GT$$C$cuechart_helm..metadata..known_fields..$u7b$$u7b$closure$u7d$$u7d$$GT$$GT$17h*
   .text*._ZN4core3ptr269drop_in_place$LT$core..iter..adapters..flatten..Flatten$LT$alloc..vec..into_iter..IntoIter$LT$alloc..vec..Vec$LT$$LP$usize$C$core..result..Result$LT$alloc..vec..Vec$LT$cuechart_helm..rendered..Document$GT$$C$cuechart_data..diagnostic..Diagnostic$GT$$RP$$GT$$GT$$GT$$GT$17h*
   .text*._ZN4core3ptr54drop_in_place$LT$cuechart_helm..functions..Session$GT$17h*
-  .text*2a99aa9549c8a60cE*
-  .text*2ecd4670fff5b2ebE*
-  .text*4a905ae8848b3961E*
-  .text*5811ae4bbac4b687E*
-  .text*5ea02253aaddb4f9E*
-  .text*7771ee633f243282E*
-  .text*85ad9e001755fd2dE*
-  .text*9d03d52dfcf2104bE*
-  .text*b6b48bb0cdee729bE*
-  .text*b9041401882e3ee9E*
-  .text*bff1e721dd1d3819E*
-  .text*d70979ec12cdec99E*
-  .text*dab1b2ba3ef76cbcE*
-  .text*dc8ad316c37891c3E*
-  .text*f871b4ead08c770fE*)
+  .text*02a888125372a038E*
+  .text*15cdf1c6921de5d3E*
+  .text*1dff8e1d6bce910fE*
+  .text*259bd03a89d9a2c7E*
+  .text*25d84b1a3c8e5fd3E*
+  .text*26680f951f059838E*
+  .text*42e2056605a43642E*
+  .text*442c24f7ae1371b0E*
+  .text*6847078179eee592E*
+  .text*8eb470d56127ed78E*
+  .text*921ac7cc50593d4eE*
+  .text*9a4e8d34ef66f308E*
+  .text*b4ae4336e5ccf985E*
+  .text*dea69f10c19a913aE*
+  .text*e0dbddf7f562c6a1E*)
 *.cuechart_registry.*(.text*._ZN17cuechart_registry6places8variable17h*
   .text*63c6a5d058e78e5dE*)
 *.cuechart_schema.*(.text*._ZN15cuechart_schema3api3Api4line17h*
@@ -487,7 +485,6 @@ SECTIONS { .text.usual : {
   .text*._ZN15cuechart_schema6schema5texts17h*
   .text*._ZN15cuechart_schema6schema6Schema4read17h*
   .text*._ZN5alloc7raw_vec20RawVecInner$LT$A$GT$16with_capacity_in17h*
-  .text*058b67390b9124ffE*
   .text*06d0f394b3c87733E*
   .text*10d139eda2003d22E*
   .text*1c94f3c795d0236eE*
@@ -507,8 +504,7 @@ SECTIONS { .text.usual : {
   .text*e25b1fb872036ca5E*
   .text*e2a23da0acf96729E*
   .text*e2d95549d481efb5E*)
-*.cuechart_template.*(.text*38bd162ebc7ccf73E*
-  .text*fef45aaa7db55b30E*)
+*.cuechart_template.*(.text*fef45aaa7db55b30E*)
 *.ecow.*(.text*._ZN4ecow7dynamic10DynamicVec17extend_from_slice17h*
   .text*e4ed92f94f019249E*)
 *.memchr.*(.text*._ZN6memchr4arch6x86_644avx210packedpair6Finder9find_impl17h*
@@ -539,7 +535,6 @@ SECTIONS { .text.usual : {
   .text*._RINvNvMs2_Nt*5alloc7raw_vecINtB8_11RawVecInnerpE7reserve21do_reserve_and_handleNtNtBa_5alloc6GlobalE*3std*
   .text*._RNCINvMs0_NtNt*3std4sync4onceNtB8_4Once15call_once_forceNCINvMNtBa_9once_lockINtB1b_8OnceLockINtNtBa_14reentrant_lock13ReentrantLockINtNt*4core4cell7RefCellINtNtNtNtBc_2io8buffered10linewriter10LineWriterNtNtB31_5stdio9StdoutRawEEEE10initializeNCINvB1a_11get_or_initNCNvB3I_6stdout0E0zE0E0Bc_*
   .text*._RNCINvMs0_NtNt*3std4sync4onceNtB8_4Once9call_onceNCNvNtBc_2rt7cleanup0E0Bc_*
-  .text*._RNCNvNtNtNt*3std3sys3env4unix6getenv0B9_*
   .text*._RNvMs4_Nt*5alloc7raw_vecNtB5_11RawVecInner11finish_grow*3std*
   .text*._RNvMs8_Nt*3std4pathNtB5_10Components25parse_next_component_back*
   .text*._RNvMs_NtNtNt*3std2io8buffered9bufwriterINtB4_9BufWriterNtNtB8_5stdio9StdoutRawE9flush_bufBa_*
@@ -582,12 +577,11 @@ SECTIONS { .text.usual : {
   .text*._ZN68_$LT$cuechart_data..value..Value$u20$as$u20$core..cmp..PartialEq$GT$2eq17h*
   .text*.write*
   .text*39b754359c27ba8cE*
-  .text*f70913ec57697204E*)
-*.cuechart.*(.text*26329db9dd73a89cE*
-  .text*30f81bb67aaa90eaE*
-  .text*3e213ea6a920c077E*
-  .text*9f373b940c65a863E*
-  .text*dd8a500a0c7910ceE*)
+  .text*e114b7f693eeeeb3E*)
+*.cuechart.*(.text*08056356bd859b36E*
+  .text*17b023cf226ed8d7E*
+  .text*5a6fc8e4f1c9be38E*
+  .text*dfc1070880c1c5e9E*)
 *.cuechart_schema.*(.text*._ZN15cuechart_schema5check7Checker5value17h*
   .text*._ZN15cuechart_schema5check7Checker6inside17h*
   .text*._ZN15cuechart_schema5check7Checker6limits17h*
@@ -597,13 +591,12 @@ SECTIONS { .text.usual : {
   .text*._ZN15cuechart_schema7formats12is_subdomain17h*
   .text*._ZN15cuechart_schema7formats7problem17h*
   .text*._ZN15cuechart_schema7schemas7Schemas3crd17h*
-  .text*0560f466cd94101fE*
   .text*1ecc43ae0ef9a599E*
   .text*2498fc80a5b918f0E*
   .text*edaf5bb3ef84ba3bE*)
 *(.text*._ZN17cuechart_template5value5Value9from_node17h*
   .text*._ZN17cuechart_template7library7Library3get17h*)
-*.cuechart_helm.*(.text*99d63e212c041b53E*)
+*.cuechart_helm.*(.text*600da0ea27dd78a7E*)
 *(.text*._RNvXsv_NtNt*4core3str7patternNtB5_11StrSearcherNtB5_8Searcher10next_match*
   .text*._RNvNtNtNt*4core3num7dec2flt5parse12parse_number*
   .text*._RNvXs2_NtNt*4core3num7dec2fltdNtNtNtB9_3str6traits7FromStr8from_str*
@@ -613,7 +606,6 @@ SECTIONS { .text.usual : {
   .text*._RNvXsh_Nt*4core3fmteNtB5_5Debug3fmt*
   .text*16177836604e3068E*
   .text*8e131396cb99ccc5E*)
-*.cel.*(.text*4ce2065cb88116cfE*)
 *.cuechart_data.*(.text*._ZN13cuechart_data4json6Format5value17h*
   .text*._ZN13cuechart_data4json6Format6string17h*)
 *.cuechart_schema.*(.text*._ZN15cuechart_schema5rules3pod4spec17h*
@@ -636,10 +628,10 @@ SECTIONS { .text.usual : {
   .text*._ZN13cuechart_data4yaml5write6Writer3map17h*
   .text*._ZN13cuechart_data4yaml5write6Writer6string17h*
   .text*._ZN13cuechart_data4yaml5write6Writer8new_line17h*)
-*.cuechart_template.*(.text*d8ee6cbee89942e8E*
-  .text*._ZN17cuechart_template5value5Value10to_node_at17h*)
+*.cuechart_template.*(.text*._ZN17cuechart_template5value5Value10to_node_at17h*)
 *.cuechart_schema.*(.text*8ac94a19332b2858E*
   .text*ff2d6364fa67c3beE*)
+*.cuechart_template.*(.text*d8ee6cbee89942e8E*)
 *(.text*._RNvMs3_Nt*5alloc3stre12to_lowercase*
   .text*._ZN6memchr6memmem8searcher19prefilter_kind_avx217h*
   .text*._ZN6memchr6memmem8searcher36searcher_kind_two_way_with_prefilter17h*
@@ -647,70 +639,77 @@ SECTIONS { .text.usual : {
 *.memchr.*(.text*._ZN6memchr4arch6x86_644avx210packedpair6Finder19find_prefilter_impl17h*)
 *.cuechart_schema.*(.text*._ZN15cuechart_schema5rules3pod16security_context17h*
   .text*._ZN15cuechart_schema5rules7network7service17h*)
-*.cuechart.*(.text*d699e5697abd4c59E*)
 *(.text*449fe28450996ae8E*)
-*.cuechart_helm.*(.text*0562d2f489a81aa7E*)
+*.cuechart.*(.text*9ebee6cd7cf4fd20E*)
+*.cuechart_helm.*(.text*b7efb33e15481ea8E*)
 *.cuechart_data.*(.text*b5d4a79235a360e1E*
   .text*fc204fe816f8478aE*)
 *.cuechart_template.*(.text*._ZN17cuechart_template4work10visit_data17h*
-  .text*._ZN17cuechart_template4work10visit_data5steps17h*)
+  .text*._ZN17cuechart_template4work10visit_data5steps17h*
+  .text*16252a56c5fb2ffeE*)
 *.cuechart_schema.*(.text*._ZN15cuechart_schema5rules3pod9resources17h*)
-*.cuechart_template.*(.text*16252a56c5fb2ffeE*)
-*.cuechart_helm.*(.text*153b2a38cc962666E*
-  .text*2d02604227948c2aE*
-  .text*b52f33c25c0d0616E*)
-*(.text*._RNvNt*5alloc5boxed14box_new_uninit*
-  .text*._ZN97_$LT$cuechart_data..value..Node$u20$as$u20$core..convert..From$LT$cuechart_data..map..Map$GT$$GT$4from17h*)
+*.cuechart_helm.*(.text*a3a44ee2d68db22bE*
+  .text*246081057d9aed0aE*
+  .text*2f799d8e9936cb1bE*)
+*(.text*._ZN97_$LT$cuechart_data..value..Node$u20$as$u20$core..convert..From$LT$cuechart_data..map..Map$GT$$GT$4from17h*)
+*.cuechart_template.*(.text*f1299db636972082E*)
 *.cuechart_schema.*(.text*._ZN15cuechart_schema5rules3pod8variable17h*
   .text*._ZN15cuechart_schema5rules8workload8strategy17h*)
-*.cuechart_helm.*(.text*121e12471f2a005dE*)
 *(.text*42fdbcff33249506E*)
-*.cuechart_template.*(.text*f1299db636972082E*)
-*.cuechart_schema.*(.text*b5bfa7c6ed3c2db6E*)
+*.cuechart_schema.*(.text*b5bfa7c6ed3c2db6E*
+  .text*._ZN15cuechart_schema5rules3pod7profile17h*)
 *.cuechart_data.*(.text*._ZN13cuechart_data4yaml6common7scalars53_$LT$impl$u20$cuechart_data..yaml..common..Cursor$GT$6quoted17h*)
-*.cuechart_schema.*(.text*._ZN15cuechart_schema5rules3pod7profile17h*)
-*.cuechart_helm.*(.text*b1d28b097c774398E*
-  .text*610a2673b8068310E*
-  .text*6750af245df51f45E*)
-*(.text*._ZN13cuechart_helm6values12merge_values17h*)
+*(.text*._RNvNtNtNt*3std3sys6random5linux19hashmap_random_keys*)
+*.cuechart_helm.*(.text*2ac0623b839246dbE*)
+*(.text*63b89fb7eebf768dE*)
+*.cuechart.*(.text*4d64f6c8ea670eebE*)
+*(.text*._ZN13data_encoding8Encoding10encode_len17h*
+  .text*._ZN13data_encoding8Encoding10encode_mut17h*)
 *.cuechart_data.*(.text*._ZN4core5slice29_$LT$impl$u20$$u5b$T$u5d$$GT$15partition_point28_$u7b$$u7b$closure$u7d$$u7d$17h*
   .text*48ab9a135d28ef60E*)
-*(.text*1070df8228efcfbaE*)
-*.cuechart.*(.text*a69c5d9d7971f472E*)
-*(.text*._ZN13data_encoding8Encoding10encode_len17h*
-  .text*._ZN13data_encoding8Encoding10encode_mut17h*
+*(.text*._ZN13cuechart_helm6values12merge_values17h*
   .text*072a1542202536caE*)
 *.cuechart_template.*(.text*6e530a68e49d3acbE*)
-*(.text*._ZN13cuechart_helm8rendered15split_documents17h*)
-*.cuechart_helm.*(.text*5c2b2a9795a7a07eE*)
-*(.text*98546ab9cc407286E*
-  .text*._ZN13cuechart_data6limits9read_file17h*
+*.cuechart_helm.*(.text*2dabf8f6fd34d5c9E*
+  .text*8655b1dd987470bcE*)
+*(.text*._ZN13cuechart_data6limits9read_file17h*
   .text*._ZN13cuechart_helm6values10UserValues3add17h*
   .text*._ZN13cuechart_helm6values10UserValues8add_file17h*)
 *.cuechart_helm.*(.text*._ZN13cuechart_helm6values20round_large_integers17h*
   .text*._ZN13cuechart_helm6values20round_large_integers7has_any17h*
-  .text*33904b33a51e0086E*)
-*(.text*._ZN17cuechart_template7strconv9parse_int17h*)
-*.cuechart_helm.*(.text*._ZN6memchr6memmem8searcher8Searcher3new17h*
-  .text*05df986cd940aec4E*)
-*(.text*._ZN17cuechart_template4dict4Dict3get17h*)
-*.cuechart_template.*(.text*._ZN17cuechart_template4dict4Dict3get28_$u7b$$u7b$closure$u7d$$u7d$17h*)
-*(.text*._ZN13cuechart_helm8rendered8Manifest9documents17h*)
-*.cuechart_helm.*(.text*45fe53442bdb1c44E*)
-*(.text*42e0209af6be74f0E*
+  .text*4379a7e36c06f799E*)
+*(.text*._ZN13cuechart_helm8rendered15split_documents17h*)
+*.cuechart_helm.*(.text*abb6bebbed6a66f3E*)
+*(.text*31b28ca12ae8a5e4E*
+  .text*._RNvNt*5alloc5boxed14box_new_uninit*
   .text*._ZN13cuechart_data6semver10Constraint7matches17h*
   .text*._ZN13cuechart_data6semver7Version7compare17h*
   .text*2110f821088fd4a3E*
+  .text*._ZN17cuechart_template7strconv9parse_int17h*
   .text*b29210851e17467bE*)
+*.cuechart_helm.*(.text*._ZN6memchr6memmem8searcher8Searcher3new17h*
+  .text*587164426fcb3280E*)
+*(.text*._ZN4sha26sha25611compress25617h*)
+*.cuechart_template.*(.text*8944d4abdfcedd71E*)
+*.data_encoding.*(.text*ad8beaa4ed26ae13E*)
+*.sha2.*(.text*._ZN4sha26sha25611shani_cpuid8init_get10init_inner17h*)
+*(.text*._ZN17cuechart_template4dict4Dict3get17h*)
+*.cuechart_template.*(.text*._ZN17cuechart_template4dict4Dict3get28_$u7b$$u7b$closure$u7d$$u7d$17h*)
+*(.text*._ZN13cuechart_helm8rendered8Manifest9documents17h*
+  .text*16304f47e72a2dd5E*)
+*.cuechart_helm.*(.text*b5eee82a0da3b867E*)
+*(.text*0beef08604b9ff9aE*
+  .text*._ZN13cuechart_data6source9SourceMap4read17h*)
+*.cuechart_schema.*(.text*._ZN15cuechart_schema5rules8workload11at_most_all17h*)
 *.cuechart_template.*(.text*1a7bccbd391f2359E*)
-*(.text*._ZN17cuechart_template4dict6search17h*
+*(.text*.readlink*
+  .text*._ZN17cuechart_template4dict6search17h*
   .text*._ZN17cuechart_template6engine6Engine3run17h*
   .text*._ZN17cuechart_template6engine6Engine9run_named17h*
   .text*._ZN17cuechart_template6engine9Templates3get17h*
   .text*._ZN17cuechart_template6syntax6parser13parse_checked17h*
   .text*._ZN17cuechart_template7execute51_$LT$impl$u20$cuechart_template..engine..Engine$GT$6member17h*
   .text*00c70d78ac1ccb1aE*
-  .text*0beef08604b9ff9aE*
   .text*11a07e9d24991183E*
   .text*1c5d4e60423d84aaE*
   .text*b78dfb8acf2b8089E*
@@ -737,14 +736,21 @@ SECTIONS { .text.usual : {
   .text*d98ca9eb0bd65d15E*)
 *.cuechart_helm.*(.text*._ZN13cuechart_helm8rendered10check_head17h*
   .text*._ZN13cuechart_helm8rendered10check_head28_$u7b$$u7b$closure$u7d$$u7d$17h*
-  .text*dbc0eb4fec8e3811E*)
-*(.text*._ZN13cuechart_data6source9SourceMap4read17h*)
-*.cuechart.*(.text*88ba02360c4893fcE*
-  .text*fdc2aaa950845e4eE*)
-*.cuechart_schema.*(.text*._ZN15cuechart_schema5rules8workload11at_most_all17h*)
-*(.text*._RNvMsl_Nt*3std2fsNtB5_11OpenOptions5__open*
+  .text*dd230a96f316bddaE*)
+*(.text*._RNvMsn_Nt*5alloc4syncINtB5_3ArcNtNtNtNt*3std3sys2fs4unix12InnerReadDirE9drop_slowBO_*
+  .text*._RNvNtNt*3std3sys2fs8read_dir*
+  .text*._RNvXsc_NtNtNt*3std3sys2fs4unixNtB5_9DirStreamNtNtNt*4core3ops4drop4Drop4drop*
+  .text*.closedir*
+  .text*.dirfd*
+  .text*.opendir*)
+*.cuechart.*(.text*54634875d4345184E*
+  .text*f944e3022153c4bcE*)
+*(.text*._ZN17cuechart_template4dict4Dict7entries17h*
+  .text*._RNvMsl_Nt*3std2fsNtB5_11OpenOptions5__open*
   .text*._RNvNtNt*3std3sys2fs12canonicalize*
   .text*._ZN100_$LT$cuechart_template..value..Value$u20$as$u20$core..convert..From$LT$alloc..string..String$GT$$GT$4from17h*
+  .text*._ZN10rayon_core5latch10CountLatch4wait17h*
+  .text*._ZN10rayon_core5scope5Scope3new17h*
   .text*._ZN13cuechart_data4yaml4read5parse17h*
   .text*._ZN13cuechart_helm4glob4Glob7matches17h*
   .text*._ZN13cuechart_helm4tree4Tree4walk17h*
@@ -763,14 +769,14 @@ SECTIONS { .text.usual : {
   .text*._ZN16cuechart_convert3vet12check_values17h*
   .text*._ZN17cuechart_template5value5Value4dict17h*
   .text*._ZN17cuechart_template6engine9Templates3add17h*
+  .text*._ZN7walkdir4walk8DirEntry9into_path17h*
   .text*._ZN8cuechart6source6Source4load17h*
   .text*.fcntl*
-  .text*.readlink*
-  .text*05387606e87bc017E*
-  .text*6a6cba4c2de414cfE*
-  .text*804571e4c68db25bE*
-  .text*b42f7e6952526b8dE*
-  .text*b8936e9e225bad43E*)
+  .text*124ff3458a9df2f2E*
+  .text*5a5b1edde192335aE*
+  .text*6b327a1112538edeE*
+  .text*a2e8c1fe993d7688E*
+  .text*b42f7e6952526b8dE*)
 *.cuechart_convert.*(.text*._ZN16cuechart_convert3vet16follows_defaults17h*)
 *.cuechart_helm.*(.text*._RNvXs0_NtNt*4core3str7patternNtB5_12CharSearcherNtB5_15ReverseSearcher15next_match_back*
   .text*._ZN13cuechart_helm4glob6pieces17h*
@@ -788,35 +794,39 @@ SECTIONS { .text.usual : {
   .text*._ZN13cuechart_helm8coalesce43_$LT$impl$u20$cuechart_helm..tree..Tree$GT$4fill17h*
   .text*._ZN13cuechart_helm8coalesce43_$LT$impl$u20$cuechart_helm..tree..Tree$GT$9coalesced17h*
   .text*._ZN13cuechart_helm9functions16without_no_value17h*
-  .text*._ZN4core3ptr111drop_in_place$LT$walkdir..walk..FilterEntry$LT$cuechart_helm..folder..read..$u7b$$u7b$closure$u7d$$u7d$$GT$$GT$17h*
+  .text*._ZN4core3ptr111drop_in_place$LT$walkdir..walk..FilterEntry$LT$cuechart_helm..folder..list..$u7b$$u7b$closure$u7d$$u7d$$GT$$GT$17h*
   .text*._ZN4core3ptr145drop_in_place$LT$alloc..collections..btree..map..IntoIter$LT$alloc..string..String$C$alloc..vec..Vec$LT$cuechart_helm..chart..RawFile$GT$$GT$$GT$17h*
   .text*._ZN4core3ptr148drop_in_place$LT$std..collections..hash..map..HashMap$LT$ecow..string..EcoString$C$cuechart_template..dict..Dict$C$rustc_hash..FxBuildHasher$GT$$GT$17h*
   .text*._ZN4core3ptr149drop_in_place$LT$core..ops..control_flow..ControlFlow$LT$$LP$alloc..string..String$C$alloc..vec..Vec$LT$cuechart_helm..chart..RawFile$GT$$RP$$GT$$GT$17h*
   .text*._ZN4core3ptr153drop_in_place$LT$core..iter..adapters..flatten..Flatten$LT$alloc..vec..into_iter..IntoIter$LT$alloc..vec..Vec$LT$$LP$usize$C$$LP$$RP$$RP$$GT$$GT$$GT$$GT$17h*
+  .text*._ZN4core3ptr266drop_in_place$LT$core..iter..adapters..flatten..Flatten$LT$alloc..vec..into_iter..IntoIter$LT$alloc..vec..Vec$LT$$LP$usize$C$core..option..Option$LT$core..result..Result$LT$alloc..vec..Vec$LT$u8$GT$$C$cuechart_data..diagnostic..Diagnostic$GT$$GT$$RP$$GT$$GT$$GT$$GT$17h*
+  .text*._ZN4core3ptr311drop_in_place$LT$core..iter..adapters..zip..Zip$LT$alloc..vec..into_iter..IntoIter$LT$$LP$alloc..string..String$C$std..path..PathBuf$RP$$GT$$C$alloc..vec..into_iter..IntoIter$LT$core..option..Option$LT$core..result..Result$LT$alloc..vec..Vec$LT$u8$GT$$C$cuechart_data..diagnostic..Diagnostic$GT$$GT$$GT$$GT$$GT$17h*
   .text*._ZN4core3ptr71drop_in_place$LT$alloc..vec..Vec$LT$cuechart_helm..folder..Rule$GT$$GT$17h*
-  .text*04d8b20e811f6485E*
-  .text*07bde47a559069e8E*
-  .text*07be77e119d02c65E*
-  .text*0a3c5a7181d3eb93E*
-  .text*0b741aaab0a0b2a5E*
-  .text*0d99e98f10a93d08E*
-  .text*0efd4d9dc36dfa11E*
-  .text*11cbd6cdc1719f8eE*
-  .text*32fbd436f3e04c17E*
-  .text*34be7d184659d9dbE*
-  .text*3540075ff7517f98E*
-  .text*472742b5e06c05d1E*
-  .text*48cca337dd1d6312E*
-  .text*54f3200a2d2e0abfE*
-  .text*56d28c53564d738dE*
-  .text*62a1f61cb90cb88eE*
-  .text*8286dc6210c5b300E*
-  .text*b549555d0c29a6c4E*
-  .text*bc50294b7baa7fabE*
-  .text*da255a70ea299ba8E*
-  .text*edcd7bbae5f789b5E*
-  .text*fee87cdafa57c892E*)
-*.std.*(.text*._RNvNtNtNt*3std3sys2fs4unix12canonicalize*)
+  .text*0215be06cf950e37E*
+  .text*0aa658d364c7f2c6E*
+  .text*0aae05b2835b4b97E*
+  .text*0ba9fc03cd2ecb45E*
+  .text*122ec900fa5bdd26E*
+  .text*22d3e1048fd8e8d9E*
+  .text*3c983ffec2a7ebbbE*
+  .text*5017604a4ef97c11E*
+  .text*5574c1519c3217daE*
+  .text*590195de63d4b16cE*
+  .text*5ae41f04c4a5bc83E*
+  .text*68473d5dc1a6d826E*
+  .text*686512fa4dbcddc9E*
+  .text*6ddf150e6b1e862fE*
+  .text*6f95c5587cf559ceE*
+  .text*7c823ecf42495765E*
+  .text*83a775f95d8dc7bcE*
+  .text*937e6dc988760e4cE*
+  .text*9a3ca55ccbb9846cE*
+  .text*9fceb86e4fc6eaa4E*
+  .text*aba7ae262beb1f1dE*
+  .text*c318b00a26f9f5edE*
+  .text*d383dbf95a88ef3fE*
+  .text*d4d2f5684830883eE*
+  .text*f22571d1db2fedf0E*)
 *.walkdir.*(.text*._ZN7walkdir6cursor3dir16ReadDir$LT$B$GT$4next17h*
   .text*57bf1d1e4a62e233E*)
 *(.text*._RNvNtNt*4core3num7flt2dec17digits_to_dec_str*
@@ -835,10 +845,7 @@ SECTIONS { .text.usual : {
   .text*c54b309476e3a9a5E*
   .text*eab5eefe1333e7b3E*)
 *(.text*._RNvMsC_Nt*3std2fsNtB5_8DirEntry9file_type*
-  .text*._RNvMsn_Nt*5alloc4syncINtB5_3ArcNtNtNtNt*3std3sys2fs4unix12InnerReadDirE9drop_slowBO_*
-  .text*._RNvNtNt*3std3sys2fs8read_dir*
   .text*._RNvXsb_NtNtNt*3std3sys2fs4unixNtB5_7ReadDirNtNtNtNt*4core4iter6traits8iterator8Iterator4next*
-  .text*._RNvXsc_NtNtNt*3std3sys2fs4unixNtB5_9DirStreamNtNtNt*4core3ops4drop4Drop4drop*
   .text*._ZN12cuechart_cue4eval5unify54_$LT$impl$u20$cuechart_cue..eval..session..Session$GT$8value_of17h*
   .text*._ZN12cuechart_cue4eval6vertex6Vertex9conjuncts17h*
   .text*._ZN12cuechart_cue4eval7session5Arena3new17h*
@@ -869,7 +876,6 @@ SECTIONS { .text.usual : {
   .text*._ZN77_$LT$cuechart_cue..files..DiskFiles$u20$as$u20$cuechart_cue..files..Files$GT$4name17h*
   .text*._ZN77_$LT$cuechart_cue..files..DiskFiles$u20$as$u20$cuechart_cue..files..Files$GT$4read17h*
   .text*._ZN79_$LT$cuechart_cue..files..MemoryFiles$u20$as$u20$cuechart_cue..files..Files$GT$4list17h*
-  .text*._ZN79_$LT$cuechart_cue..files..MemoryFiles$u20$as$u20$cuechart_cue..files..Files$GT$4read17h*
   .text*._ZN7bumpalo13Bump$LT$_$GT$17alloc_layout_slow17h*
   .text*._ZN80_$LT$cuechart_cue..files..LayeredFiles$u20$as$u20$cuechart_cue..files..Files$GT$4list17h*
   .text*._ZN80_$LT$cuechart_cue..files..LayeredFiles$u20$as$u20$cuechart_cue..files..Files$GT$4name17h*
@@ -883,9 +889,6 @@ SECTIONS { .text.usual : {
   .text*._ZN85_$LT$cuechart_package..files..WithLibraries$u20$as$u20$cuechart_cue..files..Files$GT$4read17h*
   .text*._ZN8cuechart12distribution7modules11declaration17h*
   .text*._ZN8cuechart12distribution7modules8complete17h*
-  .text*.closedir*
-  .text*.dirfd*
-  .text*.opendir*
   .text*.rust_psm_stack_pointer*
   .text*0915b8a8914f08e7E*
   .text*0f2a13f5bdd2f306E*
@@ -902,6 +905,7 @@ SECTIONS { .text.usual : {
   .text*619e6d5b11658978E*
   .text*643a1c84f078d821E*
   .text*6e7197f3995d6c1dE*
+  .text*7073ee6fbd651602E*
   .text*7487224e0212057aE*
   .text*7aad445f5b8ba78cE*
   .text*879973c1626e6523E*
@@ -911,14 +915,13 @@ SECTIONS { .text.usual : {
   .text*b71f6185914c709bE*
   .text*b84ccdcf47030fa3E*
   .text*c2c5d031dfe04a89E*
-  .text*e993abc1096ac86dE*
   .text*f18d2954c114abeaE*
   .text*f23fcf85fdba2a58E*
   .text*f979af9fc55bed8bE*)
 *.crossbeam_utils.*(.text*45acfa5e42bfd9acE*
   .text*6e99634bbeb52fb2E*)
-*.cuechart.*(.text*840056ac88c91a15E*
-  .text*d2373db426d57e63E*)
+*.cuechart.*(.text*5d849cc0efc690d8E*
+  .text*e164ae4beec3fc5dE*)
 *.cuechart_cue.*(.text*._RNvXs_NtNt*4core3str7patternNtB4_12CharSearcherNtB4_8Searcher10next_match*
   .text*._ZN113_$LT$core..iter..adapters..map_while..MapWhile$LT$I$C$P$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4next17h*
   .text*._ZN12cuechart_cue4eval11disjunction54_$LT$impl$u20$cuechart_cue..eval..session..Session$GT$5cross17h*
@@ -1060,7 +1063,6 @@ SECTIONS { .text.usual : {
   .text*5e2f1a6a3245c6ddE*
   .text*601b627e925a3a42E*
   .text*6135a7948c2164a3E*
-  .text*6df1e6a5eced05caE*
   .text*76ed9b574a612211E*
   .text*76fe32aafea35e2aE*
   .text*7e17eac14055a6aeE*
@@ -1098,57 +1100,28 @@ SECTIONS { .text.usual : {
   .text*._ZN16cuechart_package7package7Package3new17h*
   .text*._ZN16cuechart_package7package7Package8required17h*
   .text*._ZN4core3ptr55drop_in_place$LT$cuechart_package..natives..Natives$GT$17h*
-  .text*0521a281e4f652bdE*
-  .text*1b4f63b0cc4390f4E*
-  .text*1d3183255fd14067E*
-  .text*2abf1ad6a8d9d917E*
-  .text*323900d13c247471E*
-  .text*3b4cddc4ba162320E*
-  .text*5c94892b6ba14e20E*
-  .text*62542661543c18f9E*
-  .text*735ba2485d766baaE*
-  .text*8c15794a7c17e667E*
-  .text*9b3c18c35ddd5796E*
-  .text*9bd77ada8057ed58E*
-  .text*aadaa4161a066f78E*
-  .text*ae3163d8b76dc0b8E*
-  .text*bc97dc2992fc524aE*
-  .text*c6ee812c0a8eefa1E*
-  .text*dca9dd4f7f001188E*
-  .text*e6aeb4114c6d108aE*
-  .text*f30175f4f3166e2bE*)
-*(.text*._ZN4sha26sha25611compress25617h*)
-*.cuechart_template.*(.text*8944d4abdfcedd71E*)
-*.data_encoding.*(.text*ad8beaa4ed26ae13E*)
-*.sha2.*(.text*._ZN4sha26sha25611shani_cpuid8init_get10init_inner17h*)
-*(.text*._ZN12regex_syntax3ast5parse6Parser5parse17h*
-  .text*._ZN12regex_syntax3ast6Concat8into_ast17h*
-  .text*._ZN12regex_syntax3hir10Properties5class17h*
-  .text*._ZN12regex_syntax3hir12ClassUnicode6negate17h*
-  .text*._ZN12regex_syntax3hir12ClassUnicode7literal17h*
-  .text*._ZN12regex_syntax3hir9translate10Translator9translate17h*
-  .text*._ZN64_$LT$regex_syntax..ast..Ast$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
-  .text*._ZN64_$LT$regex_syntax..hir..Hir$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
-  .text*._ZN97_$LT$regex_syntax..hir..translate..TranslatorI$u20$as$u20$regex_syntax..ast..visitor..Visitor$GT$10visit_post17h*
-  .text*._ZN97_$LT$regex_syntax..hir..translate..TranslatorI$u20$as$u20$regex_syntax..ast..visitor..Visitor$GT$6finish17h*
-  .text*._ZN97_$LT$regex_syntax..hir..translate..TranslatorI$u20$as$u20$regex_syntax..ast..visitor..Visitor$GT$9visit_pre17h*
-  .text*0e4aef6904a2a3ebE*
-  .text*2d1bf425fe876c35E*
-  .text*84664605331977f1E*)
-*.regex_syntax.*(.text*._ZN12regex_syntax3ast5parse16ParserI$LT$P$GT$10bump_space17h*
-  .text*._ZN12regex_syntax3ast5parse16ParserI$LT$P$GT$13pop_group_end17h*
-  .text*._ZN12regex_syntax3ast5parse16ParserI$LT$P$GT$19parse_with_comments17h*
-  .text*._ZN12regex_syntax3ast5parse16ParserI$LT$P$GT$4bump17h*
-  .text*._ZN12regex_syntax3ast5parse16ParserI$LT$P$GT$4char17h*
-  .text*._ZN12regex_syntax3ast5parse20NestLimiter$LT$P$GT$15increment_depth17h*
-  .text*._ZN12regex_syntax3ast5parse20NestLimiter$LT$P$GT$5check17h*
-  .text*4804f4ae7e63582aE*
-  .text*76da7100e23ceb96E*
-  .text*815e2427eb47970dE*)
-*(.text*._ZN17cuechart_template4dict4Dict7entries17h*
-  .text*._ZN17cuechart_template6format6printf17h*)
-*.cuechart_helm.*(.text*6ac869978f3474b1E*
-  .text*f732e9cd7d819195E*)
+  .text*0756c238e4cb1201E*
+  .text*0c8037f0107501c5E*
+  .text*139350b4760f5b27E*
+  .text*1ca0b3a463c54f3fE*
+  .text*24307d7bc685e1caE*
+  .text*29c485afd46e523eE*
+  .text*2caed49177f17c17E*
+  .text*40ebf7c4551c57c6E*
+  .text*462b6debfaf14edeE*
+  .text*58d2eb94534b469fE*
+  .text*5fc7da30ecf2cc2aE*
+  .text*7b0a5f94188faf83E*
+  .text*94a04b1b7fd2e6faE*
+  .text*99bd7eef8fedfdd4E*
+  .text*b02302e44eabe6b7E*
+  .text*b425f56ab129d12eE*
+  .text*c279ba7fa99fba64E*
+  .text*d2a18c3177552197E*
+  .text*f642fee59286413aE*)
+*(.text*._ZN17cuechart_template6format6printf17h*)
+*.cuechart_helm.*(.text*39d597c1fc2ce28bE*
+  .text*52d9a33e4f508bbfE*)
 *.cuechart_template.*(.text*._ZN17cuechart_template6format6Cursor5index17h*
   .text*._ZN17cuechart_template6format6Cursor6number17h*
   .text*._ZN70_$LT$cuechart_template..value..Value$u20$as$u20$core..clone..Clone$GT$5clone17h*
@@ -1166,8 +1139,8 @@ SECTIONS { .text.usual : {
 *.cuechart_package.*(.text*._ZN16cuechart_package4data10drop_nulls17h*
   .text*._ZN16cuechart_package6render12plain_values17h*
   .text*._ZN16cuechart_package6values14remove_deleted17h*
-  .text*6f802109212de4a8E*
-  .text*9eab2d05284c6298E*)
+  .text*8039a38ae85356e1E*
+  .text*a1f734ed57a294bdE*)
 *(.text*._ZN12cuechart_cue4eval7session7Session4expr17h*
   .text*._ZN63_$LT$$RF$str$u20$as$u20$cuechart_cue..stdlib..call..FromVal$GT$8from_val17h*
   .text*e56f27dd20918bc7E*)
@@ -1191,7 +1164,8 @@ SECTIONS { .text.usual : {
   .text*38e7f72ac661691cE*
   .text*b436a12fbd38417fE*
   .text*c89dcabdc1b69c65E*)
-*.cuechart_package.*(.text*d7e323482c8588dbE*)
+*.cuechart_package.*(.text*7bedeb2fa9f22073E*)
+*.cuechart_schema.*(.text*._ZN15cuechart_schema5rules10config_map17h*)
 *(.text*._ZN6memchr4arch6x86_646memchr9count_raw6detect17h*)
 *.cuechart_template.*(.text*._ZN17cuechart_template6format4Spec6string17h*
   .text*._ZN17cuechart_template9functions7strings6indent17h*
@@ -1202,82 +1176,64 @@ SECTIONS { .text.usual : {
 *(.text*._ZN76_$LT$alloc..string..String$u20$as$u20$cuechart_cue..stdlib..call..IntoOp$GT$7into_op17h*)
 *.cuechart_cue.*(.text*3843f0be81665f3bE*
   .text*._ZN12cuechart_cue4eval7structs54_$LT$impl$u20$cuechart_cue..eval..session..Session$GT$10add_member28_$u7b$$u7b$closure$u7d$$u7d$17h*
-  .text*._ZN12cuechart_cue6stdlib11predeclared6length17h*
-  .text*._ZN12cuechart_cue6stdlib4call4Call5typed17h*
   .text*ef0dff54010ef888E*)
 *.cuechart_package.*(.text*._ZN16cuechart_package5twins7overlay17h*)
-*.cuechart_schema.*(.text*._ZN15cuechart_schema5rules10config_map17h*)
-*(.text*._ZN12regex_syntax3hir10Properties10repetition17h*
-  .text*._ZN12regex_syntax3hir3Hir6concat17h*
-  .text*01d19f3de2803e89E*)
-*.regex_syntax.*(.text*._ZN12regex_syntax3ast5parse16ParserI$LT$P$GT$26parse_uncounted_repetition17h*
-  .text*._ZN12regex_syntax3hir3Hir10into_parts17h*
-  .text*._ZN12regex_syntax3hir3Hir7literal17h*
-  .text*._ZN12regex_syntax3hir9translate11TranslatorI9push_char17h*
-  .text*._ZN4core3ptr59drop_in_place$LT$regex_syntax..hir..translate..HirFrame$GT$17h*
-  .text*._ZN4core3ptr75drop_in_place$LT$alloc..vec..drain..Drain$LT$regex_syntax..hir..Hir$GT$$GT$17h*
-  .text*307bef1ce0c9d5beE*
-  .text*7d291b459e65f1c5E*)
-*.cuechart_template.*(.text*3d1880d4541da0e2E*)
 *(.text*._ZN17cuechart_template6format7to_text17h*
   .text*._RNvXs8_NtNt*4core3fmt5floatdNtB7_8LowerExp3fmt*
   .text*._ZN13cuechart_data2go12format_float17h*)
 *.core.*(.text*._RINvNtNt*4core3fmt5float36float_to_exponential_common_shortestdEB6_*)
 *.cuechart_data.*(.text*._ZN13cuechart_data2go10scientific17h*)
 *.cuechart_template.*(.text*7f377f3e1dbf21e2E*)
-*(.text*._ZN59_$LT$i64$u20$as$u20$cuechart_cue..stdlib..call..FromVal$GT$8from_val17h*)
-*.cuechart_cue.*(.text*e0a8ebdeebbc4ffeE*)
 *(.text*68a4c62990fddc12E*)
 *.cuechart_cue.*(.text*c50f283b40abeb0aE*
   .text*._ZN12cuechart_cue4eval4expr54_$LT$impl$u20$cuechart_cue..eval..session..Session$GT$4pick28_$u7b$$u7b$closure$u7d$$u7d$17h*)
 *(.text*._ZN13cuechart_helm6render6Runner4call17h*
   .text*._ZN17cuechart_template6engine6Engine4call17h*)
-*.cuechart_cue.*(.text*0d6244ac0ed0acd3E*)
-*(.text*02b28b98cde1c225E*
-  .text*._ZN17cuechart_template7strconv10quote_into17h*)
-*.cuechart_template.*(.text*5f24a428a861d088E*
-  .text*58a5fd8d6112a6e3E*
-  .text*cead7c49f233c764E*
+*.cuechart_cue.*(.text*._ZN12cuechart_cue6stdlib11predeclared6length17h*
+  .text*._ZN12cuechart_cue6stdlib4call4Call5typed17h*
+  .text*0d6244ac0ed0acd3E*)
+*.cuechart_template.*(.text*3d1880d4541da0e2E*
   .text*6a55959e533f4b9aE*)
 *.cuechart_cue.*(.text*._ZN12cuechart_cue6syntax7strings54_$LT$impl$u20$cuechart_cue..syntax..parser..Parser$GT$10line_break17h*)
-*(.text*23335f76fbddc8d0E*)
-*.cuechart_cue.*(.text*bb2b54417611bc43E*
-  .text*d721989c47bc6ee8E*)
+*(.text*23335f76fbddc8d0E*
+  .text*._ZN59_$LT$i64$u20$as$u20$cuechart_cue..stdlib..call..FromVal$GT$8from_val17h*)
+*.cuechart_cue.*(.text*e0a8ebdeebbc4ffeE*)
 *.cuechart_package.*(.text*._ZN16cuechart_package5twins9is_truthy17h*)
-*(.text*._RNvMs3_Nt*5alloc7raw_vecINtB5_6RawVechE8grow_oneB7_*
-  .text*3da90f96e378d05bE*)
+*.cuechart_schema.*(.text*._ZN15cuechart_schema5rules7binding17h*)
+*(.text*._ZN17cuechart_template7strconv10quote_into17h*)
+*.cuechart_template.*(.text*5f24a428a861d088E*)
+*(.text*3da90f96e378d05bE*)
 *.cuechart_template.*(.text*210befdd9880c877E*
   .text*7493287c487c8164E*
   .text*acbfe20cc9abc380E*)
 *.cuechart_cue.*(.text*._ZN12cuechart_cue4load7Program8way_back28_$u7b$$u7b$closure$u7d$$u7d$17h*)
-*.cuechart_schema.*(.text*._ZN15cuechart_schema5rules7binding17h*)
-*(.text*._ZN12regex_syntax3hir12ClassUnicode4push17h*
-  .text*._ZN69_$LT$regex_syntax..ast..ClassSet$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
-  .text*._ZN97_$LT$regex_syntax..hir..translate..TranslatorI$u20$as$u20$regex_syntax..ast..visitor..Visitor$GT$24visit_class_set_item_pre17h*
-  .text*._ZN97_$LT$regex_syntax..hir..translate..TranslatorI$u20$as$u20$regex_syntax..ast..visitor..Visitor$GT$25visit_class_set_item_post17h*
-  .text*0ca69badbe9012a3E*
-  .text*4e474902f54f68b5E*)
-*.regex_syntax.*(.text*._ZN12regex_syntax3ast5parse16ParserI$LT$P$GT$12pop_class_op17h*
-  .text*._ZN12regex_syntax3ast5parse16ParserI$LT$P$GT$15parse_set_class17h*
-  .text*._ZN12regex_syntax3ast5parse16ParserI$LT$P$GT$15push_class_open17h*
-  .text*._ZN12regex_syntax3ast5parse16ParserI$LT$P$GT$20parse_set_class_item17h*
-  .text*._ZN12regex_syntax3ast5parse16ParserI$LT$P$GT$20parse_set_class_open17h*
-  .text*._ZN12regex_syntax3ast5parse16ParserI$LT$P$GT$21parse_set_class_range17h*
-  .text*._ZN12regex_syntax3ast5parse16ParserI$LT$P$GT$9pop_class17h*
-  .text*._ZN4core3ptr53drop_in_place$LT$regex_syntax..ast..ClassSetUnion$GT$17h*
-  .text*14452c94672d59c6E*
-  .text*e08ab27fd5f6e22eE*)
-*.cuechart_cue.*(.text*._ZN12cuechart_cue10with_stack17h*
+*.cuechart_template.*(.text*58a5fd8d6112a6e3E*
+  .text*cead7c49f233c764E*)
+*.cuechart_cue.*(.text*bb2b54417611bc43E*
+  .text*d721989c47bc6ee8E*
+  .text*._ZN12cuechart_cue10with_stack17h*
   .text*._ZN12cuechart_cue4eval11equivalence54_$LT$impl$u20$cuechart_cue..eval..session..Session$GT$17equivalent_bodies17h*)
-*.regex_syntax.*(.text*._ZN12regex_syntax3ast5parse16ParserI$LT$P$GT$10peek_space17h*
-  .text*._ZN12regex_syntax3ast5parse16ParserI$LT$P$GT$4peek17h*
-  .text*._ZN12regex_syntax3ast5parse9Primitive18into_class_literal17h*)
 *.cuechart_template.*(.text*._ZN4core3ptr75drop_in_place$LT$alloc..vec..Vec$LT$cuechart_template..syntax..Name$GT$$GT$17h*)
-*.cuechart_helm.*(.text*1818e1905006a581E*)
-*.regex_syntax.*(.text*a26e19d21fb6b9b0E*)
+*.cuechart_helm.*(.text*15999fc891925510E*)
+*.cuechart_template.*(.text*._ZN17cuechart_template9functions4math6to_int17h*
+  .text*253327712522819aE*)
+*.cuechart_helm.*(.text*2ec9f462f7301827E*)
+*(.text*._ZN15crossbeam_epoch8internal5Local8finalize17h*)
+*.rayon_core.*(.text*dc6939994c033b9fE*)
 *.cuechart_cue.*(.text*._ZN12cuechart_cue4eval7structs54_$LT$impl$u20$cuechart_cue..eval..session..Session$GT$11expand_list28_$u7b$$u7b$closure$u7d$$u7d$17h*)
-*.cuechart_template.*(.text*._ZN17cuechart_template6syntax6parser6Parser13template_call17h*)
-*(.text*._ZN12regex_syntax4utf813Utf8Sequences3new17h*
+*(.text*._ZN82_$LT$cuechart_data..value..Value$u20$as$u20$core..convert..From$LT$$RF$str$GT$$GT$4from17h*)
+*.cuechart_data.*(.text*._ZN13cuechart_data4yaml6common6Cursor9next_line17h*
+  .text*._ZN13cuechart_data4yaml6common7scalars53_$LT$impl$u20$cuechart_data..yaml..common..Cursor$GT$15add_line_breaks17h*)
+*(.text*a010c6051e7d21e7E*)
+*.cuechart_cue.*(.text*f63231dab99f12b0E*)
+*(.text*._RNvMs3_Nt*5alloc7raw_vecINtB5_6RawVechE8grow_oneB7_*
+  .text*._ZN12regex_syntax3ast5parse6Parser5parse17h*
+  .text*._ZN12regex_syntax3ast6Concat8into_ast17h*
+  .text*._ZN12regex_syntax3hir10Properties5class17h*
+  .text*._ZN12regex_syntax3hir12ClassUnicode6negate17h*
+  .text*._ZN12regex_syntax3hir12ClassUnicode7literal17h*
+  .text*._ZN12regex_syntax3hir9translate10Translator9translate17h*
+  .text*._ZN12regex_syntax4utf813Utf8Sequences3new17h*
   .text*._ZN14regex_automata3nfa8thompson7builder7Builder17add_capture_start17h*
   .text*._ZN14regex_automata3nfa8thompson7builder7Builder5build17h*
   .text*._ZN14regex_automata3nfa8thompson7builder7Builder5clear17h*
@@ -1291,16 +1247,25 @@ SECTIONS { .text.usual : {
   .text*._ZN14regex_automata6hybrid3dfa5Cache3new17h*
   .text*._ZN14regex_automata6hybrid3dfa7Builder14build_from_nfa17h*
   .text*._ZN14regex_automata6hybrid3dfa7Builder9configure17h*
+  .text*._ZN64_$LT$regex_syntax..ast..Ast$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
+  .text*._ZN64_$LT$regex_syntax..hir..Hir$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
   .text*._ZN92_$LT$regex_syntax..utf8..Utf8Sequences$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4next17h*
+  .text*._ZN97_$LT$regex_syntax..hir..translate..TranslatorI$u20$as$u20$regex_syntax..ast..visitor..Visitor$GT$10visit_post17h*
+  .text*._ZN97_$LT$regex_syntax..hir..translate..TranslatorI$u20$as$u20$regex_syntax..ast..visitor..Visitor$GT$6finish17h*
+  .text*._ZN97_$LT$regex_syntax..hir..translate..TranslatorI$u20$as$u20$regex_syntax..ast..visitor..Visitor$GT$9visit_pre17h*
   .text*025b11158c04b72eE*
   .text*0a5398291f2775c1E*
+  .text*0e4aef6904a2a3ebE*
   .text*19b6e55fe15e6563E*
   .text*25758616b0b112a5E*
   .text*265d335d3764add1E*
   .text*2b29b27006708ffaE*
+  .text*2d1bf425fe876c35E*
   .text*3417640dd49dc925E*
   .text*3724d36403d28cb6E*
+  .text*42e0209af6be74f0E*
   .text*518ea1b57d6f9fe9E*
+  .text*84664605331977f1E*
   .text*a719a64fa2f7a030E*)
 *.regex_automata.*(.text*._ZN14regex_automata3nfa8thompson10range_trie9RangeTrie5clear17h*
   .text*._ZN14regex_automata3nfa8thompson3nfa5Inner3add17h*
@@ -1330,18 +1295,31 @@ SECTIONS { .text.usual : {
   .text*a79d7e7e802dcafcE*
   .text*ac3508cb17a9861dE*
   .text*d87c1ab95c971448E*)
-*(.text*._ZN82_$LT$cuechart_data..value..Value$u20$as$u20$core..convert..From$LT$$RF$str$GT$$GT$4from17h*)
-*.cuechart_data.*(.text*._ZN13cuechart_data4yaml6common6Cursor9next_line17h*
-  .text*._ZN13cuechart_data4yaml6common7scalars53_$LT$impl$u20$cuechart_data..yaml..common..Cursor$GT$15add_line_breaks17h*)
-*(.text*a010c6051e7d21e7E*)
-*.cuechart_cue.*(.text*f63231dab99f12b0E*)
-*.cuechart_template.*(.text*._ZN17cuechart_template9functions4math6to_int17h*
-  .text*253327712522819aE*)
-*.cuechart_helm.*(.text*79d97963fb574712E*)
-*(.text*._RNvNtNtNt*3std3sys6random5linux19hashmap_random_keys*)
+*.regex_syntax.*(.text*._ZN12regex_syntax3ast5parse16ParserI$LT$P$GT$10bump_space17h*
+  .text*._ZN12regex_syntax3ast5parse16ParserI$LT$P$GT$13pop_group_end17h*
+  .text*._ZN12regex_syntax3ast5parse16ParserI$LT$P$GT$19parse_with_comments17h*
+  .text*._ZN12regex_syntax3ast5parse16ParserI$LT$P$GT$4bump17h*
+  .text*._ZN12regex_syntax3ast5parse16ParserI$LT$P$GT$4char17h*
+  .text*._ZN12regex_syntax3ast5parse20NestLimiter$LT$P$GT$5check17h*
+  .text*4804f4ae7e63582aE*
+  .text*76da7100e23ceb96E*
+  .text*815e2427eb47970dE*)
+*(.text*._ZN13cuechart_data4yaml5write6escape17h*)
+*.cuechart_template.*(.text*._ZN17cuechart_template6syntax6parser6Parser13template_call17h*)
 *.cuechart_package.*(.text*._ZN16cuechart_package5twins4text17h*)
 *(.text*._ZN96_$LT$cuechart_data..value..Value$u20$as$u20$core..convert..From$LT$alloc..string..String$GT$$GT$4from17h*)
 *.cuechart_template.*(.text*b4d015b1e9e14267E*)
+*(.text*._ZN12regex_syntax3hir10Properties10repetition17h*
+  .text*._ZN12regex_syntax3hir3Hir6concat17h*
+  .text*01d19f3de2803e89E*)
+*.regex_syntax.*(.text*._ZN12regex_syntax3ast5parse16ParserI$LT$P$GT$26parse_uncounted_repetition17h*
+  .text*._ZN12regex_syntax3hir3Hir10into_parts17h*
+  .text*._ZN12regex_syntax3hir3Hir7literal17h*
+  .text*._ZN12regex_syntax3hir9translate11TranslatorI9push_char17h*
+  .text*._ZN4core3ptr59drop_in_place$LT$regex_syntax..hir..translate..HirFrame$GT$17h*
+  .text*._ZN4core3ptr75drop_in_place$LT$alloc..vec..drain..Drain$LT$regex_syntax..hir..Hir$GT$$GT$17h*
+  .text*307bef1ce0c9d5beE*
+  .text*7d291b459e65f1c5E*)
 *(.text*3440f1e2d15e9131E*
   .text*346dd8ad081bf299E*
   .text*9f5740d05833188dE*)
@@ -1349,11 +1327,19 @@ SECTIONS { .text.usual : {
   .text*._ZN4core3ptr57drop_in_place$LT$regex_automata..meta..strategy..Core$GT$17h*
   .text*._ZN4core3ptr59drop_in_place$LT$regex_automata..meta..wrappers..Hybrid$GT$17h*
   .text*._ZN4core3ptr62drop_in_place$LT$regex_automata..nfa..thompson..nfa..Inner$GT$17h*)
-*(.text*._ZN13cuechart_data4yaml5write6escape17h*)
+*.cuechart_schema.*(.text*._ZN15cuechart_schema5rules11policy_rule17h*
+  .text*._RNvXs2_NtNt*4core3str7patterncNtB5_7Pattern15is_contained_in*
+  .text*30a2e7fe3a6196ccE*)
+*(.text*2ac76488b0402ed4E*)
+*.cuechart_helm.*(.text*4bc5db8f98046a61E*
+  .text*5a8d3baa93ebc8dcE*
+  .text*b2d4578538a4cca1E*)
 *.cuechart_cue.*(.text*236190b8bb708263E*
   .text*81bea94a25dfa942E*)
-*.cuechart_schema.*(.text*._ZN15cuechart_schema5rules11policy_rule17h*)
-*(.text*._ZN12regex_syntax3hir5Class7literal17h*
+*.cuechart_schema.*(.text*._ZN15cuechart_schema5rules3pod14field_selector17h*
+  .text*b63b4fc13f6ed3a8E*)
+*(.text*._ZN9getrandom8backends27linux_android_with_fallback4init17h*
+  .text*._ZN12regex_syntax3hir5Class7literal17h*
   .text*._ZN12regex_syntax3hir7literal3Seq22optimize_by_preference17h*
   .text*._ZN12regex_syntax3hir7literal9Extractor7extract17h*
   .text*._ZN13cuechart_data5regex16steps_to_compile17h*
@@ -1377,14 +1363,29 @@ SECTIONS { .text.usual : {
   .text*8114cb7d13fbcef8E*
   .text*91781ea27b37b8f0E*
   .text*e31d4bea72cfb2d2E*)
+*.cuechart_cue.*(.text*59769a860b4b6a09E*)
 *(.text*._ZN12regex_syntax11escape_into17h*
-  .text*._ZN13cuechart_data5regex11replace_all17h*
-  .text*._ZN14regex_automata4meta5regex5Regex15create_captures17h*)
+  .text*._ZN12regex_syntax3hir12ClassUnicode4push17h*
+  .text*._ZN69_$LT$regex_syntax..ast..ClassSet$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
+  .text*._ZN97_$LT$regex_syntax..hir..translate..TranslatorI$u20$as$u20$regex_syntax..ast..visitor..Visitor$GT$24visit_class_set_item_pre17h*
+  .text*._ZN97_$LT$regex_syntax..hir..translate..TranslatorI$u20$as$u20$regex_syntax..ast..visitor..Visitor$GT$25visit_class_set_item_post17h*
+  .text*0ca69badbe9012a3E*
+  .text*4e474902f54f68b5E*)
+*.regex_syntax.*(.text*._ZN12regex_syntax3ast5parse16ParserI$LT$P$GT$12pop_class_op17h*
+  .text*._ZN12regex_syntax3ast5parse16ParserI$LT$P$GT$15parse_set_class17h*
+  .text*._ZN12regex_syntax3ast5parse16ParserI$LT$P$GT$15push_class_open17h*
+  .text*._ZN12regex_syntax3ast5parse16ParserI$LT$P$GT$20parse_set_class_item17h*
+  .text*._ZN12regex_syntax3ast5parse16ParserI$LT$P$GT$20parse_set_class_open17h*
+  .text*._ZN12regex_syntax3ast5parse16ParserI$LT$P$GT$21parse_set_class_range17h*
+  .text*._ZN12regex_syntax3ast5parse16ParserI$LT$P$GT$9pop_class17h*
+  .text*._ZN4core3ptr53drop_in_place$LT$regex_syntax..ast..ClassSetUnion$GT$17h*
+  .text*14452c94672d59c6E*
+  .text*e08ab27fd5f6e22eE*)
+*(.text*._ZN13cuechart_data5regex11replace_all17h*)
 *.cuechart_data.*(.text*._ZN103_$LT$regex_automata..meta..regex..CapturesMatches$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4next28_$u7b$$u7b$closure$u7d$$u7d$17h*
   .text*._ZN4core3ptr57drop_in_place$LT$regex..regex..string..CaptureMatches$GT$17h*
   .text*940da6c6e3371486E*)
 *.regex_automata.*(.text*._ZN108_$LT$regex_automata..meta..strategy..ReverseAnchored$u20$as$u20$regex_automata..meta..strategy..Strategy$GT$10group_info17h*)
-*.cuechart_cue.*(.text*59769a860b4b6a09E*)
 *.regex_syntax.*(.text*._ZN12regex_syntax3ast5parse16ParserI$LT$P$GT$12parse_escape17h*)
 *(.text*._ZN14regex_automata4util8alphabet4Unit3eoi17h*
   .text*._ZN14regex_automata6hybrid3dfa4Lazy16cache_next_state17h*
@@ -1393,787 +1394,331 @@ SECTIONS { .text.usual : {
 *.regex_automata.*(.text*._ZN14regex_automata4util11determinize14add_nfa_states17h*
   .text*._ZN14regex_automata4util11determinize15epsilon_closure17h*
   .text*4a8d14f67f05f817E*)
+*.regex_syntax.*(.text*._ZN12regex_syntax3ast5parse16ParserI$LT$P$GT$10peek_space17h*
+  .text*._ZN12regex_syntax3ast5parse16ParserI$LT$P$GT$4peek17h*
+  .text*._ZN12regex_syntax3ast5parse9Primitive18into_class_literal17h*)
 *.cuechart_schema.*(.text*._ZN15cuechart_schema8quantity5split17h*
-  .text*._ZN15cuechart_schema8quantity8Quantity5parse17h*
-  .text*._RNvXs2_NtNt*4core3str7patterncNtB5_7Pattern15is_contained_in*
-  .text*30a2e7fe3a6196ccE*)
-*(.text*39072ef771716dccE*)
-*.cuechart_helm.*(.text*31c86db4d8c03c52E*
-  .text*91bea6a944d14b90E*
-  .text*b1860980effee43eE*)
+  .text*._ZN15cuechart_schema8quantity8Quantity5parse17h*)
+*.rayon_core.*(.text*._ZN10rayon_core5sleep5Sleep20wake_specific_thread17h*)
 *(.text*._RNvNtNt*4core3str5count14do_count_chars*)
-*.cuechart_schema.*(.text*._ZN15cuechart_schema5rules3pod14field_selector17h*
-  .text*b63b4fc13f6ed3a8E*)
-*(.text*._ZN9getrandom8backends27linux_android_with_fallback4init17h*
-  .text*._ZN12regex_syntax3hir7literal3Seq14cross_preamble17h*)
+*.regex_syntax.*(.text*a26e19d21fb6b9b0E*)
+*(.text*._ZN124_$LT$cuechart_data..value..Value$u20$as$u20$core..convert..From$LT$alloc..vec..Vec$LT$cuechart_data..value..Node$GT$$GT$$GT$4from17h*)
+*.cuechart_schema.*(.text*._ZN15cuechart_schema5rules6secret17h*)
+*.cuechart_template.*(.text*12bc6140c0f43268E*
+  .text*ab64c8bb4917cc75E*)
+*(.text*._ZN12regex_syntax3hir7literal3Seq14cross_preamble17h*)
 *.regex_syntax.*(.text*._ZN12regex_syntax3hir7literal9Extractor5cross17h*
   .text*dee207651098852dE*)
-*(.text*._ZN124_$LT$cuechart_data..value..Value$u20$as$u20$core..convert..From$LT$alloc..vec..Vec$LT$cuechart_data..value..Node$GT$$GT$$GT$4from17h*)
 *.cuechart_template.*(.text*._ZN17cuechart_template9functions7builtin5equal17h*
-  .text*12bc6140c0f43268E*
-  .text*ab64c8bb4917cc75E*)
+  .text*._ZN17cuechart_template9functions8encoding7to_json17h*
+  .text*42c817a2fbba0a75E*)
 *(.text*._ZN16cuechart_package4data17normalise_numbers17h*)
-*.cuechart_package.*(.text*913620239720bc56E*)
-*.cuechart_schema.*(.text*._ZN15cuechart_schema5rules8workload14rolling_update28_$u7b$$u7b$closure$u7d$$u7d$17h*)
-*(.text*05efa1aede6ed5cbE*)
-*.aho_corasick.*(.text*34cf3367ce519cb6E*)
+*.cuechart_package.*(.text*fecdebb8c052e89dE*)
 *.cuechart_template.*(.text*._ZN17cuechart_template9functions7builtin5order17h*
   .text*a9df5b61ad4cdab5E*)
-*.rayon_core.*(.text*._ZN10rayon_core5sleep5Sleep20wake_specific_thread17h*)
-*(.text*._RNvNtNt*4core5slice6memchr14memchr_aligned*
-  .text*._ZN17cuechart_template6format5print17h*)
-*.cuechart_template.*(.text*._ZN17cuechart_template9functions8encoding7to_json17h*
-  .text*42c817a2fbba0a75E*)
-*.cuechart_schema.*(.text*._ZN15cuechart_schema5rules6secret17h*)
+*.cuechart_schema.*(.text*._ZN15cuechart_schema5rules8workload14rolling_update28_$u7b$$u7b$closure$u7d$$u7d$17h*)
+*(.text*._ZN17cuechart_template6format5print17h*)
+*.cuechart_data.*(.text*51de3296e73a515dE*)
+*(.text*c549ef090dba19a9E*)
+*.cuechart_helm.*(.text*f512e2edd208f8ebE*)
+*.cuechart_template.*(.text*1d9e97d433d3bb70E*)
 *(.text*cb794e0dea64c1d6E*)
 *.regex_syntax.*(.text*._ZN12regex_syntax3ast5parse16ParserI$LT$P$GT$10push_group17h*
   .text*._ZN12regex_syntax3ast5parse16ParserI$LT$P$GT$11parse_group17h*
   .text*._ZN12regex_syntax3ast5parse16ParserI$LT$P$GT$9pop_group17h*)
-*.cuechart_template.*(.text*1d9e97d433d3bb70E*)
-*.cuechart_helm.*(.text*cd4f7e723383a594E*)
+*.cuechart_helm.*(.text*018a968af98bc4d7E*)
+*.cuechart_package.*(.text*a7ea9a37dfd73261E*)
 *.regex_automata.*(.text*._ZN14regex_automata6hybrid5regex5Regex10try_search17h*
   .text*._ZN97_$LT$regex_automata..meta..strategy..Core$u20$as$u20$regex_automata..meta..strategy..Strategy$GT$12search_slots17h*)
-*(.text*._ZN12regex_syntax3hir10Properties7capture17h*
+*(.text*._ZN17cuechart_template5bytes7to_text17h*
+  .text*._ZN12regex_syntax3hir10Properties7capture17h*
   .text*._ZN14regex_automata3dfa7onepass7Builder14build_from_nfa17h*)
 *.regex_automata.*(.text*._ZN14regex_automata3dfa7onepass15InternalBuilder10stack_push17h*
   .text*._ZN14regex_automata3dfa7onepass15InternalBuilder15add_empty_state17h*
   .text*._ZN14regex_automata3dfa7onepass15InternalBuilder27add_dfa_state_for_nfa_state17h*)
-*(.text*._ZN82_$LT$serde_json..value..ser..Serializer$u20$as$u20$serde_core..ser..Serializer$GT$13serialize_map17h*
-  .text*708ccd2a2a66ed91E*)
-*.serde_json.*(.text*01a0b8bac74d7df7E*
-  .text*0de8dfa277a0335dE*
-  .text*1487af406f9e5307E*)
-*.cuechart_data.*(.text*51de3296e73a515dE*)
-*.cuechart_package.*(.text*ee130933fbf510b9E*)
-*(.text*._ZN17cuechart_template5bytes7to_text17h*)
+*(.text*._RNvMNtNtNtNt*3std3sys4sync5mutex5futexNtB2_5Mutex14lock_contended*)
 *.regex_syntax.*(.text*._ZN12regex_syntax3hir7literal9Extractor5union17h*)
-*.cuechart_cue.*(.text*._ZN12cuechart_cue4eval11equivalence54_$LT$impl$u20$cuechart_cue..eval..session..Session$GT$18covers_constraints17h*)
-*(.text*04ca4e799ef3d366E*
-  .text*1dd4742b93e52a26E*
-  .text*._RNvNt*5alloc4sync32arcinner_layout_for_value_layout*
-  .text*._ZN10fluent_uri3imp12Uri$LT$T$GT$9normalize17h*
-  .text*._ZN10fluent_uri3imp15UriRef$LT$T$GT$9normalize17h*
-  .text*._ZN10fluent_uri3imp6RmrRef13with_fragment17h*
-  .text*._ZN10fluent_uri3imp6RmrRef5query17h*
-  .text*._ZN10fluent_uri3imp6RmrRef6scheme17h*
-  .text*._ZN10fluent_uri3imp6RmrRef8fragment17h*
-  .text*._ZN10fluent_uri5parse5parse17h*
-  .text*._ZN10fluent_uri7pct_enc7estring16EString$LT$E$GT$10encode_str17h*
-  .text*._ZN10fluent_uri7resolve7resolve17h*
-  .text*._ZN10fluent_uri9normalize9normalize17h*
-  .text*._ZN10jsonschema10properties12PropertyName3new17h*
-  .text*._ZN10jsonschema4memo12keyword_edge17h*
-  .text*._ZN10jsonschema4memo9Recording13with_capacity17h*
-  .text*._ZN10jsonschema4memo9Recording7memoize17h*
-  .text*._ZN10jsonschema4memo9Recording8classify17h*
-  .text*._ZN10jsonschema4memo9Recording9reference17h*
-  .text*._ZN10jsonschema4node19SchemaNode$LT$F$GT$17keyword_validator17h*
-  .text*._ZN10jsonschema4node19SchemaNode$LT$F$GT$23accepted_instance_types17h*
-  .text*._ZN10jsonschema4node26PendingSchemaNode$LT$F$GT$3set17h*
-  .text*._ZN10jsonschema5paths8Location3new17h*
-  .text*._ZN10jsonschema7options30ValidationOptions$LT$R$C$F$GT$19get_keyword_factory17h*
-  .text*._ZN10jsonschema7options93ValidationOptions$LT$alloc..sync..Arc$LT$dyn$u20$referencing..retriever..Retrieve$GT$$C$F$GT$9draft_for17h*
-  .text*._ZN10jsonschema8compiler12compile_root17h*
-  .text*._ZN10jsonschema8compiler13find_compiled17h*
-  .text*._ZN10jsonschema8compiler15start_compiling17h*
-  .text*._ZN10jsonschema8compiler15validate_schema17h*
-  .text*._ZN10jsonschema8compiler16Context$LT$F$GT$10start_root17h*
-  .text*._ZN10jsonschema8compiler16Context$LT$F$GT$11finish_root17h*
-  .text*._ZN10jsonschema8compiler16Context$LT$F$GT$16record_reference17h*
-  .text*._ZN10jsonschema8compiler16Context$LT$F$GT$17cache_target_node17h*
-  .text*._ZN10jsonschema8compiler16Context$LT$F$GT$17defers_ref_target17h*
-  .text*._ZN10jsonschema8compiler16Context$LT$F$GT$18cached_target_node17h*
-  .text*._ZN10jsonschema8compiler16Context$LT$F$GT$18location_cache_key17h*
-  .text*._ZN10jsonschema8compiler16Context$LT$F$GT$18resolve_ref_target17h*
-  .text*._ZN10jsonschema8compiler16Context$LT$F$GT$20cached_location_node17h*
-  .text*._ZN10jsonschema8compiler16Context$LT$F$GT$20next_deferred_target17h*
-  .text*._ZN10jsonschema8compiler16Context$LT$F$GT$21resolve_reference_uri17h*
-  .text*._ZN10jsonschema8compiler16Context$LT$F$GT$22set_target_placeholder17h*
-  .text*._ZN10jsonschema8compiler16Context$LT$F$GT$23in_progress_placeholder17h*
-  .text*._ZN10jsonschema8compiler16Context$LT$F$GT$25memoize_revisited_targets17h*
-  .text*._ZN10jsonschema8compiler16Context$LT$F$GT$25remove_target_placeholder17h*
-  .text*._ZN10jsonschema8compiler16Context$LT$F$GT$26asserts_formats_by_dialect17h*
-  .text*._ZN10jsonschema8compiler16Context$LT$F$GT$26deferred_absolute_location17h*
-  .text*._ZN10jsonschema8compiler16Context$LT$F$GT$28validates_formats_by_default17h*
-  .text*._ZN10jsonschema8compiler16Context$LT$F$GT$7at_root17h*
-  .text*._ZN10jsonschema8compiler16Context$LT$F$GT$9mark_seen17h*
-  .text*._ZN10jsonschema8compiler16finish_compiling17h*
-  .text*._ZN10jsonschema8compiler16resolve_base_uri17h*
-  .text*._ZN10jsonschema8compiler17compile_validator17h*
-  .text*._ZN10jsonschema8compiler18normalize_base_uri17h*
-  .text*._ZN10jsonschema8compiler21compile_without_cache17h*
-  .text*._ZN10jsonschema8compiler24compile_deferred_targets17h*
-  .text*._ZN10jsonschema8compiler24estimate_subschema_count17h*
-  .text*._ZN10jsonschema8compiler27SharedContextState$LT$F$GT$3new17h*
-  .text*._ZN10jsonschema8compiler29build_validator_with_registry17h*
-  .text*._ZN10jsonschema8keywords13get_for_draft17h*
-  .text*._ZN10jsonschema8keywords4ref_15target_location17h*
-  .text*._ZN10jsonschema8keywords4ref_23embedded_resource_start17h*
-  .text*._ZN10jsonschema8keywords4ref_23extract_ref_target_base17h*
-  .text*._ZN10jsonschema8keywords4ref_8is_named17h*
-  .text*._ZN10jsonschema8keywords5items18array_shape_fusion17h*
-  .text*._ZN10jsonschema8keywords5items19FusedItems$LT$F$GT$7compile17h*
-  .text*._ZN10jsonschema8keywords5items22get_simple_type_schema17h*
-  .text*._ZN10jsonschema8keywords7helpers10size_limit17h*
-  .text*._ZN11referencing12vocabularies13VocabularySet8contains17h*
-  .text*._ZN11referencing3uri15resolve_against17h*
-  .text*._ZN11referencing3uri8from_str17h*
-  .text*._ZN11referencing4list13List$LT$T$GT$10push_front17h*
-  .text*._ZN11referencing4path17write_escaped_str17h*
-  .text*._ZN11referencing5draft5Draft15from_schema_uri17h*
-  .text*._ZN11referencing5draft5Draft16is_known_keyword17h*
-  .text*._ZN11referencing5draft5Draft5id_of17h*
-  .text*._ZN11referencing5draft5Draft6detect17h*
-  .text*._ZN11referencing7pointer11parse_index17h*
-  .text*._ZN11referencing8registry15RegistryBuilder7prepare17h*
-  .text*._ZN11referencing8registry5input110_$LT$impl$u20$referencing..registry..input..private..Sealed$u20$for$u20$referencing..resource..ResourceRef$GT$11insert_into17h*
-  .text*._ZN11referencing8registry8Registry11resolve_uri17h*
-  .text*._ZN11referencing8registry8Registry15resource_by_uri17h*
-  .text*._ZN11referencing8registry8Registry17contains_resource17h*
-  .text*._ZN11referencing8registry8Registry17find_vocabularies17h*
-  .text*._ZN11referencing8registry8Registry3new17h*
-  .text*._ZN11referencing8resolver8Resolver12descend_into17h*
-  .text*._ZN11referencing8resolver8Resolver13lookup_target17h*
-  .text*._ZN11referencing8resolver8Resolver16in_dynamic_scope17h*
-  .text*._ZN11referencing8resolver8Resolver17find_vocabularies17h*
-  .text*._ZN11referencing8resolver8Resolver26binds_dynamic_anchors_like17h*
-  .text*._ZN11referencing8resolver8Resolver5enter17h*
-  .text*._ZN11referencing8resource16unescape_segment17h*
-  .text*._ZN131_$LT$referencing..cache..StrPair$u20$as$u20$equivalent..Equivalent$LT$$LP$alloc..string..String$C$alloc..string..String$RP$$GT$$GT$10equivalent17h*
-  .text*._ZN13cuechart_helm13values_schema12ValuesSchema5check17h*
-  .text*._ZN157_$LT$jsonschema..options..ValidationOptions$LT$alloc..sync..Arc$LT$dyn$u20$referencing..retriever..Retrieve$GT$$C$F$GT$$u20$as$u20$core..default..Default$GT$7default17h*
-  .text*._ZN16jsonschema_graph4memo10Components7compute17h*
-  .text*._ZN16jsonschema_graph4memo10References5count17h*
-  .text*._ZN16jsonschema_graph4memo11MergedEdges3new17h*
-  .text*._ZN16jsonschema_graph4memo11MergedEdges8keywords17h*
-  .text*._ZN16jsonschema_graph4memo16SameInstanceWalk3run17h*
-  .text*._ZN16jsonschema_graph4memo24components_reached_twice17h*
-  .text*._ZN16jsonschema_graph4memo29reached_twice_on_one_instance17h*
-  .text*._ZN16jsonschema_graph4memo6Groups4fill17h*
-  .text*._ZN16jsonschema_graph4memo6Groups5clear17h*
-  .text*._ZN16jsonschema_graph4memo6Groups6shared17h*
-  .text*._ZN16jsonschema_graph4memo7Reaches3new17h*
-  .text*._ZN16jsonschema_graph4memo7Reaches7compute17h*
-  .text*._ZN16jsonschema_graph4memo8EdgeList5edges17h*
-  .text*._ZN16jsonschema_graph4memo8suspects17h*
-  .text*._ZN16jsonschema_graph4memo9Positions17overlapping_pairs17h*
-  .text*._ZN16jsonschema_graph4memo9Positions3add17h*
-  .text*._ZN16jsonschema_value5types11JsonTypeSet19contains_value_type17h*
-  .text*._ZN16percent_encoding127_$LT$impl$u20$core..convert..From$LT$percent_encoding..PercentDecode$GT$$u20$for$u20$alloc..borrow..Cow$LT$$u5b$u8$u5d$$GT$$GT$4from17h*
-  .text*._ZN16percent_encoding13PercentDecode17decode_utf8_lossy17h*
-  .text*._ZN38_$LT$u64$u20$as$u20$itoa..Unsigned$GT$3fmt17h*
-  .text*._ZN4core5slice29_$LT$impl$u20$$u5b$T$u5d$$GT$15partition_point17h*
-  .text*._ZN55_$LT$str$u20$as$u20$serde_json..value..index..Index$GT$10index_into17h*
-  .text*._ZN5ahash12random_state11RandomState9from_keys17h*
-  .text*._ZN5ahash13fallback_hash13write_over_1617h*
-  .text*._ZN5alloc2rc11Rc$LT$T$GT$3new17h*
-  .text*._ZN5alloc4sync22Arc$LT$$u5b$T$u5d$$GT$18allocate_for_slice17h*
-  .text*._ZN64_$LT$referencing..cache..StrPair$u20$as$u20$core..hash..Hash$GT$4hash17h*
-  .text*._ZN66_$LT$alloc..sync..Arc$LT$T$C$A$GT$$u20$as$u20$core..hash..Hash$GT$4hash17h*
-  .text*._ZN66_$LT$fluent_uri..imp..Uri$LT$T$GT$$u20$as$u20$core..hash..Hash$GT$4hash17h*
-  .text*._ZN67_$LT$alloc..boxed..Box$LT$T$C$A$GT$$u20$as$u20$core..hash..Hash$GT$4hash17h*
-  .text*._ZN70_$LT$serde_json..read..SliceRead$u20$as$u20$serde_json..read..Read$GT$9parse_str17h*
-  .text*._ZN71_$LT$jsonschema..compiler..NodeCacheKey$u20$as$u20$core..hash..Hash$GT$4hash17h*
-  .text*._ZN72_$LT$referencing..resolver..Resolver$u20$as$u20$core..cmp..PartialEq$GT$2eq17h*
-  .text*._ZN73_$LT$jsonschema..compiler..TargetCacheKey$u20$as$u20$core..hash..Hash$GT$4hash17h*
-  .text*._ZN73_$LT$referencing..list..List$LT$T$GT$$u20$as$u20$core..cmp..PartialEq$GT$2eq17h*
-  .text*._ZN74_$LT$referencing..list..List$LT$T$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
-  .text*._ZN77_$LT$jsonschema..compiler..Context$LT$F$GT$$u20$as$u20$core..clone..Clone$GT$5clone17h*
-  .text*._ZN79_$LT$hashbrown..raw..RawDrain$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
-  .text*._ZN80_$LT$jsonschema_value..types..JsonType$u20$as$u20$core..str..traits..FromStr$GT$8from_str17h*
-  .text*._ZN86_$LT$fluent_uri..pct_enc..Encode$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4next17h*
-  .text*._ZN8foldhash15hash_bytes_long17h*
-  .text*._ZN8foldhash4seed6global10GlobalSeed9init_slow17h*
-  .text*._ZN8micromap3map5entry53_$LT$impl$u20$micromap..map..Map$LT$K$C$V$C$_$GT$$GT$5entry17h*
-  .text*._ZN94_$LT$jsonschema..memo..RecordedGraph$LT$F$GT$$u20$as$u20$jsonschema_graph..memo..MemoNodes$GT$14accepted_types17h*
-  .text*._ZN94_$LT$jsonschema..memo..RecordedGraph$LT$F$GT$$u20$as$u20$jsonschema_graph..memo..MemoNodes$GT$15exclusive_edges17h*
-  .text*00a562e4a26efdbaE*
-  .text*020839607663997cE*
-  .text*027fe96670dfc85aE*
-  .text*0377fcb36db30a5bE*
-  .text*03ab476abf53c1eaE*
-  .text*04aac9d1db7bae13E*
-  .text*05908d01de5c0170E*
-  .text*0683ac39385c12d6E*
-  .text*06f582d2fea1bc56E*
-  .text*0a562fcf1416412aE*
-  .text*0c3a35a07f165aa3E*
-  .text*0cd4cca499f705c3E*
-  .text*0e333bdcab378321E*
-  .text*0e6df332a29d6da0E*
-  .text*0fe869b8ef2b8cf0E*
-  .text*10aac984c4d1ef4eE*
-  .text*10e804271f8e3ca7E*
-  .text*1336b7648e1ccc4cE*
-  .text*13f6d48b0a37cad3E*
-  .text*15376b731af1745aE*
-  .text*16af149fcda40cebE*
-  .text*1a12f2c11b2b699aE*
-  .text*1a743b22fc9c7076E*
-  .text*1a80481eb37a66c0E*
-  .text*1aca29b2f5a980d5E*
-  .text*1b8c5e7b9b45bd4aE*
-  .text*1eb7ca3370e5a63fE*
-  .text*220f1b925f6bea1aE*
-  .text*223660499bd4589fE*
-  .text*228b1847ed51e996E*
-  .text*23c44062bbeded9fE*
-  .text*23cfffdc22d3dc4aE*
-  .text*28a0c0f984451d4fE*
-  .text*2a412918e0435db7E*
-  .text*2ada8436afc2eacfE*
-  .text*2be63c3a4aa89431E*
-  .text*2c98ac050c35ad3fE*
-  .text*2d059c2d7cb92596E*
-  .text*2e3c803de2e7aea5E*
-  .text*2f22a74eb42c1f03E*
-  .text*32c7183b676bf4daE*
-  .text*33721bf9f8e32ac1E*
-  .text*3601ec974e8c1448E*
-  .text*367b40a2214a94ddE*
-  .text*36a36ad450f0ef8aE*
-  .text*36bb47a9ab907fe4E*
-  .text*37236dc0a6fbe250E*
-  .text*37c8d09def40a029E*
-  .text*37ddf2eda31a20d7E*
-  .text*38f036d5848d44a3E*
-  .text*3b3dcdd17fc8b820E*
-  .text*3b6b7504b98e3616E*
-  .text*3b8fd13031854f30E*
-  .text*3e6d94b522a85ca5E*
-  .text*3f6dff1075fae945E*
-  .text*4010fd7da1a2c6a2E*
-  .text*4031704f76900948E*
-  .text*4078c9c58b9ed8b3E*
-  .text*40c121d4c0336492E*
-  .text*4224c499f7a69969E*
-  .text*43a7ca48a1cd90afE*
-  .text*44cd1a9141dcf80dE*
-  .text*45287267627a50abE*
-  .text*4567b2736e181515E*
-  .text*4606946456df15e3E*
-  .text*46c52af602500e34E*
-  .text*49443d7dbf7fa469E*
-  .text*49551a77259bdadbE*
-  .text*49a0fe0ea3e090a0E*
-  .text*49b2601dc4e2f5e5E*
-  .text*4b755a57ec0bdddbE*
-  .text*4bc7536820d5b71dE*
-  .text*4bf9ee3a77f0acbeE*
-  .text*4db06dafd831eff5E*
-  .text*4dbc9d29523b44c5E*
-  .text*505859fe8d73a119E*
-  .text*51124d501c1dcaa3E*
-  .text*513248794e395136E*
-  .text*530eb6c7baac09ccE*
-  .text*53273d1cd4237c81E*
-  .text*558c845eb829f0aaE*
-  .text*561ea70210e575f3E*
-  .text*575f0abe85716efdE*
-  .text*57c0a2072091d21fE*
-  .text*580fac1b952a1b28E*
-  .text*5a51077fb1589958E*
-  .text*5a6aabd63ebe189bE*
-  .text*5b42ce7278dd5065E*
-  .text*5c6b43778dbc9234E*
-  .text*5e2475f86fe83f72E*
-  .text*5e5a7b0fc4fccd19E*
-  .text*6124df009c1fb1dfE*
-  .text*61487d66453cb524E*
-  .text*6194705e99c3488fE*
-  .text*65244d347a486779E*
-  .text*6612fcb505eeb516E*
-  .text*663bc926773c7a82E*
-  .text*6717501a22917f75E*
-  .text*6735cbebbaf0fd30E*
-  .text*688f1ab93654966cE*
-  .text*6a6f7bce26eb39d0E*
-  .text*6b409ea80f31d09fE*
-  .text*6beb209b9318b7eaE*
-  .text*6bfd2d10999a9c61E*
-  .text*6e66c8e48e5d9087E*
-  .text*6f559c1e0758c09bE*
-  .text*71191e5ecac1de96E*
-  .text*72407f5d602ff2f2E*
-  .text*72a2022841f8c357E*
-  .text*75957e160c4df203E*
-  .text*7645ad4b13aba91dE*
-  .text*77ab633cf50bbaacE*
-  .text*792634b36e86b510E*
-  .text*79e0774046472360E*
-  .text*79fab16cd8cb16f8E*
-  .text*7b798610377ca7a4E*
-  .text*7bd3af627b08eeb8E*
-  .text*7d3ae12fe9dd1caaE*
-  .text*7dc3715563acf1c8E*
-  .text*7df4a089fe74e34dE*
-  .text*80320c5e33127e8bE*
-  .text*8050a6af32e7d593E*
-  .text*818f4b7be12f2278E*
-  .text*81c2e0e3924f72ddE*
-  .text*81c3e21ad8ed6fecE*
-  .text*835e09e7a146c6edE*
-  .text*83a8b99ca3f80d03E*
-  .text*847dcc8f39b06834E*
-  .text*86314f34e63e042cE*
-  .text*86bda9f6d3182ed5E*
-  .text*87971f44e21c4a63E*
-  .text*8a3f985a4c300c5aE*
-  .text*8aa7020cdcf5e159E*
-  .text*8b02a5b32192ef80E*
-  .text*8b957335348670e3E*
-  .text*8c20690465a8aafeE*
-  .text*8d2f09b8ee4a7585E*
-  .text*953a9bcd8ee88147E*
-  .text*95d94cac067f7094E*
-  .text*95da78a46b5ac7f4E*
-  .text*97cb6bd9c807fb12E*
-  .text*97d0043ce4b53f26E*
-  .text*982ba590bcae628cE*
-  .text*98a17db4e2ae62f4E*
-  .text*99dcd627ff83ed31E*
-  .text*9e240526810c5b15E*
-  .text*9f008f471e28809aE*
-  .text*a152ed227878cd4fE*
-  .text*a322e1633b08b159E*
-  .text*a5ff36ac61db0d26E*
-  .text*a8692b0fc9c3482aE*
-  .text*a96d63a55349bc83E*
-  .text*ad4f355689a2ab86E*
-  .text*ad5b046bc4bd1ec4E*
-  .text*ae56f186d8dba2cdE*
-  .text*b014d369d120ecd0E*
-  .text*b0b42a51e89bb076E*
-  .text*b2106b03db3ae9d6E*
-  .text*b48c7e7bdaa9995fE*
-  .text*b4d3e8b9a0cf39aaE*
-  .text*b6d38c0f7f81ebe7E*
-  .text*b716023e0d910b0aE*
-  .text*b8ca61df0d0525e6E*
-  .text*b96cb3c90a4c7d79E*
-  .text*bbc90ff85edb872cE*
-  .text*bc6a4514880fb999E*
-  .text*bc9797864f53cb9dE*
-  .text*bca5a34090732e4dE*
-  .text*bcad0a4b2464f144E*
-  .text*bcd80959b3d762e5E*
-  .text*bd72d63b96bac2c5E*
-  .text*be719c6eb31aa898E*
-  .text*be9dee2f8f909cd9E*
-  .text*bf21672bf31af518E*
-  .text*c1743dba15a39b3cE*
-  .text*c1ca8fd782a7a069E*
-  .text*c1e11d14afdb74e9E*
-  .text*c433d8fc65fc1322E*
-  .text*c456114b048b278aE*
-  .text*c46df8fca7617ef0E*
-  .text*c5ea00c3f465086dE*
-  .text*c5ecb25f6af24007E*
-  .text*c663cd1b09f9f208E*
-  .text*c689390cbd5f59d1E*
-  .text*c6a596b6ddce22a1E*
-  .text*c80b5c49cc977ec1E*
-  .text*c80c544f286f4b9bE*
-  .text*c8a31e8bd589d754E*
-  .text*c9c284fba5177ed9E*
-  .text*c9c8966335a143c0E*
-  .text*cac1c10e34896622E*
-  .text*cb0194d868161390E*
-  .text*ce6927749af369feE*
-  .text*cf13535887c1ac33E*
-  .text*cf3f965f5896d0c6E*
-  .text*cf727017666fce9aE*
-  .text*cffad897a3baa41bE*
-  .text*d1204f17b75907f0E*
-  .text*d1a81bb24df53f8aE*
-  .text*d1f2c512a0a1b14aE*
-  .text*d357f670c152d44aE*
-  .text*d3a2fc4c6e5726e7E*
-  .text*d42785d6b3aeb67dE*
-  .text*d49bbac888d35eb3E*
-  .text*d618e4c494c6065bE*
-  .text*d729f6324292c998E*
-  .text*d859bb27a8f0d461E*
-  .text*dc20008880ce3a49E*
-  .text*dcab98a912f9ad27E*
-  .text*dd54f9248a91b3e7E*
-  .text*dd9465998fc43777E*
-  .text*e03f0269482d5668E*
-  .text*e14211e0ee471fa4E*
-  .text*e194dfd74823bbf3E*
-  .text*e20ba1d2afee1e51E*
-  .text*e21e43e214864444E*
-  .text*e3c9683ac757cc7dE*
-  .text*e501a686175097a8E*
-  .text*e55e51510d2f248dE*
-  .text*ea57f58dc5c83696E*
-  .text*ea9e42f52da58d13E*
-  .text*ec059a342e52967fE*
-  .text*ed6414f223d10f4eE*
-  .text*f1fb8b5fe899eae2E*
-  .text*f263f45970efb802E*
-  .text*f29a9b7c36a78f62E*
-  .text*f755210b3a4bf588E*
-  .text*f75717c9769bcdfeE*
-  .text*f7fb286807e61f42E*
-  .text*f93d13f3c035e6abE*
-  .text*f9697cd8d388e41cE*
-  .text*f9be47ad91374da9E*
-  .text*f9e6a8d250215986E*
-  .text*fa06af30274e93d8E*
-  .text*fa1ec1dce8658f37E*
-  .text*fa3751692de80203E*
-  .text*fa98b17342391c05E*
-  .text*fc7cde4d03f250f0E*
-  .text*fce7ff110559f759E*
-  .text*ff21c8639cde2655E*)
-*.cuechart_helm.*(.text*._ZN13cuechart_helm13values_schema22drop_remote_references11drop_others17h*
-  .text*._ZN13cuechart_helm13values_schema22drop_remote_references3ids17h*
-  .text*._ZN5ahash8hash_map25AHashMap$LT$K$C$V$C$S$GT$6remove17h*
-  .text*._ZN79_$LT$referencing..vocabularies..VocabularySet$u20$as$u20$core..clone..Clone$GT$5clone17h*
-  .text*._ZN8indexmap3map25IndexMap$LT$K$C$V$C$S$GT$12shift_remove17h*
-  .text*0010d9197d7c1e53E*
-  .text*01b75781391fb3b3E*
-  .text*02bb61eccfb0ffdfE*
-  .text*0404a1db20603968E*
-  .text*0a8fc85b49ed955cE*
-  .text*0f1d6be7002857afE*
-  .text*0f976b1fb380e215E*
-  .text*14061bea321bab3cE*
-  .text*1428c58fb3670b72E*
-  .text*21d6eafdfb087ed4E*
-  .text*229503f421e74a04E*
-  .text*25c928d887c7c010E*
-  .text*3419bd1dbd6fe1baE*
-  .text*354c36abf4b61eedE*
-  .text*3f752d70218045a4E*
-  .text*410d6cd19ba3cd4bE*
-  .text*4816e8ef58c8b058E*
-  .text*552445f83b774085E*
-  .text*5d6b4a348bf188e1E*
-  .text*5d73205e751c8dd5E*
-  .text*63b58c8c296e700aE*
-  .text*63fb7e5ec2a82f39E*
-  .text*6640b87372a3c2fcE*
-  .text*67782bd76a772f45E*
-  .text*6e6e1d5309358e9aE*
-  .text*718151e3f0681d36E*
-  .text*7cb27d91ea69663aE*
-  .text*80a5fc133e20441cE*
-  .text*8285296a45119391E*
-  .text*8b84356e2d5da6e2E*
-  .text*8cafc72345ea9de5E*
-  .text*8d5d960e530052f1E*
-  .text*93d8d8c0c76800a0E*
-  .text*9550ec8fbda3a11eE*
-  .text*95ba9a43fc442300E*
-  .text*95f336e56699f662E*
-  .text*9701584c4dc94737E*
-  .text*9de40c9047734d1fE*
-  .text*9e09d5e1e3045df3E*
-  .text*a128f19652900922E*
-  .text*a2182be4ac6341bbE*
-  .text*a414068b53051165E*
-  .text*b414288b823fddf4E*
-  .text*b6cfe24d80cd1d3cE*
-  .text*c7334b7263da4828E*
-  .text*d06c9297986dae81E*
-  .text*d07575797f34a8bdE*
-  .text*e5fb87dc1158dc7cE*
-  .text*f9ba510218a8a168E*
-  .text*fec2fdc3ba9b3357E*)
-*.fluent_uri.*(.text*._ZN10fluent_uri5parse6Parser15parse_from_path17h*
-  .text*._ZN10fluent_uri5parse6Parser20parse_from_authority17h*
-  .text*._ZN10fluent_uri5parse6Reader15read_ip_literal17h*
-  .text*._ZN10fluent_uri5parse6Reader4read17h*
-  .text*._ZN10fluent_uri5parse6Reader7read_v417h*
-  .text*._ZN10fluent_uri7resolve16classify_segment17h*
-  .text*._ZN10fluent_uri7resolve19remove_dot_segments17h*
-  .text*._ZN10fluent_uri9normalize14normalize_estr17h*)
-*.jsonschema.*(.text*._ZN10jsonschema4meta10validators15build_validator17h*
-  .text*._ZN10jsonschema8compiler22declares_nested_schema23contains_schema_keyword17h*
-  .text*._ZN10jsonschema8compiler25check_against_meta_schema17h*
-  .text*._ZN10jsonschema8keywords14BuiltinKeyword6as_str17h*
-  .text*._ZN10jsonschema8keywords16keyword_priority17h*
-  .text*._ZN4core3ptr101drop_in_place$LT$$u5b$core..option..Option$LT$alloc..vec..Vec$LT$$LP$u64$C$usize$RP$$GT$$GT$$u5d$$GT$17h*
-  .text*._ZN4core3ptr106drop_in_place$LT$jsonschema..compiler..InProgressTarget$LT$jsonschema_value..serde_json..SerdeJson$GT$$GT$17h*
-  .text*._ZN4core3ptr114drop_in_place$LT$$u5b$jsonschema..compiler..DeferredTarget$LT$jsonschema_value..serde_json..SerdeJson$GT$$u5d$$GT$17h*
-  .text*._ZN4core3ptr132drop_in_place$LT$$LP$alloc..sync..Arc$LT$fluent_uri..imp..Uri$LT$alloc..string..String$GT$$GT$$C$jsonschema..paths..Location$RP$$GT$17h*
-  .text*._ZN4core3ptr135drop_in_place$LT$$u5b$$LP$jsonschema..keywords..Keyword$C$alloc..boxed..Box$LT$dyn$u20$jsonschema..validator..Validate$GT$$RP$$u5d$$GT$17h*
-  .text*._ZN4core3ptr55drop_in_place$LT$jsonschema..compiler..NodeCacheKey$GT$17h*
-  .text*._ZN4core3ptr57drop_in_place$LT$jsonschema..compiler..RefTargetEntry$GT$17h*
-  .text*._ZN4core3ptr57drop_in_place$LT$jsonschema..compiler..TargetCacheKey$GT$17h*
-  .text*._ZN4core3ptr85drop_in_place$LT$$u5b$core..option..Option$LT$alloc..vec..Vec$LT$u32$GT$$GT$$u5d$$GT$17h*
-  .text*._ZN4core3ptr99drop_in_place$LT$jsonschema..node..PendingTarget$LT$jsonschema_value..serde_json..SerdeJson$GT$$GT$17h*
-  .text*002ed4ba51efef2aE*
-  .text*00505d0b60f2480eE*
-  .text*0f64bcaac6ed3aecE*
-  .text*141c990d4d8f6d49E*
-  .text*14c2b5ef5600d65fE*
-  .text*162308129f26d53aE*
-  .text*1d79c3ad2115c591E*
-  .text*2078acc6df281eb6E*
-  .text*27fd2853226cf8aeE*
-  .text*32e78244e66394ffE*
-  .text*331ee7934d0c8b54E*
-  .text*431d925a8555c2cdE*
-  .text*4a5a98c488d3efcfE*
-  .text*4ab8c6d1937d6f72E*
-  .text*550484b6198a4982E*
-  .text*5d48c1e59b3fb6fcE*
-  .text*5de1629b77d4e726E*
-  .text*63b8d47d805432c8E*
-  .text*6864d67a6fc62edfE*
-  .text*8279e9b053747f28E*
-  .text*8325b92b67172badE*
-  .text*8bb22789b23165e5E*
-  .text*8eed211374785a97E*
-  .text*935f1e98a67f238dE*
-  .text*95e2d1d99db9e0d2E*
-  .text*96b96059bea4444dE*
-  .text*9a5219581ed40e33E*
-  .text*9f633e8061ce3dc9E*
-  .text*ba6040c30eb9c756E*
-  .text*ce97957be09474d8E*
-  .text*d6622ba2550e33e8E*
-  .text*d7ce4d155539c7cbE*
-  .text*dd4330860cea8735E*
-  .text*e61d8101b4ca46d3E*
-  .text*e7c5ed787c628ed8E*
-  .text*eb763aebe33178d1E*
-  .text*f1078854e774e0f3E*
-  .text*fc05d368dc4c0cbeE*)
-*.jsonschema_graph.*(.text*._ZN16jsonschema_graph4memo7Reaches9edges_row17h*
-  .text*a18f9cf0eec7933bE*
-  .text*b65ac6973b16a9aeE*)
-*.referencing.*(.text*._ZN11referencing4spec29is_ignored_conditional_branch17h*
-  .text*._ZN11referencing5cache8UriCache15resolve_against17h*
-  .text*._ZN11referencing5draft5Draft14analyze_object17h*
-  .text*._ZN11referencing5draft5Draft7anchors17h*
-  .text*._ZN11referencing8registry5build10resolve_id17h*
-  .text*._ZN11referencing8registry5build11drain_queue17h*
-  .text*._ZN11referencing8registry5build11record_refs17h*
-  .text*._ZN11referencing8registry5build12crawl_schema17h*
-  .text*._ZN11referencing8registry5build12crawl_schema28_$u7b$$u7b$closure$u7d$$u7d$17h*
-  .text*._ZN11referencing8registry5build19record_local_target17h*
-  .text*._ZN11referencing8registry5build20index_nested_dialect17h*
-  .text*._ZN11referencing8registry5build21process_deferred_refs17h*
-  .text*._ZN11referencing8registry5build22resolve_subresource_id17h*
-  .text*._ZN11referencing8registry5index5Index17register_document17h*
-  .text*._ZN11referencing8registry5index5Index29register_borrowed_subresource17h*
-  .text*._ZN11referencing8registry8Registry21vocabularies_declared17h*
-  .text*._ZN11referencing9small_map25SmallMap$LT$K$C$V$C$_$GT$21get_or_insert_default17h*
-  .text*._ZN4core3ptr101drop_in_place$LT$referencing..list..Node$LT$fluent_uri..imp..Uri$LT$alloc..string..String$GT$$GT$$GT$17h*
-  .text*._ZN4core3ptr119drop_in_place$LT$core..option..Option$LT$alloc..boxed..Box$LT$referencing..registry..build..IgnoredBranches$GT$$GT$$GT$17h*
-  .text*._ZN4core3ptr158drop_in_place$LT$$LP$$LP$alloc..string..String$C$alloc..string..String$RP$$C$alloc..sync..Arc$LT$fluent_uri..imp..Uri$LT$alloc..string..String$GT$$GT$$RP$$GT$17h*
-  .text*._ZN4core3ptr236drop_in_place$LT$core..result..Result$LT$referencing..list..Node$LT$fluent_uri..imp..Uri$LT$alloc..string..String$GT$$GT$$C$alloc..sync..Arc$LT$referencing..list..Node$LT$fluent_uri..imp..Uri$LT$alloc..string..String$GT$$GT$$GT$$GT$$GT$17h*
-  .text*._ZN4core3ptr61drop_in_place$LT$referencing..registry..build..CrawlState$GT$17h*
-  .text*._ZN4core3ptr66drop_in_place$LT$referencing..registry..index..IndexedResource$GT$17h*
-  .text*._ZN4core3ptr70drop_in_place$LT$$u5b$referencing..registry..build..CrawlTask$u5d$$GT$17h*
-  .text*._ZN4core3ptr76drop_in_place$LT$$u5b$referencing..registry..build..PendingLocalRef$u5d$$GT$17h*
-  .text*._ZN5ahash12random_state11RandomState3new17h*
-  .text*10df2201845210a6E*
-  .text*190360a232017c7dE*
-  .text*2e814d2589fdbec3E*
-  .text*31152cc8f3af0c04E*
-  .text*40efc3a8da977147E*
-  .text*433e588f72dd5fceE*
-  .text*49705cffcab732bcE*
-  .text*65d4b765ca20a029E*
-  .text*6643adee75d4e574E*
-  .text*7f40bb9858798c1cE*
-  .text*abbc2705261159c2E*
-  .text*c6ad45326cedd8a1E*
-  .text*cb70e5d11abed1aeE*
-  .text*dc448a7b0ce8384dE*
-  .text*deeff3054e618a48E*
-  .text*fc3ac7d5f8248b00E*)
-*.serde_json.*(.text*4b1282890af4f83cE*)
+*(.text*._ZN123_$LT$cuechart_data..value..Node$u20$as$u20$core..convert..From$LT$alloc..vec..Vec$LT$cuechart_data..value..Node$GT$$GT$$GT$4from17h*)
 *.cuechart_cue.*(.text*348c0a7f37437d17E*
   .text*b8cf0f381fe52cdeE*)
 *.cuechart_package.*(.text*._ZN16cuechart_package5twins6printf17h*)
-*(.text*._ZN123_$LT$cuechart_data..value..Node$u20$as$u20$core..convert..From$LT$alloc..vec..Vec$LT$cuechart_data..value..Node$GT$$GT$$GT$4from17h*
-  .text*7b514bc9c9f31bfcE*
-  .text*._RNvNtNtNt*4core7unicode12unicode_data11conversions8to_lower*
-  .text*._ZN12regex_syntax6parser6Parser5parse17h*
-  .text*._ZN16jsonschema_regex13to_rust_regex17h*
-  .text*._ZN16jsonschema_regex15analyze_pattern17h*
-  .text*._ZN16jsonschema_regex8sequence8Sequence7compile17h*
-  .text*._ZN91_$LT$jsonschema_regex..Ecma262Translator$u20$as$u20$regex_syntax..ast..visitor..Visitor$GT$10visit_post17h*
-  .text*._ZN91_$LT$jsonschema_regex..Ecma262Translator$u20$as$u20$regex_syntax..ast..visitor..Visitor$GT$6finish17h*
-  .text*0314b54df69fd901E*
-  .text*0a720eced32fe76eE*
-  .text*0b5dbd06417156acE*
-  .text*0c1042693476c91dE*
-  .text*1a8f6d87b25de0feE*
-  .text*2a482c367badd162E*
-  .text*2ceb03e6b1e2530aE*
-  .text*645ad852bd8e4904E*
-  .text*64c80867f04c3fb9E*
-  .text*65b15697e4b29792E*
-  .text*980ca9aec02fff12E*
-  .text*9d41f28c47cba7fdE*
-  .text*b098931c52d4a51eE*
-  .text*b7aaf97550e225b0E*)
-*.jsonschema.*(.text*._ZN4core3ptr171drop_in_place$LT$core..option..Option$LT$core..option..Option$LT$alloc..sync..Arc$LT$jsonschema..regex..SequenceMatcher$LT$jsonschema..regex..LazyRegex$GT$$GT$$GT$$GT$$GT$17h*
-  .text*._ZN4core3ptr60drop_in_place$LT$jsonschema..compiler..PatternCacheEntry$GT$17h*)
-*.jsonschema_regex.*(.text*._ZN16jsonschema_regex8sequence6expand17h*
-  .text*._ZN16jsonschema_regex8sequence7flatten17h*
-  .text*4edc56ce7db3ffd8E*
-  .text*676c044c681af56cE*
-  .text*754aafa7add71454E*
-  .text*b51e5f1e46cff21eE*
-  .text*bb4ffdd3544dc37cE*)
-*.jsonschema.*(.text*91ccf93adaeba46eE*)
-*.referencing.*(.text*91f883949be23176E*)
+*(.text*._ZN12regex_syntax3hir10Properties7literal17h*
+  .text*04ca4e799ef3d366E*
+  .text*._ZN82_$LT$serde_json..value..ser..Serializer$u20$as$u20$serde_core..ser..Serializer$GT$13serialize_map17h*
+  .text*708ccd2a2a66ed91E*)
+*.serde_json.*(.text*0de8dfa277a0335dE*
+  .text*1487af406f9e5307E*)
+*.cuechart_cue.*(.text*._ZN12cuechart_cue4eval11equivalence54_$LT$impl$u20$cuechart_cue..eval..session..Session$GT$18covers_constraints17h*)
 *(.text*964d6cc19818b815E*
   .text*f0015cef5a1996e0E*)
 *.cuechart_cue.*(.text*3b417ec8f8ba2a6dE*
   .text*8ff07fe11795eb41E*
   .text*._ZN12cuechart_cue4eval6report54_$LT$impl$u20$cuechart_cue..eval..session..Session$GT$8describe17h*
   .text*296e0e1d620b41d9E*)
+*(.text*._RNvNtNtNt*4core7unicode12unicode_data11conversions8to_lower*
+  .text*1dd4742b93e52a26E*
+  .text*._RNvNt*5alloc4sync32arcinner_layout_for_value_layout*
+  .text*._ZN10fluent_uri3imp15UriRef$LT$T$GT$9normalize17h*
+  .text*._ZN10fluent_uri5parse5parse17h*
+  .text*._ZN10fluent_uri9normalize9normalize17h*
+  .text*._ZN10jsonschema4memo12keyword_edge17h*
+  .text*._ZN10jsonschema4memo9Recording13with_capacity17h*
+  .text*._ZN10jsonschema4meta16validator_handle13MetaValidator8is_valid17h*
+  .text*._ZN10jsonschema5paths8Location3new17h*
+  .text*._ZN10jsonschema8compiler15validate_schema17h*
+  .text*._ZN10jsonschema8compiler16Context$LT$F$GT$20next_deferred_target17h*
+  .text*._ZN10jsonschema8compiler16resolve_base_uri17h*
+  .text*._ZN10jsonschema8compiler18normalize_base_uri17h*
+  .text*._ZN10jsonschema8compiler24compile_deferred_targets17h*
+  .text*._ZN10jsonschema8compiler24estimate_subschema_count17h*
+  .text*._ZN11referencing3uri8from_str17h*
+  .text*._ZN11referencing4list13List$LT$T$GT$10push_front17h*
+  .text*._ZN11referencing4path17write_escaped_str17h*
+  .text*._ZN11referencing5draft5Draft5id_of17h*
+  .text*._ZN11referencing8registry15RegistryBuilder7prepare17h*
+  .text*._ZN11referencing8registry8Registry17contains_resource17h*
+  .text*._ZN11referencing8resolver8Resolver12descend_into17h*
+  .text*._ZN11referencing8resolver8Resolver16in_dynamic_scope17h*
+  .text*._ZN13cuechart_helm13values_schema12ValuesSchema5check17h*
+  .text*._ZN157_$LT$jsonschema..options..ValidationOptions$LT$alloc..sync..Arc$LT$dyn$u20$referencing..retriever..Retrieve$GT$$C$F$GT$$u20$as$u20$core..default..Default$GT$7default17h*
+  .text*._ZN5ahash12random_state11RandomState9from_keys17h*
+  .text*._ZN5ahash13fallback_hash13write_over_1617h*
+  .text*._ZN66_$LT$fluent_uri..imp..Uri$LT$T$GT$$u20$as$u20$core..hash..Hash$GT$4hash17h*
+  .text*._ZN74_$LT$referencing..list..List$LT$T$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
+  .text*._ZN79_$LT$hashbrown..raw..RawDrain$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
+  .text*._ZN80_$LT$jsonschema_value..types..JsonType$u20$as$u20$core..str..traits..FromStr$GT$8from_str17h*
+  .text*._ZN8foldhash4seed6global10GlobalSeed9init_slow17h*
+  .text*._ZN8micromap3map5entry53_$LT$impl$u20$micromap..map..Map$LT$K$C$V$C$_$GT$$GT$5entry17h*
+  .text*031dcb5b8be84967E*
+  .text*08c5354c05a6cc42E*
+  .text*0c25d4425f62bebaE*
+  .text*103550baa243e0a9E*
+  .text*14e21e34e7b1d6a4E*
+  .text*1d21d4799248cf98E*
+  .text*1e70634a6761ad2aE*
+  .text*241bc9244050e418E*
+  .text*2485ab73399f3128E*
+  .text*261cf272cddbad1bE*
+  .text*282e7b2de4b5c81bE*
+  .text*284e8dc81b4add8dE*
+  .text*2bcee2c371f00c97E*
+  .text*33a74057f4f2bd6cE*
+  .text*37236dc0a6fbe250E*
+  .text*3d07929f4cf01b03E*
+  .text*3eda0ab41b54eb07E*
+  .text*47c28da5da8b37e1E*
+  .text*5362fcaa74a806f1E*
+  .text*55d36afc6b1439cdE*
+  .text*5b4828a8dbad6584E*
+  .text*5b56ae58c2016340E*
+  .text*6055b9af125167afE*
+  .text*60d8523b2154303fE*
+  .text*6220d95e13c35e24E*
+  .text*6278f61827154a1fE*
+  .text*633e1e02140014b9E*
+  .text*69d9d19bf69e5ef1E*
+  .text*6c221bc90cd5ee58E*
+  .text*6c90cffb27bee765E*
+  .text*7425b0004e39c3bcE*
+  .text*75100b9df2c17767E*
+  .text*798827922d99e4d0E*
+  .text*7abb91e450cdaacbE*
+  .text*7b71ec281fdcbc30E*
+  .text*7f76da9e0f3d5267E*
+  .text*7fc4f0d92a9d58c1E*
+  .text*8150ed903b27d4cdE*
+  .text*818e1aa3ce6edeb3E*
+  .text*8e2eddd6b9d9cd7fE*
+  .text*8f5e714782cfd5b2E*
+  .text*94b39c5f9c8068e6E*
+  .text*9815896d50099797E*
+  .text*9bc577795b471e00E*
+  .text*9ee21492c4a28b89E*
+  .text*a0c2252957f77bd7E*
+  .text*a6f34cbf98c99204E*
+  .text*a8ac6070c706f9e7E*
+  .text*aa39b32fa9ef44c9E*
+  .text*aa3eefd1fd56f9edE*
+  .text*b09572afb2dfc4d6E*
+  .text*b16ce696c5da6621E*
+  .text*b341eab40b5b8879E*
+  .text*b3a4df390f0ef750E*
+  .text*bcaafe2ac9dd3211E*
+  .text*c56a4ef7dfbd8233E*
+  .text*c60d954251600de5E*
+  .text*c9be6b3fa0346f08E*
+  .text*d3bc93f8446d39c3E*
+  .text*d4f26a65ee502043E*
+  .text*e48c176657927ff1E*
+  .text*e770f11bd3663824E*
+  .text*e858c1901c2eb0bfE*
+  .text*ebd687f002921104E*
+  .text*ef7e34588c962f3bE*
+  .text*f0cadb3eb2755aa8E*
+  .text*f30f9182f0949ca8E*
+  .text*fc4238befc634d23E*
+  .text*fe59346ee606eea3E*)
+*.cuechart_helm.*(.text*._ZN13cuechart_helm13values_schema22drop_remote_references11drop_others17h*
+  .text*._ZN13cuechart_helm13values_schema22drop_remote_references3ids17h*
+  .text*._ZN5ahash8hash_map25AHashMap$LT$K$C$V$C$S$GT$6remove17h*
+  .text*._ZN79_$LT$referencing..vocabularies..VocabularySet$u20$as$u20$core..clone..Clone$GT$5clone17h*
+  .text*._ZN8indexmap3map25IndexMap$LT$K$C$V$C$S$GT$12shift_remove17h*
+  .text*._ZN9hashbrown3raw13RawTableInner22fallible_with_capacity17h*
+  .text*0164a0eaeb66163aE*
+  .text*018fb66093c3aa8dE*
+  .text*01a1825810784249E*
+  .text*01cfc11bfd5fee08E*
+  .text*022823617aa335d7E*
+  .text*0322aec08d3dd41aE*
+  .text*0879e2a967a2088dE*
+  .text*0b21bcd0c683ffb9E*
+  .text*1203596a3a04af35E*
+  .text*1714b7a022fd5d88E*
+  .text*194c91242a2f87ffE*
+  .text*2073607d539b3f9fE*
+  .text*2542cff0adbca97fE*
+  .text*261be8ae7d490d47E*
+  .text*2b0f20189b30c0c9E*
+  .text*5c875227ea2f846aE*
+  .text*5c937438c9a6de87E*
+  .text*5e0311d2a8feccbeE*
+  .text*6131c121dc2fd81dE*
+  .text*624ab53b8afdc3f1E*
+  .text*664322f845bb2361E*
+  .text*6ac48e1e796fe444E*
+  .text*6ddeb8542d89d7b0E*
+  .text*6fddf92c611877d1E*
+  .text*740ab8bd5426ce86E*
+  .text*748ec4b9297eb588E*
+  .text*7612605dac13b927E*
+  .text*805d6cdd50888407E*
+  .text*824fe6277749b83aE*
+  .text*956e8eab7538081fE*
+  .text*97bc9c19f6d15a6fE*
+  .text*9ab09248619dca23E*
+  .text*a38c1bab6f2a5894E*
+  .text*acbc09daba377e44E*
+  .text*b3c8752a52897ff9E*
+  .text*b8684f41c94ddc2dE*
+  .text*befcf34a3e35f103E*
+  .text*c4d5f23855712c69E*
+  .text*c6d3f72a7e882d7fE*
+  .text*cb3fc078f26b1c9bE*
+  .text*cb944bd8db28f791E*
+  .text*d4c4fa5835af76fbE*
+  .text*d6a567ecfc88ca32E*
+  .text*de6bd9610a82ff6fE*
+  .text*debbba6ddb0eff03E*
+  .text*e245ea947f692065E*
+  .text*e3b94390d57fb1bdE*
+  .text*e991bae9e717570bE*
+  .text*f5a21ac9086edafbE*
+  .text*fc631ba021b80daaE*)
+*.fluent_uri.*(.text*._ZN10fluent_uri5parse6Parser15parse_from_path17h*
+  .text*._ZN10fluent_uri5parse6Parser20parse_from_authority17h*
+  .text*._ZN10fluent_uri5parse6Reader4read17h*
+  .text*._ZN10fluent_uri7resolve16classify_segment17h*
+  .text*._ZN10fluent_uri7resolve19remove_dot_segments17h*
+  .text*._ZN10fluent_uri9normalize14normalize_estr17h*)
+*.jsonschema.*(.text*._ZN10jsonschema8compiler22declares_nested_schema23contains_schema_keyword17h*
+  .text*._ZN10jsonschema8compiler25check_against_meta_schema17h*
+  .text*._ZN4core3ptr114drop_in_place$LT$$u5b$jsonschema..compiler..DeferredTarget$LT$jsonschema_value..serde_json..SerdeJson$GT$$u5d$$GT$17h*
+  .text*._ZN4core3ptr55drop_in_place$LT$jsonschema..compiler..NodeCacheKey$GT$17h*
+  .text*._ZN4core3ptr57drop_in_place$LT$jsonschema..compiler..TargetCacheKey$GT$17h*
+  .text*._ZN4core3ptr99drop_in_place$LT$jsonschema..node..PendingTarget$LT$jsonschema_value..serde_json..SerdeJson$GT$$GT$17h*
+  .text*1cad88e7443abe8aE*
+  .text*3ed79d6cb26c6928E*
+  .text*4c9e37e0b73d02c0E*
+  .text*8c481f251993663aE*)
+*.referencing.*(.text*._ZN11referencing4spec29is_ignored_conditional_branch17h*
+  .text*._ZN11referencing5draft5Draft14analyze_object17h*
+  .text*._ZN11referencing5draft5Draft7anchors17h*
+  .text*._ZN11referencing8registry5build11drain_queue17h*
+  .text*._ZN11referencing8registry5build12crawl_schema17h*
+  .text*._ZN11referencing8registry5build21process_deferred_refs17h*
+  .text*._ZN11referencing8registry5index5Index17register_document17h*
+  .text*._ZN11referencing8registry5index5Index29register_borrowed_subresource17h*
+  .text*._ZN11referencing8registry8Registry15resource_by_uri17h*
+  .text*._ZN11referencing8registry8Registry21vocabularies_declared17h*
+  .text*._ZN11referencing9small_map25SmallMap$LT$K$C$V$C$_$GT$21get_or_insert_default17h*
+  .text*._ZN4core3ptr101drop_in_place$LT$referencing..list..Node$LT$fluent_uri..imp..Uri$LT$alloc..string..String$GT$$GT$$GT$17h*
+  .text*._ZN4core3ptr119drop_in_place$LT$core..option..Option$LT$alloc..boxed..Box$LT$referencing..registry..build..IgnoredBranches$GT$$GT$$GT$17h*
+  .text*._ZN4core3ptr61drop_in_place$LT$referencing..registry..build..CrawlState$GT$17h*
+  .text*._ZN4core3ptr70drop_in_place$LT$$u5b$referencing..registry..build..CrawlTask$u5d$$GT$17h*
+  .text*._ZN4core3ptr76drop_in_place$LT$$u5b$referencing..registry..build..PendingLocalRef$u5d$$GT$17h*
+  .text*._ZN5ahash12random_state11RandomState3new17h*
+  .text*1124b4bdaf82202bE*
+  .text*14164034e954dadeE*
+  .text*9d5c0fddd3154a03E*
+  .text*e451d0ce6bae6c14E*
+  .text*f5e1a067c72ec5e9E*)
+*(.text*bffc04a7227af384E*
+  .text*21e4ac607f4b2458E*
+  .text*5959250c8f4faa6dE*
+  .text*7187c961018d6857E*
+  .text*8937fb1e79201e88E*)
+*.cuechart_helm.*(.text*4cd73109e46b6894E*
+  .text*96bb9dd1eb759e64E*
+  .text*a7e79837621bab0eE*)
+*.cuechart_data.*(.text*._ZN13cuechart_data5regex6escape17h*
+  .text*._ZN13cuechart_data5regex7literal17h*)
+*(.text*._ZN13cuechart_data2go13decode_base6417h*
+  .text*cff8ac57b33012beE*)
+*.base64.*(.text*._ZN6base646engine15general_purpose13decode_suffix13decode_suffix17h*
+  .text*._ZN6base646engine15general_purpose6decode21decode_complete_quads17h*)
+*.cuechart_data.*(.text*6c5a360506e67e9cE*)
+*.cuechart_template.*(.text*0ce0ffae28234546E*)
+*.data_encoding.*(.text*22494a9b8bd40040E*)
+*.cuechart.*(.text*._ZN3std2io8buffered9bufwriter18BufWriter$LT$W$GT$14write_all_cold17h*)
+*.cuechart_helm.*(.text*8b62dcd62df9212bE*)
 *(.text*._ZN12regex_syntax3hir7literal14PreferenceTrie8minimize17h*
   .text*988b66973997a5c6E*
   .text*cc3a8e88dcea543fE*)
 *.regex_automata.*(.text*._ZN14regex_automata4util9prefilter6Choice3new17h*
   .text*2ec3198960bfaff4E*)
 *.regex_syntax.*(.text*._ZN12regex_syntax3hir7literal14PreferenceTrie8minimize28_$u7b$$u7b$closure$u7d$$u7d$17h*)
-*.cuechart_data.*(.text*._ZN13cuechart_data5regex6escape17h*
-  .text*._ZN13cuechart_data5regex7literal17h*)
-*.serde_json.*(.text*32fe69b9d7e61062E*
-  .text*9487d6f7e15d1146E*)
-*(.text*._ZN15crossbeam_epoch8internal5Local8finalize17h*)
-*.rayon_core.*(.text*dc6939994c033b9fE*)
-*(.text*1aa5778ab221ee8eE*
-  .text*25d05c68fb8c1042E*
-  .text*301fbd8410580c0dE*
-  .text*feaadd55f8330951E*)
-*.cuechart_helm.*(.text*24b220d8471820a1E*
-  .text*9855d90b3e60d6e5E*
-  .text*e2055f77c7908bc7E*
-  .text*f17417a5f8341816E*)
+*.fluent_uri.*(.text*._ZN10fluent_uri5parse6Reader15read_ip_literal17h*)
+*.jsonschema.*(.text*2b0bff4aacf39835E*
+  .text*723a1c6d8ba304dcE*)
+*(.text*._ZN11referencing5draft5Draft16is_known_keyword17h*)
+*.jsonschema.*(.text*._ZN10jsonschema12meta_codegen17__metadraft4_impl14validate_ref_517h*)
+*.jsonschema_graph.*(.text*f487ee2cefcd12dcE*)
+*.referencing.*(.text*._ZN11referencing8registry5build12crawl_schema28_$u7b$$u7b$closure$u7d$$u7d$17h*)
+*.cuechart_helm.*(.text*._ZN75_$LT$jsonschema..compiler..NodeCacheKey$u20$as$u20$core..cmp..PartialEq$GT$2eq17h*)
+*.cuechart_schema.*(.text*._ZN15cuechart_schema5rules7network11policy_port17h*)
+*.cuechart_template.*(.text*._ZN17cuechart_template6syntax7literal9next_unit17h*)
+*.cuechart_package.*(.text*._RNvXst_NtNt*4core3str7patternReNtB5_7Pattern15is_contained_in*)
 *.cuechart_cue.*(.text*._ZN12cuechart_cue6stdlib7strings5split17h*
   .text*57f54a0961844366E*
   .text*d27e27b0d287732cE*)
-*.cuechart_helm.*(.text*c0b858567c37688cE*)
-*.cuechart_schema.*(.text*._ZN15cuechart_schema5rules7network11policy_port17h*)
-*.cuechart_package.*(.text*._RNvXst_NtNt*4core3str7patternReNtB5_7Pattern15is_contained_in*)
-*(.text*._ZN10jsonschema5regex15analyze_pattern17h*
-  .text*._ZN10jsonschema8compiler13index_anchors17h*
-  .text*._ZN10jsonschema8compiler16Context$LT$F$GT$15analyze_pattern17h*
-  .text*._ZN10jsonschema8compiler16Context$LT$F$GT$15anchor_location17h*
-  .text*._ZN10jsonschema8keywords4ref_17named_target_base17h*
-  .text*._ZN11referencing8registry8Registry6anchor17h*
-  .text*._ZN11referencing8resolver8Resolver17enter_dynamic_ref17h*
-  .text*._ZN11referencing8resolver8Resolver6lookup17h*
-  .text*._ZN11referencing9small_map25SmallMap$LT$K$C$V$C$_$GT$4keys17h*
-  .text*._ZN16jsonschema_graph4memo18properties_applied17h*
-  .text*._ZN16jsonschema_graph4memo7Reaches18through_same_names17h*
-  .text*._ZN4core4cell4once17OnceCell$LT$T$GT$15get_or_try_init17h*
-  .text*._ZN82_$LT$jsonschema_value..serde_json..SerdeJson$u20$as$u20$jsonschema_value..Json$GT$11prepare_key17h*
-  .text*._ZN94_$LT$jsonschema..memo..RecordedGraph$LT$F$GT$$u20$as$u20$jsonschema_graph..memo..MemoNodes$GT$13property_name17h*
-  .text*004bdda5ec3872b1E*
-  .text*01076f96caed9fa9E*
-  .text*030456c461f41cc3E*
-  .text*04eaccf3de80f9b2E*
-  .text*0803d73d9ee313e6E*
-  .text*084a5e14e28fa440E*
-  .text*090f28790c450bc4E*
-  .text*1492e2f5104867d2E*
-  .text*18cd3af7b4f9b5b4E*
-  .text*1bc1b4aef12966f2E*
-  .text*1de22b757fdce84cE*
-  .text*28509d925eb3f735E*
-  .text*2ec344dd23d80faaE*
-  .text*2ece387d2aa293caE*
-  .text*321b004047581daaE*
-  .text*421256441eba2a02E*
-  .text*446dd31149352b1bE*
-  .text*4822f8b2a8975a22E*
-  .text*4dbc2a1de8b97f69E*
-  .text*51a242cbea311074E*
-  .text*539a7877da7514bdE*
-  .text*5481a5d3ce92cac4E*
-  .text*676b08caa79d87e4E*
-  .text*6edf1e268b27320eE*
-  .text*73b082f9c7455b7aE*
-  .text*7b6d248a87211536E*
-  .text*7e07b709f9dfec5dE*
-  .text*801cad83744064b8E*
-  .text*81e981a8de3cf2a7E*
-  .text*885dbc49b72a2c03E*
-  .text*8932f12327235335E*
-  .text*8a10d44ebb8df19dE*
-  .text*8f06c64c57e6b181E*
-  .text*90eda10bfca170d2E*
-  .text*9a579cf22e070d1cE*
-  .text*9d80e932e67c0991E*
-  .text*a7ee530047e9ef6bE*
-  .text*ad07072ac61904daE*
-  .text*b1b13721ce7dbaa3E*
-  .text*bd24eccef5565c03E*
-  .text*c207ffb05f466abdE*
-  .text*c556fb9f5511f4c0E*
-  .text*c7ede8d4047d287bE*
-  .text*ca5bafb6ee946d8cE*
-  .text*cdc719921195c9e4E*
-  .text*d437d28e827c3de4E*
-  .text*d85c8fec37579982E*
-  .text*f27c5f7cfaedc047E*)
-*.fluent_uri.*(.text*._RNvXsb_NtNt*4core3str6traitsINtNtNtB9_3ops5range14RangeInclusivejEINtNtNtB9_5slice5index10SliceIndexeE5index*)
-*.jsonschema.*(.text*16065d307fc212c2E*
-  .text*36f304ad288930efE*
-  .text*5347b99a75ac1643E*
-  .text*a9261fcaa2e2e375E*
-  .text*b1fc70f211c3d8bcE*
-  .text*ba4df352572f577fE*
-  .text*ca01ef4c1f70d564E*
-  .text*efac345f1890cb41E*
-  .text*fcf9641d3618e118E*)
-*.jsonschema_regex.*(.text*._ZN16jsonschema_regex8sequence8parallel17h*
-  .text*._ZN4core3ptr99drop_in_place$LT$alloc..vec..Vec$LT$alloc..vec..Vec$LT$jsonschema_regex..sequence..Atom$GT$$GT$$GT$17h*
-  .text*._ZN5alloc5boxed4iter117_$LT$impl$u20$core..iter..traits..collect..FromIterator$LT$I$GT$$u20$for$u20$alloc..boxed..Box$LT$$u5b$I$u5d$$GT$$GT$9from_iter17h*)
-*.referencing.*(.text*._ZN11referencing4meta15metas_for_draft17h*
-  .text*._ZN11referencing4meta25bundled_meta_schema_draft17h*
-  .text*._ZN11referencing4spec11draft2020128children17h*
-  .text*._ZN11referencing4spec21analyze_object_modern17h*
-  .text*._ZN11referencing8registry5build14inject_bundled17h*
-  .text*._ZN11referencing8registry8Registry12anchor_exact17h*
-  .text*._ZN11referencing8resolver8Resolver23declares_dynamic_anchor17h*
-  .text*._ZN11referencing9small_map25SmallMap$LT$K$C$V$C$_$GT$3get17h*
-  .text*._ZN4core3ptr150drop_in_place$LT$$LP$alloc..sync..Arc$LT$fluent_uri..imp..Uri$LT$alloc..string..String$GT$$GT$$C$referencing..registry..index..IndexedResource$RP$$GT$17h*
-  .text*._ZN4core3ptr219drop_in_place$LT$$LP$alloc..sync..Arc$LT$fluent_uri..imp..Uri$LT$alloc..string..String$GT$$GT$$C$referencing..small_map..SmallMap$LT$alloc..boxed..Box$LT$str$GT$$C$referencing..registry..index..IndexedAnchor$GT$$RP$$GT$17h*
-  .text*13bd5a4602be7094E*
-  .text*1af50ffb220e6a20E*
-  .text*4b63e652f10a18eaE*
-  .text*5a65da81d6363ca5E*
-  .text*67d62844b7aa2fc7E*
-  .text*857a856bbee4ee7eE*
-  .text*867ad386de79c327E*
-  .text*8e37415f2b9aafdbE*
-  .text*a8cbf74356dce7a5E*
-  .text*ac3cbe494858baa3E*
-  .text*bc7b798413926bdeE*
-  .text*be4c914ed5cc95a5E*
-  .text*dabd7cdccae5e00fE*
-  .text*ed3c11ff9a390e01E*
-  .text*f1aa6a6c15272961E*
-  .text*f3e62077759361c6E*)
+*(.text*._ZN8chacha2010avx2_cpuid8init_get10init_inner17h*
+  .text*a5504852c1de5e05E*)
+*.chacha20.*(.text*._RNvNtNtNt*4core9core_arch3x865xsave7__xgetbv*)
+*.cuechart_template.*(.text*._ZN8chacha203rng91_$LT$impl$u20$rand_core..block..Generator$u20$for$u20$chacha20..ChaChaCore$LT$R$C$V$GT$$GT$8generate17h*
+  .text*._ZN8chacha208backends4avx29rng_inner17h*)
+*.rand.*(.text*._ZN9rand_core12seedable_rng11SeedableRng12try_from_rng17h*
+  .text*308513a7d0bbbdd7E*
+  .text*8cc9741eb1aeabe9E*)
 *.cuechart_schema.*(.text*._ZN15cuechart_schema5rules8workload14rolling_update17h*)
-*(.text*0496a8485858a9a4E*
-  .text*6508f3562f30bd89E*)
-*.cuechart_cue.*(.text*54f0e5ec1831acdfE*)
-*.cuechart.*(.text*._ZN3std2io8buffered9bufwriter18BufWriter$LT$W$GT$14write_all_cold17h*)
-*.cuechart_helm.*(.text*._ZN13cuechart_helm7objects20capabilities_methods17h*)
-*(.text*60dca2c2090895ceE*)
-*.cuechart_package.*(.text*9deb91b117049048E*)
-*(.text*._ZN14regex_automata4util9prefilter9Prefilter11from_choice17h*)
-*.cuechart_template.*(.text*._ZN17cuechart_template6syntax7literal9next_unit17h*)
-*.cuechart_helm.*(.text*._ZN75_$LT$jsonschema..compiler..NodeCacheKey$u20$as$u20$core..cmp..PartialEq$GT$2eq17h*)
 *.cuechart_template.*(.text*bb09312fc32e5f10E*
   .text*d8ea720249ec6d83E*
   .text*4e24a78676f064a0E*)
-*(.text*._ZN12regex_syntax3hir3Hir9into_kind17h*
+*.serde_json.*(.text*4b1282890af4f83cE*)
+*.cuechart_helm.*(.text*6577cf69cde18a72E*)
+*(.text*0496a8485858a9a4E*
+  .text*6508f3562f30bd89E*)
+*.cuechart_cue.*(.text*54f0e5ec1831acdfE*)
+*.cuechart_bundle.*(.text*._RNvXs_NtNt*4core3str7patternNtB4_12CharSearcherNtB4_8Searcher10next_match*
+  .text*8ea1c6f148676d69E*
+  .text*d9971d9f0a51b503E*)
+*(.text*609b9dfe633b5897E*)
+*.cuechart_helm.*(.text*._ZN13cuechart_helm7objects20capabilities_methods17h*)
+*(.text*60dca2c2090895ceE*)
+*.cuechart_package.*(.text*b15b595eaa908dc0E*)
+*.cuechart_cue.*(.text*._ZN12cuechart_cue4eval11disjunction54_$LT$impl$u20$cuechart_cue..eval..session..Session$GT$9constants17h*
+  .text*._ZN7bumpalo11collections3vec12Vec$LT$T$GT$4push17h*)
+*(.text*._ZN14regex_automata4util9prefilter9Prefilter11from_choice17h*
+  .text*._ZN12regex_syntax3hir3Hir9into_kind17h*
   .text*._ZN14regex_automata6hybrid6search8find_rev17h*)
 *.regex_automata.*(.text*._ZN108_$LT$regex_automata..meta..strategy..ReverseAnchored$u20$as$u20$regex_automata..meta..strategy..Strategy$GT$12create_cache17h*
   .text*._ZN108_$LT$regex_automata..meta..strategy..ReverseAnchored$u20$as$u20$regex_automata..meta..strategy..Strategy$GT$12search_slots17h*
@@ -2183,174 +1728,180 @@ SECTIONS { .text.usual : {
 *.regex_syntax.*(.text*._ZN12regex_syntax3ast5parse16ParserI$LT$P$GT$23maybe_parse_ascii_class17h*
   .text*d47ec0f660a51251E*)
 *.cuechart_schema.*(.text*._ZN15cuechart_schema5rules8workload17disruption_budget17h*)
-*(.text*._ZN13cuechart_data2go13decode_base6417h*
-  .text*cff8ac57b33012beE*)
-*.base64.*(.text*._ZN6base646engine15general_purpose13decode_suffix13decode_suffix17h*
-  .text*._ZN6base646engine15general_purpose6decode21decode_complete_quads17h*)
-*.cuechart_data.*(.text*6c5a360506e67e9cE*)
-*.cuechart_template.*(.text*0ce0ffae28234546E*)
-*.data_encoding.*(.text*22494a9b8bd40040E*)
+*(.text*._ZN11referencing12vocabularies13VocabularySet8contains17h*
+  .text*0040fadc30fea23fE*
+  .text*0056bf341d3c6129E*
+  .text*018ce3b6dbc048caE*
+  .text*0417f4385c3bcfbfE*
+  .text*054af5215104c73dE*
+  .text*06d8df3c8e5d10adE*
+  .text*15e7f9ffa6891f8bE*
+  .text*19a04d4db43c3145E*
+  .text*243d5a90615f92edE*
+  .text*3e9043beb02dd6ddE*
+  .text*96092da157299124E*
+  .text*c52cdfd3592037feE*)
+*.jsonschema.*(.text*._ZN10jsonschema12meta_codegen15MetaDraft2020128is_valid17h*
+  .text*._ZN10jsonschema12meta_codegen22__metadraft202012_impl14validate_ref_217h*
+  .text*._ZN10jsonschema12meta_codegen22__metadraft202012_impl14validate_ref_317h*
+  .text*._ZN10jsonschema12meta_codegen22__metadraft202012_impl14validate_ref_517h*
+  .text*._ZN10jsonschema12meta_codegen22__metadraft202012_impl14validate_ref_717h*
+  .text*._ZN10jsonschema12meta_codegen22__metadraft202012_impl14validate_ref_817h*
+  .text*._ZN10jsonschema12meta_codegen22__metadraft202012_impl15validate_ref_1317h*
+  .text*._ZN10jsonschema12meta_codegen22__metadraft202012_impl15validate_ref_1417h*
+  .text*._ZN10jsonschema12meta_codegen22__metadraft202012_impl15validate_ref_1517h*
+  .text*._ZN10jsonschema12meta_codegen22__metadraft202012_impl8is_valid17h*
+  .text*80d608d684adbf1cE*
+  .text*a99c646c1b6ab04fE*
+  .text*d6efa5bb1f27fb0eE*
+  .text*df0fdc79fe26429dE*
+  .text*ec19984133e2b56aE*
+  .text*fb9c3551d9fd77e0E*)
+*.referencing.*(.text*._ZN11referencing4spec11draft2020128children17h*
+  .text*._ZN11referencing4spec21analyze_object_modern17h*)
+*.cuechart_template.*(.text*43d8baf59950ed45E*)
 *.cuechart_package.*(.text*._ZN16cuechart_package5twins5merge17h*
   .text*._ZN16cuechart_package5twins5parse17h*)
-*.cuechart_cue.*(.text*._ZN12cuechart_cue4eval11disjunction54_$LT$impl$u20$cuechart_cue..eval..session..Session$GT$9constants17h*
-  .text*._ZN7bumpalo11collections3vec12Vec$LT$T$GT$4push17h*)
+*(.text*._RNvNtNtNt*4core7unicode12unicode_data11conversions8to_upper*)
 *.cuechart_schema.*(.text*._ZN15cuechart_schema5rules8workload5claim17h*)
-*.cuechart_helm.*(.text*167208c4deb2d1ccE*
-  .text*65b05d0f97256dd4E*
-  .text*6f99bf3d410afad2E*
-  .text*._ZN10jsonschema8keywords5items19ArrayShapeValidator7compile28_$u7b$$u7b$closure$u7d$$u7d$17h*
-  .text*228e797e960b2114E*
-  .text*a6b96d3c16ffc3b4E*)
-*.cuechart_package.*(.text*._ZN16cuechart_package5twins6sorted17h*
-  .text*._ZN16cuechart_package5twins7entries17h*)
-*.cuechart_bundle.*(.text*._RNvXs_NtNt*4core3str7patternNtB4_12CharSearcherNtB4_8Searcher10next_match*
-  .text*8ea1c6f148676d69E*
-  .text*d9971d9f0a51b503E*)
+*.cuechart_package.*(.text*._ZN16cuechart_package5twins7entries17h*)
+*.cuechart_bundle.*(.text*4c90bd55170da7ffE*)
 *.cuechart_template.*(.text*._ZN17cuechart_template9functions5dicts5merge17h*
   .text*._ZN17cuechart_template9functions5dicts9merge_all17h*
-  .text*43d8baf59950ed45E*)
+  .text*513417a13fea5100E*)
+*.cuechart_cue.*(.text*e64b681e92e5e47bE*)
+*(.text*._ZN17cuechart_template4dict4Dict3new17h*)
+*.cuechart_package.*(.text*ec3a1467776c0427E*)
 *(.text*._ZN17cuechart_template5value5Value5items17h*)
 *.cuechart_helm.*(.text*._ZN13cuechart_helm7objects19version_set_methods17h*
-  .text*54e2d42b0ab2d652E*
-  .text*._ZN13cuechart_helm9functions7of_type17h*
-  .text*._ZN13cuechart_helm9functions9read_yaml17h*)
-*.cuechart_cue.*(.text*e64b681e92e5e47bE*)
-*(.text*._ZN17cuechart_template4dict4Dict3new17h*
-  .text*._ZN8chacha2010avx2_cpuid8init_get10init_inner17h*
-  .text*a5504852c1de5e05E*)
-*.chacha20.*(.text*._RNvNtNtNt*4core9core_arch3x865xsave7__xgetbv*)
-*.cuechart_template.*(.text*._ZN8chacha203rng91_$LT$impl$u20$rand_core..block..Generator$u20$for$u20$chacha20..ChaChaCore$LT$R$C$V$GT$$GT$8generate17h*
-  .text*._ZN8chacha208backends4avx29rng_inner17h*)
-*.rand.*(.text*._ZN9rand_core12seedable_rng11SeedableRng12try_from_rng17h*
-  .text*308513a7d0bbbdd7E*
-  .text*8cc9741eb1aeabe9E*)
-*.cuechart_template.*(.text*53188053dd0f25daE*
-  .text*8fc5fdc40d19e2cbE*)
-*.cuechart_package.*(.text*cc44ec1e6de88138E*)
-*.cuechart_helm.*(.text*._ZN13cuechart_helm9functions12map_or_error17h*
-  .text*80d1cd327ede171bE*)
-*.cuechart_template.*(.text*513417a13fea5100E*)
-*(.text*._RNvMsf_NtNtNt*4core3fmt3num3impy4__fmt*
-  .text*._RNvNtNtNt*4core7unicode12unicode_data11conversions8to_upper*)
-*.regex_automata.*(.text*._ZN14regex_automata6hybrid3dfa3DFA13match_pattern17h*)
-*.cuechart_helm.*(.text*0beaf7e46d40a6cfE*
-  .text*9e7e45dafb8498edE*
-  .text*c2e977e6e1accaa5E*
-  .text*cc343e6ce76e4d93E*
-  .text*b3f2d455240d3821E*
-  .text*05419ed623c78f65E*
-  .text*fff570fcfaece4f7E*
-  .text*3e9ea58448b44df0E*)
-*.cuechart_template.*(.text*d087d574a6b96beeE*)
-*.cuechart_bundle.*(.text*4c90bd55170da7ffE*)
-*(.text*a62d5e4c05d41731E*
-  .text*cfcaa24850236d23E*)
-*.cuechart_helm.*(.text*8716ac3a9e906564E*
-  .text*916e58674c0251f1E*)
+  .text*3140d0d1e480dd22E*)
 *.cuechart_template.*(.text*19b00ac1cd144877E*)
-*(.text*._ZN13cuechart_helm8coalesce15coalesce_tables17h*)
-*.cuechart_cue.*(.text*._ZN12cuechart_cue4eval9operators54_$LT$impl$u20$cuechart_cue..eval..session..Session$GT$5regex17h*
-  .text*._ZN12cuechart_cue6stdlib6regexp7replace17h*
-  .text*db596f81f68701b7E*)
-*(.text*91dde690e3735453E*)
-*.cuechart_package.*(.text*97c52eb1a0c230d7E*
-  .text*9ff03c6a5abdfacaE*)
-*(.text*2f7926e8928463c7E*)
-*.cuechart_package.*(.text*444b040153bee158E*)
-*.cuechart_helm.*(.text*0ee0c1dc38b84fafE*
-  .text*2940c83b4e6be287E*
-  .text*e16c5d9656706b36E*)
+*.cuechart_helm.*(.text*._ZN13cuechart_helm9functions7of_type17h*
+  .text*._ZN13cuechart_helm9functions9read_yaml17h*)
+*(.text*._ZN13cuechart_helm8coalesce15coalesce_tables17h*
+  .text*91dde690e3735453E*)
+*.cuechart_helm.*(.text*84e82e6539dbacfbE*
+  .text*86f84d7a8d52fa3aE*
+  .text*a2bd50cd1ec31ef5E*
+  .text*._ZN10jsonschema8keywords5items19ArrayShapeValidator7compile28_$u7b$$u7b$closure$u7d$$u7d$17h*
+  .text*b68265a742d2d624E*
+  .text*c2fc3fac30c2db0dE*)
+*.cuechart_template.*(.text*d087d574a6b96beeE*)
+*.cuechart_schema.*(.text*._ZN15cuechart_schema5rules8workload3job17h*)
+*.cuechart_helm.*(.text*._ZN13cuechart_helm9functions12map_or_error17h*
+  .text*3d6a31a25e7881d7E*)
+*.cuechart_template.*(.text*3b9e6ab388f0ea66E*)
+*(.text*._RNvMsf_NtNtNt*4core3fmt3num3impy4__fmt*)
+*.cuechart_helm.*(.text*._ZN13cuechart_helm4tree9satisfies17h*
+  .text*._ZN74_$LT$cuechart_helm..metadata..Dependency$u20$as$u20$core..clone..Clone$GT$5clone17h*
+  .text*81ffa9222e36978eE*
+  .text*eba4f9a0b634594dE*)
+*.cuechart_package.*(.text*a804be2bf65b4bd9E*
+  .text*f223d14623e41d94E*)
+*(.text*d4ac80d49aedcbb6E*)
+*.cuechart_helm.*(.text*57654bd368527be6E*
+  .text*d69c4c70bfe134a0E*
+  .text*ded61c92cf0f666cE*)
 *.cuechart_template.*(.text*._RNvMs4_Nt*4core3numh21is_ascii_alphanumeric*
   .text*._ZN17cuechart_template6engine6Engine6random17h*
   .text*._ZN17cuechart_template9functions6crypto11random_text17h*
-  .text*f2ca25d1629e8f8aE*)
+  .text*f2ca25d1629e8f8aE*
+  .text*53188053dd0f25daE*
+  .text*8fc5fdc40d19e2cbE*)
+*.regex_automata.*(.text*._ZN14regex_automata6hybrid3dfa3DFA13match_pattern17h*)
+*.cuechart_package.*(.text*._ZN16cuechart_package5twins5prune17h*
+  .text*b8d100c818625c35E*)
+*(.text*51b35acf55459191E*)
+*.cuechart_helm.*(.text*5fa4ce4fcfc31d0cE*)
+*.cuechart_cue.*(.text*._ZN12cuechart_cue4eval9operators54_$LT$impl$u20$cuechart_cue..eval..session..Session$GT$5regex17h*
+  .text*._ZN12cuechart_cue6stdlib6regexp7replace17h*
+  .text*db596f81f68701b7E*
+  .text*._ZN12cuechart_cue4eval5check54_$LT$impl$u20$cuechart_cue..eval..session..Session$GT$9same_data28_$u7b$$u7b$closure$u7d$$u7d$17h*
+  .text*._ZN113_$LT$core..iter..adapters..map_while..MapWhile$LT$I$C$P$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4fold17h*
+  .text*d74f6eacd23c8f6cE*)
+*.compiler_builtins.*(.text*.trunc*)
 *(.text*._ZN12regex_syntax3hir3Hir11alternation17h*)
 *.regex_syntax.*(.text*._ZN12regex_syntax3ast5parse16ParserI$LT$P$GT$14push_alternate17h*
   .text*4781a53736c958baE*)
+*.cuechart_helm.*(.text*70a19d762b847400E*
+  .text*7be2bf34463c60caE*
+  .text*07ac267daacd3417E*
+  .text*776dc39708895aa5E*
+  .text*ef01d4f0b96acf7dE*
+  .text*66c5ce03293d48bbE*)
+*(.text*ed6414f223d10f4eE*)
+*.cuechart_helm.*(.text*abbcc5342d40cdfcE*
+  .text*2d53ea3e11538a03E*)
 *.cuechart_template.*(.text*eccf1023f52d0489E*
   .text*._ZN17cuechart_template9functions5dicts6select17h*
   .text*2a2f0a925fd00144E*
   .text*dfb34bf66fac3e89E*)
-*.cuechart_package.*(.text*._ZN16cuechart_package5twins5prune17h*
-  .text*797d0602c96f37d4E*)
+*(.text*._RNvNvNt*3std2fs14read_to_string5inner*
+  .text*._ZN12memory_stats12memory_stats17h*)
+*.memory_stats.*(.text*._ZN12memory_stats8platform8scan_int17h*)
+*.std.*(.text*._RINvNt*3std2io19default_read_to_endNtNtB4_2fs4FileEB4_*
+  .text*._RINvNvNt*3std2io19default_read_to_end16small_probe_readNtNtB6_2fs4FileEB6_*)
+*(.text*e85146071ef43817E*)
+*.cuechart.*(.text*2757748b2f06983fE*
+  .text*2784f3dd28eb3c1bE*
+  .text*891558fdaf1f0a8eE*
+  .text*beeeecade5966148E*
+  .text*d4c89564385cd7aaE*)
 *.cuechart_template.*(.text*._ZN17cuechart_template9functions8patterns7replace17h*)
-*.cuechart_helm.*(.text*8552b3108d7325ffE*
-  .text*8828cc6f856f9d96E*
-  .text*e9b0226dce64124eE*)
+*(.text*076a10e016bae8e2E*)
+*.cuechart_helm.*(.text*067c6adabff2dbfeE*)
 *.cuechart_data.*(.text*._ZN13cuechart_data4yaml6common7scalars53_$LT$impl$u20$cuechart_data..yaml..common..Cursor$GT$4fold17h*)
-*.cuechart_template.*(.text*3b9e6ab388f0ea66E*)
-*.cuechart_helm.*(.text*._ZN13cuechart_helm4tree9satisfies17h*
-  .text*._ZN74_$LT$cuechart_helm..metadata..Dependency$u20$as$u20$core..clone..Clone$GT$5clone17h*
-  .text*23437b6a99ea1397E*
-  .text*c6010aab4dcfccb8E*)
+*.cuechart_template.*(.text*12ddddd46618ddedE*)
 *(.text*dd98c8347a92fa93E*)
-*.cuechart_cue.*(.text*e67894230a7bf1edE*
-  .text*._ZN12cuechart_cue4eval5check54_$LT$impl$u20$cuechart_cue..eval..session..Session$GT$9same_data28_$u7b$$u7b$closure$u7d$$u7d$17h*
-  .text*._ZN113_$LT$core..iter..adapters..map_while..MapWhile$LT$I$C$P$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4fold17h*
-  .text*d74f6eacd23c8f6cE*)
-*(.text*d4ac80d49aedcbb6E*)
-*.compiler_builtins.*(.text*.trunc*)
+*.cuechart_cue.*(.text*e67894230a7bf1edE*)
+*(.text*1f714b587dc27dfeE*)
+*.cuechart_package.*(.text*91448f67a095cd0eE*)
 *.cuechart_template.*(.text*1d0f35858f141cc4E*)
+*.cuechart_helm.*(.text*e758284eca6468e5E*)
 *(.text*._ZN14regex_automata3nfa8thompson8compiler8Compiler5patch17h*)
 *.regex_automata.*(.text*._ZN14regex_automata3nfa8thompson8compiler8Compiler10c_alt_iter17h*)
-*.cuechart_helm.*(.text*52be2799d7effaafE*
-  .text*8d2cfa7dde4a4437E*)
-*.cuechart_template.*(.text*12ddddd46618ddedE*
+*.cuechart_helm.*(.text*53791cbf2208f3f6E*
+  .text*6e73a9503dc9f9ddE*
+  .text*e045d4b7a025d56bE*)
+*(.text*859c965a8026694aE*)
+*.cuechart_template.*(.text*._ZN17cuechart_template5value5Value10deep_equal17h*
   .text*41207cbf0ce0b4f8E*
   .text*d9b0de9c4a51d794E*
   .text*bc97c54ace6d2c45E*)
-*(.text*._ZN13cuechart_data4path4Path4join17h*
-  .text*7e80719b9325bb42E*
-  .text*859c965a8026694aE*)
-*.cuechart_template.*(.text*._ZN17cuechart_template5value5Value10deep_equal17h*
-  .text*b58a44503a662e7eE*)
-*(.text*._RNvXsd_NtNtNt*4core3fmt3num3impyNtB9_7Display3fmt*)
-*.cuechart_template.*(.text*._ZN17cuechart_template9functions7strings5split17h*)
 *(.text*._ZN13cuechart_data5value5share17h*)
 *.cuechart_template.*(.text*._ZN17cuechart_template9functions7strings5texts17h*
   .text*8d1c8d8cf2354b53E*
   .text*c358b37d45dc7258E*)
-*.cuechart_helm.*(.text*b47d9055496051a2E*)
 *(.text*._ZN108_$LT$$RF$$u5b$$RF$cuechart_cue..eval..vertex..Vertex$u5d$$u20$as$u20$cuechart_cue..stdlib..call..FromVal$GT$8from_val17h*)
 *.cuechart_cue.*(.text*._ZN12cuechart_cue6stdlib4call4Call4list17h*
   .text*._ZN12cuechart_cue6stdlib4list9are_equal17h*
   .text*4ee13d7bad638a9dE*)
-*(.text*._ZN17cuechart_template6engine6Engine8run_text17h*)
-*.cuechart_helm.*(.text*49398c889462bd86E*
-  .text*15dc65cc276e38f0E*)
-*(.text*126595000d3d6b78E*
-  .text*220f4c63de28a718E*)
-*.cuechart.*(.text*14517ff29ae77b7fE*)
-*.cuechart_schema.*(.text*94c761d27ffb1821E*)
-*(.text*._RNvXs_NtNt*3std2io5stdioNtB4_9StdoutRawNtB6_5Write9write_all*
-  .text*._RNvXsi_NtNt*3std2io5stdioNtB5_10StdoutLockNtB7_5Write9write_all*
-  .text*12f2c23aa60ef564E*)
-*.cuechart.*(.text*22c84d04fc02795bE*
-  .text*57df49a352ad70e0E*
-  .text*8a6342bf75efa7f9E*
-  .text*d07330e7b7670f14E*
-  .text*e8384670469f0d84E*)
-*.cuechart_schema.*(.text*._ZN15cuechart_schema5rules8workload3job17h*)
-*(.text*3626a1a6c22fbe51E*)
-*.regex_syntax.*(.text*f484e7b70f1f7e6aE*)
-*.cuechart_template.*(.text*2d382adea2b2a40fE*)
-*.cuechart_package.*(.text*._ZN16cuechart_package9templates9Templates8tpl_yaml17h*
-  .text*482641ceb76656abE*)
 *(.text*._ZN71_$LT$cuechart_cue..eval..value..Kinds$u20$as$u20$core..fmt..Display$GT$3fmt17h*)
 *.cuechart_cue.*(.text*._ZN12cuechart_cue4eval6report54_$LT$impl$u20$cuechart_cue..eval..session..Session$GT$14describe_typed17h*
   .text*3616ec2370d03fb4E*
   .text*ad546e106fe93a3dE*)
-*.cuechart_template.*(.text*c0c3c164446c9889E*
-  .text*530f329160e291a5E*
-  .text*e9c8cea77ed87b86E*)
-*.cuechart_cue.*(.text*50f0e07f02e7e35eE*)
-*.cuechart_data.*(.text*a5d112cce50565fcE*)
-*.cuechart_template.*(.text*._ZN17cuechart_template9functions7strings8numbered17h*
-  .text*f5f960e07d9072c7E*)
-*.cuechart_package.*(.text*._ZN16cuechart_package9templates9Templates3tpl17h*)
-*(.text*._ZN16jsonschema_value10serde_json182_$LT$impl$u20$jsonschema_value..Object$LT$jsonschema_value..serde_json..SerdeJson$GT$$u20$for$u20$$RF$serde_json..map..Map$LT$alloc..string..String$C$serde_json..value..Value$GT$$GT$3get17h*)
-*.jsonschema_value.*(.text*ec89b2e0b0b25c4eE*)
-*.cuechart_helm.*(.text*b6bc9409516a5605E*)
+*(.text*12cf007f8d9cfcbeE*
+  .text*20014d2a556096a4E*
+  .text*439846a01e69c0adE*
+  .text*5c5cf10f069058d4E*
+  .text*ac91aa919a17228dE*
+  .text*b29ee7aadd062226E*
+  .text*cb64d5880d35c186E*)
+*.cuechart_helm.*(.text*3e8704d5c9093617E*
+  .text*6d9cd86a65716d6bE*)
+*(.text*a53c2cff4ad5b11eE*)
+*.cuechart_template.*(.text*530f329160e291a5E*
+  .text*b58a44503a662e7eE*)
+*(.text*._RNvXsd_NtNtNt*4core3fmt3num3impyNtB9_7Display3fmt*)
+*.cuechart_template.*(.text*._ZN17cuechart_template9functions7strings5split17h*)
+*(.text*1e9f38442dead8dcE*)
+*.cuechart_template.*(.text*e9c8cea77ed87b86E*
+  .text*2d382adea2b2a40fE*)
+*.cuechart_package.*(.text*._ZN16cuechart_package9templates9Templates8tpl_yaml17h*
+  .text*5861afaeb9ca605fE*)
+*(.text*._ZN17cuechart_template6engine6Engine8run_text17h*)
+*.cuechart_helm.*(.text*b1491f3619508350E*
+  .text*f7038b1ea11567c3E*)
 *(.text*._ZN13granit_parser6parser49Parser$LT$granit_parser..input..str..StrInput$GT$25new_from_str_with_options17h*)
 *.cuechart_data.*(.text*2b007aa61feeb1f1E*
   .text*529c575d3073c0cbE*
@@ -2364,63 +1915,83 @@ SECTIONS { .text.usual : {
   .text*d048ff21d47dfb14E*
   .text*f66ef4b966d66fc8E*
   .text*f83ee2e9c70dd670E*)
-*.cuechart_helm.*(.text*._ZN13cuechart_helm4tree4Tree13check_section17h*
-  .text*0fd61193c212d3cbE*
-  .text*14a7421b46d7b70bE*)
 *.cuechart_cue.*(.text*._ZN12cuechart_cue4eval6scalar54_$LT$impl$u20$cuechart_cue..eval..session..Session$GT$7matches17h*)
-*.cuechart_package.*(.text*d1cfd3c09dade4d7E*)
-*(.text*255641a992c23318E*
-  .text*6bed8ebbdad14cc7E*)
+*.cuechart_package.*(.text*837f2e5282ba272eE*)
+*.cuechart.*(.text*335a55ef40801fe4E*)
+*.cuechart_schema.*(.text*94c761d27ffb1821E*)
+*(.text*._RNvXs_NtNt*3std2io5stdioNtB4_9StdoutRawNtB6_5Write9write_all*
+  .text*._RNvXsi_NtNt*3std2io5stdioNtB5_10StdoutLockNtB7_5Write9write_all*)
+*.cuechart_template.*(.text*c0c3c164446c9889E*)
+*.cuechart_cue.*(.text*50f0e07f02e7e35eE*)
+*.cuechart_template.*(.text*._ZN17cuechart_template9functions7strings8numbered17h*
+  .text*f5f960e07d9072c7E*)
+*.cuechart_package.*(.text*._ZN16cuechart_package9templates9Templates3tpl17h*)
+*.cuechart_helm.*(.text*444278c35bfd8c7cE*
+  .text*a898fb375cbcbe4aE*
+  .text*f2a41bb82067696aE*)
+*.cuechart_data.*(.text*a5d112cce50565fcE*)
+*.cuechart_template.*(.text*._ZN17cuechart_template9functions7builtin6length17h*
+  .text*e5dfac8874acd73dE*)
+*.cuechart_package.*(.text*61d8afb4b21df04eE*)
+*(.text*._ZN16jsonschema_value10serde_json182_$LT$impl$u20$jsonschema_value..Object$LT$jsonschema_value..serde_json..SerdeJson$GT$$u20$for$u20$$RF$serde_json..map..Map$LT$alloc..string..String$C$serde_json..value..Value$GT$$GT$3get17h*)
+*.jsonschema_value.*(.text*314fe39e12625fccE*)
+*(.text*5649a17f5cd60062E*
+  .text*796c8ed6775d5203E*)
+*.cuechart_helm.*(.text*c5d90b00da8eb7dfE*
+  .text*._ZN13cuechart_helm4tree4Tree13check_section17h*
+  .text*7c4cd81c70bf7a2cE*
+  .text*7d15b1aea16f8295E*)
+*(.text*5cc57f7fa02429f6E*
+  .text*9502995f5937a36cE*)
 *.cuechart_helm.*(.text*._ZN4core3ptr143drop_in_place$LT$alloc..vec..Vec$LT$$LP$jsonschema..properties..PropertyName$C$alloc..string..String$C$jsonschema..node..SchemaNode$RP$$GT$$GT$17h*
-  .text*3784383237890a46E*
-  .text*b76d2ed0e6c0052eE*)
-*.cuechart_package.*(.text*4b8c9b276eda2825E*
-  .text*63e8dbc4375d3c8cE*
-  .text*c67f34a5f70b7580E*)
+  .text*b23830b2f0a27e16E*
+  .text*b50304e7b53a64d6E*)
+*.cuechart_package.*(.text*5fa02ba37a7d32adE*
+  .text*8cfae2077006ea23E*
+  .text*ac9b4f1136937d53E*)
 *.jsonschema.*(.text*._ZN4core3ptr132drop_in_place$LT$std..sync..once_lock..OnceLock$LT$alloc..sync..Arc$LT$fluent_uri..imp..Uri$LT$alloc..string..String$GT$$GT$$GT$$GT$17h*
   .text*._ZN4core3ptr85drop_in_place$LT$alloc..boxed..Box$LT$dyn$u20$jsonschema..validator..Validate$GT$$GT$17h*
   .text*._ZN4core3ptr86drop_in_place$LT$std..sync..once_lock..OnceLock$LT$jsonschema..paths..Location$GT$$GT$17h*
   .text*._ZN4core3ptr91drop_in_place$LT$std..sync..once_lock..OnceLock$LT$jsonschema..node..SchemaLocation$GT$$GT$17h*)
-*(.text*._RNvNvNt*3std2fs14read_to_string5inner*
-  .text*._ZN12memory_stats12memory_stats17h*)
-*.memory_stats.*(.text*._ZN12memory_stats8platform8scan_int17h*)
-*.std.*(.text*._RINvNt*3std2io19default_read_to_endNtNtB4_2fs4FileEB4_*
-  .text*._RINvNvNt*3std2io19default_read_to_end16small_probe_readNtNtB6_2fs4FileEB6_*)
-*.cuechart_helm.*(.text*02d6323d5fcc8b98E*)
-*(.text*41cb82b717e94cb9E*)
+*(.text*2ba86c4b086c5f8bE*)
+*.cuechart_package.*(.text*6298a13c45a31ec5E*)
 *.regex_automata.*(.text*421ab1c6e41046bfE*
   .text*8b6bbab42c1bd1f0E*)
-*.cuechart_template.*(.text*._ZN17cuechart_template9functions7builtin6length17h*
-  .text*e5dfac8874acd73dE*)
-*(.text*419c33632be0e759E*)
-*.cuechart_package.*(.text*99a336eaaea40837E*)
-*.cuechart_helm.*(.text*6b0f42bf16eba1d9E*)
-*(.text*._RNvMNtNtNtNt*3std3sys4sync5mutex5futexNtB2_5Mutex14lock_contended*)
-*.cuechart_package.*(.text*f6366467e0a84c18E*)
 *.cuechart_template.*(.text*fc5ea3f26f38172aE*
   .text*59b4520d5e6c3f61E*)
 *.cuechart_cue.*(.text*59944898ff82c31cE*)
 *(.text*._ZN13cuechart_data5value5Value11as_list_mut17h*)
-*.cuechart_helm.*(.text*bfea894618746f6eE*
-  .text*3f2ea68c3f0faf0cE*)
-*.cuechart_schema.*(.text*._ZN15cuechart_schema5rules10definition17h*)
-*.cuechart_package.*(.text*27382c0476c64742E*)
-*.regex_automata.*(.text*._ZN4core3ptr68drop_in_place$LT$regex_automata..util..prefilter..memmem..Memmem$GT$17h*
-  .text*185180862af97aa2E*)
-*.cuechart_template.*(.text*ab8b63af445106c6E*
-  .text*1991d29cc26be51dE*)
+*.serde_json.*(.text*32fe69b9d7e61062E*
+  .text*9487d6f7e15d1146E*)
+*.cuechart_package.*(.text*2c5b327ec0c048e3E*)
+*(.text*adb274bd3fae72b7E*)
+*.jsonschema.*(.text*094cb5432cb4ff90E*
+  .text*c0a97c1c8d49728aE*)
+*.referencing.*(.text*5070bd6c617dc8b7E*
+  .text*a45fdc772bf21d7aE*)
+*.cuechart_package.*(.text*0f8bb067cda7d9cdE*)
+*.cuechart_data.*(.text*d308346caab4f333E*)
+*.cuechart_package.*(.text*be4d45ef1c2668d1E*)
+*.cuechart_template.*(.text*1991d29cc26be51dE*)
 *.regex_automata.*(.text*._ZN5alloc7raw_vec20RawVecInner$LT$A$GT$6shrink17h*)
-*.cuechart_package.*(.text*09472912c78222acE*)
+*(.text*95f84294a8314583E*)
+*.cuechart_package.*(.text*._ZN16cuechart_package7natives7Natives4once17h*
+  .text*8dc3a11a2e821fb6E*)
 *.cuechart_cue.*(.text*._ZN12cuechart_cue6stdlib7strconv5quote17h*
   .text*._ZN12cuechart_cue6stdlib7strconv8is_print17h*
   .text*794b2dea5267b8b2E*)
-*.cuechart_package.*(.text*128d71bcfeab7d6bE*)
-*.cuechart_data.*(.text*d308346caab4f333E*)
+*.cuechart_helm.*(.text*73ec79541b2094e3E*
+  .text*cfcba063483a0cedE*)
+*.cuechart_data.*(.text*c2598183facbf1f7E*)
+*.cuechart_schema.*(.text*._ZN15cuechart_schema5rules10definition17h*)
 *(.text*5441bdc14f56e2f0E*)
 *.walkdir.*(.text*803afe554c4955f0E*
   .text*d964c11ab72371dcE*
   .text*e455ccd2dfaa08a7E*)
 *.cuechart_cue.*(.text*0a6921319525c921E*)
+*.regex_automata.*(.text*._ZN4core3ptr68drop_in_place$LT$regex_automata..util..prefilter..memmem..Memmem$GT$17h*
+  .text*185180862af97aa2E*)
+*.cuechart_template.*(.text*ab8b63af445106c6E*)
 *(.text*._ZN109_$LT$regex_automata..util..prefilter..teddy..Teddy$u20$as$u20$regex_automata..util..prefilter..PrefilterI$GT$4find17h*
   .text*._ZN12aho_corasick3dfa7Builder24build_from_noncontiguous17h*
   .text*._ZN12aho_corasick3nfa13noncontiguous3NFA14add_transition17h*
@@ -2436,6 +2007,7 @@ SECTIONS { .text.usual : {
   .text*._ZN12aho_corasick4util9prefilter7Builder5build17h*
   .text*._ZN12aho_corasick6packed3api7Builder5build17h*
   .text*._ZN12aho_corasick6packed7pattern8Patterns3add17h*
+  .text*05efa1aede6ed5cbE*
   .text*1dfa777c356ea09aE*
   .text*31a96a5278bfabebE*
   .text*5767beaee204c6feE*
@@ -2456,6 +2028,7 @@ SECTIONS { .text.usual : {
   .text*._ZN4core3ptr64drop_in_place$LT$aho_corasick..nfa..noncontiguous..QueuedSet$GT$17h*
   .text*._ZN4core3ptr79drop_in_place$LT$aho_corasick..packed..teddy..generic..Teddy$LT$8_usize$GT$$GT$17h*
   .text*._ZN4core3ptr90drop_in_place$LT$aho_corasick..packed..teddy..builder..x86_64..SlimAVX2$LT$3_usize$GT$$GT$17h*
+  .text*34cf3367ce519cb6E*
   .text*7ff767f872b1a47aE*
   .text*9ae1e465757e6d4fE*
   .text*a35513e8069d779aE*
@@ -2473,55 +2046,37 @@ SECTIONS { .text.usual : {
   .text*._ZN4core3ptr66drop_in_place$LT$regex_automata..util..prefilter..teddy..Teddy$GT$17h*
   .text*._ZN97_$LT$regex_automata..meta..strategy..Core$u20$as$u20$regex_automata..meta..strategy..Strategy$GT$6search17h*
   .text*8a6de2f77528861eE*)
-*.cuechart_package.*(.text*4a44bbb443006cb3E*
-  .text*d30cbd0ec33e32e5E*)
+*.regex_syntax.*(.text*f484e7b70f1f7e6aE*)
+*.cuechart_package.*(.text*776da921b76906b3E*
+  .text*fd9400ff068ad3f1E*)
 *.cuechart_cue.*(.text*37b036f1ba76b0c2E*)
-*.cuechart_helm.*(.text*a4eadabba8b19759E*
-  .text*e9bda101f5356d70E*)
-*.cuechart_data.*(.text*c2598183facbf1f7E*)
-*(.text*95ffbd6b9b4c06ffE*)
-*.cuechart_helm.*(.text*7b6ae3d5223e8053E*
-  .text*827a51baca5f673dE*)
-*.jsonschema.*(.text*bf5338572f8d50a2E*)
-*.cuechart_package.*(.text*9b9a5b1c4ba4c8e6E*)
-*.cuechart_template.*(.text*31d7398d58891856E*
-  .text*b8c48dfb5a40e320E*
-  .text*5a9e7f328b8a553aE*)
-*(.text*fd290aa4eab47fdeE*)
-*.cuechart_package.*(.text*._ZN16cuechart_package7natives7Natives4once17h*
-  .text*4bb98aa38e8e6647E*)
-*.cuechart_template.*(.text*1cd36c058b9cbc41E*
-  .text*340814d84082becaE*)
-*.cuechart_schema.*(.text*._ZN15cuechart_schema5rules3pod10toleration17h*)
+*.cuechart_template.*(.text*5a9e7f328b8a553aE*)
 *.cuechart_data.*(.text*5e4814daff1695f9E*
   .text*820ed14585684d0bE*)
-*.cuechart_helm.*(.text*372a8e43169ac0fdE*)
-*.cuechart_template.*(.text*c245ab7f077eb7fbE*)
+*.cuechart_template.*(.text*c245ab7f077eb7fbE*
+  .text*31d7398d58891856E*)
+*(.text*._ZN10jsonschema10properties12PropertyName3new17h*)
+*.cuechart_helm.*(.text*ca4462fa5e3e86dfE*
+  .text*fa2c62326fcbf590E*)
+*(.text*3022e76fe8ccb8b3E*)
+*.cuechart_helm.*(.text*d2f9eb1c1fe6df58E*
+  .text*f30fcf489563a0c2E*)
+*.jsonschema.*(.text*c1b11bfc93db33f8E*)
+*.cuechart_data.*(.text*2c140ecc42d8c8efE*)
+*.cuechart_package.*(.text*._ZN16cuechart_package5twins6sorted17h*
+  .text*e854b6f23df57006E*)
 *(.text*._ZN12aho_corasick6packed9rabinkarp9RabinKarp7find_at17h*)
 *.aho_corasick.*(.text*._ZN12aho_corasick6packed9rabinkarp9RabinKarp6verify17h*)
-*(.text*._ZN13cuechart_data2go17format_json_float17h*)
-*.cuechart_package.*(.text*4d2a4fa236b5a756E*)
+*.cuechart_package.*(.text*0f37907c7645a2e8E*)
 *.cuechart_template.*(.text*e0c0c3aa0be71c35E*)
-*(.text*2d8401af89502194E*
-  .text*adc0d6823eeb40a2E*
-  .text*._ZN16jsonschema_value10serde_json139_$LT$impl$u20$jsonschema_value..Array$LT$jsonschema_value..serde_json..SerdeJson$GT$$u20$for$u20$$RF$$u5b$serde_json..value..Value$u5d$$GT$9is_unique17h*
-  .text*._ZN16jsonschema_value3cmp5equal17h*
-  .text*6655b8f1da2e6c52E*
-  .text*84b89c70b21e7f59E*)
-*.cuechart_helm.*(.text*105844d81d983068E*
-  .text*181cfa6780c402f7E*
-  .text*78fcae6fd2d9a16eE*
-  .text*6992afa4f15e3514E*)
-*.cuechart_data.*(.text*2c140ecc42d8c8efE*)
-*.cuechart_template.*(.text*74b64432ebf0d358E*)
 *.cuechart_cue.*(.text*bcdf42dd8a796f0aE*)
-*.cuechart_template.*(.text*1344f79f0b696aa6E*)
-*.cuechart_helm.*(.text*._ZN13cuechart_helm7objects20kube_version_methods17h*
-  .text*370ff14853f76542E*
-  .text*f36994f058b1239fE*)
+*.cuechart_template.*(.text*b8c48dfb5a40e320E*
+  .text*1cd36c058b9cbc41E*
+  .text*340814d84082becaE*)
 *.cel.*(.text*0a9ed8d3fcc71582E*
   .text*542716d417f45ff0E*)
-*.cuechart_schema.*(.text*._ZN15cuechart_schema5rules8workload15rolling_daemons17h*)
+*.cuechart_schema.*(.text*._ZN15cuechart_schema5rules11requirement17h*
+  .text*._ZN15cuechart_schema5rules3pod10toleration17h*)
 *(.text*493ee087d3966836E*
   .text*d102b83294a0ccbbE*)
 *.cuechart_data.*(.text*._ZN13cuechart_data4yaml4read6Reader3map17h*
@@ -2540,33 +2095,33 @@ SECTIONS { .text.usual : {
   .text*c15291bd262b0988E*
   .text*c5433e86c82feaf4E*)
 *.granit_parser.*(.text*f2408dc57302c22cE*)
-*.cuechart_cue.*(.text*._ZN5alloc5slice29_$LT$impl$u20$$u5b$T$u5d$$GT$11sort_by_key17h*
-  .text*c7f291e6b3658a10E*)
-*.cuechart_helm.*(.text*8cf70d0b72cadf61E*)
+*.cuechart_helm.*(.text*7016095c85466066E*)
 *.cuechart_template.*(.text*05d82696b7a625e7E*)
-*.cuechart_helm.*(.text*fdb57ab4cc2cb35cE*)
-*.num_bigint.*(.text*e4fbc08cff4d48c1E*)
-*.cuechart_template.*(.text*._ZN17cuechart_template6engine6Engine8run_text28_$u7b$$u7b$closure$u7d$$u7d$17h*)
-*.cuechart_helm.*(.text*54616d0d1c501ca0E*)
-*(.text*434e120fc877c238E*
-  .text*._ZN12regex_syntax3ast11Alternation8into_ast17h*)
-*.cuechart_helm.*(.text*f9f01ec2bed017ecE*)
+*(.text*._ZN13cuechart_data2go17format_json_float17h*)
+*.cuechart_template.*(.text*74b64432ebf0d358E*
+  .text*1344f79f0b696aa6E*)
+*(.text*2d8401af89502194E*
+  .text*adc0d6823eeb40a2E*
+  .text*._ZN16jsonschema_value3cmp5equal17h*)
+*.jsonschema.*(.text*._ZN16jsonschema_value6unique9is_unique17h*)
+*(.text*._RNvNtNt*4core5slice6memchr14memchr_aligned*)
+*.cuechart_helm.*(.text*05ffc6a8921a9f62E*
+  .text*c1545208f367c3f1E*
+  .text*ece25434a7e0e0eaE*)
 *(.text*3a6da80c8a91a267E*)
 *.cuechart_data.*(.text*045003b24b7cdf7dE*
   .text*5fd2218ee34bc2b7E*)
 *(.text*c6805a69141fb02bE*
   .text*e842eb3edcd48185E*)
 *.cuechart_data.*(.text*e50f3802fa607effE*)
-*.cuechart_helm.*(.text*a20c72a86b05ca46E*)
-*(.text*b40cdd02b3f2105bE*
-  .text*fe2d4add7869fe70E*)
-*.cuechart_helm.*(.text*1711b37931d89b12E*)
-*.cuechart_data.*(.text*._ZN4core3ptr93drop_in_place$LT$granit_parser..parser..Parser$LT$granit_parser..input..str..StrInput$GT$$GT$17h*)
-*(.text*2a7ed61505dfa1faE*
-  .text*6f976430e91198caE*)
-*.cuechart_helm.*(.text*9c73d154dbd63a60E*)
-*.cuechart_schema.*(.text*._ZN15cuechart_schema5rules11requirement17h*)
-*.cuechart.*(.text*b73329477683d0d8E*)
+*.cuechart_helm.*(.text*a9800fd65f2b0e21E*
+  .text*986281ed28d4f1daE*)
+*.num_bigint.*(.text*e4fbc08cff4d48c1E*)
+*.cuechart_helm.*(.text*._ZN13cuechart_helm7objects20kube_version_methods17h*
+  .text*547f7961037e9083E*
+  .text*b05bdaf8b5207fa5E*)
+*.cuechart.*(.text*ab727b9a1a81f2e5E*)
+*.cuechart_schema.*(.text*._ZN15cuechart_schema5rules8workload15rolling_daemons17h*)
 *(.text*._ZN67_$LT$std..ffi..os_str..OsStr$u20$as$u20$clap_lex..ext..OsStrExt$GT$8contains17h*
   .text*._ZN79_$LT$std..ffi..os_str..OsString$u20$as$u20$core..convert..From$LT$$RF$T$GT$$GT$4from17h*
   .text*._ZN8clap_lex10ShortFlags10advance_by17h*
@@ -2575,398 +2130,47 @@ SECTIONS { .text.usual : {
   .text*._ZN8cuechart6source15add_values_file17h*)
 *.clap_builder.*(.text*._ZN12clap_builder7builder7command7Command10find_group17h*)
 *.cuechart.*(.text*._ZN4core3ptr52drop_in_place$LT$cuechart..check..trace..Setting$GT$17h*
-  .text*1c13e3245c453021E*
-  .text*99c57a4f54636d30E*
-  .text*ad423b36c43b7e7eE*)
-*.cuechart_helm.*(.text*93a113b0499091f7E*)
+  .text*534eaff3638e0c24E*
+  .text*5cb9783cc4a67c16E*
+  .text*dc1be0819a7c4265E*)
+*.cuechart_cue.*(.text*._ZN5alloc5slice29_$LT$impl$u20$$u5b$T$u5d$$GT$11sort_by_key17h*
+  .text*c7f291e6b3658a10E*)
+*.cuechart_helm.*(.text*14ddb75b4b747b89E*)
+*.cuechart_data.*(.text*1128a4153ec48ce0E*
+  .text*._ZN4core3ptr93drop_in_place$LT$granit_parser..parser..Parser$LT$granit_parser..input..str..StrInput$GT$$GT$17h*)
+*.cuechart_template.*(.text*._ZN17cuechart_template6engine6Engine8run_text28_$u7b$$u7b$closure$u7d$$u7d$17h*)
+*.cuechart_helm.*(.text*9b23d61dd3c61aa6E*)
+*(.text*._ZN10fluent_uri3imp12Uri$LT$T$GT$9normalize17h*
+  .text*._ZN10fluent_uri7resolve7resolve17h*
+  .text*._ZN11referencing3uri15resolve_against17h*
+  .text*._ZN11referencing8registry8Registry11resolve_uri17h*
+  .text*._ZN64_$LT$referencing..cache..StrPair$u20$as$u20$core..hash..Hash$GT$4hash17h*
+  .text*._ZN8foldhash15hash_bytes_long17h*
+  .text*133ffd10a92f911bE*
+  .text*73f8d6496c449c97E*
+  .text*7e0feb806345f35bE*
+  .text*8074bd20c1851cbdE*
+  .text*9dff02365729ca11E*)
+*.referencing.*(.text*a6f450753f72d4f6E*)
+*(.text*._ZN12regex_syntax3ast11Alternation8into_ast17h*
+  .text*6f0bd0047ac5eaf6E*)
+*.cuechart_helm.*(.text*d4b99e51d460cde7E*)
 *.cuechart_template.*(.text*3622dcb74c317bb3E*)
-*.cuechart_helm.*(.text*1dbc158293ede062E*
-  .text*473c0296fd98b38eE*)
-*.cuechart_data.*(.text*1128a4153ec48ce0E*)
-*(.text*60446d49899d3f85E*
-  .text*._ZN4libm4math4log24log217h*
+*(.text*8d783ac240ab2295E*)
+*.cuechart_helm.*(.text*a95f6c5859b0a712E*)
+*.cuechart_package.*(.text*b19b631bac3aa856E*)
+*(.text*._ZN4libm4math4log24log217h*
   .text*.log2*)
 *.compiler_builtins.*(.text*.ceil*)
 *.num_bigint.*(.text*._ZN10num_bigint7biguint7convert20from_radix_digits_be17h*)
-*.cuechart_cue.*(.text*._ZN12cuechart_cue4eval5value3Val5kinds17h*
-  .text*._ZN12cuechart_cue4eval6number54_$LT$impl$u20$cuechart_cue..eval..session..Session$GT$10arithmetic17h*)
-*.cuechart_package.*(.text*3ea4dffa568e8da2E*)
-*.cuechart_template.*(.text*74bf0dbb7bd7ab99E*
-  .text*b59293792b1ab8a0E*)
-*(.text*79c34741462cc3b2E*)
-*.cuechart_cue.*(.text*6d45aba917a6fc1fE*
-  .text*8f7d1ceb1ccd576aE*
-  .text*de5b83e2217a46e9E*)
-*(.text*._ZN10jsonschema7options30ValidationOptions$LT$R$C$F$GT$10get_format17h*
-  .text*._ZN10jsonschema8keywords6format14builtin_format17h*
-  .text*._ZN10jsonschema8keywords6format22is_valid_uri_reference17h*
-  .text*205f612251f7eba1E*
-  .text*20ddff8f7577d835E*
-  .text*25dcbc559e8d9516E*
-  .text*2a581a5f2eaa5a32E*
-  .text*4a25b9ecd8ca7a56E*
-  .text*6d0e24831e135e2eE*
-  .text*8751ed8faccbb11fE*
-  .text*8aa74e8f2a9d22a0E*
-  .text*b2e2df16c52baf0bE*
-  .text*c9ed5191b09abcc1E*
-  .text*f1bd14ca0d5a5d32E*)
-*.cuechart_helm.*(.text*080fdd9eabde83d2E*
-  .text*154e13fd48ab4a81E*
-  .text*205bf04716f43ec7E*
-  .text*30a7bf49323e319dE*
-  .text*3996f28d947e4f5dE*
-  .text*55fb875a31133c87E*
-  .text*72503a98e7c170b8E*
-  .text*7a8652eebec0d159E*
-  .text*89f7bcf3b987c1f8E*
-  .text*a817e9ee1eb3be1dE*
-  .text*bd285117059ccb27E*
-  .text*c96d0a8b6f02fc00E*
-  .text*d50896895dee38d2E*)
-*.jsonschema.*(.text*._ZN10jsonschema8keywords7rfc39865check17h*
-  .text*0292aa0511063cbbE*
-  .text*0a6101c974066c79E*
-  .text*da8cc90508720409E*)
-*.referencing.*(.text*._ZN11referencing12vocabularies13VocabularySet3new17h*
-  .text*._ZN11referencing4spec22analyze_object_classic17h*
-  .text*._ZN11referencing4spec6draft78children17h*
-  .text*._ZN11referencing7pointer13ParsedPointer17from_json_pointer17h*
-  .text*._ZN11referencing7pointer20ParsedPointerSegment4step17h*
-  .text*._ZN11referencing8registry5build21record_refs_recursive17h*
-  .text*._ZN11referencing8registry5build21record_refs_recursive28_$u7b$$u7b$closure$u7d$$u7d$17h*
-  .text*._ZN4core3ptr84drop_in_place$LT$core..option..Option$LT$referencing..pointer..ParsedPointer$GT$$GT$17h*
-  .text*7caf92d8b0615697E*
-  .text*a8921f3dcc8d2257E*
-  .text*f74cd46b16c0e358E*)
-*(.text*6f0bd0047ac5eaf6E*
-  .text*._RNvMsB_Nt*4core3numm16from_ascii_radix*
-  .text*._RNvMNt*5alloc6stringNtB2_6String4push*
-  .text*._ZN10jsonschema5regex17build_fancy_regex17h*
-  .text*._ZN11fancy_regex12RegexBuilder3new17h*
-  .text*._ZN11fancy_regex12RegexBuilder5build17h*
-  .text*._ZN11fancy_regex4Expr17children_iter_mut17h*
-  .text*._ZN11fancy_regex4Expr21parse_tree_with_flags17h*
-  .text*._ZN11fancy_regex4Expr6to_str17h*
-  .text*._ZN11fancy_regex5Regex11new_options17h*
-  .text*._ZN11fancy_regex7analyze7analyze17h*
-  .text*._ZN11fancy_regex8optimize8optimize17h*
-  .text*._ZN14regex_automata4meta5regex7Builder14build_from_hir17h*
-  .text*._ZN16jsonschema_regex10repetition11search_form17h*
-  .text*._ZN16jsonschema_regex24split_leading_lookaheads17h*
-  .text*6956109147ae5c8bE*
-  .text*7d78a10b3688b087E*
-  .text*d892930d455ab9e2E*)
-*.cuechart_helm.*(.text*055a4510b2426aa1E*
-  .text*1a5c9c2b875a5584E*
-  .text*4ff966b4dc50f284E*
-  .text*51bf4f4fc36199dbE*
-  .text*589697f2522f50f5E*
-  .text*693ab5b4236ffbb1E*
-  .text*96246b28070b9bcbE*
-  .text*b7b2f89a0719660dE*
-  .text*b907a882000fa585E*
-  .text*bb00e48036a59296E*
-  .text*cf88a1a9e94193c5E*
-  .text*d25e82706c9f4373E*
-  .text*d9bd6b23b0dd5ccbE*
-  .text*d9db977d2dde0921E*
-  .text*e64b289bf1d2e9daE*)
-*.fancy_regex.*(.text*._ZN11fancy_regex11push_quoted17h*
-  .text*._ZN11fancy_regex16write_quantifier17h*
-  .text*._ZN11fancy_regex5parse6Parser11parse_class17h*
-  .text*._ZN11fancy_regex5parse6Parser12parse_branch17h*
-  .text*._ZN11fancy_regex5parse6Parser16parse_quantifier17h*
-  .text*._ZN11fancy_regex5parse6Parser19optional_whitespace17h*
-  .text*._ZN11fancy_regex5parse6Parser8parse_re17h*
-  .text*._ZN11fancy_regex5parse8Resolver14resolve_groups17h*
-  .text*._ZN11fancy_regex5parse8Resolver29resolve_capture_group_targets17h*
-  .text*._ZN11fancy_regex6to_hir11expr_to_hir17h*
-  .text*._ZN11fancy_regex6to_hir14parse_fragment17h*
-  .text*._ZN11fancy_regex7analyze8Analyzer5visit17h*
-  .text*._ZN11fancy_regex7compile20options_to_rabuilder17h*
-  .text*._ZN11fancy_regex7compile22compile_inner_from_hir17h*
-  .text*._ZN11fancy_regex8optimize23optimize_nested_repeats17h*
-  .text*._ZN11fancy_regex8optimize33optimize_ambiguous_concat_repeats17h*
-  .text*._ZN4core3ptr143drop_in_place$LT$alloc..collections..btree..map..BTreeMap$LT$alloc..string..String$C$core..option..Option$LT$regex_syntax..hir..Hir$GT$$GT$$GT$17h*
-  .text*._ZN4core3ptr38drop_in_place$LT$fancy_regex..Expr$GT$17h*
-  .text*._ZN4core3ptr49drop_in_place$LT$regex_syntax..parser..Parser$GT$17h*
-  .text*._ZN4core3ptr51drop_in_place$LT$fancy_regex..analyze..Analyzer$GT$17h*
-  .text*._ZN4core3ptr70drop_in_place$LT$alloc..vec..Vec$LT$fancy_regex..analyze..Info$GT$$GT$17h*
-  .text*._ZN58_$LT$fancy_regex..Expr$u20$as$u20$core..cmp..PartialEq$GT$2eq17h*
-  .text*1ee18cae9917f193E*
-  .text*a289903eeef1163cE*
-  .text*ca907aca40904984E*
-  .text*fac74a577da855a0E*)
-*.jsonschema.*(.text*03324069644191cbE*)
-*.cuechart_helm.*(.text*3f3f340838143805E*)
-*(.text*0c3ee58ae40018efE*)
-*.cuechart_helm.*(.text*a86b1eb0cbfc8c31E*)
-*.cuechart_template.*(.text*00d30c30b0b990aeE*
-  .text*822af1b20447edb6E*
-  .text*cb362c8915e8f2c7E*)
-*.cuechart_cue.*(.text*._ZN104_$LT$core..str..pattern..MultiCharEqSearcher$LT$C$GT$$u20$as$u20$core..str..pattern..ReverseSearcher$GT$9next_back17h*
-  .text*._ZN97_$LT$core..str..pattern..MultiCharEqSearcher$LT$C$GT$$u20$as$u20$core..str..pattern..Searcher$GT$4next17h*
-  .text*10508629f4d6f65bE*)
-*.cuechart_package.*(.text*46149375abd430d9E*)
-*.cuechart_template.*(.text*49cf46f5b0ae42fdE*)
-*.cuechart_schema.*(.text*._ZN4core3str21_$LT$impl$u20$str$GT$10split_once17h*)
-*.regex_automata.*(.text*._ZN97_$LT$regex_automata..meta..strategy..Core$u20$as$u20$regex_automata..meta..strategy..Strategy$GT$11search_half17h*)
-*(.text*._ZN10num_bigint7biguint7convert11to_radix_le17h*
-  .text*._ZN67_$LT$num_bigint..biguint..BigUint$u20$as$u20$core..fmt..Display$GT$3fmt17h*)
-*.bigdecimal.*(.text*._ZN10bigdecimal10arithmetic7decimal20count_digits_biguint17h*)
-*.cuechart_cue.*(.text*._ZN12cuechart_cue4eval6number54_$LT$impl$u20$cuechart_cue..eval..session..Session$GT$6number17h*
-  .text*._ZN12cuechart_cue4eval6number6format17h*)
-*.regex_automata.*(.text*._ZN14regex_automata4util8captures9GroupInfo3new17h*)
-*.cuechart_template.*(.text*dcd07a432610d3a7E*
-  .text*6d07ce91f7cab146E*)
-*.cuechart_data.*(.text*c32d1b2a8300ad43E*)
-*.cuechart_helm.*(.text*a60ef4d6caec232dE*)
-*.cuechart_package.*(.text*c2ab4660ae57942eE*)
-*.cuechart_helm.*(.text*0ad655f5dd2f0fe7E*
-  .text*b244265a7634da65E*)
-*.cuechart_schema.*(.text*ad3b34087cfdbbe3E*)
-*(.text*c8a9d7369e4bf053E*)
-*.cuechart_helm.*(.text*046a31ffddf8706eE*
-  .text*14c046044d28a9eaE*
-  .text*267e62fea2ee0b9cE*
-  .text*31c37d3f8b43f107E*
-  .text*c130d65b7c41e00fE*
-  .text*f3bb1a6bfb28ea55E*
-  .text*._ZN4core3ptr119drop_in_place$LT$alloc..vec..Vec$LT$$LP$jsonschema..properties..PropertyName$C$jsonschema..node..SchemaNode$RP$$GT$$GT$17h*)
-*.cuechart_template.*(.text*._ZN17cuechart_template5value5Value9deep_copy17h*
-  .text*163ee2cd49e17148E*
-  .text*._ZN53_$LT$F$u20$as$u20$core..str..pattern..MultiCharEq$GT$7matches17h*)
-*.cuechart_package.*(.text*0bae4cb615b2edd0E*
-  .text*83e961bd7076428dE*)
-*.cuechart_cue.*(.text*._ZN12cuechart_cue4eval6number54_$LT$impl$u20$cuechart_cue..eval..session..Session$GT$7integer17h*)
-*.cuechart_package.*(.text*f071bba802b08c05E*)
-*.cuechart_cue.*(.text*1132441393add731E*)
-*.cuechart_package.*(.text*._ZN16cuechart_package6render9manifests17h*)
-*(.text*._ZN11fancy_regex5Regex14is_match_input17h*
-  .text*._ZN11fancy_regex8ra_input17h*
-  .text*0872438cdd4cf54aE*
-  .text*208fc7b5a18a1abdE*
-  .text*9183d4dd9bce631bE*
-  .text*feb62e60c6c78fddE*)
-*.cuechart_helm.*(.text*00cc938875df64a0E*
-  .text*00eafecefc56ff59E*
-  .text*08097da1a6881e01E*
-  .text*16f5c9563c8e28cfE*
-  .text*3bf5b431c77f1b1aE*
-  .text*3f1399adabdacd5aE*
-  .text*714694dd070c3121E*
-  .text*a1c31fe44dbee4a1E*
-  .text*b3533a03a061fe4dE*
-  .text*cdbc1731e6b48340E*
-  .text*e19b891ec186726fE*)
-*.fancy_regex.*(.text*._ZN11fancy_regex5parse12make_literal17h*
-  .text*._ZN11fancy_regex5parse14make_ast_group17h*
-  .text*._ZN11fancy_regex5parse6Parser12parse_escape17h*
-  .text*._ZN11fancy_regex5parse6Parser14hex_to_literal17h*
-  .text*._ZN11fancy_regex5parse6Parser21check_for_close_paren17h*
-  .text*._ZN11fancy_regex5parse6Parser9parse_hex17h*
-  .text*58e473fa1221a666E*
-  .text*b2c3189d369fcda5E*
-  .text*e0d37bfbf9d273b3E*
-  .text*ed72de250da9ca19E*
-  .text*ffcdb099310ff504E*)
-*.jsonschema_regex.*(.text*._ZN16jsonschema_regex8sequence6varies17h*
-  .text*._ZN4core4iter8adapters7flatten26FlattenCompat$LT$I$C$U$GT$13iter_try_fold17h*
-  .text*2ae4b6b611628d03E*
-  .text*7cfec0da1b9ce032E*)
-*.regex_automata.*(.text*._ZN97_$LT$regex_automata..meta..strategy..Core$u20$as$u20$regex_automata..meta..strategy..Strategy$GT$8is_match17h*)
-*.regex_syntax.*(.text*._ZN12regex_syntax23is_escapeable_character17h*
-  .text*._ZN12regex_syntax3ast5parse16ParserI$LT$P$GT$15parse_hex_brace17h*
-  .text*._ZN12regex_syntax3ast5parse16ParserI$LT$P$GT$9parse_hex17h*
-  .text*._ZN4core3ptr66drop_in_place$LT$alloc..vec..Vec$LT$regex_syntax..hir..Hir$GT$$GT$17h*
-  .text*._ZN4core3ptr82drop_in_place$LT$alloc..vec..into_iter..IntoIter$LT$regex_syntax..hir..Hir$GT$$GT$17h*
-  .text*._ZN63_$LT$regex_syntax..hir..Hir$u20$as$u20$core..cmp..PartialEq$GT$2eq17h*)
-*.cuechart_data.*(.text*b6562f8740885c9fE*)
-*(.text*ece8c8a2dd3e63acE*)
-*.cuechart_schema.*(.text*._ZN15cuechart_schema5rules7network11policy_peer17h*)
-*.regex_automata.*(.text*b2febf8a9afd5d26E*)
-*.cuechart_cue.*(.text*40919799710eee21E*)
-*(.text*._ZN10num_bigint7biguint7convert74_$LT$impl$u20$num_traits..Num$u20$for$u20$num_bigint..biguint..BigUint$GT$14from_str_radix17h*
-  .text*._ZN12regex_syntax3ast3Ast5empty17h*)
-*.cuechart_cue.*(.text*ffff58f7dc509ac5E*)
-*.regex_syntax.*(.text*._ZN12regex_syntax3ast5parse16ParserI$LT$P$GT$11parse_flags17h*)
-*.compiler_builtins.*(.text*.__udivti3*)
-*.cuechart_template.*(.text*._ZN17cuechart_template9functions4math5steps17h*
-  .text*df8d8cdb50838c9aE*)
-*(.text*._RNvXs2_NtNt*3std4hash6randomNtB5_13DefaultHasherNtNt*4core4hash6Hasher5write*)
-*.serde_json.*(.text*d791acc4a8ed3955E*)
-*.cuechart_helm.*(.text*9c0b8d50686bf10eE*
-  .text*5695acc0da214acdE*
-  .text*df38928247f32b7dE*
-  .text*e4550e341e46c51fE*)
-*.cuechart_template.*(.text*be625f7ce3ad7c57E*)
-*.regex_syntax.*(.text*._ZN12regex_syntax5debug11utf8_decode17h*)
-*.cuechart.*(.text*0a450a62de53b867E*
-  .text*1d2a73df73d2b83bE*
-  .text*2213f4c7899a597aE*)
-*.cuechart_schema.*(.text*0360993db7610920E*
-  .text*76200f87242b416dE*
-  .text*92e2d21cca25fa5fE*
-  .text*99e8f71108e95f94E*
-  .text*bb08e606a2f09ce9E*)
-*.cuechart.*(.text*8df97f76569d3c9fE*
-  .text*._RNvXsq_Nt*5alloc6stringNtB5_6StringNtNt*4core3fmt7Display3fmt*
-  .text*e728c024c1a85097E*)
-*(.text*._ZN12cuechart_cue4host5Value4fill17h*
-  .text*._ZN12cuechart_cue4host5Value6lookup17h*)
-*.cuechart_package.*(.text*._ZN16cuechart_package6values8Preparer7prepare17h*)
-*(.text*._ZN10jsonschema8keywords13discriminator4Pins7collect17h*
-  .text*._ZN10jsonschema8keywords13discriminator5enter17h*)
-*.cuechart_helm.*(.text*._ZN4core3ptr113drop_in_place$LT$alloc..vec..Vec$LT$core..option..Option$LT$jsonschema..keywords..discriminator..Pins$GT$$GT$$GT$17h*)
-*.regex_automata.*(.text*._ZN4core3ptr111drop_in_place$LT$regex_automata..meta..strategy..Pre$LT$regex_automata..util..prefilter..memchr..Memchr$GT$$GT$17h*
-  .text*87fc29b756e1d602E*
-  .text*8fd0bd0bf262bddfE*)
-*(.text*c878005da1930bb1E*)
-*.cuechart_data.*(.text*0029376c4895a811E*
-  .text*34f105dbb7eaa61bE*
-  .text*4710bf5770931f3fE*
-  .text*77cab0a3ac46f735E*
-  .text*7b5098f7fb53a3aeE*
-  .text*884d7a4a1b204382E*
-  .text*8eaf282449b9a031E*
-  .text*b5beb5b370eba7b2E*
-  .text*b822c43bc9cca372E*
-  .text*c5ff7ffde9c4ecaeE*
-  .text*f04e18004e27b60eE*)
-*.cuechart_helm.*(.text*62fb154b264d51b3E*)
-*(.text*056d2d34e7d38a1fE*
-  .text*374a74a82e42d9c9E*
-  .text*84a745aa4b035f96E*
-  .text*b55e4b6c89e06a6dE*
-  .text*e85efa38c6a790f0E*
-  .text*f58d5fbc9a01ece2E*)
-*.cuechart_helm.*(.text*2964c06024f8c75cE*
-  .text*2e13003d70504ab1E*
-  .text*6850660d4eef2e91E*
-  .text*bfa88bc9f6be3e8fE*
-  .text*cbd0373a10ef4895E*)
-*.jsonschema.*(.text*._ZN4core3ptr74drop_in_place$LT$jsonschema..regex..Compiled$LT$fancy_regex..Regex$GT$$GT$17h*
-  .text*96d89970aed825eeE*)
-*(.text*._ZN6memchr4arch3all9rabinkarp12is_equal_raw17h*)
-*.cuechart_data.*(.text*53c92831f31e058aE*
-  .text*c41b6fab03c8260eE*)
-*.cuechart_helm.*(.text*808c6a1850f63ac6E*)
-*.std.*(.text*._RINvNt*4core3ptr13drop_in_placeNtNtNt*3std2io5error5ErrorEBM_*)
-*.cuechart_template.*(.text*2319220cb6a88d44E*)
-*.cuechart_cue.*(.text*._ZN5regex5regex6string5Regex11captures_at17h*
-  .text*69d565f697c23279E*
-  .text*f56ada1f1b93463dE*)
-*(.text*._ZN10bigdecimal10BigDecimal10normalized17h*
-  .text*._ZN10bigdecimal10BigDecimal16with_scale_round17h*
-  .text*._ZN10bigdecimal13BigDecimalRef8to_owned17h*
-  .text*._ZN10bigdecimal8impl_cmp23compare_scaled_biguints17h*
-  .text*._ZN10bigdecimal8impl_cmp29check_equality_bigdecimal_ref17h*
-  .text*._ZN10num_bigint6bigint6BigInt3pow17h*
-  .text*._ZN10num_bigint7biguint14multiplication10scalar_mul17h*
-  .text*._ZN10num_bigint7biguint5power90_$LT$impl$u20$num_traits..pow..Pow$LT$u32$GT$$u20$for$u20$num_bigint..biguint..BigUint$GT$3pow17h*
-  .text*._ZN10num_bigint7biguint7BigUint13from_radix_be17h*
-  .text*._ZN10num_bigint7biguint7BigUint13from_radix_le17h*
-  .text*._ZN78_$LT$bigdecimal..BigDecimal$u20$as$u20$cuechart_cue..stdlib..call..FromVal$GT$8from_val17h*
-  .text*1859b7d085a0c5ccE*
-  .text*320739ea7a233850E*
-  .text*c66d52cefd24ab1aE*)
-*.bigdecimal.*(.text*._ZN10bigdecimal10arithmetic15ten_to_the_uint17h*)
-*.cuechart_cue.*(.text*._ZN10bigdecimal10BigDecimal10is_integer17h*
-  .text*._ZN10bigdecimal12impl_ops_sub87_$LT$impl$u20$core..ops..arith..Sub$LT$T$GT$$u20$for$u20$$RF$bigdecimal..BigDecimal$GT$3sub17h*
-  .text*._ZN10bigdecimal12impl_ops_sub89_$LT$impl$u20$core..ops..arith..SubAssign$LT$T$GT$$u20$for$u20$bigdecimal..BigDecimal$GT$10sub_assign17h*
-  .text*._ZN10num_bigint6bigint14multiplication116_$LT$impl$u20$core..ops..arith..Mul$LT$num_bigint..bigint..BigInt$GT$$u20$for$u20$$RF$num_bigint..bigint..BigInt$GT$3mul17h*
-  .text*._ZN12cuechart_cue4eval6limits54_$LT$impl$u20$cuechart_cue..eval..session..Session$GT$12limit_length17h*
-  .text*._ZN12cuechart_cue4eval6number8quotient17h*
-  .text*._ZN12cuechart_cue6stdlib4list5range17h*
-  .text*084f09b647c7e38bE*
-  .text*299b4b364e347e11E*)
-*.num_bigint.*(.text*._ZN10num_bigint7biguint8division11div_rem_cow17h*)
-*(.text*8af1f8dfe46f52f0E*
-  .text*a58eb205dc9c731aE*
-  .text*cb8639264d836640E*)
-*.cuechart_cue.*(.text*119c13ffd8016172E*
-  .text*3b45574b9a5b4fdcE*
-  .text*94e8c8c328cfd6ffE*
-  .text*9858aa87afdd8bb6E*
-  .text*._ZN12cuechart_cue4eval7structs54_$LT$impl$u20$cuechart_cue..eval..session..Session$GT$5embed17h*)
-*(.text*._RNvXs6_NtNt*4core3fmt5floatdNtB7_5Debug3fmt*)
-*.cuechart_cue.*(.text*._ZN10bigdecimal8impl_num68_$LT$impl$u20$num_traits..Num$u20$for$u20$bigdecimal..BigDecimal$GT$14from_str_radix17h*
-  .text*._ZN12cuechart_cue4eval6number54_$LT$impl$u20$cuechart_cue..eval..session..Session$GT$10float_from17h*
-  .text*._ZN12cuechart_cue4eval7session7Session7decimal17h*
-  .text*ae011ea5a1141cc9E*
-  .text*b7b3f45e60dc5b75E*)
-*.cuechart_package.*(.text*._ZN16cuechart_package9templates11substituted17h*
-  .text*0c127aaf650e9172E*)
-*.cuechart_helm.*(.text*711680300de98f92E*)
-*(.text*6b7af6f5d81b86faE*)
-*.cuechart_helm.*(.text*._ZN13cuechart_helm9functions13list_or_error17h*
-  .text*d1e778ab5da4daceE*)
-*.cuechart_template.*(.text*f41179788a2c7ad9E*)
-*.cuechart_package.*(.text*de4ed5160bdc701cE*)
-*.cuechart_data.*(.text*9bd9e299bff84125E*)
-*.cuechart_helm.*(.text*a22bd46b9161eba3E*)
-*(.text*._ZN17cuechart_template7strconv11parse_float17h*
-  .text*18c80e3feed4d886E*
-  .text*27ccd3a0c1a554d6E*
-  .text*eb7d2381e37202f6E*)
-*.cuechart_helm.*(.text*428094b9719478e8E*
-  .text*526765fb9515c4d7E*
-  .text*69a1af0b5ef0f894E*
-  .text*a3c86e5ddf4db790E*)
-*.jsonschema.*(.text*04a4c46578d14205E*
-  .text*260a817683bcea5dE*)
-*.cuechart_template.*(.text*beb83e474f820124E*
-  .text*f3e67f415bb6b249E*
-  .text*ad615456293161b6E*)
-*(.text*._RNvXs9_NtNtNt*4core3fmt3num3implNtB9_7Display3fmt*)
-*.cuechart_data.*(.text*._RNvXsq_Nt*5alloc6stringNtB5_6StringNtNt*4core3fmt7Display3fmt*)
-*(.text*._ZN69_$LT$cuechart_data..semver..Version$u20$as$u20$core..fmt..Display$GT$3fmt17h*)
-*.cuechart_template.*(.text*._ZN17cuechart_template9functions8versions13version_value17h*
-  .text*._ZN17cuechart_template9functions8versions7methods17h*
-  .text*201392a6e1477933E*)
-*(.text*._ZN14regex_automata3nfa8thompson9backtrack18BoundedBacktracker20try_search_slots_imp17h*
-  .text*._ZN14regex_automata4meta8strategy4Core19search_slots_nofail17h*)
-*.cuechart_cue.*(.text*._ZN12cuechart_cue4eval7session7Session6string17h*
-  .text*._ZN12cuechart_cue6stdlib6regexp6groups17h*
-  .text*._ZN12cuechart_cue6stdlib7strconv13parse_integer17h*
-  .text*80d660275888d18eE*
-  .text*8b2fef3bde0f37d4E*
-  .text*9bef3747c4ed28fbE*
-  .text*9db762dd726a9541E*)
-*.regex_automata.*(.text*._ZN14regex_automata3nfa8thompson9backtrack18BoundedBacktracker10search_imp17h*
-  .text*._ZN14regex_automata3nfa8thompson9backtrack18BoundedBacktracker16try_search_slots17h*)
-*.cuechart_template.*(.text*3f660d9216f3c855E*
-  .text*e7df4078257a5149E*)
-*.num_bigint.*(.text*._ZN10num_bigint7biguint8addition126_$LT$impl$u20$core..ops..arith..AddAssign$LT$$RF$num_bigint..biguint..BigUint$GT$$u20$for$u20$num_bigint..biguint..BigUint$GT$10add_assign17h*)
-*.regex_automata.*(.text*._ZN4core3ptr111drop_in_place$LT$regex_automata..meta..strategy..Pre$LT$regex_automata..util..prefilter..memmem..Memmem$GT$$GT$17h*
-  .text*3933f33fa5b96019E*
-  .text*8fa9374ac0571352E*)
-*.regex_syntax.*(.text*d0e72c8e5f196951E*)
-*(.text*846e5a3ec98da0e9E*
-  .text*c6f1a0011d077915E*)
-*.cuechart_cue.*(.text*0dac32adc71534e8E*)
-*(.text*65028ed3b666fc99E*
-  .text*._ZN100_$LT$rcgen..key_pair..KeyPair$u20$as$u20$core..convert..TryFrom$LT$alloc..vec..Vec$LT$u8$GT$$GT$$GT$8try_from17h*
-  .text*._ZN107_$LT$rustls_pki_types..PrivateKeyDer$u20$as$u20$core..convert..TryFrom$LT$alloc..vec..Vec$LT$u8$GT$$GT$$GT$8try_from17h*
-  .text*._ZN109_$LT$x509_parser..x509..X509Name$u20$as$u20$asn1_rs..traits..FromDer$LT$x509_parser..error..X509Error$GT$$GT$8from_der17h*
-  .text*._ZN10der_parser3ber8wrap_any28try_read_berobjectcontent_as17h*
-  .text*._ZN10der_parser3der6parser27der_read_element_content_as17h*
-  .text*._ZN10num_bigint7biguint7convert22from_bitwise_digits_le17h*
-  .text*._ZN110_$LT$rcgen..key_pair..KeyPair$u20$as$u20$core..convert..TryFrom$LT$$RF$rustls_pki_types..PrivateKeyDer$GT$$GT$8try_from17h*
-  .text*._ZN116_$LT$x509_parser..certificate..Validity$u20$as$u20$asn1_rs..traits..FromDer$LT$x509_parser..error..X509Error$GT$$GT$8from_der17h*
-  .text*._ZN11x509_parser4x5091_130_$LT$impl$u20$asn1_rs..traits..FromDer$LT$x509_parser..error..X509Error$GT$$u20$for$u20$x509_parser..x509..AlgorithmIdentifier$GT$8from_der17h*
-  .text*._ZN121_$LT$x509_parser..x509..SubjectPublicKeyInfo$u20$as$u20$asn1_rs..traits..FromDer$LT$x509_parser..error..X509Error$GT$$GT$8from_der17h*
-  .text*._ZN122_$LT$x509_parser..x509..AttributeTypeAndValue$u20$as$u20$asn1_rs..traits..FromDer$LT$x509_parser..error..X509Error$GT$$GT$8from_der17h*
-  .text*._ZN126_$LT$x509_parser..x509..RelativeDistinguishedName$u20$as$u20$asn1_rs..traits..FromDer$LT$x509_parser..error..X509Error$GT$$GT$8from_der17h*
-  .text*._ZN13crypto_bigint4limb2ct89_$LT$impl$u20$ctutils..traits..ct_eq..CtEqSlice$u20$for$u20$crypto_bigint..limb..Limb$GT$11ct_eq_slice17h*
+*.cuechart_package.*(.text*30a6c8fd3ff20196E*)
+*(.text*._ZN13crypto_bigint4limb2ct89_$LT$impl$u20$ctutils..traits..ct_eq..CtEqSlice$u20$for$u20$crypto_bigint..limb..Limb$GT$11ct_eq_slice17h*
   .text*._ZN13crypto_bigint4uint5boxed10invert_mod55_$LT$impl$u20$crypto_bigint..uint..boxed..BoxedUint$GT$10invert_mod17h*
   .text*._ZN13crypto_bigint4uint5boxed10invert_mod55_$LT$impl$u20$crypto_bigint..uint..boxed..BoxedUint$GT$12invert_mod2k17h*
   .text*._ZN13crypto_bigint4uint5boxed3shr55_$LT$impl$u20$crypto_bigint..uint..boxed..BoxedUint$GT$10shr_assign17h*
   .text*._ZN13crypto_bigint4uint5boxed4bits55_$LT$impl$u20$crypto_bigint..uint..boxed..BoxedUint$GT$9bit_width17h*
   .text*._ZN13crypto_bigint4uint5boxed4from143_$LT$impl$u20$core..convert..From$LT$alloc..vec..Vec$LT$crypto_bigint..limb..Limb$GT$$GT$$u20$for$u20$crypto_bigint..uint..boxed..BoxedUint$GT$4from17h*
   .text*._ZN13crypto_bigint4uint5boxed4from98_$LT$impl$u20$core..convert..From$LT$u64$GT$$u20$for$u20$crypto_bigint..uint..boxed..BoxedUint$GT$4from17h*
-  .text*._ZN13crypto_bigint4uint5boxed8encoding55_$LT$impl$u20$crypto_bigint..uint..boxed..BoxedUint$GT$23from_be_slice_truncated17h*
   .text*._ZN13crypto_bigint4uint5boxed9BoxedUint19zero_with_precision17h*
   .text*._ZN13crypto_bigint4uint5boxed9BoxedUint3max17h*
   .text*._ZN13crypto_bigint4uint5boxed9BoxedUint3one17h*
@@ -2976,111 +2180,26 @@ SECTIONS { .text.usual : {
   .text*._ZN13crypto_bigint7modular12monty_params5boxed16BoxedMontyParams3new17h*
   .text*._ZN13crypto_bigint7modular16boxed_monty_form14BoxedMontyForm3new17h*
   .text*._ZN13crypto_bigint7modular16boxed_monty_form6invert74_$LT$impl$u20$crypto_bigint..modular..boxed_monty_form..BoxedMontyForm$GT$6invert17h*
-  .text*._ZN183_$LT$x509_parser..extensions..X509ExtensionParser$u20$as$u20$nom..internal..Parser$LT$$RF$$u5b$u8$u5d$$C$x509_parser..extensions..X509Extension$C$x509_parser..error..X509Error$GT$$GT$5parse17h*
-  .text*._ZN187_$LT$x509_parser..certificate..TbsCertificateParser$u20$as$u20$nom..internal..Parser$LT$$RF$$u5b$u8$u5d$$C$x509_parser..certificate..TbsCertificate$C$x509_parser..error..X509Error$GT$$GT$5parse17h*
-  .text*._ZN189_$LT$x509_parser..certificate..X509CertificateParser$u20$as$u20$nom..internal..Parser$LT$$RF$$u5b$u8$u5d$$C$x509_parser..certificate..X509Certificate$C$x509_parser..error..X509Error$GT$$GT$5parse17h*
-  .text*._ZN3der3tag3Tag9assert_eq17h*
   .text*._ZN3pem13encode_config17h*
-  .text*._ZN3pem3Pem17new_from_captures17h*
   .text*._ZN3rsa10algorithms3rsa15compute_modulus17h*
   .text*._ZN3rsa10algorithms9reduction8to_monty17h*
   .text*._ZN3rsa11private_key10PrivateKey10precompute17h*
   .text*._ZN3rsa11private_key10PrivateKey11from_primes17h*
   .text*._ZN3rsa11private_key10PrivateKey15crt_coefficient17h*
-  .text*._ZN3rsa11private_key10PrivateKey15from_components17h*
   .text*._ZN3rsa11private_key10PrivateKey8validate17h*
-  .text*._ZN3rsa8encoding90_$LT$impl$u20$pkcs8..traits..EncodePrivateKey$u20$for$u20$rsa..private_key..PrivateKey$GT$12to_pkcs8_der17h*
   .text*._ZN3rsa8encoding93_$LT$impl$u20$pkcs1..traits..EncodeRsaPrivateKey$u20$for$u20$rsa..private_key..PrivateKey$GT$12to_pkcs1_der17h*
-  .text*._ZN4ring2ec10curve255197ed255197signing14Ed25519KeyPair26from_pkcs8_maybe_unchecked17h*
-  .text*._ZN4ring2ec7suite_b5ecdsa7signing12EcdsaKeyPair10from_pkcs817h*
-  .text*._ZN4ring2io3der19nonnegative_integer17h*
-  .text*._ZN4ring2io3der24expect_tag_and_get_value17h*
-  .text*._ZN4ring3rsa7keypair7KeyPair16from_components_17h*
-  .text*._ZN4ring3rsa7keypair7KeyPair4sign17h*
-  .text*._ZN4ring3rsa7keypair7KeyPair8from_der17h*
-  .text*._ZN4ring6digest6digest17h*
-  .text*._ZN4ring6digest7Context6update17h*
-  .text*._ZN4ring6digest8dynstate23sha256_block_data_order17h*
-  .text*._ZN5rcgen11KeyIdMethod9from_x50917h*
-  .text*._ZN5rcgen11certificate17CertificateParams15write_key_usage17h*
-  .text*._ZN5rcgen11certificate17CertificateParams19write_ca_extensions17h*
-  .text*._ZN5rcgen11certificate17CertificateParams23write_subject_alt_names17h*
-  .text*._ZN5rcgen11certificate17CertificateParams24write_extended_key_usage17h*
-  .text*._ZN5rcgen17DistinguishedName9from_name17h*
-  .text*._ZN5rcgen24write_distinguished_name17h*
-  .text*._ZN5rcgen27write_dt_utc_or_generalized17h*
-  .text*._ZN5rcgen35write_x509_authority_key_identifier17h*
-  .text*._ZN5rcgen9sign_algo18SignatureAlgorithm15write_alg_ident17h*
-  .text*._ZN5rcgen9sign_algo18SignatureAlgorithm19write_oids_sign_alg17h*
-  .text*._ZN5yasna6models4time7UTCTime8to_bytes17h*
-  .text*._ZN5yasna6writer9DERWriter12write_length17h*
-  .text*._ZN5yasna6writer9DERWriter13write_utctime17h*
-  .text*._ZN5yasna6writer9DERWriter16write_identifier17h*
-  .text*._ZN5yasna6writer9DERWriter18write_bigint_bytes17h*
-  .text*._ZN5yasna6writer9DERWriter18write_bitvec_bytes17h*
-  .text*._ZN5yasna6writer9DERWriter9write_oid17h*
-  .text*._ZN68_$LT$asn1_rs..header..Header$u20$as$u20$asn1_rs..traits..FromBer$GT$8from_ber17h*
-  .text*._ZN68_$LT$asn1_rs..header..Header$u20$as$u20$asn1_rs..traits..FromDer$GT$8from_der17h*
   .text*._ZN70_$LT$rsa..private_key..PrivateKey$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
-  .text*._ZN71_$LT$der..reader..slice..SliceReader$u20$as$u20$der..reader..Reader$GT$10read_slice17h*
   .text*._ZN71_$LT$der..writer..slice..SliceWriter$u20$as$u20$der..writer..Writer$GT$5write17h*
-  .text*._ZN72_$LT$rcgen..key_pair..KeyPair$u20$as$u20$rcgen..key_pair..SigningKey$GT$4sign17h*
   .text*._ZN72_$LT$rsa..private_key..PrecomputedValues$u20$as$u20$zeroize..Zeroize$GT$7zeroize17h*
-  .text*._ZN74_$LT$ring..io..writer..Writer$u20$as$u20$ring..io..writer..Accumulator$GT$10write_byte17h*
-  .text*._ZN74_$LT$ring..io..writer..Writer$u20$as$u20$ring..io..writer..Accumulator$GT$11write_bytes17h*
   .text*._ZN78_$LT$der..asn1..integer..uint..UintRef$u20$as$u20$der..encode..EncodeValue$GT$9value_len17h*
-  .text*._ZN7asn1_rs10asn1_types11octetstring106_$LT$impl$u20$core..convert..TryFrom$LT$asn1_rs..asn1_types..any..Any$GT$$u20$for$u20$$RF$$u5b$u8$u5d$$GT$8try_from17h*
-  .text*._ZN7asn1_rs10asn1_types3any13parse_ber_any17h*
-  .text*._ZN7asn1_rs10asn1_types3any13parse_der_any17h*
-  .text*._ZN7asn1_rs10asn1_types3any3Any4bool17h*
-  .text*._ZN7asn1_rs10asn1_types7utctime7UtcTime10from_bytes17h*
-  .text*._ZN7asn1_rs10asn1_types8optional112_$LT$impl$u20$asn1_rs..traits..FromDer$u20$for$u20$core..option..Option$LT$asn1_rs..asn1_types..any..Any$GT$$GT$8from_der17h*
-  .text*._ZN7asn1_rs8datetime12ASN1DateTime11to_datetime17h*
-  .text*._ZN80_$LT$rcgen..certificate..CertificateParams$u20$as$u20$core..default..Default$GT$7default17h*
-  .text*._ZN82_$LT$rcgen..string..Ia5String$u20$as$u20$core..convert..TryFrom$LT$$RF$str$GT$$GT$8try_from17h*
-  .text*._ZN84_$LT$ring..rsa..padding..pkcs1..PKCS1$u20$as$u20$ring..rsa..padding..RsaEncoding$GT$6encode17h*
   .text*._ZN87_$LT$crypto_bigint..uint..boxed..BoxedUint$u20$as$u20$crypto_bigint..traits..Resize$GT$10try_resize17h*
   .text*._ZN99_$LT$der..document..Document$u20$as$u20$core..convert..TryFrom$LT$alloc..vec..Vec$LT$u8$GT$$GT$$GT$8try_from17h*
-  .text*.__bn_post4x_internal*
-  .text*.mul4x_internal*
-  .text*.ring_core_0_17_14__LIMBS_add_mod*
-  .text*.ring_core_0_17_14__LIMBS_less_than*
-  .text*.ring_core_0_17_14__LIMBS_reduce_once*
-  .text*.ring_core_0_17_14__LIMBS_shl_mod*
-  .text*.ring_core_0_17_14__LIMBS_sub_mod*
-  .text*.ring_core_0_17_14__LIMBS_window5_split_window*
-  .text*.ring_core_0_17_14__LIMBS_window5_unsplit_window*
-  .text*.ring_core_0_17_14__LIMB_is_zero*
-  .text*.ring_core_0_17_14__LIMB_shr*
-  .text*.ring_core_0_17_14__OPENSSL_cpuid_setup*
-  .text*.ring_core_0_17_14__bn_from_montgomery_in_place*
-  .text*.ring_core_0_17_14__bn_gather5*
-  .text*.ring_core_0_17_14__bn_mul4x_mont*
-  .text*.ring_core_0_17_14__bn_mul4x_mont_gather5*
-  .text*.ring_core_0_17_14__bn_neg_inv_mod_r_u64*
-  .text*.ring_core_0_17_14__bn_power5_nohw*
-  .text*.ring_core_0_17_14__bn_scatter5*
-  .text*.ring_core_0_17_14__bn_sqr8x_internal*
-  .text*.ring_core_0_17_14__bn_sqr8x_mont*
-  .text*.ring_core_0_17_14__limbs_mul_add_limb*
-  .text*.ring_core_0_17_14__sha256_block_data_order_avx*
   .text*0cf9dedde26177bbE*
   .text*1f9c1491f572a9c9E*
-  .text*1fb1136a90020afbE*
   .text*2e9cdbed812e9fc3E*
   .text*38d6219d52a34a17E*
-  .text*3a75a94332647fe8E*
-  .text*4debbd054689f975E*
-  .text*4f2feab361f04449E*
-  .text*b35be213d842bf82E*
-  .text*bc4041068645b330E*
   .text*c6d873911f9402b4E*
-  .text*c9ebdd334e7dded6E*
-  .text*d49ab91d023fb5f9E*)
-*.asn1_rs.*(.text*._ZN4core6result19Result$LT$T$C$E$GT$2or17h*
-  .text*._ZN7asn1_rs3ber6parser16parse_identifier17h*
-  .text*._ZN7asn1_rs3ber6parser23ber_skip_object_content17h*
-  .text*._ZN7asn1_rs8datetime14decode_decimal17h*)
+  .text*c9ebdd334e7dded6E*)
 *.base64.*(.text*._ZN6base646engine15general_purpose18encode_scalar_tail17h*)
 *.crypto_bigint.*(.text*._ZN13crypto_bigint4uint10invert_mod19expand_invert_mod2k17h*
   .text*._ZN13crypto_bigint4uint5boxed10invert_mod86_$LT$impl$u20$crypto_bigint..odd..Odd$LT$crypto_bigint..uint..boxed..BoxedUint$GT$$GT$20invert_mod2k_vartime17h*
@@ -3104,69 +2223,349 @@ SECTIONS { .text.usual : {
   .text*aba01a026330f57aE*
   .text*c4aa33cb5269b6ebE*
   .text*d0d003a9fa2f4611E*)
+*.cuechart_template.*(.text*._ZN17cuechart_template9functions12certificates6to_pem17h*
+  .text*._ZN17cuechart_template9functions7rsa_key4avx26Moduli6square17h*
+  .text*0ac358aaba4e3e8eE*
+  .text*5a7f2a3112e6fb0cE*
+  .text*921bcbb2f40dc6acE*
+  .text*c58b8ed7d15a61c0E*)
+*.pem.*(.text*3be9559ed7c6d183E*
+  .text*4a2bc752841b4ab9E*
+  .text*80670e7b12612d15E*)
+*.rsa.*(.text*._ZN13crypto_bigint3odd12Odd$LT$T$GT$3new17h*
+  .text*._ZN13crypto_bigint4uint5boxed3cmp100_$LT$impl$u20$core..cmp..PartialOrd$LT$Rhs$GT$$u20$for$u20$crypto_bigint..uint..boxed..BoxedUint$GT$11partial_cmp17h*
+  .text*._ZN13crypto_bigint8non_zero16NonZero$LT$T$GT$3new17h*
+  .text*._ZN3der8document8Document10encode_msg17h*
+  .text*._ZN3rsa11private_key10PrivateKey21from_components_inner17h*
+  .text*._ZN4core3ptr84drop_in_place$LT$core..option..Option$LT$rsa..private_key..PrecomputedValues$GT$$GT$17h*
+  .text*._ZN59_$LT$der..header..Header$u20$as$u20$der..encode..Encode$GT$6encode17h*
+  .text*._ZN87_$LT$pkcs1..private_key..RsaPrivateKey$LT$U$GT$$u20$as$u20$der..encode..EncodeValue$GT$9value_len17h*
+  .text*0330c60cb47a635dE*
+  .text*2364dfa6ce4e3d90E*
+  .text*2b63f76f299a4bc4E*
+  .text*3e9fdf0c483b3a4bE*
+  .text*4f334865a408f6d9E*
+  .text*5c97bb9e02608579E*
+  .text*84a4e0f99cfbc599E*
+  .text*89e7a19a4570d990E*
+  .text*98a8519fb75fcbf2E*
+  .text*aa38dfe27ccfce90E*
+  .text*ba53981e991a7760E*
+  .text*dde26b75c9d186d4E*)
+*.cuechart_template.*(.text*74bf0dbb7bd7ab99E*
+  .text*b59293792b1ab8a0E*)
+*(.text*79c34741462cc3b2E*)
+*.cuechart_cue.*(.text*6d45aba917a6fc1fE*
+  .text*8f7d1ceb1ccd576aE*
+  .text*de5b83e2217a46e9E*)
+*(.text*._RNvXs2_NtNt*3std4hash6randomNtB5_13DefaultHasherNtNt*4core4hash6Hasher5write*)
+*.cuechart_helm.*(.text*db43db36dba1cff3E*)
+*.jsonschema.*(.text*._ZN10jsonschema12meta_codegen17__metadraft4_impl17is_branch_valid_917h*)
+*.cuechart_schema.*(.text*ad3b34087cfdbbe3E*)
+*.cuechart_helm.*(.text*d8a81b98f31ce24bE*)
+*.cuechart_template.*(.text*._ZN17cuechart_template5value5Value9deep_copy17h*
+  .text*163ee2cd49e17148E*)
+*.cuechart_helm.*(.text*28878f3f8338bbb8E*
+  .text*e3d5a68e94fc3831E*)
+*(.text*60446d49899d3f85E*)
+*.cuechart_cue.*(.text*._ZN12cuechart_cue4eval5value3Val5kinds17h*
+  .text*._ZN12cuechart_cue4eval6number54_$LT$impl$u20$cuechart_cue..eval..session..Session$GT$10arithmetic17h*)
+*(.text*._ZN10num_bigint7biguint7convert11to_radix_le17h*
+  .text*._ZN67_$LT$num_bigint..biguint..BigUint$u20$as$u20$core..fmt..Display$GT$3fmt17h*)
+*.bigdecimal.*(.text*._ZN10bigdecimal10arithmetic7decimal20count_digits_biguint17h*)
+*.cuechart_cue.*(.text*._ZN12cuechart_cue4eval6number54_$LT$impl$u20$cuechart_cue..eval..session..Session$GT$6number17h*
+  .text*._ZN12cuechart_cue4eval6number6format17h*)
+*.cuechart_template.*(.text*dcd07a432610d3a7E*)
+*.cuechart_data.*(.text*c32d1b2a8300ad43E*)
+*(.text*._ZN10fluent_uri3imp6RmrRef5query17h*
+  .text*._ZN10fluent_uri3imp6RmrRef6scheme17h*
+  .text*._ZN10fluent_uri3imp6RmrRef8fragment17h*
+  .text*._ZN10jsonschema8keywords4ref_15target_location17h*
+  .text*._ZN10jsonschema8keywords4ref_23extract_ref_target_base17h*
+  .text*._ZN10jsonschema8keywords6format22is_valid_uri_reference17h*
+  .text*._ZN11referencing5draft5Draft6detect17h*
+  .text*._ZN11referencing7pointer11parse_index17h*
+  .text*._ZN11referencing8registry8Registry17find_vocabularies17h*
+  .text*._ZN11referencing8resolver8Resolver13lookup_target17h*
+  .text*._ZN11referencing8resolver8Resolver17find_vocabularies17h*
+  .text*._ZN11referencing8resolver8Resolver5enter17h*
+  .text*._ZN11referencing8resource16unescape_segment17h*
+  .text*._ZN16percent_encoding127_$LT$impl$u20$core..convert..From$LT$percent_encoding..PercentDecode$GT$$u20$for$u20$alloc..borrow..Cow$LT$$u5b$u8$u5d$$GT$$GT$4from17h*
+  .text*._ZN16percent_encoding13PercentDecode17decode_utf8_lossy17h*
+  .text*._ZN55_$LT$str$u20$as$u20$serde_json..value..index..Index$GT$10index_into17h*
+  .text*._ZN5alloc4sync22Arc$LT$$u5b$T$u5d$$GT$18allocate_for_slice17h*
+  .text*._ZN73_$LT$jsonschema..compiler..TargetCacheKey$u20$as$u20$core..hash..Hash$GT$4hash17h*
+  .text*0ae501bb3e238b06E*
+  .text*15c394358a5f3cf1E*
+  .text*1bc1688d2d14d4cbE*
+  .text*27a958ecc9f273d4E*
+  .text*2a3f45ca6350f616E*
+  .text*30919daed2898d67E*
+  .text*3336ccb2bce1fa33E*
+  .text*34dd2526159fea74E*
+  .text*36384b86a07c3854E*
+  .text*37670946db5c38b7E*
+  .text*3772b2f7a3a632e5E*
+  .text*389ae01cdadbd926E*
+  .text*48371183a64e6772E*
+  .text*5f3f2c6094b580a8E*
+  .text*65cd40b5b1d926b7E*
+  .text*675ba9725ea6feb6E*
+  .text*73b7073e24429a7cE*
+  .text*74b4b037ebc7b388E*
+  .text*77ba4fd34be9a777E*
+  .text*b3415e0c419e4451E*
+  .text*ca196d27a992e684E*
+  .text*d08a06c49ad56f12E*
+  .text*e2bd3e35a9994a7fE*
+  .text*e9bb1d42f3d81623E*
+  .text*f3f046ce2a1f4f4aE*)
+*.cuechart_helm.*(.text*1abf41bdee97dde9E*
+  .text*3b7ed51be965f1b4E*
+  .text*7f26fe86586fad1bE*
+  .text*97ae406a733aa5d0E*
+  .text*be6d4b0d983f821cE*
+  .text*c3c05636eaeb04f7E*
+  .text*c3e2ee07c4803633E*
+  .text*ca7fb9f49f7c3313E*
+  .text*e18f76cb3b22de62E*
+  .text*e46d6d16024d98cdE*
+  .text*e632d719ae9c638eE*
+  .text*e86b9ce98052f577E*
+  .text*efbf2bda4bbb2058E*)
+*.jsonschema.*(.text*._ZN10jsonschema12meta_codegen10MetaDraft78is_valid17h*
+  .text*._ZN10jsonschema8keywords16keyword_priority17h*
+  .text*._ZN10jsonschema8keywords7rfc39865check17h*
+  .text*._ZN4core3ptr132drop_in_place$LT$$LP$alloc..sync..Arc$LT$fluent_uri..imp..Uri$LT$alloc..string..String$GT$$GT$$C$jsonschema..paths..Location$RP$$GT$17h*
+  .text*._ZN4core3ptr57drop_in_place$LT$jsonschema..compiler..RefTargetEntry$GT$17h*
+  .text*1c1fb6cd8d62128cE*
+  .text*5f56e22288f242feE*
+  .text*6c463e6a6389c0f3E*
+  .text*764c81ea1ea523a5E*)
+*.referencing.*(.text*._ZN11referencing12vocabularies13VocabularySet3new17h*
+  .text*._ZN11referencing4spec22analyze_object_classic17h*
+  .text*._ZN11referencing4spec6draft78children17h*
+  .text*._ZN11referencing7pointer13ParsedPointer17from_json_pointer17h*
+  .text*._ZN11referencing7pointer20ParsedPointerSegment4step17h*
+  .text*._ZN11referencing8registry5build11record_refs17h*
+  .text*._ZN11referencing8registry5build19record_local_target17h*
+  .text*._ZN11referencing8registry5build21record_refs_recursive17h*
+  .text*._ZN11referencing8registry5build21record_refs_recursive28_$u7b$$u7b$closure$u7d$$u7d$17h*
+  .text*._ZN4core3ptr236drop_in_place$LT$core..result..Result$LT$referencing..list..Node$LT$fluent_uri..imp..Uri$LT$alloc..string..String$GT$$GT$$C$alloc..sync..Arc$LT$referencing..list..Node$LT$fluent_uri..imp..Uri$LT$alloc..string..String$GT$$GT$$GT$$GT$$GT$17h*
+  .text*._ZN4core3ptr84drop_in_place$LT$core..option..Option$LT$referencing..pointer..ParsedPointer$GT$$GT$17h*
+  .text*120ebaef39a51667E*
+  .text*24d7a2486303e824E*
+  .text*54524a4f1d77c7a8E*
+  .text*a222e919fab132fbE*
+  .text*cfe86bfec82b7f65E*
+  .text*d63d0d89f720c737E*
+  .text*e69bd38ca3e0209eE*)
+*(.text*._RNvMsB_Nt*4core3numm16from_ascii_radix*
+  .text*._RNvMNt*5alloc6stringNtB2_6String4push*
+  .text*._ZN10jsonschema5regex17build_fancy_regex17h*
+  .text*._ZN11fancy_regex12RegexBuilder3new17h*
+  .text*._ZN11fancy_regex12RegexBuilder5build17h*
+  .text*._ZN11fancy_regex4Expr17children_iter_mut17h*
+  .text*._ZN11fancy_regex4Expr21parse_tree_with_flags17h*
+  .text*._ZN11fancy_regex4Expr6to_str17h*
+  .text*._ZN11fancy_regex5Regex11new_options17h*
+  .text*._ZN11fancy_regex5Regex14is_match_input17h*
+  .text*._ZN11fancy_regex7analyze7analyze17h*
+  .text*._ZN11fancy_regex8optimize8optimize17h*
+  .text*._ZN11fancy_regex8ra_input17h*
+  .text*._ZN12regex_syntax6parser6Parser5parse17h*
+  .text*._ZN14regex_automata4meta5regex7Builder14build_from_hir17h*
+  .text*._ZN16jsonschema_regex10repetition11search_form17h*
+  .text*._ZN16jsonschema_regex13to_rust_regex17h*
+  .text*._ZN16jsonschema_regex15analyze_pattern17h*
+  .text*._ZN16jsonschema_regex24split_leading_lookaheads17h*
+  .text*._ZN16jsonschema_regex8sequence8Sequence7compile17h*
+  .text*._ZN91_$LT$jsonschema_regex..Ecma262Translator$u20$as$u20$regex_syntax..ast..visitor..Visitor$GT$10visit_post17h*
+  .text*._ZN91_$LT$jsonschema_regex..Ecma262Translator$u20$as$u20$regex_syntax..ast..visitor..Visitor$GT$6finish17h*
+  .text*1bd09f9dc0b1b16eE*
+  .text*1e18b05e3c4ceb02E*
+  .text*2db17d4c75817f67E*
+  .text*62f685434611adb0E*
+  .text*812b47595d2ba8cdE*
+  .text*8a8e5317843cf114E*
+  .text*ba06645d9168fbd1E*
+  .text*ffb2053efb7dc393E*)
+*.cuechart_helm.*(.text*14fb6bd1e29728b2E*
+  .text*32e08c4992dea080E*
+  .text*35adb233ccb8b235E*
+  .text*4547751af3a13565E*
+  .text*55b87eccb82d41e0E*
+  .text*615c584abec1163fE*
+  .text*7880d53ffdff679eE*
+  .text*7b3b5e22ae573d46E*
+  .text*88a42443d3f8886bE*
+  .text*a190dbace11563a6E*
+  .text*c5b1c528f977ef26E*
+  .text*ca1ca42634e3da6aE*
+  .text*d8a975974047124fE*
+  .text*e0bab89f1b192fccE*
+  .text*ef9489525368218aE*)
+*.fancy_regex.*(.text*._ZN11fancy_regex11push_quoted17h*
+  .text*._ZN11fancy_regex16write_quantifier17h*
+  .text*._ZN11fancy_regex5parse6Parser11parse_class17h*
+  .text*._ZN11fancy_regex5parse6Parser12parse_branch17h*
+  .text*._ZN11fancy_regex5parse6Parser16parse_quantifier17h*
+  .text*._ZN11fancy_regex5parse6Parser19optional_whitespace17h*
+  .text*._ZN11fancy_regex5parse6Parser8parse_re17h*
+  .text*._ZN11fancy_regex5parse8Resolver14resolve_groups17h*
+  .text*._ZN11fancy_regex5parse8Resolver29resolve_capture_group_targets17h*
+  .text*._ZN11fancy_regex6to_hir11expr_to_hir17h*
+  .text*._ZN11fancy_regex6to_hir14parse_fragment17h*
+  .text*._ZN11fancy_regex7analyze8Analyzer5visit17h*
+  .text*._ZN11fancy_regex7compile20options_to_rabuilder17h*
+  .text*._ZN11fancy_regex7compile22compile_inner_from_hir17h*
+  .text*._ZN11fancy_regex8optimize23optimize_nested_repeats17h*
+  .text*._ZN11fancy_regex8optimize33optimize_ambiguous_concat_repeats17h*
+  .text*._ZN4core3ptr143drop_in_place$LT$alloc..collections..btree..map..BTreeMap$LT$alloc..string..String$C$core..option..Option$LT$regex_syntax..hir..Hir$GT$$GT$$GT$17h*
+  .text*._ZN4core3ptr38drop_in_place$LT$fancy_regex..Expr$GT$17h*
+  .text*._ZN4core3ptr49drop_in_place$LT$regex_syntax..parser..Parser$GT$17h*
+  .text*._ZN4core3ptr51drop_in_place$LT$fancy_regex..analyze..Analyzer$GT$17h*
+  .text*._ZN4core3ptr70drop_in_place$LT$alloc..vec..Vec$LT$fancy_regex..analyze..Info$GT$$GT$17h*
+  .text*._ZN58_$LT$fancy_regex..Expr$u20$as$u20$core..cmp..PartialEq$GT$2eq17h*
+  .text*68ff659180dac2e0E*
+  .text*914c563392c6ecefE*
+  .text*9f1f340f9816aa1fE*
+  .text*f5e06f747fa99152E*)
+*.jsonschema.*(.text*._ZN10jsonschema12meta_codegen17__metadraft6_impl14validate_ref_217h*
+  .text*._ZN4core3ptr171drop_in_place$LT$core..option..Option$LT$core..option..Option$LT$alloc..sync..Arc$LT$jsonschema..regex..SequenceMatcher$LT$jsonschema..regex..LazyRegex$GT$$GT$$GT$$GT$$GT$17h*
+  .text*._ZN4core3ptr60drop_in_place$LT$jsonschema..compiler..PatternCacheEntry$GT$17h*)
+*.jsonschema_regex.*(.text*._ZN16jsonschema_regex8sequence6expand17h*
+  .text*._ZN16jsonschema_regex8sequence7flatten17h*
+  .text*1f72d52bc5e1d152E*
+  .text*3ce6021efa6c606bE*
+  .text*46064016496978e5E*
+  .text*70026f8b9bf5a890E*
+  .text*9a026f671c2f96fcE*)
+*.regex_automata.*(.text*._ZN97_$LT$regex_automata..meta..strategy..Core$u20$as$u20$regex_automata..meta..strategy..Strategy$GT$8is_match17h*)
+*.cuechart_data.*(.text*b6562f8740885c9fE*)
+*(.text*ece8c8a2dd3e63acE*)
+*.cuechart_helm.*(.text*81f72811121eb94cE*)
+*(.text*._ZN131_$LT$referencing..cache..StrPair$u20$as$u20$equivalent..Equivalent$LT$$LP$alloc..string..String$C$alloc..string..String$RP$$GT$$GT$10equivalent17h*
+  .text*8973c3ab658dec86E*)
+*.cuechart_helm.*(.text*4877189155c30520E*)
+*.cuechart_template.*(.text*00d30c30b0b990aeE*
+  .text*822af1b20447edb6E*
+  .text*cb362c8915e8f2c7E*)
+*.cuechart_cue.*(.text*._ZN104_$LT$core..str..pattern..MultiCharEqSearcher$LT$C$GT$$u20$as$u20$core..str..pattern..ReverseSearcher$GT$9next_back17h*
+  .text*._ZN97_$LT$core..str..pattern..MultiCharEqSearcher$LT$C$GT$$u20$as$u20$core..str..pattern..Searcher$GT$4next17h*
+  .text*10508629f4d6f65bE*)
+*.cuechart_template.*(.text*49cf46f5b0ae42fdE*)
+*.cuechart_schema.*(.text*._ZN4core3str21_$LT$impl$u20$str$GT$10split_once17h*)
+*.regex_automata.*(.text*._ZN97_$LT$regex_automata..meta..strategy..Core$u20$as$u20$regex_automata..meta..strategy..Strategy$GT$11search_half17h*)
+*.cuechart_cue.*(.text*._ZN12cuechart_cue4eval6number54_$LT$impl$u20$cuechart_cue..eval..session..Session$GT$7integer17h*)
+*.regex_automata.*(.text*._ZN14regex_automata4util8captures9GroupInfo3new17h*)
+*.cuechart_template.*(.text*6d07ce91f7cab146E*)
+*.cuechart_package.*(.text*1c683fc6d4094f4aE*)
+*(.text*._ZN100_$LT$rcgen..key_pair..KeyPair$u20$as$u20$core..convert..TryFrom$LT$alloc..vec..Vec$LT$u8$GT$$GT$$GT$8try_from17h*
+  .text*._ZN107_$LT$rustls_pki_types..PrivateKeyDer$u20$as$u20$core..convert..TryFrom$LT$alloc..vec..Vec$LT$u8$GT$$GT$$GT$8try_from17h*
+  .text*._ZN110_$LT$rcgen..key_pair..KeyPair$u20$as$u20$core..convert..TryFrom$LT$$RF$rustls_pki_types..PrivateKeyDer$GT$$GT$8try_from17h*
+  .text*._ZN13crypto_bigint4uint5boxed8encoding55_$LT$impl$u20$crypto_bigint..uint..boxed..BoxedUint$GT$23from_be_slice_truncated17h*
+  .text*._ZN3der3tag3Tag9assert_eq17h*
+  .text*._ZN3pem3Pem17new_from_captures17h*
+  .text*._ZN3rsa11private_key10PrivateKey15from_components17h*
+  .text*._ZN3rsa8encoding90_$LT$impl$u20$pkcs8..traits..EncodePrivateKey$u20$for$u20$rsa..private_key..PrivateKey$GT$12to_pkcs8_der17h*
+  .text*._ZN4ring2ec10curve255197ed255197signing14Ed25519KeyPair26from_pkcs8_maybe_unchecked17h*
+  .text*._ZN4ring2ec7suite_b5ecdsa7signing12EcdsaKeyPair10from_pkcs817h*
+  .text*._ZN4ring2io3der19nonnegative_integer17h*
+  .text*._ZN4ring2io3der24expect_tag_and_get_value17h*
+  .text*._ZN4ring3rsa7keypair7KeyPair16from_components_17h*
+  .text*._ZN4ring3rsa7keypair7KeyPair4sign17h*
+  .text*._ZN4ring3rsa7keypair7KeyPair8from_der17h*
+  .text*._ZN4ring6digest6digest17h*
+  .text*._ZN4ring6digest7Context6update17h*
+  .text*._ZN4ring6digest8dynstate23sha256_block_data_order17h*
+  .text*._ZN5rcgen11certificate17CertificateParams15write_key_usage17h*
+  .text*._ZN5rcgen11certificate17CertificateParams19write_ca_extensions17h*
+  .text*._ZN5rcgen11certificate17CertificateParams23write_subject_alt_names17h*
+  .text*._ZN5rcgen11certificate17CertificateParams24write_extended_key_usage17h*
+  .text*._ZN5rcgen24write_distinguished_name17h*
+  .text*._ZN5rcgen27write_dt_utc_or_generalized17h*
+  .text*._ZN5rcgen9sign_algo18SignatureAlgorithm15write_alg_ident17h*
+  .text*._ZN5rcgen9sign_algo18SignatureAlgorithm19write_oids_sign_alg17h*
+  .text*._ZN5yasna6models4time7UTCTime8to_bytes17h*
+  .text*._ZN5yasna6writer9DERWriter12write_length17h*
+  .text*._ZN5yasna6writer9DERWriter13write_utctime17h*
+  .text*._ZN5yasna6writer9DERWriter16write_identifier17h*
+  .text*._ZN5yasna6writer9DERWriter18write_bigint_bytes17h*
+  .text*._ZN5yasna6writer9DERWriter18write_bitvec_bytes17h*
+  .text*._ZN5yasna6writer9DERWriter9write_oid17h*
+  .text*._ZN71_$LT$der..reader..slice..SliceReader$u20$as$u20$der..reader..Reader$GT$10read_slice17h*
+  .text*._ZN72_$LT$rcgen..key_pair..KeyPair$u20$as$u20$rcgen..key_pair..SigningKey$GT$4sign17h*
+  .text*._ZN74_$LT$ring..io..writer..Writer$u20$as$u20$ring..io..writer..Accumulator$GT$10write_byte17h*
+  .text*._ZN74_$LT$ring..io..writer..Writer$u20$as$u20$ring..io..writer..Accumulator$GT$11write_bytes17h*
+  .text*._ZN80_$LT$rcgen..certificate..CertificateParams$u20$as$u20$core..default..Default$GT$7default17h*
+  .text*._ZN84_$LT$ring..rsa..padding..pkcs1..PKCS1$u20$as$u20$ring..rsa..padding..RsaEncoding$GT$6encode17h*
+  .text*.__bn_post4x_internal*
+  .text*.mul4x_internal*
+  .text*.ring_core_0_17_14__LIMBS_add_mod*
+  .text*.ring_core_0_17_14__LIMBS_less_than*
+  .text*.ring_core_0_17_14__LIMBS_reduce_once*
+  .text*.ring_core_0_17_14__LIMBS_shl_mod*
+  .text*.ring_core_0_17_14__LIMBS_sub_mod*
+  .text*.ring_core_0_17_14__LIMBS_window5_split_window*
+  .text*.ring_core_0_17_14__LIMBS_window5_unsplit_window*
+  .text*.ring_core_0_17_14__LIMB_is_zero*
+  .text*.ring_core_0_17_14__LIMB_shr*
+  .text*.ring_core_0_17_14__OPENSSL_cpuid_setup*
+  .text*.ring_core_0_17_14__bn_from_montgomery_in_place*
+  .text*.ring_core_0_17_14__bn_gather5*
+  .text*.ring_core_0_17_14__bn_mul4x_mont*
+  .text*.ring_core_0_17_14__bn_mul4x_mont_gather5*
+  .text*.ring_core_0_17_14__bn_neg_inv_mod_r_u64*
+  .text*.ring_core_0_17_14__bn_power5_nohw*
+  .text*.ring_core_0_17_14__bn_scatter5*
+  .text*.ring_core_0_17_14__bn_sqr8x_internal*
+  .text*.ring_core_0_17_14__bn_sqr8x_mont*
+  .text*.ring_core_0_17_14__limbs_mul_add_limb*
+  .text*.ring_core_0_17_14__sha256_block_data_order_avx*
+  .text*1fb1136a90020afbE*
+  .text*4debbd054689f975E*
+  .text*b35be213d842bf82E*
+  .text*bc4041068645b330E*)
 *.cuechart_template.*(.text*._ZN13crypto_bigint4uint2ct52_$LT$impl$u20$crypto_bigint..uint..Uint$LT$_$GT$$GT$6select17h*
+  .text*._ZN13crypto_bigint4uint3add98_$LT$impl$u20$crypto_bigint..traits..CheckedAdd$u20$for$u20$crypto_bigint..uint..Uint$LT$_$GT$$GT$11checked_add17h*
   .text*._ZN13crypto_bigint4uint3cmp86_$LT$impl$u20$core..cmp..PartialOrd$u20$for$u20$crypto_bigint..uint..Uint$LT$_$GT$$GT$11partial_cmp17h*
   .text*._ZN13crypto_primes7presets8is_prime17h*
   .text*._ZN17cuechart_template9functions12certificates10parameters17h*
   .text*._ZN17cuechart_template9functions12certificates11certificate17h*
-  .text*._ZN17cuechart_template9functions12certificates19certificate_and_key17h*
-  .text*._ZN17cuechart_template9functions12certificates19certificate_and_key28_$u7b$$u7b$closure$u7d$$u7d$17h*
   .text*._ZN17cuechart_template9functions12certificates5issue17h*
-  .text*._ZN17cuechart_template9functions12certificates6to_pem17h*
   .text*._ZN17cuechart_template9functions12certificates8key_pair17h*
   .text*._ZN4core3ptr45drop_in_place$LT$rcgen..DistinguishedName$GT$17h*
   .text*._ZN4core3ptr45drop_in_place$LT$rcgen..key_pair..KeyPair$GT$17h*
-  .text*._ZN4core3ptr48drop_in_place$LT$x509_parser..x509..X509Name$GT$17h*
   .text*._ZN4core3ptr50drop_in_place$LT$der..document..SecretDocument$GT$17h*
   .text*._ZN4core3ptr58drop_in_place$LT$alloc..vec..Vec$LT$rcgen..SanType$GT$$GT$17h*
   .text*._ZN4core3ptr58drop_in_place$LT$rcgen..certificate..CertificateParams$GT$17h*
-  .text*._ZN4core3ptr62drop_in_place$LT$x509_parser..certificate..X509Certificate$GT$17h*
-  .text*._ZN4core3ptr66drop_in_place$LT$rcgen..Issuer$LT$rcgen..key_pair..KeyPair$GT$$GT$17h*
-  .text*._ZN5rcgen11certificate17CertificateParams9signed_by17h*
-  .text*._ZN5rcgen15Issuer$LT$S$GT$16from_ca_cert_pem17h*
   .text*._ZN5yasna6writer9DERWriter11with_length17h*
   .text*._ZN5yasna6writer9DERWriter14write_sequence17h*
-  .text*0ac358aaba4e3e8eE*
-  .text*0c75c5dcd49fbbe3E*
   .text*23e85be3967aa17eE*
   .text*3629c8ee769cd6b8E*
   .text*45934cdf911c8baeE*
-  .text*4b231a2c2ab39247E*
   .text*572612ebcfedd6e9E*
-  .text*5a7f2a3112e6fb0cE*
   .text*5e44fbce4c92d0ecE*
+  .text*6a76c00ae2d27920E*
   .text*74ad2e65bf68c7adE*
-  .text*7d9fa3984191315bE*
   .text*81ff8c61cd644e1fE*
-  .text*90414b4641f1e295E*
-  .text*921bcbb2f40dc6acE*
   .text*98b237c156afea64E*
   .text*ac1cb25a3beb774aE*
-  .text*c58b8ed7d15a61c0E*
   .text*c80b4b0cef9ecb77E*
   .text*d10f08057cb5657cE*
   .text*d8dd13b6e08c1cddE*
   .text*ddb4e8d10cc46e76E*
   .text*e0973f639333d561E*
-  .text*f22d052d748f7703E*)
-*.der_parser.*(.text*._ZN10der_parser3ber6parser23ber_skip_object_content17h*
-  .text*._ZN10der_parser3ber8wrap_any22try_berobject_from_any17h*
-  .text*._ZN10der_parser3der6parser26der_read_content_bitstring17h*
-  .text*0b279192dd5cf9f7E*
-  .text*754915c7e731109eE*)
+  .text*f20a951ba0a4a9f0E*
+  .text*f22d052d748f7703E*
+  .text*ff086f758a8e3146E*)
 *.pem.*(.text*._ZN3pem11decode_data17h*
-  .text*._ZN3pem3Pem3new17h*
   .text*._ZN3pem6parser12parser_inner17h*
   .text*._ZN3pem9HeaderMap5parse17h*
   .text*._ZN4core3ptr35drop_in_place$LT$pem..HeaderMap$GT$17h*
-  .text*3be9559ed7c6d183E*
-  .text*4a2bc752841b4ab9E*
-  .text*80670e7b12612d15E*
-  .text*ddf8d1b5d8950e3aE*
   .text*e1dcbcfa167904aaE*)
-*.rcgen.*(.text*._ZN115_$LT$asn1_rs..asn1_types..oid..SubIdentifierIterator$LT$N$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4next17h*
-  .text*._ZN5rcgen15KeyUsagePurpose8from_u1617h*
-  .text*57f349bb54906c7cE*
+*.rcgen.*(.text*57f349bb54906c7cE*
   .text*9299c82d74e55602E*
   .text*9796a0902575ce17E*
   .text*a0276b1ae1b3da4cE*
@@ -3196,36 +2595,340 @@ SECTIONS { .text.usual : {
   .text*9964ea98fa2c186cE*
   .text*b9cdf3ce27c8d4c8E*)
 *.rsa.*(.text*._ZN113_$LT$pkcs8..private_key_info..PrivateKeyInfo$LT$Params$C$Key$C$PubKey$GT$$u20$as$u20$der..encode..EncodeValue$GT$9value_len17h*
-  .text*._ZN13crypto_bigint3odd12Odd$LT$T$GT$3new17h*
-  .text*._ZN13crypto_bigint4uint5boxed3cmp100_$LT$impl$u20$core..cmp..PartialOrd$LT$Rhs$GT$$u20$for$u20$crypto_bigint..uint..boxed..BoxedUint$GT$11partial_cmp17h*
-  .text*._ZN13crypto_bigint4uint5boxed3div55_$LT$impl$u20$crypto_bigint..uint..boxed..BoxedUint$GT$7div_rem17h*
-  .text*._ZN13crypto_bigint8non_zero16NonZero$LT$T$GT$3new17h*
   .text*._ZN3der3tag3Tag27decode_with_constructed_bit17h*
   .text*._ZN3der6decode6Decode8from_der17h*
-  .text*._ZN3der8document8Document10encode_msg17h*
-  .text*._ZN3rsa11private_key10PrivateKey21from_components_inner17h*
   .text*._ZN3rsa8encoding131_$LT$impl$u20$core..convert..TryFrom$LT$pkcs1..private_key..RsaPrivateKey$LT$U$GT$$GT$$u20$for$u20$rsa..private_key..PrivateKey$GT$8try_from17h*
-  .text*._ZN4core3ptr84drop_in_place$LT$core..option..Option$LT$rsa..private_key..PrecomputedValues$GT$$GT$17h*
   .text*._ZN59_$LT$der..header..Header$u20$as$u20$der..decode..Decode$GT$6decode17h*
-  .text*._ZN59_$LT$der..header..Header$u20$as$u20$der..encode..Encode$GT$6encode17h*
-  .text*._ZN87_$LT$pkcs1..private_key..RsaPrivateKey$LT$U$GT$$u20$as$u20$der..encode..EncodeValue$GT$9value_len17h*
-  .text*._ZN97_$LT$crypto_bigint..modular..monty_params..MontyParams$LT$U$GT$$u20$as$u20$core..clone..Clone$GT$5clone17h*
-  .text*0330c60cb47a635dE*
-  .text*2364dfa6ce4e3d90E*
-  .text*2b63f76f299a4bc4E*
-  .text*3e9fdf0c483b3a4bE*
-  .text*4f334865a408f6d9E*
-  .text*5c97bb9e02608579E*
   .text*6a23df37bffe901aE*
-  .text*84a4e0f99cfbc599E*
-  .text*89e7a19a4570d990E*
   .text*9081825fd15d48edE*
-  .text*98a8519fb75fcbf2E*
-  .text*aa38dfe27ccfce90E*
-  .text*b80250f76973c138E*
-  .text*ba53981e991a7760E*
-  .text*dde26b75c9d186d4E*)
+  .text*b80250f76973c138E*)
 *.std.*(.text*._RNvMNtNtNtNt*3std3sys3pal4unix4timeNtB2_8Timespec12sub_timespec*)
+*.yasna.*(.text*._ZN4time16offset_date_time14OffsetDateTime17checked_to_offset17h*
+  .text*225facb6c347bc1fE*
+  .text*aa1ac540ba7b1bafE*)
+*.cuechart_helm.*(.text*ae76ab12440c572dE*)
+*.cuechart_package.*(.text*debc5d53568bbeecE*)
+*.cuechart_helm.*(.text*8f44732f0eb6dbe6E*
+  .text*e34d3411e79f84b7E*)
+*.cuechart.*(.text*aad53490219f2a35E*
+  .text*._RNvXsq_Nt*5alloc6stringNtB5_6StringNtNt*4core3fmt7Display3fmt*
+  .text*ccade5ad64a3e915E*)
+*.cuechart_helm.*(.text*2a47661c346aeb7eE*
+  .text*35c72ca1d798da9bE*
+  .text*4d340bf193b4f734E*
+  .text*5c87799befb3040cE*
+  .text*5ebb0ff035b623ffE*
+  .text*bc1c8ce1460069efE*)
+*.jsonschema.*(.text*._ZN10jsonschema12meta_codegen22__metadraft202012_impl14validate_ref_617h*)
+*(.text*c878005da1930bb1E*)
+*.cuechart_data.*(.text*0029376c4895a811E*
+  .text*4710bf5770931f3fE*
+  .text*77cab0a3ac46f735E*
+  .text*7b5098f7fb53a3aeE*
+  .text*884d7a4a1b204382E*
+  .text*8eaf282449b9a031E*
+  .text*b5beb5b370eba7b2E*
+  .text*c5ff7ffde9c4ecaeE*
+  .text*f04e18004e27b60eE*)
+*.cuechart_helm.*(.text*._ZN4core3ptr119drop_in_place$LT$alloc..vec..Vec$LT$$LP$jsonschema..properties..PropertyName$C$jsonschema..node..SchemaNode$RP$$GT$$GT$17h*)
+*.regex_automata.*(.text*b2febf8a9afd5d26E*)
+*.cuechart_template.*(.text*._ZN53_$LT$F$u20$as$u20$core..str..pattern..MultiCharEq$GT$7matches17h*)
+*.cuechart_package.*(.text*47df83cddae1c258E*
+  .text*b39fb147ea49c4f7E*)
+*.compiler_builtins.*(.text*.__udivti3*)
+*.cuechart_template.*(.text*._ZN17cuechart_template9functions4math5steps17h*
+  .text*df8d8cdb50838c9aE*)
+*.cuechart_cue.*(.text*._ZN12cuechart_cue4eval7structs54_$LT$impl$u20$cuechart_cue..eval..session..Session$GT$5embed17h*)
+*.cuechart_helm.*(.text*c52e4586c05d6766E*)
+*.cuechart_cue.*(.text*1132441393add731E*)
+*.cuechart_package.*(.text*._ZN16cuechart_package6render9manifests17h*)
+*.cuechart_template.*(.text*f41179788a2c7ad9E*)
+*(.text*._ZN12cuechart_cue4host5Value4fill17h*
+  .text*._ZN12cuechart_cue4host5Value6lookup17h*)
+*.cuechart_package.*(.text*._ZN16cuechart_package6values8Preparer7prepare17h*)
+*(.text*._ZN11referencing8resolver8Resolver26binds_dynamic_anchors_like17h*
+  .text*._ZN16jsonschema_graph4memo10Components7compute17h*
+  .text*._ZN16jsonschema_graph4memo10References5count17h*
+  .text*._ZN16jsonschema_graph4memo11FoldedEdges3new17h*
+  .text*._ZN16jsonschema_graph4memo24components_reached_twice17h*
+  .text*._ZN16jsonschema_graph4memo6Groups5clear17h*
+  .text*._ZN16jsonschema_graph4memo7Reaches3new17h*
+  .text*._ZN16jsonschema_graph4memo7Reaches7compute17h*
+  .text*._ZN16jsonschema_graph4memo8suspects17h*
+  .text*._ZN72_$LT$referencing..resolver..Resolver$u20$as$u20$core..cmp..PartialEq$GT$2eq17h*
+  .text*169f340efdb0ae0eE*
+  .text*1a7cc62e02366533E*
+  .text*2ef5b8c9ba9ca1f7E*
+  .text*6b592ac74cfd4f28E*
+  .text*a39f424d31202a60E*
+  .text*b69182c0680cfb4eE*)
+*.cuechart_helm.*(.text*002231902081deccE*
+  .text*0097702b75cd2c6dE*
+  .text*037da5a634c25016E*
+  .text*05fa4b9c549f4c2eE*
+  .text*66927916fbd4587bE*
+  .text*78306fca936f8717E*
+  .text*8e1baf582f95e462E*
+  .text*93720a79e8bf8b5cE*
+  .text*992192b619f92a8aE*
+  .text*e90ee36d8d3ce3c1E*
+  .text*eef8de690f20e668E*)
+*.fancy_regex.*(.text*._ZN11fancy_regex5parse12make_literal17h*
+  .text*._ZN11fancy_regex5parse14make_ast_group17h*
+  .text*._ZN11fancy_regex5parse6Parser12parse_escape17h*
+  .text*._ZN11fancy_regex5parse6Parser14hex_to_literal17h*
+  .text*._ZN11fancy_regex5parse6Parser21check_for_close_paren17h*
+  .text*._ZN11fancy_regex5parse6Parser9parse_hex17h*
+  .text*5d1f0bf8c99d2cd9E*
+  .text*9226ada34ca74674E*
+  .text*bcc0b2cc3ab4f9eaE*
+  .text*fcf83027e342baceE*)
+*.jsonschema.*(.text*._ZN10jsonschema12meta_codegen17__metadraft7_impl14validate_ref_017h*)
+*.jsonschema_graph.*(.text*._ZN16jsonschema_graph4memo7Reaches9edges_row17h*
+  .text*db724e9fbf283a8cE*)
+*.jsonschema_regex.*(.text*._ZN16jsonschema_regex8sequence6varies17h*
+  .text*._ZN4core4iter8adapters7flatten26FlattenCompat$LT$I$C$U$GT$13iter_try_fold17h*
+  .text*ab29f97617f0f5a3E*
+  .text*e663c49cab68135aE*)
+*.referencing.*(.text*62ae164854fde8c6E*)
+*.regex_syntax.*(.text*._ZN12regex_syntax23is_escapeable_character17h*
+  .text*._ZN12regex_syntax3ast5parse16ParserI$LT$P$GT$15parse_hex_brace17h*
+  .text*._ZN12regex_syntax3ast5parse16ParserI$LT$P$GT$9parse_hex17h*
+  .text*._ZN4core3ptr66drop_in_place$LT$alloc..vec..Vec$LT$regex_syntax..hir..Hir$GT$$GT$17h*
+  .text*._ZN4core3ptr82drop_in_place$LT$alloc..vec..into_iter..IntoIter$LT$regex_syntax..hir..Hir$GT$$GT$17h*
+  .text*._ZN63_$LT$regex_syntax..hir..Hir$u20$as$u20$core..cmp..PartialEq$GT$2eq17h*)
+*.cuechart_data.*(.text*34f105dbb7eaa61bE*)
+*.cuechart_schema.*(.text*._ZN15cuechart_schema5rules7network11policy_peer17h*)
+*.cuechart_cue.*(.text*40919799710eee21E*)
+*(.text*._RNvXs9_NtNtNt*4core3fmt3num3implNtB9_7Display3fmt*
+  .text*._ZN10num_bigint7biguint7convert74_$LT$impl$u20$num_traits..Num$u20$for$u20$num_bigint..biguint..BigUint$GT$14from_str_radix17h*
+  .text*._ZN12regex_syntax3ast3Ast5empty17h*)
+*.cuechart_cue.*(.text*ffff58f7dc509ac5E*)
+*.regex_syntax.*(.text*._ZN12regex_syntax3ast5parse16ParserI$LT$P$GT$11parse_flags17h*)
+*(.text*._ZN10bigdecimal10BigDecimal10normalized17h*
+  .text*._ZN10bigdecimal10BigDecimal16with_scale_round17h*
+  .text*._ZN10bigdecimal8impl_cmp23compare_scaled_biguints17h*
+  .text*._ZN10bigdecimal8impl_cmp29check_equality_bigdecimal_ref17h*
+  .text*._ZN10num_bigint6bigint6BigInt3pow17h*
+  .text*._ZN10num_bigint7biguint14multiplication10scalar_mul17h*
+  .text*._ZN10num_bigint7biguint5power90_$LT$impl$u20$num_traits..pow..Pow$LT$u32$GT$$u20$for$u20$num_bigint..biguint..BigUint$GT$3pow17h*
+  .text*._ZN10num_bigint7biguint7BigUint13from_radix_be17h*
+  .text*._ZN10num_bigint7biguint7BigUint13from_radix_le17h*
+  .text*._ZN78_$LT$bigdecimal..BigDecimal$u20$as$u20$cuechart_cue..stdlib..call..FromVal$GT$8from_val17h*
+  .text*1859b7d085a0c5ccE*
+  .text*320739ea7a233850E*
+  .text*c66d52cefd24ab1aE*)
+*.bigdecimal.*(.text*._ZN10bigdecimal10arithmetic15ten_to_the_uint17h*)
+*.cuechart_cue.*(.text*._ZN10bigdecimal10BigDecimal10is_integer17h*
+  .text*._ZN10bigdecimal12impl_ops_sub87_$LT$impl$u20$core..ops..arith..Sub$LT$T$GT$$u20$for$u20$$RF$bigdecimal..BigDecimal$GT$3sub17h*
+  .text*._ZN10bigdecimal12impl_ops_sub89_$LT$impl$u20$core..ops..arith..SubAssign$LT$T$GT$$u20$for$u20$bigdecimal..BigDecimal$GT$10sub_assign17h*
+  .text*._ZN10num_bigint6bigint14multiplication116_$LT$impl$u20$core..ops..arith..Mul$LT$num_bigint..bigint..BigInt$GT$$u20$for$u20$$RF$num_bigint..bigint..BigInt$GT$3mul17h*
+  .text*._ZN12cuechart_cue4eval6limits54_$LT$impl$u20$cuechart_cue..eval..session..Session$GT$12limit_length17h*
+  .text*._ZN12cuechart_cue4eval6number8quotient17h*
+  .text*._ZN12cuechart_cue6stdlib4list5range17h*
+  .text*084f09b647c7e38bE*
+  .text*299b4b364e347e11E*)
+*.num_bigint.*(.text*._ZN10num_bigint7biguint8division11div_rem_cow17h*)
+*(.text*a58eb205dc9c731aE*
+  .text*cb8639264d836640E*)
+*.cuechart_cue.*(.text*119c13ffd8016172E*
+  .text*3b45574b9a5b4fdcE*
+  .text*94e8c8c328cfd6ffE*
+  .text*9858aa87afdd8bb6E*)
+*.serde_json.*(.text*d791acc4a8ed3955E*)
+*.cuechart_helm.*(.text*e9e5f4c506eda54bE*
+  .text*77d8057db2a2b1f5E*
+  .text*845d09b91379eb99E*)
+*.cuechart_template.*(.text*be625f7ce3ad7c57E*)
+*.regex_syntax.*(.text*._ZN12regex_syntax5debug11utf8_decode17h*)
+*.cuechart.*(.text*7a887ba3ff8aa3bfE*
+  .text*8915ca4c8498f1eaE*
+  .text*be2f884971fdce7aE*)
+*.cuechart_schema.*(.text*0360993db7610920E*
+  .text*76200f87242b416dE*
+  .text*92e2d21cca25fa5fE*
+  .text*99e8f71108e95f94E*
+  .text*bb08e606a2f09ce9E*)
+*(.text*6b7af6f5d81b86faE*)
+*.cuechart_template.*(.text*330ee34a758bfc03E*)
+*(.text*ba45c66d156ab5d8E*)
+*.cuechart_data.*(.text*526f07d6bcd469f2E*)
+*.cuechart_template.*(.text*c091475637d16719E*)
+*.cuechart.*(.text*._ZN8cuechart5check7objects8describe17h*
+  .text*9c38f5b728cc720aE*)
+*(.text*._ZN10jsonschema8keywords13discriminator4Pins7collect17h*
+  .text*._ZN10jsonschema8keywords13discriminator5enter17h*)
+*.cuechart_helm.*(.text*._ZN4core3ptr113drop_in_place$LT$alloc..vec..Vec$LT$core..option..Option$LT$jsonschema..keywords..discriminator..Pins$GT$$GT$$GT$17h*)
+*.regex_automata.*(.text*._ZN4core3ptr111drop_in_place$LT$regex_automata..meta..strategy..Pre$LT$regex_automata..util..prefilter..memchr..Memchr$GT$$GT$17h*
+  .text*87fc29b756e1d602E*
+  .text*8fd0bd0bf262bddfE*)
+*.cuechart_data.*(.text*b822c43bc9cca372E*)
+*.cuechart_helm.*(.text*29f805eeae0e412fE*)
+*(.text*29ce6387e11aa24fE*
+  .text*3c939846b1671d42E*
+  .text*5a7d67d9e84a34c0E*
+  .text*641c2de154b8cfb3E*
+  .text*c155d23260377e88E*
+  .text*c865c08c16a2886eE*)
+*.cuechart_helm.*(.text*08a303a5e51d331fE*
+  .text*0fc12295f19f0e26E*
+  .text*81b743f15f6e494cE*
+  .text*9c820cc9c952cbcfE*
+  .text*ed8f2a1eb1056fcdE*)
+*.jsonschema.*(.text*._ZN4core3ptr74drop_in_place$LT$jsonschema..regex..Compiled$LT$fancy_regex..Regex$GT$$GT$17h*
+  .text*29ffb3bad7b9ef10E*)
+*(.text*._ZN6memchr4arch3all9rabinkarp12is_equal_raw17h*)
+*.cuechart_data.*(.text*53c92831f31e058aE*
+  .text*c41b6fab03c8260eE*)
+*.cuechart_helm.*(.text*9f0b71418af21540E*
+  .text*3eb52686931af8a6E*)
+*.std.*(.text*._RINvNt*4core3ptr13drop_in_placeNtNtNt*3std2io5error5ErrorEBM_*)
+*.cuechart_template.*(.text*2319220cb6a88d44E*)
+*(.text*._RNvXsk_Nt*4core3fmtcNtB5_7Display3fmt*)
+*.cuechart_cue.*(.text*._ZN5regex5regex6string5Regex11captures_at17h*
+  .text*69d565f697c23279E*
+  .text*f56ada1f1b93463dE*)
+*(.text*8af1f8dfe46f52f0E*)
+*.cuechart_helm.*(.text*9ccfc0493d09c9fbE*)
+*.cuechart_template.*(.text*75ee4ebcf9eaedfcE*)
+*(.text*._RNvXs6_NtNt*4core3fmt5floatdNtB7_5Debug3fmt*)
+*.cuechart_cue.*(.text*._ZN10bigdecimal8impl_num68_$LT$impl$u20$num_traits..Num$u20$for$u20$bigdecimal..BigDecimal$GT$14from_str_radix17h*
+  .text*._ZN12cuechart_cue4eval6number54_$LT$impl$u20$cuechart_cue..eval..session..Session$GT$10float_from17h*
+  .text*._ZN12cuechart_cue4eval7session7Session7decimal17h*
+  .text*ae011ea5a1141cc9E*
+  .text*b7b3f45e60dc5b75E*)
+*.cuechart_package.*(.text*._ZN16cuechart_package9templates11substituted17h*
+  .text*4464b0619e1d504bE*)
+*.cuechart_helm.*(.text*5d4699b269594687E*
+  .text*._ZN13cuechart_helm9functions13list_or_error17h*
+  .text*5e8b22447dd1c52aE*)
+*.cuechart_template.*(.text*ce9cff249b9edb14E*)
+*.cuechart_package.*(.text*8c8eee0e6f90212cE*)
+*.cuechart_template.*(.text*d8af678dec553b9aE*
+  .text*53ac7626f999594aE*)
+*.cuechart_cue.*(.text*4c485a8f13192292E*)
+*(.text*f8df99642b9c4686E*)
+*.cuechart_data.*(.text*9bd9e299bff84125E*)
+*.cuechart_helm.*(.text*240500e97f3ad49eE*)
+*(.text*._ZN17cuechart_template7strconv11parse_float17h*
+  .text*20eb8893841f3ab4E*
+  .text*97f0b36ca22ec197E*
+  .text*c873b35082be7edcE*)
+*.cuechart_helm.*(.text*014e11549f495b9bE*
+  .text*29d5c2988ec435a3E*
+  .text*363f77a74b738d76E*
+  .text*7c589191e1853a18E*)
+*.jsonschema.*(.text*3c4fe1726625fb99E*
+  .text*af78c3a563b14d3aE*)
+*.cuechart_template.*(.text*beb83e474f820124E*
+  .text*f3e67f415bb6b249E*
+  .text*ad615456293161b6E*)
+*.cuechart_data.*(.text*._RNvXsq_Nt*5alloc6stringNtB5_6StringNtNt*4core3fmt7Display3fmt*)
+*(.text*._ZN17cuechart_template4dict4Dict6remove17h*)
+*.cuechart_template.*(.text*e9a6097e7f7f3a47E*)
+*(.text*._ZN69_$LT$cuechart_data..semver..Version$u20$as$u20$core..fmt..Display$GT$3fmt17h*)
+*.cuechart_template.*(.text*._ZN17cuechart_template9functions8versions13version_value17h*
+  .text*._ZN17cuechart_template9functions8versions7methods17h*
+  .text*201392a6e1477933E*)
+*(.text*._ZN14regex_automata3nfa8thompson9backtrack18BoundedBacktracker20try_search_slots_imp17h*
+  .text*._ZN14regex_automata4meta8strategy4Core19search_slots_nofail17h*)
+*.cuechart_cue.*(.text*._ZN12cuechart_cue4eval7session7Session6string17h*
+  .text*._ZN12cuechart_cue6stdlib6regexp6groups17h*
+  .text*._ZN12cuechart_cue6stdlib7strconv13parse_integer17h*
+  .text*80d660275888d18eE*
+  .text*8b2fef3bde0f37d4E*
+  .text*9bef3747c4ed28fbE*
+  .text*9db762dd726a9541E*)
+*.regex_automata.*(.text*._ZN14regex_automata3nfa8thompson9backtrack18BoundedBacktracker10search_imp17h*
+  .text*._ZN14regex_automata3nfa8thompson9backtrack18BoundedBacktracker16try_search_slots17h*)
+*.cuechart_template.*(.text*3f660d9216f3c855E*
+  .text*e7df4078257a5149E*)
+*.num_bigint.*(.text*._ZN10num_bigint7biguint8addition126_$LT$impl$u20$core..ops..arith..AddAssign$LT$$RF$num_bigint..biguint..BigUint$GT$$u20$for$u20$num_bigint..biguint..BigUint$GT$10add_assign17h*)
+*.crypto_bigint.*(.text*246a46689a0306bcE*
+  .text*445a77caca64996bE*
+  .text*799b81bbe1d133acE*
+  .text*81d81181cef5342fE*
+  .text*8a95d7ad5326fc75E*)
+*.cuechart_template.*(.text*._ZN13crypto_bigint4uint2ct101_$LT$impl$u20$ctutils..traits..ct_assign..CtAssign$u20$for$u20$crypto_bigint..uint..Uint$LT$_$GT$$GT$9ct_assign17h*
+  .text*._ZN13crypto_bigint4uint4bits94_$LT$impl$u20$crypto_bigint..traits..BitOps$u20$for$u20$crypto_bigint..uint..Uint$LT$_$GT$$GT$12bits_vartime17h*
+  .text*09ac83ed14e4444eE*
+  .text*266b88e109c8498aE*
+  .text*334c358a633f4c9eE*
+  .text*3620f799fc9c2482E*
+  .text*3a2cd615aeb866deE*
+  .text*3d7ec9cb2a3d6a7fE*
+  .text*3e2cc89220b559f4E*
+  .text*3e72ac7325596c70E*
+  .text*6caf17893631498aE*
+  .text*775ba391c2a7bfd0E*
+  .text*7d98e265dda6d9f1E*
+  .text*a0c1a0da8f3ba890E*
+  .text*a17d6f518c236305E*
+  .text*b8b2f3f987bb3ffcE*
+  .text*bd970ae2b4e43870E*
+  .text*be0568e4e330b4bbE*
+  .text*beb2f0ec2f01e142E*
+  .text*c4840bd697e17e59E*
+  .text*e0743c33c360cc62E*
+  .text*f0be68c034ab5b3fE*)
+*.rsa.*(.text*b2d24ea88cc78769E*)
+*.regex_automata.*(.text*._ZN4core3ptr111drop_in_place$LT$regex_automata..meta..strategy..Pre$LT$regex_automata..util..prefilter..memmem..Memmem$GT$$GT$17h*
+  .text*3933f33fa5b96019E*
+  .text*8fa9374ac0571352E*)
+*.regex_syntax.*(.text*d0e72c8e5f196951E*)
+*(.text*0ac21b8332c3f354E*
+  .text*2bd4c3dfbdf7d85aE*
+  .text*4bd9feff1078e250E*
+  .text*7cedf1a04c5f2d82E*
+  .text*846e5a3ec98da0e9E*
+  .text*c6f1a0011d077915E*)
+*.cuechart_cue.*(.text*0dac32adc71534e8E*)
+*(.text*._ZN109_$LT$x509_parser..x509..X509Name$u20$as$u20$asn1_rs..traits..FromDer$LT$x509_parser..error..X509Error$GT$$GT$8from_der17h*
+  .text*._ZN10der_parser3ber8wrap_any28try_read_berobjectcontent_as17h*
+  .text*._ZN10der_parser3der6parser27der_read_element_content_as17h*
+  .text*._ZN10num_bigint7biguint7convert22from_bitwise_digits_le17h*
+  .text*._ZN116_$LT$x509_parser..certificate..Validity$u20$as$u20$asn1_rs..traits..FromDer$LT$x509_parser..error..X509Error$GT$$GT$8from_der17h*
+  .text*._ZN11x509_parser4x5091_130_$LT$impl$u20$asn1_rs..traits..FromDer$LT$x509_parser..error..X509Error$GT$$u20$for$u20$x509_parser..x509..AlgorithmIdentifier$GT$8from_der17h*
+  .text*._ZN121_$LT$x509_parser..x509..SubjectPublicKeyInfo$u20$as$u20$asn1_rs..traits..FromDer$LT$x509_parser..error..X509Error$GT$$GT$8from_der17h*
+  .text*._ZN122_$LT$x509_parser..x509..AttributeTypeAndValue$u20$as$u20$asn1_rs..traits..FromDer$LT$x509_parser..error..X509Error$GT$$GT$8from_der17h*
+  .text*._ZN126_$LT$x509_parser..x509..RelativeDistinguishedName$u20$as$u20$asn1_rs..traits..FromDer$LT$x509_parser..error..X509Error$GT$$GT$8from_der17h*
+  .text*._ZN183_$LT$x509_parser..extensions..X509ExtensionParser$u20$as$u20$nom..internal..Parser$LT$$RF$$u5b$u8$u5d$$C$x509_parser..extensions..X509Extension$C$x509_parser..error..X509Error$GT$$GT$5parse17h*
+  .text*._ZN187_$LT$x509_parser..certificate..TbsCertificateParser$u20$as$u20$nom..internal..Parser$LT$$RF$$u5b$u8$u5d$$C$x509_parser..certificate..TbsCertificate$C$x509_parser..error..X509Error$GT$$GT$5parse17h*
+  .text*._ZN189_$LT$x509_parser..certificate..X509CertificateParser$u20$as$u20$nom..internal..Parser$LT$$RF$$u5b$u8$u5d$$C$x509_parser..certificate..X509Certificate$C$x509_parser..error..X509Error$GT$$GT$5parse17h*
+  .text*._ZN5rcgen17DistinguishedName9from_name17h*
+  .text*._ZN5rcgen35write_x509_authority_key_identifier17h*
+  .text*._ZN68_$LT$asn1_rs..header..Header$u20$as$u20$asn1_rs..traits..FromBer$GT$8from_ber17h*
+  .text*._ZN68_$LT$asn1_rs..header..Header$u20$as$u20$asn1_rs..traits..FromDer$GT$8from_der17h*
+  .text*._ZN7asn1_rs10asn1_types11octetstring106_$LT$impl$u20$core..convert..TryFrom$LT$asn1_rs..asn1_types..any..Any$GT$$u20$for$u20$$RF$$u5b$u8$u5d$$GT$8try_from17h*
+  .text*._ZN7asn1_rs10asn1_types3any13parse_ber_any17h*
+  .text*._ZN7asn1_rs10asn1_types3any13parse_der_any17h*
+  .text*._ZN7asn1_rs10asn1_types3any3Any4bool17h*
+  .text*._ZN7asn1_rs10asn1_types7utctime7UtcTime10from_bytes17h*
+  .text*._ZN7asn1_rs10asn1_types8optional112_$LT$impl$u20$asn1_rs..traits..FromDer$u20$for$u20$core..option..Option$LT$asn1_rs..asn1_types..any..Any$GT$$GT$8from_der17h*
+  .text*._ZN7asn1_rs8datetime12ASN1DateTime11to_datetime17h*
+  .text*3a75a94332647fe8E*
+  .text*4f2feab361f04449E*
+  .text*d49ab91d023fb5f9E*)
+*.asn1_rs.*(.text*._ZN4core6result19Result$LT$T$C$E$GT$2or17h*
+  .text*._ZN7asn1_rs3ber6parser16parse_identifier17h*
+  .text*._ZN7asn1_rs3ber6parser23ber_skip_object_content17h*
+  .text*._ZN7asn1_rs8datetime14decode_decimal17h*)
+*.cuechart_template.*(.text*._ZN17cuechart_template9functions12certificates19certificate_and_key17h*
+  .text*._ZN17cuechart_template9functions12certificates19certificate_and_key28_$u7b$$u7b$closure$u7d$$u7d$17h*
+  .text*._ZN4core3ptr48drop_in_place$LT$x509_parser..x509..X509Name$GT$17h*
+  .text*._ZN4core3ptr62drop_in_place$LT$x509_parser..certificate..X509Certificate$GT$17h*
+  .text*._ZN4core3ptr66drop_in_place$LT$rcgen..Issuer$LT$rcgen..key_pair..KeyPair$GT$$GT$17h*
+  .text*._ZN5rcgen11certificate17CertificateParams9signed_by17h*
+  .text*._ZN5rcgen15Issuer$LT$S$GT$16from_ca_cert_pem17h*
+  .text*4b231a2c2ab39247E*
+  .text*7d9fa3984191315bE*)
+*.der_parser.*(.text*._ZN10der_parser3ber6parser23ber_skip_object_content17h*
+  .text*._ZN10der_parser3ber8wrap_any22try_berobject_from_any17h*
+  .text*._ZN10der_parser3der6parser26der_read_content_bitstring17h*
+  .text*0b279192dd5cf9f7E*
+  .text*754915c7e731109eE*)
+*.rcgen.*(.text*._ZN115_$LT$asn1_rs..asn1_types..oid..SubIdentifierIterator$LT$N$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4next17h*
+  .text*._ZN5rcgen15KeyUsagePurpose8from_u1617h*)
 *.x509_parser.*(.text*._ZN10der_parser3der6parser18parse_der_with_tag17h*
   .text*._ZN11x509_parser10extensions16parse_extensions17h*
   .text*._ZN11x509_parser10extensions6parser18parse_keyusage_ext17h*
@@ -3242,29 +2945,26 @@ SECTIONS { .text.usual : {
   .text*3beffd7e66944317E*
   .text*4f2b8e8a0e9a5840E*
   .text*75f02f0a45359c02E*
-  .text*8d793aa76627e318E*
   .text*baf5fe22522a181dE*)
-*.yasna.*(.text*._ZN4time16offset_date_time14OffsetDateTime17checked_to_offset17h*
-  .text*225facb6c347bc1fE*
-  .text*aa1ac540ba7b1bafE*)
 *(.text*._ZN13cuechart_data5regex5quote17h*)
 *.cuechart_template.*(.text*9d7ff6b7f3793325E*)
 *.cuechart_data.*(.text*3721ada7155b464fE*)
-*.cuechart_helm.*(.text*0e119c8754c1ae8fE*
-  .text*1cec08ca701ccd9aE*
-  .text*f8cdbabed99f5628E*)
+*.cuechart_helm.*(.text*266fa18e6dceb84fE*
+  .text*4019d401963b41b6E*
+  .text*42f4b0597db61307E*)
 *.cuechart_template.*(.text*8fe2a13a89f18939E*)
 *.core.*(.text*._RNvMNtNt*4core3net6parserNtB2_6Parser14read_ipv4_addr*)
 *.cuechart_schema.*(.text*._ZN15cuechart_schema7formats2ip17h*)
-*.cuechart_helm.*(.text*6bf0b1ff7a2fe020E*)
+*.cuechart_helm.*(.text*b8231ee9def36126E*)
 *(.text*2ef8c171339afb01E*)
 *.cuechart_data.*(.text*c139e3869f0af013E*)
 *.regex_automata.*(.text*._ZN111_$LT$regex_automata..util..prefilter..memchr..Memchr$u20$as$u20$regex_automata..util..prefilter..PrefilterI$GT$7is_fast17h*)
-*(.text*d66595ce3d8f9c77E*)
-*.cuechart_helm.*(.text*931ec3a8eb77a443E*)
+*(.text*26f4f0e50d604e10E*)
+*.cuechart_helm.*(.text*798c9ebaf8723b72E*)
 *(.text*._RNvMsr_Nt*4core3numx16from_ascii_radix*
   .text*._ZN105_$LT$antlr4rust..token_factory..CommonTokenFactory$u20$as$u20$antlr4rust..token_factory..TokenFactory$GT$14create_invalid17h*
   .text*._ZN105_$LT$cel..objects..Value$u20$as$u20$core..convert..TryFrom$LT$$RF$dyn$u20$cel..common..value..Val$GT$$GT$8try_from17h*
+  .text*._ZN10antlr4rust10atn_config9ATNConfig17new_with_semantic17h*
   .text*._ZN10antlr4rust10atn_config9ATNConfig20cloned_with_new_exec17h*
   .text*._ZN10antlr4rust12interval_set11IntervalSet12add_interval17h*
   .text*._ZN10antlr4rust12ll1_analyzer11LL1Analyzer9look_work17h*
@@ -3394,7 +3094,9 @@ SECTIONS { .text.usual : {
   .text*2e92aaab0edc33e9E*
   .text*3a663a42ae7e5ab6E*
   .text*4225090532eb4c9cE*
+  .text*433b6ad277dfa9acE*
   .text*43febcf56ab6e4d3E*
+  .text*526e4159d1541d28E*
   .text*527cb752b8ecc69fE*
   .text*5574c6cc3ec765a8E*
   .text*5c04c22548c0be56E*
@@ -3416,10 +3118,8 @@ SECTIONS { .text.usual : {
   .text*d7704dae1a1fbe71E*
   .text*e21050407ff25682E*
   .text*e41cc05f628fab81E*
-  .text*e72a36071fea2db8E*
   .text*e860bfb326e466baE*
   .text*ea5e008e5b744308E*
-  .text*f10fc171a799cfcbE*
   .text*fe7bdc9cc631613dE*)
 *.antlr4rust.*(.text*._ZN108_$LT$antlr4rust..transition..PrecedencePredicateTransition$u20$as$u20$antlr4rust..transition..Transition$GT$10get_target17h*
   .text*._ZN108_$LT$antlr4rust..transition..PrecedencePredicateTransition$u20$as$u20$antlr4rust..transition..Transition$GT$10is_epsilon17h*
@@ -3464,7 +3164,6 @@ SECTIONS { .text.usual : {
   .text*2a399a81a3ccd272E*
   .text*2b16f0a23b5ba834E*
   .text*2feadfb03f2b9d0dE*
-  .text*303811d556f1f5e7E*
   .text*350b495e709674d4E*
   .text*3895bea813dea644E*
   .text*3baa475cda8498caE*
@@ -3703,9 +3402,9 @@ SECTIONS { .text.usual : {
   .text*fabec6a213a9a668E*
   .text*fae063c440b0f47aE*
   .text*ff7c9dc786b66cc6E*)
-*.cuechart.*(.text*05bc9732438b1e64E*
-  .text*11b34c76e824e17fE*
-  .text*447da854c20bf7b0E*)
+*.cuechart.*(.text*a746a77a84588b68E*
+  .text*b3c772628a2a927bE*
+  .text*d7ea949e46749741E*)
 *.cuechart_schema.*(.text*._ZN15cuechart_schema3cel11needed_part17h*
   .text*._ZN15cuechart_schema3cel5check17h*
   .text*07d000ad09d698ceE*
@@ -3729,7 +3428,6 @@ SECTIONS { .text.usual : {
   .text*0ef1324f2f0afb87E*
   .text*12785ab02e0962bfE*
   .text*17bc1f26fb1fc77dE*
-  .text*2392aae0a6d75606E*
   .text*2b5ace474cf57bb3E*
   .text*499c0a7e90daf6e7E*
   .text*4fc2cc25046202b3E*
@@ -3746,13 +3444,106 @@ SECTIONS { .text.usual : {
   .text*cfbf5670da957942E*
   .text*f4d68ad0d7a5c76fE*
   .text*f5d368f0ea4e6a76E*)
-*.cuechart_template.*(.text*ce9cff249b9edb14E*)
-*.cuechart_cue.*(.text*eb48b0f3f1ca360aE*)
-*.cuechart.*(.text*._ZN8cuechart5check7objects8describe17h*
-  .text*a40bd6e35349aab1E*)
-*.cuechart_template.*(.text*53ac7626f999594aE*
-  .text*91961ffde54fad38E*)
-*(.text*1f49b4bfde730d0cE*
+*.cuechart_cue.*(.text*e9b2068893cfe3e5E*
+  .text*eb48b0f3f1ca360aE*)
+*(.text*._RNvXs4_NtNtNt*4core3fmt3num3impsNtB9_7Display3fmt*
+  .text*._RNvXs_NtNtNt*4core3fmt3num3impaNtB8_7Display3fmt*
+  .text*._RNvXse_NtNtNt*4core3fmt3num3impxNtB9_7Display3fmt*
+  .text*._RNvXsz_NtNt*4core3str4iterNtB5_15SplitWhitespaceNtNtNtNtB9_4iter6traits8iterator8Iterator4next*
+  .text*._ZN17cuechart_template6layout14parse_duration17h*
+  .text*._ZN17cuechart_template6layout6format17h*
+  .text*._ZN4jiff2tz2db16TimeZoneDatabase3get17h*
+  .text*._ZN4jiff2tz2db16TimeZoneDatabase8from_env17h*
+  .text*._ZN4jiff2tz2db8zoneinfo5inner8Database8from_dir17h*
+  .text*._ZN4jiff2tz6system3get17h*
+  .text*._ZN4jiff2tz8timezone8TimeZone4tzif17h*
+  .text*._ZN4jiff5error2tz8timezone108_$LT$impl$u20$core..convert..From$LT$jiff..error..tz..timezone..Error$GT$$u20$for$u20$jiff..error..Error$GT$4from17h*
+  .text*._ZN95_$LT$cuechart_data..value..Node$u20$as$u20$core..convert..From$LT$alloc..string..String$GT$$GT$4from17h*
+  .text*._ZN9jiff_core2tz4tzif5query47_$LT$impl$u20$jiff_core..tz..tzif..TimeZone$GT$14to_offset_info17h*
+  .text*._ZN9jiff_core2tz4tzif6parser47_$LT$impl$u20$jiff_core..tz..tzif..TimeZone$GT$5parse17h*
+  .text*._ZN9jiff_core2tz5posix6Parser5parse17h*
+  .text*._ZN9jiff_core2tz5posix8TimeZone12dst_info_utc17h*
+  .text*._ZN9jiff_core2tz5posix8TimeZone14to_offset_info17h*
+  .text*._ZN9jiff_core2tz5posix8TimeZone15next_transition17h*
+  .text*._ZN9jiff_core2tz5posix8TimeZone9to_offset17h*
+  .text*32cf211622bc72b8E*
+  .text*4f9593e6a4b35b5dE*
+  .text*500061a04b5c7022E*
+  .text*60c66dc3409bb840E*
+  .text*67221061554e14fdE*
+  .text*6c6ff05322655e1eE*
+  .text*796435e136f4a815E*
+  .text*a1d54be68e1bc7a6E*
+  .text*b6ecf9b6ea89b252E*
+  .text*bb1e617c6bafa407E*
+  .text*dd3f04d5d1e36396E*)
+*.compiler_builtins.*(.text*._RNvNtNt*17compiler_builtins3int19specialized_div_rem12u128_div_rem*
+  .text*.__divti3*)
+*.cuechart_schema.*(.text*._ZN15cuechart_schema7formats11is_schedule17h*
+  .text*._ZN15cuechart_schema7formats11is_schedule28_$u7b$$u7b$closure$u7d$$u7d$28_$u7b$$u7b$closure$u7d$$u7d$17h*
+  .text*9977279f8c2473e6E*)
+*.cuechart_template.*(.text*._RNvXsq_Nt*5alloc6stringNtB5_6StringNtNt*4core3fmt7Display3fmt*
+  .text*._ZN17cuechart_template6layout6pieces28_$u7b$$u7b$closure$u7d$$u7d$17h*
+  .text*._ZN17cuechart_template9functions4case5class17h*
+  .text*._ZN17cuechart_template9functions4case9separated17h*
+  .text*._ZN17cuechart_template9functions4time10time_value17h*
+  .text*._ZN17cuechart_template9functions4time13required_time17h*
+  .text*._ZN17cuechart_template9functions4time3now17h*
+  .text*._ZN17cuechart_template9functions4time4date17h*
+  .text*._ZN17cuechart_template9functions4time4zone17h*
+  .text*._ZN17cuechart_template9functions4time6format17h*
+  .text*._ZN17cuechart_template9functions4time7instant17h*
+  .text*._ZN17cuechart_template9functions4time7time_of17h*
+  .text*._ZN4jiff5zoned23ZonedDateTimeArithmetic11checked_add17h*
+  .text*._ZN4jiff9timestamp19TimestampArithmetic11checked_add17h*
+  .text*13841d4959fb409bE*
+  .text*6bee35f48e041d51E*
+  .text*72727023b8186183E*
+  .text*7a66c58be488690dE*
+  .text*8b1e2d048e941ccbE*
+  .text*a70d42c5660b0e07E*
+  .text*c202b4b847bf7a83E*
+  .text*f4623cffd99cacc6E*)
+*.jiff.*(.text*._ZN4jiff2tz2db17special_time_zone17h*
+  .text*._ZN4jiff2tz2db8zoneinfo5inner11CachedZones14get_zone_index17h*
+  .text*._ZN4jiff2tz2db8zoneinfo5inner14CachedTimeZone3new17h*
+  .text*._ZN4jiff2tz2db8zoneinfo5inner18ZoneInfoNamesInner3get17h*
+  .text*._ZN4jiff2tz2db8zoneinfo5inner4walk17h*
+  .text*._ZN4jiff2tz6system3sys4read17h*
+  .text*._ZN4jiff4util2fs23last_modified_from_file17h*
+  .text*._ZN98_$LT$jiff..timestamp..Timestamp$u20$as$u20$core..convert..TryFrom$LT$std..time..SystemTime$GT$$GT$8try_from17h*
+  .text*0f9558d203672382E*
+  .text*171aa3e243b16d90E*
+  .text*50e6e39344e489acE*
+  .text*537af2f446a43cfcE*
+  .text*54fe5cf427318f7dE*
+  .text*6e17e3e99f19da64E*
+  .text*9815c237c4c62001E*
+  .text*aa89c8a3507a1cebE*
+  .text*e8e82a684942a14fE*
+  .text*f1432a3dd76caad5E*
+  .text*f4edbd48d24706b0E*)
+*.jiff_core.*(.text*._ZN9jiff_core2tz4tzif5query47_$LT$impl$u20$jiff_core..tz..tzif..TimeZone$GT$18to_local_time_type17h*
+  .text*._ZN9jiff_core2tz4tzif6parser14ParsedTimeZone12parse_footer17h*
+  .text*._ZN9jiff_core2tz4tzif6parser14ParsedTimeZone16parse_indicators17h*
+  .text*._ZN9jiff_core2tz4tzif6parser14ParsedTimeZone17parse_transitions17h*
+  .text*._ZN9jiff_core2tz4tzif6parser14ParsedTimeZone26find_or_create_designation17h*
+  .text*._ZN9jiff_core2tz4tzif6parser14ParsedTimeZone28parse_time_zone_designations17h*
+  .text*._ZN9jiff_core2tz4tzif6parser17ParsedTransitions19add_with_type_index17h*
+  .text*._ZN9jiff_core2tz5posix6Parser18parse_abbreviation17h*
+  .text*._ZN9jiff_core2tz5posix6Parser18parse_posix_offset17h*
+  .text*._ZN9jiff_core2tz5posix6Parser21parse_posix_time_zone17h*
+  .text*023616a40a94eca9E*
+  .text*e712e1e05b70032dE*)
+*.std.*(.text*._RINvNt*3std2io19default_read_to_endRNtNtB4_2fs4FileEB4_*
+  .text*._RINvNvNt*3std2io19default_read_to_end16small_probe_readRNtNtB6_2fs4FileEB6_*
+  .text*._RNvNt*3std2fs24buffer_capacity_required*
+  .text*._RNvNtNtNt*3std3sys2fs4unix8readlink*)
+*.cuechart_data.*(.text*962eabcfed0d648bE*
+  .text*bada184ade86fd29E*)
+*.cuechart_package.*(.text*99aff354a7b996b4E*)
+*.cuechart_template.*(.text*91961ffde54fad38E*)
+*(.text*2e02d845505f1c87E*
   .text*._RNvXs0_NtNt*3std2io5stdioNtB5_9StderrRawNtB7_5Write9write_all*
   .text*._RNvXsp_NtNt*3std2io5stdioRNtB5_6StderrNtB7_5Write9write_all*
   .text*._ZN15cuechart_bundle4mask4Mask10diagnostic17h*
@@ -3780,24 +3571,24 @@ SECTIONS { .text.usual : {
   .text*._ZN8cuechart5check6Checks8silences17h*
   .text*._ZN8cuechart6report4note17h*
   .text*._ZN8cuechart6report5views28_$u7b$$u7b$closure$u7d$$u7d$17h*
-  .text*006da7888c3a0c07E*
-  .text*059dbc76d9544113E*
-  .text*4002ade9b67fbab4E*
-  .text*6d55d8e886fb5ebcE*
-  .text*7ef3bbb0ec6187bcE*
-  .text*84ff3812d37ea31aE*
-  .text*8aad7bc5381513ecE*
-  .text*8c469fa999a118eaE*
-  .text*9c78c1d5e632d427E*
-  .text*a670ed1c0dca3e8bE*
-  .text*ac2d780995f8c98fE*
-  .text*c036e1091ddcbc78E*
-  .text*cd04b49823dc1e30E*
-  .text*cd3e4d37f0e3c8ddE*
-  .text*e0cce80939ac1878E*
-  .text*eae69f0dd186de1aE*
-  .text*ebeaaf8ef2d7c2a0E*
-  .text*ff834d7d4458814cE*)
+  .text*034ca385837ee811E*
+  .text*043de9599a67c94bE*
+  .text*0ef7b8a112d75110E*
+  .text*1bbc67050a1de840E*
+  .text*32a720bd8a629833E*
+  .text*34c76be2883a5962E*
+  .text*40297f99198b719fE*
+  .text*41d6619280874635E*
+  .text*5fe55215897b862cE*
+  .text*88a0b8b1278611c1E*
+  .text*89716257cdba14b4E*
+  .text*8ca8511682a000f1E*
+  .text*9e712329677b1403E*
+  .text*b207cbb1ddd19a55E*
+  .text*c9c96a0de9f17e20E*
+  .text*d62a10e7267bfbd8E*
+  .text*e04da040eee5b1c7E*
+  .text*ebeaaf8ef2d7c2a0E*)
 *.cuechart_bundle.*(.text*0616019454305165E*)
 *.cuechart_template.*(.text*03fda5b7b9252e7bE*
   .text*8ca640b1f929ebcbE*
@@ -3805,41 +3596,42 @@ SECTIONS { .text.usual : {
   .text*9b860ac08eeb4310E*)
 *.miette.*(.text*a85d6602eb5f2f7fE*)
 *(.text*._ZN10jsonschema8keywords13discriminator4Pins5names17h*
-  .text*6e5de91709f4ff85E*
-  .text*7fb2163728a88889E*
-  .text*f7efc10469da6d46E*)
-*.cuechart_package.*(.text*362012d9517eff23E*
-  .text*8b0da637b7d8ebcfE*)
+  .text*17b254217648e916E*
+  .text*2e722a2f52478176E*
+  .text*c40c1b3c82b9d78cE*)
+*.cuechart_package.*(.text*54489c3297ed22f3E*
+  .text*732d61d9f4f09b8dE*)
 *.cuechart_template.*(.text*._ZN14regex_automata4util4iter8Searcher7advance17h*
   .text*92103c212947989fE*)
 *.regex_automata.*(.text*4022a77c5af429d5E*
   .text*3a19f7259f2bc269E*
   .text*4841dc1cf5da8e15E*)
-*(.text*ba45c66d156ab5d8E*
-  .text*f8df99642b9c4686E*)
-*.cuechart_data.*(.text*526f07d6bcd469f2E*)
 *(.text*._ZN11fancy_regex5parse11parse_usize17h*
   .text*._ZN12regex_syntax3ast3Ast10repetition17h*
-  .text*._ZN16jsonschema_regex6syntax19is_valid_ecma_regex17h*
-  .text*4989bb12c2096858E*
-  .text*64b0e7bcea0a5835E*
-  .text*7306e24397626e52E*)
+  .text*._ZN16jsonschema_regex6syntax19is_valid_ecma_regex17h*)
 *.compiler_builtins.*(.text*.__floatuntidf*
   .text*.__powidf2*)
-*.cuechart_helm.*(.text*36c1f11d7cdbf66fE*
-  .text*62dcfd9e5bfd3061E*
-  .text*e65c7230cf41596bE*
-  .text*f1804b09503ada02E*)
-*.cuechart_template.*(.text*c091475637d16719E*)
+*.cuechart_helm.*(.text*3484858321cf5cc7E*
+  .text*4548b0ae34b1ec74E*
+  .text*5e22d1277874365cE*
+  .text*fe935bfafe16e345E*)
 *.fancy_regex.*(.text*._ZN11fancy_regex10push_usize17h*)
-*.jsonschema.*(.text*0da29fe5c92288f5E*)
+*.fluent_uri.*(.text*._ZN10fluent_uri5parse6Reader7read_v417h*)
+*.jsonschema.*(.text*._ZN10jsonschema12meta_codegen22__metadraft202012_impl20__jsonschema_regex_117h*
+  .text*098181fdcf9f87b9E*
+  .text*2e8bbc8656b8506cE*)
 *.jsonschema_regex.*(.text*._ZN16jsonschema_regex10repetition11edge_counts17h*
   .text*._ZN16jsonschema_regex6syntax6Parser10class_atom17h*
   .text*._ZN16jsonschema_regex6syntax6Parser14decimal_digits17h*
   .text*._ZN16jsonschema_regex6syntax6Parser3eat17h*
   .text*._ZN16jsonschema_regex6syntax6Parser4bump17h*
   .text*._ZN16jsonschema_regex6syntax6Parser5parse17h*
-  .text*._ZN4core3ptr52drop_in_place$LT$jsonschema_regex..syntax..Frame$GT$17h*)
+  .text*._ZN16jsonschema_regex8sequence8parallel17h*
+  .text*._ZN4core3ptr52drop_in_place$LT$jsonschema_regex..syntax..Frame$GT$17h*
+  .text*._ZN4core3ptr99drop_in_place$LT$alloc..vec..Vec$LT$alloc..vec..Vec$LT$jsonschema_regex..sequence..Atom$GT$$GT$$GT$17h*)
+*.referencing.*(.text*._ZN11referencing5cache8UriCache15resolve_against17h*
+  .text*._ZN11referencing8registry5build10resolve_id17h*
+  .text*._ZN11referencing8registry5build22resolve_subresource_id17h*)
 *.regex_automata.*(.text*._ZN14regex_automata3nfa8thompson8compiler8Compiler8c_concat17h*)
 *.regex_syntax.*(.text*._ZN12regex_syntax3ast5parse14specialize_err17h*
   .text*._ZN12regex_syntax3ast5parse16ParserI$LT$P$GT$13parse_decimal17h*
@@ -3931,6 +3723,7 @@ SECTIONS { .text.usual : {
   .text*._ZN3std4sync4once4Once15call_once_force28_$u7b$$u7b$closure$u7d$$u7d$17h*
   .text*._ZN3std4sync9once_lock17OnceLock$LT$T$GT$10initialize17h*
   .text*._ZN4core3ops8function6FnOnce40call_once$u7b$$u7b$vtable.shim$u7d$$u7d$17h*
+  .text*._ZN4core3ptr313drop_in_place$LT$core..iter..adapters..enumerate..Enumerate$LT$core..iter..adapters..zip..Zip$LT$alloc..vec..into_iter..IntoIter$LT$crossbeam_deque..deque..Worker$LT$rayon_core..job..JobRef$GT$$GT$$C$alloc..vec..into_iter..IntoIter$LT$crossbeam_deque..deque..Stealer$LT$rayon_core..job..JobRef$GT$$GT$$GT$$GT$$GT$17h*
   .text*._ZN4core3ptr47drop_in_place$LT$cuechart_data..value..Node$GT$17h*
   .text*._ZN4core3ptr48drop_in_place$LT$cuechart_data..value..Value$GT$17h*
   .text*._ZN4core3ptr54drop_in_place$LT$cuechart_data..yaml..read..Reader$GT$17h*
@@ -3943,8 +3736,7 @@ SECTIONS { .text.usual : {
   .text*._ZN5alloc7raw_vec20RawVecInner$LT$A$GT$11finish_grow17h*
   .text*._ZN5alloc7raw_vec20RawVecInner$LT$A$GT$7reserve21do_reserve_and_handle17h*
   .text*._ZN80_$LT$serde_json..de..SeqAccess$LT$R$GT$$u20$as$u20$serde_core..de..SeqAccess$GT$17next_element_seed17h*
-  .text*._ZN9hashbrown3map28HashMap$LT$K$C$V$C$S$C$A$GT$6insert17h*
-  .text*._ZN9hashbrown3raw13RawTableInner22fallible_with_capacity17h*)
+  .text*._ZN9hashbrown3map28HashMap$LT$K$C$V$C$S$C$A$GT$6insert17h*)
 *.cuechart_helm.*(.text*._ZN106_$LT$core..iter..adapters..GenericShunt$LT$I$C$R$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4next17h*
   .text*._ZN106_$LT$core..iter..adapters..flatten..Flatten$LT$I$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4next17h*
   .text*._ZN13cuechart_data3map3Map6insert17h*
@@ -3975,26 +3767,21 @@ SECTIONS { .text.usual : {
   .text*._ZN5alloc7raw_vec20RawVecInner$LT$A$GT$7reserve21do_reserve_and_handle17h*
   .text*._ZN77_$LT$rayon_core..job..HeapJob$LT$BODY$GT$$u20$as$u20$rayon_core..job..Job$GT$7execute17h*
   .text*._ZN87_$LT$T$u20$as$u20$alloc..slice..$LT$impl$u20$$u5b$T$u5d$$GT$..to_vec_in..ConvertVec$GT$6to_vec17h*
-  .text*._ZN97_$LT$alloc..vec..Vec$LT$T$C$A$GT$$u20$as$u20$alloc..vec..spec_extend..SpecExtend$LT$T$C$I$GT$$GT$11spec_extend17h*
-  .text*._ZN9hashbrown3raw13RawTableInner22fallible_with_capacity17h*)
-*.cuechart_template.*(.text*._ZN5alloc7raw_vec20RawVecInner$LT$A$GT$11finish_grow17h*
-  .text*._ZN9hashbrown3raw13RawTableInner22fallible_with_capacity17h*)
+  .text*._ZN97_$LT$alloc..vec..Vec$LT$T$C$A$GT$$u20$as$u20$alloc..vec..spec_extend..SpecExtend$LT$T$C$I$GT$$GT$11spec_extend17h*)
+*.cuechart_template.*(.text*._ZN5alloc7raw_vec20RawVecInner$LT$A$GT$11finish_grow17h*)
 *.ecow.*(.text*._ZN4ecow3vec15EcoVec$LT$T$GT$7reserve17h*)
 *.rayon_core.*(.text*._ZN3std3sys12thread_local6native4lazy20Storage$LT$T$C$D$GT$16get_or_init_slow17h*)
 *.stacker.*(.text*._ZN3std3sys12thread_local6native4lazy20Storage$LT$T$C$D$GT$16get_or_init_slow17h*)
 *.walkdir.*(.text*._ZN5alloc7raw_vec20RawVecInner$LT$A$GT$11finish_grow17h*)
 *.cuechart.*(.text*._ZN4core3ptr48drop_in_place$LT$cuechart_bundle..hook..Role$GT$17h*
   .text*._ZN4core4hash11BuildHasher8hash_one17h*
-  .text*._ZN71_$LT$core..hash..sip..Hasher$LT$S$GT$$u20$as$u20$core..hash..Hasher$GT$5write17h*
-  .text*._ZN9hashbrown3raw13RawTableInner22fallible_with_capacity17h*)
+  .text*._ZN71_$LT$core..hash..sip..Hasher$LT$S$GT$$u20$as$u20$core..hash..Hasher$GT$5write17h*)
 *.cuechart_schema.*(.text*._ZN111_$LT$alloc..vec..Vec$LT$T$GT$$u20$as$u20$alloc..vec..spec_from_iter_nested..SpecFromIterNested$LT$T$C$I$GT$$GT$9from_iter17h*
   .text*._ZN115_$LT$core..iter..adapters..filter_map..FilterMap$LT$I$C$F$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4next17h*
   .text*._ZN4core3ops8function5impls79_$LT$impl$u20$core..ops..function..FnMut$LT$A$GT$$u20$for$u20$$RF$mut$u20$F$GT$8call_mut17h*
-  .text*._ZN4core3ptr78drop_in_place$LT$$LP$ecow..string..EcoString$C$ecow..string..EcoString$RP$$GT$17h*
-  .text*._ZN5alloc7raw_vec20RawVecInner$LT$A$GT$15try_allocate_in17h*)
+  .text*._ZN4core3ptr78drop_in_place$LT$$LP$ecow..string..EcoString$C$ecow..string..EcoString$RP$$GT$17h*)
 *.cuechart_helm.*(.text*._ZN4core3ptr52drop_in_place$LT$cuechart_template..value..Value$GT$17h*)
 *.cuechart_template.*(.text*._ZN4core3ops8function6FnOnce9call_once17h*)
-*.cel.*(.text*._ZN9hashbrown3raw13RawTableInner22fallible_with_capacity17h*)
 *.cuechart_schema.*(.text*._ZN42_$LT$$RF$T$u20$as$u20$core..fmt..Debug$GT$3fmt17h*
   .text*._ZN4core4hash11BuildHasher8hash_one17h*
   .text*._ZN61_$LT$$u5b$V$u5d$$u20$as$u20$alloc..slice..Concat$LT$T$GT$$GT$6concat17h*
@@ -4008,24 +3795,25 @@ SECTIONS { .text.usual : {
 *.cuechart_helm.*(.text*._ZN5alloc7raw_vec20RawVecInner$LT$A$GT$11finish_grow17h*)
 *.cuechart_data.*(.text*._ZN13cuechart_data4yaml5write7is_time28_$u7b$$u7b$closure$u7d$$u7d$17h*)
 *.cuechart_template.*(.text*._ZN4core3ptr48drop_in_place$LT$cuechart_data..value..Value$GT$17h*)
+*(.text*._ZN4core5slice4sort6stable9quicksort9quicksort17h*)
 *.cuechart_data.*(.text*._ZN4core5slice4sort6shared9smallsort25insertion_sort_shift_left17h*)
-*.cuechart_helm.*(.text*._ZN4core3ptr48drop_in_place$LT$cuechart_data..value..Value$GT$17h*)
-*(.text*._ZN4core5slice4sort8unstable7ipnsort17h*)
 *.cuechart_helm.*(.text*._ZN4core3str21_$LT$impl$u20$str$GT$12trim_matches17h*
   .text*._ZN4core4iter8adapters11try_process17h*
+  .text*._ZN4core3ptr48drop_in_place$LT$cuechart_data..value..Value$GT$17h*
+  .text*._ZN5alloc7raw_vec20RawVecInner$LT$A$GT$7reserve21do_reserve_and_handle17h*
   .text*._ZN3std4sync9once_lock17OnceLock$LT$T$GT$10initialize17h*
   .text*._ZN4core4hash11BuildHasher8hash_one17h*
-  .text*._ZN4core5slice4sort6shared9smallsort25insertion_sort_shift_left17h*
-  .text*._ZN9hashbrown3raw13RawTableInner22fallible_with_capacity17h*)
-*(.text*._ZN4core5slice4sort6stable9quicksort9quicksort17h*)
-*.cuechart_helm.*(.text*._ZN5alloc7raw_vec20RawVecInner$LT$A$GT$7reserve21do_reserve_and_handle17h*)
-*.cuechart_template.*(.text*._ZN5alloc7raw_vec20RawVecInner$LT$A$GT$7reserve21do_reserve_and_handle17h*
-  .text*._ZN4core3ptr52drop_in_place$LT$cuechart_template..value..Value$GT$17h*)
+  .text*._ZN4core5slice4sort6shared9smallsort25insertion_sort_shift_left17h*)
+*.cuechart_template.*(.text*._ZN5alloc7raw_vec20RawVecInner$LT$A$GT$7reserve21do_reserve_and_handle17h*)
+*(.text*._ZN4core5slice4sort8unstable7ipnsort17h*)
+*.cuechart_template.*(.text*._ZN4core3ptr52drop_in_place$LT$cuechart_template..value..Value$GT$17h*)
+*.cuechart_helm.*(.text*._ZN4core3ptr54drop_in_place$LT$cuechart_data..yaml..read..Reader$GT$17h*)
+*.cuechart_template.*(.text*._ZN4core4hash11BuildHasher8hash_one17h*)
 *.cuechart_helm.*(.text*._ZN4core3str21_$LT$impl$u20$str$GT$18trim_start_matches17h*
-  .text*._ZN4core3ptr54drop_in_place$LT$cuechart_data..yaml..read..Reader$GT$17h*
   .text*._ZN100_$LT$core..iter..adapters..take..Take$LT$I$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$3nth17h*)
-*.cuechart_template.*(.text*._ZN4core4hash11BuildHasher8hash_one17h*
-  .text*._ZN4core5slice4sort6shared9smallsort25insertion_sort_shift_left17h*
+*.data_encoding.*(.text*._ZN13data_encoding15encode_wrap_mut17h*)
+*.cuechart_helm.*(.text*._ZN77_$LT$rayon_core..job..HeapJob$LT$BODY$GT$$u20$as$u20$rayon_core..job..Job$GT$7execute17h*)
+*.cuechart_template.*(.text*._ZN4core5slice4sort6shared9smallsort25insertion_sort_shift_left17h*
   .text*._ZN4core3ptr62drop_in_place$LT$$u5b$cuechart_template..syntax..Item$u5d$$GT$17h*)
 *.cuechart_helm.*(.text*._ZN5alloc3str17join_generic_copy17h*)
 *.cuechart.*(.text*._ZN4ecow3vec15EcoVec$LT$T$GT$4grow17h*
@@ -4091,8 +3879,7 @@ SECTIONS { .text.usual : {
   .text*._ZN5alloc7raw_vec20RawVecInner$LT$A$GT$7reserve21do_reserve_and_handle17h*
   .text*._ZN62_$LT$T$u20$as$u20$alloc..vec..spec_from_elem..SpecFromElem$GT$9from_elem17h*
   .text*._ZN9hashbrown3map28HashMap$LT$K$C$V$C$S$C$A$GT$3get17h*
-  .text*._ZN9hashbrown3map28HashMap$LT$K$C$V$C$S$C$A$GT$6insert17h*
-  .text*._ZN9hashbrown3raw13RawTableInner22fallible_with_capacity17h*)
+  .text*._ZN9hashbrown3map28HashMap$LT$K$C$V$C$S$C$A$GT$6insert17h*)
 *.cuechart_package.*(.text*._ZN106_$LT$core..iter..adapters..GenericShunt$LT$I$C$R$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4next17h*
   .text*._ZN16cuechart_package4data9any_below17h*
   .text*._ZN44_$LT$$RF$T$u20$as$u20$core..fmt..Display$GT$3fmt17h*
@@ -4111,12 +3898,8 @@ SECTIONS { .text.usual : {
   .text*._ZN4ecow3vec15EcoVec$LT$T$GT$7reserve17h*
   .text*._ZN5alloc11collections5btree3map25IntoIter$LT$K$C$V$C$A$GT$10dying_next17h*
   .text*._ZN5alloc7raw_vec20RawVecInner$LT$A$GT$11finish_grow17h*)
-*.data_encoding.*(.text*._ZN13data_encoding15encode_wrap_mut17h*)
-*(.text*._ZN12regex_syntax3hir3Hir5class17h*)
-*.regex_syntax.*(.text*._ZN12regex_syntax3hir8interval20IntervalSet$LT$I$GT$12canonicalize17h*
-  .text*._ZN5alloc7raw_vec20RawVecInner$LT$A$GT$11finish_grow17h*
-  .text*._ZN5alloc7raw_vec20RawVecInner$LT$A$GT$7reserve21do_reserve_and_handle17h*)
 *.cuechart_helm.*(.text*._ZN4core4iter6traits8iterator8Iterator3any5check28_$u7b$$u7b$closure$u7d$$u7d$17h*)
+*.cuechart_template.*(.text*._ZN5alloc3str17join_generic_copy17h*)
 *.cuechart_package.*(.text*._ZN4core3ptr46drop_in_place$LT$cuechart_data..map..Entry$GT$17h*)
 *.cuechart_cue.*(.text*._ZN12cuechart_cue4eval4expr54_$LT$impl$u20$cuechart_cue..eval..session..Session$GT$4eval28_$u7b$$u7b$closure$u7d$$u7d$17h*
   .text*._ZN12cuechart_cue4eval6export54_$LT$impl$u20$cuechart_cue..eval..session..Session$GT$6export17h*
@@ -4124,19 +3907,16 @@ SECTIONS { .text.usual : {
   .text*._ZN4core3ops8function6FnOnce9call_once17h*
   .text*._ZN8smallvec17SmallVec$LT$A$GT$21reserve_one_unchecked17h*)
 *.cuechart_package.*(.text*._ZN5alloc7raw_vec20RawVecInner$LT$A$GT$7reserve21do_reserve_and_handle17h*)
-*.cuechart_template.*(.text*._ZN5alloc5slice29_$LT$impl$u20$$u5b$T$u5d$$GT$6repeat17h*
-  .text*._ZN5alloc3str17join_generic_copy17h*)
-*.cuechart_cue.*(.text*._ZN4core3str7pattern14TwoWaySearcher4next17h*)
-*.regex_syntax.*(.text*._ZN4core3ptr43drop_in_place$LT$regex_syntax..ast..Ast$GT$17h*
-  .text*._ZN4core3ptr47drop_in_place$LT$regex_syntax..hir..HirKind$GT$17h*)
-*.cuechart_helm.*(.text*._ZN77_$LT$rayon_core..job..HeapJob$LT$BODY$GT$$u20$as$u20$rayon_core..job..Job$GT$7execute17h*)
-*.cuechart_cue.*(.text*._ZN4core5slice4sort6stable5drift4sort17h*)
+*.cuechart_template.*(.text*._ZN5alloc5slice29_$LT$impl$u20$$u5b$T$u5d$$GT$6repeat17h*)
+*.cuechart_cue.*(.text*._ZN4core3str7pattern14TwoWaySearcher4next17h*
+  .text*._ZN4core5slice4sort6stable5drift4sort17h*)
 *.cuechart_template.*(.text*._ZN4core5slice4sort6shared9smallsort12sort4_stable17h*
   .text*._ZN4core5slice4sort6shared9smallsort18small_sort_general17h*
   .text*._ZN4core5slice4sort8unstable9quicksort9quicksort17h*)
-*.regex_syntax.*(.text*._ZN4core3ptr48drop_in_place$LT$regex_syntax..ast..ClassSet$GT$17h*
-  .text*._ZN70_$LT$alloc..vec..Vec$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
-  .text*._ZN4core3ptr79drop_in_place$LT$alloc..boxed..Box$LT$regex_syntax..ast..ClassBracketed$GT$$GT$17h*)
+*.cuechart_helm.*(.text*._ZN4core3ptr54drop_in_place$LT$cuechart_data..semver..Constraint$GT$17h*)
+*.rayon_core.*(.text*._ZN3std3sys12thread_local6native4lazy7destroy17h*)
+*.cuechart_cue.*(.text*._ZN5alloc3str17join_generic_copy17h*)
+*(.text*._ZN12regex_syntax3hir3Hir5class17h*)
 *.regex_automata.*(.text*._ZN102_$LT$core..iter..adapters..map..Map$LT$I$C$F$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4next17h*
   .text*._ZN4core4hash11BuildHasher8hash_one17h*
   .text*._ZN5alloc7raw_vec20RawVecInner$LT$A$GT$11finish_grow17h*
@@ -4144,9 +3924,14 @@ SECTIONS { .text.usual : {
   .text*._ZN62_$LT$T$u20$as$u20$alloc..vec..spec_from_elem..SpecFromElem$GT$9from_elem17h*
   .text*._ZN71_$LT$core..hash..sip..Hasher$LT$S$GT$$u20$as$u20$core..hash..Hasher$GT$5write17h*
   .text*._ZN9hashbrown3map28HashMap$LT$K$C$V$C$S$C$A$GT$6insert17h*)
-*.cuechart_cue.*(.text*._ZN5alloc3str17join_generic_copy17h*)
-*.cuechart_helm.*(.text*._ZN4core3ptr54drop_in_place$LT$cuechart_data..semver..Constraint$GT$17h*)
+*.regex_syntax.*(.text*._ZN12regex_syntax3hir8interval20IntervalSet$LT$I$GT$12canonicalize17h*
+  .text*._ZN5alloc7raw_vec20RawVecInner$LT$A$GT$11finish_grow17h*
+  .text*._ZN5alloc7raw_vec20RawVecInner$LT$A$GT$7reserve21do_reserve_and_handle17h*
+  .text*._ZN4core3ptr43drop_in_place$LT$regex_syntax..ast..Ast$GT$17h*
+  .text*._ZN4core3ptr47drop_in_place$LT$regex_syntax..hir..HirKind$GT$17h*)
+*.cuechart_helm.*(.text*._ZN111_$LT$alloc..vec..Vec$LT$T$GT$$u20$as$u20$alloc..vec..spec_from_iter_nested..SpecFromIterNested$LT$T$C$I$GT$$GT$9from_iter17h*)
 *.cuechart_cue.*(.text*._ZN12cuechart_cue6stdlib4call4Call3get17h*)
+*.cuechart_schema.*(.text*._ZN4core3str7pattern14TwoWaySearcher4next17h*)
 *.cuechart_data.*(.text*._ZN3std3sys12thread_local6native4lazy20Storage$LT$T$C$D$GT$16get_or_init_slow17h*
   .text*._ZN3std3sys12thread_local6native4lazy7destroy17h*
   .text*._ZN4core3ptr55drop_in_place$LT$regex_automata..hybrid..dfa..Cache$GT$17h*
@@ -4158,145 +3943,47 @@ SECTIONS { .text.usual : {
   .text*._ZN4core3ptr52drop_in_place$LT$regex_syntax..hir..literal..Seq$GT$17h*
   .text*._ZN4core3ptr53drop_in_place$LT$regex_syntax..ast..parse..Parser$GT$17h*
   .text*._ZN4core3ptr61drop_in_place$LT$regex_syntax..hir..translate..Translator$GT$17h*)
+*.regex_syntax.*(.text*._ZN4core3ptr48drop_in_place$LT$regex_syntax..ast..ClassSet$GT$17h*
+  .text*._ZN70_$LT$alloc..vec..Vec$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*)
 *.cuechart_data.*(.text*._ZN14regex_automata4util4pool5inner17Pool$LT$T$C$F$GT$8get_slow17h*)
 *.regex_automata.*(.text*._ZN9hashbrown3map28HashMap$LT$K$C$V$C$S$C$A$GT$3get17h*)
-*.cuechart_helm.*(.text*._ZN111_$LT$alloc..vec..Vec$LT$T$GT$$u20$as$u20$alloc..vec..spec_from_iter_nested..SpecFromIterNested$LT$T$C$I$GT$$GT$9from_iter17h*)
-*.cuechart_schema.*(.text*._ZN4core3str7pattern14TwoWaySearcher4next17h*)
+*.regex_syntax.*(.text*._ZN4core3ptr79drop_in_place$LT$alloc..boxed..Box$LT$regex_syntax..ast..ClassBracketed$GT$$GT$17h*)
 *.cuechart_package.*(.text*._ZN4core5slice4sort6shared9smallsort25insertion_sort_shift_left17h*)
-*.regex_syntax.*(.text*._ZN5alloc3vec16Vec$LT$T$C$A$GT$8dedup_by17h*)
 *.cuechart_template.*(.text*._ZN4ecow3vec15EcoVec$LT$T$GT$4grow17h*
   .text*._ZN4ecow3vec15EcoVec$LT$T$GT$7reserve17h*)
+*.regex_syntax.*(.text*._ZN5alloc3vec16Vec$LT$T$C$A$GT$8dedup_by17h*)
+*.cuechart_helm.*(.text*._ZN4core5slice4sort6stable5drift4sort17h*)
 *(.text*._ZN5alloc11collections9vec_deque21VecDeque$LT$T$C$A$GT$4grow17h*)
-*.aho_corasick.*(.text*._ZN5alloc7raw_vec20RawVecInner$LT$A$GT$11finish_grow17h*)
 *.cuechart_helm.*(.text*._ZN96_$LT$alloc..collections..btree..map..BTreeMap$LT$K$C$V$C$A$GT$$u20$as$u20$core..clone..Clone$GT$5clone13clone_subtree17h*)
+*.cuechart_cue.*(.text*._ZN4core5slice4sort6shared9smallsort12sort4_stable17h*
+  .text*._ZN8smallvec17SmallVec$LT$A$GT$8try_grow17h*)
+*(.text*._ZN12regex_syntax3hir3Hir10repetition17h*)
 *.serde_json.*(.text*._ZN71_$LT$core..hash..sip..Hasher$LT$S$GT$$u20$as$u20$core..hash..Hasher$GT$5write17h*
-  .text*._ZN8indexmap3map25IndexMap$LT$K$C$V$C$S$GT$12get_index_of17h*
-  .text*._ZN9hashbrown3raw13RawTableInner22fallible_with_capacity17h*)
-*(.text*._ZN4core3str21_$LT$impl$u20$str$GT$16trim_end_matches17h*)
-*.cuechart_cue.*(.text*._ZN4core5slice4sort6shared9smallsort12sort4_stable17h*)
-*(.text*._ZN12regex_syntax3hir3Hir10repetition17h*
-  .text*._ZN63_$LT$serde_json..value..Value$u20$as$u20$core..clone..Clone$GT$5clone17h*
-  .text*._ZN103_$LT$alloc..vec..into_iter..IntoIter$LT$T$C$A$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$8try_fold17h*
-  .text*._ZN104_$LT$core..iter..adapters..cloned..Cloned$LT$I$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4fold17h*
-  .text*._ZN108_$LT$jsonschema..keywords..type_..ArrayTypeValidator$u20$as$u20$jsonschema..validator..Validate$LT$F$GT$$GT$14accepted_types17h*
-  .text*._ZN109_$LT$jsonschema..keywords..type_..NumberTypeValidator$u20$as$u20$jsonschema..validator..Validate$LT$F$GT$$GT$14accepted_types17h*
-  .text*._ZN109_$LT$jsonschema..keywords..type_..StringTypeValidator$u20$as$u20$jsonschema..validator..Validate$LT$F$GT$$GT$14accepted_types17h*
-  .text*._ZN10fluent_uri3imp15UriRef$LT$T$GT$15resolve_against17h*
+  .text*._ZN8indexmap3map25IndexMap$LT$K$C$V$C$S$GT$12get_index_of17h*)
+*(.text*._ZN63_$LT$serde_json..value..Value$u20$as$u20$core..clone..Clone$GT$5clone17h*
   .text*._ZN10fluent_uri9normalize10Normalizer9normalize17h*
-  .text*._ZN10jsonschema10properties15compile_big_map17h*
-  .text*._ZN10jsonschema10properties17compile_small_map17h*
-  .text*._ZN10jsonschema10properties20NameBuckets$LT$T$GT$3new17h*
   .text*._ZN10jsonschema4memo12written_edge17h*
-  .text*._ZN10jsonschema4node19SchemaNode$LT$F$GT$12from_boolean17h*
-  .text*._ZN10jsonschema4node19SchemaNode$LT$F$GT$13from_keywords17h*
-  .text*._ZN10jsonschema4node26PendingSchemaNode$LT$F$GT$10initialize17h*
-  .text*._ZN10jsonschema5paths8Location4join17h*
-  .text*._ZN10jsonschema8compiler15build_validator17h*
-  .text*._ZN10jsonschema8compiler16Context$LT$F$GT$10ref_target17h*
-  .text*._ZN10jsonschema8compiler16Context$LT$F$GT$14in_subresource17h*
-  .text*._ZN10jsonschema8compiler16Context$LT$F$GT$18compile_ref_target17h*
-  .text*._ZN10jsonschema8compiler16Context$LT$F$GT$19cache_location_node17h*
-  .text*._ZN10jsonschema8compiler16Context$LT$F$GT$20lookup_cached_target17h*
-  .text*._ZN10jsonschema8compiler16Context$LT$F$GT$23with_resolver_and_draft17h*
-  .text*._ZN10jsonschema8compiler21compile_with_internal17h*
-  .text*._ZN10jsonschema8compiler29ensure_vocabularies_supported17h*
-  .text*._ZN10jsonschema8compiler7compile17h*
-  .text*._ZN10jsonschema8keywords10properties22checked_by_unevaluated17h*
-  .text*._ZN10jsonschema8keywords13discriminator22Discriminator$LT$F$GT$7compile17h*
-  .text*._ZN10jsonschema8keywords4ref_13locate_target17h*
-  .text*._ZN10jsonschema8keywords4ref_18RefTarget$LT$F$GT$14into_validator17h*
-  .text*._ZN10jsonschema8keywords4ref_27compile_reference_validator17h*
-  .text*._ZN10jsonschema8keywords5items16simple_item_type17h*
-  .text*._ZN10jsonschema8keywords5type_19compile_single_type17h*
-  .text*._ZN10serde_json2de10from_trait17h*
-  .text*._ZN10serde_json2de12ParserNumber5visit17h*
-  .text*._ZN10serde_json2de21Deserializer$LT$R$GT$11parse_ident17h*
-  .text*._ZN10serde_json2de21Deserializer$LT$R$GT$12parse_number17h*
-  .text*._ZN10serde_json2de21Deserializer$LT$R$GT$13parse_integer17h*
-  .text*._ZN10serde_json2de21Deserializer$LT$R$GT$18parse_object_colon17h*
-  .text*._ZN10serde_json2de21Deserializer$LT$R$GT$3end17h*
-  .text*._ZN10serde_json2de21Deserializer$LT$R$GT$7end_map17h*
-  .text*._ZN10serde_json2de21Deserializer$LT$R$GT$7end_seq17h*
-  .text*._ZN110_$LT$jsonschema..keywords..type_..BooleanTypeValidator$u20$as$u20$jsonschema..validator..Validate$LT$F$GT$$GT$14accepted_types17h*
-  .text*._ZN112_$LT$jsonschema..keywords..type_..MultipleTypesValidator$u20$as$u20$jsonschema..validator..Validate$LT$F$GT$$GT$8is_valid17h*
-  .text*._ZN116_$LT$jsonschema..keywords..ref_..DirectRefValidator$LT$T$GT$$u20$as$u20$jsonschema..validator..Validate$LT$F$GT$$GT$16owned_ref_target17h*
-  .text*._ZN118_$LT$jsonschema..keywords..any_of..AnyOfValidator$LT$F$C$D$GT$$u20$as$u20$jsonschema..validator..Validate$LT$F$GT$$GT$17object_candidates17h*
-  .text*._ZN11referencing8registry15RegistryBuilder3add17h*
-  .text*._ZN121_$LT$ahash..hash_map..AHashMap$LT$K$C$V$GT$$u20$as$u20$core..iter..traits..collect..FromIterator$LT$$LP$K$C$V$RP$$GT$$GT$9from_iter17h*
-  .text*._ZN121_$LT$hashbrown..map..HashMap$LT$K$C$V$C$S$C$A$GT$$u20$as$u20$core..iter..traits..collect..Extend$LT$$LP$K$C$V$RP$$GT$$GT$6extend17h*
-  .text*._ZN121_$LT$jsonschema..options..ValidationOptions$LT$R$C$F$GT$$u20$as$u20$jsonschema..compiler..CompilationOptions$LT$F$GT$$GT$15pattern_options17h*
-  .text*._ZN121_$LT$jsonschema..options..ValidationOptions$LT$R$C$F$GT$$u20$as$u20$jsonschema..compiler..CompilationOptions$LT$F$GT$$GT$16validate_formats17h*
-  .text*._ZN121_$LT$jsonschema..options..ValidationOptions$LT$R$C$F$GT$$u20$as$u20$jsonschema..compiler..CompilationOptions$LT$F$GT$$GT$19get_keyword_factory17h*
-  .text*._ZN126_$LT$jsonschema..keywords..properties..BigPropertiesValidator$LT$F$GT$$u20$as$u20$jsonschema..validator..Validate$LT$F$GT$$GT$8is_valid17h*
-  .text*._ZN16jsonschema_graph4memo11memo_points17h*
-  .text*._ZN175_$LT$serde_json..value..de..$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$serde_json..value..Value$GT$..deserialize..ValueVisitor$u20$as$u20$serde_core..de..Visitor$GT$9visit_map17h*
   .text*._ZN3std4sync9once_lock17OnceLock$LT$T$GT$10initialize17h*
   .text*._ZN3std6thread5local17LocalKey$LT$T$GT$4with17h*
-  .text*._ZN4core3str21_$LT$impl$u20$str$GT$18trim_start_matches17h*
   .text*._ZN4core4hash11BuildHasher8hash_one17h*
-  .text*._ZN4core4iter6traits8iterator8Iterator5eq_by17h*
-  .text*._ZN4core5slice4sort6shared9smallsort11insert_tail17h*
-  .text*._ZN4core5slice4sort6shared9smallsort12sort4_stable17h*
-  .text*._ZN4core5slice4sort6shared9smallsort12sort8_stable17h*
-  .text*._ZN4core5slice4sort6shared9smallsort19bidirectional_merge17h*
-  .text*._ZN4core5slice4sort6shared9smallsort31small_sort_general_with_scratch17h*
-  .text*._ZN4core5slice4sort8unstable9quicksort34partition_lomuto_branchless_cyclic17h*
-  .text*._ZN4core5slice4sort8unstable9quicksort9partition17h*
-  .text*._ZN4core5slice4sort8unstable9quicksort9quicksort17h*
-  .text*._ZN4core6option19Option$LT$$RF$T$GT$6cloned17h*
   .text*._ZN52_$LT$Q$u20$as$u20$hashbrown..Equivalent$LT$K$GT$$GT$10equivalent17h*
-  .text*._ZN5ahash8hash_map21AHashMap$LT$K$C$V$GT$13with_capacity17h*
   .text*._ZN5ahash8hash_set17AHashSet$LT$T$GT$3new17h*
   .text*._ZN5alloc11collections5btree3map25IntoIter$LT$K$C$V$C$A$GT$10dying_next17h*
   .text*._ZN5alloc11collections9vec_deque21VecDeque$LT$T$C$A$GT$13push_back_mut17h*
-  .text*._ZN5alloc3vec16Vec$LT$T$C$A$GT$11extend_with17h*
-  .text*._ZN5alloc3vec16Vec$LT$T$C$A$GT$16into_boxed_slice17h*
-  .text*._ZN5alloc3vec16Vec$LT$T$C$A$GT$6resize17h*
-  .text*._ZN5alloc3vec16in_place_collect18from_iter_in_place17h*
-  .text*._ZN5alloc3vec9from_elem17h*
-  .text*._ZN5alloc3vec9into_iter21IntoIter$LT$T$C$A$GT$32forget_allocation_drop_remaining17h*
   .text*._ZN5alloc4sync12Arc$LT$T$GT$19allocate_for_layout17h*
-  .text*._ZN5alloc4sync16Arc$LT$T$C$A$GT$9downgrade17h*
-  .text*._ZN5alloc7raw_vec20RawVecInner$LT$A$GT$10grow_exact17h*
-  .text*._ZN5alloc7raw_vec20RawVecInner$LT$A$GT$16shrink_unchecked17h*
-  .text*._ZN67_$LT$$u5b$T$u5d$$u20$as$u20$core..slice..CloneFromSpec$LT$T$GT$$GT$15spec_clone_from17h*
-  .text*._ZN73_$LT$indexmap..inner..Core$LT$K$C$V$GT$$u20$as$u20$core..clone..Clone$GT$10clone_from17h*
-  .text*._ZN75_$LT$$u5b$T$u5d$$u20$as$u20$alloc..slice..SpecCloneIntoVec$LT$T$C$A$GT$$GT$10clone_into17h*
-  .text*._ZN76_$LT$hashbrown..raw..RawTable$LT$T$C$A$GT$$u20$as$u20$core..clone..Clone$GT$10clone_from17h*
-  .text*._ZN76_$LT$hashbrown..raw..RawTable$LT$T$C$A$GT$$u20$as$u20$core..clone..Clone$GT$5clone17h*
-  .text*._ZN79_$LT$alloc..vec..drain..Drain$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
-  .text*._ZN80_$LT$serde_core..de..impls..StringVisitor$u20$as$u20$serde_core..de..Visitor$GT$9visit_str17h*
-  .text*._ZN80_$LT$serde_json..de..MapAccess$LT$R$GT$$u20$as$u20$serde_core..de..MapAccess$GT$13next_key_seed12has_next_key17h*
-  .text*._ZN80_$LT$serde_json..de..MapAccess$LT$R$GT$$u20$as$u20$serde_core..de..MapAccess$GT$13next_key_seed17h*
-  .text*._ZN80_$LT$serde_json..de..MapAccess$LT$R$GT$$u20$as$u20$serde_core..de..MapAccess$GT$15next_value_seed17h*
-  .text*._ZN80_$LT$serde_json..de..SeqAccess$LT$R$GT$$u20$as$u20$serde_core..de..SeqAccess$GT$17next_element_seed16has_next_element17h*
-  .text*._ZN80_$LT$serde_json..de..SeqAccess$LT$R$GT$$u20$as$u20$serde_core..de..SeqAccess$GT$17next_element_seed17h*
   .text*._ZN82_$LT$hashbrown..raw..RawIntoIter$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
-  .text*._ZN88_$LT$serde_json..value..de..KeyClassifier$u20$as$u20$serde_core..de..DeserializeSeed$GT$11deserialize17h*
   .text*._ZN8indexmap3map25IndexMap$LT$K$C$V$C$S$GT$12get_index_of17h*
   .text*._ZN8indexmap3map25IndexMap$LT$K$C$V$C$S$GT$3get17h*
-  .text*._ZN8indexmap5inner17Core$LT$K$C$V$GT$10push_entry17h*
-  .text*._ZN8indexmap5inner17Core$LT$K$C$V$GT$11insert_full17h*
   .text*._ZN8indexmap5inner17Core$LT$K$C$V$GT$12get_index_of17h*
-  .text*._ZN8micromap3map5ctors87_$LT$impl$u20$core..ops..drop..Drop$u20$for$u20$micromap..map..Map$LT$K$C$V$C$_$GT$$GT$4drop17h*
   .text*._ZN8micromap3map7methods8internal53_$LT$impl$u20$micromap..map..Map$LT$K$C$V$C$_$GT$$GT$9insert_ii17h*
   .text*._ZN94_$LT$ahash..random_state..DefaultRandomSource$u20$as$u20$ahash..random_state..RandomSource$GT$15gen_hasher_seed17h*
   .text*._ZN94_$LT$alloc..collections..vec_deque..VecDeque$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
   .text*._ZN99_$LT$alloc..collections..btree..map..BTreeMap$LT$K$C$V$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
   .text*._ZN9getrandom8backends8use_file5utils14sys_fill_exact17h*
-  .text*._ZN9hashbrown11rustc_entry62_$LT$impl$u20$hashbrown..map..HashMap$LT$K$C$V$C$S$C$A$GT$$GT$11rustc_entry17h*
-  .text*._ZN9hashbrown3map28HashMap$LT$K$C$V$C$S$C$A$GT$12contains_key17h*
-  .text*._ZN9hashbrown3map28HashMap$LT$K$C$V$C$S$C$A$GT$12remove_entry17h*
   .text*._ZN9hashbrown3map28HashMap$LT$K$C$V$C$S$C$A$GT$6insert17h*
-  .text*._ZN9hashbrown3map28HashMap$LT$K$C$V$C$S$C$A$GT$6remove17h*
-  .text*._ZN9hashbrown3map28HashMap$LT$K$C$V$C$S$C$A$GT$7get_mut17h*
   .text*._ZN9hashbrown3raw13RawTableInner13drop_elements17h*
   .text*._ZN9hashbrown3raw13RawTableInner17new_uninitialized17h*
   .text*._ZN9hashbrown3raw16RawIter$LT$T$GT$13drop_elements17h*
-  .text*._ZN9hashbrown3raw21RawTable$LT$T$C$A$GT$12remove_entry17h*
-  .text*._ZN9hashbrown3raw21RawTable$LT$T$C$A$GT$14insert_no_grow17h*
-  .text*._ZN9hashbrown3raw21RawTable$LT$T$C$A$GT$16with_capacity_in17h*
-  .text*._ZN9hashbrown3raw21RawTable$LT$T$C$A$GT$6remove17h*
   .text*._ZN9once_cell4race8once_box16OnceBox$LT$T$GT$4init17h*)
 *.cuechart_helm.*(.text*._ZN109_$LT$jsonschema..keywords..type_..ObjectTypeValidator$u20$as$u20$jsonschema..validator..Validate$LT$F$GT$$GT$8is_valid17h*
   .text*._ZN109_$LT$jsonschema..keywords..type_..StringTypeValidator$u20$as$u20$jsonschema..validator..Validate$LT$F$GT$$GT$14accepted_types17h*
@@ -4340,127 +4027,52 @@ SECTIONS { .text.usual : {
   .text*._ZN80_$LT$serde_json..de..MapAccess$LT$R$GT$$u20$as$u20$serde_core..de..MapAccess$GT$15next_value_seed17h*
   .text*._ZN8indexmap3map25IndexMap$LT$K$C$V$C$S$GT$11insert_full17h*
   .text*._ZN8indexmap3map25IndexMap$LT$K$C$V$C$S$GT$12get_index_of17h*)
-*.jsonschema.*(.text*._ZN10jsonschema10properties20NameBuckets$LT$T$GT$4find17h*
-  .text*._ZN10jsonschema8keywords10properties7compile17h*
-  .text*._ZN10jsonschema8keywords12unique_items7compile17h*
-  .text*._ZN10jsonschema8keywords14property_names7compile17h*
-  .text*._ZN10jsonschema8keywords21additional_properties7compile17h*
-  .text*._ZN10jsonschema8keywords5enum_7compile17h*
-  .text*._ZN10jsonschema8keywords5items7compile17h*
-  .text*._ZN10jsonschema8keywords5type_7compile17h*
-  .text*._ZN10jsonschema8keywords6all_of7compile17h*
-  .text*._ZN10jsonschema8keywords6any_of7compile17h*
-  .text*._ZN10jsonschema8keywords6format7compile17h*
-  .text*._ZN10jsonschema8keywords6minmax15compile_minimum17h*
-  .text*._ZN10jsonschema8keywords6minmax25compile_exclusive_minimum17h*
-  .text*._ZN10jsonschema8keywords9min_items7compile17h*
-  .text*._ZN10jsonschema9validator8Validate13reports_units17h*
-  .text*._ZN10jsonschema9validator8Validate14accepted_types17h*
-  .text*._ZN3std4sync4once4Once15call_once_force28_$u7b$$u7b$closure$u7d$$u7d$17h*
+*.jsonschema.*(.text*._ZN3std4sync4once4Once15call_once_force28_$u7b$$u7b$closure$u7d$$u7d$17h*
   .text*._ZN4core3ops8function6FnOnce9call_once17h*
   .text*._ZN4core3ptr101drop_in_place$LT$referencing..list..List$LT$fluent_uri..imp..Uri$LT$alloc..string..String$GT$$GT$$GT$17h*
-  .text*._ZN4core3ptr103drop_in_place$LT$$u5b$indexmap..Bucket$LT$alloc..string..String$C$serde_json..value..Value$GT$$u5d$$GT$17h*
-  .text*._ZN4core3ptr131drop_in_place$LT$jsonschema..options..ValidationOptions$LT$alloc..sync..Arc$LT$dyn$u20$referencing..retriever..Retrieve$GT$$GT$$GT$17h*
   .text*._ZN4core3ptr196drop_in_place$LT$hashbrown..scopeguard..ScopeGuard$LT$hashbrown..raw..RawTableInner$C$hashbrown..raw..RawTableInner..prepare_resize$LT$alloc..alloc..Global$GT$..$u7b$$u7b$closure$u7d$$u7d$$GT$$GT$17h*
-  .text*._ZN4core3ptr49drop_in_place$LT$jsonschema..node..SchemaNode$GT$17h*
-  .text*._ZN4core3ptr50drop_in_place$LT$jsonschema..compiler..Context$GT$17h*
-  .text*._ZN4core3ptr50drop_in_place$LT$referencing..resolver..Target$GT$17h*
-  .text*._ZN4core3ptr52drop_in_place$LT$jsonschema_graph..memo..Reaches$GT$17h*
-  .text*._ZN4core3ptr52drop_in_place$LT$referencing..resolver..Resolver$GT$17h*
-  .text*._ZN4core3ptr56drop_in_place$LT$jsonschema_graph..memo..MergedEdges$GT$17h*
-  .text*._ZN4core3ptr97drop_in_place$LT$serde_json..map..Map$LT$alloc..string..String$C$serde_json..value..Value$GT$$GT$17h*
-  .text*._ZN4core6result19Result$LT$T$C$E$GT$3map17h*
-  .text*._ZN5ahash8hash_map25AHashMap$LT$K$C$V$C$S$GT$3get17h*
-  .text*._ZN87_$LT$T$u20$as$u20$alloc..slice..$LT$impl$u20$$u5b$T$u5d$$GT$..to_vec_in..ConvertVec$GT$6to_vec17h*)
-*.jsonschema_graph.*(.text*._ZN5alloc7raw_vec20RawVecInner$LT$A$GT$11finish_grow17h*
-  .text*._ZN5alloc7raw_vec20RawVecInner$LT$A$GT$7reserve21do_reserve_and_handle17h*)
-*.referencing.*(.text*._ZN10serde_json5value2de82_$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$serde_json..value..Value$GT$11deserialize17h*
-  .text*._ZN11referencing4spec13walk_children17h*
+  .text*._ZN4core3ptr49drop_in_place$LT$jsonschema..node..SchemaNode$GT$17h*)
+*.referencing.*(.text*._ZN11referencing4spec13walk_children17h*
   .text*._ZN11referencing9small_map25SmallMap$LT$K$C$V$C$_$GT$6insert17h*
   .text*._ZN3std4sync4once4Once15call_once_force28_$u7b$$u7b$closure$u7d$$u7d$17h*
-  .text*._ZN4core3ops8function6FnOnce9call_once17h*
-  .text*._ZN4core3ptr101drop_in_place$LT$referencing..list..List$LT$fluent_uri..imp..Uri$LT$alloc..string..String$GT$$GT$$GT$17h*
-  .text*._ZN4core3ptr103drop_in_place$LT$$u5b$indexmap..Bucket$LT$alloc..string..String$C$serde_json..value..Value$GT$$u5d$$GT$17h*
-  .text*._ZN4core3ptr135drop_in_place$LT$referencing..small_map..SmallMap$LT$alloc..boxed..Box$LT$str$GT$$C$referencing..registry..index..IndexedAnchor$GT$$GT$17h*
   .text*._ZN4core3ptr196drop_in_place$LT$hashbrown..scopeguard..ScopeGuard$LT$hashbrown..raw..RawTableInner$C$hashbrown..raw..RawTableInner..prepare_resize$LT$alloc..alloc..Global$GT$..$u7b$$u7b$closure$u7d$$u7d$$GT$$GT$17h*
-  .text*._ZN4core3ptr52drop_in_place$LT$referencing..resolver..Resolver$GT$17h*
-  .text*._ZN4core3str21_$LT$impl$u20$str$GT$8contains17h*
-  .text*._ZN4core3str7pattern13simd_contains28_$u7b$$u7b$closure$u7d$$u7d$17h*
-  .text*._ZN71_$LT$core..hash..sip..Hasher$LT$S$GT$$u20$as$u20$core..hash..Hasher$GT$5write17h*
-  .text*._ZN90_$LT$core..str..iter..Split$LT$P$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4next17h*
-  .text*._ZN9hashbrown3map28HashMap$LT$K$C$V$C$S$C$A$GT$6insert17h*
-  .text*._ZN9hashbrown3raw21RawTable$LT$T$C$A$GT$14reserve_rehash28_$u7b$$u7b$closure$u7d$$u7d$17h*)
-*.serde_json.*(.text*._ZN5alloc7raw_vec20RawVecInner$LT$A$GT$11finish_grow17h*)
-*.cuechart_cue.*(.text*._ZN8smallvec17SmallVec$LT$A$GT$8try_grow17h*)
-*(.text*._ZN105_$LT$jsonschema..node..PendingSchemaNode$LT$F$GT$$u20$as$u20$jsonschema..validator..Validate$LT$F$GT$$GT$8is_valid17h*
-  .text*._ZN109_$LT$jsonschema..keywords..type_..ObjectTypeValidator$u20$as$u20$jsonschema..validator..Validate$LT$F$GT$$GT$8is_valid17h*
-  .text*._ZN116_$LT$jsonschema..keywords..ref_..DirectRefValidator$LT$T$GT$$u20$as$u20$jsonschema..validator..Validate$LT$F$GT$$GT$8is_valid17h*
-  .text*._ZN118_$LT$jsonschema..keywords..any_of..AnyOfValidator$LT$F$C$D$GT$$u20$as$u20$jsonschema..validator..Validate$LT$F$GT$$GT$8is_valid17h*
-  .text*._ZN123_$LT$jsonschema..keywords..enum_..SmallStringEnumValidator$LT$N$GT$$u20$as$u20$jsonschema..validator..Validate$LT$F$GT$$GT$8is_valid17h*
-  .text*._ZN144_$LT$jsonschema..keywords..additional_properties..AdditionalPropertiesValidator$LT$F$GT$$u20$as$u20$jsonschema..validator..Validate$LT$F$GT$$GT$8is_valid17h*
-  .text*._ZN5alloc4sync17Weak$LT$T$C$A$GT$7upgrade17h*)
-*.jsonschema_regex.*(.text*._ZN4core3ptr43drop_in_place$LT$regex_syntax..ast..Ast$GT$17h*
-  .text*._ZN4core3ptr43drop_in_place$LT$regex_syntax..hir..Hir$GT$17h*
-  .text*._ZN4core3ptr53drop_in_place$LT$regex_syntax..ast..parse..Parser$GT$17h*
-  .text*._ZN4core3ptr61drop_in_place$LT$regex_syntax..hir..translate..Translator$GT$17h*
-  .text*._ZN5alloc7raw_vec20RawVecInner$LT$A$GT$11finish_grow17h*)
-*.jsonschema.*(.text*._ZN4core3ptr45drop_in_place$LT$serde_json..value..Value$GT$17h*)
-*.referencing.*(.text*._ZN4core3ptr45drop_in_place$LT$serde_json..value..Value$GT$17h*)
-*.regex_automata.*(.text*._ZN5alloc3vec16Vec$LT$T$C$A$GT$8dedup_by17h*)
-*.serde_json.*(.text*._ZN10serde_json4read12parse_escape17h*
-  .text*._ZN5alloc7raw_vec20RawVecInner$LT$A$GT$7reserve21do_reserve_and_handle17h*)
+  .text*._ZN71_$LT$core..hash..sip..Hasher$LT$S$GT$$u20$as$u20$core..hash..Hasher$GT$5write17h*)
 *.cuechart_template.*(.text*._ZN102_$LT$core..iter..adapters..map..Map$LT$I$C$F$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4next17h*)
-*.rayon_core.*(.text*._ZN3std3sys12thread_local6native4lazy7destroy17h*)
-*.cuechart_helm.*(.text*._ZN4core5slice4sort6shared9smallsort12sort8_stable17h*
-  .text*._ZN4core5slice4sort6stable5drift4sort17h*
-  .text*._ZN4core3ptr46drop_in_place$LT$cuechart_data..map..Entry$GT$17h*)
-*(.text*._ZN10jsonschema8compiler16Context$LT$F$GT$18translated_pattern17h*
-  .text*._ZN10jsonschema8compiler16Context$LT$F$GT$23get_or_compile_sequence17h*
-  .text*._ZN10jsonschema8keywords10properties17extract_required217h*
-  .text*._ZN10jsonschema8keywords10properties33SmallPropertiesValidator$LT$F$GT$3new17h*
-  .text*._ZN11referencing8registry8Registry20for_each_anchor_name17h*
-  .text*._ZN11referencing8registry8Registry23for_each_dynamic_anchor17h*
-  .text*._ZN121_$LT$jsonschema..options..ValidationOptions$LT$R$C$F$GT$$u20$as$u20$jsonschema..compiler..CompilationOptions$LT$F$GT$$GT$13pattern_cache17h*
-  .text*._ZN4core4cell4once17OnceCell$LT$T$GT$8try_init17h*
-  .text*._ZN5alloc11collections5btree3map25BTreeMap$LT$K$C$V$C$A$GT$5entry17h*
-  .text*._ZN5alloc11collections5btree3map25BTreeMap$LT$K$C$V$C$A$GT$6insert17h*
-  .text*._ZN5alloc11collections5btree3map5entry28VacantEntry$LT$K$C$V$C$A$GT$12insert_entry17h*
-  .text*._ZN5alloc11collections5btree8navigate263_$LT$impl$u20$alloc..collections..btree..node..Handle$LT$alloc..collections..btree..node..NodeRef$LT$alloc..collections..btree..node..marker..Dying$C$K$C$V$C$alloc..collections..btree..node..marker..Leaf$GT$$C$alloc..collections..btree..node..marker..Edge$GT$$GT$16deallocating_end17h*
-  .text*._ZN5alloc11collections5btree8navigate263_$LT$impl$u20$alloc..collections..btree..node..Handle$LT$alloc..collections..btree..node..NodeRef$LT$alloc..collections..btree..node..marker..Dying$C$K$C$V$C$alloc..collections..btree..node..marker..Leaf$GT$$C$alloc..collections..btree..node..marker..Edge$GT$$GT$17deallocating_next17h*
-  .text*._ZN5alloc11collections5btree8navigate39LazyLeafRange$LT$BorrowType$C$K$C$V$GT$10init_front17h*
-  .text*._ZN5alloc7raw_vec20RawVecInner$LT$A$GT$13reserve_exact17h*
-  .text*._ZN5alloc7raw_vec20RawVecInner$LT$A$GT$17try_reserve_exact17h*
-  .text*._ZN66_$LT$alloc..borrow..Cow$LT$B$GT$$u20$as$u20$core..clone..Clone$GT$5clone17h*
-  .text*._ZN68_$LT$indexmap..Bucket$LT$K$C$V$GT$$u20$as$u20$core..clone..Clone$GT$5clone17h*
-  .text*._ZN74_$LT$$u5b$T$u5d$$u20$as$u20$core..slice..specialize..SpecFill$LT$T$GT$$GT$9spec_fill17h*)
-*.jsonschema.*(.text*._ZN10jsonschema8keywords4ref_11compile_ref17h*
-  .text*._ZN10jsonschema8keywords4ref_19compile_dynamic_ref17h*
-  .text*._ZN10jsonschema8keywords7pattern7compile17h*
-  .text*._ZN112_$LT$jsonschema..keywords..type_..MultipleTypesValidator$u20$as$u20$jsonschema..validator..Validate$LT$F$GT$$GT$14accepted_types17h*
-  .text*._ZN16jsonschema_graph4memo18properties_applied28_$u7b$$u7b$closure$u7d$$u7d$17h*
-  .text*._ZN4core3ptr437drop_in_place$LT$core..result..Result$LT$$RF$core..option..Option$LT$alloc..sync..Arc$LT$jsonschema..regex..SequenceMatcher$LT$jsonschema..regex..LazyRegex$GT$$GT$$GT$$C$$LP$$RF$core..option..Option$LT$alloc..sync..Arc$LT$jsonschema..regex..SequenceMatcher$LT$jsonschema..regex..LazyRegex$GT$$GT$$GT$$C$core..option..Option$LT$alloc..sync..Arc$LT$jsonschema..regex..SequenceMatcher$LT$jsonschema..regex..LazyRegex$GT$$GT$$GT$$RP$$GT$$GT$17h*)
-*.referencing.*(.text*._ZN106_$LT$core..iter..adapters..chain..Chain$LT$A$C$B$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4next17h*
-  .text*._ZN4core3ptr50drop_in_place$LT$referencing..resolver..Target$GT$17h*
-  .text*._ZN4core3ptr64drop_in_place$LT$referencing..registry..index..IndexedAnchor$GT$17h*)
-*.cuechart_package.*(.text*._ZN5alloc11collections5btree3map25BTreeMap$LT$K$C$V$C$A$GT$6insert17h*
-  .text*._ZN111_$LT$alloc..vec..Vec$LT$T$GT$$u20$as$u20$alloc..vec..spec_from_iter_nested..SpecFromIterNested$LT$T$C$I$GT$$GT$9from_iter17h*)
-*.regex_syntax.*(.text*._ZN4core5slice4sort6shared9smallsort25insertion_sort_shift_left17h*)
+*.cuechart_helm.*(.text*._ZN4core5slice4sort6shared9smallsort12sort8_stable17h*)
 *(.text*._ZN90_$LT$base64..engine..general_purpose..GeneralPurpose$u20$as$u20$base64..engine..Engine$GT$15internal_decode17h*)
 *.cuechart_data.*(.text*._ZN6base646engine6Engine6decode5inner17h*)
 *.data_encoding.*(.text*._ZN13data_encoding10encode_mut17h*)
+*.cuechart_helm.*(.text*._ZN4core3ptr46drop_in_place$LT$cuechart_data..map..Entry$GT$17h*)
+*.regex_automata.*(.text*._ZN5alloc3vec16Vec$LT$T$C$A$GT$8dedup_by17h*)
+*.jsonschema_graph.*(.text*._ZN5alloc7raw_vec20RawVecInner$LT$A$GT$11finish_grow17h*)
+*.rand.*(.text*._ZN3std3sys12thread_local6native4lazy20Storage$LT$T$C$D$GT$16get_or_init_slow17h*
+  .text*._ZN3std3sys12thread_local6native4lazy7destroy17h*)
+*.serde_json.*(.text*._ZN5alloc7raw_vec20RawVecInner$LT$A$GT$11finish_grow17h*)
+*.cuechart_bundle.*(.text*._ZN106_$LT$core..iter..adapters..GenericShunt$LT$I$C$R$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4next17h*
+  .text*._ZN4core3str21_$LT$impl$u20$str$GT$12trim_matches17h*)
+*.cuechart_package.*(.text*._ZN111_$LT$alloc..vec..Vec$LT$T$GT$$u20$as$u20$alloc..vec..spec_from_iter_nested..SpecFromIterNested$LT$T$C$I$GT$$GT$9from_iter17h*
+  .text*._ZN5alloc11collections5btree3map25BTreeMap$LT$K$C$V$C$A$GT$6insert17h*)
+*.regex_syntax.*(.text*._ZN4core5slice4sort6shared9smallsort25insertion_sort_shift_left17h*)
+*.cuechart_package.*(.text*._ZN5alloc3vec16in_place_collect18from_iter_in_place17h*)
+*.cuechart_bundle.*(.text*._ZN115_$LT$core..iter..adapters..filter_map..FilterMap$LT$I$C$F$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4next17h*)
+*.cuechart_cue.*(.text*._ZN103_$LT$alloc..vec..into_iter..IntoIter$LT$T$C$A$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$8try_fold17h*)
+*.cuechart_package.*(.text*._ZN67_$LT$alloc..vec..Vec$LT$T$C$A$GT$$u20$as$u20$core..clone..Clone$GT$5clone17h*)
+*.cuechart_template.*(.text*._ZN5alloc2rc15Rc$LT$T$C$A$GT$8make_mut17h*)
 *.cuechart_helm.*(.text*._ZN109_$LT$jsonschema..keywords..type_..ObjectTypeValidator$u20$as$u20$jsonschema..validator..Validate$LT$F$GT$$GT$14accepted_types17h*
   .text*._ZN10serde_json2de21Deserializer$LT$R$GT$7end_seq17h*
   .text*._ZN80_$LT$serde_json..de..SeqAccess$LT$R$GT$$u20$as$u20$serde_core..de..SeqAccess$GT$17next_element_seed16has_next_element17h*
   .text*._ZN10jsonschema8keywords5items16simple_item_type17h*
   .text*._ZN118_$LT$jsonschema..keywords..items..ArrayShapeValidator$LT$F$GT$$u20$as$u20$jsonschema..validator..Validate$LT$F$GT$$GT$8is_valid17h*)
-*.cuechart_package.*(.text*._ZN5alloc3vec16in_place_collect18from_iter_in_place17h*)
-*.cuechart_bundle.*(.text*._ZN106_$LT$core..iter..adapters..GenericShunt$LT$I$C$R$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4next17h*
-  .text*._ZN4core3str21_$LT$impl$u20$str$GT$12trim_matches17h*)
-*.cuechart_cue.*(.text*._ZN103_$LT$alloc..vec..into_iter..IntoIter$LT$T$C$A$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$8try_fold17h*)
-*.rand.*(.text*._ZN3std3sys12thread_local6native4lazy20Storage$LT$T$C$D$GT$16get_or_init_slow17h*
-  .text*._ZN3std3sys12thread_local6native4lazy7destroy17h*)
+*.cuechart_template.*(.text*._ZN17cuechart_template4dict4Dict6insert28_$u7b$$u7b$closure$u7d$$u7d$17h*)
+*.cuechart_helm.*(.text*._ZN4core3ptr56drop_in_place$LT$cuechart_helm..metadata..Dependency$GT$17h*
+  .text*._ZN5alloc3vec16Vec$LT$T$C$A$GT$6retain28_$u7b$$u7b$closure$u7d$$u7d$17h*)
+*.cuechart_package.*(.text*._ZN4core3str21_$LT$impl$u20$str$GT$12trim_matches17h*
+  .text*._ZN4core3str21_$LT$impl$u20$str$GT$16trim_end_matches17h*)
+*.cuechart_helm.*(.text*._ZN4core3ptr65drop_in_place$LT$$u5b$ecow..string..EcoString$u3b$$u20$4$u5d$$GT$17h*)
 *.cuechart_template.*(.text*._ZN4core3ptr54drop_in_place$LT$cuechart_data..semver..Constraint$GT$17h*)
-*.cuechart_package.*(.text*._ZN67_$LT$alloc..vec..Vec$LT$T$C$A$GT$$u20$as$u20$core..clone..Clone$GT$5clone17h*)
+*.cuechart_package.*(.text*._ZN13cuechart_data3map3Map6retain17h*)
+*.cuechart_cue.*(.text*._ZN12cuechart_cue4eval6limits54_$LT$impl$u20$cuechart_cue..eval..session..Session$GT$13within_limits17h*
+  .text*._ZN4core4iter8adapters11try_process17h*)
 *.cuechart_helm.*(.text*._ZN75_$LT$$u5b$T$u5d$$u20$as$u20$alloc..slice..SpecCloneIntoVec$LT$T$C$A$GT$$GT$10clone_into17h*
   .text*._ZN76_$LT$hashbrown..raw..RawTable$LT$T$C$A$GT$$u20$as$u20$core..clone..Clone$GT$10clone_from17h*
   .text*._ZN10serde_json2de21Deserializer$LT$R$GT$12parse_number17h*
@@ -4469,40 +4081,30 @@ SECTIONS { .text.usual : {
   .text*._ZN10jsonschema8keywords5items27ItemsTypeValidator$LT$T$GT$7compile17h*
   .text*._ZN10jsonschema10properties17compile_small_map17h*
   .text*._ZN110_$LT$jsonschema..keywords..type_..IntegerTypeValidator$u20$as$u20$jsonschema..validator..Validate$LT$F$GT$$GT$8is_valid17h*)
-*.cuechart_bundle.*(.text*._ZN115_$LT$core..iter..adapters..filter_map..FilterMap$LT$I$C$F$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4next17h*)
-*.cuechart_template.*(.text*._ZN5alloc2rc15Rc$LT$T$C$A$GT$8make_mut17h*)
-*.cuechart_cue.*(.text*._ZN12cuechart_cue4eval6limits54_$LT$impl$u20$cuechart_cue..eval..session..Session$GT$13within_limits17h*)
-*.cuechart_package.*(.text*._ZN4core3str21_$LT$impl$u20$str$GT$12trim_matches17h*
-  .text*._ZN4core3str21_$LT$impl$u20$str$GT$16trim_end_matches17h*
-  .text*._ZN4core5slice4sort6stable5drift4sort17h*)
-*.cuechart_helm.*(.text*._ZN4core3ptr65drop_in_place$LT$$u5b$ecow..string..EcoString$u3b$$u20$4$u5d$$GT$17h*)
-*.cuechart_package.*(.text*._ZN13cuechart_data3map3Map6retain17h*)
-*.cuechart_helm.*(.text*._ZN4core5slice4sort6shared9smallsort12sort4_stable17h*
-  .text*._ZN4core5slice4sort6shared9smallsort18small_sort_general17h*
-  .text*._ZN4core5slice4sort8unstable9quicksort9quicksort17h*)
-*.cuechart_template.*(.text*._ZN17cuechart_template4dict4Dict6insert28_$u7b$$u7b$closure$u7d$$u7d$17h*)
-*.cuechart_helm.*(.text*._ZN4core3ptr56drop_in_place$LT$cuechart_helm..metadata..Dependency$GT$17h*
-  .text*._ZN5alloc3vec16Vec$LT$T$C$A$GT$6retain28_$u7b$$u7b$closure$u7d$$u7d$17h*)
-*.cuechart_cue.*(.text*._ZN4core4iter8adapters11try_process17h*)
-*.cuechart_template.*(.text*._ZN4core3str7pattern13simd_contains28_$u7b$$u7b$closure$u7d$$u7d$17h*)
-*.cuechart_helm.*(.text*._ZN10jsonschema10properties15compile_big_map17h*
-  .text*._ZN10jsonschema10properties20NameBuckets$LT$T$GT$4find17h*)
-*.cuechart_template.*(.text*._ZN17cuechart_template5value5Value10typed_list17h*
-  .text*._ZN4core4iter8adapters3map8map_fold28_$u7b$$u7b$closure$u7d$$u7d$17h*)
-*(.text*._ZN64_$LT$ecow..string..EcoString$u20$as$u20$core..cmp..PartialEq$GT$2eq17h*)
-*.cuechart_helm.*(.text*._ZN4core3ptr44drop_in_place$LT$cuechart_data..map..Map$GT$17h*)
-*.cuechart_cue.*(.text*._ZN12cuechart_cue4eval7session7Session5wrong17h*)
-*.cuechart_helm.*(.text*._ZN126_$LT$jsonschema..keywords..properties..BigPropertiesValidator$LT$F$GT$$u20$as$u20$jsonschema..validator..Validate$LT$F$GT$$GT$8is_valid17h*)
-*.cuechart.*(.text*._ZN4core3ptr78drop_in_place$LT$$LP$ecow..string..EcoString$C$ecow..string..EcoString$RP$$GT$17h*
-  .text*._ZN4core5slice4sort6shared9smallsort12sort4_stable17h*
+*.cuechart.*(.text*._ZN4core5slice4sort6shared9smallsort12sort4_stable17h*
   .text*._ZN4core5slice4sort6stable14driftsort_main17h*
   .text*._ZN4core5slice4sort6stable5drift4sort17h*
   .text*._ZN4core5slice4sort6stable9quicksort9quicksort17h*)
-*.regex_syntax.*(.text*._ZN67_$LT$alloc..vec..Vec$LT$T$C$A$GT$$u20$as$u20$core..clone..Clone$GT$5clone17h*)
+*.cuechart_helm.*(.text*._ZN4core5slice4sort6shared9smallsort12sort4_stable17h*)
+*.cuechart_package.*(.text*._ZN4core5slice4sort6stable5drift4sort17h*)
+*.cuechart_template.*(.text*._ZN4core3str7pattern13simd_contains28_$u7b$$u7b$closure$u7d$$u7d$17h*)
+*.cuechart_helm.*(.text*._ZN4core3ptr44drop_in_place$LT$cuechart_data..map..Map$GT$17h*)
+*.cuechart_cue.*(.text*._ZN12cuechart_cue4eval7session7Session5wrong17h*)
+*.cuechart_helm.*(.text*._ZN4core5slice4sort6shared9smallsort18small_sort_general17h*
+  .text*._ZN4core5slice4sort8unstable9quicksort9quicksort17h*)
+*(.text*._ZN64_$LT$ecow..string..EcoString$u20$as$u20$core..cmp..PartialEq$GT$2eq17h*)
+*.cuechart_template.*(.text*._ZN17cuechart_template5value5Value10typed_list17h*
+  .text*._ZN4core4iter8adapters3map8map_fold28_$u7b$$u7b$closure$u7d$$u7d$17h*)
 *.cuechart_cue.*(.text*._ZN5alloc3str21_$LT$impl$u20$str$GT$7replace17h*)
-*.cuechart_data.*(.text*._ZN89_$LT$alloc..string..String$u20$as$u20$core..iter..traits..collect..Extend$LT$char$GT$$GT$6extend17h*)
-*.jsonschema_value.*(.text*._ZN71_$LT$core..hash..sip..Hasher$LT$S$GT$$u20$as$u20$core..hash..Hasher$GT$5write17h*)
-*.cuechart_helm.*(.text*._ZN108_$LT$jsonschema..keywords..type_..ArrayTypeValidator$u20$as$u20$jsonschema..validator..Validate$LT$F$GT$$GT$14accepted_types17h*)
+*(.text*._ZN4core5slice4sort6shared9smallsort11insert_tail17h*
+  .text*._ZN4core5slice4sort6shared9smallsort12sort4_stable17h*
+  .text*._ZN4core5slice4sort6shared9smallsort12sort8_stable17h*
+  .text*._ZN4core5slice4sort6shared9smallsort19bidirectional_merge17h*
+  .text*._ZN4core5slice4sort6shared9smallsort31small_sort_general_with_scratch17h*
+  .text*._ZN4core5slice4sort8unstable9quicksort9quicksort17h*)
+*.cuechart_helm.*(.text*._ZN10jsonschema10properties15compile_big_map17h*
+  .text*._ZN10jsonschema10properties20NameBuckets$LT$T$GT$4find17h*
+  .text*._ZN126_$LT$jsonschema..keywords..properties..BigPropertiesValidator$LT$F$GT$$u20$as$u20$jsonschema..validator..Validate$LT$F$GT$$GT$8is_valid17h*)
 *.cuechart_data.*(.text*._ZN13granit_parser6parser15Parser$LT$T$GT$10peek_token17h*
   .text*._ZN13granit_parser6parser15Parser$LT$T$GT$14document_start17h*
   .text*._ZN13granit_parser6parser15Parser$LT$T$GT$16pop_queued_event17h*
@@ -4515,7 +4117,14 @@ SECTIONS { .text.usual : {
   .text*._ZN4core3ptr49drop_in_place$LT$granit_parser..parser..Event$GT$17h*
   .text*._ZN4core3ptr54drop_in_place$LT$granit_parser..scanner..TokenType$GT$17h*
   .text*._ZN93_$LT$granit_parser..parser..Parser$LT$T$GT$$u20$as$u20$granit_parser..parser..ParserTrait$GT$10next_event17h*)
-*.cuechart_helm.*(.text*._ZN4core3ptr91drop_in_place$LT$core..option..Option$LT$cuechart_helm..values_schema..ValuesSchema$GT$$GT$17h*
+*.cuechart.*(.text*._ZN4core3ptr78drop_in_place$LT$$LP$ecow..string..EcoString$C$ecow..string..EcoString$RP$$GT$17h*)
+*.cuechart_data.*(.text*._ZN89_$LT$alloc..string..String$u20$as$u20$core..iter..traits..collect..Extend$LT$char$GT$$GT$6extend17h*)
+*.cuechart_package.*(.text*._ZN87_$LT$T$u20$as$u20$alloc..slice..$LT$impl$u20$$u5b$T$u5d$$GT$..to_vec_in..ConvertVec$GT$6to_vec17h*)
+*.jsonschema_value.*(.text*._ZN71_$LT$core..hash..sip..Hasher$LT$S$GT$$u20$as$u20$core..hash..Hasher$GT$5write17h*)
+*(.text*._ZN4core5slice4sort8unstable9quicksort34partition_lomuto_branchless_cyclic17h*
+  .text*._ZN4core5slice4sort8unstable9quicksort9partition17h*)
+*.cuechart_helm.*(.text*._ZN108_$LT$jsonschema..keywords..type_..ArrayTypeValidator$u20$as$u20$jsonschema..validator..Validate$LT$F$GT$$GT$14accepted_types17h*
+  .text*._ZN4core3ptr91drop_in_place$LT$core..option..Option$LT$cuechart_helm..values_schema..ValuesSchema$GT$$GT$17h*
   .text*._ZN4core3ptr66drop_in_place$LT$jsonschema..keywords..boolean..FalseValidator$GT$17h*
   .text*._ZN4core3ptr79drop_in_place$LT$jsonschema..keywords..properties..SmallPropertiesValidator$GT$17h*)
 *.cuechart_package.*(.text*._ZN13cuechart_data6source9SourceMap3add17h*
@@ -4524,48 +4133,46 @@ SECTIONS { .text.usual : {
   .text*._ZN4core5slice4sort6shared9smallsort12sort4_stable17h*)
 *.regex_automata.*(.text*._ZN100_$LT$core..iter..adapters..take..Take$LT$I$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$3nth17h*
   .text*._ZN6memchr6memmem13FinderBuilder25build_forward_with_ranker17h*)
-*.cuechart_package.*(.text*._ZN77_$LT$rayon_core..job..HeapJob$LT$BODY$GT$$u20$as$u20$rayon_core..job..Job$GT$7execute17h*)
 *.cuechart_template.*(.text*._ZN14regex_automata4util4pool5inner17Pool$LT$T$C$F$GT$8get_slow17h*)
+*.serde_json.*(.text*._ZN10serde_json4read12parse_escape17h*
+  .text*._ZN5alloc7raw_vec20RawVecInner$LT$A$GT$7reserve21do_reserve_and_handle17h*)
+*.cuechart_package.*(.text*._ZN13cuechart_data3map3Map6insert17h*)
+*.jsonschema.*(.text*._ZN4core3ptr45drop_in_place$LT$serde_json..value..Value$GT$17h*
+  .text*._ZN4core3ptr97drop_in_place$LT$serde_json..map..Map$LT$alloc..string..String$C$serde_json..value..Value$GT$$GT$17h*)
+*.referencing.*(.text*._ZN4core3ptr103drop_in_place$LT$$u5b$indexmap..Bucket$LT$alloc..string..String$C$serde_json..value..Value$GT$$u5d$$GT$17h*
+  .text*._ZN4core3ptr45drop_in_place$LT$serde_json..value..Value$GT$17h*)
+*.cuechart_package.*(.text*._ZN77_$LT$rayon_core..job..HeapJob$LT$BODY$GT$$u20$as$u20$rayon_core..job..Job$GT$7execute17h*)
+*.cuechart_data.*(.text*._ZN3std2io19default_read_to_end16small_probe_read17h*)
+*.cuechart_package.*(.text*._ZN4core3ptr70drop_in_place$LT$alloc..vec..Vec$LT$cuechart_data..value..Node$GT$$GT$17h*)
 *.cuechart_helm.*(.text*._ZN10jsonschema8keywords21additional_properties7compile17h*
   .text*._ZN109_$LT$jsonschema..keywords..type_..StringTypeValidator$u20$as$u20$jsonschema..validator..Validate$LT$F$GT$$GT$8is_valid17h*)
-*.regex_automata.*(.text*._ZN105_$LT$regex_automata..meta..strategy..Pre$LT$P$GT$$u20$as$u20$regex_automata..meta..strategy..Strategy$GT$14is_accelerated17h*)
-*.cuechart_package.*(.text*._ZN87_$LT$T$u20$as$u20$alloc..slice..$LT$impl$u20$$u5b$T$u5d$$GT$..to_vec_in..ConvertVec$GT$6to_vec17h*
-  .text*._ZN13cuechart_data3map3Map6insert17h*)
-*.cuechart_data.*(.text*._ZN3std2io19default_read_to_end16small_probe_read17h*)
+*.cuechart_data.*(.text*._ZN13granit_parser7scanner16Scanner$LT$T$GT$14skip_linebreak17h*)
 *.walkdir.*(.text*._ZN4core5slice4sort6shared9smallsort12sort4_stable17h*
   .text*._ZN4core5slice4sort6shared9smallsort18small_sort_general17h*
   .text*._ZN4core5slice4sort8unstable9quicksort9quicksort17h*)
+*.regex_automata.*(.text*._ZN105_$LT$regex_automata..meta..strategy..Pre$LT$P$GT$$u20$as$u20$regex_automata..meta..strategy..Strategy$GT$14is_accelerated17h*)
 *.aho_corasick.*(.text*._ZN12aho_corasick6packed5teddy7generic14Teddy$LT$_$GT$3new17h*
   .text*._ZN5alloc11collections5btree3map25BTreeMap$LT$K$C$V$C$A$GT$6insert17h*
+  .text*._ZN5alloc7raw_vec20RawVecInner$LT$A$GT$11finish_grow17h*
   .text*._ZN5alloc7raw_vec20RawVecInner$LT$A$GT$7reserve21do_reserve_and_handle17h*
   .text*._ZN62_$LT$T$u20$as$u20$alloc..vec..spec_from_elem..SpecFromElem$GT$9from_elem17h*)
 *.regex_automata.*(.text*._ZN12aho_corasick3nfa13noncontiguous8Compiler10build_trie17h*)
+*.regex_syntax.*(.text*._ZN67_$LT$alloc..vec..Vec$LT$T$C$A$GT$$u20$as$u20$core..clone..Clone$GT$5clone17h*)
 *.cuechart_package.*(.text*._ZN104_$LT$core..iter..adapters..cloned..Cloned$LT$I$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4next17h*)
-*.cuechart_helm.*(.text*._ZN10jsonschema8keywords5enum_7compile17h*
-  .text*._ZN123_$LT$jsonschema..keywords..enum_..SmallStringEnumValidator$LT$N$GT$$u20$as$u20$jsonschema..validator..Validate$LT$F$GT$$GT$8is_valid17h*)
-*.cuechart_data.*(.text*._ZN13granit_parser7scanner16Scanner$LT$T$GT$14skip_linebreak17h*)
-*.cuechart_helm.*(.text*._ZN4core3ptr62drop_in_place$LT$jsonschema..keywords..helpers..SchemaSite$GT$17h*
-  .text*._ZN4core3ptr69drop_in_place$LT$jsonschema..keywords..items..ArrayShapeValidator$GT$17h*)
-*.jsonschema.*(.text*._ZN4core3ptr62drop_in_place$LT$jsonschema..keywords..helpers..SchemaSite$GT$17h*)
-*.cuechart_package.*(.text*._ZN4core3ptr70drop_in_place$LT$alloc..vec..Vec$LT$cuechart_data..value..Node$GT$$GT$17h*)
-*.cuechart_template.*(.text*._ZN4core5slice4sort6shared5pivot11median3_rec17h*
-  .text*._ZN4core3ptr56drop_in_place$LT$cuechart_template..syntax..ExprKind$GT$17h*
-  .text*._ZN4core3ptr56drop_in_place$LT$cuechart_template..syntax..Pipeline$GT$17h*)
 *.cuechart_data.*(.text*._ZN4core3ptr130drop_in_place$LT$alloc..collections..btree..map..BTreeMap$LT$alloc..borrow..Cow$LT$str$GT$$C$alloc..borrow..Cow$LT$str$GT$$GT$$GT$17h*
   .text*._ZN4core3ptr98drop_in_place$LT$alloc..collections..btree..set..BTreeSet$LT$alloc..borrow..Cow$LT$str$GT$$GT$$GT$17h*)
-*.cuechart_helm.*(.text*._ZN4core3ptr116drop_in_place$LT$jsonschema..keywords..items..ItemsTypeValidator$LT$jsonschema..keywords..items..NumberItems$GT$$GT$17h*)
-*.cuechart_template.*(.text*._ZN4core3str21_$LT$impl$u20$str$GT$12trim_matches17h*)
-*.cuechart_package.*(.text*._ZN5alloc3str17join_generic_copy17h*)
-*.cuechart_template.*(.text*._ZN17cuechart_template5value5Value7strings17h*)
-*(.text*._ZN108_$LT$jsonschema..keywords..type_..ArrayTypeValidator$u20$as$u20$jsonschema..validator..Validate$LT$F$GT$$GT$8is_valid17h*
-  .text*._ZN117_$LT$jsonschema..keywords..unique_items..UniqueItemsValidator$u20$as$u20$jsonschema..validator..Validate$LT$F$GT$$GT$8is_valid17h*)
-*.cuechart_helm.*(.text*._ZN10jsonschema8keywords21additional_properties11ObjectSites3new17h*
-  .text*._ZN10jsonschema8keywords8required24checked_by_closed_object17h*
-  .text*._ZN10jsonschema9validator8Validate14is_valid_alone17h*
-  .text*._ZN4core3ptr92drop_in_place$LT$jsonschema..properties..NameBuckets$LT$jsonschema..node..SchemaNode$GT$$GT$17h*)
+*.cuechart_template.*(.text*._ZN4core3str21_$LT$impl$u20$str$GT$12trim_matches17h*
+  .text*._ZN4core5slice4sort6shared5pivot11median3_rec17h*)
+*.cuechart_helm.*(.text*._ZN10jsonschema8keywords5enum_7compile17h*
+  .text*._ZN123_$LT$jsonschema..keywords..enum_..SmallStringEnumValidator$LT$N$GT$$u20$as$u20$jsonschema..validator..Validate$LT$F$GT$$GT$8is_valid17h*
+  .text*._ZN4core3ptr62drop_in_place$LT$jsonschema..keywords..helpers..SchemaSite$GT$17h*
+  .text*._ZN4core3ptr69drop_in_place$LT$jsonschema..keywords..items..ArrayShapeValidator$GT$17h*)
+*.jsonschema.*(.text*._ZN4core3ptr62drop_in_place$LT$jsonschema..keywords..helpers..SchemaSite$GT$17h*)
 *.cuechart_data.*(.text*._ZN102_$LT$core..iter..adapters..map..Map$LT$I$C$F$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4next17h*)
-*.cuechart_helm.*(.text*._ZN109_$LT$jsonschema..keywords..type_..NumberTypeValidator$u20$as$u20$jsonschema..validator..Validate$LT$F$GT$$GT$14accepted_types17h*
-  .text*._ZN109_$LT$jsonschema..keywords..type_..NumberTypeValidator$u20$as$u20$jsonschema..validator..Validate$LT$F$GT$$GT$8is_valid17h*)
+*.cuechart_package.*(.text*._ZN5alloc3str17join_generic_copy17h*)
+*.cuechart_template.*(.text*._ZN17cuechart_template5value5Value7strings17h*
+  .text*._ZN4core3ptr56drop_in_place$LT$cuechart_template..syntax..ExprKind$GT$17h*
+  .text*._ZN4core3ptr56drop_in_place$LT$cuechart_template..syntax..Pipeline$GT$17h*)
 *.cel.*(.text*._ZN4core4hash11BuildHasher8hash_one17h*
   .text*._ZN71_$LT$core..hash..sip..Hasher$LT$S$GT$$u20$as$u20$core..hash..Hasher$GT$5write17h*)
 *.cuechart.*(.text*._ZN111_$LT$alloc..vec..Vec$LT$T$GT$$u20$as$u20$alloc..vec..spec_from_iter_nested..SpecFromIterNested$LT$T$C$I$GT$$GT$9from_iter17h*)
@@ -4583,37 +4190,84 @@ SECTIONS { .text.usual : {
   .text*._ZN13granit_parser7scanner16Scanner$LT$T$GT$18fetch_plain_scalar17h*
   .text*._ZN5alloc11collections9vec_deque21VecDeque$LT$T$C$A$GT$9wrap_copy17h*)
 *.granit_parser.*(.text*._ZN13granit_parser5input3str8StrInput22plain_scalar_chunk_len17h*)
-*.cuechart_cue.*(.text*._ZN133_$LT$smallvec..SmallVec$LT$A$GT$$u20$as$u20$core..iter..traits..collect..Extend$LT$$LT$A$u20$as$u20$smallvec..Array$GT$..Item$GT$$GT$6extend17h*)
-*.cuechart_helm.*(.text*._ZN4core3ptr77drop_in_place$LT$jsonschema..keywords..properties..BigPropertiesValidator$GT$17h*)
-*.num_bigint.*(.text*._ZN10num_bigint9big_digit9BigDigits9normalize17h*)
-*(.text*._ZN109_$LT$jsonschema..keywords..type_..StringTypeValidator$u20$as$u20$jsonschema..validator..Validate$LT$F$GT$$GT$8is_valid17h*)
-*.cuechart_helm.*(.text*._ZN5ahash8hash_map25AHashMap$LT$K$C$V$C$S$GT$3get17h*
-  .text*._ZN144_$LT$jsonschema..keywords..additional_properties..AdditionalPropertiesValidator$LT$F$GT$$u20$as$u20$jsonschema..validator..Validate$LT$F$GT$$GT$8is_valid17h*)
+*.cuechart_helm.*(.text*._ZN4core3ptr116drop_in_place$LT$jsonschema..keywords..items..ItemsTypeValidator$LT$jsonschema..keywords..items..NumberItems$GT$$GT$17h*
+  .text*._ZN10jsonschema8keywords21additional_properties11ObjectSites3new17h*
+  .text*._ZN10jsonschema8keywords8required24checked_by_closed_object17h*
+  .text*._ZN10jsonschema9validator8Validate14is_valid_alone17h*)
 *(.text*._ZN83_$LT$granit_parser..input..str..StrInput$u20$as$u20$granit_parser..input..Input$GT$21skip_while_non_breakz17h*)
 *.cuechart_data.*(.text*._ZN13granit_parser7scanner16Scanner$LT$T$GT$12skip_comment17h*
   .text*._ZN13granit_parser7scanner16Scanner$LT$T$GT$15consume_comment17h*)
 *(.text*._ZN83_$LT$granit_parser..input..str..StrInput$u20$as$u20$granit_parser..input..Input$GT$11slice_bytes17h*
   .text*._ZN83_$LT$granit_parser..input..str..StrInput$u20$as$u20$granit_parser..input..Input$GT$4peek17h*)
 *.cuechart_data.*(.text*._ZN13granit_parser7scanner16Scanner$LT$T$GT$17fetch_flow_scalar17h*)
-*.cuechart_helm.*(.text*._ZN4core3ptr80drop_in_place$LT$core..option..Option$LT$granit_parser..error..ScanError$GT$$GT$17h*)
-*(.text*._ZN111_$LT$jsonschema..keywords..min_items..MinItemsValidator$u20$as$u20$jsonschema..validator..Validate$LT$F$GT$$GT$8is_valid17h*
-  .text*._ZN119_$LT$jsonschema..keywords..items..ItemsObjectValidator$LT$F$GT$$u20$as$u20$jsonschema..validator..Validate$LT$F$GT$$GT$8is_valid17h*)
-*.cuechart_helm.*(.text*._ZN112_$LT$jsonschema..keywords..type_..MultipleTypesValidator$u20$as$u20$jsonschema..validator..Validate$LT$F$GT$$GT$14accepted_types17h*)
+*.cuechart_helm.*(.text*._ZN4core3ptr80drop_in_place$LT$core..option..Option$LT$granit_parser..error..ScanError$GT$$GT$17h*
+  .text*._ZN4core3ptr92drop_in_place$LT$jsonschema..properties..NameBuckets$LT$jsonschema..node..SchemaNode$GT$$GT$17h*)
+*.num_bigint.*(.text*._ZN10num_bigint9big_digit9BigDigits9normalize17h*)
+*.cuechart_helm.*(.text*._ZN109_$LT$jsonschema..keywords..type_..NumberTypeValidator$u20$as$u20$jsonschema..validator..Validate$LT$F$GT$$GT$14accepted_types17h*
+  .text*._ZN109_$LT$jsonschema..keywords..type_..NumberTypeValidator$u20$as$u20$jsonschema..validator..Validate$LT$F$GT$$GT$8is_valid17h*)
 *.cuechart.*(.text*._ZN5alloc11collections5btree3set21BTreeSet$LT$T$C$A$GT$16from_sorted_iter17h*
   .text*._ZN12clap_builder6parser7matches11arg_matches50unwrap_downcast_into$u7b$$u7b$reify.shim$u7d$$u7d$17h*
   .text*._ZN8cuechart5check5traps4find28_$u7b$$u7b$closure$u7d$$u7d$17h*)
-*.cuechart_helm.*(.text*._ZN4core3str7pattern14TwoWaySearcher4next17h*
-  .text*._ZN4core5slice4sort6shared5pivot11median3_rec17h*)
+*.cuechart_cue.*(.text*._ZN133_$LT$smallvec..SmallVec$LT$A$GT$$u20$as$u20$core..iter..traits..collect..Extend$LT$$LT$A$u20$as$u20$smallvec..Array$GT$..Item$GT$$GT$6extend17h*)
+*.cuechart_helm.*(.text*._ZN4core3ptr77drop_in_place$LT$jsonschema..keywords..properties..BigPropertiesValidator$GT$17h*)
 *.cuechart_data.*(.text*._ZN13granit_parser7scanner16Scanner$LT$T$GT$18fetch_block_scalar17h*)
-*(.text*._ZN14regex_automata4meta5regex5Regex11search_half17h*)
+*(.text*._ZN10fluent_uri3imp15UriRef$LT$T$GT$15resolve_against17h*)
+*.cuechart_helm.*(.text*._ZN5ahash8hash_map25AHashMap$LT$K$C$V$C$S$GT$3get17h*)
+*.referencing.*(.text*._ZN9hashbrown3map28HashMap$LT$K$C$V$C$S$C$A$GT$6insert17h*)
+*(.text*._ZN14regex_automata4util5empty15skip_splits_fwd17h*)
+*.cuechart_helm.*(.text*._ZN144_$LT$jsonschema..keywords..additional_properties..AdditionalPropertiesValidator$LT$F$GT$$u20$as$u20$jsonschema..validator..Validate$LT$F$GT$$GT$8is_valid17h*
+  .text*._ZN4core5slice4sort6shared5pivot11median3_rec17h*)
+*(.text*._ZN13crypto_bigint4uint3mul9karatsuba12wrapping_mul17h*
+  .text*._ZN13crypto_bigint4uint3mul9karatsuba15wrapping_square17h*
+  .text*._ZN13crypto_bigint4uint8div_limb10Reciprocal15reciprocal_3by217h*)
+*.crypto_bigint.*(.text*._ZN13crypto_bigint4uint3mul9karatsuba12wrapping_mul6reduce17h*
+  .text*._ZN13crypto_bigint4uint3mul9karatsuba15wrapping_square6reduce17h*
+  .text*._ZN13crypto_bigint4uint3mul9karatsuba18widening_mul_fixed17h*
+  .text*._ZN13crypto_bigint4uint3mul9karatsuba18wrapping_mul_fixed17h*
+  .text*._ZN13crypto_bigint4uint3mul9karatsuba21widening_square_fixed17h*)
+*.cuechart_template.*(.text*._ZN100_$LT$core..iter..adapters..take..Take$LT$I$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4next17h*
+  .text*._ZN13crypto_bigint4uint3mul9karatsuba18widening_mul_fixed17h*
+  .text*._ZN13crypto_bigint4uint3mul9karatsuba21widening_square_fixed17h*
+  .text*._ZN13crypto_bigint4uint7add_mod52_$LT$impl$u20$crypto_bigint..uint..Uint$LT$_$GT$$GT$10double_mod17h*
+  .text*._ZN13crypto_bigint4uint7add_mod52_$LT$impl$u20$crypto_bigint..uint..Uint$LT$_$GT$$GT$7add_mod17h*
+  .text*._ZN13crypto_bigint4uint7sub_mod52_$LT$impl$u20$crypto_bigint..uint..Uint$LT$_$GT$$GT$7sub_mod17h*
+  .text*._ZN13crypto_bigint6traits9MontyForm15div_by_2_assign17h*
+  .text*._ZN13crypto_bigint7modular12monty_params53MontyParams$LT$crypto_bigint..uint..Uint$LT$_$GT$$GT$11new_vartime17h*
+  .text*._ZN13crypto_bigint7modular16fixed_monty_form3neg117_$LT$impl$u20$core..ops..arith..Neg$u20$for$u20$crypto_bigint..modular..fixed_monty_form..FixedMontyForm$LT$_$GT$$GT$3neg17h*
+  .text*._ZN13crypto_bigint7modular3mul19mul_montgomery_form17h*
+  .text*._ZN13crypto_bigint7modular3mul22square_montgomery_form17h*
+  .text*._ZN13crypto_primes6hazmat6jacobi21jacobi_symbol_vartime17h*
+  .text*._ZN17cuechart_template9functions7rsa_key4avx26digits28_$u7b$$u7b$closure$u7d$$u7d$17h*
+  .text*._ZN17cuechart_template9functions7rsa_key4avx26passes17h*
+  .text*._ZN17cuechart_template9functions7rsa_key8generate17h*
+  .text*._ZN17cuechart_template9functions7rsa_key8generate28_$u7b$$u7b$closure$u7d$$u7d$17h*
+  .text*._ZN4core3ptr49drop_in_place$LT$rsa..private_key..PrivateKey$GT$17h*
+  .text*._ZN77_$LT$rayon_core..job..HeapJob$LT$BODY$GT$$u20$as$u20$rayon_core..job..Job$GT$7execute17h*
+  .text*._ZN99_$LT$crypto_bigint..modular..monty_params..MontyParams$LT$U$GT$$u20$as$u20$core..cmp..PartialEq$GT$2eq17h*)
+*.pem.*(.text*._ZN44_$LT$$RF$T$u20$as$u20$core..fmt..Display$GT$3fmt17h*
+  .text*._ZN5alloc7raw_vec20RawVecInner$LT$A$GT$11finish_grow17h*
+  .text*._ZN5alloc7raw_vec20RawVecInner$LT$A$GT$7reserve21do_reserve_and_handle17h*)
+*.rsa.*(.text*._ZN13crypto_bigint4uint3mul9karatsuba12wrapping_mul6reduce17h*
+  .text*._ZN13crypto_bigint4uint3mul9karatsuba18widening_mul_fixed17h*
+  .text*._ZN13crypto_bigint4uint3mul9karatsuba18wrapping_mul_fixed17h*
+  .text*._ZN13crypto_bigint4uint5boxed3div55_$LT$impl$u20$crypto_bigint..uint..boxed..BoxedUint$GT$14div_rem_assign17h*
+  .text*._ZN13crypto_bigint4uint5boxed3sub104_$LT$impl$u20$core..ops..arith..Sub$LT$Rhs$GT$$u20$for$u20$$RF$crypto_bigint..uint..boxed..BoxedUint$GT$3sub17h*
+  .text*._ZN41_$LT$T$u20$as$u20$der..encode..Encode$GT$11encoded_len17h*
+  .text*._ZN41_$LT$T$u20$as$u20$der..encode..Encode$GT$6encode17h*
+  .text*._ZN5alloc7raw_vec20RawVecInner$LT$A$GT$11finish_grow17h*
+  .text*._ZN5alloc7raw_vec20RawVecInner$LT$A$GT$7reserve21do_reserve_and_handle17h*)
 *.cuechart_cue.*(.text*._ZN4core5slice4sort6shared9smallsort12sort8_stable17h*
   .text*._ZN4core5slice4sort8unstable9quicksort9quicksort17h*)
-*(.text*._ZN10jsonschema8keywords6format12UriValidator7compile17h*
-  .text*._ZN10jsonschema8keywords6format14RegexValidator7compile17h*
-  .text*._ZN10jsonschema8keywords6format21UriReferenceValidator7compile17h*
-  .text*._ZN112_$LT$jsonschema..keywords..format..UriReferenceValidator$u20$as$u20$jsonschema..validator..Validate$LT$F$GT$$GT$8is_valid17h*
-  .text*._ZN121_$LT$jsonschema..options..ValidationOptions$LT$R$C$F$GT$$u20$as$u20$jsonschema..compiler..CompilationOptions$LT$F$GT$$GT$10get_format17h*
-  .text*._ZN5alloc6borrow12Cow$LT$B$GT$10into_owned17h*)
+*.cuechart_helm.*(.text*._ZN112_$LT$jsonschema..keywords..type_..MultipleTypesValidator$u20$as$u20$jsonschema..validator..Validate$LT$F$GT$$GT$14accepted_types17h*)
+*.cuechart_schema.*(.text*._ZN4core3ptr52drop_in_place$LT$cuechart_schema..schema..Schema$GT$17h*)
+*.cuechart_helm.*(.text*._ZN4core3str7pattern14TwoWaySearcher4next17h*)
+*(.text*._ZN14regex_automata4meta5regex5Regex11search_half17h*)
+*.cuechart_data.*(.text*._ZN13granit_parser7scanner16Scanner$LT$T$GT$24skip_block_scalar_indent17h*)
+*(.text*._ZN4core3str21_$LT$impl$u20$str$GT$18trim_start_matches17h*
+  .text*._ZN5alloc3vec16Vec$LT$T$C$A$GT$16into_boxed_slice17h*
+  .text*._ZN5alloc6borrow12Cow$LT$B$GT$10into_owned17h*
+  .text*._ZN67_$LT$alloc..boxed..Box$LT$T$C$A$GT$$u20$as$u20$core..hash..Hash$GT$4hash17h*
+  .text*._ZN9hashbrown3raw21RawTable$LT$T$C$A$GT$5clear17h*)
 *.cuechart_helm.*(.text*._ZN10jsonschema8compiler16Context$LT$F$GT$10ref_target17h*
   .text*._ZN10jsonschema8compiler16Context$LT$F$GT$18compile_ref_target17h*
   .text*._ZN10jsonschema8compiler16Context$LT$F$GT$20lookup_cached_target17h*
@@ -4626,10 +4280,15 @@ SECTIONS { .text.usual : {
   .text*._ZN4core3str7pattern13simd_contains28_$u7b$$u7b$closure$u7d$$u7d$17h*
   .text*._ZN4core6result19Result$LT$T$C$E$GT$3map17h*
   .text*._ZN52_$LT$Q$u20$as$u20$hashbrown..Equivalent$LT$K$GT$$GT$10equivalent17h*)
-*.jsonschema.*(.text*._ZN10jsonschema9validator8Validate13as_owned_node17h*)
-*.referencing.*(.text*._ZN4core4iter6traits8iterator8Iterator3nth17h*)
-*(.text*._ZN14regex_automata4util5empty15skip_splits_fwd17h*
-  .text*._ZN109_$LT$jsonschema..keywords..type_..NumberTypeValidator$u20$as$u20$jsonschema..validator..Validate$LT$F$GT$$GT$8is_valid17h*)
+*.jsonschema.*(.text*._ZN4core3ptr50drop_in_place$LT$referencing..resolver..Target$GT$17h*
+  .text*._ZN9hashbrown3map28HashMap$LT$K$C$V$C$S$C$A$GT$3get17h*)
+*.referencing.*(.text*._ZN4core3ptr101drop_in_place$LT$referencing..list..List$LT$fluent_uri..imp..Uri$LT$alloc..string..String$GT$$GT$$GT$17h*
+  .text*._ZN4core3str21_$LT$impl$u20$str$GT$8contains17h*
+  .text*._ZN4core3str7pattern13simd_contains28_$u7b$$u7b$closure$u7d$$u7d$17h*
+  .text*._ZN4core4iter6traits8iterator8Iterator3nth17h*
+  .text*._ZN90_$LT$core..str..iter..Split$LT$P$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4next17h*
+  .text*._ZN9hashbrown3raw21RawTable$LT$T$C$A$GT$14reserve_rehash28_$u7b$$u7b$closure$u7d$$u7d$17h*)
+*(.text*._ZN14regex_automata4util4pool5inner17Pool$LT$T$C$F$GT$8get_slow17h*)
 *.cuechart_helm.*(.text*._ZN107_$LT$jsonschema..keywords..minmax..Minimum$LT$T$GT$$u20$as$u20$jsonschema..validator..Validate$LT$F$GT$$GT$8is_valid17h*
   .text*._ZN10jsonschema8compiler16Context$LT$F$GT$18translated_pattern17h*
   .text*._ZN10jsonschema8compiler16Context$LT$F$GT$20get_or_compile_regex17h*
@@ -4648,28 +4307,56 @@ SECTIONS { .text.usual : {
   .text*._ZN4core3ptr47drop_in_place$LT$regex_syntax..hir..HirKind$GT$17h*
   .text*._ZN5alloc7raw_vec20RawVecInner$LT$A$GT$11finish_grow17h*
   .text*._ZN5alloc7raw_vec20RawVecInner$LT$A$GT$7reserve21do_reserve_and_handle17h*)
-*.jsonschema.*(.text*._ZN121_$LT$jsonschema..keywords..items..ItemsTypeValidator$LT$T$C$F$GT$$u20$as$u20$jsonschema..validator..Validate$LT$F$GT$$GT$8is_valid17h*)
+*.jsonschema_regex.*(.text*._ZN4core3ptr43drop_in_place$LT$regex_syntax..ast..Ast$GT$17h*
+  .text*._ZN4core3ptr43drop_in_place$LT$regex_syntax..hir..Hir$GT$17h*
+  .text*._ZN4core3ptr53drop_in_place$LT$regex_syntax..ast..parse..Parser$GT$17h*
+  .text*._ZN4core3ptr61drop_in_place$LT$regex_syntax..hir..translate..Translator$GT$17h*
+  .text*._ZN5alloc7raw_vec20RawVecInner$LT$A$GT$11finish_grow17h*)
+*.cuechart_data.*(.text*._ZN13granit_parser7scanner16Scanner$LT$T$GT$17fetch_block_entry17h*)
 *.cuechart_helm.*(.text*._ZN4core3ptr123drop_in_place$LT$jsonschema..keywords..all_of..SingleValueAllOfValidator$LT$jsonschema_value..serde_json..SerdeJson$GT$$GT$17h*
   .text*._ZN4core3ptr112drop_in_place$LT$jsonschema..keywords..enum_..SmallStringEnumValidator$LT$jsonschema..keywords..Nullable$GT$$GT$17h*)
 *.cuechart_template.*(.text*._ZN106_$LT$core..iter..adapters..GenericShunt$LT$I$C$R$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4next17h*)
 *.regex_automata.*(.text*._ZN105_$LT$regex_automata..meta..strategy..Pre$LT$P$GT$$u20$as$u20$regex_automata..meta..strategy..Strategy$GT$12create_cache17h*
   .text*._ZN14regex_automata4meta8strategy12Pre$LT$P$GT$3new17h*)
-*.cuechart_data.*(.text*._ZN13granit_parser7scanner16Scanner$LT$T$GT$24skip_block_scalar_indent17h*)
+*.cuechart_package.*(.text*._ZN69_$LT$alloc..boxed..Box$LT$T$C$A$GT$$u20$as$u20$core..clone..Clone$GT$5clone17h*)
+*(.text*._ZN80_$LT$ring..rsa..padding..pkcs1..PKCS1$u20$as$u20$ring..rsa..padding..Padding$GT$10digest_alg17h*)
+*.cuechart_template.*(.text*._ZN4core3ptr29drop_in_place$LT$pem..Pem$GT$17h*)
+*.pem.*(.text*._ZN111_$LT$alloc..vec..Vec$LT$T$GT$$u20$as$u20$alloc..vec..spec_from_iter_nested..SpecFromIterNested$LT$T$C$I$GT$$GT$9from_iter17h*)
+*.rcgen.*(.text*._ZN4core4hash11BuildHasher8hash_one17h*
+  .text*._ZN5alloc7raw_vec20RawVecInner$LT$A$GT$11finish_grow17h*
+  .text*._ZN5alloc7raw_vec20RawVecInner$LT$A$GT$7reserve21do_reserve_and_handle17h*
+  .text*._ZN9hashbrown3map28HashMap$LT$K$C$V$C$S$C$A$GT$6insert17h*
+  .text*._ZN9hashbrown3raw21RawTable$LT$T$C$A$GT$4find17h*)
+*.ring.*(.text*._ZN4ring10arithmetic6bigint11boxed_limbs19BoxedLimbs$LT$M$GT$30from_be_bytes_padded_less_than17h*
+  .text*._ZN4ring10arithmetic6bigint8elem_mul17h*
+  .text*._ZN4ring3rsa7keypair24PrivateCrtPrime$LT$M$GT$3new17h*)
+*.rsa.*(.text*._ZN71_$LT$der..reader..slice..SliceReader$u20$as$u20$der..reader..Reader$GT$6decode17h*)
+*.yasna.*(.text*._ZN5alloc7raw_vec20RawVecInner$LT$A$GT$11finish_grow17h*
+  .text*._ZN5alloc7raw_vec20RawVecInner$LT$A$GT$7reserve21do_reserve_and_handle17h*)
 *.cuechart_helm.*(.text*._ZN112_$LT$jsonschema..keywords..type_..MultipleTypesValidator$u20$as$u20$jsonschema..validator..Validate$LT$F$GT$$GT$8is_valid17h*)
 *.cuechart_package.*(.text*._ZN4core3str7pattern13simd_contains28_$u7b$$u7b$closure$u7d$$u7d$17h*)
 *.cuechart_helm.*(.text*._ZN10jsonschema8keywords21additional_properties157AdditionalPropertiesNotEmptyFalseValidator$LT$alloc..vec..Vec$LT$$LP$jsonschema..properties..PropertyName$C$jsonschema..node..SchemaNode$LT$F$GT$$RP$$GT$$GT$7compile17h*
   .text*._ZN157_$LT$jsonschema..keywords..additional_properties..AdditionalPropertiesNotEmptyFalseValidator$LT$M$GT$$u20$as$u20$jsonschema..validator..Validate$LT$F$GT$$GT$8is_valid17h*)
-*.cuechart_schema.*(.text*._ZN4core3ptr52drop_in_place$LT$cuechart_schema..schema..Schema$GT$17h*)
-*(.text*._ZN118_$LT$jsonschema..keywords..items..ArrayShapeValidator$LT$F$GT$$u20$as$u20$jsonschema..validator..Validate$LT$F$GT$$GT$8is_valid17h*)
+*.cuechart.*(.text*._ZN44_$LT$$RF$T$u20$as$u20$core..fmt..Display$GT$3fmt17h*)
 *.cuechart_helm.*(.text*._ZN107_$LT$jsonschema..keywords..type_..NullTypeValidator$u20$as$u20$jsonschema..validator..Validate$LT$F$GT$$GT$14accepted_types17h*
   .text*._ZN10jsonschema8compiler16Context$LT$F$GT$15new_at_location17h*
   .text*._ZN10jsonschema8keywords13discriminator22Discriminator$LT$F$GT$7compile17h*
   .text*._ZN10jsonschema8keywords6one_of61OneOfValidator$LT$jsonschema_value..serde_json..SerdeJson$GT$7compile17h*
   .text*._ZN10jsonschema8keywords6one_of7compile17h*
   .text*._ZN118_$LT$jsonschema..keywords..one_of..OneOfValidator$LT$F$C$D$GT$$u20$as$u20$jsonschema..validator..Validate$LT$F$GT$$GT$8is_valid17h*)
-*.cuechart_package.*(.text*._ZN102_$LT$core..iter..adapters..map..Map$LT$I$C$F$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4next17h*
-  .text*._ZN69_$LT$alloc..boxed..Box$LT$T$C$A$GT$$u20$as$u20$core..clone..Clone$GT$5clone17h*)
-*(.text*._ZN14regex_automata4util4pool5inner17Pool$LT$T$C$F$GT$8get_slow17h*)
+*.cuechart_data.*(.text*._ZN13granit_parser6parser15Parser$LT$T$GT$15register_anchor17h*
+  .text*._ZN13granit_parser6parser15Parser$LT$T$GT$16flow_mapping_key17h*
+  .text*._ZN13granit_parser6parser15Parser$LT$T$GT$19clear_document_tags17h*
+  .text*._ZN13granit_parser6parser15Parser$LT$T$GT$19flow_sequence_entry17h*
+  .text*._ZN13granit_parser6parser15Parser$LT$T$GT$24maybe_next_comment_event17h*
+  .text*._ZN13granit_parser7scanner16Scanner$LT$T$GT$12fetch_anchor17h*
+  .text*._ZN13granit_parser7scanner16Scanner$LT$T$GT$20end_implicit_mapping17h*
+  .text*._ZN13granit_parser7scanner16Scanner$LT$T$GT$25fetch_flow_collection_end17h*
+  .text*._ZN13granit_parser7scanner16Scanner$LT$T$GT$27fetch_flow_collection_start17h*)
+*.regex_automata.*(.text*._ZN4core3ptr79drop_in_place$LT$alloc..boxed..Box$LT$regex_syntax..ast..ClassBracketed$GT$$GT$17h*)
+*.cuechart_cue.*(.text*._ZN4core5slice4sort6shared5pivot11median3_rec17h*)
+*.cuechart_package.*(.text*._ZN102_$LT$core..iter..adapters..map..Map$LT$I$C$F$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4next17h*)
+*.cuechart_data.*(.text*._ZN4core5slice4sort6stable5drift4sort17h*)
 *.cuechart_helm.*(.text*._ZN10jsonschema8keywords8required18Required3Validator7compile17h*
   .text*._ZN117_$LT$jsonschema..keywords..pattern..PatternValidator$LT$R$GT$$u20$as$u20$jsonschema..validator..Validate$LT$F$GT$$GT$8is_valid17h*
   .text*._ZN119_$LT$jsonschema..keywords..required..RequiredValidator$LT$F$GT$$u20$as$u20$jsonschema..validator..Validate$LT$F$GT$$GT$8is_valid17h*
@@ -4677,17 +4364,21 @@ SECTIONS { .text.usual : {
   .text*._ZN141_$LT$jsonschema..keywords..properties..SmallPropertiesWithRequired2Validator$LT$F$GT$$u20$as$u20$jsonschema..validator..Validate$LT$F$GT$$GT$8is_valid17h*
   .text*._ZN16jsonschema_graph4memo11memo_points17h*
   .text*._ZN4core3ptr52drop_in_place$LT$jsonschema_graph..memo..Reaches$GT$17h*
-  .text*._ZN4core3ptr56drop_in_place$LT$jsonschema_graph..memo..MergedEdges$GT$17h*)
+  .text*._ZN4core3ptr56drop_in_place$LT$jsonschema_graph..memo..FoldedEdges$GT$17h*)
 *.fancy_regex.*(.text*._ZN4core4hash11BuildHasher8hash_one17h*
   .text*._ZN71_$LT$core..hash..sip..Hasher$LT$S$GT$$u20$as$u20$core..hash..Hasher$GT$5write17h*
   .text*._ZN7bit_set15BitSet$LT$B$GT$6insert17h*
-  .text*._ZN9hashbrown3map28HashMap$LT$K$C$V$C$S$C$A$GT$6insert17h*
-  .text*._ZN9hashbrown3raw13RawTableInner22fallible_with_capacity17h*)
+  .text*._ZN9hashbrown3map28HashMap$LT$K$C$V$C$S$C$A$GT$6insert17h*)
+*.jsonschema_graph.*(.text*._ZN5alloc7raw_vec20RawVecInner$LT$A$GT$7reserve21do_reserve_and_handle17h*)
 *.jsonschema_regex.*(.text*._ZN106_$LT$core..iter..adapters..GenericShunt$LT$I$C$R$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4next17h*
   .text*._ZN5alloc7raw_vec20RawVecInner$LT$A$GT$7reserve21do_reserve_and_handle17h*)
-*.cuechart_data.*(.text*._ZN13granit_parser7scanner16Scanner$LT$T$GT$17fetch_block_entry17h*)
-*.regex_automata.*(.text*._ZN4core3ptr79drop_in_place$LT$alloc..boxed..Box$LT$regex_syntax..ast..ClassBracketed$GT$$GT$17h*)
-*.cuechart_cue.*(.text*._ZN4core5slice4sort6shared5pivot11median3_rec17h*)
+*.referencing.*(.text*._ZN4core3ptr52drop_in_place$LT$referencing..resolver..Resolver$GT$17h*)
+*.cuechart_data.*(.text*._ZN13granit_parser6parser15Parser$LT$T$GT$20block_sequence_entry17h*)
+*(.text*._ZN10bigdecimal10BigDecimal10with_scale17h*
+  .text*._ZN10num_bigint6bigint8addition116_$LT$impl$u20$core..ops..arith..Add$LT$$RF$num_bigint..bigint..BigInt$GT$$u20$for$u20$num_bigint..bigint..BigInt$GT$3add17h*
+  .text*._ZN10num_bigint7biguint14multiplication84_$LT$impl$u20$core..ops..arith..Mul$u20$for$u20$$RF$num_bigint..biguint..BigUint$GT$3mul17h*)
+*.cuechart_cue.*(.text*._ZN10bigdecimal10arithmetic8addition24addassign_bigdecimal_ref17h*
+  .text*._ZN4core5slice4sort6shared9smallsort19bidirectional_merge17h*)
 *.serde_json.*(.text*._ZN4core3ptr45drop_in_place$LT$serde_json..value..Value$GT$17h*)
 *.cuechart_helm.*(.text*._ZN4core3ptr71drop_in_place$LT$jsonschema..keywords..max_items..MaxItemsValidator$GT$17h*
   .text*._ZN10jsonschema8keywords21additional_properties130AdditionalPropertiesNotEmptyFalseValidator$LT$jsonschema..properties..NameBuckets$LT$jsonschema..node..SchemaNode$LT$F$GT$$GT$$GT$7compile17h*)
@@ -4696,18 +4387,10 @@ SECTIONS { .text.usual : {
   .text*._ZN6memchr6memmem13FinderBuilder25build_forward_with_ranker17h*)
 *.cuechart_schema.*(.text*._ZN4core3ptr72drop_in_place$LT$core..option..Option$LT$ecow..string..EcoString$GT$$GT$17h*
   .text*._ZN4core3ptr75drop_in_place$LT$alloc..vec..Vec$LT$cuechart_schema..schema..Schema$GT$$GT$17h*)
-*.cuechart.*(.text*._ZN44_$LT$$RF$T$u20$as$u20$core..fmt..Display$GT$3fmt17h*)
-*.cuechart_data.*(.text*._ZN13granit_parser6parser15Parser$LT$T$GT$15register_anchor17h*
-  .text*._ZN13granit_parser6parser15Parser$LT$T$GT$16flow_mapping_key17h*
-  .text*._ZN13granit_parser6parser15Parser$LT$T$GT$19clear_document_tags17h*
-  .text*._ZN13granit_parser6parser15Parser$LT$T$GT$19flow_sequence_entry17h*
-  .text*._ZN13granit_parser6parser15Parser$LT$T$GT$20block_sequence_entry17h*
-  .text*._ZN13granit_parser6parser15Parser$LT$T$GT$24maybe_next_comment_event17h*
-  .text*._ZN13granit_parser7scanner16Scanner$LT$T$GT$12fetch_anchor17h*
-  .text*._ZN13granit_parser7scanner16Scanner$LT$T$GT$16fetch_flow_entry17h*
-  .text*._ZN13granit_parser7scanner16Scanner$LT$T$GT$20end_implicit_mapping17h*
-  .text*._ZN13granit_parser7scanner16Scanner$LT$T$GT$25fetch_flow_collection_end17h*
-  .text*._ZN13granit_parser7scanner16Scanner$LT$T$GT$27fetch_flow_collection_start17h*)
+*(.text*._ZN66_$LT$cuechart_data..value..Value$u20$as$u20$core..clone..Clone$GT$5clone17h*)
+*.cuechart_template.*(.text*._ZN44_$LT$$RF$T$u20$as$u20$core..fmt..Display$GT$3fmt17h*)
+*.cuechart.*(.text*._ZN5alloc3str17join_generic_copy17h*)
+*.cuechart_data.*(.text*._ZN13granit_parser7scanner16Scanner$LT$T$GT$16fetch_flow_entry17h*)
 *.cuechart_helm.*(.text*._ZN4core3ptr103drop_in_place$LT$jsonschema..keywords..ref_..DirectRefValidator$LT$jsonschema..node..SchemaNode$GT$$GT$17h*
   .text*._ZN4core3ptr125drop_in_place$LT$jsonschema..keywords..required..CheckedBySiblingValidator$LT$jsonschema_value..serde_json..SerdeJson$GT$$GT$17h*
   .text*._ZN4core3ptr129drop_in_place$LT$jsonschema..keywords..pattern..PatternValidator$LT$jsonschema..regex..Compiled$LT$fancy_regex..Regex$GT$$GT$$GT$17h*
@@ -4719,18 +4402,15 @@ SECTIONS { .text.usual : {
   .text*._ZN6memchr6memmem13FinderBuilder25build_forward_with_ranker17h*)
 *.cuechart_cue.*(.text*._ZN12cuechart_cue6stdlib4call4Call5check17h*
   .text*._ZN14regex_automata4util4pool5inner17Pool$LT$T$C$F$GT$8get_slow17h*)
-*(.text*._ZN10bigdecimal10BigDecimal10with_scale17h*
-  .text*._ZN10num_bigint6bigint8addition116_$LT$impl$u20$core..ops..arith..Add$LT$$RF$num_bigint..bigint..BigInt$GT$$u20$for$u20$num_bigint..bigint..BigInt$GT$3add17h*
-  .text*._ZN10num_bigint7biguint14multiplication84_$LT$impl$u20$core..ops..arith..Mul$u20$for$u20$$RF$num_bigint..biguint..BigUint$GT$3mul17h*)
-*.cuechart_cue.*(.text*._ZN10bigdecimal10arithmetic8addition24addassign_bigdecimal_ref17h*)
 *.regex_automata.*(.text*._ZN105_$LT$regex_automata..meta..strategy..Pre$LT$P$GT$$u20$as$u20$regex_automata..meta..strategy..Strategy$GT$6search17h*
   .text*._ZN105_$LT$regex_automata..meta..strategy..Pre$LT$P$GT$$u20$as$u20$regex_automata..meta..strategy..Strategy$GT$10group_info17h*
   .text*._ZN105_$LT$regex_automata..meta..strategy..Pre$LT$P$GT$$u20$as$u20$regex_automata..meta..strategy..Strategy$GT$12search_slots17h*)
-*.cuechart_cue.*(.text*._ZN4core5slice4sort6shared9smallsort19bidirectional_merge17h*)
-*.cuechart_data.*(.text*._ZN4core5slice4sort6stable5drift4sort17h*)
+*(.text*._ZN3std3sys12thread_local6native4lazy7destroy17h*)
+*.cuechart_helm.*(.text*._ZN3std3sys12thread_local6native5eager7destroy17h*)
+*.cuechart_data.*(.text*._ZN4core5slice4sort6shared9smallsort12sort4_stable17h*)
+*.cuechart_template.*(.text*._ZN4core4iter8adapters11try_process17h*)
 *.cuechart_cue.*(.text*._ZN5alloc5slice29_$LT$impl$u20$$u5b$T$u5d$$GT$6repeat17h*)
 *.cuechart_helm.*(.text*._ZN4core3ptr214drop_in_place$LT$jsonschema..keywords..additional_properties..AdditionalPropertiesNotEmptyFalseValidator$LT$alloc..vec..Vec$LT$$LP$jsonschema..properties..PropertyName$C$jsonschema..node..SchemaNode$RP$$GT$$GT$$GT$17h*)
-*(.text*._ZN66_$LT$cuechart_data..value..Value$u20$as$u20$core..clone..Clone$GT$5clone17h*)
 *.cuechart_package.*(.text*._ZN4core5slice4sort6shared5pivot11median3_rec17h*)
 *.cuechart_data.*(.text*._ZN4core3str7pattern13simd_contains28_$u7b$$u7b$closure$u7d$$u7d$17h*)
 *.cuechart_helm.*(.text*._ZN4core3ptr112drop_in_place$LT$jsonschema..keywords..any_of..AnyOfValidator$LT$jsonschema_value..serde_json..SerdeJson$GT$$GT$17h*
@@ -4743,69 +4423,15 @@ SECTIONS { .text.usual : {
 *.cuechart_template.*(.text*._ZN100_$LT$core..iter..adapters..take..Take$LT$I$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$3nth17h*
   .text*._ZN6memchr6memmem13FinderBuilder25build_forward_with_ranker17h*)
 *.cuechart_cue.*(.text*._ZN79_$LT$alloc..vec..Vec$LT$T$GT$$u20$as$u20$cuechart_cue..stdlib..call..IntoOp$GT$7into_op17h*)
+*.cuechart_template.*(.text*._ZN116_$LT$core..iter..adapters..flatten..FlattenCompat$LT$I$C$U$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$8try_fold7flatten28_$u7b$$u7b$closure$u7d$$u7d$17h*)
 *.regex_syntax.*(.text*._ZN4core3ptr52drop_in_place$LT$regex_syntax..hir..literal..Seq$GT$17h*)
 *(.text*._ZN3std3sys12thread_local6native5eager7destroy17h*)
-*.cuechart_data.*(.text*._ZN4core5slice4sort6shared9smallsort12sort4_stable17h*)
-*(.text*._ZN13crypto_bigint4uint3mul9karatsuba12wrapping_mul17h*
-  .text*._ZN13crypto_bigint4uint3mul9karatsuba15wrapping_square17h*
-  .text*._ZN13crypto_bigint4uint8div_limb10Reciprocal15reciprocal_3by217h*
-  .text*._ZN80_$LT$ring..rsa..padding..pkcs1..PKCS1$u20$as$u20$ring..rsa..padding..Padding$GT$10digest_alg17h*)
-*.crypto_bigint.*(.text*._ZN13crypto_bigint4uint3mul9karatsuba12wrapping_mul6reduce17h*
-  .text*._ZN13crypto_bigint4uint3mul9karatsuba15wrapping_square6reduce17h*
-  .text*._ZN13crypto_bigint4uint3mul9karatsuba18widening_mul_fixed17h*
-  .text*._ZN13crypto_bigint4uint3mul9karatsuba18wrapping_mul_fixed17h*
-  .text*._ZN13crypto_bigint4uint3mul9karatsuba21widening_square_fixed17h*)
-*.cuechart_template.*(.text*._ZN126_$LT$crypto_primes..hazmat..sieve..SmallFactorsSieveFactory$LT$T$GT$$u20$as$u20$crypto_primes..hazmat..sieve..SieveFactory$GT$10make_sieve17h*
-  .text*._ZN13crypto_bigint4uint3mul9karatsuba18widening_mul_fixed17h*
-  .text*._ZN13crypto_bigint4uint3mul9karatsuba21widening_square_fixed17h*
-  .text*._ZN13crypto_bigint4uint7add_mod52_$LT$impl$u20$crypto_bigint..uint..Uint$LT$_$GT$$GT$10double_mod17h*
-  .text*._ZN13crypto_bigint4uint7add_mod52_$LT$impl$u20$crypto_bigint..uint..Uint$LT$_$GT$$GT$7add_mod17h*
-  .text*._ZN13crypto_bigint4uint7sub_mod52_$LT$impl$u20$crypto_bigint..uint..Uint$LT$_$GT$$GT$7sub_mod17h*
-  .text*._ZN13crypto_bigint6traits9MontyForm15div_by_2_assign17h*
-  .text*._ZN13crypto_bigint7modular12monty_params53MontyParams$LT$crypto_bigint..uint..Uint$LT$_$GT$$GT$11new_vartime17h*
-  .text*._ZN13crypto_bigint7modular16fixed_monty_form3neg117_$LT$impl$u20$core..ops..arith..Neg$u20$for$u20$crypto_bigint..modular..fixed_monty_form..FixedMontyForm$LT$_$GT$$GT$3neg17h*
-  .text*._ZN13crypto_bigint7modular3mul19mul_montgomery_form17h*
-  .text*._ZN13crypto_bigint7modular3mul22square_montgomery_form17h*
-  .text*._ZN13crypto_primes6hazmat6jacobi21jacobi_symbol_vartime17h*
-  .text*._ZN17cuechart_template9functions7rsa_key8generate17h*
-  .text*._ZN17cuechart_template9functions7rsa_key8generate28_$u7b$$u7b$closure$u7d$$u7d$17h*
-  .text*._ZN4core3ptr29drop_in_place$LT$pem..Pem$GT$17h*
-  .text*._ZN4core3ptr49drop_in_place$LT$rsa..private_key..PrivateKey$GT$17h*
-  .text*._ZN5alloc7raw_vec20RawVecInner$LT$A$GT$15try_allocate_in17h*
-  .text*._ZN77_$LT$rayon_core..job..HeapJob$LT$BODY$GT$$u20$as$u20$rayon_core..job..Job$GT$7execute17h*
-  .text*._ZN99_$LT$crypto_bigint..modular..monty_params..MontyParams$LT$U$GT$$u20$as$u20$core..cmp..PartialEq$GT$2eq17h*)
 *.der_parser.*(.text*._ZN4core4iter6traits8iterator8Iterator8try_fold17h*
   .text*._ZN4core4iter8adapters11try_process17h*)
-*.pem.*(.text*._ZN102_$LT$core..iter..adapters..map..Map$LT$I$C$F$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4next17h*
-  .text*._ZN111_$LT$alloc..vec..Vec$LT$T$GT$$u20$as$u20$alloc..vec..spec_from_iter_nested..SpecFromIterNested$LT$T$C$I$GT$$GT$9from_iter17h*
-  .text*._ZN44_$LT$$RF$T$u20$as$u20$core..fmt..Display$GT$3fmt17h*
-  .text*._ZN5alloc7raw_vec20RawVecInner$LT$A$GT$11finish_grow17h*
-  .text*._ZN5alloc7raw_vec20RawVecInner$LT$A$GT$7reserve21do_reserve_and_handle17h*)
-*.rcgen.*(.text*._ZN4core4hash11BuildHasher8hash_one17h*
-  .text*._ZN5alloc7raw_vec20RawVecInner$LT$A$GT$11finish_grow17h*
-  .text*._ZN5alloc7raw_vec20RawVecInner$LT$A$GT$7reserve21do_reserve_and_handle17h*
-  .text*._ZN9hashbrown3map28HashMap$LT$K$C$V$C$S$C$A$GT$6insert17h*
-  .text*._ZN9hashbrown3raw21RawTable$LT$T$C$A$GT$4find17h*)
-*.ring.*(.text*._ZN4ring10arithmetic6bigint11boxed_limbs19BoxedLimbs$LT$M$GT$30from_be_bytes_padded_less_than17h*
-  .text*._ZN4ring10arithmetic6bigint8elem_mul17h*
-  .text*._ZN4ring3rsa7keypair24PrivateCrtPrime$LT$M$GT$3new17h*)
-*.rsa.*(.text*._ZN13crypto_bigint4uint3mul9karatsuba12wrapping_mul6reduce17h*
-  .text*._ZN13crypto_bigint4uint3mul9karatsuba18widening_mul_fixed17h*
-  .text*._ZN13crypto_bigint4uint3mul9karatsuba18wrapping_mul_fixed17h*
-  .text*._ZN13crypto_bigint4uint5boxed3div55_$LT$impl$u20$crypto_bigint..uint..boxed..BoxedUint$GT$14div_rem_assign17h*
-  .text*._ZN13crypto_bigint4uint5boxed3sub104_$LT$impl$u20$core..ops..arith..Sub$LT$Rhs$GT$$u20$for$u20$$RF$crypto_bigint..uint..boxed..BoxedUint$GT$3sub17h*
-  .text*._ZN41_$LT$T$u20$as$u20$der..encode..Encode$GT$11encoded_len17h*
-  .text*._ZN41_$LT$T$u20$as$u20$der..encode..Encode$GT$6encode17h*
-  .text*._ZN5alloc7raw_vec20RawVecInner$LT$A$GT$11finish_grow17h*
-  .text*._ZN5alloc7raw_vec20RawVecInner$LT$A$GT$7reserve21do_reserve_and_handle17h*
-  .text*._ZN71_$LT$der..reader..slice..SliceReader$u20$as$u20$der..reader..Reader$GT$6decode17h*)
 *.x509_parser.*(.text*._ZN3std4sync4once4Once9call_once28_$u7b$$u7b$closure$u7d$$u7d$17h*
   .text*._ZN4core4hash11BuildHasher8hash_one17h*
   .text*._ZN55_$LT$T$u20$as$u20$asn1_rs..traits..FromDer$LT$E$GT$$GT$8from_der28_$u7b$$u7b$closure$u7d$$u7d$17h*
-  .text*._ZN9hashbrown3map28HashMap$LT$K$C$V$C$S$C$A$GT$6insert17h*
-  .text*._ZN9hashbrown3raw13RawTableInner22fallible_with_capacity17h*)
-*.yasna.*(.text*._ZN5alloc7raw_vec20RawVecInner$LT$A$GT$11finish_grow17h*
-  .text*._ZN5alloc7raw_vec20RawVecInner$LT$A$GT$7reserve21do_reserve_and_handle17h*)
+  .text*._ZN9hashbrown3map28HashMap$LT$K$C$V$C$S$C$A$GT$6insert17h*)
 *.cuechart_data.*(.text*._ZN13granit_parser7scanner16Scanner$LT$T$GT$24fetch_document_indicator17h*)
 *.cuechart_helm.*(.text*._ZN10jsonschema8keywords5items7compile17h*
   .text*._ZN119_$LT$jsonschema..keywords..items..ItemsObjectValidator$LT$F$GT$$u20$as$u20$jsonschema..validator..Validate$LT$F$GT$$GT$8is_valid17h*
@@ -4828,8 +4454,7 @@ SECTIONS { .text.usual : {
   .text*._ZN7bit_set15BitSet$LT$B$GT$6insert17h*
   .text*._ZN82_$LT$antlr4rust..semantic_context..SemanticContext$u20$as$u20$core..hash..Hash$GT$4hash17h*
   .text*._ZN9hashbrown3map14equivalent_key28_$u7b$$u7b$closure$u7d$$u7d$17h*
-  .text*._ZN9hashbrown3map28HashMap$LT$K$C$V$C$S$C$A$GT$6insert17h*
-  .text*._ZN9hashbrown3raw13RawTableInner22fallible_with_capacity17h*)
+  .text*._ZN9hashbrown3map28HashMap$LT$K$C$V$C$S$C$A$GT$6insert17h*)
 *.cel.*(.text*._ZN102_$LT$antlr4rust..parser..BaseParser$LT$Ext$C$I$C$Ctx$C$T$GT$$u20$as$u20$antlr4rust..parser..Parser$GT$7consume17h*
   .text*._ZN104_$LT$core..iter..sources..from_fn..FromFn$LT$F$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4next17h*
   .text*._ZN108_$LT$antlr4rust..parser_rule_context..BaseParserRuleContext$LT$Ctx$GT$$u20$as$u20$antlr4rust..tree..Tree$GT$10get_parent17h*
@@ -4904,10 +4529,28 @@ SECTIONS { .text.usual : {
   .text*._ZN8indexmap3map25IndexMap$LT$K$C$V$C$S$GT$11insert_full17h*
   .text*._ZN8indexmap3map25IndexMap$LT$K$C$V$C$S$GT$12get_index_of17h*
   .text*._ZN9hashbrown3map28HashMap$LT$K$C$V$C$S$C$A$GT$12contains_key17h*
-  .text*._ZN9hashbrown3map28HashMap$LT$K$C$V$C$S$C$A$GT$6insert17h*
-  .text*._ZN9hashbrown3raw13RawTableInner22fallible_with_capacity17h*)
-*.cuechart.*(.text*._ZN5alloc3str17join_generic_copy17h*)
-*(.text*._ZN4core5slice4sort6shared5pivot11median3_rec17h*)
+  .text*._ZN9hashbrown3map28HashMap$LT$K$C$V$C$S$C$A$GT$6insert17h*)
+*(.text*._ZN9jiff_core2tz6offset6Offset11to_datetime17h*)
+*.cuechart_template.*(.text*._ZN111_$LT$alloc..vec..Vec$LT$T$GT$$u20$as$u20$alloc..vec..spec_from_iter_nested..SpecFromIterNested$LT$T$C$I$GT$$GT$9from_iter17h*
+  .text*._ZN17cuechart_template6layout6format28_$u7b$$u7b$closure$u7d$$u7d$17h*
+  .text*._ZN4core6option15Option$LT$T$GT$11map_or_else17h*)
+*.jiff.*(.text*._ZN3std4sync4once4Once15call_once_force28_$u7b$$u7b$closure$u7d$$u7d$17h*
+  .text*._ZN3std4sync9once_lock17OnceLock$LT$T$GT$10initialize17h*
+  .text*._ZN4core3ptr43drop_in_place$LT$jiff..error..ErrorKind$GT$17h*
+  .text*._ZN4core3str21_$LT$impl$u20$str$GT$5rfind17h*
+  .text*._ZN4core3str7pattern14TwoWaySearcher9next_back17h*
+  .text*._ZN4core5slice4sort6shared5pivot11median3_rec17h*
+  .text*._ZN4core5slice4sort6shared9smallsort12sort4_stable17h*
+  .text*._ZN4core5slice4sort6shared9smallsort19bidirectional_merge17h*
+  .text*._ZN4core5slice4sort6stable5drift4sort17h*
+  .text*._ZN5alloc7raw_vec20RawVecInner$LT$A$GT$11finish_grow17h*
+  .text*._ZN5alloc7raw_vec20RawVecInner$LT$A$GT$7reserve21do_reserve_and_handle17h*)
+*.jiff_core.*(.text*._ZN5alloc7raw_vec20RawVecInner$LT$A$GT$11finish_grow17h*
+  .text*._ZN5alloc7raw_vec20RawVecInner$LT$A$GT$14grow_amortized17h*)
+*.cuechart_data.*(.text*._ZN4core5slice4sort6shared9smallsort19bidirectional_merge17h*)
+*.cuechart_package.*(.text*._ZN4core3ptr52drop_in_place$LT$cuechart_template..value..Value$GT$17h*)
+*(.text*._ZN4core5slice4sort6shared5pivot11median3_rec17h*
+  .text*._ZN4core3str21_$LT$impl$u20$str$GT$16trim_end_matches17h*)
 *.cuechart.*(.text*._ZN106_$LT$core..iter..adapters..chain..Chain$LT$A$C$B$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4next17h*
   .text*._ZN106_$LT$core..iter..adapters..chain..Chain$LT$A$C$B$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$9size_hint17h*
   .text*._ZN10owo_colors10dyn_styles5Style10fmt_prefix17h*
@@ -4923,15 +4566,11 @@ SECTIONS { .text.usual : {
 *.cuechart_template.*(.text*._ZN4core5slice4sort6shared9smallsort19bidirectional_merge17h*
   .text*._ZN4core5slice4sort6stable5drift4sort17h*)
 *.miette.*(.text*._ZN4core3str4iter22SplitInternal$LT$P$GT$4next17h*)
+*(.text*._ZN121_$LT$hashbrown..map..HashMap$LT$K$C$V$C$S$C$A$GT$$u20$as$u20$core..iter..traits..collect..Extend$LT$$LP$K$C$V$RP$$GT$$GT$6extend17h*)
 *.cuechart_package.*(.text*._ZN4core4iter8adapters11try_process17h*)
-*(.text*._ZN10jsonschema8keywords7pattern25PatternValidator$LT$R$GT$20is_match_out_of_line17h*
-  .text*._ZN117_$LT$jsonschema..keywords..pattern..PatternValidator$LT$R$GT$$u20$as$u20$jsonschema..validator..Validate$LT$F$GT$$GT$8is_valid17h*
-  .text*._ZN16jsonschema_regex8sequence8Sequence8is_match17h*)
 *.cuechart_helm.*(.text*._ZN108_$LT$jsonschema..keywords..type_..ArrayTypeValidator$u20$as$u20$jsonschema..validator..Validate$LT$F$GT$$GT$8is_valid17h*
   .text*._ZN10jsonschema8keywords6const_7compile17h*
   .text*._ZN10jsonschema8keywords6minmax15compile_maximum17h*
   .text*._ZN112_$LT$jsonschema..keywords..const_..ConstBooleanValidator$u20$as$u20$jsonschema..validator..Validate$LT$F$GT$$GT$8is_valid17h*)
-*.cuechart_template.*(.text*._ZN44_$LT$$RF$T$u20$as$u20$core..fmt..Display$GT$3fmt17h*)
-*.jsonschema.*(.text*._ZN120_$LT$jsonschema..keywords..format..AnnotationOnlyFormatValidator$u20$as$u20$jsonschema..validator..Validate$LT$F$GT$$GT$8is_valid17h*)
 *.serde_json.*(.text*._ZN10serde_json4read20parse_unicode_escape17h*)
 } } INSERT AFTER .text;
