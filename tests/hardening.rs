@@ -4,7 +4,7 @@
 
 use std::os::unix::fs::symlink;
 use std::path::PathBuf;
-use std::process::{Command, Output, Stdio};
+use std::process::{Command, Output};
 
 const MAP: &str = "{apiVersion: v1, kind: ConfigMap, metadata: {name: a}}\n";
 
@@ -50,6 +50,14 @@ impl Folder {
     fn run(&self, line: &str) -> (i32, String) {
         let Output { status, stdout, stderr } = self.command(line).output().unwrap();
         (status.code().unwrap_or(-1), String::from_utf8_lossy(&[stdout, stderr].concat()).into())
+    }
+
+    /// `limits` is shell code, such as a call of `ulimit`. Its failure must not pass for one of ours.
+    #[cfg(target_os = "linux")]
+    fn run_under(&self, limits: &str, line: &str) -> Output {
+        let words =
+            ["-c", &format!("{limits} || exit 99; exec \"$0\" {line}"), env!("CARGO_BIN_EXE_cuechart")];
+        Command::new("sh").args(words).current_dir(self.0.path()).output().unwrap()
     }
 
     #[track_caller]
@@ -161,8 +169,7 @@ fn a_large_folder_is_refused_before_it_fills_the_memory() {
         // Sparse, so that they take no room on the disk.
         std::fs::File::create(folder.path(&format!("c/file-{number}"))).unwrap().set_len(30 << 20).unwrap();
     }
-    let line = ["-c", "ulimit -v 1048576 && exec \"$0\" template c", env!("CARGO_BIN_EXE_cuechart")];
-    let output = Command::new("sh").args(line).current_dir(folder.0.path()).output().unwrap();
+    let output = folder.run_under("ulimit -v 1048576", "template c");
     let said = String::from_utf8_lossy(&output.stderr);
     assert!(said.contains("with file-104,") && said.contains("the limit unpacked-size"), "{said}");
 }
@@ -234,13 +241,7 @@ fn a_full_disk_or_a_read_only_folder_leaves_nothing_behind() {
         // No permission binds root, but not even root can write to /proc.
         folder.ends(&line.replace(" out", " /proc/out"), 1, "cannot write");
         // With the signal ignored, a limit on the size of files fails a write as a full disk does.
-        let script = format!("trap '' XFSZ; ulimit -f 2; exec \"$0\" {line}");
-        let mut shell = Command::new("sh");
-        shell
-            .args(["-c", &script, env!("CARGO_BIN_EXE_cuechart")])
-            .current_dir(folder.path(""))
-            .stderr(Stdio::null());
-        assert_eq!(shell.output().unwrap().status.code(), Some(1), "{line}");
+        assert_eq!(folder.run_under("trap '' XFSZ; ulimit -f 2", line).status.code(), Some(1), "{line}");
         let entries = walkdir::WalkDir::new(folder.path("")).min_depth(1).into_iter().map(Result::unwrap);
         let is_new = |path: &PathBuf| {
             path.is_file() && !path.starts_with(folder.path("c")) && !path.starts_with(folder.path("p"))
