@@ -17,12 +17,14 @@ mod proxy;
 mod references;
 mod registries;
 pub mod release_bench;
+mod released;
 mod releases;
 mod repositories;
 mod safety;
 mod scene;
 mod sharing;
 mod stacks;
+mod terraform;
 
 use std::path::PathBuf;
 use std::process::Command;
@@ -119,6 +121,8 @@ pub fn run(filters: &[String]) -> Result<()> {
         repositories::TESTS,
         stacks::TESTS,
         infrastructure::TESTS,
+        released::TESTS,
+        terraform::TESTS,
     ];
     // The first needs a cluster without CRDs, and the last ones have it to themselves.
     let mut rounds = vec![vec![references::FIRST], together.concat()];
