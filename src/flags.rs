@@ -6,7 +6,7 @@ use std::sync::Arc;
 use cuechart::check::{Checks, Patch, Policy, Run, Silence};
 use cuechart::live::Live;
 use cuechart::source::{Options, Source, add_values_file};
-use cuechart_apply::{Client, Connection};
+use cuechart_apply::{Client, Connection, Overrides};
 use cuechart_data::{Diagnostic, Diagnostics, Node, SourceMap, Str, yaml};
 use cuechart_helm::{KubeVersion, Release, RenderOptions, Rendered, SetKind, UserValues};
 use cuechart_schema::Api;
@@ -125,6 +125,7 @@ impl Input {
     pub fn render(&self, sources: &SourceMap) -> Result<Rendered, Diagnostics> {
         let report = self.run(sources).check(&self.values);
         let Some(rendered) = report.rendered else { return Err(report.diagnostics) };
+        self.cluster.iter().try_for_each(|cluster| cluster.confirm(&rendered))?;
         crate::report::print(&report.diagnostics, sources);
         Ok(rendered)
     }
@@ -215,6 +216,28 @@ pub struct ConnectionFlags {
     /// The kubeconfig's context to use
     #[arg(long, value_name = "NAME", env = "HELM_KUBECONTEXT")]
     kube_context: Option<String>,
+    /// The address of the API server
+    #[arg(long, value_name = "URL", env = "HELM_KUBEAPISERVER", hide_env_values = true)]
+    kube_apiserver: Option<String>,
+    /// A bearer token for the API server
+    #[arg(long, value_name = "TOKEN", env = "HELM_KUBETOKEN", hide_env_values = true)]
+    kube_token: Option<String>,
+    /// The certificates of the authorities to trust
+    #[arg(long, value_name = "FILE", env = "HELM_KUBECAFILE")]
+    kube_ca_file: Option<String>,
+    /// The name that the server's certificate must have
+    #[arg(long, value_name = "NAME", env = "HELM_KUBETLS_SERVER_NAME")]
+    kube_tls_server_name: Option<String>,
+    /// Take any certificate from the server
+    #[arg(long, value_name = "BOOL", env = "HELM_KUBEINSECURE_SKIP_TLS_VERIFY", num_args = 0..=1, require_equals = true,
+        default_missing_value = "true")]
+    kube_insecure_skip_tls_verify: Option<String>,
+    /// The user to act as
+    #[arg(long, value_name = "USER", env = "HELM_KUBEASUSER")]
+    kube_as_user: Option<String>,
+    /// A group to act as
+    #[arg(long, value_name = "GROUP", env = "HELM_KUBEASGROUPS", value_delimiter = ',')]
+    kube_as_group: Vec<String>,
 }
 
 impl ConnectionFlags {
@@ -226,8 +249,22 @@ impl ConnectionFlags {
             return Err(Diagnostic::error("helm-driver", message)
                 .with_help("unset it, or use Helm for these releases"));
         }
-        let context = self.kube_context.clone().filter(|name| !name.is_empty());
-        Client::new(&Connection { kubeconfig: self.kubeconfig.clone(), context })
+        // Helm gives its plugins all of these variables, with the unset ones empty.
+        let given = |setting: &Option<String>| setting.clone().filter(|text| !text.is_empty());
+        let is_true = |word: &str| matches!(word, "1" | "t" | "T" | "true" | "TRUE" | "True");
+        let overrides = Overrides {
+            server: given(&self.kube_apiserver),
+            token: given(&self.kube_token),
+            ca_file: given(&self.kube_ca_file).map(PathBuf::from),
+            tls_server_name: given(&self.kube_tls_server_name),
+            is_insecure: self.kube_insecure_skip_tls_verify.as_deref().is_some_and(is_true),
+            as_user: given(&self.kube_as_user),
+            as_groups: self.kube_as_group.iter().filter(|group| !group.is_empty()).cloned().collect(),
+        };
+        Client::with_overrides(
+            &Connection { kubeconfig: self.kubeconfig.clone(), context: given(&self.kube_context) },
+            &overrides,
+        )
     }
 }
 

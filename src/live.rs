@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use cuechart_apply::Client;
 use cuechart_data::{Diagnostic, Node, Str};
-use cuechart_helm::{Capabilities, KubeVersion, Lookup};
+use cuechart_helm::{Capabilities, DEFAULT_API_VERSIONS, KubeVersion, Lookup, Rendered};
 use cuechart_schema::{Api, openapi};
 
 /// A cluster that is only read.
@@ -15,7 +15,21 @@ pub struct Live(pub Client);
 impl Live {
     /// Its version, and each `group/version` and `group/version/Kind` that it serves.
     pub fn capabilities(&self) -> Result<Capabilities, Diagnostic> {
-        Ok(Capabilities { kube_version: self.0.version()?.parse()?, api_versions: self.0.served()? })
+        let api_versions = self.0.served()?;
+        DEFAULT_API_VERSIONS.iter().try_for_each(|version| self.0.check_discovered(version))?;
+        Ok(Capabilities { kube_version: self.0.version()?.parse()?, api_versions })
+    }
+
+    /// Fails if `rendered` was told that a kind is not served, when that was not known. An extension such as
+    /// the metrics API is often down, which must stop only the sources that ask about its kinds.
+    pub fn confirm(&self, rendered: &Rendered) -> Result<(), Diagnostic> {
+        for (version, kind) in rendered.observations.asked_apis.iter().filter_map(|api| api.rsplit_once('/'))
+        {
+            if kind.starts_with(char::is_uppercase) {
+                self.0.check_discovered(version)?;
+            }
+        }
+        Ok(())
     }
 
     /// Its schemas, with those of its CRDs.

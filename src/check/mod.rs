@@ -9,7 +9,7 @@ mod traps;
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use cuechart_data::{Diagnostic, Diagnostics, Node, SourceMap, Span, Str};
+use cuechart_data::{Diagnostic, Diagnostics, Node, Severity, SourceMap, Span, Str};
 use cuechart_helm::{Capabilities, DEFAULT_API_VERSIONS, Rendered, UserValues};
 use cuechart_schema::Api;
 
@@ -148,6 +148,14 @@ impl Run<'_> {
         }
         if !problems.is_empty() {
             self.explain(values, problems, rendered.is_some(), &mut found);
+        }
+        if self.options.render.release.is_upgrade
+            && self.options.render.lookup.is_some()
+            && !self.checks.is_strict
+        {
+            // Helm 3 installs such a list, and its releases must not be stranded. The server judges the write.
+            let repeated = found.iter_mut().filter(|diagnostic| diagnostic.code == "repeated-item");
+            repeated.for_each(|diagnostic| diagnostic.severity = Severity::Warning);
         }
         let position =
             |diagnostic: &Diagnostic| diagnostic.labels.first().map_or(Span::NONE, |label| label.span);

@@ -108,6 +108,9 @@ pub struct RunFlags {
     /// Go on although Helm left a pending revision
     #[arg(long, help_heading = OVERRIDES)]
     take_over: bool,
+    /// Delete a namespace or a CRD that leaves the release, although others' objects go with it
+    #[arg(long, help_heading = OVERRIDES)]
+    allow_cascade: bool,
 }
 
 const OVERRIDES: &str = "Overriding a refusal";
@@ -124,11 +127,13 @@ impl RunFlags {
             |flag: &Option<String>| !matches!(flag.as_deref(), None | Some("false" | "none" | "hookOnly"));
         Options {
             wait: is_on(&self.wait),
+            wait_for_addresses: self.wait.as_deref() == Some("legacy"),
             timeout: self.timeout,
             dry_run: is_on(&self.dry_run),
             no_hooks: self.no_hooks,
             description: self.description.clone(),
             take_over: self.take_over,
+            allow_cascade: self.allow_cascade,
             ..Options::default()
         }
     }
@@ -168,7 +173,7 @@ pub struct OverrideFlags {
     /// Adopt existing objects that are not this release's
     #[arg(long)]
     take_ownership: bool,
-    /// Take fields over from other field managers
+    /// Also overwrite the fields that controllers have taken, and Secrets that were edited by hand
     #[arg(long)]
     force_conflicts: bool,
     /// Let a CRD lose a stored version or a field
@@ -190,7 +195,7 @@ pub struct ChangeFlags {
     /// Create the release's namespace if it is missing
     #[arg(long)]
     create_namespace: bool,
-    /// Wait, and if that or anything else fails, go back to the deployed revision, or uninstall
+    /// Wait, and if that or anything else fails, go back to the deployed revision, or undo a first install
     #[arg(long, visible_alias = "atomic")]
     rollback_on_failure: bool,
     /// Leave out the objects of crds/

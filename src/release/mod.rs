@@ -126,6 +126,7 @@ impl Request<'_> {
         self.checks.api = api;
         let run = Run { source: self.source, options: &options, checks: &self.checks, sources: self.sources };
         let Some(rendered) = report.rendered else { return Err(report.diagnostics) };
+        cluster.confirm(&rendered)?;
         let (mut bundle, warnings) = seal::assemble(&run, values, &rendered)?;
         (bundle.values, bundle.defaults) = (layers.given.clone(), layers.defaults.clone());
         report.diagnostics.into_iter().chain(warnings).map(Progress::Warning).for_each(progress);

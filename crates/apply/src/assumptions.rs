@@ -59,7 +59,7 @@ fn about_cluster(
         let is_served = match client.resources(api_version) {
             Ok(resources) => resources.iter().any(fits),
             // An aggregated API that is registered, but down.
-            Err(error) if error.status() == Some(503) => kind.is_none(),
+            Err(error) if error.status() == Some(503) && kind.is_none() => true,
             Err(error) => return Err(error.into()),
         };
         if was_served && !is_served && !defined.iter().any(fits) {

@@ -1,6 +1,5 @@
 //! Requests to an API server, as blocking calls on plain data. Any number of threads may share a client.
 
-use std::path::PathBuf;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::{Duration, Instant};
@@ -8,10 +7,10 @@ use std::time::{Duration, Instant};
 use cuechart_data::{Diagnostic, Map, Node, json};
 use http::Method;
 use http_body_util::BodyExt;
-use kube::config::{KubeConfigOptions, Kubeconfig};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use tokio::signal::unix::{SignalKind, signal};
 
+use crate::connection::{Connection, Credentials, Overrides, unusable};
 use crate::error::{ApiError, answer};
 use crate::nodes::items;
 
@@ -24,16 +23,10 @@ const REQUEST_TIMEOUT: Duration = Duration::from_secs(70);
 /// How soon a wait notices that it should stop.
 pub(crate) const GLANCE: Duration = Duration::from_millis(100);
 
-const PAGE_SIZE: usize = 500;
+/// How often a read is tried while the server answers that it has failed. Some APIs are down for good.
+const MOST_READS: usize = 3;
 
-/// Which cluster to talk to.
-#[derive(Clone, Debug, Default)]
-pub struct Connection {
-    /// A kubeconfig file; without one, `KUBECONFIG`, the home folder's, or the pod's own account.
-    pub kubeconfig: Option<PathBuf>,
-    /// A context other than the current one.
-    pub context: Option<String>,
-}
+const PAGE_SIZE: usize = 500;
 
 type Result<T> = std::result::Result<T, ApiError>;
 
@@ -41,6 +34,7 @@ type Result<T> = std::result::Result<T, ApiError>;
 pub struct Client {
     inner: kube::Client,
     runtime: tokio::runtime::Runtime,
+    credentials: Credentials,
     has_answered: AtomicBool,
     /// Whether the server has gone away, and has not said since that it is ready.
     is_restarting: AtomicBool,
@@ -65,37 +59,24 @@ fn root_cause(error: &(dyn std::error::Error + 'static)) -> String {
 impl Client {
     /// Reads the configuration. Nothing is sent yet.
     pub fn new(connection: &Connection) -> std::result::Result<Client, Diagnostic> {
-        // Only the first line: a parser's message may go on to quote the file, with its credentials.
-        let unusable = |error: &dyn std::fmt::Display| {
-            let cause = error.to_string();
-            Diagnostic::error(
-                "kubeconfig",
-                format!("cannot use the kubeconfig: {}", cause.lines().next().unwrap_or("")),
-            )
-        };
+        Client::with_overrides(connection, &Overrides::default())
+    }
+
+    /// The same, with settings that win over the kubeconfig's.
+    pub fn with_overrides(
+        connection: &Connection,
+        overrides: &Overrides,
+    ) -> std::result::Result<Client, Diagnostic> {
+        let (config, credentials) = connection.resolve(overrides)?;
         let runtime = tokio::runtime::Builder::new_multi_thread().worker_threads(2).enable_all().build();
-        let runtime = runtime.map_err(|error| unusable(&error))?;
-        let options =
-            KubeConfigOptions { context: connection.context.clone(), ..KubeConfigOptions::default() };
-        let (inner, server): (kube::Client, _) = runtime.block_on(async {
-            let is_named = connection.context.is_some() || std::env::var_os("KUBECONFIG").is_some();
-            let file = connection.kubeconfig.as_ref().map_or_else(Kubeconfig::read, Kubeconfig::read_from);
-            let mut config = match file {
-                Ok(file) => kube::Config::from_custom_kubeconfig(file, &options)
-                    .await
-                    .map_err(|error| unusable(&error))?,
-                Err(error) if is_named || connection.kubeconfig.is_some() => return Err(unusable(&error)),
-                Err(error) => kube::Config::incluster().map_err(|_| unusable(&error))?,
-            };
-            config.connect_timeout = Some(Duration::from_secs(10));
-            config.default_retry = false;
-            let server = config.cluster_url.to_string().trim_end_matches('/').to_owned();
-            Ok((kube::Client::try_from(config).map_err(|error| unusable(&error))?, server))
-        })?;
+        let runtime = runtime.map_err(unusable)?;
+        let server = config.cluster_url.to_string().trim_end_matches('/').to_owned();
+        let inner = runtime.block_on(async { kube::Client::try_from(config) }).map_err(unusable)?;
         Ok(Client {
             default_namespace: inner.default_namespace().into(),
             inner,
             runtime,
+            credentials,
             is_restarting: AtomicBool::new(false),
             is_interrupted: Arc::default(),
             has_answered: AtomicBool::new(false),
@@ -145,9 +126,13 @@ impl Client {
         method: &Method,
         path: &str,
         body: Option<(&str, &Node)>,
+        token: Option<&str>,
     ) -> Result<http::Response<kube::client::Body>> {
         let request = http::Request::builder().method(method).uri(path).header("accept", "application/json");
         let request = request.header("user-agent", concat!("cuechart/", env!("CARGO_PKG_VERSION")));
+        let request = token
+            .iter()
+            .fold(request, |request, token| request.header("authorization", format!("Bearer {token}")));
         let request = match body {
             Some((kind, node)) => {
                 request.header("content-type", kind).body(json::to_string(node).into_bytes().into())
@@ -171,16 +156,19 @@ impl Client {
         path: &str,
         body: Option<(&str, &Node)>,
     ) -> (Result<String>, Option<Duration>) {
-        let mut asked_pause = None;
+        let (mut asked_pause, token) = (None, self.credentials.token());
         let exchange = async {
-            let (head, body) = self.open(method, path, body).await?.into_parts();
+            let (head, body) = self.open(method, path, body, token.as_deref()).await?.into_parts();
             let seconds = head.headers.get("retry-after").and_then(|value| value.to_str().ok()?.parse().ok());
             asked_pause = seconds.map(Duration::from_secs);
             let bytes = body.collect().await.map_err(|error| self.unreachable(&error))?.to_bytes();
             answer(head.status, String::from_utf8_lossy(&bytes).into_owned())
         };
         let result = self.runtime.block_on(async { tokio::time::timeout(REQUEST_TIMEOUT, exchange).await });
-        (result.unwrap_or_else(|error| Err(self.unreachable(&error))), asked_pause)
+        let result = result.unwrap_or_else(|error| Err(self.unreachable(&error)));
+        let is_unauthorised = result.as_ref().is_err_and(|error| error.status() == Some(401));
+        let has_new_token = self.credentials.answered(token.as_deref(), !is_unauthorised);
+        (result, asked_pause.or(has_new_token.then_some(Duration::ZERO)))
     }
 
     /// A server that is starting answers wrongly for a while: it knows no rights and no custom kinds yet.
@@ -196,8 +184,9 @@ impl Client {
 
     /// Sends a request, again if the server is busy or restarting, and gives the answer's text.
     pub fn text(&self, method: Method, path: &str, body: Option<(&str, &Node)>) -> Result<String> {
-        let (start, mut pause) = (Instant::now(), GLANCE);
+        let (start, mut pause, mut attempts) = (Instant::now(), GLANCE, 0);
         loop {
+            attempts += 1;
             let (result, asked_pause) = match self.await_restart() {
                 Ok(()) => self.attempt(&method, path, body),
                 Err(error) => (Err(error), Some(pause)),
@@ -208,7 +197,10 @@ impl Client {
                     self.is_restarting.store(has_answered, Ordering::Relaxed);
                     has_answered && self.check_interrupt().is_ok()
                 }
-                Err(error) => matches!(error.status(), Some(429 | 502 | 504)) || asked_pause.is_some(),
+                Err(error) => match error.status() {
+                    Some(500 | 503) if method == Method::GET && attempts < MOST_READS => true,
+                    status => matches!(status, Some(429 | 502 | 504)) || asked_pause.is_some(),
+                },
                 Ok(_) => false,
             };
             if !is_transient || start.elapsed() > PATIENCE {
@@ -221,7 +213,14 @@ impl Client {
 
     /// Like [`Client::text`], for an answer in JSON. `body` has its media type first.
     pub fn request(&self, method: Method, path: &str, body: Option<(&str, &Node)>) -> Result<Node> {
-        Ok(json::parse(&self.text(method, path, body)?).unwrap_or_default())
+        // A login page from a proxy, say, must not be taken for an empty list.
+        json::parse(&self.text(method, path, body)?)
+            .ok()
+            .filter(|answer| answer.as_map().is_some())
+            .ok_or_else(|| ApiError::Unreachable {
+                server: self.server.clone(),
+                cause: "its answer is not JSON".into(),
+            })
     }
 
     /// What is at `path`, if anything.
@@ -276,9 +275,23 @@ impl Client {
 
     /// A server-side apply as the field manager `helm`, in which unknown fields are errors.
     pub fn apply(&self, path: &str, object: &Node, force: bool, dry_run: bool) -> Result<Node> {
-        let dry_run = if dry_run { "&dryRun=All" } else { "" };
-        let path = format!("{path}?fieldManager=helm&fieldValidation=Strict&force={force}{dry_run}");
+        let path = format!("{path}?{}&force={force}", strictly(dry_run));
         self.request(Method::PATCH, &path, Some(("application/apply-patch+yaml", object)))
+    }
+
+    /// Like [`Client::create`], with the checks of an apply.
+    pub(crate) fn create_strictly(&self, collection: &str, object: &Node, dry_run: bool) -> Result<Node> {
+        self.request(
+            Method::POST,
+            &format!("{collection}?{}", strictly(dry_run)),
+            Some(("application/json", object)),
+        )
+    }
+
+    /// Like [`Client::merge`], with the checks of an apply.
+    pub(crate) fn merge_strictly(&self, path: &str, patch: &Node, dry_run: bool) -> Result<Node> {
+        let path = format!("{path}?{}", strictly(dry_run));
+        self.request(Method::PATCH, &path, Some(("application/merge-patch+json", patch)))
     }
 
     /// Deletes an object and, in the background, what it owns. With `uid`, only that very object.
@@ -306,7 +319,8 @@ impl Client {
         mut is_done: impl FnMut(&str, &Node) -> bool,
     ) -> Result<()> {
         let watching = async {
-            let response = self.open(&Method::GET, &format!("{collection}?watch=true&{query}"), None).await?;
+            let (path, token) = (format!("{collection}?watch=true&{query}"), self.credentials.token());
+            let response = self.open(&Method::GET, &path, None, token.as_deref()).await?;
             let (head, mut body) = response.into_parts();
             let mut pending = Vec::new();
             while let Some(frame) = body.frame().await {
@@ -343,6 +357,10 @@ impl Client {
     pub(crate) fn cache(&self) -> std::sync::MutexGuard<'_, crate::discovery::Cache> {
         self.discovered.lock().unwrap_or_else(PoisonError::into_inner)
     }
+}
+
+fn strictly(dry_run: bool) -> String {
+    format!("fieldManager=helm&fieldValidation=Strict{}", if dry_run { "&dryRun=All" } else { "" })
 }
 
 fn absent_is_none(result: Result<Node>) -> Result<Option<Node>> {

@@ -22,12 +22,12 @@ pub struct FieldChange {
 }
 
 impl FieldChange {
-    /// Whether one of the two fields is, or holds, the other.
-    pub(crate) fn overlaps(&self, other: &FieldChange) -> bool {
+    /// Whether its field or the one at the path `other` is, or holds, the other.
+    pub(crate) fn overlaps(&self, other: &str) -> bool {
         let holds = |outer: &str, inner: &str| {
             inner.strip_prefix(outer).is_some_and(|rest| rest.is_empty() || rest.starts_with(['.', '[']))
         };
-        holds(&self.path, &other.path) || holds(&other.path, &self.path)
+        holds(&self.path, other) || holds(other, &self.path)
     }
 }
 
@@ -39,11 +39,6 @@ pub(crate) fn changes(old: &Node, new: &Node, list_keys: &[Vec<String>]) -> Vec<
     comparison.list_keys.sort_by_key(|keys| keys != &["name"]);
     comparison.compare(String::new(), Some(old), Some(new));
     comparison.found
-}
-
-/// Whether `new` has every field of `old`.
-pub(crate) fn drops_nothing(old: &Node, new: &Node) -> bool {
-    changes(old, new, &[]).iter().all(|change| change.new.is_some())
 }
 
 struct Comparison {

@@ -2,15 +2,19 @@
 
 use std::collections::HashMap;
 
-use cuechart_data::{Map, Node, Str};
+use cuechart_data::{Diagnostic, Map, Node, Str};
 use http::Method;
 
 use crate::client::escape;
 use crate::nodes::items;
 use crate::{ApiError, Client, parallel};
 
-/// The resources of each API version that was asked about.
-pub(crate) type Cache = HashMap<Str, Vec<Resource>>;
+/// What the server has said of each API version that was asked about.
+#[derive(Default)]
+pub(crate) struct Cache {
+    pub resources: HashMap<Str, Vec<Resource>>,
+    down: HashMap<Str, ApiError>,
+}
 
 /// Where the objects of one kind are.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -33,6 +37,16 @@ fn root(api_version: &str) -> String {
 }
 
 impl Resource {
+    /// From an entry of the listing of `api_version`; `None` for a subresource.
+    fn listed(api_version: &str, entry: &Node) -> Option<Resource> {
+        Some(Resource {
+            api_version: api_version.into(),
+            kind: entry.str_in(&["kind"])?.into(),
+            plural: entry.str_in(&["name"]).filter(|name| !name.contains('/'))?.into(),
+            is_namespaced: entry.get("namespaced")?.as_bool()?,
+        })
+    }
+
     /// The path of its objects in `namespace`, or in all if that is empty.
     pub fn collection(&self, namespace: &str) -> String {
         let scope = if self.is_namespaced && !namespace.is_empty() {
@@ -52,20 +66,14 @@ impl Resource {
 impl Client {
     /// The kinds of an API version; none if it is not served.
     pub fn resources(&self, api_version: &str) -> Result<Vec<Resource>, ApiError> {
-        if let Some(known) = self.cache().get(api_version) {
+        if let Some(known) = self.cache().resources.get(api_version) {
             return Ok(known.clone());
         }
         let listing = self.get(&root(api_version))?.unwrap_or_default();
-        let resource = |entry: &Node| {
-            Some(Resource {
-                api_version: api_version.into(),
-                kind: entry.str_in(&["kind"])?.into(),
-                plural: entry.str_in(&["name"]).filter(|name| !name.contains('/'))?.into(),
-                is_namespaced: entry.get("namespaced")?.as_bool()?,
-            })
-        };
-        let resources: Vec<Resource> = items(&listing, &["resources"]).iter().filter_map(resource).collect();
-        self.cache().insert(api_version.into(), resources.clone());
+        let entries = items(&listing, &["resources"]).iter();
+        let resources: Vec<Resource> =
+            entries.filter_map(|entry| Resource::listed(api_version, entry)).collect();
+        self.cache().resources.insert(api_version.into(), resources.clone());
         Ok(resources)
     }
 
@@ -74,15 +82,57 @@ impl Client {
         Ok(self.resources(api_version)?.into_iter().find(|resource| resource.kind == kind))
     }
 
-    /// Every served `group/version` and `group/version/Kind`.
+    /// Every served `group/version` and `group/version/Kind`. An API that is down still counts, as it does
+    /// for Helm, but has no kinds; see [`Client::check_discovered`].
     pub fn served(&self) -> Result<Vec<Str>, ApiError> {
-        let mut served = self.api_versions()?;
-        // An aggregated API that is down still counts as served, as it does for Helm.
-        let resources = parallel::map(&served, |version| self.resources(version).unwrap_or_default());
-        served.extend(
-            resources.iter().flatten().map(|found| format!("{}/{}", found.api_version, found.kind).into()),
-        );
+        let versions = self.api_versions()?;
+        let mut served = versions.clone();
+        for (version, resources) in
+            versions.iter().zip(parallel::map(&versions, |version| self.resources(version)))
+        {
+            match resources {
+                Ok(resources) => {
+                    served.extend(resources.iter().map(|found| format!("{version}/{}", found.kind).into()))
+                }
+                Err(error) if error.status() == Some(503) => {
+                    _ = self.cache().down.insert(version.clone(), error)
+                }
+                Err(error) => return Err(error),
+            }
+        }
         Ok(served)
+    }
+
+    /// Fails if [`Client::served`] has had to leave out the kinds of `api_version`.
+    pub fn check_discovered(&self, api_version: &str) -> Result<(), Diagnostic> {
+        self.cache().down.get(api_version).map_or(Ok(()), |error| {
+            let message = format!("the cluster does not say which kinds of {api_version} it serves: {error}");
+            Err(Diagnostic::error("cluster-unreachable", message))
+        })
+    }
+
+    /// Each kind that a namespace can hold, and takes with it when it is deleted.
+    pub(crate) fn namespace_contents(&self) -> Result<Vec<Resource>, ApiError> {
+        let versions = self.api_versions()?;
+        let mut kinds: Vec<Resource> = Vec::new();
+        for (version, listing) in
+            versions.iter().zip(parallel::map(&versions, |version| self.get(&root(version))))
+        {
+            let listing = listing?.unwrap_or_default();
+            let is_stored = |entry: &&Node| {
+                ["list", "delete"].iter().all(|&verb| items(entry, &["verbs"]).contains(&verb.into()))
+            };
+            let listed = items(&listing, &["resources"]).iter().filter(is_stored);
+            for found in listed.filter_map(|entry| Resource::listed(version, entry)) {
+                let group = |resource: &Resource| resource.api_version.split('/').next().map(String::from);
+                if found.is_namespaced
+                    && !kinds.iter().any(|known| known.kind == found.kind && group(known) == group(&found))
+                {
+                    kinds.push(found);
+                }
+            }
+        }
+        Ok(kinds)
     }
 
     /// What Helm's `lookup` finds: an object or, with an empty `name`, a list.

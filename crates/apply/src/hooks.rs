@@ -1,14 +1,16 @@
 //! Running the hooks of one event, one at a time.
 
-use cuechart_bundle::{DeletePolicy, Event, Hook, is_kept};
-use cuechart_data::Diagnostics;
+use cuechart_bundle::{Bundle, DeletePolicy, Event, Hook, is_kept};
+use cuechart_data::{Diagnostics, Node};
 use http::Method;
 
-use crate::ownership::{self, Owner};
+use crate::deletion::Deletion;
+use crate::nodes::set;
+use crate::ownership::{self, Owner, is_being_deleted};
 use crate::plan::Planner;
 use crate::run::Run;
 use crate::session::Session;
-use crate::target::Target;
+use crate::target::{Target, Work};
 use crate::wait::Goal;
 use crate::{Client, Listener, Options, Record};
 
@@ -83,46 +85,77 @@ impl Session<'_> {
     ) -> Result<(), Diagnostics> {
         let mut succeeded = Vec::new();
         let mut outcome = Ok(());
-        for (hook, target) in self.plan.hooks.iter().filter(|(hook, _)| hook.events.contains(&event)) {
+        for (hook, planned) in self.plan.hooks.iter().filter(|(hook, _)| hook.events.contains(&event)) {
+            let mut target = planned.clone();
             self.run.check()?;
             self.run.step(format!("running the hook {}", target.object));
-            record.set_hook_phase(&target.object, "Running");
+            record.set_hook_phase(&planned.object, "Running");
             record.save(self.run.client)?;
-            outcome = self.run_hook(hook, target);
+            outcome = self.run_hook(hook, &mut target);
             let phase = if outcome.is_ok() { "Succeeded" } else { "Failed" };
-            record.set_hook_phase(&target.object, phase);
-            ended(target, phase);
+            record.set_hook_phase(&planned.object, phase);
+            ended(&target, phase);
             if let Err(errors) = &mut outcome {
                 errors.iter_mut().for_each(|error| error.message.insert_str(0, "in a hook, "));
                 // The hook's failure is the news, not any trouble in clearing it away.
-                let _ = self.clear(target, hook.delete_policies.contains(&DeletePolicy::HookFailed));
+                let _ = self.clear(&target, hook.delete_policies.contains(&DeletePolicy::HookFailed));
                 break;
             }
             succeeded.push((target, hook.delete_policies.contains(&DeletePolicy::HookSucceeded)));
         }
-        let cleared = succeeded.into_iter().rev().map(|(target, is_due)| self.clear(target, is_due));
+        let cleared = succeeded.into_iter().rev().map(|(target, is_due)| self.clear(&target, is_due));
         cleared.fold(outcome, Result::and)
     }
 
-    fn run_hook(&self, hook: &Hook, target: &Target) -> Result<(), Diagnostics> {
+    /// Leaves in `target` the object that was made, with the name that the server gave it.
+    fn run_hook(&self, hook: &Hook, target: &mut Target) -> Result<(), Diagnostics> {
+        if target.work == Work::Nothing {
+            return Ok(());
+        }
         // A Job or a Pod that is left from an earlier run would not run again, whatever its policy.
-        let runs_once =
-            matches!((target.object.group(), target.object.kind()), ("batch", "Job") | ("", "Pod"));
-        self.clear(target, runs_once || hook.delete_policies.contains(&DeletePolicy::BeforeHookCreation))?;
-        target.write(self.run.client, self.run.options.force_conflicts)?;
+        self.clear(
+            target,
+            target.runs_once() || hook.delete_policies.contains(&DeletePolicy::BeforeHookCreation),
+        )?;
+        let mut live = target.read(self.run.client)?;
+        if let Some(old) = live.take_if(|live| is_being_deleted(live)) {
+            self.wait_for(&[(target, Goal::Gone(&old))])?;
+        }
+        self.refuse_newcomer(target, live.as_ref())?;
+        target.live = live;
+        let written = self.write_object(target)?;
+        set(
+            &mut target.object.node,
+            &["metadata", "name"],
+            written.str_in(&["metadata", "name"]).unwrap_or(""),
+        );
+        target.live = Some(written);
         self.wait_for(&[(target, if target.is_crd() { Goal::Served } else { Goal::Complete })])
     }
 
     /// Deletes a hook's object if that `is_due`, and nothing speaks for keeping it.
     fn clear(&self, target: &Target, is_due: bool) -> Result<(), Diagnostics> {
-        if !is_due || target.is_crd() || self.plan.protected.contains(&target.identity()) {
+        if !is_due || self.plan.protected.contains(&target.identity()) {
             return Ok(());
         }
         let Some(live) = target.read(self.run.client)? else { return Ok(()) };
-        if is_kept(&live) || matches!(ownership::owner(&live, self.bundle), Owner::Other(_)) {
-            return Ok(());
+        match reason_to_stay(&self.run, target, &live, self.bundle) {
+            Some(reason) => self.run.step(format!("left {}: {reason}", target.object)),
+            None => self.remove_now(target, &live)?,
         }
-        target.delete(self.run.client, &live)?;
-        self.wait_for(&[(target, Goal::Gone(&live))])
+        Ok(())
+    }
+}
+
+/// Why a hook's object is not deleted, although its policy says so.
+pub(crate) fn reason_to_stay(run: &Run<'_>, target: &Target, live: &Node, bundle: &Bundle) -> Option<String> {
+    let deletion = Deletion { allows_cascade: run.options.allow_cascade, ..Deletion::default() };
+    match ownership::owner(live, bundle) {
+        _ if target.is_crd() => Some("a CRD that is a hook is never deleted".into()),
+        Owner::Other(owner) if !(target.runs_once() && run.options.take_ownership) => {
+            Some(format!("it belongs to {owner}"))
+        }
+        _ if is_kept(live) && !target.runs_once() => Some("its resource policy says so".into()),
+        _ => deletion.contents_reason(run.client, target, live, bundle),
     }
 }

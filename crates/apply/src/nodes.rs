@@ -1,6 +1,6 @@
 //! Small conveniences on plain data.
 
-use cuechart_data::{Map, Node};
+use cuechart_data::{Map, Node, Step};
 
 /// The list under nested `keys`; empty if there is none.
 pub(crate) fn items<'n>(node: &'n Node, keys: &[&str]) -> &'n [Node] {
@@ -28,4 +28,17 @@ pub(crate) fn set(node: &mut Node, keys: &[&str], value: impl Into<Node>) {
 
 pub(crate) fn from_json(value: serde_json::Value) -> Node {
     serde_json::from_value(value).unwrap_or_default()
+}
+
+/// Removes what is at `steps`, if anything is.
+pub(crate) fn remove(node: &mut Node, steps: &[Step]) -> Option<Node> {
+    match steps {
+        [] => None,
+        [Step::Key(key)] => node.as_map_mut()?.remove(key),
+        [Step::Index(at)] => {
+            node.as_list_mut().filter(|items| *at < items.len()).map(|items| items.remove(*at))
+        }
+        [Step::Key(key), rest @ ..] => remove(node.as_map_mut()?.get_mut(key)?, rest),
+        [Step::Index(at), rest @ ..] => remove(node.as_list_mut()?.get_mut(*at)?, rest),
+    }
 }

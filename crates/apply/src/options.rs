@@ -16,6 +16,8 @@ pub struct Options {
     pub wait: bool,
     /// Also waits until Jobs have completed.
     pub wait_for_jobs: bool,
+    /// Also waits until each load balancer has an address.
+    pub wait_for_addresses: bool,
     /// How long each hook, and the wait, may take.
     pub timeout: Duration,
     /// Waits, and undoes a revision that fails.
@@ -28,7 +30,7 @@ pub struct Options {
     pub skip_crds: bool,
     /// Adopts existing objects, whoever's they are.
     pub take_ownership: bool,
-    /// Takes fields over from other managers.
+    /// Also takes the fields that would be left to controllers, and the keys of Secrets that were edited by hand.
     pub force_conflicts: bool,
     /// Goes on although Helm left a pending revision.
     pub take_over: bool,
@@ -36,6 +38,8 @@ pub struct Options {
     pub rotate_generated: bool,
     /// Lets a CRD lose a stored version or a field.
     pub allow_crd_data_loss: bool,
+    /// Deletes a namespace or a CRD although others' objects go with it.
+    pub allow_cascade: bool,
     /// Makes a revision, with its hooks, even if nothing has changed.
     pub force_revision: bool,
     /// How many records to keep; 0 keeps all.
@@ -55,6 +59,7 @@ impl Default for Options {
             create_namespace: false,
             wait: false,
             wait_for_jobs: false,
+            wait_for_addresses: false,
             timeout: Duration::from_secs(300),
             rollback_on_failure: false,
             dry_run: false,
@@ -65,6 +70,7 @@ impl Default for Options {
             take_over: false,
             rotate_generated: false,
             allow_crd_data_loss: false,
+            allow_cascade: false,
             force_revision: false,
             history_max: 10,
             keep_history: false,

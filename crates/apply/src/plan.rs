@@ -5,11 +5,13 @@ use std::collections::{HashMap, HashSet};
 use cuechart_bundle::{Bundle, Event, Hook, Object, kind_rank};
 use cuechart_data::{Diagnostic, Diagnostics, Node};
 
+use crate::deletion::Deletion;
 use crate::nodes::set;
-use crate::ownership::{self, Owner};
-use crate::target::{Identity, Target};
+use crate::ownership::{self, Owner, uid};
+use crate::past::Past;
+use crate::target::{Identity, Target, Work};
 use crate::trial::Trial;
-use crate::{Client, History, Options, Record, Resource, crds, parallel, survey};
+use crate::{Client, History, Options, Record, Resource, crds, handover, survey};
 
 #[derive(Default)]
 pub(crate) struct Plan {
@@ -20,8 +22,11 @@ pub(crate) struct Plan {
     pub hooks: Vec<(Hook, Target)>,
     /// What earlier revisions made and this one lacks, in the order of deletion.
     pub dropped: Vec<Target>,
-    /// Each object as the revisions in force had it, oldest first.
-    pub earlier: HashMap<Identity, Vec<Node>>,
+    /// Why some of those stay in the cluster.
+    pub spared: HashMap<Identity, String>,
+    pub deletion: Deletion,
+    /// The kinds that the bundle itself defines.
+    pub defined: Vec<Resource>,
     /// What must survive even if a hook has its name.
     pub protected: HashSet<Identity>,
     /// Why the plan must not be carried out.
@@ -33,12 +38,10 @@ pub(crate) struct Planner<'a> {
     client: &'a Client,
     bundle: &'a Bundle,
     options: &'a Options,
-    /// The kinds that the bundle itself defines.
-    pub defined: Vec<Resource>,
     /// Whether the server is asked about every change, as a diff needs.
     pub asks_always: bool,
-    /// Whether a CRD that would lose data is left as it is, rather than refused.
-    pub spares_crds: bool,
+    /// Whether the plan undoes a failure.
+    pub is_undoing: bool,
     plan: Plan,
 }
 
@@ -50,7 +53,7 @@ impl Plan {
 
     /// Whether the cluster already is as the bundle says.
     pub fn changes_nothing(&self) -> bool {
-        self.dropped.is_empty() && self.targets().all(|target| target.is_unchanged)
+        self.dropped.is_empty() && self.targets().all(|target| target.is_unchanged())
     }
 
     /// Itself, unless it is refused.
@@ -93,10 +96,9 @@ impl<'a> Planner<'a> {
             client,
             bundle,
             options,
-            defined,
             asks_always: false,
-            spares_crds: false,
-            plan: Plan::default(),
+            is_undoing: false,
+            plan: Plan { defined, ..Plan::default() },
         }
     }
 
@@ -108,7 +110,8 @@ impl<'a> Planner<'a> {
         events: &[Event],
     ) -> Result<Plan, Diagnostics> {
         let bundle = self.bundle;
-        let earlier = self.earlier_objects(in_force)?;
+        let past = Past::read(self.client, in_force, &bundle.namespace)?;
+        self.plan_hooks(events, &past)?;
 
         let mut crds = self.find(bundle.crds.iter().filter(|_| !self.options.skip_crds))?;
         crds.retain(|target| {
@@ -120,51 +123,77 @@ impl<'a> Planner<'a> {
             self.plan.warnings.push(Diagnostic::warning("not-owned", message));
             false
         });
-        self.try_out(&mut crds)?;
+        crds.iter_mut().for_each(|target| target.is_unrecorded = true);
+        self.try_out(&mut crds, false)?;
         self.plan.crds = crds;
 
         let mut targets = self.find(bundle.objects())?;
         for target in &mut targets {
+            target.earlier = past.bodies(target);
+            let is_leftover = target.earlier.is_empty()
+                && target.live.as_ref().is_some_and(|live| was_hook(target, live, history));
             // One of ours may have lost its marks, but then Helm's manager has still written to it.
-            let was_ours = self.plan.earlier.contains_key(&target.identity());
-            self.refuse_adoption(target, |live| was_ours && ownership::was_written_by_helm(live));
+            let was_ours = !target.earlier.is_empty();
+            self.refuse_adoption(target, |live| {
+                is_leftover || (was_ours && handover::was_written_by_helm(live))
+            });
+            if is_leftover {
+                target.earlier = past.hook_bodies(target);
+                target.work = if target.runs_once() { Work::Replace } else { Work::Write };
+            }
             ownership::mark(&mut target.object.node, bundle);
         }
-        self.try_out(&mut targets)?;
+        let comes_first = |hook: &Hook| events.first().is_some_and(|event| hook.events.contains(event));
+        let precedes_hooks =
+            self.plan.hooks.iter().any(|(hook, target)| comes_first(hook) && target.runs_once());
+        self.try_out(&mut targets, precedes_hooks)?;
         let mut targets = targets.into_iter();
         self.plan.stages =
             bundle.stages.iter().map(|stage| targets.by_ref().take(stage.len()).collect()).collect();
 
-        self.plan_hooks(events)?;
         self.protect(history)?;
+        self.plan_deletions(&past, events.contains(&Event::PreDelete))?;
+        Ok(self.plan)
+    }
+
+    fn plan_deletions(&mut self, past: &Past<'_>, is_uninstall: bool) -> Result<(), Diagnostics> {
+        let (client, bundle, plan) = (self.client, self.bundle, &mut self.plan);
+        let hooks = plan.hooks.iter().map(|(_, target)| target).filter(|_| !is_uninstall);
         let mut staying: HashSet<Identity> =
-            self.plan.targets().map(Target::identity).chain(self.plan.protected.iter().cloned()).collect();
+            plan.targets().chain(hooks).map(Target::identity).chain(plan.protected.iter().cloned()).collect();
         let mut dropped: Vec<Target> =
-            earlier.into_iter().rev().filter(|target| staying.insert(target.identity())).collect();
+            past.objects().rev().filter(|target| staying.insert(target.identity())).cloned().collect();
         dropped.sort_by(|a, b| kind_rank(b.object.kind()).cmp(&kind_rank(a.object.kind())));
-        survey::read(self.client, &mut dropped)?;
+        survey::read(client, &mut dropped)?;
         dropped.retain(|target| target.live.is_some());
-        Ok(Plan { dropped, ..self.plan })
-    }
 
-    fn refuse(&mut self, refusal: Diagnostic) {
-        if !self.plan.refusals.contains(&refusal) {
-            self.plan.refusals.push(refusal);
-        }
-    }
-
-    /// The objects of the revisions in force, oldest first. A kind that is gone has none left.
-    fn earlier_objects(&mut self, in_force: &[Record]) -> Result<Vec<Target>, Diagnostic> {
-        let mut targets = Vec::new();
-        for record in in_force {
-            for object in record.objects()? {
-                targets.extend(relocate(self.client, &object, &self.bundle.namespace)?);
+        let predating =
+            dropped.iter().filter(|target| past.predates_failure(target)).map(Target::identity).collect();
+        plan.deletion = Deletion {
+            is_uninstall,
+            allows_cascade: self.options.allow_cascade,
+            predating,
+            ..Deletion::default()
+        };
+        // In this order, whatever a CRD or a namespace holds is decided before the holder is.
+        for (target, live) in dropped.iter().filter_map(|target| Some((target, target.live.as_ref()?))) {
+            match plan.deletion.reason_to_spare(client, target, live, bundle) {
+                Some(reason) => _ = plan.spared.insert(target.identity(), reason),
+                None => _ = plan.deletion.doomed.insert(uid(live).into()),
             }
         }
-        for target in &targets {
-            self.plan.earlier.entry(target.identity()).or_default().push(target.body());
+        plan.dropped = dropped;
+        Ok(())
+    }
+
+    /// Takes in refusals and warnings.
+    fn note(&mut self, found: impl IntoIterator<Item = Diagnostic>) {
+        for diagnostic in found {
+            let list = if diagnostic.is_error() { &mut *self.plan.refusals } else { &mut self.plan.warnings };
+            if !list.contains(&diagnostic) {
+                list.push(diagnostic);
+            }
         }
-        Ok(targets)
     }
 
     /// Each object with what the cluster holds. One of an unknown kind is refused, and has no resource's name.
@@ -174,16 +203,14 @@ impl<'a> Planner<'a> {
             let is_its =
                 |own: &&Resource| own.api_version == object.api_version() && own.kind == object.kind();
             let resource = self.client.resource(object.api_version(), object.kind())?;
-            let resource = resource.or(self.defined.iter().find(is_its).cloned()).unwrap_or_else(|| {
+            let resource = resource.or(self.plan.defined.iter().find(is_its).cloned()).unwrap_or_else(|| {
                 let (api_version, kind) = (object.api_version(), object.kind());
                 let message = format!(
                     "the cluster does not serve {api_version} {kind}, which {} renders",
                     object.source
                 );
-                self.refuse(
-                    Diagnostic::error("unknown-kind", message)
-                        .with_help("install its CustomResourceDefinition first"),
-                );
+                self.note([Diagnostic::error("unknown-kind", message)
+                    .with_help("install its CustomResourceDefinition first")]);
                 Resource {
                     api_version: api_version.into(),
                     kind: kind.into(),
@@ -215,10 +242,10 @@ impl<'a> Planner<'a> {
         };
         let found =
             Diagnostic::error("not-owned", format!("{} already exists{place}, and {whose}", target.object));
-        self.refuse(found.with_help("give it another name, delete it, or pass --take-ownership"));
+        self.note([found.with_help("give it another name, delete it, or pass --take-ownership")]);
     }
 
-    fn plan_hooks(&mut self, events: &[Event]) -> Result<(), Diagnostics> {
+    fn plan_hooks(&mut self, events: &[Event], past: &Past<'_>) -> Result<(), Diagnostics> {
         let runs =
             |hook: &Hook| !self.options.no_hooks && hook.events.iter().any(|event| events.contains(event));
         let (mut hooks, mut objects) = (Vec::new(), Vec::new());
@@ -243,7 +270,9 @@ impl<'a> Planner<'a> {
         for target in &mut targets {
             // Hooks carry no marks, so one that an earlier run left behind is known by being a hook.
             self.refuse_adoption(target, |live| ownership::annotation(live, "helm.sh/hook").is_some());
-            self.guard_data(target);
+            target.earlier = past.hook_bodies(target);
+            let loss = self.trial(false).guard_data(target, &target.body());
+            self.note(loss);
         }
         self.plan.hooks = hooks.into_iter().zip(targets).collect();
         Ok(())
@@ -265,48 +294,24 @@ impl<'a> Planner<'a> {
         Ok(())
     }
 
-    fn guard_data(&mut self, target: &mut Target) {
-        let live = target.live.as_ref().filter(|_| target.is_crd() && !self.options.allow_crd_data_loss);
-        let Some(lost) = live.and_then(|live| crds::loss(live, &target.object.node)) else { return };
-        if self.spares_crds {
-            target.is_unchanged = true;
-            let message = format!("{} is left as it is, since it would lose {lost}", target.object);
-            return self.plan.warnings.push(Diagnostic::warning("crd-data-loss", message));
-        }
-        let message = format!("{} would lose {lost}, and its objects their data", target.object);
-        self.refuse(Diagnostic::error("crd-data-loss", message).with_help(
-            "--allow-crd-data-loss goes ahead, and --skip-crds leaves those of crds/ as they are",
-        ));
+    fn trial(&self, precedes_hooks: bool) -> Trial<'_> {
+        let Planner { client, options, asks_always, is_undoing, .. } = *self;
+        Trial { client, options, defined: &self.plan.defined, asks_always, is_undoing, precedes_hooks }
     }
 
-    fn try_out(&mut self, targets: &mut [Target]) -> Result<(), Diagnostics> {
-        targets.iter_mut().for_each(|target| self.guard_data(target));
-        // Rights go by collection, so one dry run in each shows whether the user has them.
-        let mut sampled = HashSet::new();
-        let mut open: Vec<(&mut Target, bool)> = targets
-            .iter_mut()
-            .filter(|target| !target.is_unchanged && !target.resource.plural.is_empty())
-            .map(|target| {
-                let is_sample = sampled.insert((target.collection(), target.live.is_some()));
-                let must_ask = is_sample || (self.asks_always && target.live.is_some());
-                (target, must_ask)
-            })
-            .collect();
-        let trial = Trial {
-            client: self.client,
-            force_conflicts: self.options.force_conflicts,
-            defined: &self.defined,
-        };
-        let verdicts = parallel::try_map(&open, |(target, must_ask)| trial.run(target, *must_ask))?;
-        for ((target, _), verdict) in open.iter_mut().zip(verdicts) {
-            // The dry run of an object that is still to be folded cannot show the fields that will go.
-            let earlier = self.plan.earlier.get(&target.identity()).map_or(&[][..], Vec::as_slice);
-            let is_as_before =
-                || earlier.iter().all(|body| crate::compare::drops_nothing(body, &target.body()));
-            let is_unchanged = verdict.is_unchanged && (!target.needs_folding() || is_as_before());
-            (target.tried, target.is_unchanged) = (verdict.tried, is_unchanged);
-            verdict.refusal.into_iter().for_each(|refusal| self.refuse(refusal));
-        }
+    fn try_out(&mut self, targets: &mut [Target], precedes_hooks: bool) -> Result<(), Diagnostics> {
+        let found = self.trial(precedes_hooks).run(targets.iter_mut())?;
+        self.note(found);
         Ok(())
     }
+}
+
+/// Whether `live` is what a hook of an earlier revision left behind. Hooks carry no marks.
+fn was_hook(target: &Target, live: &Node, history: &History) -> bool {
+    let had_it = |record: &Record| {
+        record
+            .hooks()
+            .is_ok_and(|hooks| hooks.iter().any(|hook| target.is_place_of(&hook.object, &history.namespace)))
+    };
+    ownership::annotation(live, "helm.sh/hook").is_some() && history.records.iter().any(had_it)
 }

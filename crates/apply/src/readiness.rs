@@ -2,6 +2,8 @@
 
 use cuechart_data::Node;
 
+use crate::ownership::is_being_deleted;
+
 /// How far an object has come.
 #[derive(Debug, PartialEq, Eq)]
 pub(crate) enum State {
@@ -46,6 +48,9 @@ fn counts(object: &Node, wanted: i64, fields: &[(&str, &str)]) -> State {
 
 /// For `--wait`. A Job is ready as soon as it exists; see [`completion`].
 pub(crate) fn readiness(group: &str, kind: &str, object: &Node) -> State {
+    if is_being_deleted(object) {
+        return State::Failed("it is being deleted".into());
+    }
     let observed = number(object, &["status", "observedGeneration"]);
     let is_behind = observed.unwrap_or(0) < number(object, &["metadata", "generation"]).unwrap_or(0);
     if is_behind
@@ -85,7 +90,7 @@ pub(crate) fn readiness(group: &str, kind: &str, object: &Node) -> State {
         ("", "PersistentVolumeClaim") => {
             unless(object.str_in(&["status", "phase"]) == Some("Bound"), "it is not bound to a volume")
         }
-        // As in Helm, a load balancer is not waited for: many clusters never provide one.
+        // As in Helm 4, a load balancer is not waited for: many clusters never provide one.
         ("", "Service") => State::Ready,
         ("apiextensions.k8s.io", "CustomResourceDefinition") => match condition(object, "NamesAccepted") {
             Some(("False", reason)) => State::Failed(reason),
@@ -94,7 +99,7 @@ pub(crate) fn readiness(group: &str, kind: &str, object: &Node) -> State {
         _ => match (when_true(object, "Stalled"), condition(object, "Ready")) {
             (Some(reason), _) => State::Failed(reason),
             (None, Some((status, reason))) => unless(status == "True", format!("it is not ready: {reason}")),
-            (None, None) => State::Ready,
+            (None, None) => when_true(object, "Reconciling").map_or(State::Ready, State::Pending),
         },
     }
 }
@@ -115,9 +120,22 @@ fn deployment(object: &Node, wanted: i64) -> State {
     }
 }
 
+/// For `--wait=legacy`, under which a load balancer must have an address, as in Helm 3.
+pub(crate) fn addressed(service: &Node) -> State {
+    let has_any = |keys: &[&str]| !crate::nodes::items(service, keys).is_empty();
+    let has_address = has_any(&["status", "loadBalancer", "ingress"]) || has_any(&["spec", "externalIPs"]);
+    match readiness("", "Service", service) {
+        State::Ready => unless(
+            has_address || service.str_in(&["spec", "type"]) != Some("LoadBalancer"),
+            "its load balancer has no address",
+        ),
+        other => other,
+    }
+}
+
 /// For hooks: a Job or a Pod must run to its end, and anything else need only exist.
 pub(crate) fn completion(group: &str, kind: &str, object: &Node) -> State {
-    match (group, kind) {
+    let state = match (group, kind) {
         ("batch", "Job") => when_true(object, "Failed").map_or_else(
             || unless(when_true(object, "Complete").is_some(), "it has not completed"),
             State::Failed,
@@ -131,6 +149,12 @@ pub(crate) fn completion(group: &str, kind: &str, object: &Node) -> State {
         },
         ("apiextensions.k8s.io", _) => readiness(group, kind, object),
         _ => State::Ready,
+    };
+    match state {
+        State::Pending(_) if is_being_deleted(object) => {
+            State::Failed("it is being deleted before it has finished".into())
+        }
+        state => state,
     }
 }
 
@@ -163,6 +187,22 @@ mod tests {
             kind,
             &cuechart_data::yaml::parse_text(&format!("{{metadata: {{generation: 2}}, {rest}}}")).unwrap(),
         )
+    }
+
+    #[test]
+    fn what_is_being_deleted_will_never_be_ready() {
+        let object = |status: &str| {
+            cuechart_data::yaml::parse_text(&format!(
+                "{{metadata: {{deletionTimestamp: now}}, status: {{{status}}}}}"
+            ))
+            .unwrap()
+        };
+        assert!(matches!(readiness("", "Service", &object("")), State::Failed(_)));
+        assert!(matches!(completion("batch", "Job", &object("")), State::Failed(_)));
+        assert_eq!(
+            completion("batch", "Job", &object("conditions: [{type: Complete, status: 'True'}]")),
+            State::Ready
+        );
     }
 
     #[test]

@@ -7,7 +7,9 @@ use cuechart_data::{Diagnostic, Node, yaml};
 use serde_json::json;
 
 use crate::History;
-use crate::nodes::{from_json, items, set};
+use crate::nodes::{from_json, items, remove, set};
+use crate::storage::Stored;
+use crate::target::Identity;
 
 /// The key of what is recorded beyond Helm's fields. Helm ignores it, and drops it when it rewrites the record.
 const OWN: &str = "cuechart";
@@ -21,6 +23,8 @@ pub struct Record {
     pub labels: BTreeMap<String, String>,
     /// Whether it became pending under the lock, so that its writer is gone once the lock is free.
     pub(crate) is_under_lock: bool,
+    /// Its Secret as it was last read or written; `None` until there is one.
+    pub(crate) stored: Option<Stored>,
 }
 
 pub(crate) fn now() -> String {
@@ -88,7 +92,7 @@ impl Record {
         );
         set(&mut release, &["info", "last_deployed"], now.as_str());
         let labels = previous.map(|record| record.labels.clone()).unwrap_or_default();
-        Record { release, labels, is_under_lock: false }
+        Record { release, labels, is_under_lock: false, stored: None }
     }
 
     pub(crate) fn add_labels(&mut self, labels: &BTreeMap<String, String>) {
@@ -166,6 +170,27 @@ impl Record {
     /// The names of the objects that came from `crds/`.
     pub(crate) fn crd_names(&self) -> impl Iterator<Item = &str> {
         self.own_texts("crds")
+    }
+
+    /// Notes the objects that are new to the release, and existed already. Undoing it must not delete them.
+    pub(crate) fn set_found(&mut self, objects: &[Identity]) {
+        remove(&mut self.release, &[OWN.into(), "found".into()]);
+        if !objects.is_empty() {
+            set(
+                &mut self.release,
+                &[OWN, "found"],
+                from_json(objects.iter().map(|parts| parts.join("/")).collect()),
+            );
+        }
+    }
+
+    pub(crate) fn found(&self, object: &Identity) -> bool {
+        self.own_texts("found").any(|found| found == object.join("/"))
+    }
+
+    /// When its Secret was made, by the server's clock.
+    pub(crate) fn created(&self) -> Option<&str> {
+        self.stored.as_ref().map(|stored| stored.created.as_str())
     }
 
     /// The revision that it brings back, if it is a rollback.
@@ -246,7 +271,7 @@ impl Record {
             Some(nodes) => nodes.iter().map(|node| Object::from_node(source.into(), node.clone())).collect(),
             None => vec![Object { source: source.into(), text: text.into(), node: document }],
         };
-        objects.retain(|object: &Object| !object.name().is_empty());
+        objects.retain(|object: &Object| !object.name().is_empty() || object.is_named_by_server());
         Ok(objects)
     }
 

@@ -80,6 +80,9 @@ impl Run<'_> {
     pub(crate) fn lacks_namespace(&self, namespace: &str) -> Result<bool, Diagnostic> {
         match self.client.get(&format!("/api/v1/namespaces/{}", escape(namespace))) {
             Err(error) if error.status() == Some(403) => Ok(false),
+            Ok(Some(found)) if ownership::is_being_deleted(&found) => {
+                Err(Diagnostic::error("being-deleted", format!("the namespace {namespace} is being deleted")))
+            }
             found => Ok(found?.is_none()),
         }
     }
@@ -140,16 +143,20 @@ impl Run<'_> {
             if !self.options.dry_run {
                 history.tidy(self.client, 0)?;
             }
-            return session.wait().map(|()| outcome);
+            return session.wait(&plan.stages).map(|()| outcome);
         }
         let (record, events) = (Record::new(bundle, history), Event::around(history.is_installed()));
-        let revision = record.revision();
+        let (revision, is_first) = (record.revision(), history.in_force().is_empty());
         session.make_revision(history, record, events).map_err(|mut errors| {
             let has_failed = history
                 .records
                 .last()
                 .is_some_and(|last| (last.revision(), last.status()) == (revision, "failed"));
-            if has_failed && self.options.rollback_on_failure {
+            if has_failed && self.options.rollback_on_failure && !is_first && !history.is_installed() {
+                // An install that only timed out may have been running for months.
+                let message = format!("revision {revision} failed, and no earlier one has succeeded, so the release is left as it is");
+                errors.push(Diagnostic::error("rollback-failed", message).with_help("upgrade it again, or uninstall it"));
+            } else if has_failed && self.options.rollback_on_failure {
                 match self.undo(history) {
                     Ok(undone) => errors.push(Diagnostic::error(
                         "rolled-back",
@@ -168,7 +175,7 @@ impl Run<'_> {
         })
     }
 
-    /// Goes back to the deployed revision or, if there is none, uninstalls. Says which.
+    /// Goes back to the deployed revision or, after a first install, uninstalls. Says which.
     fn undo(self, history: &mut History) -> Result<String, Diagnostics> {
         let options = Options { description: None, labels: Default::default(), ..self.options.clone() };
         let run = Run { is_undoing: true, options: &options, ..self };

@@ -40,7 +40,7 @@ impl Run<'_> {
         let (bundle, record) = (target.bundle(target.objects()?)?, target.revived(history));
         let events = [Event::PreRollback, Event::PostRollback];
         let mut planner = Planner::new(self.client, &bundle, self.options);
-        planner.spares_crds = self.is_undoing;
+        planner.is_undoing = self.is_undoing;
         let plan = planner.plan(history, history.in_force(), &events).and_then(|plan| plan.accepted());
         plan.and_then(|plan| Session::new(self, &bundle, &plan).make_revision(history, record, events))
             .map_err(|errors| bundle.mask().diagnostics(errors))

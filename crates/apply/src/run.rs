@@ -1,11 +1,11 @@
 //! What every operation has in common: the lock, the history, and what an earlier run left unfinished.
 
-use cuechart_bundle::{DeletePolicy, is_kept};
+use cuechart_bundle::DeletePolicy;
 use cuechart_data::{Diagnostic, Diagnostics};
 
 use crate::lock::Lock;
 use crate::ownership::{self, Owner};
-use crate::{Client, History, Listener, Options, Progress, Record, plan};
+use crate::{Client, History, Listener, Options, Progress, Record, hooks, plan};
 
 /// One operation on one release.
 #[derive(Clone, Copy)]
@@ -98,13 +98,14 @@ impl<'a> Run<'a> {
         (self.progress)(Progress::Warning(warning));
     }
 
+    /// Asks the server whether the lock is still ours. This comes before a result is recorded.
     pub fn check_lock(&self) -> Result<(), Diagnostic> {
-        match self.lock {
-            Some(lock) if !lock.is_held() => {
-                Err(Diagnostic::error("release-busy", "another run has taken the release over"))
-            }
-            _ => Ok(()),
-        }
+        self.lock.map_or(Ok(()), |lock| lock.renew(std::time::Duration::ZERO))
+    }
+
+    /// Whether [`Run::check`] is known to fail. Unlike that, it never waits.
+    pub fn must_stop(&self) -> bool {
+        (!self.is_undoing && self.client.check_interrupt().is_err()) || self.lock.is_some_and(Lock::is_lost)
     }
 
     /// Fails if the run must write no more objects.
@@ -112,7 +113,7 @@ impl<'a> Run<'a> {
         if !self.is_undoing {
             self.client.check_interrupt()?;
         }
-        self.check_lock()
+        self.lock.map_or(Ok(()), Lock::confirm)
     }
 
     /// Marks the pending revisions as failed, and deletes the hooks that they would have cleared away.
@@ -126,9 +127,9 @@ impl<'a> Run<'a> {
                 if is_leftover
                     && let Some(target) = plan::relocate(self.client, &hook.object, &bundle.namespace)?
                     && let Some(live) = target.read(self.client)?
-                    && !target.is_crd()
-                    && !is_kept(&live)
                     && ownership::owner(&live, &bundle) == Owner::Nobody
+                    && (target.object.kind(), target.object.name()) != ("Namespace", &bundle.namespace)
+                    && hooks::reason_to_stay(self, &target, &live, &bundle).is_none()
                 {
                     target.delete(self.client, &live)?;
                 }

@@ -1,14 +1,17 @@
 //! Carrying out a plan.
 
-use cuechart_bundle::{Bundle, Event, Mask, is_kept};
+use cuechart_bundle::{Bundle, Event, Mask};
 use cuechart_data::{Diagnostic, Diagnostics, Node};
 
-use crate::ownership::{self, Owner};
+use crate::deletion::may_block;
+use crate::nodes::set;
+use crate::ownership::{essence, is_being_deleted};
 use crate::plan::Plan;
 use crate::run::Run;
-use crate::target::Target;
+use crate::target::{Identity, Target, Work};
+use crate::trial::Trial;
 use crate::wait::Goal;
-use crate::{History, Outcome, Record, parallel};
+use crate::{History, Outcome, Record, parallel, survey};
 
 /// A plan, and what it is carried out with.
 pub(crate) struct Session<'a> {
@@ -26,11 +29,9 @@ impl<'a> Session<'a> {
     /// What the plan does, as `revision` of a release with this history.
     pub fn outcome(&self, history: &History, revision: u32) -> Outcome {
         let names = |targets: Vec<&Target>| targets.iter().map(|target| target.object.to_string()).collect();
-        let written = self.plan.targets().filter(|target| !target.is_unchanged);
+        let written = self.plan.targets().filter(|target| !target.is_unchanged());
         let (changed, created) = written.partition(|target| target.live.is_some());
-        let is_spared = |target: &&Target| {
-            target.live.as_ref().is_some_and(|live| reason_to_spare(target, live, self.bundle).is_some())
-        };
+        let is_spared = |target: &&Target| self.plan.spared.contains_key(&target.identity());
         let (kept, deleted) = self.plan.dropped.iter().partition(is_spared);
         let mask = Mask::of(&self.bundle.sensitive);
         Outcome {
@@ -68,56 +69,137 @@ impl<'a> Session<'a> {
         };
         self.run.check()?;
         record.is_under_lock = self.run.lock.is_some();
+        let is_found = |target: &&Target| target.live.is_some() && target.earlier.is_empty();
+        record.set_found(
+            &self
+                .plan
+                .stages
+                .iter()
+                .flatten()
+                .filter(is_found)
+                .map(Target::identity)
+                .collect::<Vec<Identity>>(),
+        );
+        if self.plan.stages.iter().flatten().any(|target| target.is_client_side) {
+            // Helm 4 goes on in the manner of the last revision, and could not apply that object either.
+            set(&mut record.release, &["apply_method"], "csa");
+        }
         record.create(client)?;
         let written = self.run.close_abandoned(history).map_err(Diagnostics::from);
         let written = written.and_then(|()| self.write(&mut record, events));
         self.run.check_lock()?;
+        let overtaken = record.check_newest(client);
+        let written = written.and_then(|()| Ok(overtaken.clone()?));
+        if written.is_ok() {
+            record.set_found(&[]);
+        }
         let (status, description) =
             match written.clone().map_err(|errors| self.bundle.mask().diagnostics(errors)) {
                 Ok(()) => ("deployed", options.description.clone().unwrap_or(description)),
                 Err(errors) => ("failed", format!("{operation} \"{}\" failed: {errors}", self.bundle.name)),
             };
         // In this order a crash leaves two deployed records, which Helm copes with, rather than none.
-        let concluded = record.conclude(client, status, Some(&description));
+        if let Err(error) = record.conclude(client, status, Some(&description)).and(overtaken) {
+            // What became of the release is someone else's doing, or is not known. It is not ours to undo.
+            let mut errors = written.err().unwrap_or_default();
+            errors.retain(|other| *other != error);
+            errors.push(error);
+            return Err(errors);
+        }
         history.records.push(record);
-        let tidied = concluded.and_then(|()| history.tidy(client, options.history_max));
+        let tidied = history.tidy(client, options.history_max);
         written?;
         Ok(tidied.map(|()| outcome)?)
     }
 
     fn write(&self, record: &mut Record, [before, after]: [Event; 2]) -> Result<(), Diagnostics> {
-        self.write_stage(&self.plan.crds, true)?;
+        self.write_stage(&mut self.plan.crds.clone())?;
         self.run_hooks(before, record)?;
-        let is_plan_fresh = self.is_fresh_after(before);
-        self.plan.stages.iter().try_for_each(|stage| self.write_stage(stage, is_plan_fresh))?;
-        self.delete_dropped()?;
-        self.wait()?;
-        self.run_hooks(after, record)
+        let mut stages = self.plan.stages.clone();
+        let has_waited = |target: &Target| target.work == Work::WriteAfterHooks;
+        if self.plan.hooks.iter().any(|(hook, _)| hook.events.contains(&before))
+            || stages.iter().flatten().any(has_waited)
+        {
+            self.judge_again(&mut stages)?;
+        }
+        stages.iter_mut().try_for_each(|stage| self.write_stage(stage))?;
+        // What a failed revision deleted, no rollback could bring back with its data. So deletions come last.
+        let (early, late): (Vec<&Target>, Vec<&Target>) =
+            self.plan.dropped.iter().partition(|target| target.live.as_ref().is_some_and(may_block));
+        self.delete(&early)?;
+        self.wait(&stages)?;
+        self.run_hooks(after, record)?;
+        self.run.check_lock()?;
+        self.delete(&late).map(drop)
     }
 
-    /// A hook may have changed anything since the plan was made.
-    fn is_fresh_after(&self, event: Event) -> bool {
-        !self.plan.hooks.iter().any(|(hook, _)| hook.events.contains(&event))
+    /// A hook may have changed anything since the plan was made. What is refused now is still refused before
+    /// any object is written.
+    fn judge_again(&self, stages: &mut [Vec<Target>]) -> Result<(), Diagnostics> {
+        let Run { client, options, is_undoing, .. } = self.run;
+        let mut targets: Vec<&mut Target> = stages.iter_mut().flatten().collect();
+        let mut now = Vec::new();
+        for target in &targets {
+            // A kind that the release defines may not be served yet, and then has no objects.
+            let is_served = client.resource(target.object.api_version(), target.object.kind())?.is_some();
+            now.push(is_served.then(|| (**target).clone()));
+        }
+        let mut served = now.iter();
+        targets.retain(|_| served.next().is_some_and(Option::is_some));
+        let mut now: Vec<Target> = now.into_iter().flatten().collect();
+        survey::read(client, &mut now)?;
+        let leaving = now.iter().filter_map(|target| {
+            Some((target, Goal::Gone(target.live.as_ref().filter(|live| is_being_deleted(live))?)))
+        });
+        self.wait_for(&leaving.collect::<Vec<_>>())?;
+        let mut changed = Vec::new();
+        for (target, Target { live, .. }) in targets.into_iter().zip(now) {
+            let live = live.filter(|live| !is_being_deleted(live));
+            self.refuse_newcomer(target, live.as_ref())?;
+            let is_same = live.as_ref().map(essence) == target.live.as_ref().map(essence);
+            target.live = live;
+            changed.extend((!is_same || target.work == Work::WriteAfterHooks).then_some(target));
+        }
+        let trial = Trial {
+            client,
+            options,
+            defined: &self.plan.defined,
+            asks_always: false,
+            is_undoing,
+            precedes_hooks: false,
+        };
+        let (refusals, warnings): (Vec<_>, Vec<_>) =
+            trial.run(changed.into_iter())?.into_iter().partition(Diagnostic::is_error);
+        warnings
+            .into_iter()
+            .filter(|warning| !self.plan.warnings.contains(warning))
+            .for_each(|warning| self.run.warn(warning));
+        if refusals.is_empty() { Ok(()) } else { Err(Diagnostics(refusals)) }
     }
 
-    fn write_stage(&self, stage: &[Target], is_plan_fresh: bool) -> Result<(), Diagnostics> {
-        let client = self.run.client;
+    /// Leaves in each target the object as it was written.
+    fn write_stage(&self, stage: &mut [Target]) -> Result<(), Diagnostics> {
+        for target in stage.iter_mut().filter(|target| target.work == Work::Replace) {
+            target.live.take().map_or(Ok(()), |leftover| self.remove_now(target, &leftover))?;
+        }
         let written = parallel::try_map(stage, |target| {
-            self.run.check()?;
-            let essence = |live: Option<&Node>| live.map(ownership::essence);
-            if target.is_unchanged
-                && (is_plan_fresh || essence(target.read(client)?.as_ref()) == essence(target.live.as_ref()))
-            {
-                return Ok(None);
-            }
-            target.write(client, self.run.options.force_conflicts)?;
-            Ok(Some(target))
+            (target.work != Work::Nothing).then(|| self.write_object(target)).transpose()
         })?;
-        let written: Vec<&Target> = written.into_iter().flatten().collect();
-        self.report("created", written.iter().copied().filter(|target| target.live.is_none()));
-        self.report("changed", written.iter().copied().filter(|target| target.live.is_some()));
+        let changed = || stage.iter().filter(|target| !target.is_unchanged());
+        self.report("created", changed().filter(|target| target.live.is_none()));
+        self.report("changed", changed().filter(|target| target.live.is_some()));
+        for (target, written) in stage.iter_mut().zip(written) {
+            target.live = written.or(target.live.take());
+        }
         let definitions = stage.iter().filter(|target| target.is_crd());
         self.wait_for(&definitions.map(|target| (target, Goal::Served)).collect::<Vec<_>>())
+    }
+
+    /// Deletes `live`, and waits until its name is free.
+    pub fn remove_now(&self, target: &Target, live: &Node) -> Result<(), Diagnostics> {
+        self.run.check()?;
+        target.delete(self.run.client, live)?;
+        self.wait_for(&[(target, Goal::Gone(live))])
     }
 
     fn report<'t>(&self, verb: &str, targets: impl Iterator<Item = &'t Target>) {
@@ -129,16 +211,19 @@ impl<'a> Session<'a> {
         }
     }
 
-    /// Gives each deleted object with its last state.
-    pub fn delete_dropped(&self) -> Result<Vec<(&'a Target, Node)>, Diagnostics> {
+    /// Deletes those of `dropped` that nothing speaks for keeping, and gives each with its last state.
+    pub fn delete(&self, dropped: &[&'a Target]) -> Result<Vec<(&'a Target, Node)>, Diagnostics> {
         let client = self.run.client;
         let mut deleted = Vec::new();
-        for targets in self.plan.dropped.chunk_by(|a, b| a.object.kind() == b.object.kind()) {
-            let found = parallel::try_map(targets, |target| {
+        for targets in dropped.chunk_by(|a, b| a.object.kind() == b.object.kind()) {
+            let found = parallel::try_map(targets, |&target| {
                 self.run.check()?;
-                // It may have been given away since the plan was made.
+                // It may have been given away, or filled, since the plan was made.
                 let Some(live) = target.read(client)? else { return Ok(None) };
-                if let Some(reason) = reason_to_spare(target, &live, self.bundle) {
+                let planned = self.plan.spared.get(&target.identity()).cloned();
+                if let Some(reason) =
+                    planned.or_else(|| self.plan.deletion.reason_to_spare(client, target, &live, self.bundle))
+                {
                     self.run.step(format!("left {}: {reason}", target.object));
                     return Ok(None);
                 }
@@ -149,34 +234,24 @@ impl<'a> Session<'a> {
             deleted.extend(found.into_iter().flatten());
         }
         if deleted.iter().any(|(target, _)| target.is_crd()) {
-            client.cache().clear();
+            client.cache().resources.clear();
         }
         Ok(deleted)
     }
 
     /// Waits for the objects, if that is asked for.
-    pub fn wait(&self) -> Result<(), Diagnostics> {
-        let goal = |target: &'a Target| match (target.object.group(), target.object.kind()) {
+    pub fn wait<'t>(&self, stages: &'t [Vec<Target>]) -> Result<(), Diagnostics> {
+        let goal = |target: &'t Target| match (target.object.group(), target.object.kind()) {
             ("", "ConfigMap" | "Secret" | "ServiceAccount") | ("rbac.authorization.k8s.io", _) => None,
             ("batch", "Job") => self.run.options.wait_for_jobs.then_some((target, Goal::Complete)),
+            ("", "Service") if self.run.options.wait_for_addresses => Some((target, Goal::Addressed)),
             _ => Some((target, Goal::Ready)),
         };
-        let goals: Vec<_> = self.plan.stages.iter().flatten().filter_map(goal).collect();
+        let goals: Vec<_> = stages.iter().flatten().filter_map(goal).collect();
         if !self.run.options.waits() || goals.is_empty() {
             return Ok(());
         }
         self.run.step("waiting for the objects to become ready".into());
         self.wait_for(&goals)
-    }
-}
-
-/// Why an object that has left the release stays in the cluster.
-pub(crate) fn reason_to_spare(target: &Target, live: &Node, bundle: &Bundle) -> Option<String> {
-    match ownership::owner(live, bundle) {
-        Owner::Other(owner) => Some(format!("it belongs to {owner}")),
-        Owner::Nobody => Some("it is not marked as this release's".into()),
-        Owner::ThisRelease => {
-            (is_kept(live) || is_kept(&target.object.node)).then(|| "its resource policy is keep".into())
-        }
     }
 }

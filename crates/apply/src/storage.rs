@@ -29,6 +29,27 @@ const UNDER_LOCK: &str = "cuechart.dev/under-lock";
 /// The labels by which Helm finds its records.
 pub(crate) const HELMS_LABELS: [&str; 6] = ["owner", "name", "status", "version", "createdAt", "modifiedAt"];
 
+/// What is known of a record's Secret.
+#[derive(Clone, Debug)]
+pub(crate) struct Stored {
+    version: String,
+    status: String,
+    pub created: String,
+}
+
+impl Stored {
+    fn of(secret: &Node) -> Stored {
+        let text = |keys: &[&str]| {
+            secret.get("metadata").and_then(|metadata| metadata.str_in(keys)).unwrap_or("").to_owned()
+        };
+        Stored {
+            version: text(&["resourceVersion"]),
+            status: text(&["labels", "status"]),
+            created: text(&["creationTimestamp"]),
+        }
+    }
+}
+
 fn secrets(namespace: &str) -> String {
     match namespace {
         "" => "/api/v1/secrets".into(),
@@ -40,6 +61,10 @@ fn secrets(namespace: &str) -> String {
 pub(crate) fn find(client: &Client, namespace: &str, selector: &str) -> Result<Vec<Node>, Diagnostic> {
     Ok(client
         .list(&secrets(namespace), &format!("labelSelector={}", escape(&format!("owner=helm,{selector}"))))?)
+}
+
+fn busy(message: String) -> Diagnostic {
+    Diagnostic::error("release-busy", message)
 }
 
 fn pack(release: &Node, level: Compression) -> Result<String, Diagnostic> {
@@ -77,15 +102,24 @@ impl Record {
             release,
             labels: labels.collect(),
             is_under_lock: annotation(secret, UNDER_LOCK).is_some(),
+            stored: Some(Stored::of(secret)),
         })
     }
 
     fn secret_name(&self) -> String {
-        format!("sh.helm.release.v1.{}.v{}", self.name(), self.revision())
+        self.secret_name_of(self.revision())
+    }
+
+    fn secret_name_of(&self, revision: u32) -> String {
+        format!("sh.helm.release.v1.{}.v{revision}", self.name())
+    }
+
+    fn path_of(&self, revision: u32) -> String {
+        format!("{}/{}", secrets(self.namespace()), escape(&self.secret_name_of(revision)))
     }
 
     fn path(&self) -> String {
-        format!("{}/{}", secrets(self.namespace()), escape(&self.secret_name()))
+        self.path_of(self.revision())
     }
 
     pub(crate) fn is_stored_in(&self, secret: &Node) -> bool {
@@ -149,23 +183,49 @@ impl Record {
     }
 
     /// Fails if the revision exists, which is the one lock that Helm respects too.
-    pub(crate) fn create(&self, client: &Client) -> Result<(), Diagnostic> {
+    pub(crate) fn create(&mut self, client: &Client) -> Result<(), Diagnostic> {
         let secret = self.new_secret()?;
-        match client.create(&secrets(self.namespace()), &secret) {
-            Err(error) if error.status() == Some(409) => {
-                // A request that was sent again, its answer having been lost, meets its own work.
-                if client.get(&self.path())?.is_some_and(|found| found.get("data") == secret.get("data")) {
-                    return Ok(());
-                }
-                let message = format!("someone else has just begun revision {}", self.revision());
-                Err(Diagnostic::error("release-busy", message))
+        let stored = match client.create(&secrets(self.namespace()), &secret) {
+            // A request that was sent again, its answer having been lost, meets its own work.
+            Err(error) if error.status() == Some(409) => client
+                .get(&self.path())?
+                .filter(|found| found.get("data") == secret.get("data"))
+                .ok_or_else(|| busy(format!("someone else has just begun revision {}", self.revision())))?,
+            result => result?,
+        };
+        self.stored = Some(Stored::of(&stored));
+        Ok(())
+    }
+
+    /// Fails if someone else has deleted it or changed its status. Helm's uninstall and rollback heed no lock.
+    pub(crate) fn save(&mut self, client: &Client) -> Result<(), Diagnostic> {
+        let mut secret = self.encode("modifiedAt", MOST_BYTES)?;
+        loop {
+            let (version, status) = self.stored.as_ref().map_or(("", ""), |own| (&own.version, &own.status));
+            set(&mut secret, &["metadata", "resourceVersion"], version);
+            let found = match client.replace(&self.path(), &secret) {
+                Err(error) if matches!(error.status(), Some(404 | 409)) => client.get(&self.path())?,
+                result => Some(result?),
+            };
+            let is_saved = |found: &Node| found.get("data") == secret.get("data");
+            let is_only_touched =
+                |found: &Node| Stored::of(found).status == status && Stored::of(found).version != version;
+            let found = found.filter(|found| is_saved(found) || is_only_touched(found)).ok_or_else(|| {
+                busy(format!("someone else has just changed or deleted revision {}", self.revision()))
+            })?;
+            self.stored = Some(Stored::of(&found));
+            if is_saved(&found) {
+                return Ok(());
             }
-            result => Ok(result.map(drop)?),
         }
     }
 
-    pub(crate) fn save(&self, client: &Client) -> Result<(), Diagnostic> {
-        Ok(client.replace(&self.path(), &self.encode("modifiedAt", MOST_BYTES)?).map(drop)?)
+    /// Fails if a later revision exists.
+    pub(crate) fn check_newest(&self, client: &Client) -> Result<(), Diagnostic> {
+        let next = self.revision().saturating_add(1);
+        client
+            .get(&self.path_of(next))?
+            .map_or(Ok(()), |_| Err(busy(format!("someone else has just made revision {next}"))))
     }
 
     /// Saves it with another status and, if one is given, a new description.

@@ -3,7 +3,8 @@
 use cuechart_bundle::{Object, is_secret, stored_form};
 use cuechart_data::{Diagnostic, Node};
 
-use crate::{ApiError, Client, Resource, ownership};
+use crate::handover::{Change, Handover};
+use crate::{ApiError, Client, Resource, nulls, ownership};
 
 /// What stays the same when an object moves to another API version: group, kind, namespace and name.
 pub(crate) type Identity = [String; 4];
@@ -15,12 +16,34 @@ pub(crate) struct Target {
     pub resource: Resource,
     /// Empty if the kind has none.
     pub namespace: String,
-    /// What the cluster held when the plan was made.
+    /// What the cluster held when it was last read or written.
     pub live: Option<Node>,
     /// What the server would make of it, if it was asked.
     pub tried: Option<Node>,
-    /// Whether applying it is known to change nothing.
-    pub is_unchanged: bool,
+    /// The object as the revisions in force had it, oldest first.
+    pub earlier: Vec<Node>,
+    /// Whether it comes from `crds/`, which no record holds.
+    pub is_unrecorded: bool,
+    pub work: Work,
+    /// Whether a server-side apply cannot take it, so that it is written as Helm 3 writes.
+    pub is_client_side: bool,
+    /// The paths of the nulls that the server refuses in an apply.
+    pub refused_nulls: Vec<String>,
+}
+
+/// What writing an object comes to.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Work {
+    /// It is as it should be, or is to be left as it is.
+    Nothing,
+    /// Only the owners of its fields change. That is no reason for a revision, but is done in one.
+    Owners,
+    /// It is created or changed.
+    Write,
+    /// The same, once the hooks have cleared the way.
+    WriteAfterHooks,
+    /// A hook of its name is left over, and must go first.
+    Replace,
 }
 
 impl Target {
@@ -32,8 +55,21 @@ impl Target {
             resource,
             live: None,
             tried: None,
-            is_unchanged: false,
+            earlier: Vec::new(),
+            is_unrecorded: false,
+            work: Work::Write,
+            is_client_side: false,
+            refused_nulls: Vec::new(),
         }
+    }
+
+    pub fn is_unchanged(&self) -> bool {
+        matches!(self.work, Work::Nothing | Work::Owners)
+    }
+
+    /// Whether it is a Job or a Pod, which runs once and cannot be made to run again.
+    pub fn runs_once(&self) -> bool {
+        matches!((self.object.group(), self.object.kind()), ("batch", "Job") | ("", "Pod"))
     }
 
     pub fn collection(&self) -> String {
@@ -48,17 +84,30 @@ impl Target {
         [self.object.group(), self.object.kind(), &self.namespace, self.object.name()].map(String::from)
     }
 
+    /// Whether `object`, of a release in `namespace`, has this identity.
+    pub fn is_place_of(&self, object: &Object, namespace: &str) -> bool {
+        Target::new(object, self.resource.clone(), namespace).identity() == self.identity()
+    }
+
     pub fn is_crd(&self) -> bool {
         self.object.kind() == "CustomResourceDefinition" && self.object.group() == "apiextensions.k8s.io"
     }
 
     pub fn read(&self, client: &Client) -> Result<Option<Node>, Diagnostic> {
+        if self.object.name().is_empty() {
+            return Ok(None);
+        }
         client.get(&self.path()).map_err(|error| self.failure("read", error))
     }
 
     /// The object as it is sent. The server would never remove a key that was given as `stringData`.
     pub fn body(&self) -> Node {
-        let mut node = stored_form(&self.object.node);
+        let mut node = self.object.node.clone();
+        nulls::drop_idle(&mut node);
+        if !self.refused_nulls.is_empty() {
+            nulls::drop_named(&mut node, &self.refused_nulls);
+        }
+        let mut node = stored_form(&node);
         if let Some(metadata) = node.as_map_mut().and_then(|fields| fields.get_mut("metadata")?.as_map_mut())
         {
             metadata.remove("namespace");
@@ -69,20 +118,22 @@ impl Target {
         node
     }
 
-    pub fn needs_folding(&self) -> bool {
-        self.live.as_ref().is_some_and(ownership::needs_folding)
+    /// How the live object is changed; `None` if there is none. With `is_forced`, no field is left to others.
+    pub fn handover(&self, is_forced: bool) -> Option<Handover> {
+        let (live, source, body) = (self.live.as_ref()?, &self.object.node, &self.body());
+        let (earlier, is_unrecorded) = (&self.earlier, self.is_unrecorded);
+        Some(Change { live, body, source, earlier, is_unrecorded, is_forced }.decide())
     }
 
-    pub fn write(&self, client: &Client, force: bool) -> Result<Node, Diagnostic> {
-        if self.needs_folding() {
-            ownership::fold(client, &self.path()).map_err(|error| self.failure("take over", error))?;
-        }
-        client.apply(&self.path(), &self.body(), force, false).map_err(|error| self.failure("apply", error))
+    /// The refusal of an object that is on its way out. A write to it would succeed, and be lost with it.
+    pub fn being_deleted(&self) -> Diagnostic {
+        Diagnostic::error("being-deleted", format!("{} is being deleted", self.object))
+            .with_help("try again when it is gone; its finalizers may be holding it")
     }
 
     /// Deletes `live`, and never an object that has since taken its name.
     pub fn delete(&self, client: &Client, live: &Node) -> Result<(), Diagnostic> {
-        match client.delete(&self.path(), live.str_in(&["metadata", "uid"])) {
+        match client.delete(&self.path(), Some(ownership::uid(live))) {
             Err(error) if error.status() != Some(409) => Err(self.failure("delete", error)),
             _ => Ok(()),
         }
@@ -90,23 +141,14 @@ impl Target {
 
     /// The server's refusal, with the remedy if one is known, and without any Secret's data.
     pub fn failure(&self, verb: &str, error: ApiError) -> Diagnostic {
-        let ApiError::Refused { status, mut message, causes } = error else { return error.into() };
+        let ApiError::Refused { mut message, causes, .. } = error else { return error.into() };
         let is_immutable = |words: &str| {
             ["immutable", "updates to statefulset spec", "may not change", "cannot change"]
                 .iter()
                 .any(|phrase| words.contains(phrase))
         };
-        let help = if status == 409 && message.contains("conflict") {
-            Some("another manager set these fields; --force-conflicts takes them over")
-        } else if is_immutable(&message) {
-            Some("keep the field as it is, or delete the object so that it is made anew")
-        } else if message.contains("duplicate entries for key") {
-            Some(
-                "server-side apply takes each key of a list once: remove the repeated entry from the values or the source",
-            )
-        } else {
-            None
-        };
+        let help = is_immutable(&message)
+            .then_some("keep the field as it is, or delete the object so that it is made anew");
         // The server quotes the whole of an immutable field, which may be a page of Go.
         if !causes.is_empty() && causes.iter().all(|cause| cause.message.ends_with("field is immutable")) {
             let fields: Vec<String> =

@@ -45,6 +45,7 @@ impl Run<'_> {
             self.close_abandoned(history)?;
             last.is_under_lock = self.lock.is_some();
             session.remove(&mut last).map_err(|errors| bundle.mask().diagnostics(errors))?;
+            self.check_lock()?;
             last.conclude(
                 client,
                 "uninstalled",
@@ -66,15 +67,16 @@ impl Run<'_> {
 impl Session<'_> {
     fn remove(&self, last: &mut Record) -> Result<(), Diagnostics> {
         let client = self.run.client;
-        let before = last.clone();
+        let mut before = last.clone();
         set(&mut last.release, &["info", "deleted"], record::now());
         last.conclude(client, "uninstalling", Some("Deletion in progress"))?;
         if let Err(mut errors) = self.run_hooks(Event::PreDelete, last) {
             // Nothing has been deleted, so the release is what it was.
+            before.stored = last.stored.clone();
             errors.extend(self.run.check_lock().and_then(|()| before.save(client)).err());
             return Err(advised(errors));
         }
-        let deleted = self.delete_dropped()?;
+        let deleted = self.delete(&Vec::from_iter(&self.plan.dropped))?;
         if self.run.options.waits() {
             self.wait_for(
                 &deleted.iter().map(|(target, live)| (*target, Goal::Gone(live))).collect::<Vec<_>>(),

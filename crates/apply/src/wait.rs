@@ -8,13 +8,17 @@ use std::time::{Duration, Instant};
 use cuechart_data::{Diagnostic, Diagnostics, Node};
 
 use crate::client::{GLANCE, escape};
-use crate::readiness::{State, completion, pod_trouble, readiness};
+use crate::ownership::uid;
+use crate::readiness::{State, addressed, completion, pod_trouble, readiness};
 use crate::session::Session;
 use crate::target::Target;
 use crate::{Client, Progress, crds, parallel};
 
 /// A watch is begun anew this often, in case it has gone quiet without ending.
 const LONGEST_WATCH: Duration = Duration::from_secs(20);
+
+/// How long the server gets to tell what has already happened to an object.
+const LONGEST_REPLAY: Duration = Duration::from_secs(5);
 
 /// How many objects are watched at once at most.
 const MOST_WATCHES: usize = 64;
@@ -23,6 +27,8 @@ const MOST_WATCHES: usize = 64;
 #[derive(Clone, Copy)]
 pub(crate) enum Goal<'a> {
     Ready,
+    /// As a Service, reachable through its load balancer.
+    Addressed,
     /// Run to its end.
     Complete,
     /// As a CRD, established and listed by discovery.
@@ -35,9 +41,7 @@ impl Goal<'_> {
     fn judge(self, target: &Target, live: Option<&Node>) -> State {
         let (group, kind) = (target.object.group(), target.object.kind());
         match (self, live) {
-            (Goal::Gone(old), Some(live))
-                if live.get_in(&["metadata", "uid"]) == old.get_in(&["metadata", "uid"]) =>
-            {
+            (Goal::Gone(old), Some(live)) if uid(live) == uid(old) => {
                 let finalizers = crate::nodes::items(live, &["metadata", "finalizers"]).iter();
                 let finalizers: Vec<&str> = finalizers.filter_map(|name| name.as_str()).collect();
                 State::Pending(match finalizers.is_empty() {
@@ -46,17 +50,23 @@ impl Goal<'_> {
                 })
             }
             (Goal::Gone(_), _) => State::Ready,
-            // A Job may be set to remove itself once it has ended.
-            (Goal::Complete, None)
-                if target.object.node.get_in(&["spec", "ttlSecondsAfterFinished"]).is_some() =>
-            {
-                State::Ready
-            }
             (_, None) => State::Failed("it has been deleted".into()),
+            (Goal::Addressed, Some(live)) => addressed(live),
             (Goal::Complete, Some(live)) => completion(group, kind, live),
             (Goal::Ready | Goal::Served, Some(live)) => readiness(group, kind, live),
         }
     }
+}
+
+/// How a watch ended.
+enum Watched {
+    /// With this state, which decides the wait.
+    Settled(Node),
+    Deleted,
+    /// The server no longer knows what came after the version.
+    Expired,
+    /// It was refused, was cut short, or has lasted long enough.
+    Undecided,
 }
 
 /// Several objects' wait, which the first failure ends.
@@ -102,15 +112,20 @@ impl Wait<'_> {
     fn is_over(&self) -> bool {
         Instant::now() >= self.deadline
             || self.has_failed.load(Ordering::Relaxed)
-            || self.session.run.check().is_err()
+            || self.session.run.must_stop()
     }
 
     fn until(&self, target: &Target, goal: Goal<'_>) -> Result<(), Diagnostic> {
         let client = self.session.run.client;
-        let mut live = target.read(client)?;
+        let (mut live, mut is_expired) = (target.read(client)?, false);
         let (code, message) = loop {
             self.session.run.check()?;
-            match goal.judge(target, live.as_ref()) {
+            let is_gone = |written: &&Node| live.as_ref().is_none_or(|live| uid(live) != uid(written));
+            let state = match target.live.as_ref().filter(is_gone) {
+                Some(written) if matches!(goal, Goal::Complete) => self.ending(target, written),
+                _ => goal.judge(target, live.as_ref()),
+            };
+            match state {
                 State::Ready if matches!(goal, Goal::Served) => return self.until_discovered(target),
                 State::Ready => return Ok(()),
                 State::Failed(reason) => {
@@ -122,7 +137,17 @@ impl Wait<'_> {
                 }
                 State::Pending(reason) => {
                     self.note(target, Some(&reason));
-                    live = self.watch(target, goal, live)?;
+                    // A version that has left the server's cache is refused every time. The present needs none.
+                    let since = live.as_ref().filter(|_| !is_expired);
+                    live = match self.watch(target, goal, since, LONGEST_WATCH) {
+                        Watched::Settled(object) => Some(object),
+                        Watched::Deleted => target.read(client)?,
+                        ended => {
+                            is_expired = matches!(ended, Watched::Expired);
+                            std::thread::sleep(if self.is_over() { Duration::ZERO } else { GLANCE * 5 });
+                            target.read(client)?
+                        }
+                    };
                 }
             }
         };
@@ -131,40 +156,58 @@ impl Wait<'_> {
         Err(found)
     }
 
-    /// Follows the object on from `live` for a while, and gives its latest state.
-    fn watch(&self, target: &Target, goal: Goal<'_>, live: Option<Node>) -> Result<Option<Node>, Diagnostic> {
+    /// How a Job or a Pod ended that is gone. It may be set to remove itself, and have done so between two
+    /// looks. But it may also have been deleted before it ran, so only what the server saw counts.
+    fn ending(&self, target: &Target, written: &Node) -> State {
+        let last = match Goal::Complete.judge(target, Some(written)) {
+            State::Pending(_) => self.watch(target, Goal::Complete, Some(written), LONGEST_REPLAY),
+            state => return state,
+        };
+        match last {
+            Watched::Settled(last) if uid(&last) == uid(written) => Goal::Complete.judge(target, Some(&last)),
+            _ => State::Failed("it was deleted before it was seen to finish".into()),
+        }
+    }
+
+    /// Follows the object, from the state `since` or else from now.
+    fn watch(&self, target: &Target, goal: Goal<'_>, since: Option<&Node>, longest: Duration) -> Watched {
         let (client, start) = (self.session.run.client, Instant::now());
-        let version =
-            live.as_ref().and_then(|live| live.str_in(&["metadata", "resourceVersion"])).unwrap_or("");
+        let version = since.and_then(|live| live.str_in(&["metadata", "resourceVersion"])).unwrap_or("");
         let query = format!(
             "resourceVersion={version}&fieldSelector=metadata.name%3D{}",
             escape(target.object.name())
         );
-        let mut settled = None;
-        let is_over = || self.is_over() || start.elapsed() > LONGEST_WATCH;
-        // A watch that is refused or cut short falls back on asking again.
-        let watched = client.watch(&target.collection(), &query, is_over, |event, object| {
-            match goal.judge(target, Some(object)) {
-                _ if !matches!(event, "ADDED" | "MODIFIED" | "DELETED") => {}
-                State::Pending(reason) => self.note(target, Some(&reason)),
-                _ => settled = Some(object.clone()),
+        let mut watched = Watched::Undecided;
+        let is_over = || self.is_over() || start.elapsed() > longest;
+        let answer = client.watch(&target.collection(), &query, is_over, |event, object| {
+            match (event, goal.judge(target, Some(object))) {
+                ("ERROR", _) => watched = Watched::Expired,
+                ("DELETED", State::Pending(_)) => watched = Watched::Deleted,
+                ("ADDED" | "MODIFIED", State::Pending(reason)) => self.note(target, Some(&reason)),
+                ("DELETED", _) if !matches!(goal, Goal::Complete) => watched = Watched::Deleted,
+                ("ADDED" | "MODIFIED" | "DELETED", _) => watched = Watched::Settled(object.clone()),
+                _ => {}
             }
-            settled.is_some() || matches!(event, "DELETED" | "ERROR")
+            !matches!(watched, Watched::Undecided)
         });
-        if settled.is_some() {
-            return Ok(settled);
-        }
-        std::thread::sleep(if watched.is_err() { GLANCE * 5 } else { GLANCE / 5 });
-        target.read(client)
+        if answer.is_err_and(|error| error.status() == Some(410)) { Watched::Expired } else { watched }
     }
 
     /// Discovery trails a CRD's condition, and whatever comes next finds the kind through it.
     fn until_discovered(&self, target: &Target) -> Result<(), Diagnostic> {
         let client = self.session.run.client;
-        for resource in crds::resources(&target.object) {
-            while client.resource(&resource.api_version, &resource.kind)?.is_none() && !self.is_over() {
+        for resource in crds::resources(target.live.as_ref().unwrap_or(&target.object.node)) {
+            while client.resource(&resource.api_version, &resource.kind)?.is_none() {
+                if self.is_over() {
+                    self.session.run.check()?;
+                    let message = format!(
+                        "timed out waiting for {}: {} is not served",
+                        target.object, resource.api_version
+                    );
+                    return Err(Diagnostic::error("timeout", message));
+                }
                 std::thread::sleep(GLANCE / 5);
-                client.cache().remove(&resource.api_version);
+                client.cache().resources.remove(&resource.api_version);
             }
         }
         Ok(())

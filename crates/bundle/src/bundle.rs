@@ -102,8 +102,18 @@ impl Object {
         format!("---\n# Source: {}\n{}\n", self.source, self.text)
     }
 
+    /// Whether it is a hook with a `generateName` and no name, which is made anew each time that it runs.
+    pub fn is_named_by_server(&self) -> bool {
+        self.name().is_empty() && !self.name_prefix().is_empty() && Role::of(&self.node) != Role::Object
+    }
+
+    fn name_prefix(&self) -> &str {
+        self.node.str_in(&["metadata", "generateName"]).unwrap_or("")
+    }
+
     pub(crate) fn check(&self) -> Result<(), Diagnostic> {
-        if self.api_version().is_empty() || self.kind().is_empty() || matches!(self.name(), "" | "." | "..") {
+        let lacks_name = matches!(self.name(), "" | "." | "..") && !self.is_named_by_server();
+        if self.api_version().is_empty() || self.kind().is_empty() || lacks_name {
             let message =
                 format!("{} renders an object that lacks an apiVersion, a kind or a name", self.source);
             return Err(Diagnostic::error("missing-field", message));
@@ -112,16 +122,17 @@ impl Object {
     }
 }
 
-/// Whether an object has Helm's `resource-policy` of `keep`, and so outlives its release.
+/// Whether an object has Helm's `resource-policy`, and so outlives its release. Helm's uninstall takes any
+/// word for `keep`, and charts rely on that.
 pub fn is_kept(object: &Node) -> bool {
     let policy = object.str_in(&["metadata", "annotations", "helm.sh/resource-policy"]);
-    policy.is_some_and(|policy| policy.trim().eq_ignore_ascii_case("keep"))
+    policy.is_some_and(|policy| !matches!(policy.trim().to_lowercase().as_str(), "" | "delete"))
 }
 
 /// `Kind/name`.
 impl fmt::Display for Object {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}/{}", self.kind(), self.name())
+        write!(f, "{}/{}", self.kind(), if self.name().is_empty() { self.name_prefix() } else { self.name() })
     }
 }
 

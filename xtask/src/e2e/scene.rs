@@ -313,6 +313,10 @@ impl<'w> Scene<'w> {
                 ["resource", "name"].map(|key| event.str_in(&["objectRef", key]).unwrap_or(""));
             match (event.str_in(&["verb"]).unwrap_or(""), name.strip_prefix("sh.helm.release.v1.")) {
                 _ if resource == "leases" || name == marker => {}
+                // A write that met a newer version of its object is made again.
+                ("patch", _)
+                    if event.get_in(&["responseStatus", "code"]).and_then(|code| code.as_i64())
+                        == Some(409) => {}
                 ("update", Some(_)) => {}
                 (verb, Some(record)) => writes.push(format!("{verb} record {record}")),
                 (verb, None) => writes.push(format!("{verb} {resource}/{name}")),

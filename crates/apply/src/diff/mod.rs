@@ -6,11 +6,11 @@ use cuechart_bundle::{Bundle, Event, HIDDEN, HookObject, Mask, SECRET_SECTIONS, 
 use cuechart_data::{Diagnostics, Node, Severity};
 
 use crate::compare::{FieldChange, changes};
+use crate::handover::Fate;
 use crate::ownership::essence;
 use crate::plan::Planner;
-use crate::session::reason_to_spare;
 use crate::target::Target;
-use crate::{Client, History, Listener, Options, Progress, Record, fields};
+use crate::{Client, History, Listener, Options, Progress, Record, handover};
 
 /// The difference between a release as it is and as a bundle would make it.
 #[derive(Clone, Debug, Default, serde::Serialize)]
@@ -69,18 +69,17 @@ pub fn diff(
         .map_err(|errors| mask.diagnostics(errors))?;
     history.records.iter().for_each(|record| mask.add_sensitive(record.sensitive()));
     let live = plan.targets().chain(&plan.dropped).filter_map(|target| target.live.as_ref());
-    live.chain(plan.earlier.values().flatten()).for_each(|object| mask.add_object(object));
+    live.chain(plan.targets().flat_map(|target| &target.earlier)).for_each(|object| mask.add_object(object));
     for mut warning in plan.warnings.iter().chain(plan.refusals.iter()).cloned() {
         warning.severity = Severity::Warning;
         progress(Progress::Warning(mask.diagnostic(warning)));
     }
 
     let mut objects = Vec::new();
-    for target in plan.targets().filter(|target| !target.is_unchanged) {
-        let earlier = plan.earlier.get(&target.identity()).and_then(|bodies| bodies.last());
+    for target in plan.targets().filter(|target| !target.is_unchanged()) {
         let (action, fields) = match &target.live {
-            Some(live) => (Action::Change, changed_fields(target, live, earlier)),
-            None if earlier.is_some() => (Action::Restore, Vec::new()),
+            Some(live) => (Action::Change, changed_fields(target, live, options)),
+            None if !target.earlier.is_empty() => (Action::Restore, Vec::new()),
             None => (Action::Create, new_fields(target)),
         };
         if action != Action::Change || !fields.is_empty() {
@@ -88,8 +87,7 @@ pub fn diff(
         }
     }
     for target in &plan.dropped {
-        let is_spared =
-            target.live.as_ref().is_some_and(|live| reason_to_spare(target, live, bundle).is_some());
+        let is_spared = plan.spared.contains_key(&target.identity());
         objects.push(described(
             target,
             if is_spared { Action::Keep } else { Action::Delete },
@@ -136,22 +134,31 @@ fn is_mark(field: &FieldChange) -> bool {
         || field.path == "metadata.labels[\"app.kubernetes.io/managed-by\"]"
 }
 
-fn changed_fields(target: &Target, live: &Node, earlier: Option<&Node>) -> Vec<FieldChange> {
-    let (keys, body) = (fields::list_keys(live), target.body());
+fn changed_fields(target: &Target, live: &Node, options: &Options) -> Vec<FieldChange> {
+    let keys = handover::list_keys(live);
     let compared = |new: &Node| changes(&essence(live), &essence(new), &keys);
-    let intended = earlier.map(|earlier| changes(earlier, &body, &keys));
-    let is_intended = |field: &FieldChange| intended.iter().flatten().any(|change| change.overlaps(field));
+    let intended = target.earlier.last().map(|earlier| changes(earlier, &target.body(), &keys));
+    let is_intended =
+        |field: &FieldChange| intended.iter().flatten().any(|change| change.overlaps(&field.path));
     let mut found = target.tried.as_ref().map(compared).unwrap_or_default();
-    if target.tried.is_none() || target.needs_folding() {
-        // The server has not said which fields would go, so they are those that the source has dropped.
-        let is_dropped = |field: &FieldChange| {
-            intended.iter().flatten().any(|change| change.new.is_none() && change.overlaps(field))
-        };
-        let more = compared(&body).into_iter().filter(|field| match field.new {
-            Some(_) => target.tried.is_none(),
-            None => is_dropped(field) && !found.iter().any(|known| known.overlaps(field)),
+    if let Some(handover) = target.tried.is_none().then(|| target.handover(options.force_conflicts)).flatten()
+    {
+        // Without a dry run, the server's defaults and spellings are unknown. But a field that the source
+        // has as before can differ only if someone else has set it, or has removed it.
+        let taken = handover.disputes.iter().filter(|dispute| dispute.fate != Fate::Left);
+        let taken: Vec<String> = taken.map(|dispute| dispute.field.to_string()).collect();
+        found = compared(&handover.result(live));
+        found.retain(|field| match (&field.old, &field.new) {
+            (None, Some(new)) => {
+                !is_zero(new) || (is_intended(field) && !new.as_map().is_some_and(|map| map.is_empty()))
+            }
+            (_, new) => {
+                (intended.is_none() && new.is_some())
+                    || is_intended(field)
+                    || has_intended_item(field, &intended)
+                    || taken.iter().any(|path| field.overlaps(path))
+            }
         });
-        found = found.iter().cloned().chain(more).collect();
     }
     // The server sets these as a consequence.
     found.retain(|field| {
@@ -161,6 +168,13 @@ fn changed_fields(target: &Target, live: &Node, earlier: Option<&Node>) -> Vec<F
         field.is_drift = intended.is_some() && !is_intended(field) && !has_intended_item(field, &intended);
     }
     found
+}
+
+/// Whether the server may store the value as no field at all.
+fn is_zero(node: &Node) -> bool {
+    let zeros: [Node; 5] =
+        [false.into(), 0.into(), "".into(), Vec::new().into(), cuechart_data::Map::new().into()];
+    zeros.contains(node)
 }
 
 /// A list's items may go by other keys in the manifest, which lacks the server's defaults.
