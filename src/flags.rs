@@ -261,6 +261,7 @@ impl ConnectionFlags {
             as_user: given(&self.kube_as_user),
             as_groups: self.kube_as_group.iter().filter(|group| !group.is_empty()).cloned().collect(),
         };
+        crate::redact::hide(overrides.token.as_slice());
         Client::with_overrides(
             &Connection { kubeconfig: self.kubeconfig.clone(), context: given(&self.kube_context) },
             &overrides,
@@ -306,6 +307,8 @@ impl ValueFlags {
                 sources.read(path)?
             };
             add_values_file(&mut values, &file, sources)?;
+            // A secret that a later file replaces is a secret still.
+            crate::redact::hide_values(&values);
         }
         let flags = [
             (SetKind::Json, &self.set_json),
@@ -318,7 +321,7 @@ impl ValueFlags {
         for (kind, texts) in flags {
             texts.iter().try_for_each(|text| values.set(kind, text, sources))?;
         }
-        crate::report::hide(&values.sensitive);
+        crate::redact::hide_values(&values);
         Ok(values)
     }
 }

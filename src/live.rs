@@ -59,12 +59,12 @@ impl Lookup for Live {
 /// A cluster that is asked each question once, so that several renderings get the same answers.
 #[derive(Debug)]
 pub(crate) struct Snapshot {
-    cluster: Arc<Live>,
+    cluster: Arc<dyn Lookup>,
     answers: Mutex<HashMap<[Str; 4], Option<Node>>>,
 }
 
 impl Snapshot {
-    pub fn of(cluster: Arc<Live>) -> Snapshot {
+    pub fn of(cluster: Arc<dyn Lookup>) -> Snapshot {
         Snapshot { cluster, answers: Mutex::default() }
     }
 }

@@ -22,7 +22,7 @@ fn full_message(diagnostic: &Diagnostic) -> String {
 }
 
 /// `{"diagnostics": [...], "unchecked": [...]}`.
-pub fn json(report: &Report, sources: &SourceMap) -> String {
+pub fn json(report: &Report, sources: &SourceMap) -> Value {
     let describe = |diagnostic: &Diagnostic| {
         let place = |(at, note): (Location, &str)| json!({"file": at.file.as_str(), "line": at.line, "column": at.column, "note": note});
         let places: Vec<Value> = places(diagnostic, sources).map(place).collect();
@@ -41,11 +41,11 @@ pub fn json(report: &Report, sources: &SourceMap) -> String {
         })
     };
     let diagnostics: Vec<Value> = report.diagnostics.iter().map(describe).collect();
-    format!("{:#}\n", json!({"diagnostics": diagnostics, "unchecked": report.unchecked}))
+    json!({"diagnostics": diagnostics, "unchecked": report.unchecked})
 }
 
 /// A SARIF 2.1.0 log.
-pub fn sarif(report: &Report, sources: &SourceMap) -> String {
+pub fn sarif(report: &Report, sources: &SourceMap) -> Value {
     let result = |diagnostic: &Diagnostic| {
         let location = |(at, _): (Location, &str)| {
             let uri = at.file.replace("%", "%25").replace(" ", "%20").replace("#", "%23");
@@ -71,7 +71,7 @@ pub fn sarif(report: &Report, sources: &SourceMap) -> String {
         "columnKind": "unicodeCodePoints",
         "results": report.diagnostics.iter().map(result).collect::<Vec<_>>(),
     });
-    format!("{:#}\n", json!({"version": "2.1.0", "runs": [run]}))
+    json!({"version": "2.1.0", "runs": [run]})
 }
 
 /// A workflow command for each diagnostic.

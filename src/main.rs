@@ -10,6 +10,7 @@ mod machine;
 mod math;
 mod output;
 mod progress;
+mod redact;
 mod report;
 
 use clap::{CommandFactory, FromArgMatches, Parser};

@@ -7,7 +7,7 @@ use cuechart_apply::Progress;
 use cuechart_data::SourceMap;
 use indicatif::{MultiProgress, ProgressBar, ProgressFinish, ProgressStyle};
 
-use crate::report;
+use crate::{redact, report};
 
 /// How many of the objects that are waited for are shown at once.
 const MOST_SHOWN: usize = 8;
@@ -38,7 +38,7 @@ impl<'a> Reporter<'a> {
                 let lines: String =
                     objects.iter().take(MOST_SHOWN).map(|line| format!("\n  {line}")).collect();
                 let message = format!("waiting for {}{lines}", report::count(objects.len(), "object"));
-                self.draw("{spinner} {elapsed} {msg}", report::masked(&message));
+                self.draw("{spinner} {elapsed} {msg}", redact::text(&message));
                 self.spinner.enable_steady_tick(Duration::from_millis(120));
             }
         }

@@ -2,10 +2,8 @@
 
 use std::fmt;
 use std::io::IsTerminal;
-use std::sync::{PoisonError, RwLock};
 
 use cuechart::check::may_be_secret;
-use cuechart_bundle::Mask;
 use cuechart_data::{Diagnostic, Label, Location, SourceMap};
 use cuechart_helm::SetKind;
 use miette::{
@@ -13,21 +11,10 @@ use miette::{
     SourceSpan, SpanContents,
 };
 
+use crate::redact;
+
 /// Lines beyond this length are named, but not shown.
 const LONGEST_SHOWN_LINE: usize = 400;
-
-/// What nothing on standard error may show.
-static MASK: RwLock<Mask> = RwLock::new(Mask::new());
-
-/// Keeps these texts out of everything that is reported from now on.
-pub fn hide(texts: &[String]) {
-    MASK.write().unwrap_or_else(PoisonError::into_inner).add_sensitive(texts);
-}
-
-/// The text without what must not be shown.
-pub fn masked(text: &str) -> String {
-    MASK.read().unwrap_or_else(PoisonError::into_inner).text(text)
-}
 
 /// Whether to use colour on `stream`.
 pub fn is_coloured(stream: &impl IsTerminal) -> bool {
@@ -43,18 +30,24 @@ pub fn print(diagnostics: &[Diagnostic], sources: &SourceMap) {
     };
     let handler = GraphicalReportHandler::new_themed(theme).with_context_lines(1).with_wrap_lines(false);
     for diagnostic in diagnostics {
-        let mut text = String::new();
-        let views = views(diagnostic, sources);
+        let (mut text, diagnostic) = (String::new(), redact::diagnostic(diagnostic));
+        let views = views(&diagnostic, sources);
         if views.iter().try_for_each(|view| handler.render_report(&mut text, view)).is_err() {
-            text = diagnostic.summary(sources);
+            text = redact::text(&diagnostic.summary(sources));
         }
-        note(&text);
+        // Its parts are redacted already. Doing so now would escape the colours.
+        write_line(text);
     }
 }
 
-/// Prints a line to standard error. If nobody is reading, the work goes on.
+/// Prints a line to standard error.
 pub fn note(text: &str) {
-    let _ = std::io::Write::write_all(&mut std::io::stderr(), (masked(text) + "\n").as_bytes());
+    write_line(redact::text(text));
+}
+
+/// If nobody is reading, the work goes on.
+fn write_line(text: String) {
+    let _ = std::io::Write::write_all(&mut std::io::stderr(), (text + "\n").as_bytes());
 }
 
 /// Such as `1 error` or `2 errors`.
@@ -80,14 +73,19 @@ fn views(diagnostic: &Diagnostic, sources: &SourceMap) -> Vec<View> {
             Some(location) if snippet.is_none() => format!("{location}: {heading}"),
             _ => heading,
         };
-        View { heading, snippet, severity: miette::Severity::Advice, ..View::default() }
+        View {
+            heading: redact::text(&heading),
+            snippet,
+            severity: miette::Severity::Advice,
+            ..View::default()
+        }
     };
     let mut first = place(diagnostic.to_string(), diagnostic.labels.first());
     first.code = Some(diagnostic.code);
-    first.help = diagnostic.help.clone();
+    first.help = diagnostic.help.as_deref().map(redact::text);
     first.severity = if diagnostic.is_error() { miette::Severity::Error } else { miette::Severity::Warning };
     if let (Some((_, span)), Some(label)) = (&mut first.snippet, diagnostic.labels.first()) {
-        span.set_label(Some(label.message.clone()).filter(|message| !message.is_empty()));
+        span.set_label(Some(redact::text(&label.message)).filter(|message| !message.is_empty()));
     }
     let others = diagnostic.labels.iter().skip(1).map(|label| {
         place(if label.message.is_empty() { "see also".into() } else { label.message.clone() }, Some(label))
@@ -111,7 +109,7 @@ impl SourceCode for Line {
     ) -> Result<Box<dyn SpanContents<'a> + 'a>, MietteError> {
         // miette asks without context for the position in its heading, and with context for the text.
         let column = if lines_before == 0 { self.location.column - 1 } else { 0 };
-        let (name, span) = (self.location.file.to_string(), (0, self.text.len()).into());
+        let (name, span) = (redact::text(&self.location.file), (0, self.text.len()).into());
         Ok(Box::new(MietteSpanContents::new_named(
             name,
             self.text.as_bytes(),
@@ -130,11 +128,15 @@ fn snippet(diagnostic: &Diagnostic, label: &Label, sources: &SourceMap) -> Optio
     let line_start = file.text.get(..start)?.rfind('\n').map_or(0, |at| at + 1);
     let line = file.text[line_start..].lines().next().unwrap_or("");
     let is_template = file.name.contains("/templates/") && !file.name.ends_with("(rendered)");
-    let is_secret = !is_template && may_be_secret(&format!("{diagnostic} {} {line}", label.message));
+    let is_secret = !is_template && {
+        let (help, above) =
+            (diagnostic.help.as_deref().unwrap_or(""), enclosing(&file.text[..line_start], line));
+        may_be_secret(&format!("{diagnostic} {help} {} {above} {line}", label.message))
+    };
     if line.len() > LONGEST_SHOWN_LINE
         || is_secret
         || file.name == SetKind::Sensitive.flag()
-        || masked(line) != line
+        || !redact::is_harmless(line)
     {
         return None;
     }
@@ -142,6 +144,23 @@ fn snippet(diagnostic: &Diagnostic, label: &Label, sources: &SourceMap) -> Optio
     let length = label.span.range().len().min(line.len() - column);
     let line = Line { text: format!("{line}\n"), location: sources.locate(label.span)? };
     Some((line, LabeledSpan::new(None, column, length)))
+}
+
+/// The keys of the lines among `before` that `line` is indented under, and the name beside a variable's value.
+/// A file that does not parse has nothing else to tell whose value a line is.
+fn enclosing(before: &str, line: &str) -> String {
+    let depth_of = |line: &str| line.len() - line.trim_start().len();
+    let (mut depth, mut found) = (depth_of(line), String::new());
+    for line in
+        before.lines().rev().filter(|line| !line.trim().is_empty() && !line.trim_start().starts_with('#'))
+    {
+        if depth_of(line) < depth {
+            depth = depth_of(line);
+            let (key, value) = line.split_once(':').unwrap_or(("", ""));
+            found.extend([if key.ends_with("- name") { value } else { key }, " "]);
+        }
+    }
+    found
 }
 
 impl fmt::Display for View {

@@ -9,8 +9,9 @@ mod traps;
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
+use cuechart_bundle::Mask;
 use cuechart_data::{Diagnostic, Diagnostics, Node, Severity, SourceMap, Span, Str};
-use cuechart_helm::{Capabilities, DEFAULT_API_VERSIONS, Rendered, UserValues};
+use cuechart_helm::{Capabilities, DEFAULT_API_VERSIONS, Document, Rendered, UserValues};
 use cuechart_schema::Api;
 
 use crate::source::{Options, Source};
@@ -93,6 +94,22 @@ pub fn assume_real_apis(capabilities: &mut Capabilities) -> bool {
     true
 }
 
+/// Hides the secrets among the values and in the objects.
+pub(crate) fn without_secrets(
+    found: Diagnostics,
+    values: &UserValues,
+    rendered: Option<&Rendered>,
+) -> Diagnostics {
+    if found.is_empty() {
+        return found;
+    }
+    let mut mask = Mask::of(&values.sensitive);
+    mask.add_values(&values.root);
+    let objects = rendered.iter().flat_map(|rendered| &rendered.documents).flat_map(Document::objects);
+    objects.for_each(|object| mask.add_object(object));
+    mask.diagnostics(found)
+}
+
 /// The outcome of [`Run::check`].
 #[derive(Debug, Default)]
 pub struct Report {
@@ -137,7 +154,10 @@ impl Run<'_> {
         let (rendered, mut problems, unchecked) = objects::examine(self, values);
         // Tracing it to a value would mean reaching the limit again and again.
         if let Some(error) = problems.iter().find_map(Problem::passed_limit) {
-            return Report { diagnostics: error.clone().into(), ..Report::default() };
+            return Report {
+                diagnostics: without_secrets(error.clone().into(), values, None),
+                ..Report::default()
+            };
         }
         if self.options.validate {
             found.extend(traps::find(self, values, rendered.as_ref()));
@@ -160,7 +180,7 @@ impl Run<'_> {
         let position =
             |diagnostic: &Diagnostic| diagnostic.labels.first().map_or(Span::NONE, |label| label.span);
         found.sort_by_key(position);
-        let diagnostics = cuechart_bundle::Mask::of(&values.sensitive).diagnostics(Diagnostics(found));
+        let diagnostics = without_secrets(Diagnostics(found), values, rendered.as_ref());
         Report { rendered: rendered.filter(|_| !diagnostics.has_errors()), diagnostics, unchecked }
     }
 

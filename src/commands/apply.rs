@@ -9,7 +9,7 @@ use super::release_flags::{ChangeFlags, reported};
 use super::release_output::OutputFlag;
 use crate::fetch_flags::SourceFlags;
 use crate::flags::ConnectionFlags;
-use crate::report;
+use crate::redact;
 
 /// Install or upgrade a release from a bundle
 #[derive(clap::Args)]
@@ -29,7 +29,7 @@ pub struct Args {
 
 pub fn run(args: Args, sources: &SourceMap) -> Outcome {
     let bundle = args.origin.find(&args.bundle)?.0.bundle()?;
-    report::hide(&bundle.sensitive);
+    redact::hide(&bundle.sensitive);
     let (client, options) = (args.connection.client()?, args.change.options());
     let outcome =
         reported(&client, sources, |progress| cuechart_apply::apply(&client, &bundle, &options, progress))?;

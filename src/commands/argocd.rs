@@ -86,7 +86,7 @@ pub fn run(args: Args, sources: &SourceMap) -> Outcome {
     };
     // Argo CD maps Helm's hooks to its own, and has no use for tests.
     bundles.iter_mut().for_each(|bundle| bundle.hooks.retain(|hook| hook.hook.events != [Event::Test]));
-    Ok(output::print(plain::stream(bundles.iter().flat_map(Bundle::everything)).as_bytes())?)
+    Ok(output::print_whole(plain::stream(bundles.iter().flat_map(Bundle::everything)).as_bytes())?)
 }
 
 fn of_source(assumed: &Assumed, client: &Client, sources: &SourceMap) -> Result<Bundle, Diagnostics> {
@@ -148,7 +148,8 @@ fn of_stack(
     // Only what the Application passes is read, never the plugin's own variables or files.
     let supply = |missing: &Missing<'_>| {
         let Missing::Secret { variable: Some(name), .. } = missing else { return Ok(None) };
-        Ok(variable(&format!("ARGOCD_ENV_{name}")).inspect(|text| report::hide(std::slice::from_ref(text))))
+        Ok(variable(&format!("ARGOCD_ENV_{name}"))
+            .inspect(|text| crate::redact::hide(std::slice::from_ref(text))))
     };
     let stack = Stack::load(STACK_FILE.as_ref(), &choices, &supply, client, sources)?;
     let fetched = stack.fetch(

@@ -18,5 +18,5 @@ pub struct Args {
 pub fn run(args: Args) -> Outcome {
     let mut script = Vec::new();
     clap_complete::generate(args.shell, &mut crate::Cli::command(), "cuechart", &mut script);
-    Ok(output::print(&script)?)
+    Ok(output::print_whole(&script)?)
 }

@@ -1,6 +1,6 @@
 //! `cuechart diff`.
 
-use cuechart_apply::{Diff, Options};
+use cuechart_apply::Options;
 use cuechart_data::SourceMap;
 use serde_json::json;
 
@@ -42,7 +42,7 @@ pub fn run(args: Args, sources: &SourceMap) -> Outcome {
     let diff = args.request.with(args.reuse.reuse(), sources, |request, cluster, progress| {
         request.diff(cluster, &options, progress)
     })?;
-    args.output.print(json!(diff), coloured(&diff))?;
+    args.output.print_diff(json!(diff), diff.to_string())?;
     conclude(diff.is_empty(), args.detailed_exitcode);
     Ok(())
 }
@@ -54,22 +54,4 @@ pub fn conclude(is_empty: bool, detailed_exitcode: bool) {
     } else if detailed_exitcode {
         std::process::exit(HAS_CHANGES);
     }
-}
-
-/// The diff as text, with each line in the colour of its sign on a terminal.
-pub fn coloured(diff: &Diff) -> String {
-    let text = diff.to_string();
-    if !report::is_coloured(&std::io::stdout()) {
-        return text;
-    }
-    let paint = |line: &str| {
-        let colour = match line.trim_start().chars().next() {
-            _ if line.starts_with(&" ".repeat(10)) => 0,
-            Some('+') => 32,
-            Some('-') => 31,
-            _ => 33,
-        };
-        format!("\x1b[{colour}m{line}\x1b[0m\n")
-    };
-    text.lines().map(paint).collect()
 }

@@ -69,7 +69,7 @@ pub fn run(args: Args, sources: &SourceMap) -> Outcome {
             results.push(encode(instance.evaluate(package, &expr)?, args.out)?);
         }
     }
-    output::print(results.join(if args.out == Format::Yaml { "---\n" } else { "" }).as_bytes())?;
+    output::print_whole(results.join(if args.out == Format::Yaml { "---\n" } else { "" }).as_bytes())?;
     Ok(())
 }
 

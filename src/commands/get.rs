@@ -50,7 +50,7 @@ pub fn run(args: Args) -> Outcome {
     let (client, namespace) = args.place.connect()?;
     let history = History::read(&client, &namespace, &args.name)?;
     let (data, text) = part(args.part, history.record(args.revision)?, args.all)?;
-    Ok(args.output.print(data, text)?)
+    Ok(args.output.print_whole(data, text)?)
 }
 
 /// One part, as data and as text.

@@ -4,7 +4,7 @@ use cuechart_apply::{History, Record};
 use serde_json::json;
 
 use super::Outcome;
-use super::release_output::{OutputFlag, chart, metadata, short_time, table, updated};
+use super::release_output::{OutputFlag, chart, description, metadata, short_time, table, updated};
 use crate::flags::PlaceFlags;
 
 /// List the revisions of a release
@@ -34,12 +34,13 @@ pub fn run(args: Args) -> Outcome {
             "status": record.status(),
             "chart": chart(record),
             "app_version": metadata(record, "appVersion"),
-            "description": record.text(&["info", "description"]),
+            "description": description(record),
         })
     };
     let row = |record: &Record| {
         let (revision, time) = (record.revision().to_string(), short_time(updated(record)));
-        let description = record.text(&["info", "description"]).lines().next().unwrap_or("");
+        let description = description(record);
+        let description = description.lines().next().unwrap_or("");
         [&revision, &time, record.status(), &chart(record), metadata(record, "appVersion"), description]
             .map(String::from)
     };

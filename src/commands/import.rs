@@ -74,5 +74,5 @@ pub fn run(Args { tool: Tool::Terraform(args) }: Args, sources: &SourceMap) -> O
         };
         report::note(&format!("  it needs {way}"));
     }
-    Ok(output::print(imported.removed.as_bytes())?)
+    Ok(output::print_whole(imported.removed.as_bytes())?)
 }

@@ -40,7 +40,7 @@ impl RequestFlags {
         )?;
         let mut request = Request { source: &source, values, options, checks, reuse, sources };
         let result = reported(&cluster.0, sources, |progress| work(&mut request, &cluster, progress));
-        crate::report::hide(&request.values.sensitive);
+        crate::redact::hide_values(&request.values);
         result
     }
 }

@@ -4,7 +4,7 @@ use cuechart_apply::{Outcome, Record};
 use cuechart_data::{Diagnostic, Node, yaml};
 use serde_json::json;
 
-use crate::output;
+use crate::{output, redact, report};
 
 #[derive(clap::Args)]
 pub struct OutputFlag {
@@ -27,12 +27,35 @@ enum Format {
 impl OutputFlag {
     /// Prints `data`, or `text` for people.
     pub fn print(&self, data: serde_json::Value, text: String) -> Result<(), Diagnostic> {
+        match self.output {
+            Format::Text => output::print(text.as_bytes()),
+            Format::Json => output::print_json(data),
+            Format::Yaml => output::print_whole(redact::printable(&as_yaml(redact::data(data))).as_bytes()),
+        }
+    }
+
+    /// Like [`OutputFlag::print`], with the secrets.
+    pub fn print_whole(&self, data: serde_json::Value, text: String) -> Result<(), Diagnostic> {
         let text = match self.output {
             Format::Text => text,
             Format::Json => format!("{data:#}\n"),
-            Format::Yaml => yaml::to_string(&serde_json::from_value::<Node>(data).unwrap_or_default()),
+            Format::Yaml => as_yaml(data),
         };
-        output::print(text.as_bytes())
+        output::print_whole(text.as_bytes())
+    }
+
+    /// Prints a diff. A terminal gets each line in the colour of its sign.
+    pub fn print_diff(&self, data: serde_json::Value, text: String) -> Result<(), Diagnostic> {
+        if !matches!(self.output, Format::Text) || !report::is_coloured(&std::io::stdout()) {
+            return self.print(data, text);
+        }
+        output::print_coloured(&text, |line| match line.trim_start().chars().next() {
+            _ if line.starts_with(&" ".repeat(10)) => 0,
+            Some('+') => 32,
+            Some('-') => 31,
+            Some('~') => 33,
+            _ => 0,
+        })
     }
 
     /// Prints what an install or an upgrade did.
@@ -52,6 +75,10 @@ impl OutputFlag {
         };
         self.print(outcome_data(outcome, "deployed"), text)
     }
+}
+
+fn as_yaml(data: serde_json::Value) -> String {
+    yaml::to_string(&serde_json::from_value::<Node>(data).unwrap_or_default())
 }
 
 /// The outcome, with the fields that scripts read in Helm's.
@@ -89,6 +116,12 @@ pub fn metadata<'r>(record: &'r Record, key: &str) -> &'r str {
 /// Such as `shop-1.0.0`.
 pub fn chart(record: &Record) -> String {
     format!("{}-{}", metadata(record, "name"), metadata(record, "version"))
+}
+
+/// What the history says of the revision. Helm puts the server's errors there, which may quote a secret.
+pub fn description(record: &Record) -> String {
+    let text = record.text(&["info", "description"]);
+    if text.contains(':') { record.mask().prose(text) } else { text.into() }
 }
 
 /// When the revision was made.

@@ -43,5 +43,5 @@ pub fn run(args: Args, sources: &SourceMap) -> Outcome {
         Format::Json => shape.to_json_schema(),
         Format::Markdown => shape.to_markdown(),
     };
-    Ok(output::print(text.as_bytes())?)
+    Ok(output::print_whole(text.as_bytes())?)
 }

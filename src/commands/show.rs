@@ -53,14 +53,19 @@ pub fn run(args: Args, sources: &SourceMap) -> Outcome {
     } else {
         match (part, found.source(&client, sources)?) {
             (Part::Metadata, source) => yaml::to_helm_string(&source.metadata()),
-            (Part::Values, Source::Chart(chart)) => {
-                chart.values_file.as_ref().map(|file| file.text.clone()).unwrap_or_default()
-            }
-            (Part::Values, source) => yaml::to_string(&source.defaults()),
+            // People start their own values from these, so they must be exact.
+            (Part::Values, source) => return Ok(output::print_whole(defaults(&source).as_bytes())?),
             (_, source) => of_bundle(part, &sealed(&args.input, args.name.as_deref(), source, sources)?),
         }
     };
     Ok(output::print(text.as_bytes())?)
+}
+
+fn defaults(source: &Source) -> String {
+    match source {
+        Source::Chart(chart) => chart.values_file.as_ref().map(|file| file.text.clone()).unwrap_or_default(),
+        Source::Package(_) => yaml::to_string(&source.defaults()),
+    }
 }
 
 /// What `bundle` would make of a source.
@@ -74,7 +79,7 @@ pub fn sealed(
 }
 
 fn of_bundle(part: Part, bundle: &Bundle) -> String {
-    let mask = bundle.mask();
+    let mut mask = bundle.mask();
     match part {
         Part::Metadata => {
             let release = Map::from_iter([("name", bundle.name.as_str()), ("namespace", &bundle.namespace)]);
@@ -83,7 +88,10 @@ fn of_bundle(part: Part, bundle: &Bundle) -> String {
             fields.insert("release", release);
             yaml::to_helm_string(&fields.into())
         }
-        Part::Values => yaml::to_string(&mask.values("", &bundle.values)),
+        Part::Values => {
+            mask.add_what_feeds_secrets(&bundle.values);
+            yaml::to_string(&mask.node(&bundle.values))
+        }
         Part::Objects => {
             let masked = |object: &Object| {
                 let Document { source, text, node, .. } =

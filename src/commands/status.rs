@@ -4,7 +4,7 @@ use cuechart_apply::{History, ObjectStatus, Record};
 use serde_json::json;
 
 use super::Outcome;
-use super::release_output::{OutputFlag, chart, paragraph, short_time, table, updated};
+use super::release_output::{OutputFlag, chart, description, paragraph, short_time, table, updated};
 use crate::flags::PlaceFlags;
 
 /// Show a release's status, and how its objects are doing
@@ -28,11 +28,17 @@ pub fn run(args: Args) -> Outcome {
     let record = history.record(args.revision)?;
     let objects = cuechart_apply::status(&client, record)?;
     let mask = record.mask();
+    let mut info = json!(record.release.get("info"));
+    for (_, field) in info.as_object_mut().into_iter().flatten() {
+        if let serde_json::Value::String(text) = field {
+            *text = mask.prose(text);
+        }
+    }
     let data = json!({
         "name": record.name(),
         "namespace": record.namespace(),
         "version": record.revision(),
-        "info": record.release.get("info").map(|info| mask.node(info)),
+        "info": info,
         "chart": {"metadata": record.release.get_in(&["chart", "metadata"])},
         "labels": record.labels,
         "objects": objects,
@@ -41,7 +47,7 @@ pub fn run(args: Args) -> Outcome {
     let objects = table(["OBJECT", "STATE", "REASON"], objects.iter().map(row));
     Ok(args
         .output
-        .print(data, format!("{}\n{objects}{}", summary(record), paragraph(&mask.text(record.notes()))))?)
+        .print(data, format!("{}\n{objects}{}", summary(record), paragraph(&mask.prose(record.notes()))))?)
 }
 
 /// A revision's main facts, a line each.
@@ -53,7 +59,7 @@ pub fn summary(record: &Record) -> String {
         ("STATUS", record.status()),
         ("CHART", &chart(record)),
         ("LAST DEPLOYED", &short_time(updated(record))),
-        ("DESCRIPTION", record.text(&["info", "description"])),
+        ("DESCRIPTION", &description(record)),
     ];
     facts.iter().map(|(name, fact)| format!("{name}: {fact}\n")).collect()
 }

@@ -47,7 +47,7 @@ pub fn run(args: Args, sources: &SourceMap) -> Outcome {
                 + "\n"
         }
     };
-    Ok(output::print(text.as_bytes())?)
+    Ok(output::print_whole(text.as_bytes())?)
 }
 
 fn origin(span: Span, sources: &SourceMap) -> Option<String> {

@@ -7,7 +7,7 @@ use cuechart_data::{Diagnostics, SourceMap};
 
 use super::Outcome;
 use crate::flags::InputFlags;
-use crate::{machine, output, report};
+use crate::{machine, output, redact, report};
 
 /// Report every mistake in the values and in the objects that they give
 #[derive(clap::Args)]
@@ -53,11 +53,16 @@ pub fn run(args: Args, sources: &SourceMap) -> Outcome {
 
 /// Prints the report, and fails if it has errors.
 pub fn conclude(report: &Report, format: Format, sources: &SourceMap) -> Outcome {
+    let redacted = || Report {
+        diagnostics: Diagnostics(report.diagnostics.iter().map(redact::diagnostic).collect()),
+        unchecked: report.unchecked.clone(),
+        rendered: None,
+    };
     match format {
         Format::Text => print_text(report, sources),
-        Format::Json => output::print(machine::json(report, sources).as_bytes())?,
-        Format::Sarif => output::print(machine::sarif(report, sources).as_bytes())?,
-        Format::Github => output::print(machine::github(report, sources).as_bytes())?,
+        Format::Json => output::print_json(machine::json(&redacted(), sources))?,
+        Format::Sarif => output::print_json(machine::sarif(&redacted(), sources))?,
+        Format::Github => output::print(machine::github(&redacted(), sources).as_bytes())?,
     }
     if report.diagnostics.has_errors() { Err(Diagnostics::default()) } else { Ok(()) }
 }

@@ -9,12 +9,12 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use cuechart_apply::{Diff, History, Listener, Outcome, Progress};
-use cuechart_bundle::{Bundle, Mask};
+use cuechart_bundle::Bundle;
 use cuechart_data::{Diagnostic, Diagnostics, Node, SourceMap, Str};
-use cuechart_helm::{Capabilities, UserValues};
+use cuechart_helm::{Capabilities, Lookup, UserValues};
 use cuechart_schema::Api;
 
-use crate::check::{Checks, Run};
+use crate::check::{Checks, Run, without_secrets};
 use crate::live::{Live, Snapshot};
 use crate::seal;
 use crate::source::{Options, Source};
@@ -54,7 +54,7 @@ impl Request<'_> {
             &release.name,
             options,
             progress,
-            |history| self.bundle(cluster, history, options, progress, false),
+            |history| self.bundle(cluster, cluster.clone(), history, options, progress, false),
         )
     }
 
@@ -66,7 +66,7 @@ impl Request<'_> {
         progress: Listener<'_>,
     ) -> Result<Diff, Diagnostics> {
         let history = self.history(cluster)?;
-        let bundle = self.bundle(cluster, &history, options, progress, false)?;
+        let bundle = self.bundle(cluster, cluster.clone(), &history, options, progress, false)?;
         cuechart_apply::diff(&cluster.0, &bundle, &history, options, progress)
     }
 
@@ -78,7 +78,18 @@ impl Request<'_> {
         progress: Listener<'_>,
     ) -> Result<Bundle, Diagnostics> {
         let history = self.history(cluster)?;
-        self.bundle(cluster, &history, options, progress, true)
+        self.bundle(cluster, cluster.clone(), &history, options, progress, true)
+    }
+
+    /// The bundle that an apply would make if `lookup` were answered by `expected`, with the request's own capabilities.
+    pub(crate) fn rehearse(
+        &mut self,
+        cluster: &Live,
+        expected: Arc<dyn Lookup>,
+        options: &cuechart_apply::Options,
+    ) -> Result<Bundle, Diagnostics> {
+        self.options.render.lookup = Some(expected.clone());
+        self.bundle(cluster, expected, &self.history(cluster)?, options, &|_| {}, false)
     }
 
     fn history(&self, cluster: &Live) -> Result<History, Diagnostics> {
@@ -88,7 +99,8 @@ impl Request<'_> {
 
     fn bundle(
         &mut self,
-        cluster: &Arc<Live>,
+        cluster: &Live,
+        answers: Arc<dyn Lookup>,
         history: &History,
         applying: &cuechart_apply::Options,
         progress: Listener<'_>,
@@ -101,18 +113,17 @@ impl Request<'_> {
         if render.lookup.is_none() {
             render.capabilities = cluster.capabilities()?;
         }
-        render.lookup = Some(Arc::new(Snapshot::of(cluster.clone())));
+        render.lookup = Some(Arc::new(Snapshot::of(answers)));
         let layers = self.reuse.layer(self.source, &self.values, history.current());
         let values = &layers.rendered;
         self.values.sensitive.clone_from(&values.sensitive);
-        let mask = Mask::of(&values.sensitive);
 
         let run = Run { source: self.source, options: &options, checks: &self.checks, sources: self.sources };
         let keeper = Keeper::new(run, values, history.current());
         // If rendering fails, checking will say why, at the user's line.
         let drawn =
             keeper.first().ok().map(|first| keeper.keep(first, applying.rotate_generated)).transpose();
-        let drawn = drawn.map_err(|errors| mask.diagnostics(errors))?;
+        let drawn = drawn.map_err(|errors| without_secrets(errors, values, None))?;
         let mut api = self.checks.api.clone();
         if let Some(drawn) = drawn.as_ref().filter(|_| api.is_none() && options.validate) {
             api = schemas_for(cluster, &options.render.capabilities, &drawn.objects)?.map(Arc::new);
@@ -142,7 +153,7 @@ impl Request<'_> {
         }
         if is_for_later {
             bundle.assumptions = seal::assumptions(&run, values, &rendered)?;
-            generated::allow_known_replacements(&mut bundle, cluster.as_ref())?;
+            generated::allow_known_replacements(&mut bundle, cluster)?;
         }
         Ok(bundle)
     }

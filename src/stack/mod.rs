@@ -6,6 +6,7 @@ mod lock;
 mod order;
 mod ownership;
 mod plan;
+mod rehearse;
 mod render;
 mod walk;
 

@@ -64,6 +64,22 @@ impl Stack {
         Ok(records.first().map_or(Standing::Absent, |record| self.standing_of(record)))
     }
 
+    /// Refuses to prune with a stack that has no releases: a wrong folder or a mistyped input gives one, and
+    /// everything would go.
+    pub fn check_prunable(&self, client: &Client) -> Result<(), Diagnostic> {
+        let left = if self.releases.is_empty() { self.left_behind(client)? } else { Vec::new() };
+        if left.is_empty() {
+            return Ok(());
+        }
+        let names: Vec<&str> = left.iter().map(|release| release.name.as_str()).collect();
+        let message = format!(
+            "{} has no releases, so pruning would uninstall {}",
+            self.path.display(),
+            names.join(", ")
+        );
+        Err(Diagnostic::error("empty-stack", message).with_help("if that is meant, add --allow-empty"))
+    }
+
     /// The releases that this stack installed and no longer lists, in the order to delete them.
     pub fn left_behind(&self, client: &Client) -> Result<Vec<Installed>, Diagnostic> {
         let is_listed = |record: &Record| {

@@ -21,7 +21,7 @@ pub struct Fetched<'a> {
     /// Each release's source.
     pub found: Vec<Found>,
     client: &'a Client,
-    sources: &'a SourceMap,
+    pub(super) sources: &'a SourceMap,
     parallel: usize,
 }
 
@@ -169,7 +169,7 @@ impl Assumed {
     }
 }
 
-fn served_apis(crd: &Node) -> Vec<String> {
+pub(super) fn served_apis(crd: &Node) -> Vec<String> {
     let [group, kind] =
         [&["spec", "group"][..], &["spec", "names", "kind"]].map(|path| crd.str_in(path).unwrap_or(""));
     let versions = crd.get_in(&["spec", "versions"]).and_then(|list| list.as_list()).unwrap_or_default();

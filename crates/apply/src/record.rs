@@ -162,9 +162,12 @@ impl Record {
         self.own_texts("sensitive")
     }
 
-    /// What hides those texts.
+    /// What hides those texts, and the other secrets among its values and in its objects.
     pub fn mask(&self) -> Mask {
-        Mask::of(self.sensitive())
+        let mut mask = Mask::of(self.sensitive());
+        mask.add_values(&self.values());
+        self.objects().unwrap_or_default().iter().for_each(|object| mask.add_object(&object.node));
+        mask
     }
 
     /// The names of the objects that came from `crds/`.

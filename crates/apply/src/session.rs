@@ -1,6 +1,6 @@
 //! Carrying out a plan.
 
-use cuechart_bundle::{Bundle, Event, Mask};
+use cuechart_bundle::{Bundle, Event};
 use cuechart_data::{Diagnostic, Diagnostics, Node};
 
 use crate::deletion::may_block;
@@ -33,7 +33,7 @@ impl<'a> Session<'a> {
         let (changed, created) = written.partition(|target| target.live.is_some());
         let is_spared = |target: &&Target| self.plan.spared.contains_key(&target.identity());
         let (kept, deleted) = self.plan.dropped.iter().partition(is_spared);
-        let mask = Mask::of(&self.bundle.sensitive);
+        let notes = &self.bundle.notes;
         Outcome {
             name: self.bundle.name.clone(),
             namespace: self.bundle.namespace.clone(),
@@ -45,7 +45,7 @@ impl<'a> Session<'a> {
             changed: names(changed),
             deleted: names(deleted),
             kept: names(kept),
-            notes: mask.text(&self.bundle.notes),
+            notes: if notes.is_empty() { String::new() } else { self.bundle.mask().prose(notes) },
         }
     }
 

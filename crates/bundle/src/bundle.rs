@@ -181,9 +181,10 @@ impl Bundle {
             || self.everything().any(|object| is_secret(&object.node) && has_data(&object.node))
     }
 
-    /// What hides its sensitive values and the data of its Secrets.
+    /// What hides the secrets among its values and in its objects.
     pub fn mask(&self) -> Mask {
         let mut mask = Mask::of(&self.sensitive);
+        mask.add_values(&self.values);
         self.everything().for_each(|object| mask.add_object(&object.node));
         mask
     }

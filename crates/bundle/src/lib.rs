@@ -7,12 +7,14 @@ mod bundle;
 mod hook;
 mod mask;
 mod order;
+mod secret;
 
 pub use assumptions::{Assumptions, Generated, Lookup, fingerprint};
 pub use bundle::{Bundle, HookObject, Object, is_kept};
 pub use hook::{DeletePolicy, Event, Hook, Role};
-pub use mask::{HIDDEN, Mask, SECRET_SECTIONS, decoded, is_secret, may_be_secret, stored_form};
+pub use mask::{HIDDEN, Mask, may_be_secret};
 pub use order::kind_rank;
+pub use secret::{SECRET_SECTIONS, decoded, is_secret, stored_form};
 
 /// Bytes as lower-case hexadecimal.
 pub fn hex(bytes: &[u8]) -> String {

@@ -23,6 +23,11 @@ fn labelled<'a>(key: &'a str, listener: Listener<'a>) -> impl Fn(Progress) + Syn
     }
 }
 
+/// What an uninstall left in the cluster, for the table.
+fn spared(outcome: &cuechart_apply::Outcome) -> String {
+    if outcome.kept.is_empty() { String::new() } else { format!("spared {}", outcome.kept.join(", ")) }
+}
+
 /// Uninstalls the releases that left the stack, one by one, as long as nothing has failed.
 fn prune(
     summary: &mut Summary,
@@ -42,7 +47,7 @@ fn prune(
                 &options,
                 &labelled(&left.name, listener),
             )
-            .map_or_else(Status::Failed, |_| Status::Done(("pruned", String::new()))),
+            .map_or_else(Status::Failed, |outcome| Status::Done(("pruned", spared(&outcome)))),
         };
         summary.add(&left.name, &left.namespace, status);
     }
@@ -82,6 +87,9 @@ pub struct Apply {
     /// Afterwards, uninstall the releases that this stack installed and no longer lists
     #[arg(long)]
     prune: bool,
+    /// Prune also if the stack has no releases at all
+    #[arg(long, requires = "prune")]
+    allow_empty: bool,
     #[command(flatten)]
     output: OutputFlag,
     #[command(flatten)]
@@ -98,6 +106,17 @@ impl Apply {
             (Arc::new(Live(self.connection.client()?)), self.change.options(), Summary::default());
         self.fetch.with(!base.dry_run, sources, |fetched, whole| {
             let stack = fetched.stack;
+            if self.prune && !self.allow_empty {
+                whole.check_prunable(&cluster.0)?;
+            }
+            // A single release is checked before its first write anyway.
+            if stack.releases.len() > 1 {
+                let options = |release: &Release| whole.options(release, &base);
+                summary.add_refused(stack, fetched.rehearse(&cluster, self.fetch.scope.parallel, options)?);
+                if !summary.errors.is_empty() {
+                    return Ok(());
+                }
+            }
             reported(&cluster.0, sources, |listener| {
                 let statuses = stack.walk(
                     Direction::Forward,
@@ -182,14 +201,14 @@ impl Delete {
                                 ..whole.options(release, &base)
                             };
                             let listener = labelled(&release.key, listener);
-                            cuechart_apply::uninstall(
+                            let outcome = cuechart_apply::uninstall(
                                 &client,
                                 &release.namespace,
                                 &release.name,
                                 &options,
                                 &listener,
                             )?;
-                            Ok(("deleted", String::new()))
+                            Ok(("deleted", spared(&outcome)))
                         }
                     }
                 });
@@ -208,6 +227,9 @@ pub struct Diff {
     /// Also list the releases that --prune would uninstall
     #[arg(long)]
     prune: bool,
+    /// List them also if the stack has no releases at all
+    #[arg(long, requires = "prune")]
+    allow_empty: bool,
     /// Exit with 2 if there are changes
     #[arg(long)]
     detailed_exitcode: bool,
@@ -228,6 +250,9 @@ impl Diff {
         let (mut data, mut text) = (Vec::new(), String::new());
         self.fetch.with(false, sources, |fetched, whole| {
             let stack = fetched.stack;
+            if self.prune && !self.allow_empty {
+                whole.check_prunable(&cluster.0)?;
+            }
             let assumed = Assumed { kube_version: cluster.0.version()?.parse()?, ..Assumed::default() };
             let checked = fetched.check(&assumed, false)?;
             let diffs = reported(&cluster.0, sources, |listener| {
@@ -244,12 +269,8 @@ impl Diff {
             for (release, changes) in
                 stack.releases.iter().zip(diffs).filter(|(_, changes)| !changes.is_empty())
             {
-                text += &format!(
-                    "release {} in the namespace {}\n{}\n",
-                    release.name,
-                    release.namespace,
-                    diff::coloured(&changes)
-                );
+                text +=
+                    &format!("release {} in the namespace {}\n{changes}\n", release.name, release.namespace);
                 data.push(json!({"name": release.name, "namespace": release.namespace, "diff": changes}));
             }
             for left in if self.prune { whole.left_behind(&cluster.0)? } else { Vec::new() } {
@@ -260,7 +281,7 @@ impl Diff {
             Ok(())
         })?;
         let is_empty = data.is_empty();
-        self.output.print(data.into(), text)?;
+        self.output.print_diff(data.into(), text)?;
         diff::conclude(is_empty, self.detailed_exitcode);
         Ok(())
     }

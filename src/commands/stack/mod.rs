@@ -12,7 +12,7 @@ use cuechart_registry::Client;
 
 use super::Outcome;
 use crate::fetch_flags::{NetworkFlags, VerifyFlag};
-use crate::{output, report};
+use crate::{output, redact, report};
 pub use offline::placed_bundles;
 
 /// How many releases are worked on at once, unless the user says otherwise.
@@ -84,9 +84,9 @@ impl StackFlags {
     /// Loads the stack with its secrets, which nothing may show from then on.
     fn load_whole(&self, sources: &SourceMap) -> Result<Stack, Diagnostics> {
         let supply =
-            |missing: &Missing<'_>| read_secret(missing).inspect(|text| report::hide(text.as_slice()));
+            |missing: &Missing<'_>| read_secret(missing).inspect(|text| redact::hide(text.as_slice()));
         let stack = self.load(&supply, sources)?;
-        stack.releases.iter().for_each(|release| report::hide(&release.values.sensitive));
+        stack.releases.iter().for_each(|release| redact::hide_values(&release.values));
         Ok(stack)
     }
 
@@ -99,7 +99,7 @@ impl StackFlags {
                 None
             };
             Ok(read_secret(missing)?
-                .inspect(|text| report::hide(std::slice::from_ref(text)))
+                .inspect(|text| redact::hide(std::slice::from_ref(text)))
                 .or(stand_in.map(String::from)))
         };
         self.load(&supply, sources)

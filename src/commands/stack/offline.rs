@@ -121,7 +121,7 @@ impl Template {
                 !(self.no_hooks || self.skip_tests && hook.hook.events.contains(&Event::Test))
             });
         }
-        Ok(output::print(plain::stream(bundles.iter().flat_map(Bundle::everything)).as_bytes())?)
+        Ok(output::print_whole(plain::stream(bundles.iter().flat_map(Bundle::everything)).as_bytes())?)
     }
 }
 

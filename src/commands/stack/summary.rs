@@ -45,6 +45,19 @@ impl Summary {
         }
     }
 
+    /// If any release failed its rehearsal, adds those as failed and all others as skipped.
+    pub fn add_refused(&mut self, stack: &Stack, statuses: Vec<Status<()>>) {
+        let Some(first) = statuses.iter().position(|status| matches!(status, Status::Failed(_))) else {
+            return;
+        };
+        let refused = |status| match status {
+            Status::Done(()) => Status::Skipped(stack.releases[first].key.clone()),
+            Status::Skipped(cause) => Status::Skipped(cause),
+            Status::Failed(errors) => Status::Failed(errors),
+        };
+        self.add_all(stack, statuses.into_iter().map(refused).collect());
+    }
+
     /// The name of the first release that failed.
     pub fn first_failed(&self) -> Option<&String> {
         self.rows.iter().find(|[_, _, result, _]| result == "failed").map(|[name, ..]| name)

@@ -62,14 +62,23 @@ pub fn diff(
 ) -> Result<Diff, Diagnostics> {
     client.check_interrupt()?;
     let mut mask = bundle.mask();
+    for record in &history.records {
+        mask.add_sensitive(record.sensitive());
+        mask.add_values(&record.values());
+    }
     let mut planner = Planner::new(client, bundle, options);
     planner.asks_always = true;
     let plan = planner
         .plan(history, history.in_force(), &Event::around(history.is_installed()))
         .map_err(|errors| mask.diagnostics(errors))?;
-    history.records.iter().for_each(|record| mask.add_sensitive(record.sensitive()));
     let live = plan.targets().chain(&plan.dropped).filter_map(|target| target.live.as_ref());
     live.chain(plan.targets().flat_map(|target| &target.earlier)).for_each(|object| mask.add_object(object));
+    let earlier_hooks = history.current().map(Record::hooks).transpose()?.unwrap_or_default();
+    earlier_hooks.iter().for_each(|hook| mask.add_object(&hook.object.node));
+    let values =
+        history.current().map(|record| changes(&record.values(), &bundle.values, &[])).unwrap_or_default();
+    let changed = values.iter().flat_map(|change| change.old.iter().chain(&change.new));
+    changed.for_each(|value| mask.add_what_feeds_secrets(value));
     for mut warning in plan.warnings.iter().chain(plan.refusals.iter()).cloned() {
         warning.severity = Severity::Warning;
         progress(Progress::Warning(mask.diagnostic(warning)));
@@ -98,11 +107,9 @@ pub fn diff(
     let mut hooks = Vec::new();
     // With the same input, hooks can differ only by chance.
     if !history.current().is_some_and(|record| record.has_input_of(bundle)) {
-        let earlier = history.current().map(Record::hooks).transpose()?.unwrap_or_default();
-        earlier.iter().for_each(|hook| mask.add_object(&hook.object.node));
         for (_, target) in &plan.hooks {
             let is_it = |hook: &&HookObject| hook.object.to_string() == target.object.to_string();
-            let (action, fields) = match earlier.iter().find(is_it) {
+            let (action, fields) = match earlier_hooks.iter().find(is_it) {
                 Some(old) => (
                     Action::Change,
                     changes(&stored_form(&old.object.node), &stored_form(&target.object.node), &[]),
@@ -112,9 +119,7 @@ pub fn diff(
             hooks.extend((!fields.is_empty()).then(|| described(target, action, fields, &mask)));
         }
     }
-    let values =
-        history.current().map(|record| changes(&record.values(), &bundle.values, &[])).unwrap_or_default();
-    let values = values.into_iter().map(|change| hidden(change, &mask, |path, node| mask.values(path, node)));
+    let values = values.into_iter().map(|change| hidden(change, &mask, |_, node| mask.node(node)));
     Ok(Diff { values: values.collect(), objects, hooks })
 }
 
@@ -193,7 +198,12 @@ fn described(target: &Target, action: Action, fields: Vec<FieldChange>, mask: &M
         _ => mask.node(node),
     };
     let fields = fields.into_iter().map(|change| hidden(change, mask, hide)).collect();
-    ObjectChange { object: target.object.to_string(), namespace: target.namespace.clone(), action, fields }
+    ObjectChange {
+        object: mask.sensitive_text(&target.object.to_string()),
+        namespace: target.namespace.clone(),
+        action,
+        fields,
+    }
 }
 
 fn hidden(change: FieldChange, mask: &Mask, hide: impl Fn(&str, &Node) -> Node) -> FieldChange {
