@@ -17,7 +17,7 @@ use crate::kubelet::Kubelet;
 use crate::tools;
 
 /// Those that make pods and clean up. The rest would want nodes or a cloud.
-const CONTROLLERS: &str = "deployment,replicaset,statefulset,daemonset,job,garbagecollector,namespace,serviceaccount,pvc-protection";
+const CONTROLLERS: &str = "deployment,replicaset,statefulset,daemonset,job,garbagecollector,namespace,serviceaccount,pvc-protection,clusterrole-aggregation";
 
 /// The user whose writes the audit log records.
 const USER: &str = "user";
@@ -176,7 +176,7 @@ impl ControlPlane {
     }
 
     fn wait_for(&self, path: &str) -> Result<()> {
-        self.wait_until(path, || matches!(self.client.get(path), Ok(Some(_))))
+        self.wait_until(path, || self.client.text(Default::default(), path, None).is_ok())
     }
 
     /// Polls until `holds`, for up to two minutes.

@@ -53,6 +53,12 @@ enum Task {
         #[arg(required = true)]
         charts: Vec<String>,
     },
+    /// Install charts with Helm 3, upgrade them to other values, and compare the objects with a new install's
+    Takeover {
+        /// Folders of charts, each with two values files: CHART=VALUES,VALUES. The same limit holds as for `lifecycle`
+        #[arg(required = true)]
+        charts: Vec<String>,
+    },
     /// Time `search repo` beside Helm, on an index of 30 MB
     SearchBench {
         /// The profile to build cuechart with
@@ -78,6 +84,7 @@ fn main() -> anyhow::Result<()> {
         Task::Layout { charts } => layout::generate(&charts),
         Task::ReleaseBench { objects } => e2e::release_bench::run(objects),
         Task::Lifecycle { charts } => e2e::lifecycle::run(&charts),
+        Task::Takeover { charts } => e2e::takeover::run(&charts),
         Task::SearchBench { profile } => search_bench::run(&profile),
         Task::Install => install::run(),
         Task::E2e { filters } => e2e::run(&filters),

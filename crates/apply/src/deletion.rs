@@ -137,15 +137,39 @@ fn is_made_by_kubernetes(kind: &Resource, object: &Node) -> bool {
     }
 }
 
-/// Whether the new objects may be unable to become ready while this old one exists. Only such an object is
-/// deleted before the revision has succeeded. None of them holds data, so a rollback can make it again.
-pub(crate) fn may_block(live: &Node) -> bool {
-    let kind = live.str_in(&["kind"]).unwrap_or("");
-    let group = live
-        .str_in(&["apiVersion"])
-        .and_then(|version| version.split_once('/'))
-        .map_or("", |(group, _)| group);
-    match (group, kind) {
+/// When an object that has left the release is deleted. What a failed revision has deleted, a rollback can
+/// make again, but not with its data. So each goes as late as it can.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Turn {
+    /// The new objects may be unable to become ready while it exists.
+    BeforeWaiting,
+    /// As with Helm, the hooks that follow an upgrade find it gone.
+    BeforeHooks,
+    /// It may hold data.
+    Last,
+}
+
+impl Turn {
+    pub fn of(live: &Node) -> Turn {
+        match group_and_kind(live) {
+            _ if may_block(live) => Turn::BeforeWaiting,
+            ("", "ConfigMap" | "Pod" | "Service" | "ServiceAccount")
+            | ("apps", "DaemonSet" | "Deployment")
+            | ("batch" | "networking.k8s.io" | "policy" | "rbac.authorization.k8s.io", _) => {
+                Turn::BeforeHooks
+            }
+            _ => Turn::Last,
+        }
+    }
+}
+
+fn group_and_kind(object: &Node) -> (&str, &str) {
+    let group = object.str_in(&["apiVersion"]).and_then(|version| version.split_once('/'));
+    (group.map_or("", |(group, _)| group), object.str_in(&["kind"]).unwrap_or(""))
+}
+
+fn may_block(live: &Node) -> bool {
+    match group_and_kind(live) {
         ("admissionregistration.k8s.io", _)
         | ("apiregistration.k8s.io", "APIService")
         | ("networking.k8s.io", "NetworkPolicy")
@@ -254,6 +278,10 @@ mod tests {
             set,
             &format!("{claim}, persistentVolumeClaimRetentionPolicy: {{whenDeleted: Delete}}")
         ));
-        assert!(!blocks("apiVersion: v1, kind: PersistentVolumeClaim", ""));
+        let turn = |kind: &str| Turn::of(&parse_text(&format!("{{apiVersion: v1, kind: {kind}}}")).unwrap());
+        assert_eq!(
+            ["Service", "Secret", "PersistentVolumeClaim"].map(turn),
+            [Turn::BeforeHooks, Turn::Last, Turn::Last]
+        );
     }
 }

@@ -3,7 +3,7 @@
 use cuechart_bundle::{Bundle, Event};
 use cuechart_data::{Diagnostic, Diagnostics, Node};
 
-use crate::deletion::may_block;
+use crate::deletion::Turn;
 use crate::nodes::set;
 use crate::ownership::{essence, is_being_deleted};
 use crate::plan::Plan;
@@ -123,14 +123,17 @@ impl<'a> Session<'a> {
             self.judge_again(&mut stages)?;
         }
         stages.iter_mut().try_for_each(|stage| self.write_stage(stage))?;
-        // What a failed revision deleted, no rollback could bring back with its data. So deletions come last.
-        let (early, late): (Vec<&Target>, Vec<&Target>) =
-            self.plan.dropped.iter().partition(|target| target.live.as_ref().is_some_and(may_block));
-        self.delete(&early)?;
+        let delete = |turn: Turn| {
+            let is_due =
+                |target: &&Target| Turn::of(target.live.as_ref().unwrap_or(&target.object.node)) == turn;
+            self.delete(&self.plan.dropped.iter().filter(is_due).collect::<Vec<_>>()).map(drop)
+        };
+        delete(Turn::BeforeWaiting)?;
         self.wait(&stages)?;
+        delete(Turn::BeforeHooks)?;
         self.run_hooks(after, record)?;
         self.run.check_lock()?;
-        self.delete(&late).map(drop)
+        delete(Turn::Last)
     }
 
     /// A hook may have changed anything since the plan was made. What is refused now is still refused before

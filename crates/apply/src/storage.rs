@@ -107,19 +107,11 @@ impl Record {
     }
 
     fn secret_name(&self) -> String {
-        self.secret_name_of(self.revision())
-    }
-
-    fn secret_name_of(&self, revision: u32) -> String {
-        format!("sh.helm.release.v1.{}.v{revision}", self.name())
-    }
-
-    fn path_of(&self, revision: u32) -> String {
-        format!("{}/{}", secrets(self.namespace()), escape(&self.secret_name_of(revision)))
+        format!("sh.helm.release.v1.{}.v{}", self.name(), self.revision())
     }
 
     fn path(&self) -> String {
-        self.path_of(self.revision())
+        format!("{}/{}", secrets(self.namespace()), escape(&self.secret_name()))
     }
 
     pub(crate) fn is_stored_in(&self, secret: &Node) -> bool {
@@ -187,8 +179,8 @@ impl Record {
         let secret = self.new_secret()?;
         let stored = match client.create(&secrets(self.namespace()), &secret) {
             // A request that was sent again, its answer having been lost, meets its own work.
-            Err(error) if error.status() == Some(409) => client
-                .get(&self.path())?
+            Err(error) if error.status() == Some(409) => self
+                .find_revision(client, self.revision())?
                 .filter(|found| found.get("data") == secret.get("data"))
                 .ok_or_else(|| busy(format!("someone else has just begun revision {}", self.revision())))?,
             result => result?,
@@ -204,7 +196,9 @@ impl Record {
             let (version, status) = self.stored.as_ref().map_or(("", ""), |own| (&own.version, &own.status));
             set(&mut secret, &["metadata", "resourceVersion"], version);
             let found = match client.replace(&self.path(), &secret) {
-                Err(error) if matches!(error.status(), Some(404 | 409)) => client.get(&self.path())?,
+                Err(error) if matches!(error.status(), Some(404 | 409)) => {
+                    self.find_revision(client, self.revision())?
+                }
                 result => Some(result?),
             };
             let is_saved = |found: &Node| found.get("data") == secret.get("data");
@@ -220,11 +214,15 @@ impl Record {
         }
     }
 
+    /// The Secret of one of the release's revisions. Helm needs only the right to list them, so this does too.
+    fn find_revision(&self, client: &Client, revision: u32) -> Result<Option<Node>, Diagnostic> {
+        Ok(find(client, self.namespace(), &format!("name={},version={revision}", self.name()))?.pop())
+    }
+
     /// Fails if a later revision exists.
     pub(crate) fn check_newest(&self, client: &Client) -> Result<(), Diagnostic> {
         let next = self.revision().saturating_add(1);
-        client
-            .get(&self.path_of(next))?
+        self.find_revision(client, next)?
             .map_or(Ok(()), |_| Err(busy(format!("someone else has just made revision {next}"))))
     }
 

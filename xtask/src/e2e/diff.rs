@@ -8,7 +8,13 @@ use super::Test;
 use super::objects::{config_map, deployment, hook_job, secret};
 use super::scene::{Scene, has, lacks, same};
 
-pub const TESTS: &[Test] = &[("diff-by-field", by_field), ("diff-drift", drift), ("diff-secrets", secrets)];
+pub const TESTS: &[Test] = &[
+    ("diff-by-field", by_field),
+    ("diff-drift", drift),
+    ("diff-as-a-reader", as_a_reader),
+    ("diff-secrets", secrets),
+    ("diff-named-secrets", named_secrets),
+];
 
 fn exit_code(scene: &Scene<'_>, line: &str) -> Result<Option<i32>> {
     Ok(scene.command(line).output()?.status.code())
@@ -84,11 +90,53 @@ fn drift(scene: &Scene<'_>) -> Result<()> {
     has(&scene.run("cuechart status r")?, &["missing"])?;
     scene.run("cuechart upgrade r chart")?;
     same(scene.run("cuechart diff r chart --detailed-exitcode")?, "")?;
+    scene.edit_by_hand("v1 ConfigMap edited", "data: {k: other}")?;
+    has(&scene.run("cuechart diff r chart")?, &[r#"~ data.k: "other" -> "v" (drift)"#])?;
+    has(&scene.says("cuechart upgrade r chart")?, &["kubectl-edit", "data.k"])?;
+    same(scene.live("v1 ConfigMap edited", "data.k")?, r#""v""#)?;
     scene.edit("v1 ConfigMap edited", "data: {k: other}")?;
-    has(&scene.says("cuechart diff r chart")?, &[r#"~ data.k: "other" -> "v" (drift)"#, "someone"])?;
-    scene.refuses("cuechart upgrade r chart", &["someone", "data.k", "--force-conflicts"])?;
+    has(&scene.says("cuechart upgrade r chart")?, &["nothing has changed", "someone", "--force-conflicts"])?;
     scene.run("cuechart upgrade r chart --force-conflicts")?;
     same(scene.live("v1 ConfigMap edited", "data.k")?, r#""v""#)
+}
+
+fn as_a_reader(scene: &Scene<'_>) -> Result<()> {
+    scene.chart(&[deployment(
+        "web",
+        "<% .Values.image %>, stdin: false, resources: {limits: {cpu: 0.5, memory: 1024Mi} }",
+    )])?;
+    scene.run("cuechart install r chart --create-namespace --set image=one")?;
+    let place = format!("-n {}", scene.namespace);
+    scene.run(&format!("kubectl {place} create role read --verb=get,list --resource=secrets,deployments"))?;
+    scene.run(&format!("kubectl {place} create rolebinding read --role=read --user=reader"))?;
+    scene.write("reader", &scene.world.cluster.kubeconfig("reader", &[])?.to_string())?;
+    same(scene.run("cuechart diff r chart --kubeconfig reader --detailed-exitcode")?, "")?;
+    has(
+        &scene.run("cuechart diff r chart --kubeconfig reader --set image=two")?,
+        &[r#"image: "one" -> "two""#],
+    )
+}
+
+fn named_secrets(scene: &Scene<'_>) -> Result<()> {
+    let data =
+        "plain: 'x-<% .Values.apiToken %>', link: '<% .Values.link %>', text: <% toJson .Values.text %> ";
+    scene.chart(&[config_map("c", "", data)])?;
+    scene.write("chart/templates/NOTES.txt", "{{ .Values.apiToken }} {{ .Values.text }}")?;
+    let values = |age: &str| {
+        let text =
+            format!("apiToken: {age}Token42\nlink: amqp://me:{age}word@host\ntext: \"{age}\\n\\e[2J\"");
+        scene.write("values.yaml", &text)
+    };
+    let secrets = ["oldToken42", "newToken42", "oldword", "newword", "\x1b"];
+    values("old")?;
+    lacks(&scene.says("cuechart install r chart --create-namespace -f values.yaml")?, &secrets)?;
+    values("new")?;
+    for format in ["text", "json", "yaml"] {
+        let said = scene.says(&format!("cuechart diff r chart -f values.yaml -o {format}"))?;
+        has(&said, &["x-(hidden)", "amqp://me:(hidden)@host", "[2J"]).and(lacks(&said, &secrets))?;
+        lacks(&scene.says(&format!("cuechart status r -o {format}"))?, &secrets)?;
+    }
+    has(&scene.run("cuechart get values r")?, &["oldToken42", "oldword"])
 }
 
 fn secrets(scene: &Scene<'_>) -> Result<()> {

@@ -1,5 +1,6 @@
 //! End-to-end tests: the real binary against a real control plane, beside the real Helm.
 
+mod certainty;
 mod colour;
 mod commands;
 mod diff;
@@ -23,7 +24,9 @@ mod repositories;
 mod safety;
 mod scene;
 mod sharing;
+mod sparing;
 mod stacks;
+pub mod takeover;
 mod terraform;
 
 use std::path::PathBuf;
@@ -115,7 +118,10 @@ pub fn run(filters: &[String]) -> Result<()> {
         diff::TESTS,
         generated::TESTS,
         sharing::TESTS,
+        takeover::TESTS,
         safety::TESTS,
+        sparing::TESTS,
+        certainty::TESTS,
         interruptions::TESTS,
         registries::TESTS,
         repositories::TESTS,

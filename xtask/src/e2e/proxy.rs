@@ -17,6 +17,8 @@ pub enum Verdict {
     Pass,
     /// It is answered with 429, and asked to come again in a second.
     Throttle,
+    /// It gets this status and body, and never reaches the server.
+    Answer(u16, String),
     /// It is carried out, but never answered, and then the client is killed.
     Kill,
     /// It never arrives.
@@ -81,6 +83,7 @@ fn serve(
             Verdict::Pass if path.contains("watch=true") => (405, "{}\n".into()),
             Verdict::Pass => forward()?,
             Verdict::Throttle => (429, "{}".into()),
+            Verdict::Answer(status, text) => (status, text),
             Verdict::Kill => {
                 forward()?;
                 must_kill.store(true, Ordering::Relaxed);

@@ -58,11 +58,11 @@ fn order_of_writes(scene: &Scene<'_>) -> Result<()> {
     scene.release(&objects[3..])?;
     let expected = [
         "create record r.v2",
-        "delete widgets/inline",
         "delete deployments/web",
         "delete configmaps/last",
         "delete configmaps/after",
         "patch configmaps/after",
+        "delete widgets/inline",
     ];
     same(scene.writes()?, expected)?;
     same(scene.history("r")?, ["superseded", "deployed"])
@@ -156,10 +156,11 @@ fn rollback_on_failure(scene: &Scene<'_>) -> Result<()> {
     same(scene.history("r")?, ["superseded", "failed", "deployed"])?;
     has(&scene.live("apps/v1 Deployment web", "spec.template")?, &[r#""image":"shop""#])?;
     ensure!(!scene.exists("v1 ConfigMap of-the-failure")?);
-    for group in ["atomic", "templated.atomic"] {
+    // No resource holds the new field, so the CRD from the templates can go back too.
+    for (group, is_new) in [("atomic", true), ("templated.atomic", false)] {
         let definition =
             format!("apiextensions.k8s.io/v1 CustomResourceDefinition widgets.{group}.example.com");
-        has(&scene.live(&definition, "spec.versions")?, &["colour"])?;
+        same(scene.live(&definition, "spec.versions")?.contains("colour"), is_new)?;
     }
     Ok(())
 }

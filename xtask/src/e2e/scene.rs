@@ -260,9 +260,18 @@ impl<'w> Scene<'w> {
             .map_or("absent".into(), |node| json::to_go_string(node)))
     }
 
-    /// Changes a live object as another field manager would.
+    /// Changes a live object as a controller would.
     pub fn edit(&self, object: &str, patch: &str) -> Result<Node> {
-        let path = format!("{}?fieldManager=someone", self.locate(object)?);
+        self.edit_as("someone", object, patch)
+    }
+
+    /// Changes a live object as a person would.
+    pub fn edit_by_hand(&self, object: &str, patch: &str) -> Result<Node> {
+        self.edit_as("kubectl-edit", object, patch)
+    }
+
+    fn edit_as(&self, manager: &str, object: &str, patch: &str) -> Result<Node> {
+        let path = format!("{}?fieldManager={manager}", self.locate(object)?);
         Ok(self.client().request(
             "PATCH".parse()?,
             &path,

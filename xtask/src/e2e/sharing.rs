@@ -51,8 +51,9 @@ fn left_by_helm_3(scene: &Scene<'_>) -> Result<()> {
     same(scene.writes()?, [""; 0])?;
     scene.chart(&objects("k: one"))?;
     has(&scene.run("cuechart diff r chart")?, &[r#"- data.dropped: "x""#, "- data.dropped: (hidden)"])?;
-    scene.edit("v1 ConfigMap a", "data: {k: edited}")?;
-    scene.refuses("cuechart upgrade r chart", &["someone", "--force-conflicts"])?;
+    scene.edit_by_hand("v1 ConfigMap a", "data: {k: edited}")?;
+    scene.edit_by_hand("v1 Secret s", "stringData: {k: rotated}")?;
+    scene.refuses("cuechart upgrade r chart", &["Secret/s", "kubectl-edit", "--force-conflicts"])?;
     scene.run("cuechart upgrade r chart --force-conflicts")?;
     same(scene.live("v1 ConfigMap a", "data")?, r#"{"k":"one"}"#)?;
     same(scene.live("v1 Secret s", "data.dropped")?, "absent")?;
@@ -85,8 +86,8 @@ fn repeated_list_key(scene: &Scene<'_>) -> Result<()> {
     scene.chart(&objects("k: one", repeated))?;
     scene.run("helm3 install r chart --create-namespace")?;
     scene.chart(&objects("k: two", repeated))?;
-    scene.refuses("cuechart upgrade r chart", &["MODE", "remove"])?;
-    scene.refuses("cuechart upgrade r chart --no-validate", &["MODE", "remove the repeated entry"])?;
+    has(&scene.says("cuechart upgrade r chart")?, &["repeated-item", "MODE"])?;
+    same(scene.live("v1 ConfigMap a", "data.k")?, "\"two\"")?;
     scene.chart(&objects("k: two", "{name: MODE, value: b}"))?;
     scene.run("cuechart upgrade r chart")?;
     has(&scene.live("apps/v1 Deployment web", "spec.template")?, &[r#""env":[{"name":"MODE","value":"b"}]"#])

@@ -27,7 +27,7 @@ const WORDS: [&str; 22] = [
 ];
 
 /// These are also parts of harmless words, so they count only when they stand alone.
-const SHORT_WORDS: [&str; 5] = ["pass", "pwd", "dsn", "salt", "bearer"];
+const SHORT_WORDS: [&str; 4] = ["pass", "pwd", "dsn", "bearer"];
 
 /// The last words of names that say where a secret is, or how it is handled.
 const POINTERS: [&str; 22] = [
@@ -94,7 +94,8 @@ fn ends_in_secret(words: &[String]) -> bool {
 
 /// Whether a path or a line suggests a secret, whose value must then stay out of diagnostics.
 pub fn may_be_secret(text: &str) -> bool {
-    let words = words(text);
+    // In a sentence, `pass` is the verb.
+    let words = words(&text.replace(" pass ", " "));
     let joined = words.concat();
     WORDS.iter().any(|word| joined.contains(word))
         || (1..=words.len()).any(|end| ends_in_secret(&words[end.saturating_sub(2)..end]))

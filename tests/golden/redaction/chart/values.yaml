@@ -1,0 +1,4 @@
+auth:
+  password: unset
+link: ""
+word: ""

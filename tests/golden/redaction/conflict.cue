@@ -1,0 +1,1 @@
+password: "tell-nobody" & =~"^[0-9]+$"

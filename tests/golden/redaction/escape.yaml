@@ -1,0 +1,2 @@
+word: "\e[2J"
+auth: {password: hush}

@@ -1,0 +1,2 @@
+auth:
+  passwrod: tell-nobody

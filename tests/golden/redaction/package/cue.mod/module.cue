@@ -1,0 +1,2 @@
+module: "example.com/p"
+language: version: "v0.16.0"
