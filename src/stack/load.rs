@@ -12,7 +12,7 @@ use cuechart_helm::{UserValues, merge_values};
 use cuechart_registry::Client;
 
 use super::inputs::Filler;
-use super::{Release, Stack, Supplier, order};
+use super::{Release, Stack, Supplier, integers, order};
 use crate::distribution::Workspace;
 
 const SCHEMA_NAME: &str = "the schema of stacks";
@@ -64,13 +64,13 @@ impl Stack {
                 .filter(|_| !name.is_empty());
             found.map_or(Ok(Map::new().into()), Value::export)
         };
-        let mut given = UserValues::default();
+        let mut given = Layers::default();
         given.add(overrides(root, "inputs")?)?;
         for path in &choices.input_files {
             given.add(yaml::parse(&*sources.read(path)?)?)?;
         }
         let mut filler = Filler { supplier, folder, sources, open: Vec::new(), sensitive: Vec::new() };
-        let root = filler.inputs(root, given.root, &choices.inputs)?;
+        let root = filler.inputs(root, given.written, &choices.inputs)?;
         let root = filler.secrets(root, schema.lookup(&["#Secret"])?)?;
         root.validate()?;
 
@@ -109,6 +109,28 @@ impl Stack {
             path: path.into(),
             releases,
         })
+    }
+}
+
+/// Layered maps: as Helm reads them, which rounds large integers, and as they were written.
+struct Layers {
+    values: UserValues,
+    written: Node,
+}
+
+impl Default for Layers {
+    fn default() -> Layers {
+        Layers { values: UserValues::default(), written: Map::new().into() }
+    }
+}
+
+impl Layers {
+    fn add(&mut self, layer: Node) -> Result<(), Diagnostic> {
+        self.values.add(layer.clone())?;
+        if !layer.is_null() {
+            merge_values(&mut self.written, layer);
+        }
+        Ok(())
     }
 }
 
@@ -221,7 +243,7 @@ fn release(
             Diagnostic::error("invalid-stack", format!("{key:?} cannot be the key of a release")).at(span);
         return Err(error.with_help("use lower-case letters, digits and inner `-` or `.`").into());
     }
-    let mut values = UserValues::default();
+    let mut given = Layers::default();
     let is_enabled = fields.get("enabled").and_then(|flag| flag.as_bool()) != Some(false);
     for part in parts.iter().filter(|_| is_enabled) {
         for name in part.get("valuesFiles").and_then(|list| list.as_list()).unwrap_or_default() {
@@ -229,11 +251,13 @@ fn release(
                 .sources
                 .read(&filler.folder.join(name.as_str().unwrap_or("")))
                 .map_err(|error| error.at(name.span))?;
-            crate::source::add_values_file(&mut values, &file, filler.sources)?;
+            crate::source::add_values_file(&mut given.values, &file, filler.sources)?;
         }
         let layers = part.get("values").map(|node| node.as_list().unwrap_or(std::slice::from_ref(node)));
-        layers.into_iter().flatten().try_for_each(|layer| values.add(layer.clone()))?;
+        layers.into_iter().flatten().try_for_each(|layer| given.add(layer.clone()))?;
     }
+    let Layers { mut values, written } = given;
+    integers::mark(&mut values, &written, &integers::paths(&fields)?, filler.sources);
     // A release's record and bundle hold its sensitive texts, so each gets only those that it uses.
     let is_used = |text: &&String| Mask::of([text]).node(&values.root) != values.root;
     values.sensitive = filler.sensitive.iter().filter(is_used).cloned().collect();

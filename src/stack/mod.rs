@@ -1,6 +1,7 @@
 //! Stacks: the releases of a whole environment in one CUE file, and the order among them.
 
 mod inputs;
+mod integers;
 mod load;
 mod lock;
 mod order;

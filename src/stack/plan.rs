@@ -4,23 +4,32 @@ use std::cell::RefCell;
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use cuechart_data::{Diagnostic, Diagnostics, SourceMap};
-use cuechart_iac::{Hole, Holes, Plan, relative_path};
-use cuechart_registry::{Client, PublicKey, Wanted};
+use cuechart_bundle::hex;
+use cuechart_data::{Diagnostic, Diagnostics, Node, SourceMap, Value};
+use cuechart_helm::{Document, UserValues};
+use cuechart_iac::{Hole, Holes, LocalChart, Plan, relative_path};
+use cuechart_registry::{Client, Digest, PublicKey, Wanted};
 
-use super::{Lock, Missing, Release, Stack, Supplier};
+use super::{Lock, Missing, Release, Stack, Supplier, integers};
 use crate::Source;
+use crate::source::Options;
 
 /// The fields that say where a source is, and how to reach it.
 const ORIGIN: [&str; 9] =
     ["repository", "version", "verify", "username", "password", "plainHttp", "caFile", "certFile", "keyFile"];
 
+/// From here on, a template prints a float with an exponent.
+const FIRST_WITH_EXPONENT: u64 = 1_000_000;
+
 /// How to make a plan.
 pub struct Planner<'a> {
     /// The folder that the other tool's files will be in.
     pub destination: &'a Path,
-    /// Whether to fetch every source to see if it is a package. Local and pinned ones are always looked at.
+    /// Whether to fetch every source to see if it is a package. Local and pinned ones are always looked at,
+    /// and so are those whose version is a constraint.
     pub fetches_all: bool,
+    /// Whether the other tool can give a chart an integer, rather than only floats.
+    pub has_integers: bool,
     /// The key that must have signed what is looked at.
     pub key: Option<PublicKey>,
     /// Fetches sources.
@@ -61,25 +70,32 @@ fn evaluate(
         };
         Ok(Some(holes.borrow_mut().add(Hole { name: name.into(), is_secret, ..Hole::default() })))
     })?;
+    let holes = holes.take();
     let plain = |release: &Release| {
         let mut fields = release.fields.as_map().cloned().unwrap_or_default();
-        fields.retain(|field, _| !["needs", "valuesFiles"].contains(&field));
+        fields.retain(|field, _| !["needs", "valuesFiles", "integers"].contains(&field));
         let values =
             Some(release.values.root.clone()).filter(|root| root.as_map().is_some_and(|map| !map.is_empty()));
         let (key, needs) = (release.key.clone(), release.needs.clone());
-        cuechart_iac::Release {
+        let mut integers = integers::paths(&release.fields)?;
+        integers.retain(|path| match release.values.root.at(&path.0).map(|node| &node.value) {
+            Some(Value::String(text)) => holes.is_input(text),
+            other => matches!(other, Some(Value::Int(_))),
+        });
+        Ok::<_, Diagnostic>(cuechart_iac::Release {
             key,
             fields,
             needs,
             values: values.into_iter().collect(),
-            remarks: Vec::new(),
+            integers,
             span: release.span,
-        }
+            ..Default::default()
+        })
     };
     let plan = Plan {
         name: stack.name.clone(),
-        releases: stack.releases.iter().map(plain).collect(),
-        holes: holes.take(),
+        releases: stack.releases.iter().map(plain).collect::<Result<_, _>>()?,
+        holes,
     };
     Ok((stack, plan))
 }
@@ -109,29 +125,56 @@ impl Planner<'_> {
         planned: &mut Planned,
     ) -> Result<(), Diagnostics> {
         let has_holes = !planned.plan.is_closed(position);
-        let fields = &mut planned.plan.releases[position].fields;
-        let is_local =
-            release.text("repository").is_none() && release.path("source").is_some_and(|path| path.exists());
-        for field in ["caFile", "certFile", "keyFile"].into_iter().chain(is_local.then_some("source")) {
+        let has_open_origin = !planned.plan.has_known_source(position);
+        let target = &mut planned.plan.releases[position];
+        let local =
+            release.path("source").filter(|path| release.text("repository").is_none() && path.exists());
+        for field in ["caFile", "certFile", "keyFile"].into_iter().chain(local.is_some().then_some("source"))
+        {
             let path = release.path(field).filter(|path| path.exists());
-            path.and_then(|path| fields.insert(field, relative_path(self.destination, &path)));
+            path.and_then(|path| target.fields.insert(field, relative_path(self.destination, &path)));
         }
         let pinned = lock.pinned(release);
-        if !is_local && pinned.is_none() && !self.fetches_all {
+        // The providers compare `version` with that of the chart, so a constraint fails or is never up to date.
+        let is_constraint = release
+            .text("version")
+            .is_some_and(|text| Wanted::parse(text).is_ok_and(|wanted| wanted.exact().is_none()));
+        if let Some((version, _)) = pinned {
+            target.fields.insert("version", version);
+        } else if is_constraint && local.is_none() && has_open_origin {
+            let message = "this constraint cannot be resolved without the stack's inputs and secrets";
+            let error = Diagnostic::error("stale-lock", message)
+                .with_help("run `cuechart stack lock`, or give the version in full");
+            return Err(release.blame("version", error));
+        }
+        let is_wanted = self.fetches_all || pinned.is_some() || is_constraint;
+        if local.is_none() && !is_wanted {
             planned.unseen.push(release.key.clone());
-            return Ok(());
+            return Ok(self.fit_integers(release, None, target)?);
         }
         let (mut address, client) = (release.address(self.key.as_ref())?, release.client(self.client));
         if let Some((version, digest)) = pinned {
             (address.version, address.pin) = (Wanted::parse(version)?, Some(digest.clone()));
-            fields.insert("version", version);
         }
-        let Source::Package(package) = address.find(&client)?.source(&client, self.sources)? else {
+        let source = address.find(&client)?.source(&client, self.sources)?;
+        self.fit_integers(release, Some(&source), target)?;
+        let Source::Package(package) = &source else {
+            if let Some(path) = local {
+                let way = relative_path(&path, self.destination);
+                target.fields.remove("version");
+                target.local_chart = Some(LocalChart {
+                    digest: hex(&source.digest()),
+                    is_folder: path.is_dir(),
+                    inner_destination: way.strip_prefix("./").map(String::from),
+                });
+            } else if is_constraint {
+                target.fields.insert("version", source.metadata().str_in(&["version"]).unwrap_or(""));
+            }
             return Ok(());
         };
         let examples = Vec::from_iter((!has_holes).then(|| (release.key.clone(), release.values.clone())));
         let export = cuechart_export::export(
-            &package,
+            package,
             &cuechart_export::Options { examples, ..Default::default() },
             self.sources,
         )?;
@@ -142,11 +185,67 @@ impl Planner<'_> {
             )
         };
         planned.warnings.extend(export.differences.iter().map(differs));
+        let digest =
+            Digest::of(serde_json::json!(export.files).to_string()).to_string().replace("sha256:", "");
+        target.local_chart = Some(LocalChart { digest, is_folder: true, inner_destination: None });
         planned.charts.extend(
             export.files.into_iter().map(|(path, text)| (format!("charts/{}/{path}", release.key), text)),
         );
-        fields.retain(|field, _| !ORIGIN.contains(&field));
-        fields.insert("source", format!("./charts/{}", release.key));
+        target.fields.retain(|field, _| !ORIGIN.contains(&field));
+        target.fields.insert("source", format!("./charts/{}", release.key));
+        Ok(())
+    }
+
+    /// For a tool that has only floats, finds a form of the integers that gives the same objects.
+    fn fit_integers(
+        &self,
+        release: &Release,
+        source: Option<&Source>,
+        target: &mut cuechart_iac::Release,
+    ) -> Result<(), Diagnostic> {
+        let paths = Vec::from_iter(
+            target
+                .integers
+                .iter()
+                .filter_map(|path| Some((path, release.values.root.at(&path.0)?.as_i64()?))),
+        );
+        if self.has_integers || paths.is_empty() {
+            return Ok(());
+        }
+        let mut options = Options { skip_crds: true, skip_notes: true, ..Options::default() };
+        options.render.deterministic = true;
+        let objects = |values: &UserValues| {
+            let documents = source?.render(values, &options, self.sources).ok()?.documents;
+            Some(Vec::from_iter(documents.iter().flat_map(Document::objects).cloned()))
+        };
+        let is_long = |number: i64| number.unsigned_abs() >= FIRST_WITH_EXPONENT;
+        let with_text = |is_text: &dyn Fn(i64) -> bool| {
+            let (mut root, mut values) = (release.values.root.clone(), UserValues::default());
+            for (path, number) in paths.iter().filter(|(_, number)| is_text(*number)) {
+                integers::at_mut(&mut root, path)
+                    .into_iter()
+                    .for_each(|node| *node = Node::from(number.to_string()));
+            }
+            values.add(root).ok().map(|()| values)
+        };
+        let fitting = match objects(&release.values) {
+            Some(wanted) => [with_text(&|_| false), with_text(&is_long)]
+                .into_iter()
+                .flatten()
+                .find(|values| objects(values).as_ref() == Some(&wanted)),
+            None => with_text(&|_| false).filter(|_| !paths.iter().any(|(_, number)| is_long(*number))),
+        };
+        let Some(values) = fitting else {
+            let names = Vec::from_iter(paths.iter().map(|(path, _)| path.to_string())).join(", ");
+            let message =
+                format!("{} needs {names} as integers, and Pulumi gives a chart only floats", release.key);
+            let help = match source {
+                Some(_) => "write them as text if the chart takes that, or take them out of `integers`",
+                None => "--fetch tries whether the chart gives the same objects without",
+            };
+            return Err(Diagnostic::error("inexact-integer", message).at(release.span).with_help(help));
+        };
+        target.values = vec![values.root];
         Ok(())
     }
 }

@@ -32,6 +32,7 @@ import "strings"
 
 	valuesFiles?: [...string]
 	values?: _
+	integers?: [...string]
 
 	createNamespace?:   bool
 	wait?:              bool

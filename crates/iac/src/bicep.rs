@@ -1,7 +1,12 @@
 //! A release's objects for Bicep's Kubernetes extension.
 
+use std::collections::BTreeSet;
+
+use base64::Engine;
+use base64::prelude::BASE64_STANDARD;
 use cuechart_bundle::decoded;
 use cuechart_data::{Map, Node, Value, json};
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 
 use crate::holes::word;
 use crate::names::{Unique, identifier};
@@ -12,6 +17,8 @@ const CONFIG: &str = "{\n  \"experimentalFeaturesEnabled\": {\n    \"extensibili
 const TYPED_METADATA: [&str; 4] = ["name", "namespace", "labels", "annotations"];
 /// A sensitive text that is shorter turns up by chance, so it counts only as a whole string.
 const SHORTEST_TELLING: usize = 4;
+/// What `urlquery` escapes.
+const IN_QUERY: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.').remove(b'~');
 
 /// What to write.
 #[derive(Debug)]
@@ -30,8 +37,10 @@ pub struct Deployment<'a> {
 
 /// `main.bicep` and `bicepconfig.json`, and the parameters that must be given besides `kubeConfig`.
 pub fn write(deployment: &Deployment<'_>) -> (Written, Vec<Hole>) {
+    let spellings: Vec<_> = deployment.sensitive.iter().flat_map(|text| spellings(text)).collect();
     let mut writer = Writer {
         deployment,
+        spellings: &spellings,
         holes: Holes::default(),
         names: Unique::reserving(&["kubeConfig", "k8s"]),
         found: Vec::new(),
@@ -66,6 +75,7 @@ pub fn write(deployment: &Deployment<'_>) -> (Written, Vec<Hole>) {
 
 struct Writer<'a> {
     deployment: &'a Deployment<'a>,
+    spellings: &'a [(String, &'static str)],
     holes: Holes,
     names: Unique,
     /// The sensitive texts that have a parameter, with its number.
@@ -138,6 +148,10 @@ impl Writer<'_> {
         lines("{}", &fields, 1)
     }
 
+    fn is_sensitive(&self, text: &str) -> bool {
+        self.spellings.iter().any(|(secret, _)| holds(text, secret))
+    }
+
     fn parameter(&mut self, name: &str, note: String) -> usize {
         self.holes.add(Hole {
             name: self.names.take(&identifier(name), "_"),
@@ -150,9 +164,7 @@ impl Writer<'_> {
 
     fn value(&mut self, node: &Node, depth: usize, place: &str) -> String {
         match &node.value {
-            Value::String(text) => match decoded(text)
-                .filter(|plain| self.deployment.sensitive.iter().any(|secret| holds(plain, secret)))
-            {
+            Value::String(text) => match decoded(text).filter(|plain| self.is_sensitive(plain)) {
                 Some(plain) => format!("base64({})", self.text(&plain, place)),
                 None => self.text(text, place),
             },
@@ -181,7 +193,7 @@ impl Writer<'_> {
     fn key(&mut self, key: &str, place: &str) -> String {
         let is_word = key.starts_with(|c: char| c.is_ascii_alphabetic() || c == '_')
             && key.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
-        let is_sensitive = self.deployment.sensitive.iter().any(|secret| holds(key, secret));
+        let is_sensitive = self.is_sensitive(key);
         if is_word && !is_sensitive && !["true", "false", "null", "for", "if"].contains(&key) {
             key.into()
         } else {
@@ -196,20 +208,18 @@ impl Writer<'_> {
     }
 
     fn quoted(&mut self, text: &str, place: &str) -> String {
-        let mut secrets: Vec<&str> = self
-            .deployment
-            .sensitive
-            .iter()
-            .map(String::as_str)
-            .filter(|secret| holds(text, secret))
-            .collect();
+        let mut secrets = Vec::from_iter(self.spellings.iter().filter(|(secret, _)| holds(text, secret)));
         // The longest go first, since one may be part of another.
-        secrets.sort_by_key(|secret| std::cmp::Reverse(secret.len()));
+        secrets.sort_by_key(|(secret, _)| std::cmp::Reverse(secret.len()));
         let mut marked = text.to_owned();
-        for secret in secrets {
+        for (secret, form) in secrets {
+            let secret = secret.as_str();
             let known = self.found.iter().find(|(known, _)| *known == secret).map(|(_, number)| *number);
             let number = known.unwrap_or_else(|| {
-                self.parameter("sensitive", format!("The sensitive value that {place} is the first to use"))
+                self.parameter(
+                    "sensitive",
+                    format!("The sensitive value that {place} is the first to use{form}"),
+                )
             });
             self.found.push((secret, number));
             marked = self.holes.spell(&marked, |plain| plain.replace(secret, &word(number)), word);
@@ -219,6 +229,24 @@ impl Writer<'_> {
             self.holes.spell(&marked, escaped, |number| format!("${{{}}}", self.holes.0[number].name))
         )
     }
+}
+
+/// The ways in which templates put a text inside a longer one, each with what to say of it.
+fn spellings(text: &str) -> Vec<(String, &'static str)> {
+    let unquoted = |quoted: String| quoted[1..quoted.len() - 1].to_owned();
+    let mut all = vec![
+        (text.to_owned(), ""),
+        (BASE64_STANDARD.encode(text), ", in base64"),
+        (unquoted(json::to_string(&text.into())), ", escaped as in JSON"),
+        (unquoted(json::to_go_string(&text.into())), ", escaped as by toJson"),
+        (text.replace('\'', "''"), ", with its single quotes doubled"),
+        (utf8_percent_encode(text, IN_QUERY).to_string().replace("%20", "+"), ", escaped as in a URL"),
+    ];
+    let mut seen = BTreeSet::new();
+    all.retain(|(spelling, form)| {
+        (form.is_empty() || text.len() >= SHORTEST_TELLING) && seen.insert(spelling.clone())
+    });
+    all
 }
 
 fn holds(text: &str, secret: &str) -> bool {

@@ -61,6 +61,11 @@ impl Holes {
         word(self.0.len() - 1)
     }
 
+    /// Whether all of `text` is one hole that is no secret.
+    pub fn is_input(&self, text: &str) -> bool {
+        self.whole(text).is_some_and(|number| !self.0[number].is_secret)
+    }
+
     /// The text, cut at its holes.
     pub(crate) fn pieces<'a>(&self, text: &'a str) -> Vec<Piece<'a>> {
         let (mut pieces, mut done) = (Vec::new(), 0);

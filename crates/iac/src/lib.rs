@@ -15,4 +15,4 @@ pub mod terraform;
 
 pub use holes::{Hole, Holes, Kind};
 pub use names::relative_path;
-pub use plan::{Plan, Release, Written};
+pub use plan::{LocalChart, Plan, Release, Written};

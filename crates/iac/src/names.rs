@@ -3,6 +3,8 @@
 use std::collections::BTreeSet;
 use std::path::{Component, Path, PathBuf};
 
+use cuechart_data::Step;
+
 /// The ASCII letters and digits of `text`, with `separator` for each run of anything else.
 pub(crate) fn slug(text: &str, separator: &str) -> String {
     text.split(|c: char| !c.is_ascii_alphanumeric())
@@ -15,6 +17,21 @@ pub(crate) fn slug(text: &str, separator: &str) -> String {
 pub(crate) fn identifier(text: &str) -> String {
     let name = slug(text, "_");
     if name.starts_with(|c: char| c.is_ascii_alphabetic()) { name } else { format!("v{name}") }
+}
+
+/// What Helm's `--set` reads as syntax in a key.
+pub(crate) const SET_SYNTAX: [char; 5] = ['\\', '.', ',', '=', '['];
+
+/// A path as `--set` takes it.
+pub(crate) fn set_name(path: &cuechart_data::Path) -> String {
+    let escape = |c: char| if SET_SYNTAX.contains(&c) { format!("\\{c}") } else { c.into() };
+    let spell = |(at, step): (usize, &Step)| match step {
+        Step::Index(index) => format!("[{index}]"),
+        Step::Key(key) => {
+            format!("{}{}", if at > 0 { "." } else { "" }, String::from_iter(key.chars().map(escape)))
+        }
+    };
+    path.0.iter().enumerate().map(spell).collect()
 }
 
 /// Hands out each name once, whatever its case.

@@ -1,6 +1,6 @@
 //! Releases as plain data.
 
-use cuechart_data::{Diagnostic, Map, Node, Span};
+use cuechart_data::{Diagnostic, Map, Node, Path, Span};
 
 use crate::holes::map_texts;
 use crate::names::{Unique, identifier};
@@ -28,10 +28,25 @@ pub struct Release {
     pub needs: Vec<String>,
     /// Its layers of values: maps, or holes for whole maps.
     pub values: Vec<Node>,
+    /// The values that are to be integers as `--set` gives them, where all other numbers are floats.
+    pub integers: Vec<Path>,
+    /// Its chart, if that is on this machine.
+    pub local_chart: Option<LocalChart>,
     /// What a reader should know about it.
     pub remarks: Vec<String>,
     /// Where it was declared.
     pub span: Span,
+}
+
+/// A chart that can change while its path and its version stay, which is all that the providers compare.
+#[derive(Clone, Debug, Default)]
+pub struct LocalChart {
+    /// The digest of its files now, in hexadecimal.
+    pub digest: String,
+    /// Whether it is a folder rather than an archive.
+    pub is_folder: bool,
+    /// The way from it to the other tool's folder, if that is inside it.
+    pub inner_destination: Option<String>,
 }
 
 /// What a writer gives.
@@ -83,6 +98,14 @@ impl Plan {
         let mut uses = Vec::new();
         self.releases[position].values.iter().for_each(|layer| self.find_uses(layer, &[""], &mut uses));
         uses.is_empty()
+    }
+
+    /// Whether what says where the chart of the release at `position` is, and how to get it, has no holes.
+    pub fn has_known_source(&self, position: usize) -> bool {
+        let text = |field| self.releases[position].text(field).unwrap_or("");
+        ["source", "repository", "version", "username", "password"]
+            .iter()
+            .all(|field| self.holes.within(text(field)).is_empty())
     }
 
     /// Each hole, with a name for its place: the release, and the last two keys on the way to it.

@@ -114,6 +114,14 @@ fn properties(release: &Release, written: &mut Written) -> Map {
             properties.insert("allowNullValues", true);
         }
         properties.insert("values", values.clone());
+    } else {
+        // Given no values at all, Helm keeps those of the last revision.
+        properties.insert("resetValues", true);
+    }
+    if let Some(chart) = &release.local_chart {
+        // So that a changed chart is a changed input.
+        let own = release.text("description").map_or(String::new(), |text| format!("{text}; "));
+        properties.insert("description", format!("{own}chart sha256:{}", chart.digest));
     }
     properties
 }

@@ -1,11 +1,13 @@
 //! A plan as the CUE of a stack.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
-use cuechart_cue::syntax::{self, Decl, Expr, File, Ident, Label, Layout, Part};
-use cuechart_data::{Node, Value};
+use cuechart_cue::syntax::{self, Decl, DeclKind, Expr, ExprKind, File, Ident, Label, Layout, Part};
+use cuechart_data::{Node, SourceFile, Value};
 
 use crate::holes::Piece;
+use crate::names::set_name;
 use crate::{Hole, Kind, Plan, Release};
 
 /// A field with one of these names would hide the stack's own from the references inside it.
@@ -39,6 +41,17 @@ impl Plan {
         }
         syntax::format_file(&File { package: Some(Ident::new("stack")), decls, ..File::default() })
     }
+
+    /// The name of the stack in `file`, if that lists one of these releases.
+    pub fn name_in(&self, file: &Arc<SourceFile>) -> Option<String> {
+        let decls = syntax::parse_file(file).ok()?.decls;
+        let is_listed = |releases: &Expr| {
+            let ExprKind::Struct(inner) = &releases.kind else { return false };
+            self.releases.iter().any(|release| values_of(inner, &release.key).next().is_some())
+        };
+        let ExprKind::String(name) = &values_of(&decls, "name").next()?.kind else { return None };
+        values_of(&decls, "releases").any(is_listed).then(|| name.to_string())
+    }
 }
 
 impl Hole {
@@ -46,6 +59,14 @@ impl Hole {
     pub fn variable(&self) -> String {
         self.name.to_uppercase()
     }
+}
+
+/// What is written for the field `name`.
+fn values_of<'d>(decls: &'d [Decl], name: &'d str) -> impl Iterator<Item = &'d Expr> {
+    decls.iter().filter_map(move |decl| match &decl.kind {
+        DeclKind::Field(field) if field.label.name().is_some_and(|own| own == name) => Some(&field.value),
+        _ => None,
+    })
 }
 
 fn block(decls: Vec<Decl>) -> Expr {
@@ -107,6 +128,12 @@ impl Writer<'_> {
             [] => {}
             [only] => decls.push(field("values", self.data(only))),
             layers => decls.push(field("values", self.data(&layers.to_vec().into()))),
+        }
+        if !release.integers.is_empty() {
+            decls.push(field(
+                "integers",
+                Expr::list(release.integers.iter().map(|path| self.text(&set_name(path)))),
+            ));
         }
         let decl = field(&release.key, block(decls));
         if release.remarks.is_empty() { decl } else { decl.with_comment(&release.remarks.join("\n")) }

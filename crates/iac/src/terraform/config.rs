@@ -8,7 +8,7 @@ use hcl_edit::expr::Expression;
 use hcl_edit::parser::{Error, parse_body};
 use hcl_edit::structure::{Block, Body};
 
-use super::Context;
+use super::{Context, overrides};
 
 const MOST_REPEATED_KEYS: usize = 100;
 
@@ -72,6 +72,7 @@ impl Origin {
 
 pub(super) struct Config {
     files: Vec<(Origin, Body)>,
+    overrides: Vec<(Origin, Body)>,
 }
 
 pub(super) fn is_code(name: &str) -> bool {
@@ -82,6 +83,12 @@ pub(super) fn parse(file: Arc<SourceFile>) -> Result<(Origin, Body), Diagnostic>
     let origin = Origin { file, offset: 0 };
     let body = origin.parse(&origin.file.text, parse_body)?;
     Ok((origin, body))
+}
+
+fn parse_override(context: &Context<'_>, path: &Path) -> Result<Option<(Origin, Body)>, Diagnostic> {
+    let file = context.sources.read(path)?;
+    Ok(overrides::to_hcl(&file.text)
+        .and_then(|text| parse(context.sources.add(file.name.clone(), text)).ok()))
 }
 
 /// The names of the files in `folder` that Terraform would see, in order.
@@ -99,12 +106,17 @@ pub(super) fn file_names(folder: &Path) -> Result<Vec<String>, Diagnostic> {
 
 impl Config {
     pub fn read(context: &Context<'_>, folder: &Path) -> Result<Config, Diagnostic> {
-        let mut files = Vec::new();
-        for name in file_names(folder)? {
+        let (mut files, mut overrides) = (Vec::new(), Vec::new());
+        for name in file_names(folder)?.into_iter().filter(|name| name != overrides::SECRETS) {
             let (path, stem) = (folder.join(&name), name.split('.').next().unwrap_or(""));
-            if name.ends_with(".tf.json")
-                || (is_code(&name) && (stem == "override" || stem.ends_with("_override")))
+            let (is_json, is_override) =
+                (name.ends_with(".tf.json"), stem == "override" || stem.ends_with("_override"));
+            if is_json
+                && is_override
+                && let Some(parsed) = parse_override(context, &path)?
             {
+                overrides.push(parsed);
+            } else if is_json || (is_code(&name) && is_override) {
                 let warning = Diagnostic::warning("not-read", format!("{} is not read", path.display()));
                 context.warn(
                     warning
@@ -114,7 +126,14 @@ impl Config {
                 files.push(parse(context.sources.read(&path)?)?);
             }
         }
-        Ok(Config { files })
+        Ok(Config { files, overrides })
+    }
+
+    /// The blocks that replace arguments of a resource, in order.
+    pub fn overrides<'c>(&'c self, resource: &'c Block) -> impl Iterator<Item = (&'c Origin, &'c Block)> {
+        let blocks =
+            self.overrides.iter().flat_map(|(origin, body)| body.blocks().map(move |block| (origin, block)));
+        blocks.filter(|(_, block)| labels(block) == labels(resource))
     }
 
     /// The top-level blocks of one type.

@@ -115,7 +115,9 @@ impl<'s, 'a> Scope<'s, 'a> {
         match expression {
             Expression::Null(_) => Ok(Value::Null),
             Expression::Bool(flag) => Ok(Value::Bool(**flag)),
-            Expression::Number(number) => Ok(Value::Number(number.as_f64().unwrap_or_default())),
+            Expression::Number(number) => {
+                Ok(number.as_i64().map_or(Value::Number(number.as_f64().unwrap_or_default()), Value::whole))
+            }
             Expression::String(text) => Ok(text.as_str().into()),
             Expression::Array(items) => {
                 items.iter().map(|item| self.eval(item)).collect::<Result<_>>().map(Value::List)
@@ -136,6 +138,7 @@ impl<'s, 'a> Scope<'s, 'a> {
                 operand if *operation.operator == UnaryOperator::Not => {
                     operand.flag().map(|flag| Value::Bool(!flag)).map_err(self.failure(expression))
                 }
+                Value::Large(number) if number != i64::MIN => Ok(Value::Large(-number)),
                 operand => operand
                     .number()
                     .map(|number| Value::Number(0.0 - number))
@@ -212,6 +215,17 @@ impl<'s, 'a> Scope<'s, 'a> {
             return Ok(self.unknown(expression, &[], None));
         }
         let [left, right] = &operands;
+        let whole = left.integer().zip(right.integer()).and_then(|(left, right)| match operator {
+            Plus => left.checked_add(right),
+            Minus => left.checked_sub(right),
+            Mul => left.checked_mul(right),
+            Div => left.checked_div(right).filter(|_| left % right == 0),
+            Mod => left.checked_rem(right),
+            _ => None,
+        });
+        if let Some(whole) = whole {
+            return Ok(Value::whole(whole));
+        }
         let result = (|| {
             let number = |number: f64| Value::Number(number).number().map(Value::Number);
             match operator {

@@ -10,8 +10,10 @@ mod eval;
 mod functions;
 mod graph;
 mod module;
+mod overrides;
 mod references;
 mod release;
+mod secrets;
 mod state;
 mod template;
 mod value;
@@ -22,7 +24,9 @@ mod write;
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
+use cuechart_bundle::hex;
 use cuechart_data::{Diagnostic, Diagnostics, SourceMap, Span};
+use sha2::{Digest, Sha256};
 
 use crate::Plan;
 use crate::names::slug;
@@ -31,6 +35,8 @@ use value::Value;
 pub use write::write;
 
 const RESOURCE_TYPE: &str = "helm_release";
+/// How much of the folder's name goes into the stack's.
+const LONGEST_STEM: usize = 24;
 
 /// What to import.
 #[derive(Debug)]
@@ -43,7 +49,7 @@ pub struct Import<'a> {
     pub variables: &'a [String],
     /// The folder that the stack will be in, from which its paths start.
     pub destination: &'a Path,
-    /// The stack's name, unless it is that of the folder.
+    /// The stack's name, unless it is made up from the folder and the releases.
     pub name: Option<&'a str>,
 }
 
@@ -100,15 +106,8 @@ pub fn import(import: &Import<'_>, sources: &SourceMap) -> Result<Imported, Diag
     }
     let releases = release::translate(&context, &declared, import.destination)?;
     let folder = Path::new(".").join(root).canonicalize().unwrap_or_default();
-    let name = import.name.map_or_else(
-        || slug(&folder.file_name().unwrap_or_default().to_string_lossy().to_lowercase(), "-"),
-        String::from,
-    );
-    let plan = Plan {
-        name: if name.is_empty() { "stack".into() } else { name },
-        releases,
-        holes: context.holes.take(),
-    };
+    let mut plan = Plan { name: String::new(), releases, holes: context.holes.take() };
+    plan.name = import.name.map_or_else(|| default_name(&plan, &folder), String::from);
     plan.used_holes(&[]).into_iter().filter_map(|(_, hole)| hole.cause).for_each(|cause| context.warn(cause));
     let addresses: BTreeSet<String> = declared.iter().map(|one| without_keys(&one.address)).collect();
     let block = |address: &String| {
@@ -119,6 +118,20 @@ pub fn import(import: &Import<'_>, sources: &SourceMap) -> Result<Imported, Diag
         removed: addresses.iter().map(block).collect::<Vec<_>>().join("\n"),
         warnings: context.warnings.take(),
     })
+}
+
+/// A stack prunes the releases that carry its name, and many folders are called `terraform` or `prod`. So
+/// the name also has a digest of the releases' own names or, if those are not known, of the folder's path.
+fn default_name(plan: &Plan, folder: &Path) -> String {
+    let names: BTreeSet<String> =
+        plan.releases.iter().map(|release| format!("{}/{}\n", release.namespace(), release.name())).collect();
+    let mut identity = String::from_iter(names);
+    if !plan.holes.within(&identity).is_empty() {
+        identity += &folder.to_string_lossy();
+    }
+    let words = slug(&folder.file_name().unwrap_or_default().to_string_lossy().to_lowercase(), "-");
+    let stem = words.get(..LONGEST_STEM).unwrap_or(&words).trim_end_matches('-');
+    format!("{}-{}", if stem.is_empty() { "stack" } else { stem }, hex(&Sha256::digest(identity)[..4]))
 }
 
 /// An address without the keys of instances, which a `removed` block must not have.

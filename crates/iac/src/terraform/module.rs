@@ -89,10 +89,17 @@ impl<'a> Module<'a> {
                 self.context.warn(Diagnostic::warning("no-instance", message).at(origin.span(&block.ident)));
             }
             for instance in instances {
+                let scope = scope.with(instance.binding);
+                let mut attributes = scope.attributes(block)?;
+                for (origin, over) in self.config.overrides(block) {
+                    let replacements = Scope { origin: origin.clone(), ..scope.clone() }.attributes(over)?;
+                    attributes.retain(|own| replacements.iter().all(|other| other.name != own.name));
+                    attributes.extend(replacements);
+                }
                 declared.push(Declared {
                     address: format!("{}{}", self.address, labels(block)),
                     key: instance.key.as_ref().and_then(|key| key.text().ok()),
-                    attributes: scope.with(instance.binding).attributes(block)?,
+                    attributes,
                     condition: instance.condition.or(condition.cloned()),
                     span: origin.span(&block.ident),
                     ..Declared::default()

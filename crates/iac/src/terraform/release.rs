@@ -37,7 +37,7 @@ pub(super) fn translate(
             Release { key: key.clone(), needs: needs.collect(), span: one.span, ..Release::default() };
         let translator = Translator { context, declared: one, destination };
         match translator.fields(&mut release).and_then(|()| values::layers(context, one)) {
-            Ok(values) => releases.push(Release { values, ..release }),
+            Ok((values, integers)) => releases.push(Release { values, integers, ..release }),
             Err(error) => {
                 errors.push(if error.labels.is_empty() { error.with_path(&one.address) } else { error })
             }

@@ -13,6 +13,8 @@ pub(super) enum Value {
     Null,
     Bool(bool),
     Number(f64),
+    /// An integer with more digits than a float holds. Terraform keeps them all.
+    Large(i64),
     Text(String),
     List(Vec<Value>),
     /// In order, and without repeats.
@@ -25,6 +27,11 @@ impl Value {
         items.sort_by(|a, b| a.partial_cmp(b).unwrap_or(std::cmp::Ordering::Equal));
         items.dedup();
         Value::Set(items)
+    }
+
+    pub fn whole(number: i64) -> Value {
+        let is_exact = number.unsigned_abs() <= 1 << f64::MANTISSA_DIGITS;
+        if is_exact { Value::Number(number as f64) } else { Value::Large(number) }
     }
 
     pub fn object<const N: usize>(entries: [(&str, Value); N]) -> Value {
@@ -46,17 +53,28 @@ impl Value {
             Value::Text(text) => Ok(text.clone()),
             Value::Bool(flag) => Ok(flag.to_string()),
             Value::Number(number) => Ok(number.to_string()),
+            Value::Large(number) => Ok(number.to_string()),
             _ => Err("a string is required".into()),
         }
     }
 
     pub fn number(&self) -> Result<f64, Cause> {
-        let number = if let Value::Number(number) = self {
-            Some(*number)
-        } else {
-            self.as_text().and_then(|text| text.parse().ok())
+        let number = match self {
+            Value::Number(number) => Some(*number),
+            Value::Large(number) => Some(*number as f64),
+            _ => self.as_text().and_then(|text| text.parse().ok()),
         };
         number.filter(|number| number.is_finite()).ok_or("a number is required".into())
+    }
+
+    /// As a number with all its digits, if it is whole.
+    pub fn integer(&self) -> Option<i64> {
+        self.text().ok()?.parse().ok()
+    }
+
+    /// As a number, by Terraform's own conversion.
+    pub fn to_number(&self) -> Result<Value, Cause> {
+        self.integer().map_or_else(|| self.number().map(Value::Number), |whole| Ok(Value::whole(whole)))
     }
 
     pub fn index(&self) -> Result<usize, Cause> {
@@ -129,6 +147,7 @@ impl Value {
             Value::Number(number) => {
                 data::Value::Float(*number).as_i64().map_or((*number).into(), Node::from)
             }
+            Value::Large(number) => (*number).into(),
             Value::Text(text) => text.as_str().into(),
             Value::List(items) | Value::Set(items) => {
                 items.iter().map(Value::to_node).collect::<Vec<_>>().into()
@@ -150,6 +169,7 @@ impl From<&Node> for Value {
             data::Value::Map(map) => {
                 Value::Map(map.iter().map(|(key, item)| (key.to_string(), item.into())).collect())
             }
+            data::Value::Int(number) => Value::whole(*number),
             number => Value::Number(number.as_f64().unwrap_or_default()),
         }
     }

@@ -1,7 +1,9 @@
 //! A release's values, built as the provider builds them: the documents of `values`, and then each kind of
 //! `set` in turn, through the parser of Helm's `--set`.
 
-use cuechart_data::{Diagnostic, Map, Node, SourceFile, Span, yaml};
+use cuechart_data::{
+    Diagnostic, FileId, Map, Node, Path, SourceFile, SourceMap, Span, Step, Value as Data, yaml,
+};
 use cuechart_helm::{SetKind, UserValues};
 
 use super::value::Value;
@@ -14,9 +16,20 @@ pub(super) const ARGUMENTS: [&str; 6] =
     ["values", "set", "set_list", "set_sensitive", "set_string", "set_wo"];
 
 /// The layers of a release's values. There is more than one only around a layer that is not known.
-pub(super) fn layers(context: &Context<'_>, declared: &Declared) -> Result<Vec<Node>, Diagnostic> {
-    let mut builder =
-        Builder { context, declared, done: Vec::new(), current: UserValues::default(), names: Vec::new() };
+/// With them come the paths at which `set` gives an integer, or may.
+pub(super) fn layers(
+    context: &Context<'_>,
+    declared: &Declared,
+) -> Result<(Vec<Node>, Vec<Path>), Diagnostic> {
+    let mut builder = Builder {
+        context,
+        declared,
+        sources: SourceMap::new(),
+        done: Vec::new(),
+        current: UserValues::default(),
+        integers: Vec::new(),
+        names: Vec::new(),
+    };
     let has_write_only =
         declared.get("set_wo_revision").is_some_and(|revision| revision.value.number() != Ok(0.0));
     if has_write_only && declared.get("set_wo").is_none() {
@@ -37,7 +50,7 @@ pub(super) fn layers(context: &Context<'_>, declared: &Declared) -> Result<Vec<N
         }
     }
     builder.finish_layer();
-    Ok(builder.done)
+    Ok((builder.done, builder.integers))
 }
 
 /// The word for a value that must not be written. If it is one secret already, that will do.
@@ -52,16 +65,45 @@ pub(super) fn secret(context: &Context<'_>, value: &Value, note: String) -> Stri
 struct Builder<'a> {
     context: &'a Context<'a>,
     declared: &'a Declared,
+    /// Has each document and each entry, so that a value's origin tells which it is from.
+    sources: SourceMap,
     done: Vec<Node>,
     current: UserValues,
+    integers: Vec<Path>,
     /// The kinds and names of the `set` blocks so far, with their values.
     names: Vec<(String, String)>,
 }
 
 impl Builder<'_> {
     fn finish_layer(&mut self) {
-        let layer = std::mem::take(&mut self.current).root;
+        let UserValues { root: layer, flags, .. } = std::mem::take(&mut self.current);
+        self.find_integers(&layer, Path::default(), &flags);
         self.done.extend(layer.as_map().is_some_and(|map| !map.is_empty()).then_some(layer));
+    }
+
+    fn find_integers(&mut self, node: &Node, path: Path, flags: &[FileId]) {
+        let is_integer = match &node.value {
+            Data::Map(map) => {
+                return map.iter().for_each(|(key, item)| {
+                    self.find_integers(item, path.join(Step::Key(key.clone())), flags)
+                });
+            }
+            Data::List(items) => {
+                return items
+                    .iter()
+                    .zip(0..)
+                    .for_each(|(item, at)| self.find_integers(item, path.join(Step::Index(at)), flags));
+            }
+            Data::String(text) => {
+                let holes = self.context.holes.borrow();
+                let hole = holes.whole(text).map(|number| &holes.0[number]);
+                hole.is_some_and(|hole| !hole.is_secret && hole.kind != Kind::Bool)
+            }
+            other => matches!(other, Data::Int(_)),
+        };
+        if is_integer && flags.contains(&node.span.file) && !self.integers.contains(&path) {
+            self.integers.push(path);
+        }
     }
 
     /// A layer in place of `value`, which is not known.
@@ -98,7 +140,7 @@ impl Builder<'_> {
     }
 
     fn document(&mut self, text: &str, span: Span) -> Result<(), Diagnostic> {
-        let (context, sources) = (self.context, cuechart_data::SourceMap::new());
+        let (context, sources) = (self.context, self.sources.clone());
         let file = sources.add("", text.trim_start_matches('\u{feff}'));
         let parsed = yaml::Reader::new(&file).next_document().and_then(|document| {
             let mut document = document.unwrap_or_default();
@@ -162,11 +204,11 @@ impl Builder<'_> {
             value.text().map_err(invalid)?
         };
         self.check_name(attribute, &name, &text, span);
-        let sources = cuechart_data::SourceMap::new();
+        let sources = self.sources.clone();
         let result = match kind {
             "string" => self.current.set(SetKind::String, &format!("{name}={}", as_text(&text)), &sources),
             // The provider takes the name as one key, and reads the value as YAML.
-            "literal" => yaml::parse_text(&format!("key: {text}")).map(|parsed| {
+            "literal" => yaml::parse(&sources.add("", format!("key: {text}"))).map(|parsed| {
                 self.current.root.as_map_mut().and_then(|map| {
                     map.insert(name.as_str(), parsed.get("key").cloned().unwrap_or_default())
                 });

@@ -107,7 +107,7 @@ impl Scope<'_, '_> {
         };
         Ok(match (name, call.and_then(|call| call.args.get(0)), value) {
             ("string", _, value) => value.text().map_or(value, Value::Text),
-            ("number", _, value) => value.number().map_or(value, Value::Number),
+            ("number", _, value) => value.to_number().unwrap_or(value),
             ("bool", _, value) => value.flag().map_or(value, Value::Bool),
             ("list", Some(inner), Value::List(items) | Value::Set(items)) => Value::List(each(items, inner)?),
             ("set", Some(inner), Value::List(items) | Value::Set(items)) => Value::set(each(items, inner)?),

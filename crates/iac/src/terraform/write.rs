@@ -1,42 +1,61 @@
 //! A plan as a Terraform configuration, laid out as `terraform fmt` would.
 
-use cuechart_data::{Node, Value, json};
+use cuechart_data::{Map, Node, Path, Step, Value, json};
 
-use super::RESOURCE_TYPE;
+use super::secrets::{self, Hidden};
+use super::{RESOURCE_TYPE, overrides};
 use crate::holes::Piece;
-use crate::{Hole, Plan, Release, Written};
+use crate::names::set_name;
+use crate::{Hole, LocalChart, Plan, Release, Written};
 
 /// The names that no variable may have.
 const RESERVED: [&str; 8] =
     ["source", "version", "providers", "count", "for_each", "lifecycle", "depends_on", "locals"];
 
-/// `main.tf` and, with `adopts`, the `import` blocks for releases that exist already.
+/// Names and expressions.
+type Fields = Vec<(String, String)>;
+
+/// `main.tf` and the [override files](overrides) that it needs. With `adopts` it has `import` blocks, for
+/// releases that exist already.
 pub fn write(plan: &Plan, adopts: bool) -> Written {
     let writer = Writer { plan, holes: plan.used_holes(&RESERVED) };
-    let provider = assignments(&[("source".into(), "\"hashicorp/helm\"".into())], 2);
-    let mut blocks =
-        vec![format!("terraform {{\n  required_providers {{\n    helm = {provider}\n  }}\n}}\n")];
+    let mut blocks = Vec::new();
     for (_, hole) in &writer.holes {
         let sensitive = hole.is_secret.then(|| ("sensitive".into(), "true".into()));
         let fields: Vec<_> = [("type".into(), "string".into())].into_iter().chain(sensitive).collect();
         blocks.push(format!("variable \"{}\" {}\n", hole.name, assignments(&fields, 0)));
     }
-    let mut written = Written::default();
+    let (mut written, mut integers, mut secrets) = (Written::default(), Map::new(), Map::new());
+    let mut needs_version_3 = false;
     for release in &plan.releases {
         let name = label(&release.key);
         let mut fields = writer.arguments(release, &mut written);
-        if let Some(values) = release.values.first() {
-            blocks.push(format!(
-                "locals {}\n",
-                assignments(&[(format!("{name}_values"), writer.value(values, 1))], 0)
-            ));
-            fields.push(("values".into(), format!("[yamlencode(local.{name}_values)]")));
+        let mut locals = writer.values(release, &mut fields);
+        let mut through_override = |file: &mut Map, argument: &str, kind, entries: Fields| {
+            if !entries.is_empty() {
+                let local = format!("{name}_{argument}");
+                let arguments = Map::from_iter([(argument, overrides::entries(&local, entries.len(), kind))]);
+                file.insert(name.as_str(), arguments);
+                let entry = |(name, value)| assignments(&[("name".into(), name), ("value".into(), value)], 2);
+                locals.push((local, list(entries.into_iter().map(entry), 1)));
+            }
+        };
+        let entries =
+            release.integers.iter().map(|path| (writer.set_name(path), writer.select(release, path)));
+        through_override(&mut integers, "set", "auto", entries.collect());
+        if let Some(hidden) = secrets::hidden(release, &plan.holes) {
+            let entries = hidden.iter().map(|hidden| writer.sensitive_entry(release, hidden));
+            through_override(&mut secrets, "set_sensitive", "string", entries.collect());
+        } else {
+            secrets.insert(name.as_str(), Map::from_iter([("set_wo_revision", 1)]));
+            needs_version_3 = true;
         }
         if !release.needs.is_empty() {
             let needs: Vec<String> =
                 release.needs.iter().map(|key| format!("{RESOURCE_TYPE}.{}", label(key))).collect();
             fields.push(("depends_on".into(), format!("[{}]", needs.join(", "))));
         }
+        blocks.extend((!locals.is_empty()).then(|| format!("locals {}\n", assignments(&locals, 0))));
         blocks.push(format!("resource \"{RESOURCE_TYPE}\" \"{name}\" {}\n", assignments(&fields, 0)));
         if adopts {
             let id = writer.text(&format!("{}/{}", release.namespace(), release.name()));
@@ -46,8 +65,36 @@ pub fn write(plan: &Plan, adopts: bool) -> Written {
             ));
         }
     }
+    blocks.insert(0, requirements(needs_version_3));
     written.files.push(("main.tf".into(), blocks.join("\n")));
+    for (file, comment, resources) in [
+        (
+            overrides::INTEGERS,
+            "Only `set` gives a chart integers. Both versions of the provider read this form.",
+            integers,
+        ),
+        (overrides::SECRETS, "Without this, a plan prints the secrets among the values.", secrets),
+    ] {
+        written.files.extend(overrides::write(comment, resources).map(|text| (file.into(), text)));
+    }
     written
+}
+
+fn requirements(needs_version_3: bool) -> String {
+    let mut fields = vec![("source".into(), "\"hashicorp/helm\"".into())];
+    let reason = "# Version 2 would print a secret of these releases in its plans.";
+    fields.extend(needs_version_3.then(|| ("version".into(), format!("\">= 3.0.0\" {reason}"))));
+    format!("terraform {{\n  required_providers {{\n    helm = {}\n  }}\n}}\n", assignments(&fields, 2))
+}
+
+fn list(items: impl Iterator<Item = String>, depth: usize) -> String {
+    let indent = "  ".repeat(depth);
+    format!("[\n{}{indent}]", items.map(|item| format!("{indent}  {item},\n")).collect::<String>())
+}
+
+/// An expression that gives the text of another, with a backslash before what the class `special` matches.
+fn escaping(expression: &str, special: &str) -> String {
+    format!(r#"replace({expression}, "/[\\\\{special}]/", "\\$0")"#)
 }
 
 /// Keys have no `_`, so no two get the same label.
@@ -79,11 +126,7 @@ struct Writer<'a> {
 
 impl Writer<'_> {
     fn arguments(&self, release: &Release, written: &mut Written) -> Vec<(String, String)> {
-        let (chart, repository) = release.chart();
-        let chart = match chart.strip_prefix("./").or(chart.starts_with("../").then_some(&chart)) {
-            Some(path) => self.quoted(path).replacen('"', "\"${path.module}/", 1),
-            None => self.text(&chart),
-        };
+        let (chart, repository) = (self.chart(release, ""), release.chart().1);
         let texts = [
             ("name", Some(release.name())),
             ("namespace", Some(release.namespace())),
@@ -96,6 +139,83 @@ impl Writer<'_> {
         texts.chain([("chart", chart)]).chain(settings).map(|(name, value)| (name.into(), value)).collect()
     }
 
+    /// Its chart, followed by a part of a template.
+    fn chart(&self, release: &Release, rest: &str) -> String {
+        let chart = release.chart().0;
+        match chart.strip_prefix("./").or(chart.starts_with("../").then_some(&chart)) {
+            Some(path) => format!("\"${{path.module}}/{}{rest}\"", self.template(path)),
+            None => self.text(&chart),
+        }
+    }
+
+    /// Adds `values` to a release's `fields`, and gives the locals that it reads.
+    fn values(&self, release: &Release, fields: &mut Fields) -> Fields {
+        let (name, mut locals, mut documents) = (label(&release.key), Fields::new(), Vec::new());
+        if let Some(values) = release.values.first() {
+            locals.push((format!("{name}_values"), self.value(values, 1)));
+            documents.push(format!("yamlencode(local.{name}_values)"));
+        } else {
+            // Given no values at all, Helm keeps those of the last revision.
+            fields.push(("reset_values".into(), "true".into()));
+        }
+        if let Some(chart) = &release.local_chart {
+            // A document that is only a comment sets nothing, yet a change to it is planned.
+            locals.push((format!("{name}_chart_digest"), self.digest(release, chart)));
+            documents.push(format!("\"# chart ${{local.{name}_chart_digest}}\""));
+        }
+        fields.extend(
+            (!documents.is_empty()).then(|| ("values".into(), format!("[{}]", documents.join(", ")))),
+        );
+        locals
+    }
+
+    /// The digest of a chart as it is at the time of the plan.
+    fn digest(&self, release: &Release, chart: &LocalChart) -> String {
+        let path = self.chart(release, "");
+        if !chart.is_folder {
+            return format!("filesha256({path})");
+        }
+        let skipped = [".git"].into_iter().chain(chart.inner_destination.as_deref());
+        let condition: Vec<String> = skipped
+            .map(|folder| format!("!startswith(file, {})", self.quoted(&format!("{folder}/"))))
+            .collect();
+        format!(
+            "sha256(jsonencode({{\n    for file in fileset({path}, \"**\") :\n    file => filesha256({}) if {}\n  }}))",
+            self.chart(release, "/${file}"),
+            condition.join(" && ")
+        )
+    }
+
+    /// The expression for one of a release's values.
+    fn select(&self, release: &Release, path: &Path) -> String {
+        let step = |step: &Step| match step {
+            Step::Index(index) => format!("[{index}]"),
+            Step::Key(key) if self.key(key) == key.as_str() => format!(".{key}"),
+            Step::Key(key) => format!("[{}]", self.key(key)),
+        };
+        format!("local.{}_values{}", label(&release.key), String::from_iter(path.0.iter().map(step)))
+    }
+
+    fn set_name(&self, path: &Path) -> String {
+        let variable = |number| format!("${{{}}}", escaping(&self.variable(number), ".,=["));
+        format!("\"{}\"", self.plan.holes.spell(&set_name(path), literal, variable))
+    }
+
+    /// The name and the value of an entry that sets what is there already. The provider joins them with `=`, and
+    /// reads that as `--set-string` does, so a value may go on to set the items of its list.
+    fn sensitive_entry(&self, release: &Release, hidden: &Hidden) -> (String, String) {
+        let text = |path| escaping(&self.select(release, path), ",{");
+        match hidden {
+            Hidden::Text(path) => (self.set_name(path), text(path)),
+            Hidden::List(path, texts) => {
+                let pairs =
+                    texts.iter().map(|path| format!("\"{}=${{{}}},\"", literal(&set_name(path)), text(path)));
+                let parts = list(["\"{},\"".into()].into_iter().chain(pairs), 3);
+                (self.set_name(path), format!("join(\"\", {parts})"))
+            }
+        }
+    }
+
     fn value(&self, node: &Node, depth: usize) -> String {
         match &node.value {
             Value::String(text) => self.text(text),
@@ -106,14 +226,7 @@ impl Writer<'_> {
                 depth,
             ),
             Value::List(items) if !items.is_empty() => {
-                let indent = "  ".repeat(depth);
-                format!(
-                    "[\n{}{indent}]",
-                    items
-                        .iter()
-                        .map(|item| format!("{indent}  {},\n", self.value(item, depth + 1)))
-                        .collect::<String>()
-                )
+                list(items.iter().map(|item| self.value(item, depth + 1)), depth)
             }
             other => json::to_string(other),
         }
@@ -147,10 +260,11 @@ impl Writer<'_> {
     }
 
     fn quoted(&self, text: &str) -> String {
-        format!(
-            "\"{}\"",
-            self.plan.holes.spell(text, literal, |number| format!("${{{}}}", self.variable(number)))
-        )
+        format!("\"{}\"", self.template(text))
+    }
+
+    fn template(&self, text: &str) -> String {
+        self.plan.holes.spell(text, literal, |number| format!("${{{}}}", self.variable(number)))
     }
 }
 

@@ -10,7 +10,7 @@ releases: {
 	listed: {source: "app", repository: "https://charts.example.com", version: "1.2.3", needs: ["1st.one"], validate: false}
 	hard: {
 		source:  "oci://registry.example.com/charts/app"
-		version: "^2"
+		version: "2.0.0"
 		needs: ["1st.one", "listed"]
 		values: {
 			texts: _hard

@@ -11,7 +11,7 @@ pub(super) fn call(name: &str, arguments: &Arguments<'_>) -> Called {
     Ok(Some(match name {
         "tostring" | "tonumber" | "tobool" if *arguments.at(0)? == Value::Null => Value::Null,
         "tostring" => text(0)?.into(),
-        "tonumber" => Value::Number(number(0)?),
+        "tonumber" => arguments.at(0)?.to_number()?,
         "tobool" => arguments.at(0)?.flag()?.into(),
         "lower" => text(0)?.to_lowercase().into(),
         "upper" => text(0)?.to_uppercase().into(),

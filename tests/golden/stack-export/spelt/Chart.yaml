@@ -1,0 +1,3 @@
+apiVersion: v2
+name: spelt
+version: 1.0.0

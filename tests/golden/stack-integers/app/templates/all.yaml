@@ -1,0 +1,7 @@
+apiVersion: v1
+kind: ConfigMap
+metadata: {name: a}
+data:
+  {{- range $key, $value := .Values }}
+  {{ $key }}: '{{ $value }}'
+  {{- end }}

@@ -1,0 +1,4 @@
+resource "helm_release" "b" {
+  name  = "b"
+  chart = "../../app"
+}

@@ -1,0 +1,2 @@
+name: "s"
+releases: app: {source: "./app", integers: ["a["]}
