@@ -1,5 +1,6 @@
 //! Runs the binary on each folder of `tests/golden`. See the README there.
 
+use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 use std::process::Command;
 
@@ -41,6 +42,9 @@ fn run(line: &str, folder: &Path) -> String {
         ["cat", name] => String::from_utf8(read(name)).unwrap(),
         ["ls", name] => listing(&folder.join(name)),
         ["cmp", a, b] => if read(a) == read(b) { "same\n" } else { "different\n" }.into(),
+        ["cp", from, to] => std::fs::write(folder.join(to), read(from)).map(|()| String::new()).unwrap(),
+        ["rm", name] => std::fs::remove_file(folder.join(name)).map(|()| String::new()).unwrap(),
+        ["mode", name] => format!("{:o}\n", folder.join(name).metadata().unwrap().mode() & 0o777),
         ["cuechart", arguments @ ..] => {
             let mut command = Command::new(env!("CARGO_BIN_EXE_cuechart"));
             command

@@ -1,12 +1,13 @@
 //! `cuechart bundle`.
 
-use std::path::{Path, PathBuf};
+use std::collections::BTreeSet;
+use std::path::PathBuf;
 
 use cuechart::check::assume_real_apis;
 use cuechart::release::{Request, Reuse};
 use cuechart_apply::Options;
 use cuechart_bundle::Bundle;
-use cuechart_data::{Diagnostic, Diagnostics, SourceMap};
+use cuechart_data::{Diagnostic, Diagnostics, Node, SourceMap};
 
 use super::Outcome;
 use crate::fetch_flags::{SignFlag, write_signature};
@@ -25,7 +26,7 @@ pub struct Args {
     /// The bundle to write; only its owner can read it, since it may hold secrets
     #[arg(short, long, value_name = "FILE")]
     output: PathBuf,
-    /// Replace FILE even if it is not a bundle
+    /// Replace FILE even if it is not a bundle, and keep a copy of it
     #[arg(long)]
     force: bool,
     /// The revision to render as [default: 1, or 2 with --is-upgrade]
@@ -41,11 +42,18 @@ pub struct Args {
 }
 
 pub fn run(args: Args, sources: &SourceMap) -> Outcome {
-    if !args.force {
-        check_replaceable(&args.output)?;
+    // A slip in `-o` must not cost the user a values file.
+    output::check_not_input(&args.output, [&args.source])?;
+    let is_foreign = output::is_foreign(&args.output, Bundle::is_archive);
+    if is_foreign && !args.force {
+        let message = format!("{} exists, and is not a bundle", args.output.display());
+        return Err(Diagnostic::error("output-file", message)
+            .with_help("choose another file, or pass --force")
+            .into());
     }
     let key = args.sign.key()?;
     let mut input = args.input.load(Some(&args.name), &args.source, sources)?;
+    output::check_not_input(&args.output, &files_of(&input.values.root, sources))?;
     input.checks.includes_crds = true;
     let bundle = match input.cluster.clone() {
         Some(cluster) => {
@@ -63,7 +71,8 @@ pub fn run(args: Args, sources: &SourceMap) -> Outcome {
         }
     };
     let bytes = bundle.to_bytes().map_err(|error| Diagnostic::io("write", &args.output, &error))?;
-    output::write_private_file(&args.output, &bytes)?;
+    let write = if is_foreign { output::replace_private_file } else { output::write_private_file };
+    write(&args.output, &bytes)?;
     write_signature(key.as_ref(), &args.output, &bytes)?;
     let (objects, hooks) =
         (report::count(bundle.objects().count(), "object"), report::count(bundle.hooks.len(), "hook"));
@@ -75,21 +84,17 @@ pub fn run(args: Args, sources: &SourceMap) -> Outcome {
     Ok(())
 }
 
+/// The files that `values` were read from.
+fn files_of(values: &Node, sources: &SourceMap) -> BTreeSet<PathBuf> {
+    let own = sources.get(values.span.file).map(|file| PathBuf::from(file.name.as_str()));
+    let fields = values.as_map().into_iter().flat_map(|map| map.iter());
+    own.into_iter().chain(fields.flat_map(|(_, inner)| files_of(inner, sources))).collect()
+}
+
 /// Seals for a new cluster of the version that `input` names, and prints the warnings.
 pub fn seal_offline(mut input: Input, sources: &SourceMap) -> Result<Bundle, Diagnostics> {
     assume_real_apis(&mut input.options.render.capabilities);
     let (bundle, warnings) = cuechart::seal(&input.run(sources), &input.values, &input.render(sources)?)?;
     report::print(&warnings, sources);
     Ok(bundle)
-}
-
-/// A slip in `-o` must not cost the user a values file.
-fn check_replaceable(path: &Path) -> Result<(), Diagnostic> {
-    let holds_something = path.metadata().is_ok_and(|found| found.is_file() && found.len() > 0);
-    if holds_something && !std::fs::File::open(path).is_ok_and(Bundle::is_archive) {
-        let found =
-            Diagnostic::error("output-file", format!("{} exists, and is not a bundle", path.display()));
-        return Err(found.with_help("choose another file, or pass --force"));
-    }
-    Ok(())
 }

@@ -1,5 +1,6 @@
 //! `cuechart convert`.
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
@@ -7,10 +8,11 @@ use cuechart::Source;
 use cuechart_convert::{Example, Form, Report};
 use cuechart_data::{Diagnostic, SourceMap};
 use cuechart_helm::UserValues;
+use cuechart_package::{DEFINES, HELM_LIBRARY};
 
 use super::Outcome;
 use crate::fetch_flags::SourceFlags;
-use crate::output;
+use crate::output::{self, Access, Folder};
 
 /// A conversion that takes longer than this says what it is doing.
 const PATIENCE: Duration = Duration::from_secs(1);
@@ -24,7 +26,7 @@ pub struct Args {
     /// The folder to write the package into
     #[arg(short, long, value_name = "DIR")]
     output: PathBuf,
-    /// Write into a folder that is not empty, replacing only the package's own files
+    /// Bring a folder that is not empty up to date; your own files and edits are never lost
     #[arg(long)]
     force: bool,
     /// Values that the package must handle as the chart does; each file is verified by itself
@@ -39,6 +41,7 @@ pub struct Args {
 
 pub fn run(args: Args, sources: &SourceMap) -> Outcome {
     output::check_folder(&args.output, &args.chart, args.force)?;
+    args.report.iter().try_for_each(|path| check_report(path, &args))?;
     let Source::Chart(chart) = args.origin.load(&args.chart, sources)? else {
         return Err(Diagnostic::error(
             "invalid-chart",
@@ -60,12 +63,63 @@ pub fn run(args: Args, sources: &SourceMap) -> Outcome {
     };
     let conversion = cuechart_convert::convert(&chart, &examples, sources, &progress)?;
     if let Some(path) = &args.report {
+        check_not_in_package(path, &args.output, conversion.files.keys())?;
+    }
+    write_package(&args.output, Access::like(&args.chart), &conversion.files)?;
+    if let Some(path) = &args.report {
         let json = serde_json::to_string_pretty(&conversion.report)
             .map_err(|error| Diagnostic::io("write", path, &error))?;
-        output::write_file(path, (json + "\n").as_bytes())?;
+        output::write_private_file(path, (json + "\n").as_bytes())?;
     }
-    output::write_folder(&args.output, &conversion.files)?;
     Ok(output::print(describe(&conversion.report, &args.output.display().to_string()).as_bytes())?)
+}
+
+/// Writes a package's files, in place of those of an earlier one.
+pub(super) fn write_package(
+    folder: &Path,
+    access: Access,
+    files: &BTreeMap<String, String>,
+) -> Result<(), Diagnostic> {
+    let was_package = folder.join("package.cue").exists();
+    let may_be_stale = &|path: &str| {
+        let is_code = [".cue", ".tpl", "values.schema.json"].iter().any(|end| path.ends_with(end));
+        // A library that nothing imports any more does no harm.
+        let is_used = !path.starts_with("cue.mod/")
+            || path == DEFINES
+            || path.starts_with(&format!("cue.mod/pkg/{HELM_LIBRARY}/"));
+        was_package && is_code && is_used
+    };
+    Folder { path: folder, output: "package", record_in: "cue.mod", access, may_be_stale }.write(files)
+}
+
+/// A slip in `--report` must not cost the user a file. Only an earlier report is replaced.
+fn check_report(path: &Path, args: &Args) -> Result<(), Diagnostic> {
+    output::check_not_input(path, &args.values)?;
+    let is_report = |file| {
+        serde_json::from_reader(std::io::BufReader::new(file)).is_ok_and(|found: serde_json::Value| {
+            ["chart", "actions", "verified"].iter().all(|key| found.get(key).is_some())
+        })
+    };
+    if path.is_dir() || output::is_foreign(path, is_report) {
+        let error =
+            Diagnostic::error("output-file", format!("{} exists, and is not a report", path.display()));
+        return Err(error.with_help("choose another file"));
+    }
+    Ok(())
+}
+
+fn check_not_in_package<'f>(
+    report: &Path,
+    folder: &Path,
+    mut files: impl Iterator<Item = &'f String>,
+) -> Result<(), Diagnostic> {
+    let inner = cuechart_iac::relative_path(folder, report);
+    if files.any(|file| Path::new(".").join(file).starts_with(&inner)) {
+        let error =
+            Diagnostic::error("output-file", format!("{} is a part of the package", report.display()));
+        return Err(error.with_help("choose another file"));
+    }
+    Ok(())
 }
 
 /// The values under a chart folder's `ci/`, which `.helmignore` often keeps out of the chart itself.

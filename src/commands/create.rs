@@ -13,7 +13,7 @@ use crate::output;
 pub struct Args {
     /// The folder to write; its last part names the package
     name: PathBuf,
-    /// Write into a folder that is not empty, replacing files of the same names
+    /// Bring a folder that is not empty up to date; your own files and edits are never lost
     #[arg(long)]
     force: bool,
 }
@@ -22,7 +22,7 @@ pub fn run(args: Args, sources: &SourceMap) -> Outcome {
     let files =
         cuechart_package::scaffold(&args.name.file_name().unwrap_or_default().to_string_lossy(), sources)?;
     output::check_folder(&args.name, "".as_ref(), args.force)?;
-    output::write_folder(&args.name, &files)?;
+    super::convert::write_package(&args.name, output::Access::Shared, &files)?;
     crate::report::note(&format!("created {}", args.name.display()));
     Ok(())
 }

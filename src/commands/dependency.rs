@@ -77,14 +77,15 @@ pub fn run(args: Args, sources: &SourceMap) -> Outcome {
 impl Fetch {
     fn run(&self, keeps_versions: bool, sources: &SourceMap) -> Outcome {
         let (folder, client, key) = (&self.folder, self.network.client(), self.verify.key()?);
-        let removal = |path: &Path, result: std::io::Result<()>| {
-            result.map_err(|error| Diagnostic::io("remove", path, &error))
-        };
         if !Package::is_at(folder) {
             let resolved =
                 dependencies::Resolver { folder, client: &client, key, sources }.resolve(keeps_versions)?;
-            output::write_folder(folder, &resolved.files)?;
-            resolved.outdated.iter().try_for_each(|path| removal(path, std::fs::remove_file(path)))?;
+            let mut change = output::Change::of(folder, &resolved.files);
+            resolved
+                .outdated
+                .iter()
+                .for_each(|path| change.remove(path.strip_prefix(folder).unwrap_or(path)));
+            change.commit()?;
             resolved
                 .files
                 .keys()
@@ -99,10 +100,9 @@ impl Fetch {
         }
         let (files, carried) =
             (modules::fetch_all(folder, &client, sources)?.0, folder.join(DEPENDENCIES_FOLDER));
-        if carried.exists() {
-            removal(&carried, std::fs::remove_dir_all(&carried))?;
-        }
-        output::write_folder(folder, &files)?;
+        let mut change = output::Change::of(folder, &files);
+        change.remove(DEPENDENCIES_FOLDER);
+        change.commit()?;
         report::note(&format!("wrote {} to {}", report::count(files.len(), "file"), carried.display()));
         Ok(())
     }

@@ -32,10 +32,10 @@ struct Terraform {
     /// The stack to write
     #[arg(short, long, value_name = "FILE", default_value = "stack.cue")]
     output: PathBuf,
-    /// Replace FILE if it exists
+    /// Replace FILE if it exists, and keep a copy of it
     #[arg(long)]
     force: bool,
-    /// The stack's name [default: that of the folder]
+    /// The stack's name [default: the folder's, with a digest of the releases' names]
     #[arg(long)]
     name: Option<String>,
     /// A file of variables, besides those that Terraform reads by itself
@@ -46,7 +46,20 @@ struct Terraform {
     var: Vec<String>,
 }
 
+/// The files that are Terraform's, or that the user names.
+fn inputs(args: &Terraform) -> Vec<PathBuf> {
+    let is_terraforms = |path: &PathBuf| {
+        let name = path.to_string_lossy();
+        [".tf", ".tofu", ".tfvars", ".tfstate"]
+            .iter()
+            .any(|end| name.trim_end_matches(".json").ends_with(end))
+    };
+    let inner = args.path.read_dir().into_iter().flatten().flatten().map(|entry| entry.path());
+    inner.filter(is_terraforms).chain([args.path.clone()]).chain(args.var_file.clone()).collect()
+}
+
 pub fn run(Args { tool: Tool::Terraform(args) }: Args, sources: &SourceMap) -> Outcome {
+    output::check_not_input(&args.output, inputs(&args).iter())?;
     if args.output.exists() && !args.force {
         let error = Diagnostic::error("output-file", format!("{} exists", args.output.display()));
         return Err(error.with_help("choose another file, or pass --force").into());
@@ -58,9 +71,15 @@ pub fn run(Args { tool: Tool::Terraform(args) }: Args, sources: &SourceMap) -> O
         destination: args.output.parent().unwrap_or(&args.output),
         name: args.name.as_deref(),
     };
-    let imported = terraform::import(&import, sources)?;
+    let mut imported = terraform::import(&import, sources)?;
+    // The releases in the cluster carry the name of the stack that this one follows.
+    let earlier =
+        (args.name.is_none() && args.output.is_file()).then(|| sources.read(&args.output).ok()).flatten();
+    if let Some(name) = earlier.and_then(|file| imported.plan.name_in(&file)) {
+        imported.plan.name = name;
+    }
     report::print(&imported.warnings, sources);
-    output::write_file(&args.output, imported.plan.to_stack().as_bytes())?;
+    output::replace_private_file(&args.output, imported.plan.to_stack().as_bytes())?;
     report::note(&format!(
         "wrote {} to {}",
         report::count(imported.plan.releases.len(), "release"),

@@ -36,6 +36,7 @@ pub fn run(args: Args, sources: &SourceMap) -> Outcome {
     let given = [("version", &args.version), ("appVersion", &args.app_version)];
     let restamp: Vec<_> =
         given.into_iter().filter_map(|(field, text)| Some((field, text.as_deref()?))).collect();
+    let mut archives: Vec<(PathBuf, &PathBuf, Vec<u8>)> = Vec::new();
     for folder in &args.source {
         let found = Address { source: folder.clone(), ..Address::default() }.find(&client)?;
         if !matches!(found.content, Content::Folder(_)) {
@@ -43,8 +44,23 @@ pub fn run(args: Args, sources: &SourceMap) -> Outcome {
         }
         let artifact = pack(&found.source(&client, sources)?, folder, &restamp, sources)?;
         let path = args.destination.join(&artifact.file_name);
-        output::write_file(&path, &artifact.bytes)?;
-        write_signature(key.as_ref(), &path, &artifact.bytes)?;
+        if let Some((_, other, _)) =
+            archives.iter().find(|(taken, _, bytes)| *taken == path && *bytes != artifact.bytes)
+        {
+            let message =
+                format!("{} and {} would both be {}", other.display(), folder.display(), path.display());
+            return Err(Diagnostic::error("output-file", message)
+                .with_help("pack them into separate folders")
+                .into());
+        }
+        archives.push((path, folder, artifact.bytes));
+    }
+    for (path, folder, bytes) in archives {
+        match output::Access::like(folder) {
+            output::Access::Shared => output::write_file(&path, &bytes)?,
+            output::Access::Private => output::write_private_file(&path, &bytes)?,
+        }
+        write_signature(key.as_ref(), &path, &bytes)?;
         output::print(format!("{}\n", path.display()).as_bytes())?;
     }
     Ok(())

@@ -8,7 +8,8 @@ use cuechart_registry::Kind;
 
 use super::Outcome;
 use crate::fetch_flags::SourceFlags;
-use crate::{output, report};
+use crate::output::{self, Access, Folder};
+use crate::report;
 
 /// Download a chart, a package or a bundle
 #[derive(clap::Args)]
@@ -24,11 +25,16 @@ pub struct Args {
     /// Unpack it into a folder of its name
     #[arg(long)]
     untar: bool,
-    /// Unpack into a folder that is not empty, replacing files of the same names
+    /// Bring a folder that is not empty up to date; your own files and edits are never lost
     #[arg(long, requires = "untar")]
     force: bool,
     #[command(flatten)]
     origin: SourceFlags,
+}
+
+/// Whether the file at this path of a chart may give objects.
+pub(super) fn is_rendered(path: &str) -> bool {
+    ["templates/", "crds/", "charts/"].iter().any(|folder| path.starts_with(folder))
 }
 
 pub fn run(args: Args, sources: &SourceMap) -> Outcome {
@@ -44,9 +50,22 @@ pub fn run(args: Args, sources: &SourceMap) -> Outcome {
         }
         Kind::Bundle => output::write_private_file(&path, &artifact.bytes)?,
         _ if args.untar => {
-            path.set_file_name(artifact.metadata.str_in(&["name"]).unwrap_or(""));
+            let name = artifact.metadata.str_in(&["name"]).unwrap_or("");
+            path.set_file_name(name);
             output::check_folder(&path, &args.source, args.force)?;
-            output::write_folder(&path, cuechart_helm::unpack(&archive.name, &artifact.bytes)?)?;
+            let (files, inner) = (cuechart_helm::unpack(&archive.name, &artifact.bytes)?, format!("{name}/"));
+            let is_code = |path: &str| {
+                if artifact.kind == Kind::Chart { is_rendered(path) } else { path.ends_with(".cue") }
+            };
+            // The record is beside the folder, which then has exactly what was published.
+            Folder {
+                path: &args.destination,
+                output: &format!("pull {name}"),
+                record_in: "",
+                access: Access::Shared,
+                may_be_stale: &|path| path.strip_prefix(&inner).is_some_and(is_code),
+            }
+            .write(files.iter().map(|(path, bytes)| (format!("{inner}{path}"), bytes)))?;
         }
         _ => output::write_file(&path, &artifact.bytes)?,
     }

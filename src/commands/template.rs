@@ -9,7 +9,8 @@ use cuechart_helm::{Glob, Rendered};
 
 use super::Outcome;
 use crate::flags::InputFlags;
-use crate::{output, report};
+use crate::output::{self, Access, Folder};
+use crate::report;
 
 /// Render a chart or a package, and check its objects
 #[derive(clap::Args)]
@@ -38,7 +39,7 @@ pub struct Args {
     /// Write a file for each template into this folder, instead of printing
     #[arg(long, value_name = "DIR")]
     output_dir: Option<PathBuf>,
-    /// Write into a folder that is not empty, replacing files of the same names
+    /// Bring a folder that is not empty up to date; your own files and edits are never lost
     #[arg(long, requires = "output_dir")]
     force: bool,
     #[command(flatten)]
@@ -59,7 +60,9 @@ pub fn run(args: Args, sources: &SourceMap) -> Outcome {
     let rendered = input.render(sources)?;
     let pieces = select(in_install_order(&rendered, &args, sources), &args.show_only)?;
     match &args.output_dir {
-        Some(folder) => write_files(folder, &pieces)?,
+        Some(folder) => {
+            write_files(folder, input.source.metadata().str_in(&["name"]).unwrap_or(""), &pieces)?
+        }
         None => output::print_all(texts(&pieces).map(str::as_bytes))?,
     }
     // Freeing a large result takes longer than printing it.
@@ -117,15 +120,20 @@ fn texts<'a>(pieces: &[Piece<'a>]) -> impl Iterator<Item = &'a str> {
     pieces.iter().flat_map(|&(source, text)| ["---\n# Source: ", source, "\n", text, "\n"])
 }
 
-fn write_files(folder: &Path, pieces: &[Piece<'_>]) -> Result<(), Diagnostic> {
+/// The files are private, since they hold values and Secrets. Other sources may share the folder.
+fn write_files(folder: &Path, source: &str, pieces: &[Piece<'_>]) -> Result<(), Diagnostic> {
     let mut files: BTreeMap<&str, Vec<Piece<'_>>> = BTreeMap::new();
     for &piece in pieces {
         files.entry(piece.0).or_default().push(piece);
     }
-    output::write_folder(
-        folder,
-        files.iter().map(|(path, pieces)| (path, texts(pieces).collect::<String>())),
-    )?;
+    let may_be_stale = &|path: &str| {
+        let is_rendered =
+            path.ends_with(".cue") || ["/templates/", "/crds/"].iter().any(|part| path.contains(part));
+        path.starts_with(&format!("{source}/")) && is_rendered
+    };
+    let output = &format!("template {source}");
+    Folder { path: folder, output, record_in: "", access: Access::Private, may_be_stale }
+        .write(files.iter().map(|(path, pieces)| (path, texts(pieces).collect::<String>())))?;
     report::note(&format!("wrote {} to {}", report::count(files.len(), "file"), folder.display()));
     Ok(())
 }

@@ -22,7 +22,7 @@ pub struct Args {
     /// The version of Kubernetes whose types are written, such as 1.33 [default: the newest built in]
     #[arg(long, value_name = "VERSION", value_parser = minor)]
     kube_version: Option<u32>,
-    /// Replace libraries that the package carries in another version
+    /// Replace libraries that the package carries in another version, and keep copies of them
     #[arg(long)]
     force: bool,
 }
@@ -52,7 +52,10 @@ pub fn run(args: Args, sources: &SourceMap) -> Outcome {
             .with_help("--force replaces it")
     });
     report::print(&kept.collect::<Vec<_>>(), sources);
-    output::write_folder(&args.package, &vendored.files)?;
+    let mut change = output::Change::of(&args.package, &vendored.files);
+    // Nothing tells another version of a library from an edited one.
+    change.keep_copies("cue.mod", |_| true)?;
+    change.commit()?;
     let files = report::count(vendored.files.len(), "file");
     report::note(&format!("wrote {files} to {}", args.package.join("cue.mod").display()));
     Ok(())

@@ -11,6 +11,11 @@ use cuechart_registry::{Artifact, Client, Kind};
 use super::{Content, Found, dependencies};
 use crate::Source;
 
+/// The file that says what cuechart wrote into a folder. It is never published.
+pub const RECORD: &str = ".cuechart-written";
+/// The folder for copies of the files that cuechart replaced. It is never published.
+pub const COPIES: &str = ".cuechart-replaced";
+
 /// Fields of `Chart.yaml` to replace in the archive, such as `version`.
 pub type Restamp<'a> = [(&'a str, &'a str)];
 
@@ -47,6 +52,7 @@ pub fn pack(
         let file = path.rsplit('/').next().unwrap_or(path).trim_end_matches(".sig");
         path.starts_with("charts/") || !is_archive_of(&name, file)
     });
+    files.retain(|path, _| !path.split('/').any(|part| [RECORD, COPIES].contains(&part)));
     Ok(described(source, metadata, cuechart_helm::pack(&name, &files)?))
 }
 

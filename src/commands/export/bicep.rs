@@ -8,7 +8,8 @@ use cuechart_iac::bicep::{self, Deployment};
 
 use crate::commands::{Outcome, show};
 use crate::flags::InputFlags;
-use crate::{output, report};
+use crate::output::{self, Access, Folder};
+use crate::report;
 
 /// Write a release's objects for Bicep's Kubernetes extension; that makes no Helm record and runs no hooks
 #[derive(clap::Args)]
@@ -24,7 +25,7 @@ pub struct Args {
     /// The folder to write main.bicep and bicepconfig.json into
     #[arg(short, long, value_name = "DIR")]
     output: PathBuf,
-    /// Write into a folder that is not empty, replacing files of the same names
+    /// Bring a folder that is not empty up to date; your own files and edits are never lost
     #[arg(long)]
     force: bool,
     /// Leave out the hooks, without which a release that has any is refused
@@ -68,7 +69,14 @@ pub fn run(args: Args, sources: &SourceMap) -> Outcome {
         sensitive: &bundle.sensitive,
         includes_secrets: args.include_secrets,
     });
-    output::write_folder(&args.output, written.files)?;
+    Folder {
+        path: &args.output,
+        output: "bicep",
+        record_in: "",
+        access: Access::Private,
+        may_be_stale: &|_| false,
+    }
+    .write(written.files)?;
     report::note(&format!(
         "wrote {}; deploying it makes no Helm record and runs no hooks",
         args.output.join("main.bicep").display()

@@ -8,8 +8,9 @@ use cuechart_export::Options;
 use cuechart_helm::UserValues;
 
 use crate::commands::Outcome;
+use crate::commands::pull::is_rendered;
 use crate::fetch_flags::SourceFlags;
-use crate::output;
+use crate::output::{self, Access, Folder};
 
 /// Compile a CUE package to a Helm chart
 #[derive(clap::Args)]
@@ -20,7 +21,7 @@ pub struct Args {
     /// The folder to write the chart into
     #[arg(short, long, value_name = "DIR")]
     output: PathBuf,
-    /// Write into a folder that is not empty, replacing only the chart's own files
+    /// Bring a folder that is not empty up to date; your own files and edits are never lost
     #[arg(long)]
     force: bool,
     /// Put #Strict in the chart's schema, and refuse unknown keys
@@ -50,7 +51,16 @@ pub fn run(args: Args, sources: &SourceMap) -> Outcome {
         options.examples.push((path.display().to_string(), values));
     }
     let export = cuechart_export::export(&package, &options, sources)?;
-    output::write_folder(&args.output, &export.files)?;
+    let was_chart = args.output.join("Chart.yaml").exists();
+    Folder {
+        path: &args.output,
+        output: "chart",
+        // Only here does Helm pass over a hidden file, also when the chart is a subchart.
+        record_in: "charts",
+        access: Access::like(&args.package),
+        may_be_stale: &|path| was_chart && is_rendered(path),
+    }
+    .write(&export.files)?;
 
     let mut lines = vec![format!("Exported {} to {}", package.metadata.name, args.output.display())];
     lines.push(match export.verified.len() {

@@ -7,9 +7,13 @@ use cuechart_data::SourceMap;
 use cuechart_iac::{Plan, Written};
 
 use crate::commands::Outcome;
+use crate::commands::pull::is_rendered;
 use crate::commands::stack::StackFlags;
 use crate::fetch_flags::VerifyFlag;
-use crate::{output, report};
+use crate::output::{self, Access, Folder};
+use crate::report;
+
+const TERRAFORM: &str = "terraform";
 
 /// Write a stack as helm_release resources
 #[derive(clap::Args)]
@@ -35,10 +39,10 @@ struct Common {
     /// The folder to write into
     #[arg(short, long, value_name = "DIR")]
     output: PathBuf,
-    /// Write into a folder that is not empty, replacing files of the same names
+    /// Bring a folder that is not empty up to date; your own files and edits are never lost
     #[arg(long)]
     force: bool,
-    /// Fetch every source, to compile those that are packages; local and pinned ones always are
+    /// Fetch every source, to compile those that are packages; local, pinned and constrained ones always are
     #[arg(long)]
     fetch: bool,
     #[command(flatten)]
@@ -49,31 +53,40 @@ struct Common {
 
 impl Terraform {
     pub fn run(self, sources: &SourceMap) -> Outcome {
-        self.common.write(|plan| cuechart_iac::terraform::write(plan, self.import), sources)
+        self.common.write(TERRAFORM, |plan| cuechart_iac::terraform::write(plan, self.import), sources)
     }
 }
 
 impl Pulumi {
     pub fn run(self, sources: &SourceMap) -> Outcome {
-        self.common.write(cuechart_iac::pulumi::write, sources)
+        self.common.write("pulumi", cuechart_iac::pulumi::write, sources)
     }
 }
 
 impl Common {
-    fn write(&self, writer: impl Fn(&Plan) -> Written, sources: &SourceMap) -> Outcome {
+    fn write(&self, tool: &str, writer: impl Fn(&Plan) -> Written, sources: &SourceMap) -> Outcome {
         output::check_folder(&self.output, &self.stack.stack, self.force)?;
         let client = self.stack.network.client();
         let planner = Planner {
             destination: &self.output,
             fetches_all: self.fetch,
+            has_integers: tool == TERRAFORM,
             key: self.verify.key()?,
             client: &client,
             sources,
         };
         let planned = planner.plan(&|supplier| self.stack.load(supplier, sources))?;
         let written = writer(&planned.plan);
-        report::print(&[planned.warnings, written.warnings].concat(), sources);
-        output::write_folder(&self.output, written.files.into_iter().chain(planned.charts))?;
+        report::print(&[&planned.warnings[..], &written.warnings].concat(), sources);
+        let may_be_stale = &|path: &str| {
+            planned.plan.releases.iter().any(|release| {
+                let chart = format!("charts/{}/", release.key);
+                planned.charts.contains_key(&format!("{chart}Chart.yaml"))
+                    && path.strip_prefix(&chart).is_some_and(is_rendered)
+            })
+        };
+        Folder { path: &self.output, output: tool, record_in: "", access: Access::Private, may_be_stale }
+            .write(written.files.iter().map(|(path, text)| (path, text)).chain(&planned.charts))?;
         report::note(&format!(
             "wrote {} to {}",
             report::count(planned.plan.releases.len(), "release"),

@@ -1,0 +1,2 @@
+name: "s"
+releases: {first: source: "./app", second: source: "./app"}
