@@ -4,11 +4,11 @@ use std::collections::BTreeMap;
 use std::path::{Component, Path};
 
 use cuechart::check::{Checks, Run};
-use cuechart::distribution::{Address, plain};
+use cuechart::distribution::{Address, plain, steady};
 use cuechart::source::{Options, add_values_file};
 use cuechart::stack::{Assumed, Choices, Lock, Missing, Stack};
 use cuechart_bundle::{Bundle, Event, Object};
-use cuechart_data::{Diagnostic, Diagnostics, SourceMap};
+use cuechart_data::{Diagnostic, Diagnostics, Node, SourceMap};
 use cuechart_helm::{SetKind, UserValues};
 use cuechart_registry::Client;
 
@@ -79,14 +79,19 @@ pub fn run(args: Args, sources: &SourceMap) -> Outcome {
         is_upgrade: false,
     };
     let client = args.network.client();
-    let mut bundles = if Path::new(STACK_FILE).exists() {
+    let bundles = if Path::new(STACK_FILE).exists() {
         of_stack(&args, &assumed, &client, sources)?
     } else {
         vec![of_source(&assumed, &client, sources)?]
     };
+    Ok(output::print_whole(plain::normal_stream(bundles.iter().flat_map(Bundle::everything)).as_bytes())?)
+}
+
+/// `again` has the objects of another rendering.
+fn prepare(bundle: &mut Bundle, again: &[Node]) -> Outcome {
     // Argo CD maps Helm's hooks to its own, and has no use for tests.
-    bundles.iter_mut().for_each(|bundle| bundle.hooks.retain(|hook| hook.hook.events != [Event::Test]));
-    Ok(output::print_whole(plain::stream(bundles.iter().flat_map(Bundle::everything)).as_bytes())?)
+    bundle.hooks.retain(|hook| hook.hook.events != [Event::Test]);
+    steady::check_steady(bundle, again, "Argo CD")
 }
 
 fn of_source(assumed: &Assumed, client: &Client, sources: &SourceMap) -> Result<Bundle, Diagnostics> {
@@ -111,8 +116,9 @@ fn of_source(assumed: &Assumed, client: &Client, sources: &SourceMap) -> Result<
     let run = Run { source: &source, options: &options, checks: &Checks::default(), sources };
     let checked = run.check(&values);
     let Some(rendered) = checked.rendered else { return Err(checked.diagnostics) };
-    let (bundle, warnings) = cuechart::seal(&run, &values, &rendered)?;
+    let (mut bundle, warnings) = cuechart::seal(&run, &values, &rendered)?;
     report::print(&[checked.diagnostics.0, warnings].concat(), sources);
+    prepare(&mut bundle, &steady::render_again(&run, &values)?)?;
     Ok(bundle)
 }
 
@@ -159,7 +165,8 @@ fn of_stack(
         client,
         sources,
     )?;
-    let mut bundles = super::stack::placed_bundles(&fetched, assumed, sources)?;
+    let mut bundles =
+        super::stack::placed_bundles(&fetched, assumed, sources, |bundle, again| prepare(bundle, &again()?))?;
     for (release, bundle) in stack.releases.iter().zip(&mut bundles) {
         let level = stack.depth(release) as i64 * WAVES_PER_LEVEL;
         for object in plain::objects_mut(bundle).filter(|_| level > 0) {

@@ -2,9 +2,9 @@
 
 use std::path::PathBuf;
 
-use cuechart::distribution::{Address, artifact_of, check_publishable, flux, plain};
+use cuechart::distribution::{Address, artifact_of, check_publishable, flux, plain, steady};
 use cuechart_bundle::Bundle;
-use cuechart_data::{Diagnostic, SourceMap};
+use cuechart_data::{Diagnostic, Node, SourceMap};
 use cuechart_registry::{Artifact, Client, Reference};
 
 use super::Outcome;
@@ -44,30 +44,37 @@ pub struct PublishFlags {
 
 impl PublishFlags {
     /// Refuses a release that must not be pushed as it is.
-    pub fn check(&self, bundle: &Bundle, is_for_flux: bool) -> Result<(), Diagnostic> {
-        if is_for_flux && !self.no_hooks {
-            plain::check_hookless(bundle, "Flux")?;
-        }
-        if self.include_secrets { Ok(()) } else { check_publishable(bundle) }
+    fn check(&self, bundle: &Bundle) -> Outcome {
+        Ok(if self.include_secrets { Ok(()) } else { check_publishable(bundle) }?)
     }
 
-    /// Pushes to `remote` if that has a tag, and otherwise to NAME:VERSION below it.
-    pub fn push(
-        &self,
-        client: &Client,
-        remote: &str,
-        version: &str,
-        artifact: &Artifact,
-    ) -> Result<(), Diagnostic> {
-        let mut target: Reference = remote.parse()?;
-        if target.tag.is_none() && target.digest.is_none() {
-            target = target.join(artifact.metadata.str_in(&["name"]).unwrap_or(""))?.at_version(version)?;
+    /// The same for Flux, which gets no hooks. `again` has the objects of another rendering, if there is one.
+    pub fn prepare_for_flux(&self, bundle: &mut Bundle, again: &[Node]) -> Outcome {
+        if !self.no_hooks {
+            plain::check_hookless(bundle, "Flux")?;
         }
-        let pushed = client.push(&target, artifact, self.sign.key()?.as_ref())?;
+        bundle.hooks.clear();
+        steady::check_steady(bundle, again, "Flux")?;
+        self.check(bundle)
+    }
+
+    /// Pushes, and prints the reference with its digest.
+    pub fn push(&self, client: &Client, target: &Reference, artifact: &Artifact) -> Result<(), Diagnostic> {
+        let pushed = client.push(target, artifact, self.sign.key()?.as_ref())?;
         if let Some(earlier) = pushed.replaced {
             report::note(&format!("the tag no longer points to {earlier}"));
         }
         output::print(format!("{target}@{}\n", pushed.digest).as_bytes())
+    }
+}
+
+/// `remote` if that has a tag, and otherwise NAME:VERSION below it.
+pub fn target(remote: &str, name: &str, version: &str) -> Result<Reference, Diagnostic> {
+    let target: Reference = remote.parse()?;
+    if target.tag.is_none() && target.digest.is_none() {
+        target.join(name)?.at_version(version)
+    } else {
+        Ok(target)
     }
 }
 
@@ -78,15 +85,18 @@ pub fn run(args: Args, sources: &SourceMap) -> Outcome {
     let mut artifact = artifact_of(&found, &reader, sources)?;
     let version = artifact.metadata.str_in(&["version"]).unwrap_or("").to_owned();
     if found.is_bundle() {
-        let bundle = found.bundle()?;
-        args.publish.check(&bundle, args.flux)?;
+        let mut bundle = found.bundle()?;
         if args.flux {
+            args.publish.prepare_for_flux(&mut bundle, &[])?;
             artifact = flux::of_release(bundle)?;
+        } else {
+            args.publish.check(&bundle)?;
         }
     } else if args.flux {
         return Err(Diagnostic::error("wrong-artifact", "--flux takes a bundle")
             .with_help("make one with `cuechart bundle`")
             .into());
     }
-    Ok(args.publish.push(&client, &args.remote, &version, &artifact)?)
+    let target = target(&args.remote, artifact.metadata.str_in(&["name"]).unwrap_or(""), &version)?;
+    Ok(args.publish.push(&client, &target, &artifact)?)
 }

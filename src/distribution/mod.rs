@@ -5,6 +5,7 @@ pub mod flux;
 pub mod modules;
 mod pack;
 pub mod plain;
+pub mod steady;
 mod workspace;
 
 use std::path::{Path, PathBuf};
@@ -16,7 +17,7 @@ use cuechart_package::Package;
 use cuechart_registry::{Client, Digest, Fetched, PublicKey, Remote, Wanted};
 
 use crate::Source;
-pub use pack::{Restamp, artifact_of, check_publishable, pack};
+pub use pack::{COPIES, RECORD, Restamp, artifact_of, check_publishable, pack};
 pub use workspace::Workspace;
 
 /// A SOURCE, with all that says which one is meant.

@@ -94,6 +94,15 @@ pub fn stream<'o>(objects: impl IntoIterator<Item = &'o Object>) -> String {
     objects.into_iter().map(Object::document).collect()
 }
 
+/// The same, written anew from the data. Other tools do not read a template's text as Helm does: to them
+/// `no` is a string, and a repeated key an error.
+pub fn normal_stream<'o>(objects: impl IntoIterator<Item = &'o Object>) -> String {
+    objects
+        .into_iter()
+        .map(|object| Object::from_node(object.source.clone(), object.node.clone()).document())
+        .collect()
+}
+
 /// A Namespace.
 pub fn namespace(name: &str) -> Object {
     let metadata = Map::from_iter([("name", name)]);

@@ -10,7 +10,7 @@ use super::walk::all_done;
 use super::{Direction, Lock, Release, Stack};
 use crate::Source;
 use crate::check::{Checks, Report, Run, assume_real_apis};
-use crate::distribution::{Content, Found};
+use crate::distribution::{Content, Found, steady};
 use crate::release::{Request, Reuse};
 use crate::source::Options;
 
@@ -132,6 +132,23 @@ impl Fetched<'_> {
                 ..Checked::default()
             }))
         }))
+    }
+
+    /// The objects of another rendering of the release at `position`, which [`Fetched::check`] gave `crds`.
+    pub fn render_again(
+        &self,
+        position: usize,
+        like: &Assumed,
+        crds: Vec<Node>,
+    ) -> Result<Vec<Node>, Diagnostics> {
+        self.with_request(
+            position,
+            crds,
+            |Request { source, values, mut options, checks, sources, .. }| {
+                like.impose(&mut options.render, &checks.crds);
+                steady::render_again(&Run { source, options: &options, checks: &checks, sources }, &values)
+            },
+        )
     }
 
     /// The CRDs of all that the release at `position` needs, from the results of [`Fetched::check`].

@@ -128,6 +128,19 @@ impl Client {
         })
     }
 
+    /// The archive of `kind` that a push to `target` would replace.
+    pub fn replaced_by_push(&self, target: &Reference, kind: Kind) -> Result<Option<Vec<u8>>> {
+        let repository = self.repository(target, self.settings.plain_http)?;
+        // As for a push, a repository that is denied may only be new.
+        let found = match target.tag.as_ref().map(|tag| repository.tagged(tag)) {
+            Some(Err(error)) if ["not-found", "unauthorized"].contains(&error.code) => None,
+            other => other.transpose()?,
+        };
+        let layer =
+            found.as_ref().and_then(|(_, manifest)| Kind::of(manifest)).filter(|(own, _)| *own == kind);
+        layer.map(|(_, layer)| repository.blob(&target.to_string(), layer, true)).transpose()
+    }
+
     pub(crate) fn pull(
         &self,
         reference: &Reference,

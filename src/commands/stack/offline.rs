@@ -3,18 +3,20 @@
 use std::path::PathBuf;
 
 use cuechart::check::Report;
-use cuechart::distribution::{flux, plain};
+use cuechart::distribution::{flux, plain, signature_path};
 use cuechart::stack::{Assumed, Checked, Fetched};
 use cuechart_bundle::{Bundle, Event};
-use cuechart_data::{Diagnostic, Diagnostics, SourceMap};
+use cuechart_data::{Diagnostic, Diagnostics, Node, SourceMap};
 use cuechart_helm::{KubeVersion, Rendered};
+use cuechart_registry::Kind;
 
 use super::{FetchFlags, Opened, save};
-use crate::commands::push::PublishFlags;
+use crate::commands::push::{self, PublishFlags};
 use crate::commands::release_output::table;
 use crate::commands::{Outcome, vet};
-use crate::fetch_flags::{SignFlag, write_signature};
-use crate::{output, report};
+use crate::fetch_flags::SignFlag;
+use crate::output::{self, Access, Folder};
+use crate::report;
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Rendering")]
@@ -45,20 +47,32 @@ fn bundles(checked: &mut [Checked], sources: &SourceMap) -> Result<Vec<Bundle>, 
     Ok(bundles)
 }
 
+/// Gives the objects of another rendering of a release.
+type Again<'a> = &'a dyn Fn() -> Result<Vec<Node>, Diagnostics>;
+
 /// The same for tools that take plain objects: each names its namespace, and what a release leaves out is gone.
+/// `finish` has the last word on each.
 pub fn placed_bundles(
     fetched: &Fetched<'_>,
     assumed: &Assumed,
     sources: &SourceMap,
+    finish: impl Fn(&mut Bundle, Again<'_>) -> Outcome,
 ) -> Result<Vec<Bundle>, Diagnostics> {
     let mut checked = fetched.check(assumed, false)?;
-    let mut bundles = bundles(&mut checked, sources)?;
+    let (mut bundles, mut errors) = (bundles(&mut checked, sources)?, Diagnostics::default());
     for (position, (bundle, release)) in bundles.iter_mut().zip(&fetched.stack.releases).enumerate() {
-        plain::place(bundle, &fetched.earlier_crds(position, &checked));
+        let crds = fetched.earlier_crds(position, &checked);
+        plain::place(bundle, &crds);
         bundle.crds.retain(|_| release.flag("skipCrds") != Some(true));
         bundle.hooks.retain(|_| release.flag("noHooks") != Some(true));
+        errors.extend(
+            finish(bundle, &|| fetched.render_again(position, assumed, crds.clone()))
+                .err()
+                .into_iter()
+                .flatten(),
+        );
     }
-    Ok(bundles)
+    if errors.is_empty() { Ok(bundles) } else { Err(errors) }
 }
 
 /// Report every mistake in every release, also against CRDs that an earlier release has yet to install
@@ -112,15 +126,16 @@ pub struct Template {
 
 impl Template {
     pub fn run(self, sources: &SourceMap) -> Outcome {
-        let mut bundles = self
-            .fetch
-            .with(false, sources, |fetched, _| placed_bundles(fetched, &self.assumed.get(), sources))?;
-        for bundle in &mut bundles {
+        let select = |bundle: &mut Bundle, _: Again<'_>| {
             bundle.crds.retain(|_| self.include_crds);
             bundle.hooks.retain(|hook| {
                 !(self.no_hooks || self.skip_tests && hook.hook.events.contains(&Event::Test))
             });
-        }
+            Ok(())
+        };
+        let bundles = self.fetch.with(false, sources, |fetched, _| {
+            placed_bundles(fetched, &self.assumed.get(), sources, select)
+        })?;
         Ok(output::print_whole(plain::stream(bundles.iter().flat_map(Bundle::everything)).as_bytes())?)
     }
 }
@@ -132,7 +147,7 @@ pub struct Seal {
     /// The folder to write the bundles into
     #[arg(short, long, value_name = "DIR")]
     output: PathBuf,
-    /// Write into a folder that is not empty, replacing files of the same names
+    /// Bring a folder that is not empty up to date; your own files and edits are never lost
     #[arg(long)]
     force: bool,
     #[command(flatten)]
@@ -150,14 +165,34 @@ impl Seal {
         self.fetch.with(true, sources, |fetched, _| {
             let bundles = bundles(&mut fetched.check(&self.assumed.get(), false)?, sources)?;
             let width = bundles.len().to_string().len().max(2);
+            let (mut files, mut listing) = (Vec::new(), String::new());
             for ((bundle, release), number) in bundles.iter().zip(&fetched.stack.releases).zip(1..) {
-                let path = self.output.join(format!("{number:0width$}-{}.bundle", release.key));
+                let name = format!("{number:0width$}-{}.bundle", release.key);
+                let path = self.output.join(&name);
                 let bytes = bundle.to_bytes().map_err(|error| Diagnostic::io("write", &path, &error))?;
-                output::write_private_file(&path, &bytes)?;
-                write_signature(key.as_ref(), &path, &bytes)?;
-                output::print(format!("{}\n", path.display()).as_bytes())?;
+                if let Some(key) = &key {
+                    files.push((
+                        signature_path(name.as_ref()).display().to_string(),
+                        key.sign(&bytes)?.into_bytes(),
+                    ));
+                }
+                files.push((name, bytes));
+                listing += &format!("{}\n", path.display());
             }
-            Ok(())
+            let may_be_stale = &|path: &str| {
+                path.starts_with(|c: char| c.is_ascii_digit())
+                    && !path.contains('/')
+                    && path.trim_end_matches(".sig").ends_with(".bundle")
+            };
+            Folder {
+                path: &self.output,
+                output: "bundles",
+                record_in: "",
+                access: Access::Private,
+                may_be_stale,
+            }
+            .write(files)?;
+            Ok(output::print(listing.as_bytes())?)
         })
     }
 }
@@ -201,6 +236,9 @@ pub struct Push {
     /// The namespace of the OCIRepository, which must have the stack's name
     #[arg(long, value_name = "NAMESPACE", default_value = "flux-system")]
     flux_namespace: String,
+    /// Let Flux delete the objects of one release while another is added, which may be a renaming
+    #[arg(long)]
+    prune: bool,
     #[command(flatten)]
     publish: PublishFlags,
     #[command(flatten)]
@@ -217,11 +255,21 @@ impl Push {
             );
         }
         self.fetch.with(true, sources, |fetched, stack| {
-            let bundles = placed_bundles(fetched, &self.assumed.get(), sources)?;
-            bundles.iter().try_for_each(|bundle| self.publish.check(bundle, true))?;
-            let artifact = flux::of_stack(stack, bundles, &self.flux_namespace)?;
+            let bundles = placed_bundles(fetched, &self.assumed.get(), sources, |bundle, again| {
+                self.publish.prepare_for_flux(bundle, &again()?)
+            })?;
             let tag = if stack.environment.is_empty() { "latest" } else { &stack.environment };
-            Ok(self.publish.push(&self.fetch.scope.file.network.client(), &self.remote, tag, &artifact)?)
+            let (client, remote) =
+                (self.fetch.scope.file.network.client(), push::target(&self.remote, &stack.name, tag)?);
+            let replaced = client.replaced_by_push(&remote, Kind::Flux)?;
+            let earlier =
+                replaced.map(|bytes| flux::Earlier::read(&remote.to_string(), &bytes)).transpose()?;
+            let target = flux::Target {
+                namespace: &self.flux_namespace,
+                earlier: earlier.unwrap_or_default(),
+                prunes: self.prune,
+            };
+            Ok(self.publish.push(&client, &remote, &flux::of_stack(stack, bundles, &target)?)?)
         })
     }
 }

@@ -4,7 +4,7 @@ use anyhow::{Context, Result, ensure};
 use cuechart_data::json;
 
 use super::Test;
-use super::objects::{config_map, deployment};
+use super::objects::{config_map, deployment, secret};
 use super::registries::open_registry;
 use super::repositories::{publish, serve};
 use super::scene::{Scene, same};
@@ -16,6 +16,9 @@ pub const TESTS: &[Test] = &[
     ("stack-ownership", ownership),
     ("stack-lock", lock),
     ("stack-for-flux", for_flux),
+    ("stack-for-flux-means-what-helm-reads", flux_reads_as_helm),
+    ("stack-for-flux-generates-no-secret", flux_generated),
+    ("stack-for-flux-renamed-key", flux_renamed_key),
 ];
 
 /// Each release's name and result, from what a command printed with `-o json`.
@@ -183,14 +186,7 @@ fn for_flux(scene: &Scene<'_>) -> Result<()> {
             .iter()
             .all(|end| manifest.contains(&format!("application/vnd.cncf.flux.{end}")))
     );
-    scene.run(&format!("oras pull -o flux {reference}"))?;
-    ensure!(
-        std::process::Command::new("tar")
-            .args(["-xzf", "market.tgz"])
-            .current_dir(scene.path("flux"))
-            .status()?
-            .success()
-    );
+    pull_artifact(scene, &format!("{}/fleet/market:latest", registry.host), "flux")?;
     let top = scene.run("kubectl kustomize flux")?;
     ensure!(top.contains("kind: Namespace") && top.contains("dependsOn:\n  - name: market-broker"), "{top}");
     same(scene.run("kubectl kustomize flux/releases/broker")?.matches("namespace: market").count(), 4)?;
@@ -210,4 +206,90 @@ fn for_flux(scene: &Scene<'_>) -> Result<()> {
     let push = format!("cuechart push b oci://{}/fleet --plain-http --flux", registry.host);
     scene.fails(&push, &["needs-hooks"])?;
     scene.run(&format!("{push} --no-hooks")).map(drop)
+}
+
+/// Unpacks what was pushed to `reference` into `folder`.
+fn pull_artifact(scene: &Scene<'_>, reference: &str, folder: &str) -> Result<()> {
+    scene.run(&format!("oras pull -o {folder} --plain-http {reference}"))?;
+    let archive = scene.path(folder).read_dir()?.next().context("nothing was pulled")??.path();
+    ensure!(
+        std::process::Command::new("tar")
+            .arg("-xzf")
+            .arg(archive)
+            .current_dir(scene.path(folder))
+            .status()?
+            .success()
+    );
+    Ok(())
+}
+
+fn flux_reads_as_helm(scene: &Scene<'_>) -> Result<()> {
+    let registry = open_registry(scene)?;
+    let texts = "['no', 'y', '0755', '0o17', '1e3', '1_000', '1:30', '2024-01-01', '2024-01-01T00:00:00Z', '~', '=', '<<', '.inf']";
+    scene.chart(&[format!(
+        "apiVersion: odd.example.com/v1\nkind: Odd\nmetadata: {{name: a, namespace: b}}\nspec:\n  off: no\n  mode: 0755\n  \
+         twice: 1\n  twice: 2\n  large: 1e+06\n  day: 2024-01-01\n  1: one\n  base: &base {{a: 1}}\n  copy: {{<<: *base, b: on}}\n  \
+         keys: {{'1': 1, 'y': 2}}\n  texts: {texts}"
+    )])?;
+    scene.write("stack.cue", "name: \"s\"\nreleases: app: source: \"./chart\"")?;
+    let as_json = |text: String| {
+        scene.write("read.yaml", &text)?;
+        scene.json("kubectl annotate --local -f read.yaml read=yes")
+    };
+    let helms = as_json(scene.run("helm template app chart")?)?;
+    scene.run(&format!("cuechart stack push oci://{}/s:a --plain-http", registry.host))?;
+    pull_artifact(scene, &format!("{}/s:a", registry.host), "flux")?;
+    same(&as_json(scene.run("kubectl kustomize flux/releases/app")?)?, &helms)?;
+    scene.write("argo/objects.yaml", &scene.run("cuechart argocd")?)?;
+    scene.write("argo/kustomization.yaml", "resources: [objects.yaml]")?;
+    same(as_json(scene.run("kubectl kustomize argo")?)?, helms)
+}
+
+fn flux_generated(scene: &Scene<'_>) -> Result<()> {
+    let registry = open_registry(scene)?;
+    let flags = format!("oci://{}/s:a --plain-http --include-secrets", registry.host);
+    scene.chart(&[secret("db", "password: '<% .Values.password | default (randAlphaNum 16) %>'")])?;
+    scene.write("chart/values.yaml", "password: ''")?;
+    scene.write("stack.cue", "name: \"s\"\nreleases: db: source: \"./chart\"\nenvironments: given: releases: db: values: password: \"given\"")?;
+    scene.run("cuechart bundle db chart -o b")?;
+    for push in ["stack push", "push --flux b"] {
+        scene.fails(
+            &format!("cuechart {push} {flags}"),
+            &["generated-secret", "Secret/db", "perhaps password"],
+        )?;
+    }
+    scene.run(&format!("cuechart stack push {flags} -e given")).map(drop)
+}
+
+fn flux_renamed_key(scene: &Scene<'_>) -> Result<()> {
+    let registry = open_registry(scene)?;
+    scene.chart(&[config_map("'<% .Values.fixed | default .Release.Name %>'", "", "")])?;
+    let push = |tag: &str, releases: &str| {
+        let stack = format!("name: \"s\"\nreleases: [_]: source: \"./chart\"\nreleases: {{{releases}}}");
+        scene.write("stack.cue", &stack)?;
+        anyhow::Ok(format!("cuechart stack push oci://{}/s:{tag} --plain-http", registry.host))
+    };
+    // Each Kustomization's name, path and needs.
+    let pushed = |tag: &str, releases: &str, flags: &str| {
+        scene.run(&format!("{} {flags}", push(tag, releases)?))?;
+        let folder = format!("flux-{tag}");
+        pull_artifact(scene, &format!("{}/s:{tag}", registry.host), &folder)?;
+        let top = scene.run(&format!("kubectl kustomize {folder}"))?;
+        std::fs::remove_dir_all(scene.path(&folder))?;
+        let words = top.split_whitespace().filter(|word| word.starts_with("s-") || word.starts_with("./"));
+        anyhow::Ok(Vec::from_iter(words).join(" "))
+    };
+    let both = "s-db ./releases/db s-web s-db ./releases/web";
+    same(pushed("a", r#"db: {}, web: needs: ["db"]"#, "")?, both)?;
+    for tag in ["a", "new"] {
+        same(pushed(tag, r#"store: name: "db", web: needs: ["store"]"#, "")?, both)?;
+    }
+    same(pushed("a", r#"store: values: fixed: "db", web: needs: ["store"]"#, "")?, both)?;
+    scene.fails(&push("a", "store: {}, web: {}")?, &["would-prune", "s-db", "s-store"])?;
+    same(pushed("a", "store: {}, web: {}", "--prune")?, "s-store ./releases/store s-web ./releases/web")?;
+    same(pushed("a", "web: {}", "")?, "s-web ./releases/web")?;
+    same(
+        pushed("a", r#"a: {name: "web", namespace: "b"}, web: {}"#, "")?,
+        "s-b-web ./releases/b-web s-web ./releases/web",
+    )
 }
