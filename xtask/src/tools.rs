@@ -22,8 +22,13 @@ pub fn cue() -> Result<PathBuf> {
 
 /// The path of `program` from `package`, such as `cue=0.16.1`, which is installed if need be.
 pub fn program(package: &str, program: &str) -> Result<PathBuf> {
+    installed(package, &format!("bin/{program}"))
+}
+
+/// The same for any file or folder of `package`.
+pub fn installed(package: &str, file: &str) -> Result<PathBuf> {
     let prefix = root().join("target/tools").join(package.replace('=', "-"));
-    let path = prefix.join("bin").join(program);
+    let path = prefix.join(file);
     if !path.exists() {
         eprintln!("installing {package}");
         let mut install = Command::new("micromamba");
@@ -33,7 +38,7 @@ pub fn program(package: &str, program: &str) -> Result<PathBuf> {
             .arg(package);
         let status =
             install.status().context("cannot run micromamba, which installs the reference programs")?;
-        ensure!(status.success() && path.exists(), "micromamba could not install {program} from {package}");
+        ensure!(status.success() && path.exists(), "micromamba could not install {file} from {package}");
     }
     Ok(path)
 }
