@@ -1,0 +1,2 @@
+module: "cuechart.local/pantry@v0"
+language: version: "v0.16.0"

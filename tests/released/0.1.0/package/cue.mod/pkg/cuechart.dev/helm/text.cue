@@ -1,0 +1,139 @@
+package helm
+
+import (
+	"crypto/sha1"
+	"crypto/sha256"
+	"encoding/base64"
+	"encoding/hex"
+	"encoding/json"
+	"list"
+	"path"
+	"regexp"
+	"strings"
+)
+
+// What {{ . }} prints: nothing for null.
+Text: {
+	of: _
+	out: [for data in json.Unmarshal(json.Marshal([of])) {
+		[
+			if data == null {""},
+			if (data & ([...] | {})) != _|_ {(ToString & {"of": data}).out},
+			"\(of)",
+		][0]
+	}][0] @native(of)
+}
+
+// What `toString` and %v print.
+ToString: {
+	of: _
+	out: [for data in json.Unmarshal(json.Marshal([of])) {
+		[
+			if data == null {"<nil>"},
+			if (data & [...]) != _|_ {"[\(strings.Join([for item in data {(ToString & {"of": item}).out}], " "))]"},
+			if (data & {}) != _|_ {
+				let keys = list.SortStrings([for key, _ in data {key}])
+				"map[\(strings.Join([for key in keys {"\(key):\((ToString & {"of": data[key]}).out)"}], " "))]"
+			},
+			"\(data)",
+		][0]
+	}][0] @native(of)
+}
+
+// Go's printf for the verbs %s and %v. Given anything but a string, %s says so in its output.
+Printf: {
+	format: _
+	args: [...]
+	out: [for all in json.Unmarshal(json.Marshal([args])) {
+		let pieces = *regexp.FindAll("%.|[^%]+", format, -1) | []
+		strings.Join([for index, piece in pieces {
+			let arg = all[len([for earlier in list.Take(pieces, index) if earlier == "%s" || earlier == "%v" {true}])]
+			let kind = (KindOf & {of: arg}).out
+			let text = (ToString & {of: arg}).out
+			[
+				if piece == "%%" {"%"},
+				if piece != "%s" && piece != "%v" {piece},
+				if piece == "%s" if kind == "invalid" {"%!s(<nil>)"},
+				if piece == "%s" if kind == "bool" || kind == "float64" {"%!s(\(kind)=\(text))"},
+				text,
+			][0]
+		}], "")
+	}][0] @native(format, args)
+}
+
+// A list's items as text, with a separator between them.
+Join: {
+	separator: _
+	of:        _
+	out: [for data in json.Unmarshal(json.Marshal([of])) {
+		[
+			if (data & [...]) != _|_ {strings.Join([for item in data if item != null {(Text & {"of": item}).out}], separator)},
+			(Text & {"of": data}).out,
+		][0]
+	}][0] @native(separator, of)
+}
+
+// At most the first n characters, or the last if n is negative.
+Trunc: {
+	n: _
+	s: _
+	out: [
+		if n < 0 {strings.Join(list.Drop(strings.Split(s, ""), list.Max([0, len(strings.Runes(s)) + n])), "")},
+		strings.SliceRunes(s, 0, list.Min([n, len(strings.Runes(s))])),
+	][0] @native(n, s)
+}
+
+// The characters from start to end. A negative bound is no bound.
+Substr: {
+	start: _
+	end:   _
+	s:     _
+	out: [for text in json.Unmarshal(json.Marshal([s])) {
+		let length = len(strings.Runes(text))
+		let last = [if end < 0 || end > length {length}, end][0]
+		strings.SliceRunes(s, list.Min([list.Max([start, 0]), last]), last)
+	}][0]
+}
+
+// The parts of a string, as a map with the keys _0, _1 and so on.
+Split: {
+	separator: _
+	s:         _
+	out: {for index, part in strings.Split(s, separator) {"_\(index)": part}}
+}
+
+// The first match of a pattern, or "".
+RegexFind: {pattern: _, s: _, out: *regexp.Find(pattern, s) | ""}
+
+// The text between the matches of a pattern, in at most n parts unless n is negative.
+RegexSplit: {
+	pattern: _
+	s:       _
+	n:       _
+	let parts = strings.Split(regexp.ReplaceAllLiteral(pattern, s, "\u0000"), "\u0000")
+	let matches = *regexp.FindAll(pattern, s, -1) | []
+	out: [
+		if n == 0 {[]},
+		if n < 0 || n >= len(parts) {parts},
+		list.Concat([list.Take(parts, n-1), [strings.Join([for index, part in parts if index >= n-1 {part + (*matches[index] | "")}], "")]]),
+	][0]
+}
+
+// A block scalar that starts with |, which ends in one line break unless it is empty.
+Clip: {
+	s: _
+	out: [if strings.TrimSpace(s) == "" {""}, strings.TrimRight(s, "\n") + "\n"][0] @native(s)
+}
+
+// A block scalar that starts with |-, which ends in no line break.
+Strip: {
+	s: _
+	out: [if strings.TrimSpace(s) == "" {""}, strings.TrimRight(s, "\n")][0] @native(s)
+}
+
+Title: {s: _, out: strings.ToTitle(s)}
+Base: {s: _, out: path.Base(s, "unix")}
+B64enc: {s: _, out: base64.Encode(null, s) @native(s)}
+B64dec: {s: _, out: *"\(base64.Decode(null, s))" | "" @native(s)}
+Sha1sum: {s: _, out: hex.Encode(sha1.Sum(s))}
+Sha256sum: {s: _, out: hex.Encode(sha256.Sum256(s)) @native(s)}
