@@ -7,12 +7,6 @@ const LAYOUT: &str = "src/layout.ld";
 
 fn main() {
     let variable = |name: &str| env::var(name).unwrap_or_default();
-    let target = |key: &str| variable(&format!("CARGO_CFG_TARGET_{key}"));
-    if target("OS") == "linux" && target("ENV") == "gnu" && !target("FEATURE").contains("crt-static") {
-        // A fixed address, as Go gives Helm. Otherwise every start first rewrites a megabyte of pointers,
-        // which takes longer than rendering a small chart.
-        println!("cargo::rustc-link-arg-bins=-no-pie");
-    }
     // Not every linker takes the script, so it is only for the one that Rust brings along for this target.
     let flags = variable("CARGO_ENCODED_RUSTFLAGS");
     let has_own_linker = flags.contains("link") || !variable("RUSTC_LINKER").is_empty();

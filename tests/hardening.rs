@@ -274,3 +274,16 @@ fn the_command_line_helps() {
     folder.ends("instal", 2, "'install'");
     folder.ends("completion zsh", 0, "--rollback-on-failure");
 }
+
+/// Only such a program gets its addresses randomised.
+#[test]
+#[cfg(target_os = "linux")]
+fn the_binary_is_position_independent() {
+    use std::io::Read;
+    /// `ET_DYN`, where a program with fixed addresses has `ET_EXEC`.
+    const RELOCATABLE: u16 = 3;
+    let mut header = [0; 18];
+    std::fs::File::open(env!("CARGO_BIN_EXE_cuechart")).unwrap().read_exact(&mut header).unwrap();
+    assert_eq!(&header[..4], b"\x7fELF");
+    assert_eq!(u16::from_ne_bytes([header[16], header[17]]), RELOCATABLE);
+}
