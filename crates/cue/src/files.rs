@@ -3,8 +3,11 @@
 use std::collections::BTreeMap;
 use std::io;
 use std::path::PathBuf;
+use std::sync::Arc;
 
-use cuechart_data::limits;
+use cuechart_data::{SourceFile, limits};
+
+use crate::Bindings;
 
 /// The files of one module. Paths are relative to its root, with `/` between the parts and no `..`.
 pub trait Files {
@@ -24,9 +27,14 @@ pub trait Files {
         false
     }
 
-    /// Whether the `@native` attributes of this file count.
+    /// Whether this file is known to have no mistakes, so that none of it need be parsed until it is used.
     fn is_trusted(&self, _path: &str, _text: &str) -> bool {
         false
+    }
+
+    /// Which functions the host computes of the package that has this import path and these files.
+    fn bindings(&self, _import: &str, _files: &[Arc<SourceFile>]) -> Bindings {
+        Bindings::default()
     }
 }
 

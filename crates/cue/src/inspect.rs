@@ -46,8 +46,7 @@ impl Program {
     pub fn constant(&self, expr: &Expr) -> Result<Node, Diagnostics> {
         let arena = Arena::new();
         let session = Session::new(self, &arena);
-        let nothing = Package { number: u32::MAX, path: "".into(), files: Vec::new(), is_main: false };
-        session.value(&cuechart_data::Map::new().into()).evaluate(&nothing, expr)?.export()
+        session.value(&cuechart_data::Map::new().into()).evaluate(&Package::empty(), expr)?.export()
     }
 }
 

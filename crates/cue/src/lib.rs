@@ -19,6 +19,7 @@
 //! # Ok::<(), cuechart_data::Diagnostics>(())
 //! ```
 
+mod bindings;
 mod codec;
 mod eval;
 mod files;
@@ -30,6 +31,7 @@ mod module;
 mod stdlib;
 pub mod syntax;
 
+pub use bindings::{Bindings, Intrinsic};
 pub use eval::number::MAX_EXPONENT;
 pub use eval::session::{Arena, Session, Stats};
 pub use eval::value::Kinds;

@@ -8,6 +8,7 @@ use cuechart_data::limits::check_entries;
 use cuechart_data::{Diagnostic, Diagnostics, FileId, SourceFile, SourceMap, Span, Str};
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use crate::Bindings;
 use crate::files::{Files, is_inside, join};
 use crate::module::{Dependency, MODULE_FILE, Module, root_of};
 use crate::syntax::{self, Expr, File, Import};
@@ -45,6 +46,8 @@ pub struct Package {
     pub(crate) files: Vec<PackageFile>,
     /// Whether it was asked for by name rather than imported, so that tags apply to it.
     pub(crate) is_main: bool,
+    /// Which of its functions the host computes.
+    pub bindings: Bindings,
 }
 
 /// One file of a [`Package`].
@@ -53,14 +56,18 @@ pub struct PackageFile {
     pub syntax: File,
     pub(crate) span: Span,
     pub(crate) folder: String,
-    /// Whether its `@native` attributes count.
-    pub is_trusted: bool,
     pub(crate) source: Arc<SourceFile>,
     /// The values that `syntax` lacks, in order.
     pub(crate) deferred: Vec<(Span, OnceCell<Result<Expr, Diagnostic>>)>,
 }
 
 impl Package {
+    /// One without files, for an expression that refers only to the standard library.
+    pub(crate) fn empty() -> Package {
+        let bindings = Bindings::default();
+        Package { number: u32::MAX, path: Str::new(), files: Vec::new(), is_main: false, bindings }
+    }
+
     /// The name in its package clauses.
     pub fn name(&self) -> Option<&str> {
         self.files().find_map(|file| file.package.as_ref()).map(|name| name.name.as_str())
@@ -242,8 +249,15 @@ impl Program {
             let message = format!("found two packages, `{}` and `{}`", first.name, other.name);
             return Err(Diagnostic::error("cue-package", message).at(other.span).at(first.span).into());
         }
-        let package =
-            Package { number: self.packages.replace(self.packages.get() + 1), path, files, is_main };
+        let sources: Vec<_> = files.iter().map(|file| file.source.clone()).collect();
+        let bindings = if is_main { Bindings::default() } else { self.files.bindings(&path, &sources) };
+        let package = Package {
+            number: self.packages.replace(self.packages.get() + 1),
+            path,
+            files,
+            is_main,
+            bindings,
+        };
         collect(package.imports().map(|import| self.locate(&import.path, import.span)))?;
         Ok(Rc::new(package))
     }
@@ -350,7 +364,6 @@ impl Program {
             source: source.clone(),
             span: Span::new(source.id, 0, 0),
             folder: folder.to_string(),
-            is_trusted,
         })
     }
 }

@@ -1,9 +1,10 @@
 //! What a program that embeds the evaluator relies on.
 
 use std::cell::Cell;
+use std::sync::Arc;
 
-use cuechart_cue::{Arena, Files, Kinds, MemoryFiles, Natives, Program, Session, Value};
-use cuechart_data::{Diagnostic, Node, SourceMap, json, yaml};
+use cuechart_cue::{Arena, Bindings, Files, Kinds, MemoryFiles, Natives, Program, Session, Value};
+use cuechart_data::{Diagnostic, Node, SourceFile, SourceMap, json, yaml};
 
 /// Trusts everything that is vendored.
 struct Module(MemoryFiles);
@@ -17,8 +18,8 @@ impl Files for Module {
         self.0.read(path)
     }
 
-    fn is_trusted(&self, path: &str, _: &str) -> bool {
-        path.starts_with("cue.mod/")
+    fn bindings(&self, import: &str, _: &[Arc<SourceFile>]) -> Bindings {
+        Bindings { intrinsics: &[], edited: (import == "example.com/lib").then(Default::default) }
     }
 }
 

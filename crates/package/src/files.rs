@@ -1,11 +1,14 @@
 //! A package's files, with the built-in libraries behind them.
 
-use std::cell::OnceCell;
 use std::io;
 use std::rc::Rc;
+use std::sync::Arc;
 
-use cuechart_cue::Files;
+use cuechart_cue::{Bindings, Files};
+use cuechart_data::SourceFile;
 use cuechart_schema::{Schemas, cue};
+
+use crate::bindings;
 
 /// The import path of the library that gives CUE the meanings of Helm's functions.
 pub const HELM_LIBRARY: &str = "cuechart.dev/helm";
@@ -15,7 +18,7 @@ pub const DEFINES: &str = "cue.mod/defines.tpl";
 pub const KEPT_TEMPLATES: &str = "templates.tpl";
 
 const LIBRARY_FOLDER: &str = "cue.mod/pkg/cuechart.dev/helm";
-const LIBRARY: [(&str, &str); 6] = [
+pub(crate) const LIBRARY: [(&str, &str); 6] = [
     ("data.cue", include_str!("../library/data.cue")),
     ("helm.cue", include_str!("../library/helm.cue")),
     ("native.cue", include_str!("../library/native.cue")),
@@ -46,13 +49,12 @@ pub const KUBERNETES_MINOR: u32 = cuechart_helm::DEFAULT_KUBE_MINOR;
 pub struct WithLibraries {
     own: Rc<dyn Files>,
     minor: u32,
-    is_library_unchanged: OnceCell<bool>,
 }
 
 impl WithLibraries {
     /// Puts the libraries behind `own`.
     pub fn new(own: Rc<dyn Files>) -> WithLibraries {
-        WithLibraries { own, minor: KUBERNETES_MINOR, is_library_unchanged: OnceCell::new() }
+        WithLibraries { own, minor: KUBERNETES_MINOR }
     }
 
     /// The libraries alone, with the types of Kubernetes 1.`minor`.
@@ -110,19 +112,11 @@ impl Files for WithLibraries {
         self.own.leads_outside(path)
     }
 
-    /// A function's twin stands for everything that the function calls, so one edit anywhere in the
-    /// library turns all the twins off. Line endings do not count as an edit.
-    fn is_trusted(&self, path: &str, _: &str) -> bool {
-        let is_unchanged = |(name, text): &(&str, &str)| {
-            let found = self.read(&format!("{LIBRARY_FOLDER}/{name}")).unwrap_or_default();
-            found == text.as_bytes()
-                || found
-                    .into_iter()
-                    .filter(|&byte| byte != b'\r')
-                    .eq(text.bytes().filter(|&byte| byte != b'\r'))
-        };
-        let is_whole =
-            || self.list(LIBRARY_FOLDER).len() == LIBRARY.len() && LIBRARY.iter().all(is_unchanged);
-        built_in(path).is_some() && *self.is_library_unchanged.get_or_init(is_whole)
+    fn is_trusted(&self, path: &str, text: &str) -> bool {
+        path.starts_with(LIBRARY_FOLDER) && bindings::is_built_in(text)
+    }
+
+    fn bindings(&self, import: &str, files: &[Arc<SourceFile>]) -> Bindings {
+        if import == HELM_LIBRARY { bindings::bind(files) } else { Bindings::default() }
     }
 }

@@ -4,6 +4,7 @@
 //! A package is a CUE module with the fields `meta`, `#Values`, `values` and `objects`, and
 //! optionally `#Strict`, `release`, `cluster`, `crds` and `notes`.
 
+mod bindings;
 pub mod compare;
 mod data;
 mod files;

@@ -4,6 +4,9 @@ use cuechart_data::{Node, SourceMap, yaml};
 use cuechart_helm::{RenderOptions, UserValues};
 use cuechart_package::{Options, Package, module_files};
 
+/// The starts of the names of the intrinsics that CUE can sometimes answer.
+const INTRINSICS: [&str; 3] = ["Tpl", "Render", "Serves"];
+
 const VALUES: [&str; 20] = [
     "null",
     "true",
@@ -140,7 +143,18 @@ fn results(calls: &[(&str, String)], edit: impl Fn(String) -> String) -> Vec<Res
 #[test]
 fn twins_agree_with_the_cue() {
     let calls = calls();
-    let (native, pure) = (results(&calls, |text| text), results(&calls, |text| text + "\n// Edited.\n"));
+    // An intrinsic is bound by its name, so its CUE runs only under another.
+    let renamed = |text: &str| {
+        INTRINSICS.iter().fold(text.to_owned(), |text, name| text.replace(name, &name.to_uppercase()))
+    };
+    let pure_names: Vec<String> = calls.iter().map(|(name, _)| renamed(name)).collect();
+    let pure_calls: Vec<_> = pure_names
+        .iter()
+        .zip(&calls)
+        .map(|(name, (_, arguments))| (name.as_str(), arguments.clone()))
+        .collect();
+    let native = results(&calls, |text| text);
+    let pure = results(&pure_calls, |text| renamed(&text).replace("@native(", "@unbound("));
     let show = |result: &Result<Node, String>| {
         result.as_ref().map_or_else(String::clone, |node| yaml::to_string(node))
     };
@@ -171,15 +185,4 @@ fn every_twin_is_compared() {
             assert!(!line.contains("@native(") || compared.contains(&function), "{function}");
         }
     }
-}
-
-#[test]
-fn an_edited_library_is_not_overridden() {
-    let call = [("B64enc", r#"s: "a""#.to_owned())];
-    let edited = results(&call, |text| text.replace("base64.Encode(null, s)", "base64.Encode(null, s + s)"));
-    assert_eq!(edited[0].as_ref().unwrap().as_str(), Some("YWE="));
-    let with_crlf = results(&[("Native", r#"function: "snakecase", args: ["aB"]"#.to_owned())], |text| {
-        text.replace('\n', "\r\n")
-    });
-    assert_eq!(with_crlf[0].as_ref().unwrap().as_str(), Some("a_b"));
 }

@@ -122,7 +122,7 @@ impl<'a> Session<'a> {
         }
     }
 
-    /// Lets `natives` compute the fields that trusted files mark with `@native`.
+    /// Lets `natives` compute the functions that [`crate::Bindings`] name.
     pub fn with_natives(mut self, natives: &'a dyn Natives) -> Session<'a> {
         self.natives = Some(natives);
         self

@@ -42,6 +42,13 @@ pub fn format_expr(expr: &Expr) -> String {
     align(&printer.out)
 }
 
+/// A declaration without the line breaks that its source had.
+pub(super) fn format_on_one_line(decl: &Decl) -> String {
+    let mut printer = Printer { flat: true, ..Printer::default() };
+    printer.decl(decl, false);
+    printer.out
+}
+
 #[derive(Default)]
 struct Printer {
     out: String,

@@ -3,6 +3,7 @@
 mod ast;
 mod build;
 mod comments;
+mod declarations;
 mod format;
 mod lexer;
 mod parser;
@@ -11,6 +12,7 @@ mod skim;
 mod strings;
 
 pub use ast::*;
+pub use declarations::{Declaration, declarations};
 pub use format::{format_expr, format_file};
 pub(crate) use parser::{parse_code, parse_deferred};
 pub use parser::{parse_expr, parse_file, parse_header};

@@ -128,8 +128,8 @@ impl<'a> Evaluator<'a> {
                 let DeclKind::Field(field) = &decl.kind else { continue };
                 let syntax::Label::Ident(name) = &field.label else { continue };
                 shared.insert(name.as_str());
-                if file.is_trusted
-                    && kept.path() == HELM_LIBRARY
+                if kept.path() == HELM_LIBRARY
+                    && kept.bindings.knows(name)
                     && let Ok(Expr { kind: ExprKind::Struct(function), .. }) = file.value(&field.value)
                 {
                     self.functions.insert(function.as_ptr(), name);

@@ -3,7 +3,8 @@
 // A function is a struct with parameters and a result: (helm.Trunc & {n: 63, s: name}).out.
 // A deleted default is null, so a null field does not override another, nor make a map truthy.
 //
-// cuechart runs a faster twin of each result marked @native, as long as this file is unchanged.
+// cuechart always computes Serves and the functions of native.cue itself. Of each other result marked
+// @native it runs a faster twin, as long as that function and those that it calls are unedited.
 package helm
 
 import (

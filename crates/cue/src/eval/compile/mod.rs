@@ -201,22 +201,12 @@ impl<'c, 's, 'a> Compiler<'c, 's, 'a> {
         self.field_names.push(field.label.name().map_or("", |name| name.as_str()));
         let mut value = self.deferred(&field.value, label).unwrap_or_else(|| self.expr(&field.value));
         self.field_names.pop();
+        if let Some(native) = self.native(field, value) {
+            literal.native = Some((label, native));
+            value = session.expr(Op::Native(native), value.span);
+        }
         for attribute in &field.attributes {
             let Some(file) = self.file else { break };
-            if attribute.name == "native" && file.is_trusted {
-                let names = attribute.body.split(',').map(str::trim).filter(|name| !name.is_empty());
-                let parameters: Vec<_> =
-                    names.map(|name| session.intern(name, Class::of(name, self.package.number))).collect();
-                let native = session.alloc(Native {
-                    package: session.text(&self.package.path),
-                    function: session.text(self.field_names.last().unwrap_or(&"")),
-                    parameters: session.slice(&parameters),
-                    pure: value,
-                });
-                literal.native = Some((label, native));
-                value = session.expr(Op::Native(native), value.span);
-                continue;
-            }
             match session.injected(self.package, file, attribute) {
                 Ok(Some(injected)) => {
                     value = session.expr(Op::Unify(session.slice(&[value, injected])), value.span)
@@ -226,6 +216,29 @@ impl<'c, 's, 'a> Compiler<'c, 's, 'a> {
             }
         }
         value
+    }
+
+    /// What the host computes in place of `pure`, if `field` is the result of a function that it binds.
+    fn native(&self, field: &ast::Field, pure: &'a Expr<'a>) -> Option<&'a Native<'a>> {
+        let (&[function], session, bindings) = (&self.field_names[..], self.session, &self.package.bindings)
+        else {
+            return None;
+        };
+        let names: Vec<&str> = match bindings.intrinsic(function) {
+            Some(intrinsic) => (field.label.name()? == "out").then(|| intrinsic.parameters.to_vec())?,
+            None if bindings.is_unedited(function) => {
+                let attribute = field.attributes.iter().find(|attribute| attribute.name == "native")?;
+                attribute.body.split(',').map(str::trim).filter(|name| !name.is_empty()).collect()
+            }
+            None => return None,
+        };
+        let label = |name: &&str| session.intern(name, Class::of(name, self.package.number));
+        Some(session.alloc(Native {
+            package: session.text(&self.package.path),
+            function: session.text(function),
+            parameters: session.slice(&names.iter().map(label).collect::<Vec<_>>()),
+            pure,
+        }))
     }
 
     fn computed_field(&mut self, field: &'s ast::Field) -> Option<Member<'a>> {

@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use cuechart_data::{Diagnostics, Span, Str};
+use cuechart_data::{Diagnostics, Span};
 use rustc_hash::FxHashMap;
 
 use super::scope::Frame;
@@ -100,7 +100,7 @@ impl<'a> Session<'a> {
 
     /// A constant of the standard library.
     pub(crate) fn compile_constant(&self, source: &str) -> Option<Op<'a>> {
-        let package = Package { number: u32::MAX, path: Str::new(), files: Vec::new(), is_main: false };
+        let package = Package::empty();
         let syntax = ast::parse_expr(&self.program.sources().add("standard library", source)).ok()?;
         Some(Compiler::new(self, &package).op(&syntax))
     }
