@@ -5,6 +5,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use cuechart_cue::{LayeredFiles, MemoryFiles};
+use cuechart_data::yaml::Remark;
 use cuechart_data::{Diagnostic, Diagnostics, Node, SourceFile, SourceMap};
 use cuechart_helm::{Chart, RenderOptions, Rendered, Tree, UserValues};
 use cuechart_package::Package;
@@ -79,11 +80,13 @@ impl Source {
     /// Errors and warnings about the user's values that rendering does not show, such as unknown keys.
     /// With `is_strict`, as in `vet`, an unknown key is an error.
     pub fn check_values(&self, values: &UserValues, is_strict: bool, sources: &SourceMap) -> Diagnostics {
-        match self {
+        let mut found = match self {
             Source::Chart(chart) => cuechart_convert::check_values(chart, values, is_strict, sources),
             // Its own types refuse such values when it is rendered.
             Source::Package(package) => package.warnings(),
-        }
+        };
+        found.extend(values.remarks.iter().filter_map(|remark| unread_text(remark, is_strict)));
+        found
     }
 
     /// Its name, version and so on, in the form of `Chart.yaml`.
@@ -117,6 +120,17 @@ impl Source {
             Source::Package(package) => package.digest(),
         }
     }
+}
+
+fn unread_text(remark: &Remark, is_strict: bool) -> Option<Diagnostic> {
+    let Remark::Unread(span) = remark else { return None };
+    let new = if is_strict { Diagnostic::error } else { Diagnostic::warning };
+    let found = new("unread-text", "the document ends before this line, so the values from here on are lost");
+    Some(
+        found
+            .at(*span)
+            .with_help("indent no key less than the first one, and start a new document with `---`"),
+    )
 }
 
 /// A warning for each link below `folder` that leaves it. Such links are followed, as Helm follows them.

@@ -2,6 +2,8 @@
 
 use std::sync::{Arc, OnceLock, PoisonError, RwLock};
 
+use encoding_rs::Encoding;
+
 use crate::{Diagnostic, Str};
 
 /// Names one file of a [`SourceMap`].
@@ -128,9 +130,14 @@ impl SourceMap {
         file
     }
 
-    /// Registers bytes, which must be UTF-8.
+    /// Registers bytes, which must be UTF-8, or UTF-16 after a byte order mark.
     pub fn add_bytes(&self, name: impl Into<Str>, bytes: Vec<u8>) -> Result<Arc<SourceFile>, Diagnostic> {
         let name = name.into();
+        if let Some((encoding, mark)) = Encoding::for_bom(&bytes)
+            && let Some(text) = encoding.decode_without_bom_handling_and_without_replacement(&bytes[mark..])
+        {
+            return Ok(self.add(name, text));
+        }
         match String::from_utf8(bytes) {
             Ok(text) => Ok(self.add(name, text)),
             Err(error) => {

@@ -103,3 +103,71 @@ fn comments_belong_to_the_key_below_or_beside() {
     assert_eq!(comments.above(key), [Some(" Far."), None, Some(" Near.")]);
     assert_eq!(comments.beside(key), Some(" Beside."));
 }
+
+#[test]
+fn harmless_forms_that_helm_refuses_are_taken() {
+    assert_eq!(as_json("a: 1\n\t\n\t# note\nb:\n-\tc\n"), r#"{"a":1,"b":["c"]}"#);
+    assert_eq!(as_json("\t{\"a\": \"\\/\\ud83d\\ude00\"}"), r#"{"a":"/😀"}"#);
+    assert_eq!(as_json("a: &x.y [http://b?c]\nd: *x.y"), r#"{"a":["http://b?c"],"d":["http://b?c"]}"#);
+}
+
+#[test]
+fn utf_16_is_read_after_its_mark() {
+    let units = || "\u{feff}a: é\r\n".encode_utf16();
+    for bytes in [units().flat_map(u16::to_le_bytes).collect(), units().flat_map(u16::to_be_bytes).collect()]
+    {
+        let file = SourceMap::new().add_bytes("v.yaml", bytes).unwrap();
+        assert_eq!(yaml::parse(&file).unwrap().str_in(&["a"]), Some("é"));
+    }
+}
+
+#[test]
+fn text_after_a_document_is_refused_or_remarked() {
+    let sources = SourceMap::new();
+    let file = sources.add("v.yaml", "  a: 1\nb: 2\n--- {c: 3}\n...\n");
+    assert!(yaml::parse_all(&file).unwrap_err().summary(&sources).starts_with("v.yaml:2:1"));
+    let mut remarks = Vec::new();
+    let documents = yaml::parse_values(&file, &mut remarks).unwrap();
+    assert_eq!(json::to_string(&Value::from(documents)), r#"[{"a":1},{"c":3}]"#);
+    let [Remark::Unread(span)] = remarks[..] else { panic!("{remarks:?}") };
+    assert_eq!(&file.text[span.range()], "b: 2");
+    assert!(yaml::parse_text(r#""a" b""#).is_err());
+}
+
+/// Whatever the damage, reading ends, every position is in the text, and what was read can be written.
+#[test]
+fn damaged_text_is_read_or_refused_at_a_place() {
+    let sound = [
+        "---\n# top\na: 1 # one\nb: &b\n  c: two\n    words\n\n  d:\n<<: *b\n? é\n: !!str 1\n",
+        "list:\n- x\n- k: v\n  l: [1, \"2\\u00e9\\\n z\", {m: n}, o: 'p''q']\n- - y\n-\n  p: q\n",
+        "%TAG !e! x\n--- !e!f\ntext: |2+\n   one\n\nfolded: >-\n  a\n  b\n...\n",
+    ];
+    let pieces: Vec<&str> =
+        "\n~\n ~ ~\t~\r~:~: ~- ~#~,~[~]~{~}~\"~'~\\~|~>~? ~&b ~*b~!~%~---~é~\u{85}~\u{2028}~\u{feff}~"
+            .split('~')
+            .collect();
+    let mut state: u64 = 1;
+    let mut below = |bound: usize| {
+        state = state.wrapping_mul(6364136223846793005).wrapping_add(1442695040888963407);
+        (state >> 33) as usize % bound
+    };
+    let (rounds, mut read) = (20_000, 0);
+    for _ in 0..rounds {
+        let mut text = sound[below(sound.len())].to_owned();
+        for _ in 0..=below(4) {
+            let start = text.floor_char_boundary(below(text.len() + 1));
+            let end = text.ceil_char_boundary(start + [0, 0, 1, 3, 12, 99][below(6)]);
+            text.replace_range(start..end, pieces[below(pieces.len())]);
+        }
+        let file = SourceMap::new().add("v.yaml", text.as_str());
+        match yaml::parse_values(&file, &mut Vec::new()) {
+            Ok(documents) => {
+                let all = Value::from(documents);
+                assert_eq!(yaml::parse_text(&yaml::to_string(&all)).unwrap().value, all, "{text:?}");
+                read += 1;
+            }
+            Err(error) => assert!(file.text.get(error.labels[0].span.range()).is_some(), "{text:?}"),
+        }
+    }
+    assert!(read > rounds / 10, "only {read} were read");
+}

@@ -9,6 +9,7 @@ use cuechart_data::{Diagnostic, Map, Node, SourceFile, SourceMap, Str, yaml};
 use cuechart_template::{bytes, syntax};
 use sha2::{Digest, Sha256};
 
+use crate::metadata::with_known_spelling;
 use crate::{Metadata, UserValues, ValuesSchema, archive, folder, library};
 
 /// A loaded chart. It can be rendered any number of times, from any thread.
@@ -217,13 +218,12 @@ impl Chart {
 }
 
 fn metadata(description: &SourceFile, requirements: Option<&SourceFile>) -> Result<Metadata, Diagnostic> {
-    let mut node = yaml::parse(description)?;
+    let mut node = with_known_spelling(&yaml::parse(description)?);
     let Some(fields) = node.as_map_mut() else {
         return Err(Diagnostic::error("invalid-chart", format!("{} must hold a map", description.name)));
     };
-    if let Some(dependencies) =
-        requirements.map(yaml::parse).transpose()?.unwrap_or_default().get("dependencies")
-    {
+    let requirements = with_known_spelling(&requirements.map(yaml::parse).transpose()?.unwrap_or_default());
+    if let Some(dependencies) = requirements.get("dependencies") {
         fields.insert("dependencies", dependencies.clone());
     }
     Metadata::from_node(&node)

@@ -43,7 +43,9 @@ fn rules(folder: &Path, sources: &SourceMap) -> Result<Vec<Rule>, Diagnostic> {
     if !path.is_file() {
         return Ok(rules);
     }
-    let file = sources.read(&path)?;
+    // Helm takes any bytes here, such as a comment in another encoding.
+    let bytes = cuechart_data::limits::read_file(&path)?;
+    let file = sources.add(path.to_string_lossy().as_ref(), String::from_utf8_lossy(&bytes));
     let mut start = 0;
     for line in file.text.split_inclusive('\n') {
         let (pattern, span) = (line.trim(), Span::new(file.id, start, start + line.trim_end().len()));

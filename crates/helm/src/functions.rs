@@ -131,7 +131,7 @@ type Read = Result<Value, String>;
 fn read_yaml(text: &Value, go_type: &str) -> Read {
     let node = yaml::parse_text(text.text())
         .map_err(|error| format!("error converting YAML to JSON: yaml: {error}"))?;
-    of_type(&node, go_type).map_err(|error| format!("error unmarshaling JSON: while decoding JSON: {error}"))
+    of_type(node, go_type).map_err(|error| format!("error unmarshaling JSON: while decoding JSON: {error}"))
 }
 
 fn read_json(text: &Value, go_type: &str) -> Read {
@@ -139,12 +139,13 @@ fn read_json(text: &Value, go_type: &str) -> Read {
         "" => Err("unexpected end of JSON input".into()),
         "null" if go_type == types::LIST.name => Ok(Value::typed_list(&types::NIL_LIST, [])),
         "null" => Ok(Dict::new().with_type(&types::NIL_DICT).into()),
-        text => of_type(&json::parse(text).map_err(|error| error.to_string())?, go_type),
+        text => of_type(json::parse(text).map_err(|error| error.to_string())?, go_type),
     }
 }
 
-fn of_type(node: &Node, go_type: &str) -> Read {
-    let value = Value::from_node(node, &Numbers::Float);
+fn of_type(mut node: Node, go_type: &str) -> Read {
+    crate::values::round_large_integers(&mut node);
+    let value = Value::from_node(&node, &Numbers::Float);
     let found = match node.value {
         Data::Null => return Ok(value),
         _ if value.type_name() == go_type => return Ok(value),

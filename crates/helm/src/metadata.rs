@@ -1,7 +1,9 @@
 //! `Chart.yaml`.
 
+use std::collections::HashMap;
+
 use cuechart_data::semver::Version;
-use cuechart_data::{Diagnostic, Map, Node, Span, Str, Value, yaml};
+use cuechart_data::{Diagnostic, Entry, Map, Node, Span, Str, Value, yaml};
 
 /// What a chart says about itself.
 #[derive(Clone, Debug, Default)]
@@ -67,21 +69,23 @@ fn invalid(message: impl Into<String>, span: Span) -> Diagnostic {
 fn scalar_text(node: &Node, what: &str) -> Result<Str, Diagnostic> {
     match &node.value {
         Value::Null => Ok(Str::new()),
-        value => yaml::key_text(value)
+        value => yaml::coerced_text(value)
             .ok_or_else(|| invalid(format!("`{what}` must be text, not a {}", node.kind_name()), node.span)),
     }
 }
 
 fn text(map: &Node, key: &str) -> Result<Str, Diagnostic> {
-    let text = map.get(key).map_or(Ok(Str::new()), |node| scalar_text(node, key))?;
+    map.get(key).map_or(Ok(Str::new()), |node| scalar_text(node, key).map(on_one_line))
+}
+
+fn on_one_line(text: Str) -> Str {
     let is_odd = |c: char| c != ' ' && (c.is_whitespace() || c.is_control());
     if !text.contains(is_odd) {
-        return Ok(text);
+        return text;
     }
-    Ok(text
-        .chars()
+    text.chars()
         .filter_map(|c| if c.is_whitespace() { Some(' ') } else { (!is_odd(c)).then_some(c) })
-        .collect())
+        .collect()
 }
 
 fn list<'a>(map: &'a Node, key: &str) -> Result<&'a [Node], Diagnostic> {
@@ -92,7 +96,7 @@ fn list<'a>(map: &'a Node, key: &str) -> Result<&'a [Node], Diagnostic> {
 }
 
 fn texts(map: &Node, key: &str) -> Result<Vec<Str>, Diagnostic> {
-    list(map, key)?.iter().map(|item| scalar_text(item, key)).collect()
+    list(map, key)?.iter().map(|item| scalar_text(item, key).map(on_one_line)).collect()
 }
 
 /// The fields among `keys` that hold text, with their origins.
@@ -105,6 +109,29 @@ fn text_fields(map: &Node, keys: &[&str]) -> Result<Map, Diagnostic> {
         }
     }
     Ok(fields)
+}
+
+/// Go matches the fields of `Chart.yaml` whatever their case, so `appversion` is `appVersion`. Of two
+/// spellings, the one that sorts last wins.
+pub(crate) fn with_known_spelling(node: &Node) -> Node {
+    const MIXED_CASE: [&str; 3] = ["apiVersion", "appVersion", "kubeVersion"];
+    let Some(map) = node.as_map() else { return node.clone() };
+    let mut fields = Map::new();
+    let mut winners: HashMap<Str, &Str> = HashMap::new();
+    for entry in map.entries() {
+        let known = MIXED_CASE.into_iter().find(|known| known.eq_ignore_ascii_case(&entry.key));
+        let mut field =
+            Entry { key: known.map_or_else(|| entry.key.to_lowercase(), Str::from), ..entry.clone() };
+        if let ("dependencies" | "maintainers", Some(items)) = (field.key.as_str(), field.node.as_list_mut())
+        {
+            items.iter_mut().for_each(|item| *item = with_known_spelling(item));
+        }
+        if winners.get(&field.key).is_none_or(|&other| *other < entry.key) {
+            winners.insert(field.key.clone(), &entry.key);
+            fields.insert_entry(field);
+        }
+    }
+    Node::new(fields, node.span)
 }
 
 impl Metadata {

@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use cuechart_data::yaml::{Reader, Remark};
+use cuechart_data::yaml::{self, Remark};
 use cuechart_data::{Diagnostic, FileId, Map, Node, SourceFile, Value};
 use cuechart_template::Numbers;
 
@@ -16,7 +16,7 @@ pub struct UserValues {
     pub root: Node,
     /// The `--set` flags. Their integers are `int64` to templates, where all others are `float64`.
     pub flags: Vec<FileId>,
-    /// What the files showed that the values do not: repeated keys, and anchors in use.
+    /// What the files showed that the values do not: repeated keys, anchors in use, and unread text.
     pub remarks: Vec<Remark>,
     /// The texts among the values that must never be shown.
     pub sensitive: Vec<String>,
@@ -31,12 +31,7 @@ impl Default for UserValues {
 impl UserValues {
     /// Layers each document of a YAML or JSON file over the values so far.
     pub fn add_file(&mut self, file: &SourceFile) -> Result<(), Diagnostic> {
-        let mut reader = Reader::new(file);
-        while let Some(document) = reader.next_document().map_err(|error| explain_tabs(error, file))? {
-            self.add(document)?;
-        }
-        self.remarks.append(&mut reader.remarks);
-        Ok(())
+        yaml::parse_values(file, &mut self.remarks)?.into_iter().try_for_each(|document| self.add(document))
     }
 
     /// Layers a map over the values so far. Null adds nothing.
@@ -78,7 +73,8 @@ pub fn merge_values(base: &mut Node, over: Node) {
     }
 }
 
-fn round_large_integers(node: &mut Node) {
+/// Helm reads every number as a `float64`.
+pub(crate) fn round_large_integers(node: &mut Node) {
     fn has_any(node: &Node) -> bool {
         match &node.value {
             Value::Int(number) => number.unsigned_abs() > LARGEST_EXACT,
@@ -95,14 +91,4 @@ fn round_large_integers(node: &mut Node) {
     }
     node.as_list_mut().into_iter().flatten().for_each(round_large_integers);
     node.as_map_mut().into_iter().flat_map(Map::iter_mut).for_each(|(_, node)| round_large_integers(node));
-}
-
-fn explain_tabs(error: Diagnostic, file: &SourceFile) -> Diagnostic {
-    let Some(at) = error.labels.first().map(|label| label.span.start as usize) else { return error };
-    let line =
-        &file.text[file.text.get(..at).and_then(|before| before.rfind('\n')).map_or(0, |end| end + 1)..];
-    if line.trim_start_matches(' ').starts_with('\t') {
-        return error.with_help("this line is indented with a tab; YAML allows only spaces");
-    }
-    error
 }

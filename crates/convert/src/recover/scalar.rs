@@ -107,7 +107,7 @@ impl Recovery<'_> {
             }
             let key = yaml::parse_text(constant)
                 .ok()
-                .and_then(|key| yaml::key_text(&key))
+                .and_then(|key| yaml::coerced_text(&key))
                 .ok_or(Opaque("a key is not plain text"))?;
             return Ok(self.ir.str(&key));
         }

@@ -1,7 +1,6 @@
 //! The comments of a YAML file, for documentation that must outlive it.
 
-use granit_parser::Event;
-
+use super::Reader;
 use crate::{SourceFile, Span};
 
 /// Finds the comments that belong to a key.
@@ -14,13 +13,7 @@ pub struct Comments<'a> {
 impl<'a> Comments<'a> {
     /// The comments of `file`, up to its first syntax error.
     pub fn of(file: &'a SourceFile) -> Comments<'a> {
-        let mut starts: Vec<usize> = super::read::parser(&file.text, true)
-            .map_while(Result::ok)
-            .filter(|(event, _)| matches!(event, Event::Comment { .. }))
-            .filter_map(|(_, place)| place.start.byte_offset())
-            .collect();
-        starts.sort_unstable();
-        Comments { text: &file.text, starts }
+        Comments { text: &file.text, starts: Reader::comments(file) }
     }
 
     /// The lines between the line of `key` and the content before it: a comment's text after its

@@ -16,7 +16,7 @@ pub(super) fn resolve_typed(text: &str) -> Option<Value> {
         ".inf" | ".Inf" | ".INF" | "+.inf" | "+.Inf" | "+.INF" => f64::INFINITY.into(),
         "-.inf" | "-.Inf" | "-.INF" => f64::NEG_INFINITY.into(),
         ".nan" | ".NaN" | ".NAN" => f64::NAN.into(),
-        _ if text.starts_with('.') => float(text)?,
+        _ if text.starts_with('.') => fraction(text)?,
         _ if !text.starts_with(|c: char| c.is_ascii_digit() || c == '+' || c == '-') => return None,
         _ if text.contains('_') => number(&text.replace('_', ""))?,
         _ => number(text)?,
@@ -24,7 +24,17 @@ pub(super) fn resolve_typed(text: &str) -> Option<Value> {
 }
 
 fn number(text: &str) -> Option<Value> {
-    integer(text).or_else(|| float(text))
+    // Helm's parser reads a sign after `0b` too.
+    let binary = || i64::from_str_radix(text.strip_prefix("0b")?, 2).ok().map(Value::Int);
+    integer(text).or_else(|| float(text)).or_else(binary)
+}
+
+/// After a leading point, an underscore may only stand between digits.
+fn fraction(text: &str) -> Option<Value> {
+    let is_digit = |at: usize| text.as_bytes().get(at).is_some_and(u8::is_ascii_digit);
+    text.match_indices('_')
+        .all(|(at, _)| is_digit(at - 1) && is_digit(at + 1))
+        .then(|| float(&text.replace('_', "")))?
 }
 
 fn integer(text: &str) -> Option<Value> {
@@ -52,4 +62,15 @@ pub fn key_text(key: &Value) -> Option<Str> {
         Value::Float(value) => Some(go::format_float(*value).into()),
         Value::Null | Value::List(_) | Value::Map(_) => None,
     }
+}
+
+/// The same as Helm does it, in keys and in `Chart.yaml`: it keeps only 32 bits of a float.
+pub fn coerced_text(value: &Value) -> Option<Str> {
+    let &Value::Float(number) = value else { return key_text(value) };
+    Some(match number as f32 {
+        f32::INFINITY => ".inf".into(),
+        f32::NEG_INFINITY => "-.inf".into(),
+        short if short.is_nan() => ".nan".into(),
+        short => go::format_float(short.to_string().parse().ok()?).into(),
+    })
 }

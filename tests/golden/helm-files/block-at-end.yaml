@@ -1,0 +1,6 @@
+clipped: |
+  one
+---
+kept: |+
+  two
+  

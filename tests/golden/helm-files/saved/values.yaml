@@ -1,0 +1,2 @@
+own: |
+  ends the file
