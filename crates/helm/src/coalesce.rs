@@ -77,7 +77,20 @@ impl Tree {
                 share_deep_globals(own, &filled);
             }
         }
+        self.hand_deep_globals_back(values);
         Ok(())
+    }
+
+    /// What a later subchart added to the shared maps also reaches the subcharts before it.
+    fn hand_deep_globals_back(&self, values: &mut Map) {
+        let Some(globals) = values.get("global").cloned() else { return };
+        for child in &self.children {
+            let Some(section) = values.get_mut(&child.name).and_then(|node| node.as_map_mut()) else {
+                continue;
+            };
+            section.get_mut("global").into_iter().for_each(|own| share_deep_globals(own, &globals));
+            child.hand_deep_globals_back(section);
+        }
     }
 
     fn fill_own(&self, values: &mut Map, nulls: Nulls) {
@@ -128,11 +141,11 @@ fn pass_globals_down(section: &mut Map, globals: Option<Node>) {
     }
 }
 
-/// Helm copies globals only two levels deep, so a subchart's defaults below that reach its parent.
-fn share_deep_globals(parent: &mut Node, child: &Node) {
-    for (key, section) in parent.as_map_mut().into_iter().flat_map(Map::iter_mut) {
+/// Helm copies globals only two levels deep, so a chart and its subcharts share the maps below that.
+fn share_deep_globals(stale: &mut Node, fresh: &Node) {
+    for (key, section) in stale.as_map_mut().into_iter().flat_map(Map::iter_mut) {
         for (inner_key, inner) in section.as_map_mut().into_iter().flat_map(Map::iter_mut) {
-            if let Some(filled) = child.get_in(&[key, inner_key])
+            if let Some(filled) = fresh.get_in(&[key, inner_key])
                 && filled.as_map().is_some()
                 && inner.as_map().is_some()
             {

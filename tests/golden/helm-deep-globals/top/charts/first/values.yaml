@@ -1,0 +1,2 @@
+global:
+  log: {sink: {first: true}, own: 1}

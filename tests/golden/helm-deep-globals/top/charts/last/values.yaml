@@ -1,0 +1,2 @@
+global:
+  log: {sink: {last: true}}
