@@ -9,6 +9,7 @@ use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use anyhow::{Context, Result, bail};
+use rcgen::{CertificateParams, KeyPair};
 use serde_json::json;
 
 /// The only user of the servers that want one.
@@ -29,13 +30,19 @@ impl Registry {
     /// Starts one that keeps its files in `folder`. If `is_guarded`, it wants a password and speaks
     /// TLS, with the authority `folder/ca.crt`.
     pub fn start(folder: &Path, is_guarded: bool) -> Result<Registry> {
+        let identity = is_guarded.then(|| CertificateParams::new(["127.0.0.1".into()])).transpose()?;
+        Registry::start_as(folder, identity)
+    }
+
+    /// The same, guarded if it has an `identity`, of which it makes a self-signed certificate.
+    pub fn start_as(folder: &Path, identity: Option<CertificateParams>) -> Result<Registry> {
         std::fs::create_dir_all(folder)?;
         let host = TcpListener::bind("127.0.0.1:0")?.local_addr()?.to_string();
         let mut config = json!({"version": "0.1", "storage": {"filesystem": {"rootdirectory": folder}}, "http": {"addr": host}});
-        if is_guarded {
-            let identity = rcgen::generate_simple_self_signed(["127.0.0.1".into()])?;
-            std::fs::write(folder.join("ca.crt"), identity.cert.pem())?;
-            std::fs::write(folder.join("server.key"), identity.signing_key.serialize_pem())?;
+        if let Some(identity) = identity {
+            let key = KeyPair::generate()?;
+            std::fs::write(folder.join("ca.crt"), identity.self_signed(&key)?.pem())?;
+            std::fs::write(folder.join("server.key"), key.serialize_pem())?;
             std::fs::write(folder.join("users"), format!("{USER}:{}\n", bcrypt::hash(PASSWORD, 4)?))?;
             config["http"]["tls"] = json!({"certificate": "ca.crt", "key": "server.key"});
             config["auth"] = json!({"htpasswd": {"realm": "test", "path": "users"}});

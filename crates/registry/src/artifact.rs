@@ -1,14 +1,19 @@
 //! Charts, packages, bundles and Flux's artifacts in a registry: one layer each, told apart by media type.
 
+use std::collections::HashSet;
 use std::fmt;
 
 use cuechart_data::{Diagnostic, Node, json};
 
 use crate::oci::{Descriptor, Manifest, OciRepository, optional};
+use crate::versions::versions_among;
 use crate::{Client, Digest, Fetched, PrivateKey, PublicKey, Reference, Result, Wanted, signature};
 
 /// What Helm called a chart's layer before 3.7.
 const OLD_CHART_LAYER: &str = "application/tar+gzip";
+const TITLE: &str = "org.opencontainers.image.title";
+/// How many manifests are read below one index.
+const MOST_LISTED: usize = 100;
 
 /// What an artifact holds.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -110,7 +115,7 @@ impl Client {
         let [config_type, layer_type] = artifact.kind.media_types();
         let config = repository.put_blob(config_type, json::to_go_string(&artifact.metadata).as_bytes())?;
         let mut layer = repository.put_blob(layer_type, &artifact.bytes)?;
-        layer.annotations.insert("org.opencontainers.image.title".into(), artifact.file_name.clone());
+        layer.annotations.insert(TITLE.into(), artifact.file_name.clone());
         let mut manifest = Manifest::new(config, vec![layer]);
         for (field, name) in
             [("name", "title"), ("version", "version"), ("description", "description"), ("home", "url")]
@@ -154,25 +159,59 @@ impl Client {
             (None, None) => choose(&repository, wanted).map(|(tag, found)| (Some(tag), found))?,
         };
         let name = Reference { tag: tag.clone().or(reference.tag.clone()), ..reference.clone() }.to_string();
-        let (_, layer) = Kind::of(&manifest).filter(|(kind, _)| *kind != Kind::Flux).ok_or_else(|| {
-            Diagnostic::error("wrong-artifact", format!("{name} is not a chart, a package or a bundle"))
-        })?;
+        let layer = source_layer(&repository, &name, manifest)?;
         key.map_or(Ok(()), |key| signature::verify(&repository, &name, &digest, key))?;
-        let bytes = repository.blob(&name, layer, true)?;
+        let bytes = repository.blob(&name, &layer, true)?;
         tag.map_or(Ok(()), |tag| repository.remember(&tag, &digest))?;
         Ok(Fetched { name, digest, bytes })
     }
 }
 
-/// A version that is written in full needs no right to list the tags.
+/// The layer that holds a chart, a package or a bundle: in `top` or, if that is an index, below it.
+fn source_layer(repository: &OciRepository<'_>, name: &str, top: Manifest) -> Result<Descriptor> {
+    let (mut pending, mut seen) = (vec![top], HashSet::new());
+    // Each layer, and whether its manifest gives it the repository's name.
+    let mut found: Vec<(Descriptor, bool)> = Vec::new();
+    while let Some(manifest) = pending.pop() {
+        if let Some((_, layer)) = Kind::of(&manifest).filter(|(kind, _)| *kind != Kind::Flux) {
+            let title = manifest.annotations.get(TITLE).map(String::as_str);
+            found.push((layer.clone(), title == repository.reference.path.rsplit('/').next()));
+        }
+        for listed in &manifest.manifests {
+            if seen.len() >= MOST_LISTED {
+                let message = format!("{name} lists more than {MOST_LISTED} manifests");
+                return Err(Diagnostic::error("too-large", message));
+            }
+            // A mirror may have copied only some of what an index lists.
+            if seen.insert(listed.digest.to_string()) {
+                pending.extend(optional(repository.manifest(&listed.digest))?);
+            }
+        }
+    }
+    if found.iter().any(|(_, is_named)| *is_named) {
+        found.retain(|(_, is_named)| *is_named);
+    }
+    found.dedup_by(|(a, _), (b, _)| a.digest == b.digest);
+    let refusal = |cause: &str| Diagnostic::error("wrong-artifact", format!("{name} {cause}"));
+    match &found[..] {
+        [(layer, _)] => Ok(layer.clone()),
+        [] => Err(refusal("is not a chart, a package or a bundle")),
+        _ => Err(refusal("is an index of several sources").with_help("name one of them by its digest")),
+    }
+}
+
+/// A version that is a tag needs no right to list the tags.
 fn choose(repository: &OciRepository<'_>, wanted: &Wanted) -> Result<(String, (Digest, Manifest))> {
     let at = |version: &str| {
         let tag = version.replace('+', "_");
         repository.tagged(&tag).map(|found| (tag, found))
     };
-    if let Some(found) = wanted.exact().map(|version| optional(at(version))).transpose()?.flatten() {
-        return Ok(found);
+    match wanted.as_tag().map(|version| optional(at(version))) {
+        Some(Ok(Some(found))) => return Ok(found),
+        // `1.2` is a range too, which the tags in the cache may meet.
+        Some(Err(error)) if error.code != "offline" || wanted.exact().is_some() => return Err(error),
+        _ => {}
     }
-    let versions: Vec<String> = repository.tags()?.iter().map(|tag| tag.replace('_', "+")).collect();
+    let versions = versions_among(&repository.tags()?);
     at(&wanted.choose(&repository.reference.to_string(), versions, |one| one)?)
 }

@@ -3,18 +3,20 @@
 use std::collections::HashMap;
 use std::fmt;
 use std::io::Read;
-use std::path::PathBuf;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use cuechart_data::Diagnostic;
-use ureq::tls::{Certificate, ClientCert, PemItem, PrivateKey, RootCerts, TlsConfig};
+use rustls::CertificateError;
+use ureq::unversioned::resolver::DefaultResolver;
+use ureq::unversioned::transport::{ConnectProxyConnector, Connector, TcpConnector};
 use url::Url;
 
 use crate::Result;
 use crate::address::{follow, is_loopback, shown};
+use crate::tls::{Tls, TlsConnector};
 
 const MOST_REDIRECTS: usize = 10;
 /// How long a server may be silent.
@@ -45,19 +47,6 @@ impl fmt::Debug for Credentials {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str("Credentials")
     }
-}
-
-/// Whom to trust, and who to be.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
-pub struct Tls {
-    /// Certificates of authorities, trusted besides the system's.
-    pub ca_file: Option<PathBuf>,
-    /// A client certificate.
-    pub cert_file: Option<PathBuf>,
-    /// Its key.
-    pub key_file: Option<PathBuf>,
-    /// Whether to accept any server's certificate.
-    pub is_insecure: bool,
 }
 
 #[derive(Clone)]
@@ -211,9 +200,12 @@ impl Http {
             .timeout_connect(Some(PATIENCE))
             .timeout_per_read(Some(PATIENCE))
             .timeout_per_write(Some(PATIENCE))
-            .proxy(proxy)
-            .tls_config(key.0.as_ref().map(tls_config).transpose()?.unwrap_or_default());
-        Ok(agents.entry(key).or_insert(config.build().new_agent()).clone())
+            .proxy(proxy);
+        let secure = TlsConnector::new(key.0.as_ref())?;
+        let connector =
+            ().chain(ConnectProxyConnector::default()).chain(TcpConnector::default()).chain(secure);
+        let agent = ureq::Agent::with_parts(config.build(), connector, DefaultResolver::default());
+        Ok(agents.entry(key).or_insert(agent).clone())
     }
 }
 
@@ -225,37 +217,12 @@ fn unreachable(url: &Url, error: &ureq::Error) -> Diagnostic {
         _ => None,
     };
     match cause {
-        Some(rustls::Error::InvalidCertificate(_)) => found.with_help("name its authority with --ca-file"),
+        Some(rustls::Error::InvalidCertificate(
+            CertificateError::UnknownIssuer | CertificateError::Other(_) | CertificateError::BadSignature,
+        )) => found.with_help("name its authority with --ca-file"),
         Some(rustls::Error::InvalidMessage(_)) => {
             found.with_help("a registry without TLS needs --plain-http")
         }
         _ => found,
     }
-}
-
-#[expect(deprecated, reason = "the Kubernetes client uses ring too, and one stack of TLS is enough")]
-fn tls_config(tls: &Tls) -> Result<TlsConfig> {
-    let read = |path: &PathBuf| std::fs::read(path).map_err(|error| Diagnostic::io("read", path, &error));
-    let certificates = |path: &PathBuf| {
-        let only = |item| if let Ok(PemItem::Certificate(one)) = item { Some(one) } else { None };
-        let found: Vec<_> = ureq::tls::parse_pem(&read(path)?).filter_map(only).collect();
-        if found.is_empty() {
-            Err(Diagnostic::io("use", path, &"it holds no PEM certificate"))
-        } else {
-            Ok(found)
-        }
-    };
-    let mut roots = tls.ca_file.as_ref().map(certificates).transpose()?.unwrap_or_default();
-    let system = rustls_native_certs::load_native_certs().certs;
-    roots.extend(system.iter().map(|der| Certificate::from_der(der).to_owned()));
-    let identity = |(chain, key): (&PathBuf, &PathBuf)| {
-        let key = PrivateKey::from_pem(&read(key)?).map_err(|error| Diagnostic::io("use", key, &error))?;
-        Ok::<_, Diagnostic>(ClientCert::new_with_certs(&certificates(chain)?, key))
-    };
-    Ok(TlsConfig::builder()
-        .unversioned_rustls_crypto_provider(Arc::new(rustls::crypto::ring::default_provider()))
-        .root_certs(RootCerts::new_with_certs(&roots))
-        .client_cert(tls.cert_file.as_ref().zip(tls.key_file.as_ref()).map(identity).transpose()?)
-        .disable_verification(tls.is_insecure)
-        .build())
 }

@@ -22,19 +22,22 @@ mod places;
 mod reference;
 mod repositories;
 mod signature;
+mod tls;
+mod trust;
 mod versions;
 
 pub use address::shown;
 pub use artifact::{Artifact, Kind, Pushed};
 pub use client::{Client, Fetched, MAX_DOWNLOAD_BYTES, Remote, Settings, Watcher};
 pub use digest::Digest;
-pub use http::{Credentials, Tls};
+pub use http::Credentials;
 pub use index::{Entry, Index, IndexFile};
 pub use keys::{PrivateKey, PublicKey};
 pub use modules::ModuleRegistries;
 pub use places::Places;
 pub use reference::Reference;
 pub use repositories::Repository;
+pub use tls::Tls;
 pub use versions::Wanted;
 
 type Result<T> = std::result::Result<T, cuechart_data::Diagnostic>;

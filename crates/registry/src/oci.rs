@@ -12,7 +12,7 @@ use crate::http::{Request, Response};
 use crate::{Client, Digest, Reference, Result};
 
 const MANIFEST: &str = "application/vnd.oci.image.manifest.v1+json";
-/// Other forms are asked for too, so that a container image is refused for what it is, not as missing.
+/// Docker's forms are asked for too, so that a container image is refused for what it is, not as missing.
 const ACCEPTED: &str = "application/vnd.oci.image.manifest.v1+json, application/vnd.oci.image.index.v1+json, \
     application/vnd.docker.distribution.manifest.v2+json, application/vnd.docker.distribution.manifest.list.v2+json";
 const LARGEST_MANIFEST: u64 = 4 << 20;
@@ -35,6 +35,9 @@ pub(crate) struct Manifest {
     media_type: String,
     pub config: Option<Descriptor>,
     pub layers: Vec<Descriptor>,
+    /// What it lists, if it is an index.
+    #[serde(skip_serializing)]
+    pub manifests: Vec<Descriptor>,
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub annotations: BTreeMap<String, String>,
 }

@@ -44,6 +44,11 @@ impl Wanted {
         (Version::parse(text)?.to_string() == text.trim_start_matches('v')).then_some(text)
     }
 
+    /// The text, if it is a version in any form. Helm asks a registry for the tag of that name.
+    pub(crate) fn as_tag(&self) -> Option<&str> {
+        self.0.as_ref().map(|(text, _)| text.as_str()).filter(|text| Version::parse(text).is_some())
+    }
+
     /// Whether `version` will do.
     pub fn admits(&self, version: &str) -> bool {
         Version::parse(version).is_some_and(|version| match &self.0 {
@@ -81,6 +86,17 @@ impl fmt::Display for Wanted {
     }
 }
 
+/// The versions that a registry's tags stand for. As in Helm, a version has all three numbers and no `v`,
+/// so that `1234` or `1.2` is never taken for the newest. Only where no tag has that form does `v1.2.3` count.
+pub(crate) fn versions_among(tags: &[String]) -> Vec<String> {
+    let after = |prefix: &str| -> Vec<String> {
+        let is_full =
+            |text: &String| Version::parse(text).is_some_and(|read| format!("{prefix}{read}") == *text);
+        tags.iter().map(|tag| tag.replace('_', "+")).filter(is_full).collect()
+    };
+    Some(after("")).filter(|found| !found.is_empty()).unwrap_or_else(|| after("v"))
+}
+
 pub(crate) fn sort_newest_first<T>(items: &mut Vec<T>, version: impl Fn(&T) -> &str) {
     let mut keyed: Vec<_> =
         items.drain(..).map(|item| (Version::parse(version(&item)).unwrap_or_default(), item)).collect();
@@ -91,6 +107,16 @@ pub(crate) fn sort_newest_first<T>(items: &mut Vec<T>, version: impl Fn(&T) -> &
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn only_a_version_in_full_counts_among_tags() {
+        let among = |tags: &str| versions_among(&Vec::from_iter(tags.split(' ').map(String::from)));
+        assert_eq!(
+            among("1.0.0 20240131 9.1 v9.0.0 08.0.0 7.0.0-01 1234-abc latest 2.0.0-rc.1_b.5"),
+            ["1.0.0", "2.0.0-rc.1+b.5"]
+        );
+        assert_eq!(among("v1.2.3 v2 77"), ["v1.2.3"]);
+    }
 
     #[test]
     fn chooses_the_exact_text_or_the_highest() {

@@ -1,6 +1,7 @@
 //! End-to-end tests: the real binary against a real control plane, beside the real Helm.
 
 mod certainty;
+mod certificates;
 mod colour;
 mod commands;
 mod diff;
@@ -26,6 +27,7 @@ mod scene;
 mod sharing;
 mod sparing;
 mod stacks;
+mod tags;
 pub mod takeover;
 mod terraform;
 
@@ -124,6 +126,8 @@ pub fn run(filters: &[String]) -> Result<()> {
         certainty::TESTS,
         interruptions::TESTS,
         registries::TESTS,
+        tags::TESTS,
+        certificates::TESTS,
         repositories::TESTS,
         stacks::TESTS,
         infrastructure::TESTS,
