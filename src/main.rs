@@ -1,6 +1,7 @@
 //! The command line. Exits 0 on success, 1 when the input or the operation is refused, and 2 on
 //! wrong usage.
 
+mod arguments;
 mod commands;
 mod fetch_flags;
 mod flags;
@@ -13,7 +14,9 @@ mod progress;
 mod redact;
 mod report;
 
-use clap::{CommandFactory, FromArgMatches, Parser};
+use std::ffi::OsString;
+
+use clap::{ArgMatches, CommandFactory, FromArgMatches, Parser};
 use cuechart_data::SourceMap;
 use cuechart_data::limits::Setting;
 
@@ -37,7 +40,9 @@ struct Cli {
 }
 
 fn main() {
-    let cli = parse();
+    let cli = matches(&Vec::from_iter(std::env::args_os()))
+        .and_then(|matches| Cli::from_arg_matches(&matches))
+        .unwrap_or_else(|error| error.exit());
     cli.limit.iter().copied().for_each(Setting::apply);
     // Getting ready for work would take longer than this answer does.
     if matches!(cli.command, commands::Command::Version(_)) {
@@ -56,12 +61,19 @@ fn run(command: commands::Command) -> ! {
 }
 
 /// Only the command that is named gets its flags defined. Help needs those of all.
-fn parse() -> Cli {
+fn matches(words: &[OsString]) -> Result<ArgMatches, clap::Error> {
     let mut command = Cli::command();
-    if std::env::args_os().nth(1).is_none_or(|name| command.find_subcommand(name).is_none()) {
+    if words.get(1).is_none_or(|name| command.find_subcommand(name).is_none()) {
         command.build();
     }
-    Cli::from_arg_matches(&command.get_matches()).unwrap_or_else(|error| error.exit())
+    command.try_get_matches_from(words).or_else(|error| {
+        let mut command = Cli::command();
+        command.build();
+        let Some((program, rest)) = words.split_first() else { return Err(error) };
+        let Some(ordered) = arguments::in_order(&command, rest) else { return Err(error) };
+        // The last of a repeated flag counts. Only here, or an operand after `--` would replace another.
+        Cli::command().args_override_self(true).try_get_matches_from([program].into_iter().chain(&ordered))
+    })
 }
 
 #[cfg(test)]
@@ -82,16 +94,84 @@ mod tests {
         found
     }
 
+    /// The words of an example, up to a pipe or a redirection.
+    fn words(example: &str) -> Vec<String> {
+        let mut words = shlex::split(example).unwrap();
+        words.truncate(words.iter().take_while(|word| !matches!(word.as_str(), "|" | ">" | "<")).count());
+        words
+    }
+
+    /// The commands that a line names, and the values that it gives to each argument.
+    fn meaning(words: &[String]) -> Vec<String> {
+        let all = matches(&Vec::from_iter(words.iter().map(OsString::from)))
+            .unwrap_or_else(|error| panic!("`{}`: {error}", words.join(" ")));
+        let (mut found, mut level) = (Vec::new(), &all);
+        while let Some((name, inner)) = level.subcommand() {
+            found.push(name.to_owned());
+            level = inner;
+        }
+        let depth = found.len();
+        for id in level.ids().filter(|id| !id.as_str().starts_with(char::is_uppercase)) {
+            found.push(format!("{id}={:?}", level.get_raw(id.as_str()).map(Vec::from_iter)));
+        }
+        found[depth..].sort();
+        found
+    }
+
+    #[test]
+    fn the_flags_of_every_example_may_stand_anywhere() {
+        let mut command = Cli::command();
+        command.build();
+        let mut moved = 0;
+        for example in examples(&command, "cuechart", &mut Vec::new()) {
+            let mut words = words(&example);
+            words.push("--limit=nesting=9".into());
+            let expected = meaning(&words);
+            let rest = Vec::from_iter(words.drain(1..).map(OsString::from));
+            let ordered = arguments::in_order(&command, &rest).unwrap();
+            words.extend(ordered.into_iter().map(|word| word.into_string().unwrap()));
+            let flags = words.split_off(words.iter().position(|word| word.starts_with('-')).unwrap());
+            for at in 1..=words.len() {
+                assert_eq!(meaning(&[&words[..at], &flags, &words[at..]].concat()), expected, "{example}");
+                moved += 1;
+            }
+        }
+        assert!(moved > 100);
+    }
+
+    #[test]
+    fn lines_mean_what_they_mean_to_helm() {
+        for (line, plain) in [
+            ("-n list list", "list -n list"),
+            ("-n create ls -a", "list -a -n create"),
+            ("-n a list -n b", "list -n b"),
+            ("-anx list", "list -a -n x"),
+            ("install --wait r ./c", "install r ./c --wait"),
+            ("--set a=1 template r --set a=2 ./c --set a=3", "template r ./c --set a=1 --set a=2 --set a=3"),
+            ("template r -n a -n b ./c", "template r ./c -n b"),
+            ("show values --devel ./c", "show values ./c --devel"),
+            ("template -f - ./c", "template ./c -f -"),
+            ("-n x template r -- ./c", "template r ./c -n x"),
+            ("--version 1 pull team/web", "pull team/web --version 1"),
+            ("-n x --kubeconfig k repo list", "repo list"),
+        ] {
+            let [line, plain] = [line, plain].map(|line| meaning(&words(&format!("cuechart {line}"))));
+            assert_eq!(line, plain);
+        }
+        for line in
+            ["template r ./c -f", "--bogus list", "-n x stack apply", "template a --set a=b c d", "-n x"]
+        {
+            let words = Vec::from_iter(words(&format!("cuechart {line}")).iter().map(OsString::from));
+            assert_eq!(matches(&words).unwrap_err().exit_code(), 2, "{line}");
+        }
+    }
+
     #[test]
     fn every_command_has_an_example_that_parses() {
         let (mut missing, mut command) = (Vec::new(), Cli::command());
         command.build();
         for example in examples(&command, "cuechart", &mut missing) {
-            let words = shlex::split(&example)
-                .unwrap()
-                .into_iter()
-                .take_while(|word| !matches!(word.as_str(), "|" | ">" | "<"));
-            if let Err(error) = Cli::try_parse_from(words) {
+            if let Err(error) = Cli::try_parse_from(words(&example)) {
                 panic!("`{example}`: {error}");
             }
         }
