@@ -97,12 +97,20 @@ impl Source {
         }
     }
 
-    /// Its default values, as Helm's release record stores them.
+    /// Its own default values, without those of subcharts.
     pub fn defaults(&self) -> Node {
         match self {
             Source::Chart(chart) => chart.values.clone(),
             Source::Package(package) => package.defaults(),
         }
+    }
+
+    /// The defaults as Helm's release record stores them: if the chart declares dependencies, with those of
+    /// the subcharts that `values` leave switched on. `--reuse-values` finds them nowhere else.
+    pub fn recorded_defaults(&self, values: &Node) -> Node {
+        let Source::Chart(chart) = self else { return self.defaults() };
+        // Values that fail here fail the rendering too, which says why.
+        Tree::enabled(chart, values).map_or_else(|_| self.defaults(), |tree| tree.defaults)
     }
 
     /// The user's values over the defaults, each leaf with its origin.

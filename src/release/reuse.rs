@@ -2,7 +2,7 @@
 
 use cuechart_apply::Record;
 use cuechart_data::{Map, Node, json};
-use cuechart_helm::{UserValues, merge_values};
+use cuechart_helm::{Dependency, UserValues, merge_values, without_nulls};
 
 use crate::Source;
 
@@ -31,20 +31,18 @@ pub(super) struct Layers {
 
 impl Reuse {
     pub(super) fn layer(self, source: &Source, new: &UserValues, current: Option<&Record>) -> Layers {
-        let mut layers =
-            Layers { given: new.root.clone(), defaults: source.defaults(), rendered: new.clone() };
-        let Some(current) = current else { return layers };
         let is_given = new.root.as_map().is_some_and(|map| !map.is_empty());
-        if !matches!((self, is_given), (Reuse::Nothing, _) | (Reuse::UnlessGiven, true)) {
-            layers.given = under(current.values(), &new.root);
-            layers.rendered.root = layers.given.clone();
-        }
-        if self == Reuse::ValuesAndDefaults {
-            // A package refuses keys that it no longer has, where a chart ignores them.
-            let kept = differing(&current.defaults(), &layers.defaults, matches!(source, Source::Chart(_)));
-            layers.defaults = under(layers.defaults, &kept);
-            layers.rendered.root = under(kept, &layers.given);
-        }
+        let given = match (current, self, is_given) {
+            (None, ..) | (_, Reuse::Nothing, _) | (_, Reuse::UnlessGiven, true) => new.root.clone(),
+            (Some(current), ..) => under(current.values(), &new.root),
+        };
+        let old_defaults = current.filter(|_| self == Reuse::ValuesAndDefaults).map(Record::defaults);
+        let (defaults, root) = match old_defaults {
+            Some(old) => keep_defaults(source, &old, &given),
+            None => (source.recorded_defaults(&given), given.clone()),
+        };
+        let mut layers = Layers { given, defaults, rendered: UserValues { root, ..new.clone() } };
+        let Some(current) = current else { return layers };
         // What was sensitive stays so, however it is given now.
         let given = json::to_string(&layers.given);
         let is_inherited = |text: &&str| {
@@ -54,6 +52,28 @@ impl Reuse {
         layers.rendered.sensitive.extend(current.sensitive().filter(is_inherited).map(String::from));
         layers
     }
+}
+
+/// The defaults to record and the values to render with, when the `old` defaults are kept.
+fn keep_defaults(source: &Source, old: &Node, given: &Node) -> (Node, Node) {
+    let old = without_subchart_nulls(source, old);
+    // The old defaults have a say in which subcharts are switched on.
+    let new = source.recorded_defaults(&under(old.clone(), given));
+    // A package refuses keys that it no longer has, where a chart ignores them.
+    let kept = differing(&old, &new, matches!(source, Source::Chart(_)));
+    (under(new, &kept), under(kept, given))
+}
+
+/// As in Helm, an old null does not delete a default that a subchart has now.
+fn without_subchart_nulls(source: &Source, old: &Node) -> Node {
+    let mut old = old.clone();
+    if let (Source::Chart(chart), Some(sections)) = (source, old.as_map_mut()) {
+        let declared = chart.metadata.dependencies.iter().map(Dependency::key);
+        for name in declared.chain(chart.subcharts.iter().map(|subchart| &subchart.metadata.name)) {
+            sections.get_mut(name).into_iter().for_each(|section| *section = without_nulls(section));
+        }
+    }
+    old
 }
 
 fn under(mut base: Node, over: &Node) -> Node {

@@ -31,7 +31,7 @@ pub(crate) fn assemble(
         namespace: release.namespace.to_string(),
         metadata: run.source.metadata(),
         source_digest: format!("sha256:{}", hex(&run.source.digest())),
-        defaults: run.source.defaults(),
+        defaults: run.source.recorded_defaults(&values.root),
         values: values.root.clone(),
         notes: rendered.notes.clone(),
         sensitive: values.sensitive.clone(),

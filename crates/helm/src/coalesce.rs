@@ -33,7 +33,8 @@ pub fn coalesce_tables(values: &mut Map, defaults: &Map, nulls: Nulls) {
     }
 }
 
-fn without_nulls(node: &Node) -> Node {
+/// `node` without the null entries of its maps, at every depth.
+pub fn without_nulls(node: &Node) -> Node {
     fn has_nulls(node: &Node) -> bool {
         node.as_map().is_some_and(|map| map.iter().any(|(_, node)| node.is_null() || has_nulls(node)))
     }

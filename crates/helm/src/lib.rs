@@ -27,7 +27,7 @@ pub use capabilities::{
     Capabilities, DEFAULT_API_VERSIONS, DEFAULT_KUBE_MINOR, DEFAULT_KUBE_VERSION, KubeVersion,
 };
 pub use chart::{Chart, ChartFile, TemplateFile};
-pub use coalesce::{Nulls, coalesce_tables};
+pub use coalesce::{Nulls, coalesce_tables, without_nulls};
 pub use cuechart_template::{Draw, Draws, Origin};
 pub use files::files_value;
 pub use folder::read_folder;

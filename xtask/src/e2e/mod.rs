@@ -22,6 +22,7 @@ pub mod release_bench;
 mod released;
 mod releases;
 mod repositories;
+mod reuse;
 mod safety;
 mod scene;
 mod sharing;
@@ -128,6 +129,7 @@ pub fn run(filters: &[String]) -> Result<()> {
         registries::TESTS,
         tags::TESTS,
         certificates::TESTS,
+        reuse::TESTS,
         repositories::TESTS,
         stacks::TESTS,
         infrastructure::TESTS,
