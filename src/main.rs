@@ -17,8 +17,8 @@ mod report;
 use std::ffi::OsString;
 
 use clap::{ArgMatches, CommandFactory, FromArgMatches, Parser};
-use cuechart_data::SourceMap;
 use cuechart_data::limits::Setting;
+use cuechart_data::{Node, SourceMap};
 
 /// Convert Helm charts to typed CUE, check them against Kubernetes, and install them as Helm releases.
 #[derive(Parser)]
@@ -42,7 +42,7 @@ struct Cli {
 fn main() {
     let cli = matches(&Vec::from_iter(std::env::args_os()))
         .and_then(|matches| Cli::from_arg_matches(&matches))
-        .unwrap_or_else(|error| error.exit());
+        .unwrap_or_else(|error| refuse_usage(&error));
     cli.limit.iter().copied().for_each(Setting::apply);
     // Getting ready for work would take longer than this answer does.
     if matches!(cli.command, commands::Command::Version(_)) {
@@ -51,6 +51,18 @@ fn main() {
     heap::prepare();
     cuechart_data::parallel::start();
     stacker::grow(cuechart::stack_bytes(), || run(cli.command))
+}
+
+/// The message quotes the word at fault, which may be a password whose flag was forgotten.
+fn refuse_usage(error: &clap::Error) -> ! {
+    let words = std::env::args_os().map(|word| word.to_string_lossy().as_ref().into()).collect::<Vec<Node>>();
+    redact::hide_named(&words.into());
+    let message = error.to_string();
+    if error.use_stderr() && !message.lines().all(redact::is_harmless) {
+        report::note(&redact::prose(message.trim_end()));
+        std::process::exit(error.exit_code());
+    }
+    error.exit()
 }
 
 fn run(command: commands::Command) -> ! {

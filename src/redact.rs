@@ -5,7 +5,7 @@ use std::fmt::Write;
 use std::sync::{PoisonError, RwLock, RwLockReadGuard};
 
 use cuechart_bundle::Mask;
-use cuechart_data::Diagnostic;
+use cuechart_data::{Diagnostic, Node};
 use cuechart_helm::UserValues;
 use serde_json::Value;
 
@@ -23,7 +23,17 @@ pub fn hide(texts: &[String]) {
 /// The same for the values that are declared sensitive, or named like secrets.
 pub fn hide_values(values: &UserValues) {
     hide(&values.sensitive);
-    MASK.write().unwrap_or_else(PoisonError::into_inner).add_values(&values.root);
+    hide_named(&values.root);
+}
+
+/// The same for the parts of any data that are named like secrets.
+pub fn hide_named(data: &Node) {
+    MASK.write().unwrap_or_else(PoisonError::into_inner).add_values(data);
+}
+
+/// The text also without the secrets that are plain words.
+pub fn prose(text: &str) -> String {
+    mask().prose(text)
 }
 
 /// The text without secrets and control characters.

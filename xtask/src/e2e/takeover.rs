@@ -51,9 +51,15 @@ pub fn run(charts: &[String]) -> Result<()> {
 }
 
 /// Installs with `helm`, upgrades with cuechart, and compares the objects with those of a new install by
-/// `helm`. Gives the number of leaves compared, or `None` if neither can make that upgrade.
+/// Helm 4, whose rendering cuechart follows. Gives the number of leaves, or `None` if neither can make that upgrade.
 fn compare(scene: &Scene<'_>, helm: &str, from: &str, to: &str) -> Result<Option<usize>> {
-    scene.run(&format!("{helm} install r chart {from} --create-namespace"))?;
+    let fresh = || {
+        scene.run(&format!("helm install r chart {to} --create-namespace --server-side=false"))?;
+        let paths = object_paths(scene)?;
+        leaves(scene, &paths).and_then(|leaves| clear(scene, &paths).map(|()| leaves))
+    };
+    let first = fresh()?;
+    scene.run(&format!("{helm} install r chart {from}"))?;
     let mut paths = object_paths(scene)?;
     if let Err(error) = scene.run(&format!("cuechart upgrade r chart --reset-values {to}")) {
         let is_possible = scene.run(&format!("{helm} upgrade r chart --reset-values {to}")).is_ok();
@@ -64,14 +70,9 @@ fn compare(scene: &Scene<'_>, helm: &str, from: &str, to: &str) -> Result<Option
     paths.extend(object_paths(scene)?);
     let upgraded = leaves(scene, &paths)?;
     let again = scene.run(&format!("cuechart upgrade r chart --reset-values {to}"))?;
-    let fresh = || {
-        clear(scene, &paths)?;
-        scene.run(&format!("{helm} install r chart {to}"))?;
-        leaves(scene, &paths)
-    };
-    let (first, second) = (fresh()?, fresh()?);
     clear(scene, &paths)?;
-    // What two new installs disagree on is drawn or allocated.
+    let second = fresh()?;
+    // What the new installs before and after disagree on is drawn, allocated, or tells the time.
     let differs =
         |path: &&String| first.get(*path) == second.get(*path) && upgraded.get(*path) != first.get(*path);
     let paths: BTreeSet<&String> = upgraded.keys().chain(first.keys()).filter(differs).collect();
