@@ -8,37 +8,79 @@ use cuechart_helm::Manifest;
 use cuechart_package::{DEFINES, KEPT_TEMPLATES, Package};
 use serde_json::{Value as Json, json};
 
+use crate::Options;
 use crate::compile::{Compiled, Job, SUBCHART};
 use crate::emit::Writer;
-use crate::term::{Head, Id, Terms};
+use crate::term::{Budget, Head, Id, Monoid, Terms};
+use crate::values::refusal::Refusal;
 use crate::values::schema::{self, Style};
 use crate::values::{Declared, file};
 
 const SCHEMA: &str = "values.schema.json";
+/// Helm reads no chart that has a larger file.
+const LARGEST_FILE: usize = 5 << 20;
 
-pub struct Builder<'a> {
-    pub package: &'a Package,
-    pub is_strict: bool,
+/// A chart that is not verified yet.
+pub struct Built {
     pub files: BTreeMap<String, String>,
+    pub values: Rc<Declared>,
+    pub is_strict: bool,
     pub remarks: Vec<String>,
     /// Whether some template runs the values as templates.
     pub runs_templates: bool,
     /// The paths of the values on which the top chart's errors depend.
     pub gates: Vec<Vec<Str>>,
+    /// The paths of the values that say how often something is repeated.
+    pub counts: Vec<Vec<Str>>,
+}
+
+/// The chart for a package, which also fails on the `refusals`.
+pub fn build(package: &Package, options: &Options, refusals: &[Refusal]) -> Result<Built, Diagnostics> {
+    let mut builder = Builder::new(package, options.strict, refusals)?;
+    let frozen =
+        options.freeze.iter().map(|path| path.strip_prefix("values.").unwrap_or(path).to_owned()).collect();
+    let (values, _) = builder.chart("", &package.metadata.name, &frozen)?;
+    let Builder { files, is_strict, remarks, runs_templates, gates, counts, .. } = builder;
+    if let Some((path, _)) = files.iter().find(|(_, text)| text.len() > LARGEST_FILE) {
+        let message = format!("the chart's {path} would have more than 5 MiB, which Helm does not read");
+        return Err(Diagnostic::error("not-exportable", message)
+            .with_help("spread its contents over several fields")
+            .into());
+    }
+    Ok(Built { files, values, is_strict, remarks, runs_templates, gates, counts })
+}
+
+struct Builder<'a> {
+    package: &'a Package,
+    is_strict: bool,
+    refusals: &'a [Refusal],
+    files: BTreeMap<String, String>,
+    remarks: Vec<String>,
+    runs_templates: bool,
+    gates: Vec<Vec<Str>>,
+    counts: Vec<Vec<Str>>,
     /// The named templates that the package carries as text.
     carried: String,
+    budget: Rc<Budget>,
 }
 
 impl<'a> Builder<'a> {
-    pub fn new(package: &'a Package, is_strict: bool) -> Result<Builder<'a>, Diagnostic> {
+    fn new(
+        package: &'a Package,
+        is_strict: bool,
+        refusals: &'a [Refusal],
+    ) -> Result<Builder<'a>, Diagnostic> {
         let mut builder = Builder {
             package,
             is_strict,
+            refusals,
             files: BTreeMap::new(),
             remarks: Vec::new(),
             runs_templates: false,
             gates: Vec::new(),
+            counts: Vec::new(),
             carried: String::new(),
+            budget: Rc::default(),
         };
         for (path, name) in [(DEFINES, "_defines.tpl"), (KEPT_TEMPLATES, "_kept.tpl")] {
             if let Some(file) = package.file(path)? {
@@ -51,7 +93,7 @@ impl<'a> Builder<'a> {
 
     /// Adds the chart for the package in `folder`, which is empty or ends in a slash. `path` is what
     /// Helm calls that chart. Gives its values and its Chart.yaml.
-    pub fn chart(
+    fn chart(
         &mut self,
         folder: &str,
         path: &str,
@@ -62,8 +104,19 @@ impl<'a> Builder<'a> {
             if folder.is_empty() { main.clone() } else { program.load(folder.trim_end_matches('/'))? };
         let timoni =
             self.package.timoni_values().map(|values| (self.package.metadata.version.as_str(), values));
-        let mut compiled =
-            Job { program, package: &package, timoni, frozen, is_strict: self.is_strict }.compile()?;
+        let mut compiled = Job {
+            program,
+            package: &package,
+            timoni,
+            frozen,
+            is_strict: self.is_strict,
+            budget: &self.budget,
+        }
+        .compile()?;
+        for refusal in self.refusals.iter().filter(|_| folder.is_empty()) {
+            let check = refusal.term(&mut compiled.terms, &compiled.values);
+            compiled.checks = compiled.terms.join(Monoid::List, &[compiled.checks, check]);
+        }
         let mut meta = compiled
             .meta
             .clone()
@@ -94,6 +147,7 @@ impl<'a> Builder<'a> {
             *fields = version.into_iter().chain(own).chain(dependencies).collect();
         }
         let mut files = self.templates(&mut compiled, path);
+        self.budget.check()?;
         files.insert("Chart.yaml".to_owned(), yaml::to_string(&meta));
         files.insert("values.yaml".to_owned(), file::text(&compiled.values));
         files.insert(SCHEMA.to_owned(), format!("{:#}\n", self.schema(&compiled, folder)?));
@@ -111,9 +165,14 @@ impl<'a> Builder<'a> {
         let notes = compiled.notes.map(|notes| compiled.terms.show(notes));
         let roots: Vec<Id> = groups.chain(notes).chain([compiled.checks]).collect();
         let is_taken = |name: &str| self.carried.contains(&format!("define \"{name}\""));
-        let prefix = path.replace(&format!("/{SUBCHART}"), ".");
+        // Template text sees the values as Helm holds them, and a subchart's are a part of its parent's.
+        let makes_dot = |&term: &Id| matches!(compiled.terms.head(term), Head::Runtime("dot", _));
+        let keeps_given = path.contains('/') || compiled.terms.parts(&roots).iter().any(makes_dot);
         self.gates = gates(&compiled.terms, &roots);
-        let mut writer = Writer::new(&mut compiled.terms, prefix, &roots, &is_taken);
+        let place: Vec<Str> = path.split('/').skip(2).step_by(2).map(Str::from).collect();
+        self.counts
+            .extend(counts(&compiled.terms, &roots).into_iter().map(|own| [&place[..], &own].concat()));
+        let mut writer = Writer::new(&mut compiled.terms, path, &roots, &is_taken);
         let mut files = BTreeMap::new();
         for (name, objects) in &compiled.groups {
             let is_free = |file: &String| !files.contains_key(file) && !is_taken(&format!("{path}/{file}"));
@@ -126,7 +185,12 @@ impl<'a> Builder<'a> {
             compiled.reads_quoted_numbers,
             self.package.timoni_values().is_some(),
         );
-        files.insert("templates/_helpers.tpl".to_owned(), writer.helpers(blanks, compiled.checks));
+        for (text, number) in
+            in_files(writer.helpers(blanks, compiled.checks, keeps_given)).into_iter().zip(1..)
+        {
+            let suffix = if number == 1 { String::new() } else { format!("-{number}") };
+            files.insert(format!("templates/_helpers{suffix}.tpl"), text);
+        }
         files.extend(
             Some(writer.runtime())
                 .filter(|text| !text.is_empty())
@@ -178,6 +242,18 @@ impl<'a> Builder<'a> {
     }
 }
 
+/// Joins named templates into as few files as Helm will read.
+fn in_files(definitions: Vec<String>) -> Vec<String> {
+    let mut files: Vec<String> = Vec::new();
+    for text in definitions {
+        match files.last_mut().filter(|file| file.len() + text.len() < LARGEST_FILE) {
+            Some(file) => file.extend(["\n", &text]),
+            None => files.push(text),
+        }
+    }
+    files
+}
+
 /// The values that the last test before an error reads.
 fn gates(terms: &Terms, roots: &[Id]) -> Vec<Vec<Str>> {
     let is_check = |&term: &Id| {
@@ -186,7 +262,16 @@ fn gates(terms: &Terms, roots: &[Id]) -> Vec<Vec<Str>> {
     };
     let last_test = |check: Id| terms.conjuncts(terms.arg(check, 0)).pop();
     let tests: Vec<Id> = terms.parts(roots).into_iter().filter(is_check).filter_map(last_test).collect();
-    let read = terms.reachable(&tests, |part| if terms.path(part).is_some() { 0 } else { usize::MAX });
+    values_in(terms, &tests)
+}
+
+fn counts(terms: &Terms, roots: &[Id]) -> Vec<Vec<Str>> {
+    let repeats = |&term: &Id| ["until", "untilStep"].iter().any(|name| terms.as_call(term, name).is_some());
+    values_in(terms, &terms.parts(roots).into_iter().filter(repeats).collect::<Vec<_>>())
+}
+
+fn values_in(terms: &Terms, roots: &[Id]) -> Vec<Vec<Str>> {
+    let read = terms.reachable(roots, |part| if terms.path(part).is_some() { 0 } else { usize::MAX });
     read.into_iter()
         .filter(|&part| terms.is_input(part))
         .filter_map(|part| Some(terms.path(part)?[1..].to_vec()))

@@ -7,7 +7,7 @@ use cuechart_cue::{Package, Program};
 use cuechart_data::{Diagnostic, Diagnostics, Kinds, Node, Str};
 
 use crate::eval::{Evaluator, Label, Packages, Vertex, subchart_values};
-use crate::term::{Head, Id, Monoid, Terms};
+use crate::term::{Budget, Head, Id, Monoid, Terms};
 use crate::values::{Declared, Describer};
 
 /// The name of a template, and its objects.
@@ -25,6 +25,7 @@ pub struct Job<'a> {
     pub timoni: Option<(&'a str, &'a Node)>,
     pub frozen: &'a BTreeSet<String>,
     pub is_strict: bool,
+    pub budget: &'a Rc<Budget>,
 }
 
 pub struct Compiled {
@@ -50,12 +51,14 @@ impl Job<'_> {
     /// The values are read first, so that the rest can be compiled with their types known.
     pub fn compile(self) -> Result<Compiled, Diagnostics> {
         let packages = Packages::new();
-        let mut eval = Evaluator::new(self.program, &packages, Terms::new(Rc::new(Declared::unknown())));
+        let evaluator =
+            |values| Evaluator::new(self.program, &packages, Terms::new(values, self.budget.clone()));
+        let mut eval = evaluator(Rc::new(Declared::unknown()));
         let root = self.instantiate(&mut eval);
         let (values, ..) = self.describe(&mut eval, root)?;
         let values = Rc::new(values);
 
-        let mut eval = Evaluator::new(self.program, &packages, Terms::new(values.clone()));
+        eval = evaluator(values.clone());
         let root = self.instantiate(&mut eval);
         let (_, mut checks, mut unchecked) = self.describe(&mut eval, root)?;
         let strict = eval.top_field(root, "#Strict").filter(|_| self.is_strict).map(|strict| {
@@ -148,15 +151,16 @@ impl Job<'_> {
         let mut describer = Describer::new(eval, self.frozen.clone());
         let (declared, checks) =
             (describer.values(values, self.timoni.map(|(_, layer)| layer)), describer.checks());
-        if let Some(path) = describer.frozen.first() {
+        let Describer { frozen, unchecked, .. } = describer;
+        eval.outcome()?;
+        if let Some(path) = frozen.first() {
             return Err(Diagnostic::error(
                 "unknown-key",
                 format!("--freeze {path}: the package has no such value"),
             )
             .into());
         }
-        let unchecked = describer.unchecked;
-        eval.fatal.take().map_or(Ok((declared, checks, unchecked)), Err)
+        Ok((declared, checks, unchecked))
     }
 
     fn groups(self, eval: &mut Evaluator<'_>, root: Vertex) -> (Vec<Group>, Vec<(Str, bool)>) {
@@ -219,9 +223,7 @@ fn is_plain_instance(eval: &mut Evaluator<'_>, objects: Vertex, name: &str) -> b
 
 /// Fails for each piece of code that the chart would need and that no template can express.
 fn refusals(eval: &mut Evaluator<'_>, roots: &[Id]) -> Result<(), Diagnostics> {
-    if let Some(errors) = eval.fatal.take() {
-        return Err(errors);
-    }
+    eval.outcome()?;
     let mut errors = Diagnostics::default();
     for term in eval.terms.parts(roots) {
         let Head::Unsupported(number) = *eval.terms.head(term) else { continue };

@@ -15,11 +15,11 @@ mod verify;
 
 use std::collections::BTreeMap;
 
-use chart::Builder;
-use cuechart_data::{Diagnostics, Node, SourceMap};
+use cuechart_data::{Diagnostic, Diagnostics, Node, SourceMap};
 use cuechart_helm::UserValues;
-use cuechart_package::Package;
-use verify::Verifier;
+use cuechart_package::{HELM_LIBRARY, Package};
+use values::refusal::Refusal;
+use verify::{Scenario, Verdict, Verifier};
 
 /// How to export a package.
 #[derive(Clone, Debug)]
@@ -51,55 +51,109 @@ pub struct Export {
     pub differences: Vec<String>,
 }
 
-/// Compiles a package, and fails if the chart turns out to differ from it.
+/// Compiles a package, and fails if the chart differs from it on the defaults or the examples. Where it
+/// differs on generated values, the chart is made to refuse those.
 ///
 /// It needs a stack as deep as the template engine does.
 pub fn export(package: &Package, options: &Options, sources: &SourceMap) -> Result<Export, Diagnostics> {
-    // The compiler takes the package to be valid, which only its own evaluator can tell.
-    if let Err(errors) = package.inspect(|root| root.validate())
-        && !verify::is_deliberate(&errors)
-    {
-        return Err(errors);
-    }
-    // What is too costly to render is more so to compile.
     let plain =
         cuechart_package::Options { render: &Default::default(), validate: false, crds: false, notes: true };
-    if let Err(errors) = package.render(&UserValues::default(), plain)
-        && errors.iter().any(|error| error.code == cuechart_data::limits::CODE)
-    {
-        return Err(errors);
+    if let Err(errors) = package.render(&UserValues::default(), plain) {
+        // What is too costly to render is more so to compile.
+        if verify::passes_limit(&errors) {
+            return Err(errors);
+        }
+        // The compiler takes the package to be valid, which only its own evaluator can tell. That runs the
+        // `helm` library as plain CUE here, which can do less than it does in a rendering.
+        let is_in_library = |error: &Diagnostic| {
+            error
+                .labels
+                .iter()
+                .filter_map(|label| sources.get(label.span.file))
+                .any(|file| file.name.contains(HELM_LIBRARY))
+        };
+        if let Err(errors) = package.inspect(|root| root.validate())
+            && !verify::is_deliberate(&errors)
+            && !errors.iter().all(is_in_library)
+        {
+            return Err(errors);
+        }
     }
-    let mut builder = Builder::new(package, options.strict)?;
-    let frozen =
-        options.freeze.iter().map(|path| path.strip_prefix("values.").unwrap_or(path).to_owned()).collect();
-    let (values, _) = builder.chart("", &package.metadata.name, &frozen)?;
+    let mut built = chart::build(package, options, &[])?;
+    let mut verifier = Verifier::new(package, &built, sources)?;
+    let mut given = vec![verifier.scenario("the defaults".to_owned(), &UserValues::default())];
+    given.extend(options.examples.iter().map(|(name, values)| verifier.scenario(name.clone(), values)));
+    given.iter().try_for_each(|scenario| verifier.require(scenario))?;
 
-    let verifier = Verifier { package, values: &values, sources };
-    let mut scenarios = vec![verifier.scenario("the defaults".to_owned(), &UserValues::default())];
-    scenarios.extend(options.examples.iter().map(|(name, values)| verifier.scenario(name.clone(), values)));
-    if scenarios.iter().all(|scenario| scenario.expected.is_err()) {
-        scenarios.extend(verifier.with_required(&builder.gates, builder.runs_templates));
-    }
-    let base =
-        scenarios.iter().find(|scenario| scenario.expected.is_ok()).map(|scenario| scenario.values.clone());
+    let base = given.iter().find(|scenario| scenario.expected.is_ok()).map(|scenario| &scenario.values);
+    let required = base.is_none().then(|| verifier.with_required(&built.gates)).flatten();
     // A package may wait for values, but one that contradicts itself without any is broken.
-    if let (None, Err(errors)) = (&base, &scenarios[0].expected)
+    if let (None, None, Err(errors)) = (base, &required, &given[0].expected)
         && errors.iter().all(|error| matches!(error.code, "cue-conflict" | "cue-not-allowed"))
     {
         return Err(errors.clone());
     }
-    for (seed, base) in (0..options.samples).zip(base.iter().cycle()) {
-        let (accepted, refused) = verifier.generated(base, seed, builder.runs_templates);
-        scenarios.extend(accepted.into_iter().chain(refused));
+    let samples = if base.is_some() || required.is_some() { options.samples } else { 0 };
+    let (base, edits) = (
+        base.cloned().unwrap_or_default(),
+        required.iter().flat_map(|sample| sample.edits.clone()).collect::<Vec<_>>(),
+    );
+    let mut causes = required.map(|sample| verifier.causes(&base, sample)).unwrap_or_default();
+    for seed in 0..samples {
+        for sample in verifier.generated(&base, &edits, seed).into_iter().flatten() {
+            for cause in verifier.causes(&base, sample) {
+                causes.extend(causes.iter().all(|known| known.0 != cause.0).then_some(cause));
+            }
+        }
     }
-    // What `--strict` refuses besides, the package is not asked to.
-    let mut lenient = builder.files.clone();
-    lenient.retain(|path, _| !options.strict || !path.ends_with("values.schema.json"));
-    let allowances = verifier.check(&lenient, &scenarios)?;
-    let accepted = scenarios.into_iter().filter(|scenario| scenario.expected.is_ok());
+    let findings = verifier.findings;
+    let guarded = guard(package, options, sources, &given, &causes, &mut built)?;
+    let allowances = findings.allowances.iter().map(ToString::to_string);
     Ok(Export {
-        files: builder.files,
-        verified: accepted.map(|scenario| scenario.values.root).collect(),
-        differences: allowances.iter().map(ToString::to_string).chain(builder.remarks).collect(),
+        files: built.files,
+        verified: findings.verified,
+        differences: guarded
+            .into_iter()
+            .chain(findings.remarks)
+            .chain(allowances)
+            .chain(built.remarks)
+            .collect(),
     })
+}
+
+/// Makes the chart refuse the causes of differences, as far as it still takes the `given` values then.
+/// Gives a sentence for each cause.
+fn guard(
+    package: &Package,
+    options: &Options,
+    sources: &SourceMap,
+    given: &[Scenario],
+    causes: &[(Refusal, Scenario)],
+    built: &mut chart::Built,
+) -> Result<Vec<String>, Diagnostics> {
+    if causes.is_empty() {
+        return Ok(Vec::new());
+    }
+    let refusals = causes.iter().map(|(refusal, _)| refusal.clone());
+    let refusals: Vec<Refusal> = refusals
+        .filter(|refusal| {
+            given
+                .iter()
+                .all(|given| given.expected.is_err() || !refusal.covers(&given.values.root, &built.values))
+        })
+        .collect();
+    // The chart was right for the given values, and nothing that was made up may cost the user that.
+    let still_agrees = |guarded: &chart::Built| {
+        Verifier::new(package, guarded, sources)
+            .is_ok_and(|mut verifier| given.iter().all(|scenario| verifier.require(scenario).is_ok()))
+    };
+    if let Some(guarded) = chart::build(package, options, &refusals).ok().filter(still_agrees) {
+        *built = guarded;
+    }
+    let mut verifier = Verifier::new(package, built, sources)?;
+    let sentence = |(refusal, scenario): &(Refusal, Scenario)| match verifier.judge(scenario) {
+        Verdict::Differs(cause) => format!("it may give other objects for {refusal}: {}", cause[0].message),
+        _ => format!("it refuses {refusal}, for which it would give other objects"),
+    };
+    Ok(causes.iter().map(sentence).collect())
 }

@@ -288,3 +288,77 @@ fn the_largest_count_replaces_everything() {
     Case::of("s: *\"a-a\" | string", "s: strings.Replace(values.s, \"a\", \"b\", 9223372036854775807)")
         .agrees(&["", "s: banana"], &[]);
 }
+
+/// `_s0` is a value, and each later one is `step` of the one before, which it calls `OLD`.
+fn chain(first: &str, step: &str, length: usize) -> String {
+    let link = |number: usize| format!("_s{}: {}\n", number + 1, step.replace("OLD", &format!("_s{number}")));
+    format!("_s0: {first}\n{}", (0..length).map(link).collect::<String>())
+}
+
+#[test]
+fn a_value_that_is_used_twice_in_each_step_is_written_once() {
+    for step in [r#""\(OLD)\(OLD)""#, "[OLD, OLD]"] {
+        let spec = format!("if values.big {{\n{}z: json.Marshal(_s40)\n}}", chain("values.s", step, 40));
+        let case = Case::of(r#"big: *false | bool, s: *"a" | string"#, &spec);
+        let export = case.export(&Options { samples: 0, ..Options::default() }).unwrap();
+        assert!(export.files.values().map(String::len).sum::<usize>() < 100_000, "{step}");
+    }
+    let spec = chain("values.s", r#""\(OLD)-\(OLD)""#, 10) + "z: _s10";
+    Case::of(r#"s: *"a" | string"#, &spec).agrees(&["s: b"], &[]);
+}
+
+#[test]
+fn a_chain_of_choices_grows_in_step_with_its_length() {
+    let step = "[if values.up {*OLD.a | null}, if values.down {*OLD.b | null}, OLD][0]";
+    let case = Case::of(
+        "up: *false | bool, down: *false | bool, tree: {...}",
+        &(chain("values.tree", step, 14) + "z: _s14"),
+    );
+    let export = case.agrees(&["tree: {a: 1}", "{down: true, tree: {b: 1}}"], &[]);
+    assert!(export.files.values().map(String::len).sum::<usize>() < 100_000);
+}
+
+#[test]
+fn generated_values_that_the_chart_would_get_wrong_are_refused_by_the_chart() {
+    let code = r#"
+        #Values: {extended: *false | bool, count: *1 | int}
+        objects: a: {kind: "A", count: values.count}
+        crds: {if values.extended {b: kind: "CustomResourceDefinition"}}"#;
+    let case = Case::with_files(code, &[]);
+    let export = case.agrees(&["count: 3"], &[]);
+    assert_eq!(
+        export.differences,
+        ["it refuses a change to extended, for which it would give other objects"]
+    );
+    assert!(case.render_chart(&export, "extended: true").unwrap_err().to_string().contains("extended"));
+
+    let examples = vec![("mine.yaml".to_owned(), case.values("extended: true"))];
+    assert!(case.export(&Options { examples, ..Options::default() }).unwrap_err().contains("with mine.yaml"));
+}
+
+#[test]
+fn only_the_sort_of_text_that_the_chart_would_get_wrong_is_refused() {
+    // To Helm's YAML, `yes` is a boolean.
+    let case = Case::of(r#"word: *"a" | =~"^[a-z]+$""#, "read: yaml.Unmarshal(values.word)");
+    let export = case.export(&Options { samples: 24, ..Options::default() }).unwrap();
+    assert!(export.differences[0].starts_with("it refuses a word that YAML reads as a boolean in word"));
+    assert!(case.render_chart(&export, "word: 'off'").is_err());
+    assert!(case.render_chart(&export, "word: other").is_ok());
+}
+
+#[test]
+fn a_package_that_only_helms_yaml_can_read_is_exported() {
+    Case::of("", r##"read: (helm.Parse & {s: "\"a\"# remark"}).out"##).agrees(&["{}"], &[]);
+}
+
+#[test]
+fn template_text_finds_helms_objects_in_a_dot_that_was_merged() {
+    let code = r#"
+        #Values: {text: *"" | string, more: {...}, name: *"a" | string}
+        _files: "a.txt": "from a file"
+        _root: {Values: values, Files: _files, Capabilities: {}, Template: {BasePath: "a/templates", Name: ""}}
+        let dot = (helm.Merge & {maps: [values.more, {context: _root}]}).out
+        objects: a: {kind: "A", run: (helm.Tpl & {text: values.text, context: dot}).out}"#;
+    let text = r#"{{ with .context }}{{ .Files.Get "a.txt" }} {{ .Capabilities.APIVersions.Has "v1" }} {{ .Values.name }}{{ end }}"#;
+    Case::with_files(code, &[]).agrees(&[&format!("text: '{text}'")], &[]);
+}

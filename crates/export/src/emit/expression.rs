@@ -20,6 +20,7 @@ impl Writer<'_> {
             return held;
         }
         let code = self.helper_call(term).unwrap_or_else(|| cuechart_cue::with_stack(|| self.spell(term)));
+        self.terms.budget.look(code.text.len() / 32);
         if code.is_operand && code.text.starts_with('$') && !code.text.contains('.') {
             self.hold(term, &code);
         } else if self.is_worth_holding(term) {

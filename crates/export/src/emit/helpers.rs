@@ -5,6 +5,7 @@ use std::collections::{BTreeSet, VecDeque};
 use cuechart_data::{Kinds, Map, json};
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::names::Names;
 use super::{Body, Code, Writer};
 use crate::term::{Head, Id, Monoid, Terms};
 
@@ -83,7 +84,11 @@ fn parts(terms: &Terms, term: Id) -> Vec<Id> {
 
 /// Whether a term is written out wherever it is used.
 fn is_never_named(terms: &Terms, term: Id) -> bool {
-    matches!(terms.head(term), Head::Entry | Head::Item | Head::Not | Head::Fail | Head::Truthy)
+    // A dot names the file that is being rendered, so it cannot be remembered.
+    matches!(
+        terms.head(term),
+        Head::Entry | Head::Item | Head::Not | Head::Fail | Head::Truthy | Head::Runtime("dot", _)
+    )
 }
 
 impl Plan {
@@ -100,15 +105,11 @@ impl Plan {
         for term in roots.iter().flat_map(|&root| terms.parts(&[root])) {
             plan.usage.entry(term).and_modify(|usage| usage.files += 1);
         }
-        let mut names = BTreeSet::new();
+        let mut names = Names::default();
         for term in plan.usage.keys().copied().collect::<BTreeSet<Id>>() {
             let Some(form) = plan.weigh(terms, term) else { continue };
             let stem = name_of(terms, term).unwrap_or_else(|| made_up_name(terms, term));
-            let mut candidates =
-                (1..).map(|number| if number == 1 { stem.clone() } else { format!("{stem}{number}") });
-            let name =
-                candidates.find(|name| !taken(&format!("{prefix}.{name}")) && names.insert(name.clone()));
-            plan.helpers.insert(term, (name.unwrap_or_default(), form));
+            plan.helpers.insert(term, (names.take(&stem, |name| taken(&format!("{prefix}.{name}"))), form));
         }
         plan
     }
@@ -119,9 +120,9 @@ impl Plan {
         let is_value_of_parts =
             matches!(head, Head::Join(_) | Head::For(_) | Head::Entry | Head::Item | Head::If | Head::AsMap);
         let (mut weight, mut cost) = (terms.as_str(term).map_or(1, |text| 1 + text.len() / 100), 1);
-        let mut is_live = matches!(head, Head::Root | Head::Call(_, Kinds::ANY));
+        let mut is_live = matches!(head, Head::Root | Head::Call(_, Kinds::ANY) | Head::Runtime("dot", _));
         for part in parts(terms, term).into_iter().filter(|_| terms.path(term).is_none()) {
-            let (usage, form) = (&self.usage[&part], self.helpers.get(&part).map(|&(_, form)| form));
+            let (usage, form) = (self.usage.get(&part)?, self.helpers.get(&part).map(|&(_, form)| form));
             weight = weight.saturating_add(if form.is_some() { 1 } else { usage.weight });
             cost = usize::saturating_add(cost, if form == Some(Form::Remembered) { 1 } else { usage.cost });
             is_live |= usage.is_live && is_value_of_parts;
@@ -235,12 +236,16 @@ impl Writer<'_> {
         self.include(term, |form| matches!(form, Form::Yaml(_))).map(|(call, ..)| call)
     }
 
-    /// The text of `_helpers.tpl`: what each template starts with, and the named templates so far.
-    pub fn helpers(&mut self, blanks: Map, checks: Id) -> String {
+    /// The named templates so far, and the one that each template starts with.
+    pub fn helpers(&mut self, blanks: Map, checks: Id, keeps_given: bool) -> Vec<String> {
         let comment = "{{/* Runs once. It puts back what a deleted default leaves, and checks what the schema cannot. */}}\n";
         let setup = self.definition("cue.setup", |this| {
             this.action("if not (hasKey . \"computed\")");
             this.action("$_ := set . \"computed\" dict");
+            if keeps_given {
+                this.action("$_ := set .computed \"given values\" .Values");
+                this.action("$_ := set . \"Values\" (deepCopy .Values)");
+            }
             if !blanks.is_empty() {
                 let text = json::write(
                     &blanks.into(),
@@ -262,7 +267,7 @@ impl Writer<'_> {
         }
         definitions.sort();
         definitions.push(comment.to_owned() + &setup);
-        definitions.join("\n")
+        definitions
     }
 
     fn definition(&mut self, name: &str, write: impl FnOnce(&mut Self)) -> String {

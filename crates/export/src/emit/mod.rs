@@ -9,14 +9,18 @@ mod documents;
 mod expression;
 mod helpers;
 mod keys;
+mod names;
 mod runtime;
 mod yaml;
 
 use std::collections::BTreeSet;
 
+use cuechart_data::limits::{BYTES_PER_STEP, OUTPUT_SIZE};
 use helpers::Plan;
-use rustc_hash::{FxHashMap, FxHashSet};
+use names::Names;
+use rustc_hash::FxHashMap;
 
+use crate::compile::SUBCHART;
 use crate::term::{Head, Id, Known, Terms};
 
 /// The templates of one chart.
@@ -24,10 +28,14 @@ pub struct Writer<'t> {
     terms: &'t mut Terms,
     /// What the names of its named templates start with.
     prefix: String,
+    /// What Helm calls the chart, such as `shop/charts/db`.
+    path: String,
     plan: Plan,
     /// The functions of the runtime that are called.
     functions: BTreeSet<&'static str>,
     body: Body,
+    /// The bytes of all lines so far.
+    written: usize,
 }
 
 /// The state of one file or named template.
@@ -37,7 +45,7 @@ struct Body {
     indent: usize,
     scopes: Vec<Scope>,
     known: Known,
-    variables: FxHashSet<String>,
+    variables: Names,
     /// The variable that holds Helm's top-level dot, unless that is `$`.
     root: Option<String>,
     is_named: bool,
@@ -94,14 +102,18 @@ impl std::fmt::Display for Code {
 
 impl<'t> Writer<'t> {
     /// `roots` are all that will be written. `taken` holds the names that other templates have.
-    pub fn new(
-        terms: &'t mut Terms,
-        prefix: String,
-        roots: &[Id],
-        taken: &dyn Fn(&str) -> bool,
-    ) -> Writer<'t> {
+    pub fn new(terms: &'t mut Terms, path: &str, roots: &[Id], taken: &dyn Fn(&str) -> bool) -> Writer<'t> {
+        let prefix = path.replace(&format!("/{SUBCHART}"), ".");
         let plan = Plan::new(terms, roots, &prefix, taken);
-        Writer { terms, prefix, plan, functions: BTreeSet::new(), body: Body::default() }
+        Writer {
+            terms,
+            prefix,
+            path: path.to_owned(),
+            plan,
+            functions: BTreeSet::new(),
+            body: Body::default(),
+            written: 0,
+        }
     }
 
     /// A template that gives the objects in a term.
@@ -129,7 +141,13 @@ impl<'t> Writer<'t> {
     }
 
     fn line(&mut self, text: impl std::fmt::Display) {
-        self.body.lines.push(format!("{:indent$}{text}", "", indent = self.body.indent));
+        let line = format!("{:indent$}{text}", "", indent = self.body.indent);
+        self.written += line.len();
+        self.terms.budget.spend(1 + line.len() / BYTES_PER_STEP);
+        OUTPUT_SIZE
+            .check(self.written, "the chart is too large")
+            .unwrap_or_else(|error| self.terms.budget.stop(error));
+        self.body.lines.push(line);
     }
 
     fn action(&mut self, code: impl std::fmt::Display) {
@@ -145,9 +163,7 @@ impl<'t> Writer<'t> {
     /// A new variable's name, after what the CUE called the term.
     fn variable(&mut self, term: Id, fallback: &str) -> String {
         let name = helpers::name_of(self.terms, term).unwrap_or_else(|| fallback.to_owned());
-        let mut names =
-            (1..).map(|number| if number == 1 { format!("${name}") } else { format!("${name}{number}") });
-        names.find(|name| self.body.variables.insert(name.clone())).unwrap_or_default()
+        self.body.variables.take(&format!("${name}"), |_| false)
     }
 
     fn declare(&mut self, term: Id, fallback: &str, value: &Code) -> Code {
@@ -208,7 +224,7 @@ impl<'t> Writer<'t> {
         write(self);
         self.body.scopes.pop();
         self.body.known = known;
-        self.body.variables.retain(|name| !names.contains(name));
+        names.iter().for_each(|name| self.body.variables.free(name));
         self.action("end");
     }
 }

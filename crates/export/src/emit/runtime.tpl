@@ -200,6 +200,71 @@
 {{- end }}
 {{- end }}
 
+{{/* Makes the data in .of fit to be a template's dot: where it has Helm's objects, they become Helm's again. */}}
+{{- define "@dot" }}
+{{- $of := .of }}
+{{- $depth := add1 .depth }}
+{{- if and (has (kindOf $of) (list "map" "slice")) (le $depth 3) }}
+{{- $isMap := kindIs "map" $of }}
+{{- $copy := ternary dict list $isMap }}
+{{- $chart := dict "root" .root "of" $of }}
+{{- if and $isMap (or $of.Values (hasKey $of "Files") $of.Template) }}{{ include "@chart" $chart }}{{ end }}
+{{- range $key, $value := $of }}
+{{- $holder := dict "of" $value "root" $.root "depth" $depth }}
+{{- $name := ternary $key "" (and $isMap (kindIs "map" $value)) }}
+{{- if eq $name "Values" }}
+{{- $holder = dict "of" $value "held" $chart.held "given" $chart.given }}
+{{- include "@restore" $holder }}
+{{- else if eq $name "Capabilities" }}{{ $_ := set $holder "of" $.root.Capabilities }}
+{{- else if and (eq $name "Files") (or (hasKey $of "Capabilities") (not $value)) }}{{ $_ := set $holder "of" $chart.files }}
+{{- else if and (eq $name "Template") (not $value.Name) }}
+{{- $_ := set $holder "of" (dict "BasePath" $value.BasePath "Name" $.root.Template.Name) }}
+{{- else if and (has (kindOf $value) (list "map" "slice")) (not (has $name (list "Chart" "Release"))) }}{{ include "@dot" $holder }}
+{{- end }}
+{{- if not $isMap }}{{ $copy = append $copy $holder.of }}
+{{- else if not (kindIs "invalid" $value) }}{{ $_ := set $copy $key $holder.of }}
+{{- end }}
+{{- end }}
+{{- $_ := set . "of" $copy }}
+{{- end }}
+{{- end }}
+
+{{/* Finds the chart that the dot .of belongs to. Sets its .files, and its values as .held here and as .given by Helm. */}}
+{{- define "@chart" }}
+{{- $chart := .root }}
+{{- $held := .root.Values }}
+{{- $given := index .root.computed "given values" }}
+{{- $path := "" }}
+{{- if kindIs "map" .of.Template }}{{ $path = toString .of.Template.BasePath }}{{ end }}
+{{- if hasPrefix "@/charts/" $path }}
+{{- range trimPrefix "@/charts/" $path | trimSuffix "/templates" | splitList "/charts/" }}
+{{- $chart = index ($chart.Subcharts | default dict) . | default dict }}
+{{- $held = index $held . | default dict }}
+{{- $given = index $given . | default dict }}
+{{- end }}
+{{- end }}
+{{- $_ := set . "files" $chart.Files }}
+{{- $_ := set . "held" $held }}
+{{- $_ := set . "given" $given }}
+{{- end }}
+
+{{/* Wherever the values .of are still as they were .held, replaces them with what Helm had .given. */}}
+{{- define "@restore" }}
+{{- if deepEqual .of .held }}{{ $_ := set . "of" .given }}
+{{- else if and (kindIs "map" .of) (kindIs "map" .held) (kindIs "map" .given) }}
+{{- $restored := dict }}
+{{- range $key, $value := .given }}{{ if not (hasKey $.held $key) }}{{ $_ := set $restored $key $value }}{{ end }}{{ end }}
+{{- range $key, $value := .of }}
+{{- $holder := dict "of" $value "held" (index $.held $key) "given" (index $.given $key) }}
+{{- if hasKey $.held $key }}{{ include "@restore" $holder }}{{ end }}
+{{- if or (not (kindIs "invalid" $holder.of)) (and (hasKey $.given $key) (kindIs "invalid" $holder.given)) }}
+{{- $_ := set $restored $key $holder.of }}
+{{- end }}
+{{- end }}
+{{- $_ := set . "of" $restored }}
+{{- end }}
+{{- end }}
+
 {{/* The parts of a version. */}}
 {{- define "@semver" }}
 {{- $version := semver . }}

@@ -105,7 +105,7 @@ impl Writer<'_> {
             this.terms.pieces(monoid, inner).into_iter().for_each(|piece| this.member(monoid, piece, false));
         };
         match self.terms.head(piece) {
-            Head::Fail => self.fail(piece),
+            Head::Fail | Head::Undefined => self.fail(piece),
             Head::Item => self.value("-", args[0]),
             Head::Entry => {
                 let key = self.key(args[0]);

@@ -6,7 +6,7 @@ use cuechart_data::Kinds;
 use super::lists::is_closed;
 use super::scope::Env;
 use super::{Alternative, Evaluator, Fact, Place, Source, Vertex};
-use crate::term::{Head, Id};
+use crate::term::{Head, Id, Known};
 
 impl<'a> Evaluator<'a> {
     pub(super) fn alternatives(&mut self, mut expr: &'a Expr, env: &Env<'a>) -> Vec<Alternative<'a>> {
@@ -39,9 +39,15 @@ impl<'a> Evaluator<'a> {
         let Some((position, place, alternatives)) = next else { return false };
         cell.chosen = position + 1;
         cell.written.get_or_insert(cell.facts.len());
-        let is_given = self.is_given(vertex, Kinds::ANY);
+        // What other arms of a choice give has no bearing on this one.
+        let known = self.cells[vertex].known.clone();
+        let known = place.frames.iter().fold(known, |known, &test| self.terms.assuming(&known, test, true));
+        let is_given = self.is_given(vertex, Kinds::ANY, &known);
         for kinds in [Kinds::MAP, Kinds::LIST] {
-            let is_kind = self.is_given(vertex, kinds);
+            if self.terms.as_bool(is_given) == Some(false) {
+                break;
+            }
+            let is_kind = self.is_given(vertex, kinds, &known);
             if self.terms.as_bool(is_kind) != Some(false) {
                 self.add_fitting(vertex, &place.under(&[is_kind]), &alternatives, kinds);
             }
@@ -54,7 +60,7 @@ impl<'a> Evaluator<'a> {
     }
 
     /// When something other than a type or a default makes the vertex one of `kinds`.
-    pub(super) fn is_given(&mut self, vertex: Vertex, kinds: Kinds) -> Id {
+    pub(super) fn is_given(&mut self, vertex: Vertex, kinds: Kinds, known: &Known) -> Id {
         let mut cases = Vec::new();
         for (place, fact) in self.cells[vertex].facts.clone() {
             let test = match fact {
@@ -69,11 +75,14 @@ impl<'a> Evaluator<'a> {
                 }
                 _ => continue,
             };
-            let guard = self.guard(&place.frames);
-            cases.push(self.terms.and(&[guard, test]));
+            if !self.terms.excludes(known, &place.frames) {
+                let guard = self.guard(&place.frames);
+                let case = self.terms.and(&[guard, test]);
+                cases.push(self.terms.decide(known, case));
+            }
         }
         let any = self.terms.or(&cases);
-        self.terms.decide(&self.cells[vertex].known.clone(), any)
+        self.terms.decide(known, any)
     }
 
     /// The alternatives that are written as structs, or as open lists.
@@ -154,8 +163,7 @@ impl<'a> Evaluator<'a> {
 
     /// `*a.b | null`, which is how a template reads any field.
     fn optional_selection(&mut self, first: &Alternative<'a>, last: &Alternative<'a>) -> Option<Id> {
-        let ((path, _), (fallback, _)) = (first.written.as_ref()?, last.written.as_ref()?);
-        if !first.is_default || !is_selection(path) || fallback.kind != ExprKind::Null {
+        if !is_optional_selection(first, last) {
             return None;
         }
         let value = self.term(first.vertex);
@@ -168,12 +176,27 @@ impl<'a> Evaluator<'a> {
         (*terms.head(value) == Head::Get && !has_element).then_some(value)
     }
 
+    /// Whether a choice only reads a field of data that may be missing, and so leaves nothing to choose later.
+    pub(super) fn only_reads(&mut self, alternatives: &[Alternative<'a>]) -> bool {
+        let [first, last] = alternatives else { return false };
+        is_optional_selection(first, last) && {
+            let field = self.expand(first.vertex);
+            self.nested(self.span(field), |this| this.is_plain_data(field)) == Some(true)
+        }
+    }
+
     fn has_default(&mut self, vertex: Vertex) -> bool {
         let vertex = self.expand(vertex);
         let is_marked =
             |fact: &Fact<'_>| matches!(fact, Fact::Choice(inner) if inner.iter().any(|one| one.is_default));
         self.cells[vertex].facts.iter().any(|(_, fact)| is_marked(fact))
     }
+}
+
+fn is_optional_selection(first: &Alternative<'_>, last: &Alternative<'_>) -> bool {
+    let written = first.written.as_ref().zip(last.written.as_ref());
+    first.is_default
+        && written.is_some_and(|((path, _), (other, _))| is_selection(path) && other.kind == ExprKind::Null)
 }
 
 fn is_selection(expr: &Expr) -> bool {

@@ -26,7 +26,9 @@ impl<'a> Evaluator<'a> {
         let mut rounds = vec![(Vec::new(), env.clone())];
         for clause in clauses {
             for (frames, env) in std::mem::take(&mut rounds) {
+                self.terms.budget.spend(1 + frames.len());
                 match clause {
+                    _ if self.terms.budget.is_spent() => {}
                     Clause::If(condition) => {
                         let condition = self.operand(condition, &env);
                         let condition = self.terms.decide(&env.known, condition);
@@ -45,6 +47,7 @@ impl<'a> Evaluator<'a> {
                             true => self.ordered_members(source, key.is_some(), &frames, env.depth),
                             false => self.members(source, key.is_some(), env.depth),
                         };
+                        self.terms.budget.spend(members.len() * (1 + frames.len()));
                         for member in members {
                             let binding = Binding::Name(&value.name, member.value);
                             let mut env = scope::inside(

@@ -322,6 +322,11 @@ impl<'a> Evaluator<'a> {
     /// Like [`Evaluator::term`], with every declared field written out in CUE's order.
     pub(super) fn ordered_term(&mut self, vertex: Vertex) -> Id {
         let vertex = self.expand(vertex);
+        let term = self.cells[vertex].ordered.unwrap_or_else(|| self.in_order(vertex));
+        *self.cells[vertex].ordered.insert(term)
+    }
+
+    fn in_order(&mut self, vertex: Vertex) -> Id {
         self.settle(vertex);
         let ordered =
             |this: &mut Self, value: Vertex| this.nested(this.span(value), |this| this.ordered_term(value));

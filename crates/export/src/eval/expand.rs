@@ -9,6 +9,17 @@ use super::scope::{self, Binding, Env, Found, Label};
 use super::{Alternative, Computed, Evaluator, Fact, Leaf, Place, Source, Task, Test, Vertex};
 use crate::term::{Head, Id, Monoid};
 
+/// The most facts under conditions that a copy takes along one by one.
+const MOST_COPIED_CASES: usize = 24;
+
+/// Most vertices have one fact and at most one literal, and a vector starts with room for four.
+fn push<T>(all: &mut Vec<T>, new: T) {
+    if all.is_empty() {
+        all.reserve_exact(1);
+    }
+    all.push(new);
+}
+
 impl Place {
     pub(super) fn under(&self, frames: &[Id]) -> Place {
         Place { frames: [&self.frames, frames].concat(), rank: self.rank.clone() }
@@ -48,7 +59,7 @@ impl<'a> Evaluator<'a> {
     fn share(&mut self, vertex: Vertex, target: Vertex) {
         let holder = self.expand(target);
         let is_there = self.is_there(target);
-        self.cells[vertex].facts.push((Place::default(), Fact::Needs(is_there)));
+        push(&mut self.cells[vertex].facts, (Place::default(), Fact::Needs(is_there)));
         self.cells[vertex].forward = Some(holder).filter(|&holder| holder != vertex);
     }
 
@@ -259,7 +270,7 @@ impl<'a> Evaluator<'a> {
         if holder == vertex {
             return;
         }
-        if self.is_plain_data(holder) {
+        if self.is_plain_data(holder) || self.has_too_many_cases(holder) {
             let (value, is_valid) = (self.term(holder), self.is_sound(holder));
             self.note(vertex, place, Fact::Needs(is_valid));
             return self.note(vertex, place, Fact::Data(value));
@@ -278,6 +289,14 @@ impl<'a> Evaluator<'a> {
         }
     }
 
+    /// A choice between choices has the facts of them all, so each link of a chain would double them. Such a
+    /// value is taken to be finished: what is unified with it later can no longer replace its defaults.
+    fn has_too_many_cases(&self, vertex: Vertex) -> bool {
+        let cell = &self.cells[vertex];
+        let cases = cell.facts[..cell.primary].iter().filter(|(place, _)| !place.frames.is_empty());
+        !cell.is_busy && cases.count() > MOST_COPIED_CASES
+    }
+
     pub(super) fn is_plain_data(&mut self, vertex: Vertex) -> bool {
         let is_literal = |cell: &super::Cell<'_>| {
             cell.is_busy
@@ -288,11 +307,17 @@ impl<'a> Evaluator<'a> {
         let is_data =
             |(place, fact): &(Place, Fact<'_>)| matches!(fact, Fact::Data(_)) && place.frames.is_empty();
         let is_given = cell.facts[..cell.primary].iter().any(is_data);
-        if is_literal(cell)
-            || !is_given
-                && cell.facts.iter().any(|(_, fact)| matches!(fact, Fact::Choice(_) | Fact::Type(..)))
-        {
+        if is_literal(cell) {
             return false;
+        }
+        for position in 0..if is_given { 0 } else { cell.facts.len() } {
+            let is_open = match &self.cells[vertex].facts[position].1 {
+                Fact::Choice(alternatives) => !self.only_reads(&alternatives.clone()),
+                fact => matches!(fact, Fact::Type(..)),
+            };
+            if is_open {
+                return false;
+            }
         }
         self.settle(vertex);
         let cell = &self.cells[vertex];
@@ -301,6 +326,7 @@ impl<'a> Evaluator<'a> {
 
     pub(super) fn note(&mut self, vertex: Vertex, place: &Place, fact: Fact<'a>) {
         let Some(frames) = self.narrow(vertex, &place.frames) else { return };
+        self.terms.budget.look(self.cells[vertex].facts.len() / 4 + place.rank.len());
         if self.cells[vertex].facts.iter().any(|(known, own)| own.is_same(&fact) && known.frames == frames) {
             return;
         }
@@ -324,7 +350,7 @@ impl<'a> Evaluator<'a> {
             }
             _ => return,
         };
-        self.cells[vertex].facts.push((place, fact));
+        push(&mut self.cells[vertex].facts, (place, fact));
     }
 
     fn add_leaf(&mut self, vertex: Vertex, place: &Place, decls: &'a [syntax::Decl], outer: &Env<'a>) {
@@ -341,7 +367,7 @@ impl<'a> Evaluator<'a> {
             Some(Task { decl: &decls[position], place: place.at(position), env: env.clone() })
         };
         cell.tasks.extend(literal.tasks.iter().map(task));
-        cell.leaves.push(Leaf { place: place.clone(), literal, env });
+        push(&mut cell.leaves, Leaf { place: place.clone(), literal, env });
     }
 
     /// Runs all that is left to do in a vertex.
@@ -351,7 +377,10 @@ impl<'a> Evaluator<'a> {
 
     /// Runs the work that may add to the field `label`, or else all of it.
     pub(super) fn run_tasks(&mut self, vertex: Vertex, label: Option<&Label>) {
-        let mut position = 0;
+        let cell = &mut self.cells[vertex];
+        cell.done += cell.tasks[cell.done..].iter().take_while(|task| task.is_none()).count();
+        let mut position = cell.done;
+        self.terms.budget.look(cell.tasks.len() - position);
         while position < self.cells[vertex].tasks.len() || self.choose_next(vertex) {
             let Some(pending) = self.cells[vertex].tasks.get(position) else { continue };
             let pending = pending.as_ref().map(|task| (task.decl, task.env.clone()));

@@ -1,7 +1,7 @@
 //! References, operators and calls.
 
 use cuechart_cue::syntax::{BinaryOp, Expr, ExprKind, Part, UnaryOp};
-use cuechart_data::{Kinds, Span};
+use cuechart_data::{Kinds, Span, limits};
 
 use super::scope::{Env, Found};
 use super::{Evaluator, Fact, Test, Vertex};
@@ -61,8 +61,16 @@ impl<'a> Evaluator<'a> {
     }
 
     pub(super) fn operand(&mut self, expr: &'a Expr, env: &Env<'a>) -> Id {
-        if let ExprKind::String(text) = &expr.kind {
-            return self.terms.str(text);
+        // Nothing can refer to an operator's result, so it needs no vertex.
+        let is_operation = match &expr.kind {
+            ExprKind::Binary(operator, ..) => !matches!(operator, BinaryOp::Unify | BinaryOp::Disjoin),
+            ExprKind::Null | ExprKind::Bool(_) | ExprKind::String(_) | ExprKind::Number(_) => true,
+            kind => matches!(kind, ExprKind::Unary(UnaryOp::Not, _) | ExprKind::Interpolation(_)),
+        };
+        if is_operation
+            && let Some(Fact::Data(value)) = self.nested(expr.span, |this| this.compute(expr, env))
+        {
+            return value;
         }
         let vertex = self.resolve(expr, env);
         self.use_value(vertex)
@@ -140,8 +148,13 @@ impl<'a> Evaluator<'a> {
 
     /// The value of an expression without references, by the real evaluator.
     fn fold(&mut self, expr: &Expr) -> Option<Id> {
-        let value = self.program.constant(expr).ok()?;
-        Some(self.terms.constant(&value))
+        match self.program.constant(expr) {
+            Ok(value) => Some(self.terms.constant(&value)),
+            Err(errors) => {
+                self.terms.budget.stop(errors.into_iter().find(|error| error.code == limits::CODE)?);
+                None
+            }
+        }
     }
 
     /// The result of a function of the standard library, if the arguments are constants that it takes.

@@ -2,13 +2,11 @@
 
 use cuechart_data::{Kinds, Span};
 
+use super::context::dot;
 use super::{Evaluator, Label, Vertex};
 use crate::term::{Head, Id, Monoid, Terms};
 
 const STRING: Kinds = Kinds::STRING;
-
-/// The fields of Helm's top-level dot that a package holds as data and a chart has itself.
-const BUILT_IN: [&str; 5] = ["Release", "Chart", "Capabilities", "Files", "Template"];
 
 /// The parameters of a function that is one of Helm's with the same name, and its result. Those with
 /// a `#` are whole numbers.
@@ -270,43 +268,16 @@ fn on_text(terms: &mut Terms, name: &str, arguments: &[Id]) -> Option<Id> {
     })
 }
 
-/// A template's dot, in which Helm's own objects stand for the package's copies of them.
-fn context(terms: &mut Terms, dot: Id) -> Id {
-    let (head, mut args) = (terms.head(dot).clone(), terms.args(dot).to_vec());
-    let [capabilities, values] = ["Capabilities", "Values"].map(|key| terms.str(key));
-    let has_key = |terms: &Terms, key: Id| {
-        args.iter().any(|&piece| *terms.head(piece) == Head::Entry && terms.arg(piece, 0) == key)
-    };
-    match head {
-        Head::Join(Monoid::Map) if has_key(terms, capabilities) && has_key(terms, values) => {
-            let mut replaced = BUILT_IN.map(|key| terms.str(key)).to_vec();
-            replaced.extend((terms.get(dot, values) == terms.input(&["Values"])).then_some(values));
-            let rest = terms.filter(dot, &replaced, false);
-            let pieces = [terms.input(&[]), context(terms, rest)];
-            terms.join(Monoid::Map, &pieces)
-        }
-        Head::Join(Monoid::Map | Monoid::List) | Head::Item | Head::Entry => {
-            args.iter_mut().for_each(|part| *part = context(terms, *part));
-            terms.raw(head, &args)
-        }
-        Head::If
-            if terms.is_empty(args[2])
-                || terms.kinds(args[1]) == Kinds::MAP
-                    && terms.free(dot).is_empty()
-                    && !terms.is_input(args[2])
-                    && *terms.head(args[2]) != Head::If =>
-        {
-            let [then, otherwise] = [args[1], args[2]].map(|arm| context(terms, arm));
-            terms.choose(args[0], then, otherwise)
-        }
-        _ => dot,
-    }
-}
-
 /// A Go struct or a map of one type as a map of any values, which is all that Sprig takes.
 fn plain_map(terms: &mut Terms, value: Id) -> Id {
     let text = terms.call("toJson", STRING, &[value]);
     terms.call("fromJson", Kinds::MAP, &[text])
+}
+
+/// Whether a value has template text anywhere. Only then is it worth making a dot.
+fn has_action(terms: &mut Terms, value: Id) -> Id {
+    let text = if terms.kinds(value) == STRING { value } else { terms.call("toJson", STRING, &[value]) };
+    terms.call_with("contains", Kinds::BOOL, &["{{"], &[text])
 }
 
 /// What only Helm, or cuechart's template engine, can do.
@@ -324,24 +295,29 @@ fn native(terms: &mut Terms, name: &str, arguments: &[Id], depth: u32) -> Option
         {
             of
         }
-        ("Tpl", &[text, dot, known]) => {
-            let (dot, has_result, result) =
-                (context(terms, dot), terms.has(known, text), terms.get(known, text));
-            let (result, run) = (terms.show(result), call(terms, "tpl", STRING, &[text, dot]));
-            terms.choose(has_result, result, run)
+        ("Tpl", &[text, context, known]) => {
+            let (has_result, result) = (terms.has(known, text), terms.get(known, text));
+            let (result, dot) = (terms.show(result), dot(terms, context));
+            let run = call(terms, "tpl", STRING, &[text, dot]);
+            let (run, has_action) = (terms.choose(has_result, result, run), has_action(terms, text));
+            terms.choose(has_action, run, text)
         }
-        ("TplYaml" | "Render", &[of, dot, known]) => {
+        ("TplYaml" | "Render", &[of, context, known]) => {
             let is_data = name == "TplYaml" || !terms.kinds(of).may_be(STRING);
             let kinds = if terms.kinds(of).may_be(STRING) { Kinds::ANY } else { terms.kinds(of) };
-            let arguments = [of, context(terms, dot), known];
-            terms.runtime(
+            let arguments = [of, dot(terms, context), known];
+            let run = terms.runtime(
                 if is_data { "tplYaml" } else { "render" },
                 kinds,
                 &arguments[..if terms.is_empty(known) { 2 } else { 3 }],
-            )
+            );
+            let (is_text, parsed) = (terms.is(STRING, of), terms.runtime("parse", Kinds::ANY, &[of]));
+            let plain = if is_data { of } else { terms.choose(is_text, parsed, of) };
+            let has_action = has_action(terms, of);
+            terms.choose(has_action, run, plain)
         }
-        ("Include", &[template, dot]) => {
-            let dot = context(terms, dot);
+        ("Include", &[template, context]) => {
+            let dot = dot(terms, context);
             call(terms, "include", STRING, &[template, dot])
         }
         ("Native", &[function, values, _]) if terms.as_str(function)? == "glob" => {

@@ -69,6 +69,13 @@ impl Evaluator<'_> {
     }
 
     fn json(&mut self, value: Id, depth: u32) -> Id {
+        let known = self.printed.get(&(value, depth)).copied();
+        let text = known.unwrap_or_else(|| cuechart_cue::with_stack(|| self.new_json(value, depth)));
+        self.printed.insert((value, depth), text);
+        text
+    }
+
+    fn new_json(&mut self, value: Id, depth: u32) -> Id {
         if let Some(text) = self.fold_call("json.Marshal", &[value]) {
             return text;
         }

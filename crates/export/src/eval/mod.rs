@@ -9,6 +9,7 @@
 
 mod choice;
 mod comprehension;
+mod context;
 mod data;
 mod expand;
 mod expression;
@@ -25,7 +26,6 @@ use std::rc::Rc;
 
 use cuechart_cue::syntax::{BinaryOp, Decl, Expr};
 use cuechart_cue::{Package, Program};
-use cuechart_data::limits::Meter;
 use cuechart_data::{Diagnostic, Diagnostics, Kinds, Span, Str};
 pub use library::subchart_values;
 use rustc_hash::FxHashMap;
@@ -36,7 +36,8 @@ use crate::term::{Head, Id, Known, Terms};
 
 /// Deeper evaluation is taken for recursion on a value that is not known.
 pub const MAX_NESTING: usize = 1000;
-pub const MAX_VERTICES: usize = 5_000_000;
+/// Making a vertex, in steps of [`WORK`](cuechart_data::limits::WORK). Most of that is fresh memory.
+const STEPS_OF_A_VERTEX: usize = 2;
 
 /// Keeps the packages that the syntax in an [`Evaluator`] belongs to.
 pub type Packages = typed_arena::Arena<Rc<Package>>;
@@ -162,10 +163,13 @@ struct Cell<'a> {
     chosen: usize,
     leaves: Vec<Leaf<'a>>,
     tasks: Vec<Option<Task<'a>>>,
+    /// How many of the first tasks are known to have been run.
+    done: usize,
     computed: Vec<Computed<'a>>,
     children: FxHashMap<Label, Vertex>,
     items: Option<lists::Items>,
     term: Option<Id>,
+    ordered: Option<Id>,
     is_busy: bool,
 }
 
@@ -180,7 +184,7 @@ pub struct Evaluator<'a> {
     pub terms: Terms,
     pub problems: Vec<Problem>,
     /// What ended the evaluation.
-    pub fatal: Option<Diagnostics>,
+    fatal: Option<Diagnostics>,
     /// The maps in the values whose order of keys shows in the result.
     pub ordered_inputs: BTreeSet<Id>,
     /// What `@tag` gives.
@@ -195,7 +199,8 @@ pub struct Evaluator<'a> {
     /// What the operands so far need in order to be defined.
     needs: Vec<Id>,
     nesting: usize,
-    meter: Meter,
+    /// The JSON of terms, by the number of loops around them.
+    printed: FxHashMap<(Id, u32), Id>,
 }
 
 impl<'a> std::ops::Index<Vertex> for Vec<Cell<'a>> {
@@ -228,7 +233,7 @@ impl<'a> Evaluator<'a> {
             cells: Vec::new(),
             needs: Vec::new(),
             nesting: 0,
-            meter: Meter::new(),
+            printed: FxHashMap::default(),
         }
     }
 
@@ -236,6 +241,7 @@ impl<'a> Evaluator<'a> {
         let span = conjuncts
             .iter()
             .find_map(|(_, source)| if let Source::Expr(expr, _) = source { Some(expr.span) } else { None });
+        self.terms.budget.spend(STEPS_OF_A_VERTEX);
         self.cells.push(Cell {
             parent: None,
             conjuncts: conjuncts.into(),
@@ -255,10 +261,12 @@ impl<'a> Evaluator<'a> {
             chosen: 0,
             leaves: Vec::new(),
             tasks: Vec::new(),
+            done: 0,
             computed: Vec::new(),
             children: FxHashMap::default(),
             items: None,
             term: None,
+            ordered: None,
             is_busy: false,
         });
         Vertex(self.cells.len() - 1)
@@ -320,17 +328,25 @@ impl<'a> Evaluator<'a> {
         self.terms.raw(Head::Unsupported(self.problems.len() - 1), &[])
     }
 
+    /// Fails if something has ended the evaluation.
+    pub fn outcome(&mut self) -> Result<(), Diagnostics> {
+        self.fatal.take().map_or_else(|| Ok(self.terms.budget.check()?), Err)
+    }
+
     /// Runs `work` one level deeper. Past a limit, it and all later work give `None`.
     pub fn nested<T>(&mut self, span: Span, work: impl FnOnce(&mut Self) -> T) -> Option<T> {
-        if self.fatal.is_none() && (self.nesting > MAX_NESTING || self.cells.len() > MAX_VERTICES) {
+        if self.fatal.is_none() && self.nesting > MAX_NESTING {
             let error = Diagnostic::error(
                 "not-exportable",
                 "a chart cannot follow this recursion, since its end depends on the values",
             );
             self.fatal = Some(error.at(span).with_help("write it as a comprehension or fix the value with --freeze; in the helm library, restore that with `cuechart vendor`").into());
         }
-        if let Err(error) = self.meter.spend(1 + self.terms.take_steps()) {
-            self.fatal.get_or_insert_with(|| error.at(span).into());
+        self.terms.budget.spend(1);
+        if self.fatal.is_none()
+            && let Err(error) = self.terms.budget.check()
+        {
+            self.fatal = Some(error.at(span).into());
         }
         if self.fatal.is_some() {
             return None;

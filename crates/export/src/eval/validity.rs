@@ -76,7 +76,7 @@ impl<'a> Evaluator<'a> {
         let is_given = if cell.facts.iter().any(is_literal) {
             self.terms.bool(true)
         } else {
-            self.is_given(holder, Kinds::ANY)
+            self.is_given(holder, Kinds::ANY, &self.cells[holder].known.clone())
         };
         self.terms.and(&[succeeds, is_given])
     }
@@ -85,7 +85,7 @@ impl<'a> Evaluator<'a> {
     pub(super) fn fits(&mut self, wanted: Vertex, given: Vertex, depth: usize, is_closed: bool) -> Id {
         let (wanted, given) = (self.expand(wanted), self.expand(given));
         self.settle(given);
-        let is_given = self.is_given(given, Kinds::ANY);
+        let is_given = self.is_given(given, Kinds::ANY, &self.cells[given].known.clone());
         let value = if self.is_certain_struct(given) {
             self.terms.empty(crate::term::Monoid::Map)
         } else {

@@ -4,6 +4,9 @@ use cuechart_data::Kinds;
 
 use super::{Head, Id, Monoid, Terms};
 
+/// A text of more pieces stays one piece of a longer text, so that using it twice does not double it.
+const MOST_COPIED_PIECES: usize = 256;
+
 impl Terms {
     /// `value` between two fixed texts.
     pub fn between(&mut self, before: &str, value: Id, after: &str) -> Id {
@@ -16,7 +19,8 @@ impl Terms {
         let mut keys = rustc_hash::FxHashSet::default();
         for &piece in pieces {
             let piece = if monoid == Monoid::Map { self.as_map(piece) } else { piece };
-            for mut piece in self.pieces(monoid, piece) {
+            let is_kept = monoid == Monoid::Text && self.args(piece).len() > MOST_COPIED_PIECES;
+            for mut piece in if is_kept { vec![piece] } else { self.pieces(monoid, piece) } {
                 if let Some(joined) = flat.last().and_then(|&last| self.fused(monoid, last, piece)) {
                     flat.pop();
                     piece = joined;

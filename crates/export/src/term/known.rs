@@ -6,12 +6,10 @@ use cuechart_data::Kinds;
 
 use super::{Head, Id, Terms};
 
-/// Conditions are not followed deeper than this, since they may share their parts.
-const DEEPEST: usize = 4;
+/// A part of a condition that has more tests than this is only known as a whole.
+const MOST_TESTS: usize = 16;
 /// Comparing the parts of longer conditions takes quadratic time, and seldom shows anything.
 const LONGEST_COMPARED: usize = 8;
-/// Comparing two conditions is this much cheaper than a step of [`WORK`](cuechart_data::limits::WORK).
-const COMPARISONS_PER_STEP: usize = 16;
 
 /// Conditions, each with its outcome.
 #[derive(Clone, Default)]
@@ -25,29 +23,36 @@ impl Known {
 }
 
 impl Terms {
-    /// The work that deciding conditions has taken since the last call.
-    pub fn take_steps(&self) -> usize {
-        self.comparisons.replace(self.comparisons.get() % COMPARISONS_PER_STEP) / COMPARISONS_PER_STEP
+    pub fn assuming(&self, known: &Known, condition: Id, holds: bool) -> Known {
+        self.assume(known, condition, holds, true)
     }
 
-    pub fn assuming(&self, known: &Known, condition: Id, holds: bool) -> Known {
-        let args = self.args(condition);
+    fn assume(&self, known: &Known, condition: Id, holds: bool, is_whole: bool) -> Known {
+        let (args, is_large) = (self.args(condition), self.tests_in(condition) > MOST_TESTS);
+        let with_own = || Known(Some(Rc::new((condition, holds, known.clone()))));
+        let start = || if is_large { with_own() } else { known.clone() };
         match (self.head(condition), holds) {
             (Head::Bool(_), _) => known.clone(),
-            (Head::Not, _) => self.assuming(known, args[0], !holds),
+            (Head::Not, _) => self.assume(known, args[0], !holds, is_whole),
+            _ if is_large && !is_whole => with_own(),
             (Head::And, true) | (Head::Or, false) => {
-                args.iter().fold(known.clone(), |known, &part| self.assuming(&known, part, holds))
+                args.iter().fold(start(), |known, &part| self.assume(&known, part, holds, false))
             }
             (Head::And | Head::Or, _) => {
                 // With all its other parts settled, the last one decides.
-                let mut open = args.iter().filter(|&&part| self.outcome(known, part, 0) != Some(!holds));
+                let mut open = args.iter().filter(|&&part| self.outcome(known, part, false) != Some(!holds));
                 match (open.next(), open.next()) {
-                    (Some(&only), None) => self.assuming(known, only, holds),
-                    _ => Known(Some(Rc::new((condition, holds, known.clone())))),
+                    (Some(&only), None) => self.assume(&start(), only, holds, false),
+                    _ => with_own(),
                 }
             }
-            _ => Known(Some(Rc::new((condition, holds, known.clone())))),
+            _ => with_own(),
         }
+    }
+
+    /// Whether one of some conditions is known to fail.
+    pub fn excludes(&self, known: &Known, conditions: &[Id]) -> bool {
+        conditions.iter().any(|&condition| self.outcome(known, condition, false) == Some(false))
     }
 
     /// The condition without the parts whose outcome is known.
@@ -55,7 +60,7 @@ impl Terms {
         if known.0.is_none() {
             return condition;
         }
-        if let Some(outcome) = self.outcome(known, condition, 0) {
+        if let Some(outcome) = self.outcome(known, condition, true) {
             return self.bool(outcome);
         }
         let head = self.head(condition).clone();
@@ -63,27 +68,33 @@ impl Terms {
             return condition;
         }
         let mut open = self.args(condition).to_vec();
-        open.retain(|&part| self.outcome(known, part, 1).is_none());
-        if let [only] = open[..] { only } else { self.raw(head, &open) }
+        open.retain(|&part| self.outcome(known, part, false).is_none());
+        let rest = if let [only] = open[..] { only } else { self.raw(head, &open) };
+        let outcome = known.iter().find(|&(fact, _)| fact == rest);
+        outcome.map_or(rest, |(_, holds)| self.bool(holds))
     }
 
-    fn outcome(&self, known: &Known, condition: Id, depth: usize) -> Option<bool> {
+    fn outcome(&self, known: &Known, condition: Id, is_whole: bool) -> Option<bool> {
         let (head, args) = (self.head(condition), self.args(condition));
-        if let Some(outcome) =
-            self.as_bool(condition).or_else(|| known.iter().find_map(|fact| self.follows(fact, condition)))
-        {
+        match head {
+            Head::Bool(outcome) => return Some(*outcome),
+            Head::Not => return self.outcome(known, args[0], is_whole).map(|outcome| !outcome),
+            _ => {}
+        }
+        if let Some(outcome) = known.iter().find_map(|fact| self.follows(fact, condition, head)) {
             return Some(outcome);
         }
         match head {
-            Head::Not => self.outcome(known, args[0], depth).map(|outcome| !outcome),
-            Head::And | Head::Or if depth < DEEPEST => {
+            Head::And | Head::Or if is_whole || self.tests_in(condition) <= MOST_TESTS => {
                 let neutral = *head == Head::And;
-                let outcomes: Vec<Option<bool>> =
-                    args.iter().map(|&part| self.outcome(known, part, depth + 1)).collect();
-                if outcomes.contains(&Some(!neutral)) {
-                    return Some(!neutral);
+                let mut all = Some(neutral);
+                for &part in args.iter() {
+                    match self.outcome(known, part, false) {
+                        Some(outcome) if outcome != neutral => return Some(outcome),
+                        outcome => all = all.and(outcome),
+                    }
                 }
-                outcomes.iter().all(Option::is_some).then_some(neutral)
+                all
             }
             _ => None,
         }
@@ -97,13 +108,12 @@ impl Terms {
     }
 
     /// What one fact says of a condition.
-    fn follows(&self, (fact, holds): (Id, bool), condition: Id) -> Option<bool> {
+    fn follows(&self, (fact, holds): (Id, bool), condition: Id, asked: &Head) -> Option<bool> {
         if fact == condition {
             return Some(holds);
         }
-        self.comparisons.set(self.comparisons.get() + 1);
         let is_about_same = || self.arg(fact, 0) == self.arg(condition, 0);
-        match (self.head(fact), self.head(condition)) {
+        match (self.head(fact), asked) {
             (Head::Is(shown), Head::Is(asked)) if is_about_same() => {
                 let all = self.kinds(self.arg(fact, 0));
                 let left = if holds { all & *shown } else { all - *shown };

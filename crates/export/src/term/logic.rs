@@ -4,6 +4,9 @@ use cuechart_data::Kinds;
 
 use super::{Head, Id, Monoid, Terms};
 
+/// A part of `and` or `or` is held against this many earlier ones. More would take quadratic time.
+const MOST_PREMISES: usize = 24;
+
 impl Terms {
     pub fn not(&mut self, condition: Id) -> Id {
         match *self.head(condition) {
@@ -39,7 +42,7 @@ impl Terms {
     fn connect(&mut self, is_and: bool, conditions: &[Id]) -> Id {
         let head = if is_and { Head::And } else { Head::Or };
         let mut kept: Vec<Id> = Vec::new();
-        let mut known = super::Known::default();
+        let (mut known, mut later) = (super::Known::default(), rustc_hash::FxHashSet::default());
         let mut pending: Vec<Id> = conditions.iter().rev().copied().collect();
         while let Some(part) = pending.pop() {
             let part = self.decide(&known, part);
@@ -47,6 +50,8 @@ impl Terms {
                 pending.extend(self.args(part).iter().rev());
             } else if self.as_bool(part) == Some(!is_and) {
                 return part;
+            } else if kept.len() >= MOST_PREMISES {
+                kept.extend((self.as_bool(part).is_none() && later.insert(part)).then_some(part));
             } else if let Some(shared) =
                 kept.last().filter(|_| !is_and).and_then(|&last| self.either_way(last, part))
             {
@@ -132,15 +137,22 @@ impl Terms {
         })
     }
 
-    /// Applies a test to both arms of a choice. The results are kept, since choices share their arms.
+    /// Applies a test to both arms of a choice.
     pub(super) fn test_arms(&mut self, key: (Head, Id, Id), test: impl Fn(&mut Terms, Id) -> Id) -> Id {
+        let args = self.args(key.1);
+        self.remembered(key, |terms| {
+            let [then, otherwise] =
+                [args[1], args[2]].map(|arm| if terms.kinds(arm).is_none() { arm } else { test(terms, arm) });
+            terms.choose(args[0], then, otherwise)
+        })
+    }
+
+    /// Makes a term once for each key, since terms share their parts.
+    fn remembered(&mut self, key: (Head, Id, Id), make: impl FnOnce(&mut Terms) -> Id) -> Id {
         if let Some(&known) = self.tests.get(&key) {
             return known;
         }
-        let args = self.args(key.1);
-        let [then, otherwise] =
-            [args[1], args[2]].map(|arm| if self.kinds(arm).is_none() { arm } else { test(self, arm) });
-        let result = self.choose(args[0], then, otherwise);
+        let result = cuechart_cue::with_stack(|| make(self));
         self.tests.insert(key, result);
         result
     }
@@ -163,10 +175,10 @@ impl Terms {
             Head::If if self.is_empty(args[2]) || self.has_constant_arms(value) => {
                 self.test_arms((Head::Truthy, value, value), Terms::truthy)
             }
-            Head::Join(_) => {
-                let each: Vec<Id> = args.iter().map(|&piece| self.truthy(piece)).collect();
-                self.or(&each)
-            }
+            Head::Join(_) => self.remembered((Head::Truthy, value, value), |terms| {
+                let each: Vec<Id> = args.iter().map(|&piece| terms.truthy(piece)).collect();
+                terms.or(&each)
+            }),
             // It is enough to mark the rounds that give anything.
             Head::For(_) => {
                 let (gives, yes) = (self.truthy(args[1]), self.bool(true));

@@ -3,24 +3,29 @@
 //! The constructors simplify as they build, so whatever does not depend on the values, the release or
 //! the cluster ends as a constant. Reading a field that is not there gives null.
 
+mod budget;
 mod calls;
 mod collections;
 mod data;
 mod known;
 mod logic;
 
-use std::cell::Cell;
 use std::ops::Deref;
 use std::rc::Rc;
 
+pub use budget::Budget;
 pub use cuechart_data::dag::Id;
 use cuechart_data::dag::{Dag, union};
+use cuechart_data::limits::NESTING;
 use cuechart_data::{Kinds, Str};
 use cuechart_helm::{RenderOptions, Runner};
 pub use known::Known;
 use rustc_hash::FxHashMap;
 
 use crate::values::Declared;
+
+/// How many times as deep as data a term may nest. Walks over terms recurse, so this bounds the stack.
+const LEVELS_PER_NESTING: usize = 16;
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Head {
@@ -108,6 +113,9 @@ struct Facts {
     /// The loops that it depends on.
     free: Box<[Id]>,
     is_constant: bool,
+    height: usize,
+    /// How many tests it has if it is a condition, written out in full.
+    tests: usize,
 }
 
 pub struct Terms {
@@ -118,7 +126,7 @@ pub struct Terms {
     runner: Runner,
     fields: FxHashMap<(Id, Id), Id>,
     tests: FxHashMap<(Head, Id, Id), Id>,
-    comparisons: Cell<usize>,
+    pub budget: Rc<Budget>,
     /// What the CUE called a term.
     pub names: FxHashMap<Id, Str>,
 }
@@ -135,7 +143,7 @@ impl Deref for Terms {
 }
 
 impl Terms {
-    pub fn new(values: Rc<Declared>) -> Terms {
+    pub fn new(values: Rc<Declared>, budget: Rc<Budget>) -> Terms {
         Terms {
             dag: Dag::default(),
             facts: Vec::new(),
@@ -143,15 +151,20 @@ impl Terms {
             runner: Runner::new(Default::default(), &RenderOptions::default()),
             fields: FxHashMap::default(),
             tests: FxHashMap::default(),
-            comparisons: Cell::new(0),
+            budget,
             names: FxHashMap::default(),
         }
     }
 
     /// Adds a term as it is, without simplifying.
     pub fn raw(&mut self, head: Head, args: &[Id]) -> Id {
+        self.budget.look(4 + args.len());
+        if let Head::Str(text) = &head {
+            self.budget.write(text.len());
+        }
         let (id, is_new) = self.dag.intern(head, args);
         if is_new {
+            self.budget.spend(1);
             self.facts.push(self.learn(id, args));
         }
         id
@@ -181,7 +194,18 @@ impl Terms {
             }
             _ => None,
         };
+        let height = args.iter().map(|arg| self.facts[arg.index()].height + 1).max().unwrap_or(0);
+        if height > NESTING.get() * LEVELS_PER_NESTING {
+            self.budget.stop(NESTING.error("an expression is nested too deep"));
+        }
         Facts {
+            height,
+            tests: match head {
+                Head::And | Head::Or | Head::Not => {
+                    args.iter().fold(0, |sum, &arg| self.tests_in(arg).saturating_add(sum))
+                }
+                _ => 1,
+            },
             kinds: self.kinds_of_new(head, args, declared.as_deref()),
             declared,
             is_input: is_part && self.is_input(args[0]) || *head == Head::Get && is_values(),
@@ -253,6 +277,10 @@ impl Terms {
         self.facts[id.index()].declared.as_ref()
     }
 
+    fn tests_in(&self, id: Id) -> usize {
+        self.facts[id.index()].tests
+    }
+
     pub fn is_input(&self, id: Id) -> bool {
         self.facts[id.index()].is_input
     }
@@ -292,6 +320,15 @@ impl Terms {
     pub fn input(&mut self, path: &[&str]) -> Id {
         let root = self.raw(Head::Root, &[]);
         path.iter().fold(root, |map, key| self.field(map, key))
+    }
+
+    /// A value as the chart finds it, whatever is declared about it.
+    pub fn given(&mut self, path: &[Str]) -> Id {
+        let values = self.input(&["Values"]);
+        path.iter().fold(values, |map, key| {
+            let parts = [self.as_map(map), self.str(key)];
+            self.raw(Head::Call("index".into(), Kinds::ANY), &parts)
+        })
     }
 
     pub fn undefined(&mut self) -> Id {

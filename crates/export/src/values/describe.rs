@@ -99,9 +99,7 @@ impl<'e, 'a> Describer<'e, 'a> {
             self.add_fields(vertex, site, &mut declared);
         }
         for (key, given) in site.layer.and_then(|layer| layer.as_map()).into_iter().flat_map(Map::iter) {
-            if declared.fields.iter().all(|(own, _)| own != key) {
-                declared.fields.push((key.clone(), Rc::new(of_data(given))));
-            }
+            declared.fields.entry(key.clone()).or_insert_with(|| Rc::new(of_data(given)));
         }
         if declared.kinds.may_be(Kinds::LIST) {
             let is_list = self.eval.terms.is(Kinds::LIST, site.input);
@@ -177,7 +175,7 @@ impl<'e, 'a> Describer<'e, 'a> {
             keys.push(self.eval.terms.str(name));
             declared
                 .fields
-                .push((name.clone(), Rc::new(Declared { comment, is_required, is_regular, ..own })));
+                .insert(name.clone(), Rc::new(Declared { comment, is_required, is_regular, ..own }));
         }
         let others = self.eval.terms.filter(site.input, &keys, false);
         let field = self.eval.any_field(map, others);
@@ -258,13 +256,12 @@ impl<'e, 'a> Describer<'e, 'a> {
     fn check_unchanged(&mut self, site: &Site<'_>, guard: Id, own: Id) {
         // The term for a frozen value is its constant, so the user's has to be read another way.
         let terms = &mut self.eval.terms;
-        let given = terms.input(&["Values"]);
-        let keys =
-            site.path.0.iter().filter_map(|step| if let Step::Key(key) = step { Some(key) } else { None });
-        let given = keys.fold(given, |map, key| {
-            let parts = [terms.as_map(map), terms.str(key)];
-            terms.raw(Head::Call("index".into(), Kinds::ANY), &parts)
-        });
+        let keys = site
+            .path
+            .0
+            .iter()
+            .filter_map(|step| if let Step::Key(key) = step { Some(key.clone()) } else { None });
+        let given = terms.given(&keys.collect::<Vec<_>>());
         let is_frozen = terms.is_constant(site.input);
         let is_same = terms.equal(if is_frozen { given } else { site.input }, own);
         let differs = terms.not(is_same);

@@ -3,6 +3,7 @@
 mod describe;
 pub mod file;
 mod limits;
+pub mod refusal;
 pub mod samples;
 pub mod schema;
 
@@ -10,6 +11,7 @@ use std::rc::Rc;
 
 use cuechart_data::{Kinds, Map, Node, Str};
 pub use describe::Describer;
+use indexmap::IndexMap;
 
 /// One value.
 #[derive(Clone, Debug, Default)]
@@ -18,7 +20,7 @@ pub struct Declared {
     /// What values.yaml has for it. For a struct this is an empty map, and the fields have their own.
     /// A default that depends on other values is left to the templates.
     pub default: Option<Node>,
-    pub fields: Vec<(Str, Rc<Declared>)>,
+    pub fields: IndexMap<Str, Rc<Declared>>,
     /// What a map's other keys hold.
     pub others: Option<Rc<Declared>>,
     /// What a list holds.
@@ -74,7 +76,11 @@ impl Declared {
     }
 
     pub fn field(&self, key: &str) -> Option<&Rc<Declared>> {
-        self.fields.iter().find(|(own, _)| own == key).map(|(_, field)| field).or(self.others.as_ref())
+        self.fields.get(key).or(self.others.as_ref())
+    }
+
+    pub fn at(&self, path: &[Str]) -> Option<&Declared> {
+        path.iter().try_fold(self, |map, key| map.field(key).map(|field| &**field))
     }
 
     /// What a loop over it visits, if that is all alike.
@@ -88,7 +94,12 @@ impl Declared {
 
     /// The same map, less some of its fields.
     pub fn without(&self, is_omitted: impl Fn(&str) -> bool) -> Declared {
-        let fields = self.fields.iter().filter(|(key, _)| !is_omitted(key)).cloned().collect();
+        let fields = self
+            .fields
+            .iter()
+            .filter(|(key, _)| !is_omitted(key))
+            .map(|(key, field)| (key.clone(), field.clone()))
+            .collect();
         Declared { kinds: Kinds::MAP, fields, others: self.others.clone(), ..Declared::default() }
     }
 

@@ -3,30 +3,65 @@
 use std::hash::BuildHasher;
 
 use cuechart_data::{Kinds, Map, Node, Str, Value, json};
+use cuechart_helm::merge_values;
 
 use super::Declared;
 use super::limits::is_within;
+use super::refusal::{ODDITIES, Oddity};
 
-/// Text that YAML or a template might take for something else, and text in the usual formats.
-const TEXTS: [&str; 13] = [
-    "sample",
-    "yes",
-    "007",
-    "a: b",
-    "two\nlines",
-    "{{ x }}",
-    "1e3",
-    "sample.example.com",
-    "250m",
-    "256Mi",
-    "ABC",
-    "tcp://sample",
-    "1.2.3",
-];
-const NUMBERS: [i64; 5] = [3, 8080, 1_000_000, 100, 1];
+/// Text in the usual formats.
+const TEXTS: [&str; 7] = ["sample", "sample.example.com", "250m", "256Mi", "ABC", "tcp://sample", "1.2.3"];
+const NUMBERS: [i64; 5] = [3, 8080, LARGE, 100, 1];
+/// Helm prints this with an exponent.
+const LARGE: i64 = 1_000_000;
 
 /// Deeper structs get only the fields that they must have.
 const DEEPEST: usize = 4;
+
+/// The most members that a list or a map gets at a depth.
+fn width(depth: usize) -> usize {
+    if depth < DEEPEST { 2 } else { 1 }
+}
+
+/// One value that is set.
+#[derive(Clone, PartialEq)]
+pub struct Edit {
+    pub path: Vec<Str>,
+    value: Node,
+}
+
+impl Edit {
+    pub fn apply(&self, values: &mut Node) {
+        let wrap = |inner: Node, key: &Str| Map::from_iter([(key.clone(), inner)]).into();
+        merge_values(values, self.path.iter().rev().fold(self.value.clone(), wrap));
+    }
+
+    /// Whether it has a number that may be too high for a count.
+    pub fn is_large(&self) -> bool {
+        json::to_string(&self.value).contains(&LARGE.to_string())
+    }
+
+    /// Replaces its odd texts with a plain one, and gives their sorts.
+    pub fn take_oddities(&mut self) -> Vec<&'static Oddity> {
+        let mut found = Vec::new();
+        self.value = tamed(&self.value, &mut found);
+        ODDITIES.iter().filter(|oddity| found.contains(oddity)).collect()
+    }
+}
+
+fn tamed(value: &Node, found: &mut Vec<&'static Oddity>) -> Node {
+    match &value.value {
+        Value::String(text) if let Some(oddity) = ODDITIES.iter().find(|oddity| text == oddity.example) => {
+            found.push(oddity);
+            TEXTS[0].into()
+        }
+        Value::List(items) => items.iter().map(|item| tamed(item, found)).collect::<Vec<_>>().into(),
+        Value::Map(map) => {
+            map.iter().map(|(key, node)| (key.clone(), tamed(node, found))).collect::<Map>().into()
+        }
+        _ => value.clone(),
+    }
+}
 
 pub struct Generator {
     pub seed: u64,
@@ -35,9 +70,9 @@ pub struct Generator {
 }
 
 impl Generator {
-    /// Changes to about one value in `one_in`, each as values of its own.
-    pub fn edits(&mut self, values: &Declared, one_in: u64) -> Vec<Node> {
-        let mut edits = Vec::new();
+    /// Changes to about one value in `one_in`.
+    pub fn edits(&mut self, values: &Declared, one_in: u64) -> Vec<Edit> {
+        let (mut edits, edit) = (Vec::new(), |value: Node| Edit { path: Vec::new(), value });
         for (key, field) in
             values.fields.iter().filter(|(_, field)| field.frozen.is_none() && !field.is_fixed)
         {
@@ -48,31 +83,33 @@ impl Generator {
                 Vec::new()
             };
             if own.is_empty() && default.is_some() && self.below(8 * one_in) == 0 {
-                own.push(Node::default());
+                own.push(edit(Node::default()));
             } else if field.is_required && default.is_none() || self.below(one_in) == 0 {
-                own.extend(match default.map(|default| &default.value) {
+                let value = match default.map(|default| &default.value) {
                     Some(Value::Bool(value)) => Some((!value).into()),
                     Some(Value::Map(_)) => self.others(field, 0).map(Node::from),
                     _ => self.value(field, 0),
-                });
+                };
+                own.extend(value.map(edit));
             }
-            edits.extend(own.into_iter().map(|value| Map::from_iter([(key.clone(), value)]).into()));
+            own.iter_mut().for_each(|edit| edit.path.insert(0, key.clone()));
+            edits.append(&mut own);
         }
         edits
     }
 
-    /// Values that give the value at `path` something, if it has no default or an empty one.
-    pub fn filled(&mut self, values: &Declared, path: &[Str]) -> Option<Node> {
-        let Some((key, rest)) = path.split_first() else {
-            let is_blank = values
-                .default
-                .as_ref()
-                .is_none_or(|default| default.is_null() || default.as_str() == Some(""));
-            let is_text = values.kinds.may_be(Kinds::STRING) && values.limits.is_empty();
-            return (is_blank && !values.is_fixed)
-                .then(|| if is_text { Some(TEXTS[0].into()) } else { self.value(values, DEEPEST) })?;
-        };
-        Some(Map::from_iter([(key.clone(), self.filled(values.field(key)?, rest)?)]).into())
+    /// Gives the value at `path` something, if it has no default or an empty one.
+    pub fn filled(&mut self, values: &Declared, path: &[Str]) -> Option<Edit> {
+        let own = values.at(path)?;
+        let is_blank =
+            own.default.as_ref().is_none_or(|default| default.is_null() || default.as_str() == Some(""));
+        if !is_blank || own.is_fixed || path.is_empty() {
+            return None;
+        }
+        let is_text = own.kinds.may_be(Kinds::STRING)
+            && own.limits.iter().all(|limit| is_within(&TEXTS[0].into(), limit));
+        let value = if is_text { TEXTS[0].into() } else { self.value(own, DEEPEST)? };
+        Some(Edit { path: path.to_vec(), value })
     }
 
     fn below(&mut self, limit: u64) -> u64 {
@@ -98,8 +135,7 @@ impl Generator {
                     .filter_map(|one| json::parse(&one.to_string()).ok()),
             );
         }
-        let texts = TEXTS
-            .into_iter()
+        let texts = (TEXTS.into_iter().chain(ODDITIES.iter().map(|oddity| oddity.example)))
             .filter(|text| kinds.may_be(Kinds::STRING) && !(self.runs_templates && text.contains("{{")));
         options.extend(texts.map(Node::from));
         options.extend(NUMBERS.into_iter().filter(|_| kinds.may_be(Kinds::NUMBER)).map(Node::from));
@@ -119,7 +155,7 @@ impl Generator {
         let first = declared.default.as_ref().and_then(|default| default.as_list()?.first().cloned());
         let items: Vec<Node> = match (&declared.items, first) {
             (Some(items), _) if items.kinds != Kinds::ANY => {
-                (0..=self.below(2)).filter_map(|_| self.value(items, depth + 1)).collect()
+                (0..=self.below(width(depth) as u64)).filter_map(|_| self.value(items, depth + 1)).collect()
             }
             (_, Some(first)) => vec![first.clone(), first],
             _ => vec![json::parse(r#"{"name": "sample", "value": "010"}"#).ok()?],
@@ -150,6 +186,7 @@ impl Generator {
         Some(
             ["extra", "sample"]
                 .into_iter()
+                .take(width(depth))
                 .filter_map(|key| Some((key, self.value(others, depth + 1)?)))
                 .collect(),
         )

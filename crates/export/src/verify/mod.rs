@@ -1,0 +1,200 @@
+//! Compares a chart with its package, on the defaults, the examples and generated values.
+
+mod search;
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
+
+use cuechart_data::{Diagnostic, Diagnostics, Node, SourceMap, Str, json, limits, regex};
+use cuechart_helm::{Chart, Document, Manifest, RenderOptions, Rendered, UserValues};
+use cuechart_package::compare::{self, Allowance};
+use cuechart_package::{Options, Package};
+
+use crate::chart::Built;
+use crate::values::Declared;
+use crate::values::samples::in_chart_order;
+
+/// One set of values, and what the package gives for it.
+#[derive(Clone)]
+pub struct Scenario {
+    pub name: String,
+    is_generated: bool,
+    pub values: UserValues,
+    pub expected: Result<Rendered, Diagnostics>,
+}
+
+/// What a chart does with one set of values.
+pub enum Verdict {
+    /// It gives the package's objects, or has none to give.
+    Agrees,
+    /// It fails where the package does not.
+    Refuses(Diagnostics),
+    /// It gives other objects, or gives some where the package refuses on purpose.
+    Differs(Diagnostics),
+    /// It gives the package's objects with other notes.
+    OtherNotes,
+}
+
+pub struct Verifier<'a> {
+    package: &'a Package,
+    values: &'a Declared,
+    sources: &'a SourceMap,
+    runs_templates: bool,
+    counts: &'a [Vec<Str>],
+    chart: Arc<Chart>,
+    /// How many more sets of values may be tried to find a cause.
+    narrowings: usize,
+    appetite: search::Appetite,
+    pub findings: Findings,
+}
+
+/// What the comparisons so far have shown.
+#[derive(Default)]
+pub struct Findings {
+    /// The values on which the chart gave the package's objects.
+    pub verified: Vec<Node>,
+    pub allowances: BTreeSet<Allowance>,
+    pub remarks: BTreeSet<String>,
+}
+
+/// Whether the package refused with an `error` of its own.
+pub fn is_deliberate(errors: &Diagnostics) -> bool {
+    errors.iter().any(|error| error.code == "cue-error")
+}
+
+pub fn passes_limit(errors: &Diagnostics) -> bool {
+    errors.iter().any(|error| error.code == limits::CODE)
+}
+
+fn options() -> RenderOptions {
+    RenderOptions { deterministic: true, ..RenderOptions::default() }
+}
+
+impl<'a> Verifier<'a> {
+    pub fn new(package: &'a Package, built: &'a Built, sources: &'a SourceMap) -> Result<Self, Diagnostics> {
+        // What `--strict` refuses besides, the package is not asked to.
+        let files =
+            built.files.iter().filter(|(path, _)| !built.is_strict || !path.ends_with("values.schema.json"));
+        let files: BTreeMap<_, _> =
+            files.map(|(path, text)| (path.clone(), text.clone().into_bytes())).collect();
+        Ok(Verifier {
+            package,
+            values: &built.values,
+            sources,
+            runs_templates: built.runs_templates,
+            counts: &built.counts,
+            chart: Chart::from_files(&package.metadata.name, files, sources)?,
+            narrowings: search::NARROWINGS,
+            appetite: search::Appetite::Any,
+            findings: Findings::default(),
+        })
+    }
+
+    pub fn scenario(&self, name: String, values: &UserValues) -> Scenario {
+        let values = UserValues { root: in_chart_order(&values.root, Some(self.values)), ..values.clone() };
+        let expected = self
+            .package
+            .render(&values, Options { render: &options(), validate: false, crds: true, notes: true });
+        Scenario { name, is_generated: false, values, expected }
+    }
+
+    /// Fails unless the chart does as the package does.
+    pub fn require(&mut self, scenario: &Scenario) -> Result<(), Diagnostics> {
+        let mut cause = match self.judge(scenario) {
+            Verdict::Agrees => return Ok(()),
+            Verdict::Refuses(cause) | Verdict::Differs(cause) => cause,
+            Verdict::OtherNotes => difference("the notes differed"),
+        };
+        let message = format!("the chart would differ from the package, with {}", scenario.name);
+        cause.insert(0, Diagnostic::error("export-differs", message).with_help("nothing was written"));
+        Err(cause)
+    }
+
+    /// Compares, and adds to the findings.
+    pub fn judge(&mut self, scenario: &Scenario) -> Verdict {
+        let mut allowed = BTreeSet::new();
+        let verdict = self.compare(scenario, &mut allowed);
+        let findings = &mut self.findings;
+        match &verdict {
+            Verdict::Agrees | Verdict::OtherNotes if scenario.expected.is_ok() => {
+                findings.verified.push(scenario.values.root.clone());
+                findings.allowances.append(&mut allowed);
+            }
+            // A generated count can be a million, and a template's loops cost more than CUE's.
+            Verdict::Refuses(errors) => findings.remarks.extend(
+                errors.first().filter(|error| error.code != limits::CODE).map(|error| {
+                    format!("it refuses some generated values that the package accepts: {}", error.message)
+                }),
+            ),
+            _ => {}
+        }
+        if matches!(verdict, Verdict::OtherNotes) {
+            findings.remarks.insert("its notes differ for some generated values".to_owned());
+        }
+        verdict
+    }
+
+    /// Whether an object is so wrong that Helm will not print it.
+    fn is_refused_by_helm(&self, document: &Document) -> bool {
+        Manifest { source: document.source.clone(), text: document.text.clone() }
+            .documents(self.sources)
+            .is_err()
+    }
+
+    fn compare(&self, scenario: &Scenario, allowed: &mut BTreeSet<Allowance>) -> Verdict {
+        let found = cuechart_helm::render(&self.chart, &scenario.values, &options(), self.sources);
+        let (expected, found) = match (&scenario.expected, found) {
+            (Ok(expected), Ok(found)) => (expected, found),
+            (Ok(expected), Err(_)) if expected.documents.iter().any(|one| self.is_refused_by_helm(one)) => {
+                return Verdict::Agrees;
+            }
+            (Ok(_), Err(errors)) => return Verdict::Refuses(errors),
+            (Err(refusal), Ok(_)) if is_deliberate(refusal) => return Verdict::Differs(refusal.clone()),
+            (Err(_), _) => return Verdict::Agrees,
+        };
+        let [wanted, given] = [expected, &found].map(|rendered| sorted(&rendered.documents));
+        if let Some(cause) = compare::objects(&wanted, &given, allowed) {
+            // Generated values are full of nulls, which change a checksum of them wherever that stands.
+            let [wanted, given] = [wanted, given].map(|objects| without_digests(&objects));
+            if !scenario.is_generated || compare::objects(&wanted, &given, allowed).is_some() {
+                return Verdict::Differs(difference(&cause));
+            }
+            allowed.insert(Allowance::Digest);
+        }
+        let texts = |rendered: &Rendered| {
+            rendered.crds.iter().map(|crd| crd.text.clone()).collect::<BTreeSet<String>>()
+        };
+        match () {
+            () if texts(expected) != texts(&found) => Verdict::Differs(difference(
+                "its CRDs depend on the values, and a chart's crds/ cannot; move them to `objects`",
+            )),
+            () if expected.notes.trim() != found.notes.trim() => Verdict::OtherNotes,
+            () => Verdict::Agrees,
+        }
+    }
+}
+
+fn difference(cause: &str) -> Diagnostics {
+    Diagnostic::error("export-differs", cause).into()
+}
+
+/// The objects, in an order that does not depend on their files.
+fn sorted(documents: &[Document]) -> Vec<Node> {
+    let mut objects: Vec<Node> = documents.iter().flat_map(|document| document.objects().to_vec()).collect();
+    let paths: [&[&str]; 4] = [&["kind"], &["apiVersion"], &["metadata", "name"], &["metadata", "namespace"]];
+    let text = |node: &Node| json::to_go_string(node);
+    objects.sort_by_cached_key(|object| {
+        paths.map(|path| object.get_in(path).filter(|part| !part.is_null()).map(text))
+    });
+    objects
+}
+
+fn without_digests(objects: &[Node]) -> Vec<Node> {
+    let masked = |object: &Node| {
+        json::parse(
+            &regex::compile(r"\b[0-9a-f]{64}\b").ok()?.replace_all(&json::to_string(object), "digest"),
+        )
+        .ok()
+    };
+    objects.iter().map(|object| masked(object).unwrap_or_else(|| object.clone())).collect()
+}
