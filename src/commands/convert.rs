@@ -17,6 +17,9 @@ use crate::output::{self, Access, Folder};
 /// A conversion that takes longer than this says what it is doing.
 const PATIENCE: Duration = Duration::from_secs(1);
 
+/// How many of the branches that did not run are printed.
+const MOST_UNREACHED: usize = 10;
+
 /// Convert a Helm chart to a CUE package
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  cuechart convert ./shop -o shop-cue -f production.yaml")]
@@ -149,19 +152,28 @@ fn describe(report: &Report, folder: &str) -> String {
             report.verified.len()
         ),
     ];
-    if refused == report.verified.len() {
-        lines.push("  no objects were compared: pass -f with values that the chart accepts".to_owned());
+    lines.push(format!("  {} of {} branches ran", report.branches - report.unreached.len(), report.branches));
+    let mut unreached: Vec<String> = report
+        .unreached
+        .iter()
+        .take(MOST_UNREACHED)
+        .map(|arm| format!("{}, when {}", arm.place, arm.when))
+        .collect();
+    if report.unreached.len() > MOST_UNREACHED {
+        unreached.push(format!("and {} more, which --report lists", report.unreached.len() - MOST_UNREACHED));
     }
     let remainders = report.remainders.iter().map(|remainder| {
         let form = match remainder.form {
             Form::ParsedValues => "parses its unquoted values",
             Form::Text => "is text that is then parsed",
             Form::Template => "stays a template",
+            Form::Chart => "keeps the whole chart as templates",
         };
         format!("{} {form}: {}", remainder.place, remainder.reason)
     });
     let sections = [
         ("Not plain CUE:", remainders.collect()),
+        ("Not run, so not compared; -f adds values that reach them:", unreached),
         ("Needs cuechart, not the stock cue, for:", report.native_functions.clone()),
         ("Differs from Helm:", report.differences.clone()),
     ];

@@ -3,18 +3,20 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 
-use cuechart_data::{Diagnostic, Node, SourceMap, Str, json};
+use cuechart_data::limits::MEMORY;
+use cuechart_data::{Diagnostic, Node, SourceMap, Span, Str, json};
 use cuechart_schema::Schemas;
 use rustc_hash::FxHashMap;
 
 use crate::chart::{Template, Unit, folder};
-use crate::defines::Defines;
+use crate::defines::{Define, Defines};
+use crate::effects::Keys;
 use crate::infer::{ShapeId, Shapes, Sinks};
-use crate::ir::{Head, Id, Input, Ir, Monoid};
-use crate::lower::{Lowerer, Reads, Unliftable};
-use crate::print::{Module, print_chart};
+use crate::ir::{Head, Id, Input, Ir};
+use crate::lower::{Lowerer, Reads, Unliftable, Way, is_on};
+use crate::print::{self, Module, print_chart};
 use crate::simplify::Simplifier;
-use crate::{kept, recover};
+use crate::{kept, names, reading, recover};
 
 /// How a file is converted. Each level is safer than the one before, and reads worse.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -43,7 +45,12 @@ pub struct Compiled<'a> {
     pub kept: FxHashMap<Id, Unliftable>,
     /// Whether a template that is kept reads the chart's files.
     pub needs_files: bool,
-    reads: Reads,
+    /// Whether it runs text from the values as a template.
+    pub calls_tpl: bool,
+    /// The ways to its arms. Their terms are those from before `simplify`.
+    pub ways: Vec<Way>,
+    pub reads: Reads,
+    is_cut_short: bool,
     sinks: Sinks,
 }
 
@@ -56,6 +63,30 @@ pub struct Piece {
     pub refusals: Id,
     /// Why it is text to parse, if its YAML was not recovered.
     pub text_reason: Option<String>,
+}
+
+/// What a tree of charts does, before its types have simplified it.
+pub struct Analysis<'a> {
+    pub top: &'a Unit,
+    /// Parents come first.
+    pub charts: Vec<Compiled<'a>>,
+    pub shapes: Shapes,
+    /// Why the terms do not tell what the charts do, if they do not.
+    pub whole: Option<Unliftable>,
+    /// Whether a limit ended the analysis, so that the templates may read more than the shapes say.
+    pub is_cut_short: bool,
+}
+
+impl Analysis<'_> {
+    /// What must hold for the chart at `position` to be on: conditions of the charts above it, each with its position.
+    pub fn switches(&self, position: usize) -> Vec<(usize, Id)> {
+        let keys = self.charts[position].unit.keys();
+        let switch = |(at, chart): (usize, &Compiled<'_>)| {
+            let name = keys.strip_prefix(&chart.unit.keys()[..])?.first()?;
+            Some((at, chart.conditions.iter().find(|(own, _)| own == name)?.1))
+        };
+        self.charts.iter().enumerate().filter_map(switch).collect()
+    }
 }
 
 pub struct Built<'a> {
@@ -75,14 +106,15 @@ pub struct Builder<'a> {
 }
 
 impl<'a> Builder<'a> {
-    pub fn build(&self, levels: &Levels) -> Result<Built<'a>, Diagnostic> {
-        let (charts, shapes) = self.infer(levels);
-        let shapes = Rc::new(shapes);
+    pub fn build(&self, Analysis { charts, shapes, .. }: Analysis<'a>) -> Result<Built<'a>, Diagnostic> {
+        let (shapes, mut preconditions) = (Rc::new(shapes), reading::Preconditions::default());
         let mut charts: Vec<Compiled<'a>> =
-            charts.into_iter().map(|chart| chart.simplified(&shapes)).collect();
-        let name = self.top.name.as_str().to_lowercase().replace(|c: char| !c.is_ascii_alphanumeric(), "-");
+            charts.into_iter().map(|chart| chart.simplified(&shapes, &mut preconditions)).collect();
+        if charts.iter().any(|chart| chart.ir.is_exhausted()) {
+            return Err(MEMORY.error("the converted chart is too large"));
+        }
         let module = Module {
-            path: format!("cuechart.local/{}", name.trim_matches('-')),
+            path: names::module_path(&self.top.name),
             defines: self.defines,
             shapes: &shapes,
             sources: self.sources,
@@ -91,6 +123,7 @@ impl<'a> Builder<'a> {
         for chart in &mut charts {
             let needed = kept::needed(chart, self.defines);
             chart.needs_files = needed.iter().any(|name| self.defines[name].text(name).contains(".Files"));
+            chart.calls_tpl = chart.has_tpl();
             kept.extend(needed);
             print_chart(&module, chart, &mut files)?;
             if let Some(schema) = &chart.unit.tree.chart.schema {
@@ -103,9 +136,11 @@ impl<'a> Builder<'a> {
         if !kept.is_empty() {
             files.insert(cuechart_package::KEPT_TEMPLATES.to_owned(), kept::text(kept.iter(), self.defines));
         }
-        if charts.iter().any(Compiled::calls_tpl) {
-            let named: BTreeSet<&Str> =
-                self.defines.iter().filter(|(_, define)| !define.is_file()).map(|(name, _)| name).collect();
+        let rules = reading::rules(&shapes, &preconditions);
+        print::reading(names::package_name(&self.top.path), &rules, &reading::while_off(&charts), &mut files);
+        if charts.iter().any(|chart| chart.calls_tpl) {
+            let is_named = |(_, define): &(&Str, &Define)| !define.is_file() || !define.is_in_partial;
+            let named: BTreeSet<&Str> = self.defines.iter().filter(is_named).map(|(name, _)| name).collect();
             files.insert(cuechart_package::DEFINES.to_owned(), kept::text(named.into_iter(), self.defines));
         }
         files.extend(cuechart_package::module_files(&module.path));
@@ -113,18 +148,22 @@ impl<'a> Builder<'a> {
     }
 
     /// Lowers every chart, and infers the types of the values from all of them.
-    pub fn infer(&self, levels: &Levels) -> (Vec<Compiled<'a>>, Shapes) {
+    pub fn infer(&self, levels: &Levels) -> Analysis<'a> {
         let mut shapes = Shapes::new(&own_defaults(self.top, None));
-        let mut charts = Vec::new();
-        for unit in self.top.walk() {
-            let keys = unit.path.split("/charts/").skip(1);
-            let values = keys.fold(Shapes::ROOT, |parent, key| shapes.field_or_add(parent, key));
+        let (mut charts, mut written, mut whole) = (Vec::new(), Vec::new(), None);
+        // Helm runs a subchart's templates before its parent's, which then sees what they wrote.
+        for unit in self.top.walk().into_iter().rev() {
+            charts.insert(0, self.lower(unit, levels, &mut written, &mut whole));
+        }
+        for chart in &mut charts {
+            let values =
+                chart.unit.keys().iter().fold(Shapes::ROOT, |parent, key| shapes.field_or_add(parent, key));
+            chart.values = values;
             shapes[values].is_chart = true;
             let global = shapes.field_or_add(values, "global");
             if shapes[global].default.is_null() && values != Shapes::ROOT {
                 shapes[global].default = cuechart_data::Map::new().into();
             }
-            let mut chart = self.lower(unit, values, levels);
             shapes.observe(&chart.ir, values, &[chart.roots(), chart.ir.commented.clone()].concat());
             // A key whose use came to nothing is still one that the chart knows.
             for path in chart.reads.keys().collect::<BTreeSet<_>>() {
@@ -133,8 +172,8 @@ impl<'a> Builder<'a> {
             let documents: Vec<Id> =
                 chart.pieces.iter().filter(|piece| piece.is_manifest).map(|piece| piece.result).collect();
             chart.sinks = shapes.follow(&chart.ir, values, &documents, self.schemas);
-            charts.push(chart);
         }
+        shapes.sample(Shapes::ROOT, &self.top.defaults, &|_| false);
         for sample in self.samples {
             let text = json::to_string(sample);
             shapes.sample(Shapes::ROOT, sample, &|key| {
@@ -162,29 +201,51 @@ impl<'a> Builder<'a> {
             }
         }
         shapes.settle();
-        (charts, shapes)
+        let is_cut_short = charts.iter().any(|chart| chart.is_cut_short);
+        Analysis { top: self.top, charts, shapes, whole, is_cut_short }
     }
 
-    fn lower(&self, unit: &'a Unit, values: ShapeId, levels: &Levels) -> Compiled<'a> {
+    /// `written` are the paths of the tree's values that have been written so far.
+    fn lower(
+        &self,
+        unit: &'a Unit,
+        levels: &Levels,
+        written: &mut Vec<(Keys, Span)>,
+        whole: &mut Option<Unliftable>,
+    ) -> Compiled<'a> {
         let mut ir = Ir::new(folder(), unit.meta.clone(), unit.defaults.clone());
         let mut lowerer = Lowerer::new(&mut ir, unit, self.defines);
+        let place = unit.keys();
+        let own =
+            written.iter().filter_map(|(path, span)| Some((path.strip_prefix(&place[..])?.to_vec(), *span)));
+        lowerer.assume_written(&own.collect::<Vec<_>>());
         let pieces = unit
             .templates
             .iter()
             .map(|template| lower_file(&mut lowerer, unit, template, levels.get(&template.name)))
             .collect();
-        let (kept, reads) = (lowerer.kept, lowerer.reads);
+        written
+            .extend(lowerer.written().into_iter().map(|(path, span)| ([&place[..], &path].concat(), span)));
+        let is_cut_short = lowerer.is_exhausted();
+        let Lowerer { kept, reads, ways, whole: why, .. } = lowerer;
+        let too_large =
+            || Unliftable::new("it grows too large once its includes are expanded".into(), Span::NONE);
+        *whole = whole.take().or(why).or_else(|| ir.is_exhausted().then(too_large));
+        let values = ir.input(Input::Values);
         let subcharts = unit.subcharts.iter().filter(|subchart| !subchart.is_library());
         let conditions =
-            subcharts.map(|subchart| (subchart.name.clone(), condition(&mut ir, subchart))).collect();
+            subcharts.map(|subchart| (subchart.name.clone(), is_on(&mut ir, subchart, values))).collect();
         Compiled {
             unit,
             ir,
-            values,
+            values: Shapes::ROOT,
             pieces,
             conditions,
             kept,
             needs_files: false,
+            calls_tpl: false,
+            ways,
+            is_cut_short,
             reads,
             sinks: Sinks::default(),
         }
@@ -198,11 +259,8 @@ fn lower_file(
     level: Option<&(Level, String)>,
 ) -> Piece {
     let (level, reason) = level.cloned().unwrap_or_default();
-    let mut lowered = lowerer.file(template, level > Level::Readable);
-    if level == Level::Template {
-        lowered.text = lowerer.keep_file(template, Unliftable::new(reason.clone(), template.span));
-        lowered.refusals = lowerer.ir.empty(Monoid::List);
-    }
+    let keep = (level == Level::Template).then(|| Unliftable::new(reason.clone(), template.span));
+    let lowered = lowerer.file(template, level > Level::Readable, keep);
     let ir = &mut *lowerer.ir;
     let piece = |result: Id, text_reason: Option<String>| Piece {
         file: template.name.clone(),
@@ -260,52 +318,20 @@ fn own_defaults(unit: &Unit, parent: Option<&Unit>) -> Node {
     defaults
 }
 
-/// When a subchart is on: the first condition that holds a boolean decides, and then the tags.
-fn condition(ir: &mut Ir, subchart: &Unit) -> Id {
-    let (yes, no, values) = (ir.bool(true), ir.bool(false), ir.input(Input::Values));
-    let Some(dependency) = &subchart.tree.dependency else { return yes };
-    let tags = ir.field(values, "tags");
-    let tags: Vec<Id> = dependency.tags.iter().map(|tag| ir.field(tags, tag)).collect();
-    let mut any_tag = |wanted: Id| {
-        let tests: Vec<Id> = tags.iter().map(|&tag| ir.equal(tag, wanted)).collect();
-        ir.or(&tests)
-    };
-    let (is_tagged_on, is_tagged_off) = (any_tag(yes), any_tag(no));
-    let is_not_off = ir.not(is_tagged_off);
-    dependency.conditions.iter().rev().fold(ir.or(&[is_tagged_on, is_not_off]), |otherwise, path| {
-        let value = path.split('.').fold(values, |map, key| ir.field(map, key));
-        let (is_on, is_off) = (ir.equal(value, yes), ir.equal(value, no));
-        let is_not_off = ir.not(is_off);
-        let is_undecided = ir.and(&[is_not_off, otherwise]);
-        if otherwise == yes { is_undecided } else { ir.or(&[is_on, is_undecided]) }
-    })
-}
-
-impl Built<'_> {
-    /// The values that decide whether the chart refuses.
-    pub fn gates(&self) -> Vec<ShapeId> {
-        let of_chart = |chart: &Compiled<'_>| {
-            let refusals: Vec<Id> = chart.pieces.iter().map(|piece| piece.refusals).collect();
-            chart.ir.terms(&refusals).into_iter().filter_map(|term| chart.ir.shape(term)).collect::<Vec<_>>()
-        };
-        self.charts.iter().flat_map(of_chart).collect()
-    }
-}
-
 impl<'a> Compiled<'a> {
     pub fn roots(&self) -> Vec<Id> {
         let pieces = self.pieces.iter().flat_map(|piece| [piece.result, piece.refusals]);
         pieces.chain(self.conditions.iter().map(|&(_, condition)| condition)).collect()
     }
 
-    fn calls_tpl(&self) -> bool {
+    fn has_tpl(&self) -> bool {
         self.ir
             .terms(&self.roots())
             .into_iter()
             .any(|term| matches!(self.ir.head(term), Head::Call(name) if crate::functions::runs_tpl(name)))
     }
 
-    fn simplified(mut self, shapes: &Rc<Shapes>) -> Compiled<'a> {
+    fn simplified(mut self, shapes: &Rc<Shapes>, preconditions: &mut reading::Preconditions) -> Compiled<'a> {
         let root = self.ir.input(Input::Root);
         let fields = crate::ir::ROOT_FIELDS.map(|name| (name, self.ir.field(root, name)));
         let mut simplifier = Simplifier::new(
@@ -325,6 +351,11 @@ impl<'a> Compiled<'a> {
         for (_, condition) in &mut self.conditions {
             *condition = simplifier.term(*condition);
         }
+        simplifier.constrain_holes();
+        simplifier
+            .preconditions
+            .iter()
+            .for_each(|&(shape, rule)| _ = preconditions.entry(shape).or_default().insert(rule));
         let kept =
             self.kept.into_iter().filter_map(|(call, why)| Some((simplifier.image(call)?, why))).collect();
         Compiled { ir: simplifier.ir, kept, sinks: Sinks::default(), ..self }

@@ -4,7 +4,7 @@ use std::cell::RefCell;
 use std::rc::Rc;
 use std::sync::Arc;
 
-use cuechart_data::{Diagnostic, Map, Node, Span, Str, Value, yaml};
+use cuechart_data::{Diagnostic, Map, Node, Span, Step, Str, Value, yaml};
 use cuechart_helm::{Glob, RenderOptions, Runner, Tree, capabilities_value, split_documents};
 use cuechart_template::bytes;
 use cuechart_template::syntax;
@@ -95,6 +95,16 @@ impl Unit {
         self.path.split_once('/').map_or_else(String::new, |(_, rest)| format!("{rest}/"))
     }
 
+    /// The keys that lead from the top chart's values to this one's.
+    pub fn keys(&self) -> Vec<Str> {
+        self.path.split("/charts/").skip(1).map(Str::from).collect()
+    }
+
+    /// The same as a path.
+    pub fn place(&self) -> Vec<Step> {
+        self.keys().into_iter().map(Step::Key).collect()
+    }
+
     /// The key in `objects` for a template file.
     pub fn label_of(&self, file: &str) -> String {
         let inner = file.strip_prefix(&format!("{}/templates/", self.path)).unwrap_or(file);
@@ -103,11 +113,6 @@ impl Unit {
 
     /// The files that the values can choose from: text, other than the chart's own manual and tests.
     pub fn readable_files(&self) -> Map {
-        let is_about_chart = |path: &str| {
-            path.starts_with("ci/")
-                || path.starts_with("crds/")
-                || !path.contains('/') && path.contains(".md")
-        };
         let is_text = |path: &str| {
             self.tree
                 .chart
@@ -126,6 +131,12 @@ impl Unit {
         files.retain(|path, _| glob.as_ref().is_none_or(|glob| glob.matches(path)));
         files
     }
+}
+
+/// Whether a file is one of the chart's tests, CRDs or manuals, which templates have no use for.
+pub fn is_about_chart(path: &str) -> bool {
+    ["ci/", "crds/", "tests/", "unittests/"].iter().any(|folder| path.starts_with(folder))
+        || !path.contains('/') && path.contains(".md")
 }
 
 fn helm_version() -> Node {

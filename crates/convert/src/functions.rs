@@ -146,3 +146,35 @@ pub fn is_random(name: &str) -> bool {
 pub fn runs_tpl(name: &str) -> bool {
     matches!(name, "tpl" | "tplYaml" | "render")
 }
+
+/// `mustMerge` differs from `merge` only in how it fails.
+pub fn plain_name(name: &str) -> String {
+    match name.strip_prefix("must").filter(|rest| rest.starts_with(|c: char| c.is_ascii_uppercase())) {
+        Some(rest) => rest[..1].to_lowercase() + &rest[1..],
+        None => name.to_owned(),
+    }
+}
+
+/// Which of its arguments' dicts a function's result may be or hold, so that a write to one shows in both.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Sharing {
+    /// None.
+    Nothing,
+    /// It is one of the arguments.
+    Argument,
+    /// It is a part of an argument.
+    Part,
+    /// It is a new map or list of arguments, or of their parts.
+    Parts,
+}
+
+pub fn sharing(name: &str) -> Sharing {
+    match name {
+        "default" | "coalesce" | "ternary" | "required" | "and" | "or" => Sharing::Argument,
+        "first" | "last" | "dig" | "get" | "index" => Sharing::Part,
+        "omit" | "pick" | "merge" | "mergeOverwrite" | "values" | "pluck" | "list" | "tuple" | "concat"
+        | "append" | "push" | "prepend" | "rest" | "initial" | "reverse" | "uniq" | "compact" | "without"
+        | "slice" | "chunk" => Sharing::Parts,
+        _ => Sharing::Nothing,
+    }
+}

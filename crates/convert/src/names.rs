@@ -77,3 +77,9 @@ mod tests {
         assert_eq!(first_free(&names[..2], |name| name == "port"), "list2");
     }
 }
+
+/// The path of the module for a chart of this name.
+pub fn module_path(chart: &str) -> String {
+    let name = chart.to_lowercase().replace(|c: char| !c.is_ascii_alphanumeric(), "-");
+    format!("cuechart.local/{}", name.trim_matches('-'))
+}

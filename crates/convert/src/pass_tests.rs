@@ -52,7 +52,7 @@ fn check(name: &str, pass: impl Fn(&Builder<'_>) -> String) {
 }
 
 fn built<'a>(builder: &Builder<'a>) -> Built<'a> {
-    builder.build(&Levels::default()).unwrap()
+    builder.build(builder.infer(&Levels::default())).unwrap()
 }
 
 #[test]
@@ -60,7 +60,7 @@ fn lower() {
     check("lower", |builder| {
         let unit = builder.top;
         let mut ir = Ir::new(chart::folder(), unit.meta.clone(), unit.defaults.clone());
-        let lowered = Lowerer::new(&mut ir, unit, builder.defines).file(&unit.templates[0], false);
+        let lowered = Lowerer::new(&mut ir, unit, builder.defines).file(&unit.templates[0], false, None);
         let refusals =
             if ir.is_empty(lowered.refusals) { String::new() } else { ir.display(lowered.refusals) };
         format!("{}\n{refusals}", ir.display(lowered.text))
@@ -70,7 +70,7 @@ fn lower() {
 #[test]
 fn recover() {
     check("recover", |builder| {
-        let chart = &builder.infer(&Levels::default()).0[0];
+        let chart = &builder.infer(&Levels::default()).charts[0];
         chart.ir.display(chart.pieces[0].result)
     });
 }

@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use cuechart_data::{SourceMap, Span};
+use cuechart_helm::Chart;
 use cuechart_template::syntax::Item;
 use serde::Serialize;
 
@@ -10,6 +11,7 @@ use crate::build::{Built, Level, Levels};
 use crate::defines::Defines;
 use crate::functions;
 use crate::ir::Head;
+use crate::verify::Unreached;
 
 /// The account of one conversion.
 #[derive(Clone, Debug, Default, Serialize)]
@@ -29,6 +31,10 @@ pub struct Report {
     pub native_functions: Vec<String>,
     /// The sets of values on which the package was compared with the chart.
     pub verified: Vec<Verified>,
+    /// The arms of the conditions and loops that the chart's files lead to.
+    pub branches: usize,
+    /// Those that ran on none of these values.
+    pub unreached: Vec<Unreached>,
     /// The ways in which the package's objects differ from Helm's.
     pub differences: Vec<String>,
 }
@@ -54,6 +60,8 @@ pub enum Form {
     Text,
     /// A Go template.
     Template,
+    /// Go templates, as all of the chart is.
+    Chart,
 }
 
 /// One set of values that the package was checked on.
@@ -112,6 +120,21 @@ impl Report {
         (report.remainders, report.native_functions) =
             (remainders.into_iter().collect(), native.into_iter().collect());
         report
+    }
+
+    pub(crate) fn of_whole(chart: &Chart, defines: &Defines, why: Remainder) -> Report {
+        let actions = defines.values().map(|define| actions(define.body())).sum::<usize>().max(1);
+        let files = defines.values().filter(|define| !define.is_in_partial && define.is_file()).count();
+        let (chart, native_functions) = (chart.metadata.name.to_string(), vec!["every template".to_owned()]);
+        Report {
+            chart,
+            files,
+            actions,
+            actions_not_lifted: actions,
+            remainders: vec![why],
+            native_functions,
+            ..Report::default()
+        }
     }
 
     /// The share of the chart's actions that became CUE, from 0 to 100.

@@ -4,11 +4,12 @@
 //! be parsed as YAML, or can be taken as it is.
 
 use cuechart_data::{Kinds, Value, yaml};
+use cuechart_package::{Rule, is_plain};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::functions;
-use crate::infer::{Shapes, Sink, Sinks};
-use crate::ir::{Head, Id, Input, Ir, Monoid};
+use crate::infer::{ShapeId, Shapes, Sink, Sinks};
+use crate::ir::{Head, Id, Input, Ir, Monoid, Quoting};
 use crate::lower::Reads;
 
 pub struct Simplifier<'a> {
@@ -21,11 +22,8 @@ pub struct Simplifier<'a> {
     exact: FxHashMap<Id, Id>,
     /// The old terms that depend on a template that was kept.
     after_template: FxHashSet<Id>,
-}
-
-/// Whether YAML reads the text as itself when it has no quotes.
-pub fn is_plain(text: &str) -> bool {
-    yaml::parse_text(text).is_ok_and(|node| node.as_str() == Some(text))
+    /// What the shortcuts that were taken ask of the values.
+    pub preconditions: Vec<(ShapeId, Rule)>,
 }
 
 /// Whether a function can tell a null field from an absent one.
@@ -50,6 +48,7 @@ impl<'a> Simplifier<'a> {
             done: FxHashMap::default(),
             exact: FxHashMap::default(),
             after_template: FxHashSet::default(),
+            preconditions: Vec::new(),
         }
     }
 
@@ -80,6 +79,10 @@ impl<'a> Simplifier<'a> {
             Head::Loop(depth) if self.ir.kinds(args[0]).may_be(Kinds::MAP) => {
                 let over = self.with_true_nulls(args[0]);
                 self.ir.raw(Head::Loop(depth), &[over])
+            }
+            Head::Has if self.ir.shape(args[0]).is_none() || self.ir.as_str(args[1]).is_none() => {
+                let map = self.with_true_nulls(args[0]);
+                self.ir.has_key(map, args[1])
             }
             Head::Call(name) if shows_nulls(&name) => {
                 let args: Vec<Id> = args.iter().map(|&arg| self.with_true_nulls(arg)).collect();
@@ -144,10 +147,7 @@ impl<'a> Simplifier<'a> {
 
     /// The part of `#Values` that says which of a map's keys have defaults, or else null.
     fn defaults_of(&mut self, value: Id) -> Id {
-        let is_map = self
-            .ir
-            .default_of(value)
-            .is_some_and(|default| default.as_map().is_some_and(|map| !map.is_empty()));
+        let is_map = self.ir.default_of(value).is_some_and(|default| default.as_map().is_some());
         let (Some(path), true) = (self.ir.values_path(value), is_map) else { return self.ir.null() };
         path.iter().fold(self.ir.input(Input::Defaults), |map, key| self.ir.field(map, key))
     }
@@ -167,9 +167,11 @@ impl<'a> Simplifier<'a> {
             text
         };
         let kinds = self.ir.kinds(value);
+        let known = self.preconditions.len();
         if !kinds.may_be(Kinds::STRING | Kinds::COLLECTION) || self.is_plain(value, sink, false, 0) {
             return value;
         }
+        self.preconditions.truncate(known);
         let args = self.ir.args(value);
         match self.ir.head(value) {
             Head::Str(_) => self.ir.call("parse", &[value]),
@@ -185,17 +187,6 @@ impl<'a> Simplifier<'a> {
         }
     }
 
-    /// Whether a collection may be the parts of a text. Empty text has one, which is empty.
-    fn is_split(&self, collection: Id) -> bool {
-        let follow = |id: Id| match self.ir.head(id) {
-            Head::If => 3,
-            Head::Helper(_) | Head::Sure => 1,
-            _ => 0,
-        };
-        let splits = |id: Id| matches!(self.ir.head(id), Head::Call(name) if name.starts_with("split") || name == "regexSplit");
-        self.ir.reachable(&[collection], follow).into_iter().any(splits)
-    }
-
     fn may_be_empty(&self, text: Id) -> bool {
         match self.ir.head(text) {
             Head::Show(_) => self.may_be_empty(self.ir.arg(text, 0)),
@@ -207,28 +198,89 @@ impl<'a> Simplifier<'a> {
         }
     }
 
-    /// Whether a value, printed without quotes, is expected to be read back as itself.
-    fn is_plain(&self, value: Id, sink: Option<&Sink>, is_filled: bool, depth: usize) -> bool {
+    /// Asks of the values in each hole between quotes or in a block that they hold none of its syntax.
+    pub fn constrain_holes(&mut self) {
+        for &(hole, quoting) in &self.old.assumed {
+            let rule = match quoting {
+                Quoting::Double => Rule::DoubleQuoted,
+                Quoting::Single => Rule::SingleQuoted,
+                Quoting::Block => Rule::Line,
+            };
+            self.image(hole).into_iter().for_each(|text| self.constrain_text(text, rule));
+        }
+    }
+
+    /// Asks `rule` of every value whose text may be a part of `text`.
+    fn constrain_text(&mut self, text: Id, rule: Rule) {
+        let (mut pending, mut seen) = (vec![text], FxHashSet::default());
+        while let Some(id) = pending.pop() {
+            let args = self.ir.args(id);
+            match (self.source(id), self.ir.head(id)) {
+                _ if !seen.insert(id) || !self.ir.kinds(id).may_be(Kinds::STRING) => {}
+                (Some(shape), _) => self.preconditions.push((shape, rule)),
+                (_, Head::If | Head::For(_)) => pending.extend(&args[1..]),
+                (_, Head::Helper(_) | Head::Sure | Head::Show(_)) => pending.push(args[0]),
+                (_, Head::Join(_)) => pending.extend(args.iter()),
+                // The others encode their argument, or only take a pattern from it.
+                (_, Head::Call(name)) => match name.as_str() {
+                    "tpl" | "trim" | "lower" | "upper" | "quote" => pending.push(args[0]),
+                    "trunc" | "trimSuffix" | "trimPrefix" | "trimAll" | "replace" => {
+                        pending.extend(args.last())
+                    }
+                    _ => {}
+                },
+                _ => {}
+            }
+        }
+    }
+
+    /// The key of the values that a term is, unchanged.
+    fn source(&self, id: Id) -> Option<ShapeId> {
+        self.ir.shape(id).or_else(|| match self.ir.head(id) {
+            Head::Sure | Head::Helper(_) => self.source(self.ir.arg(id, 0)),
+            Head::Call(name) if name == "prune" => self.source(self.ir.arg(id, 0)),
+            Head::Element => self.shapes[self.source(self.ir.arg(self.ir.arg(id, 0), 0))?].element,
+            Head::Get => {
+                self.shapes.field(self.source(self.ir.arg(id, 0))?, self.ir.as_str(self.ir.arg(id, 1))?)
+            }
+            _ => None,
+        })
+    }
+
+    /// Asks of a value that YAML reads it as itself. Fails if it is no key of the values, of which that could be asked.
+    fn require_plain(&mut self, value: Id, is_filled: bool) -> bool {
+        let Some(shape) = self.source(value).filter(|&shape| !self.shapes[shape].has_odd_sample) else {
+            return false;
+        };
+        self.preconditions.extend(
+            [Rule::Plain].into_iter().chain((!is_filled).then_some(Rule::Filled)).map(|rule| (shape, rule)),
+        );
+        true
+    }
+
+    /// Whether a value, printed without quotes, is read back as itself if the preconditions hold that this adds.
+    fn is_plain(&mut self, value: Id, sink: Option<&Sink>, is_filled: bool, depth: usize) -> bool {
         const MAX_DEPTH: usize = 24;
+        let shapes = self.shapes;
         let args = self.ir.args(value);
-        let inner = |id: Id| depth < MAX_DEPTH && self.is_plain(id, sink, is_filled, depth + 1);
+        let inner =
+            |this: &mut Self, id: Id| depth < MAX_DEPTH && this.is_plain(id, sink, is_filled, depth + 1);
         // Kubernetes would refuse anything that YAML did not read as a string.
         let is_string = sink.is_some_and(|sink| sink.kinds == Kinds::STRING);
         let is_name = is_string && sink.is_some_and(|sink| !sink.is_free_text);
-        match self.ir.head(value) {
-            Head::Str(text) => is_plain(text) || is_filled && text.is_empty(),
+        match self.ir.head(value).clone() {
+            Head::Str(text) => is_plain(&text) || is_filled && text.is_empty(),
             Head::Sure => self.is_plain(args[0], sink, true, depth),
-            Head::Helper(_) => inner(args[0]),
+            Head::Helper(_) => inner(self, args[0]),
             Head::Show(_) => {
                 self.ir.kinds(args[0]) & (Kinds::STRING | Kinds::NULL) == Kinds::STRING
                     && (is_string || !self.ir.kinds(args[0]).may_be(Kinds::NUMBER | Kinds::BOOL))
-                    && inner(args[0])
+                    && inner(self, args[0])
             }
-            Head::If => inner(args[1]) && inner(args[2]),
+            Head::If => inner(self, args[1]) && inner(self, args[2]),
             Head::Join(Monoid::Text) => {
                 let outline: String =
                     args.iter().map(|&piece| self.ir.as_str(piece).map_or("1", |text| text)).collect();
-                let is_hole = |piece: Id| self.ir.as_str(piece).is_none();
                 let is_number = matches!(yaml::resolve(&outline), Value::Int(_) | Value::Float(_));
                 // An empty hole at either end leaves a space to trim, or a colon that makes a key.
                 let ends: &[char] = if sink.is_some_and(|sink| sink.is_item) { &[' ', ':'] } else { &[' '] };
@@ -245,23 +297,25 @@ impl<'a> Simplifier<'a> {
                     }
                     _ => false,
                 };
+                self.constrain_text(value, Rule::Inline);
                 !is_exposed
                     && (is_plain(&outline)
-                        || is_number && args.iter().any(|&piece| is_hole(piece) && inner(piece)))
+                        || is_number
+                            && args
+                                .iter()
+                                .any(|&piece| self.ir.as_str(piece).is_none() && inner(self, piece)))
             }
             Head::Call(name) => match name.as_str() {
                 "sha256sum" | "sha1sum" => true,
-                "b64enc" => inner(args[0]) || *self.ir.head(args[0]) == Head::Sure,
+                "b64enc" => *self.ir.head(args[0]) == Head::Sure || is_filled,
                 "trunc" | "trimSuffix" | "trimPrefix" | "trimAll" | "trim" | "lower" | "upper"
-                | "replace" => inner(args[args.len() - 1]),
-                "regexReplaceAll" => inner(args[1]),
-                "tpl" => is_string && inner(args[0]),
+                | "replace" => inner(self, args[args.len() - 1]),
+                "regexReplaceAll" => inner(self, args[1]),
                 _ => false,
             },
             Head::Key => self.ir.kinds(value) == Kinds::STRING && is_name,
-            Head::Element => is_name && (is_filled || !self.is_split(self.ir.arg(args[0], 0))),
-            Head::Get => match (self.ir.shape(value).map(|shape| &self.shapes[shape]), self.ir.head(args[0]))
-            {
+            Head::Element => is_name && self.require_plain(value, is_filled),
+            Head::Get => match (self.ir.shape(value).map(|shape| &shapes[shape]), self.ir.head(args[0])) {
                 (Some(shape), _) => {
                     let is_blank = shape.default.as_str() == Some("") && !is_filled;
                     let is_other_kind = Kinds::of(&shape.default).may_be(Kinds::NUMBER | Kinds::BOOL);
@@ -270,10 +324,11 @@ impl<'a> Simplifier<'a> {
                         && !shape.has_odd_sample
                         && is_scalar
                         && (is_string || shape.has_plain_sample || is_other_kind)
+                        && self.require_plain(value, is_filled)
                 }
                 (None, Head::Input(Input::Release)) => true,
                 (None, Head::Input(Input::Meta)) => self.ir.meta_text(args[1]).is_some_and(is_plain),
-                _ => is_name,
+                _ => is_name && self.require_plain(value, is_filled),
             },
             _ => !self.ir.kinds(value).may_be(Kinds::STRING | Kinds::COLLECTION),
         }

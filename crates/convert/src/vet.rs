@@ -26,7 +26,7 @@ pub fn check_values(
     if !is_strict && follows_defaults(&user.root, &chart.values) {
         return Diagnostics::default();
     }
-    let Ok(shapes) = infer(chart, sources) else { return Diagnostics::default() };
+    let Ok(Some(shapes)) = infer(chart, sources) else { return Diagnostics::default() };
     let mut checker = Checker { shapes: &shapes, excuses: Excuses::of(user), found: Diagnostics::default() };
     checker.fields(Shapes::ROOT, &user.root, &Path::default(), false);
     for mistake in checker.found.iter_mut().filter(|_| !is_strict) {
@@ -49,13 +49,13 @@ fn follows_defaults(values: &Node, defaults: &Node) -> bool {
     }
 }
 
-fn infer(chart: &Arc<Chart>, sources: &SourceMap) -> Result<Shapes, Diagnostic> {
+fn infer(chart: &Arc<Chart>, sources: &SourceMap) -> Result<Option<Shapes>, Diagnostic> {
     let tree = Tree::all(chart)?;
     let (top, defines, schemas) =
         (Unit::new(&tree)?, defines::read(&tree)?, Schemas::new(KubeVersion::default().minor));
-    Ok(Builder { top: &top, defines: &defines, samples: &[], schemas: &schemas, sources }
-        .infer(&Levels::default())
-        .1)
+    let analysis = Builder { top: &top, defines: &defines, samples: &[], schemas: &schemas, sources }
+        .infer(&Levels::default());
+    Ok((!analysis.is_cut_short).then_some(analysis.shapes))
 }
 
 struct Checker<'a> {

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use cuechart_data::limits::OUTPUT_SIZE;
 use cuechart_data::semver::{Constraint, Version};
 use cuechart_data::{Diagnostic, Diagnostics, Node, SourceMap, Span, Str, parallel};
-use cuechart_template::{Dict, Draws, Engine, Numbers, Templates, Value};
+use cuechart_template::{Coverage, Dict, Draws, Engine, Numbers, Templates, Value};
 use rustc_hash::FxHashMap;
 
 use crate::functions::{Session, observe, without_no_value};
@@ -47,6 +47,8 @@ pub struct RenderOptions {
     pub deterministic: bool,
     /// See [`Engine::draws`].
     pub draws: Option<Arc<Draws>>,
+    /// See [`Engine::coverage`].
+    pub coverage: Option<Arc<Coverage>>,
     /// Leaves out the check against `values.schema.json`.
     pub skip_values_schema: bool,
 }
@@ -188,6 +190,7 @@ impl Runner {
         let mut engine = Engine::new(library(), templates);
         engine.deterministic = options.deterministic;
         engine.draws.clone_from(&options.draws);
+        engine.coverage.clone_from(&options.coverage);
         engine.extension =
             Some(Rc::new(Session { lookup: options.lookup.clone(), seen: Default::default() }));
         Runner { engine }

@@ -47,6 +47,18 @@ impl Tree {
         Tree::resolved(chart, None)
     }
 
+    /// The same without the subchart at `path`, as if only that one were switched off.
+    pub fn all_but(chart: &Arc<Chart>, path: &str) -> Result<Tree, Diagnostic> {
+        fn remove(tree: &mut Tree, path: &str) {
+            tree.children.retain(|child| child.path != path);
+            tree.children.iter_mut().for_each(|child| remove(child, path));
+        }
+        let mut tree = Tree::plain(chart, None, "");
+        tree.choose_children(None, "")?;
+        remove(&mut tree, path);
+        tree.import_values().map(|()| tree)
+    }
+
     fn resolved(chart: &Arc<Chart>, user_values: Option<&Node>) -> Result<Tree, Diagnostic> {
         let is_present =
             |wanted: &Dependency| chart.subcharts.iter().any(|sub| sub.metadata.name == wanted.name);

@@ -18,6 +18,7 @@ const INTRINSICS: &[Intrinsic] = &[
     Intrinsic { name: "TplYaml", parameters: &["of", "context", "known"] },
     Intrinsic { name: "Render", parameters: &["of", "context", "known"] },
     Intrinsic { name: "Include", parameters: &["name", "context"] },
+    Intrinsic { name: "Chart", parameters: &["folder"] },
     Intrinsic { name: "Native", parameters: &["function", "args", "id"] },
     // CUE can answer this one, but not record for a bundle that it was asked.
     Intrinsic { name: "Serves", parameters: &["api", "apis"] },

@@ -14,6 +14,8 @@ use crate::bindings;
 pub const HELM_LIBRARY: &str = "cuechart.dev/helm";
 /// The chart's named templates, kept only for template text in users' values to include.
 pub const DEFINES: &str = "cue.mod/defines.tpl";
+/// The folder of the chart's other files, kept only for template text in users' values to read.
+pub const CHART_FILES: &str = "cue.mod/files";
 /// The named templates that were not converted.
 pub const KEPT_TEMPLATES: &str = "templates.tpl";
 

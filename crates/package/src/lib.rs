@@ -6,11 +6,15 @@
 
 mod bindings;
 pub mod compare;
+mod context;
 mod data;
 mod files;
+mod helm_view;
+mod kept_chart;
 mod natives;
 mod objects;
 mod package;
+mod reading;
 mod render;
 mod scaffold;
 mod templates;
@@ -22,9 +26,13 @@ mod vendor;
 
 pub use data::normalise_numbers;
 use data::{pruned, without_nulls};
-pub use files::{DEFINES, HELM_LIBRARY, KEPT_TEMPLATES, KUBERNETES_MINOR, WithLibraries, module_files};
+pub use files::{
+    CHART_FILES, DEFINES, HELM_LIBRARY, KEPT_TEMPLATES, KUBERNETES_MINOR, WithLibraries, module_files,
+};
+pub use kept_chart::ENCODED;
 pub use package::Package;
-pub use render::{Options, Part, QUOTED_NUMBERS};
+pub use reading::{ANY_ITEM, OWN_RULES, READING, Rule, is_plain};
+pub use render::{Options, Part, QUOTED_NUMBERS, WHILE_OFF};
 pub use scaffold::scaffold;
 pub use twins::call_function;
 pub use values::Excuses;

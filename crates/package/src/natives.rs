@@ -3,11 +3,12 @@
 use std::cell::RefCell;
 
 use cuechart_data::{Diagnostic, Node, Str, Value, json};
-use cuechart_helm::{Observations, RenderOptions};
+use cuechart_helm::{Observations, UserValues};
 use rustc_hash::FxHashMap;
 
+use crate::helm_view::Difference;
 use crate::templates::Templates;
-use crate::{HELM_LIBRARY, Package, normalise_numbers, twins};
+use crate::{HELM_LIBRARY, Options, Package, normalise_numbers, twins};
 
 pub(crate) struct Natives<'a> {
     templates: RefCell<Templates<'a>>,
@@ -17,17 +18,22 @@ pub(crate) struct Natives<'a> {
 }
 
 impl<'a> Natives<'a> {
-    pub fn new(package: &'a Package, options: &'a RenderOptions) -> Natives<'a> {
+    pub fn new(package: &'a Package, user: &'a UserValues, options: Options<'a>) -> Natives<'a> {
         Natives {
-            templates: RefCell::new(Templates::new(package, options)),
+            templates: RefCell::new(Templates::new(package, user, options)),
             drawn: RefCell::default(),
             asked_apis: RefCell::default(),
         }
     }
 
-    /// Lets template text read values that `#Values` does not know.
-    pub fn add_values(&self, values: Node) {
-        self.templates.borrow_mut().more_values = values;
+    /// Lets templates see the values as Helm would hold them.
+    pub fn set_differences(&self, differences: Vec<Difference>) {
+        self.templates.borrow_mut().context.differences = differences;
+    }
+
+    /// Tells templates whose objects are being made.
+    pub fn enter(&self, file: Str) {
+        self.templates.borrow_mut().context.file = file;
     }
 
     pub fn observations(&self) -> Observations {
@@ -67,6 +73,8 @@ impl cuechart_cue::Natives for Natives<'_> {
                 Ok(Value::Bool(apis.as_list()?.contains(api)).into())
             }
             ("Include", [name, context]) => templates.include(name.as_str()?, context),
+            ("Chart", [folder]) => self.once(arguments, || templates.chart(folder.as_str().unwrap_or(""))),
+            ("KindOf", [number]) if templates.context.is_from_flag(number) => Ok("int64".into()),
             ("Native", [name, values, _]) => {
                 let values: Vec<Node> = values.as_list()?.to_vec();
                 let name = name.as_str()?;

@@ -176,6 +176,27 @@ impl Package {
         (self.paths)().into_iter().map(read).collect()
     }
 
+    /// The same for the files below `folder`, by their paths in it.
+    pub(crate) fn files_in(&self, folder: &str) -> Result<Vec<(String, Vec<u8>)>, Diagnostic> {
+        let mut files = Vec::new();
+        for path in (self.paths)() {
+            if let Some(inner) = path.strip_prefix(folder).and_then(|rest| rest.strip_prefix('/')) {
+                let read = self
+                    .files
+                    .read(&path)
+                    .map_err(|error| Diagnostic::io("read", self.name_of(&path).as_ref(), &error));
+                files.push((inner.to_owned(), read?));
+            }
+        }
+        files.sort();
+        Ok(files)
+    }
+
+    /// What messages call one of its files or folders.
+    pub(crate) fn name_of(&self, path: &str) -> String {
+        self.files.name(path)
+    }
+
     /// A SHA-256 digest of its files.
     pub fn digest(&self) -> [u8; 32] {
         let mut paths = (self.paths)();

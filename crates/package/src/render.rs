@@ -1,11 +1,14 @@
 //! Rendering a package: values in, objects out.
 
 use cuechart_cue::{Arena, Kinds, Session, Value};
-use cuechart_data::{Diagnostics, Map, Node, Path, Span, Step, Str, Value as Data, parallel, yaml};
+use cuechart_data::{
+    Diagnostic, Diagnostics, Map, Node, Path, Span, Step, Str, Value as Data, parallel, yaml,
+};
 use cuechart_helm::{
     Document, Manifest, RenderOptions, Rendered, UserValues, ValuesSchema, check_kube_version, merge_values,
 };
 
+use crate::helm_view::{Difference, restore};
 use crate::natives::Natives;
 use crate::{Package, objects, pruned, values};
 
@@ -15,6 +18,10 @@ const SUBCHART: &str = "charts/";
 /// A package with this field takes `"8080"` for `8080` where a number is expected, as a template
 /// that prints the value without quotes does.
 pub const QUOTED_NUMBERS: &str = "_readsQuotedNumbers";
+
+/// Helm leaves out the defaults of a subchart that is off. This field holds, under each subchart's keys in
+/// `objects`, the values that then lie under the user's.
+pub const WHILE_OFF: &str = "_whileOff";
 
 /// How to render a package.
 #[derive(Clone, Copy, Debug)]
@@ -96,20 +103,23 @@ impl Package {
         own_schema: Option<&ValuesSchema>,
         options: Options<'_>,
     ) -> Result<(Vec<Part>, Rendered), Diagnostics> {
-        let (arena, natives) = (Arena::new(), Natives::new(self, options.render));
+        let (arena, natives) = (Arena::new(), Natives::new(self, user, options));
         let session = Session::new(&self.program, &arena).with_natives(&natives);
-        let (root, for_templates) = self.filled(&session, user, options)?;
-        natives.add_values(for_templates);
+        let (mut root, mut differences) = self.filled(&session, user, options)?;
+        if let Some(user) = without_absent_defaults(root, user)? {
+            (root, differences) = self.filled(&session, &user, options)?;
+        }
+        natives.set_differences(differences.clone());
         let mut parts = Vec::new();
         let mut charts = Vec::new();
-        split(self.required(root, "objects")?, &self.metadata.name, "", &mut parts, &mut charts)?;
+        split(self.required(root, "objects")?, &self.metadata.name, "", &natives, &mut parts, &mut charts)?;
         parts.sort_by(|a, b| a.source.cmp(&b.source));
         let others = charts.iter().map(|folder| self.values_schema(folder, options));
         let others = others.collect::<Result<Vec<_>, _>>()?;
         let folders = std::iter::once("").chain(charts.iter().map(String::as_str));
         let schemas = folders.zip(std::iter::once(own_schema).chain(others.iter().map(Option::as_ref)));
         let schemas: Vec<_> = schemas.filter_map(|(folder, schema)| Some((folder, schema?))).collect();
-        self.check_values(&session, root, user, &schemas, options)?;
+        self.check_values(&session, root, (user, &differences), &schemas, options)?;
 
         let mut rendered = Rendered::default();
         if let Some(crds) = root.get("crds").filter(|_| options.crds) {
@@ -153,7 +163,8 @@ impl Package {
         }
         let arena = Arena::new();
         let session = Session::new(&self.program, &arena);
-        plain_values(self.filled(&session, user, options)?.0, user)
+        let (root, differences) = self.filled(&session, user, options)?;
+        plain_values(root, differences.iter().filter(|change| change.original.is_none()))
     }
 
     /// The ways in which values break `#Strict`, whatever else is wrong with them.
@@ -170,13 +181,13 @@ impl Package {
         broken.ok().flatten().unwrap_or_default()
     }
 
-    /// The package with its inputs filled in, and the values that only the user's template text reads.
+    /// The package with its inputs filled in, and how its values differ from Helm's.
     fn filled<'a>(
         &self,
         session: &'a Session<'a>,
         user: &UserValues,
         options: Options<'_>,
-    ) -> Result<(Value<'a>, Node), Diagnostics> {
+    ) -> Result<(Value<'a>, Vec<Difference>), Diagnostics> {
         let mut root = session.instantiate(&self.main)?;
         let written = root;
         for (name, given) in [("release", release(options.render)), ("cluster", cluster(options.render))] {
@@ -187,14 +198,22 @@ impl Package {
             }
         }
         if user.root.as_map().is_none_or(Map::is_empty) {
-            return Ok((root, Node::default()));
+            return Ok((root, Vec::new()));
         }
         let schema = written.get("#Values").map_or_else(|| self.required(written, "values"), Ok)?;
-        let reads_quoted_numbers = written.get(QUOTED_NUMBERS).is_some();
-        let given = values::prepare(schema, user, options.validate, reads_quoted_numbers)?;
+        let given = values::prepare(written, schema, user, options.validate)?;
         root = root.fill("values", &given.values);
-        root.lookup(&["values"])?.validate()?;
-        Ok((root, given.for_templates))
+        root.lookup(&["values"])?.validate().map_err(|mut errors| {
+            let is_narrow = |error: &&mut Diagnostic| {
+                error.code == "cue-conflict" && written.get(QUOTED_NUMBERS).is_some()
+            };
+            errors
+                .iter_mut()
+                .filter(is_narrow)
+                .for_each(|error| _ = error.help.get_or_insert(values::WIDENING.into()));
+            errors
+        })?;
+        Ok((root, given.differences))
     }
 
     /// Applies `#Strict`, and the values.schema.json of each chart that is switched on.
@@ -202,7 +221,7 @@ impl Package {
         &self,
         session: &'a Session<'a>,
         root: Value<'a>,
-        user: &UserValues,
+        (user, differences): (&UserValues, &[Difference]),
         schemas: &[(&str, &ValuesSchema)],
         options: Options<'_>,
     ) -> Result<(), Diagnostics> {
@@ -210,10 +229,12 @@ impl Package {
         if schemas.is_empty() && strict.is_none() {
             return Ok(());
         }
-        let values = plain_values(root, user)?;
+        let values = plain_values(root, differences.iter().filter(|change| change.original.is_none()))?;
+        let mut as_in_helm = values.clone();
+        restore(&mut as_in_helm, &[], differences);
         let (mut errors, excuses) = (Diagnostics::default(), values::Excuses::of(user));
         for (folder, schema) in schemas {
-            let (mut own, mut path) = (values.clone(), Path::default());
+            let (mut own, mut path) = (as_in_helm.clone(), Path::default());
             for name in folder.split('/').skip(1).step_by(2) {
                 let global = own.get("global").cloned();
                 own = own.get(name).cloned().unwrap_or_else(|| Map::new().into());
@@ -236,11 +257,33 @@ impl Package {
     }
 }
 
-/// The values as Helm would hold them.
-fn plain_values(root: Value<'_>, user: &UserValues) -> Result<Node, Diagnostics> {
+/// The user's values over what [`WHILE_OFF`] has for the subcharts that are off; `None` if that is nothing.
+fn without_absent_defaults(root: Value<'_>, user: &UserValues) -> Result<Option<UserValues>, Diagnostics> {
+    let Some(all) = root.get(WHILE_OFF) else { return Ok(None) };
+    let mut under = Node::from(Map::new());
+    for (folder, values) in all.export()?.as_map().into_iter().flat_map(Map::iter) {
+        let names = folder.split('/').skip(1).step_by(2);
+        let mut keys =
+            std::iter::once("objects".to_owned()).chain(names.map(|name| format!("{SUBCHART}{name}")));
+        if keys.try_fold(root, |parent, key| parent.get(&key)).is_none() {
+            merge_values(&mut under, values.clone());
+        }
+    }
+    if under.as_map().is_none_or(Map::is_empty) {
+        return Ok(None);
+    }
+    merge_values(&mut under, user.root.clone());
+    Ok(Some(UserValues { root: under, ..user.clone() }))
+}
+
+/// The values without their nulls, and with these `differences` from Helm's undone.
+fn plain_values<'d>(
+    root: Value<'_>,
+    differences: impl Iterator<Item = &'d Difference>,
+) -> Result<Node, Diagnostics> {
     let Some(values) = root.get("values") else { return Ok(Map::new().into()) };
     let mut values = pruned(values.export()?);
-    values::remove_deleted(&mut values, &user.root);
+    restore(&mut values, &[], differences);
     if let Some(map) = values.as_map_mut() {
         map.retain(|key, node| key != "global" || node.as_map().is_none_or(|global| !global.is_empty()));
     }
@@ -252,10 +295,12 @@ fn split(
     objects: Value<'_>,
     chart: &str,
     folder: &str,
+    natives: &Natives<'_>,
     parts: &mut Vec<Part>,
     charts: &mut Vec<String>,
 ) -> Result<(), Diagnostics> {
     let part = |key: &str, value: Value<'_>| {
+        natives.enter(objects::source(chart, key).into());
         let objects = value.export().and_then(|node| {
             let mut found = Vec::new();
             objects::collect(&node, &mut found)?;
@@ -277,7 +322,7 @@ fn split(
     {
         if field.name.starts_with(SUBCHART) {
             let folder = format!("{folder}{}/", field.name);
-            split(field.value, &format!("{chart}/{}", field.name), &folder, parts, charts)?;
+            split(field.value, &format!("{chart}/{}", field.name), &folder, natives, parts, charts)?;
             charts.push(folder);
         } else {
             parts.push(part(field.name, field.value));

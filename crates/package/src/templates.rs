@@ -3,29 +3,24 @@
 use std::sync::Arc;
 
 use cuechart_data::{Diagnostic, Map, Node, Value as Data, yaml};
-use cuechart_helm::{
-    ChartFile, Glob, Observations, RenderOptions, Runner, capabilities_value, files_value, library,
-    merge_values,
-};
-use cuechart_template::{Dict, Numbers, Value, syntax};
+use cuechart_helm::{Glob, Observations, Runner, UserValues, library};
+use cuechart_template::{Numbers, Value, syntax};
 
+use crate::context::Context;
 use crate::data::any_below;
-use crate::{DEFINES, KEPT_TEMPLATES, Package, pruned};
-
-/// How deep in a template's dot Helm's own objects are looked for.
-const MAX_CONTEXT_DEPTH: usize = 3;
+use crate::{DEFINES, KEPT_TEMPLATES, Options, Package, kept_chart};
 
 pub(crate) struct Templates<'a> {
     package: &'a Package,
-    options: &'a RenderOptions,
-    /// Values that only template text reads.
-    pub more_values: Node,
+    user: &'a UserValues,
+    options: Options<'a>,
+    pub context: Context<'a>,
     /// For functions alone.
     functions: Runner,
     /// With the named templates, which are parsed only when some text has an action.
     named: Option<Runner>,
-    /// The last values that a dot held, with and without their nulls.
-    values: Option<(Arc<Map>, Node)>,
+    /// What a chart that was kept whole depended on.
+    of_chart: Observations,
 }
 
 fn has_action(value: &Data) -> bool {
@@ -35,15 +30,28 @@ fn has_action(value: &Data) -> bool {
 }
 
 impl<'a> Templates<'a> {
-    pub fn new(package: &'a Package, options: &'a RenderOptions) -> Templates<'a> {
+    pub fn new(package: &'a Package, user: &'a UserValues, options: Options<'a>) -> Templates<'a> {
         Templates {
             package,
+            user,
             options,
-            more_values: Node::default(),
-            functions: Runner::new(Arc::default(), options),
+            context: Context::new(package, user, options.render),
+            functions: Runner::new(Arc::default(), options.render),
             named: None,
-            values: None,
+            of_chart: Observations::default(),
         }
+    }
+
+    pub fn chart(&mut self, folder: &str) -> Result<Node, Diagnostic> {
+        let (result, observations) = kept_chart::render(self.package, folder, self.user, self.options)
+            .map_err(|errors| {
+                errors
+                    .into_iter()
+                    .next()
+                    .unwrap_or(Diagnostic::error("invalid-chart", "the chart does not render"))
+            })?;
+        self.of_chart = observations;
+        Ok(result)
     }
 
     pub fn functions(&mut self) -> &mut Runner {
@@ -53,7 +61,7 @@ impl<'a> Templates<'a> {
     pub fn observations(&self) -> Observations {
         // Which parts of `cluster` the CUE read is not tracked, so the version is taken to matter.
         let mut all = Observations { read_kube_version: true, ..self.functions.observations() };
-        if let Some(named) = self.named.as_ref().map(Runner::observations) {
+        for named in self.named.iter().map(Runner::observations).chain([self.of_chart.clone()]) {
             all.used_volatile |= named.used_volatile;
             all.asked_apis.extend(named.asked_apis);
             all.lookups.extend(named.lookups);
@@ -72,6 +80,22 @@ impl<'a> Templates<'a> {
         let time = match name {
             "ago" | "unixEpoch" | "htmlDate" | "htmlDateInZone" => 0,
             "date" | "dateInZone" | "date_in_zone" | "dateModify" | "date_modify" => 1,
+            // These show whether Go holds a number as a float, as it does all that come from files.
+            "toToml" | "toYamlPretty" => {
+                let mut values: Vec<Value> =
+                    arguments.iter().map(|node| Value::from_node(node, &self.user.numbers())).collect();
+                return Ok(self.functions.engine.call(name, &mut values)?.to_node()?);
+            }
+            "printf"
+                if arguments
+                    .first()
+                    .and_then(|format| format.as_str())
+                    .is_some_and(|format| format.ends_with(['e', 'f'])) =>
+            {
+                let mut values: Vec<Value> =
+                    arguments.iter().map(|node| Value::from_node(node, &Numbers::Float)).collect();
+                return Ok(self.functions.engine.call(name, &mut values)?.to_node()?);
+            }
             _ => return self.functions.call(name, arguments),
         };
         let engine = &mut self.functions.engine;
@@ -109,13 +133,13 @@ impl<'a> Templates<'a> {
     }
 
     pub fn include(&mut self, name: &str, context: &Node) -> Result<Node, Diagnostic> {
-        let (dot, mut text) = (self.dot(context, 0), String::new());
+        let (dot, mut text) = (self.context.dot(context)?, String::new());
         self.named()?.engine.run_named(name, &dot, &mut text)?;
         Ok(Data::from(text.replace("<no value>", "")).into())
     }
 
     fn run(&mut self, text: &str, context: &Node) -> Result<String, Diagnostic> {
-        let dot = self.dot(context, 0);
+        let dot = self.context.dot(context)?;
         self.named()?.run_text(text, &dot)
     }
 
@@ -131,56 +155,10 @@ impl<'a> Templates<'a> {
                         library().get(name).is_some()
                     })?);
                 }
-                Runner::new(Arc::new(templates), self.options)
+                Runner::new(Arc::new(templates), self.options.render)
             }
         };
         Ok(self.named.insert(runner))
-    }
-
-    /// Data as a template's dot, in which Helm's objects have their methods again.
-    fn dot(&mut self, context: &Node, depth: usize) -> Value {
-        let plain = |node: Node| Value::from_node(&node, &Numbers::Float);
-        match &context.value {
-            Data::Map(map) if depth < MAX_CONTEXT_DEPTH => {
-                let dict = Dict::new();
-                for (key, node) in map.iter().filter(|(_, node)| !node.is_null()) {
-                    dict.insert(
-                        key.clone(),
-                        match (key.as_str(), &node.value) {
-                            ("Values", Data::Map(values)) => plain(self.values(values, node)),
-                            ("Capabilities", Data::Map(_)) => capabilities_value(&self.options.capabilities),
-                            ("Files", Data::Map(files)) => {
-                                let file = |(path, text): (&cuechart_data::Str, &Node)| ChartFile {
-                                    path: path.clone(),
-                                    bytes: text.as_str().unwrap_or_default().as_bytes().into(),
-                                };
-                                files_value(&files.iter().map(file).collect::<Vec<_>>())
-                            }
-                            ("Release", _) => Value::from_node(node, &Numbers::Int),
-                            _ => self.dot(node, depth + 1),
-                        },
-                    );
-                }
-                dict.into()
-            }
-            Data::List(items) if depth < MAX_CONTEXT_DEPTH => {
-                Value::list(items.iter().map(|item| self.dot(item, depth + 1)).collect::<Vec<_>>())
-            }
-            _ => plain(pruned(context.clone())),
-        }
-    }
-
-    fn values(&mut self, map: &Arc<Map>, node: &Node) -> Node {
-        let cached = self.values.take().filter(|(known, _)| Arc::ptr_eq(known, map));
-        let fresh = || {
-            let mut values = pruned(node.clone());
-            if !self.more_values.is_null() {
-                merge_values(&mut values, self.more_values.clone());
-            }
-            (Arc::clone(map), values)
-        };
-        let values = cached.unwrap_or_else(fresh);
-        self.values.insert(values).1.clone()
     }
 }
 

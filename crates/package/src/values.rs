@@ -3,39 +3,67 @@
 use cuechart_cue::{Kinds, Value};
 use cuechart_data::yaml::Remark;
 use cuechart_data::{Diagnostic, Diagnostics, Entry, Map, Node, Path, Span, Step, Value as Data};
-use cuechart_helm::{UserValues, merge_values};
+use cuechart_helm::UserValues;
 
-use crate::normalise_numbers;
+use crate::helm_view::Difference;
+use crate::reading::Reading;
+use crate::{QUOTED_NUMBERS, Rule, normalise_numbers, pruned};
 
-/// The user's values, sorted by whether `#Values` knows them.
+/// What to say when a converted package refuses the kind of a value.
+pub(crate) const WIDENING: &str =
+    "if the chart took this, convert it again with `-f` and these values, which widens the type";
+
+/// The user's values, as `#Values` gets them.
+#[derive(Default)]
 pub(crate) struct Prepared {
     /// With each null turned into what deleting the default leaves. Keys that `#Values` does not know
     /// are dropped, unless they are to be refused.
     pub values: Node,
-    /// What only templates see: keys that the user's own text reads, and nulls that delete nothing.
-    pub for_templates: Node,
+    pub differences: Vec<Difference>,
 }
 
-pub(crate) fn prepare(
-    schema: Value<'_>,
+/// `package` is the package as it is written. Without `is_strict`, more is taken that Helm would take.
+pub(crate) fn prepare<'a>(
+    package: Value<'a>,
+    schema: Value<'a>,
     user: &UserValues,
-    refuses_unknown: bool,
-    reads_quoted_numbers: bool,
+    is_strict: bool,
 ) -> Result<Prepared, Diagnostics> {
     let mut preparer = Preparer {
         excuses: Excuses::of(user),
-        refuses_unknown,
-        reads_quoted_numbers,
-        for_templates: Map::new().into(),
+        is_strict,
+        reading: Reading(package),
+        reads_quoted_numbers: package.get(QUOTED_NUMBERS).is_some(),
+        differences: Vec::new(),
         errors: Diagnostics::default(),
     };
     let mut values = user.root.clone();
     normalise_numbers(&mut values);
     preparer.prepare(schema, &mut values, &Path::default());
+    if preparer.reads_quoted_numbers {
+        let mut given = values.clone();
+        // What stands for a deleted default is none of the user's text.
+        let deleted = preparer
+            .differences
+            .iter()
+            .filter(|change| change.held.as_str() == Some("") || change.original.is_none());
+        deleted.for_each(|change| remove(&mut given, &change.path.0));
+        preparer.reading.check(&given, &mut Path::default(), &mut preparer.errors);
+    }
     if preparer.errors.is_empty() {
-        Ok(Prepared { values, for_templates: preparer.for_templates })
+        Ok(Prepared { values, differences: preparer.differences })
     } else {
         Err(preparer.errors)
+    }
+}
+
+fn remove(node: &mut Node, path: &[Step]) {
+    match (node.as_map_mut(), path) {
+        (Some(map), [Step::Key(key)]) => _ = map.remove(key),
+        (Some(map), [Step::Key(key), rest @ ..]) => {
+            map.get_mut(key).into_iter().for_each(|inner| remove(inner, rest))
+        }
+        _ => {}
     }
 }
 
@@ -87,17 +115,18 @@ impl Excuses {
     }
 }
 
-struct Preparer {
+struct Preparer<'a> {
     excuses: Excuses,
-    refuses_unknown: bool,
+    is_strict: bool,
+    reading: Reading<'a>,
     reads_quoted_numbers: bool,
-    for_templates: Node,
+    differences: Vec<Difference>,
     errors: Diagnostics,
 }
 
-impl Preparer {
-    fn prepare(&mut self, schema: Value<'_>, node: &mut Node, path: &Path) {
-        let structs: Vec<Value<'_>> = schema
+impl<'a> Preparer<'a> {
+    fn prepare(&mut self, schema: Value<'a>, node: &mut Node, path: &Path) {
+        let structs: Vec<Value<'a>> = schema
             .alternatives()
             .into_iter()
             .map(|(one, _)| one)
@@ -106,59 +135,85 @@ impl Preparer {
         let Some(map) = node.as_map_mut().filter(|_| !structs.is_empty()) else { return };
         for mut entry in std::mem::take(map) {
             let path = path.join(Step::Key(entry.key.clone()));
-            let is_kept = match structs.iter().find_map(|one| one.field(&entry.key)) {
+            let (given, field) = (entry.node.clone(), structs.iter().find_map(|one| one.field(&entry.key)));
+            let mut original = Some(given.clone());
+            let held = match field {
                 // Where there is no default to delete, Helm keeps the null.
                 Some(field)
-                    if entry.node.is_null()
-                        && field.kinds() == Kinds::ANY
-                        && field.alternatives().len() == 1 =>
+                    if given.is_null()
+                        && field.kinds().admits(Kinds::NULL)
+                        && field.default().is_none_or(|only| only.kinds() == Kinds::ANY) =>
                 {
-                    self.show_templates(&entry, &path);
-                    true
+                    Some(given.clone())
                 }
-                Some(field) if entry.node.is_null() => match self.deleted(field, entry.key_span, &path) {
-                    Some(left) => {
-                        entry.node = left;
-                        true
-                    }
-                    None => false,
-                },
-                Some(field) if entry.node.as_str().is_some() => {
-                    self.unquote(field, &mut entry.node);
-                    true
+                Some(field) if given.is_null() => {
+                    let left = self.deleted(field, entry.key_span, &path);
+                    original = original.filter(|_| left.is_none() || self.reading.has(&path, Rule::Unset));
+                    left
                 }
-                Some(field) if !field.kinds().admits(kinds(&entry.node)) => {
-                    self.refuse_block(field, &entry, &path);
-                    true
-                }
-                Some(field) => {
+                Some(field) if given.as_map().is_some() && field.kinds().admits(Kinds::STRUCT) => {
                     self.prepare(field, &mut entry.node, &path);
-                    true
+                    map.insert_entry(entry);
+                    continue;
                 }
-                None if schema.allows(&entry.key) => {
-                    self.show_templates(&entry, &path);
-                    true
-                }
-                None if entry.node.is_null() => false,
+                Some(field) => self.converted(field, &entry, &path),
+                None if schema.allows(&entry.key) => Some(given.clone()),
                 None => {
-                    if self.excuses.is_mentioned(&entry.key) {
-                        self.show_templates(&entry, &path);
-                    }
-                    self.refuses_unknown && !self.excuses.cover(&entry)
+                    (self.is_strict && !given.is_null() && !self.excuses.cover(&entry)).then(|| given.clone())
                 }
             };
-            if is_kept {
-                map.insert_entry(entry);
+            let visible = pruned(held.clone().unwrap_or_default());
+            if original.as_ref() != Some(&visible) || visible.is_null() {
+                self.differences.push(Difference { path, held: visible, original });
+            }
+            if let Some(held) = held {
+                map.insert_entry(Entry { node: held, ..entry });
             }
         }
     }
 
-    fn show_templates(&mut self, entry: &Entry, path: &Path) {
-        let keys =
-            path.0.iter().rev().filter_map(|step| if let Step::Key(key) = step { Some(key) } else { None });
-        let nested =
-            keys.fold(entry.node.clone(), |inner, key| Map::from_iter([(key.clone(), inner)]).into());
-        merge_values(&mut self.for_templates, nested);
+    /// The value in the form that `field` expects, where the chart took both alike. `None` leaves the default.
+    fn converted(&mut self, field: Value<'a>, entry: &Entry, path: &Path) -> Option<Node> {
+        let mut node = entry.node.clone();
+        let (reading, admitted) = (self.reading, field.kinds());
+        let has = |rule: Rule| reading.has(path, rule);
+        let is_only_text =
+            |text: &str| has(Rule::Text) && !(matches!(text, "false" | "0") && has(Rule::Tested));
+        if let Some(text) = entry.node.as_str() {
+            match (text.parse::<bool>(), text.parse::<i64>()) {
+                (Ok(flag), _)
+                    if admitted.admits(Kinds::BOOL)
+                        && !admitted.admits(Kinds::STRING)
+                        && is_only_text(text) =>
+                {
+                    node.value = Data::Bool(flag)
+                }
+                // Where a type has no place for the text, every use of the value is of a number.
+                (_, Ok(_)) if !reading.exists() || !admitted.admits(Kinds::STRING) || is_only_text(text) => {
+                    self.unquote(field, &mut node)
+                }
+                _ => {}
+            }
+        }
+        let is_empty = is_empty(&node);
+        if admitted.admits(kinds(&node)) {
+            let is_blank = node.as_str() == Some("") && admitted.admits(Kinds::NULL) && has(Rule::Blank);
+            return Some(if is_blank { Node::new(Data::Null, node.span) } else { node });
+        }
+        if is_empty && has(Rule::Switch) {
+            return self.deleted(field, entry.key_span, path);
+        }
+        let is_lenient = !self.is_strict || node.as_str() == Some("true");
+        match cuechart_data::yaml::key_text(&node) {
+            _ if is_lenient && admitted.admits(Kinds::BOOL) && has(Rule::Truth) => {
+                node.value = Data::Bool(true)
+            }
+            Some(text) if is_lenient && !is_empty && admitted.admits(Kinds::STRING) && has(Rule::Text) => {
+                node.value = text.into()
+            }
+            _ => self.refuse_block(field, entry, path),
+        }
+        Some(node)
     }
 
     fn unquote(&self, field: Value<'_>, text: &mut Node) {
@@ -186,7 +241,9 @@ impl Preparer {
             let error = Diagnostic::error("wrong-shape", message)
                 .at(entry.key_span)
                 .with_label(field.span(), "allowed here");
-            self.errors.push(error.with_path(path));
+            self.errors.push(
+                if self.reads_quoted_numbers { error.with_help(WIDENING) } else { error }.with_path(path),
+            );
         }
     }
 
@@ -225,6 +282,10 @@ impl Preparer {
     }
 }
 
+pub(crate) fn is_empty(node: &Node) -> bool {
+    [Node::from(false), 0.into(), "".into(), Vec::new().into(), Map::new().into()].contains(node)
+}
+
 fn kinds(node: &Node) -> Kinds {
     match node.value {
         Data::Null => Kinds::NULL,
@@ -234,17 +295,5 @@ fn kinds(node: &Node) -> Kinds {
         Data::String(_) => Kinds::STRING,
         Data::List(_) => Kinds::LIST,
         Data::Map(_) => Kinds::STRUCT,
-    }
-}
-
-/// Removes from `values` the keys that the user deleted, which a package may hold as empty values.
-pub(crate) fn remove_deleted(values: &mut Node, user: &Node) {
-    let (Some(given), Some(map)) = (user.as_map(), values.as_map_mut()) else { return };
-    for (key, node) in given.iter() {
-        if node.is_null() {
-            map.remove(key);
-        } else if let Some(inner) = map.get_mut(key) {
-            remove_deleted(inner, node);
-        }
     }
 }

@@ -12,7 +12,7 @@ use rustc_hash::FxHashMap;
 use sha2::{Digest, Sha256};
 
 use crate::syntax::{self, Define, File, Item};
-use crate::{Draws, Error, Function, Library, Result, Value, bail, format, work};
+use crate::{Coverage, Draws, Error, Function, Library, Result, Value, bail, format, work};
 
 /// Something that can be run by name.
 #[derive(Clone, Debug)]
@@ -88,6 +88,8 @@ pub struct Engine {
     pub deterministic: bool,
     /// Records and replays the randomness and the clock, unless the run is deterministic.
     pub draws: Option<Arc<Draws>>,
+    /// Hears of each arm that runs.
+    pub coverage: Option<Arc<Coverage>>,
     /// Whether a [volatile](Function::is_volatile) function has been called.
     pub used_volatile: bool,
     /// State for the functions that the embedder added to the library.
@@ -110,6 +112,7 @@ impl Engine {
             depth: 0,
             deterministic: false,
             draws: None,
+            coverage: None,
             used_volatile: false,
             extension: None,
         }

@@ -88,11 +88,16 @@ impl Engine {
     ) -> Result<Flow> {
         for arm in &branches.arms {
             let value = self.pipeline(&arm.pipeline, dot)?;
+            self.cover(&arm.pipeline, value.is_true());
             if value.is_true() {
                 return self.block(&arm.body, if moves_dot { &value } else { dot }, out);
             }
         }
         self.block(branches.otherwise.as_deref().unwrap_or_default(), dot, out)
+    }
+
+    fn cover(&self, pipeline: &Pipeline, outcome: bool) {
+        self.coverage.iter().for_each(|coverage| coverage.note((pipeline.span, outcome)));
     }
 
     fn range(&mut self, range: &Range, dot: &Value, out: &mut String) -> Result<Flow> {
@@ -127,6 +132,7 @@ impl Engine {
             Value::Missing | Value::Nil => 0,
             other => return refuse(format!("cannot range over {}", other.describe())),
         };
+        self.cover(&range.pipeline, turns > 0);
         match &range.otherwise {
             // Go lets the loop itself catch a `break` in its `else`, but not a `continue`.
             Some(otherwise) if turns == 0 => match self.block(otherwise, dot, out)? {

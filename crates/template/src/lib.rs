@@ -5,6 +5,7 @@
 //! and `float64` are different types.
 
 pub mod bytes;
+mod coverage;
 mod dict;
 mod draws;
 mod engine;
@@ -19,6 +20,7 @@ pub mod syntax;
 mod value;
 mod work;
 
+pub use coverage::{Branch, Coverage};
 pub use dict::Dict;
 pub use draws::{Draw, Draws, Origin};
 pub use engine::{Engine, Template, Templates};

@@ -26,8 +26,8 @@ impl Shape {
 }
 
 impl Shapes {
-    /// What a chart and the charts below it read of `global`.
-    pub fn globals(&self, chart: ShapeId) -> Known {
+    /// The values of a chart, and those of the charts below it.
+    pub fn charts(&self, chart: ShapeId) -> Vec<ShapeId> {
         let mut charts = vec![chart];
         let mut position = 0;
         while let Some(&chart) = charts.get(position) {
@@ -36,6 +36,12 @@ impl Shapes {
             );
             position += 1;
         }
+        charts
+    }
+
+    /// What a chart and the charts below it read of `global`.
+    pub fn globals(&self, chart: ShapeId) -> Known {
+        let charts = self.charts(chart);
         if charts.iter().any(|&chart| self[chart].shows_any_key()) {
             return Known { is_free: true, fields: Vec::new() };
         }

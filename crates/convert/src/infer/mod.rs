@@ -51,6 +51,13 @@ pub struct Shape {
     /// Whether a map admits keys besides its fields, once settled.
     pub is_open: bool,
     pub uses: Uses,
+    pub tells: Tells,
+    /// Whether its default is the package's, where the chart had none.
+    pub is_invented: bool,
+    /// The kinds of the default and the examples that are not empty.
+    pub filled_samples: Kinds,
+    /// The default and the examples that are text.
+    pub texts: Vec<Str>,
     /// The kinds seen in examples or named by values.schema.json.
     pub sampled: Kinds,
     /// Whether some example is a string that YAML reads as itself without quotes, and whether some is not.
@@ -80,12 +87,42 @@ pub struct Uses {
     pub is_kind_tested: bool,
 }
 
+/// What the templates can tell apart in a value.
+#[derive(Clone, Copy, Default)]
+pub struct Tells {
+    /// An absent key from one that holds null.
+    pub presence: bool,
+    /// Some empty value from another.
+    pub empties: bool,
+    /// An empty text from null.
+    pub blank: bool,
+    /// A number or a boolean from its text.
+    pub kind: bool,
+    /// Whether its text is read as YAML of several lines.
+    pub is_parsed: bool,
+    /// The kinds of the collections that it becomes a piece of.
+    pub spliced: Kinds,
+    /// Whether `tpl` runs it.
+    pub is_expanded: bool,
+}
+
 impl Shapes {
     pub const ROOT: ShapeId = ShapeId(0);
 
     pub fn new(defaults: &Node) -> Shapes {
         let mut shapes = Shapes::default();
         shapes.add(defaults, Span::NONE);
+        shapes
+    }
+
+    /// The keys of a chart of whose templates nothing is known, which therefore admit anything.
+    pub fn unknown(defaults: &Node) -> Shapes {
+        let mut shapes = Shapes::new(defaults);
+        for shape in &mut shapes.0 {
+            (shape.kinds, shape.is_open) =
+                (if shape.fields.is_empty() { Kinds::ANY } else { Kinds::MAP | Kinds::NULL }, true);
+        }
+        shapes[Shapes::ROOT].kinds = Kinds::MAP;
         shapes
     }
 
@@ -132,6 +169,11 @@ impl Shape {
     pub fn remove_field(&mut self, key: &str) {
         self.index.remove(key);
         self.fields.retain(|(own, _)| own != key);
+    }
+
+    /// Whether the package leaves the key out until it is given, so that a null can be told from nothing.
+    pub fn is_optional(&self) -> bool {
+        self.tells.presence && self.default.is_null()
     }
 
     /// What the Kubernetes fields that it becomes admit; nothing if none is known.

@@ -1,15 +1,21 @@
 //! Evidence from the chart's example values and its values.schema.json.
 
 use cuechart_data::{Kinds, Node, Value};
+use cuechart_package::is_plain;
 
 use super::{ShapeId, Shapes};
-use crate::simplify::is_plain;
 
 impl Shapes {
     /// Notes a values file that the chart is known to accept. Call it after the uses are noted.
     pub fn sample(&mut self, shape: ShapeId, values: &Node, is_mentioned: &impl Fn(&str) -> bool) {
         self[shape].sampled |= Kinds::of(values) - Kinds::NULL;
         self.note_text(shape, values);
+        if let Some(element) = self[shape].element {
+            let fields = values.as_map().into_iter().flat_map(|map| map.iter().map(|(_, field)| field));
+            fields
+                .chain(values.as_list().unwrap_or_default())
+                .for_each(|item| self.sample(element, item, is_mentioned));
+        }
         for (key, value) in values.as_map().into_iter().flat_map(|map| map.iter()) {
             // A key that no template reads is there for the template text in other values.
             let field =
@@ -21,6 +27,11 @@ impl Shapes {
     }
 
     pub(super) fn note_text(&mut self, shape: ShapeId, value: &Node) {
+        if crate::ir::is_truthy(value) {
+            self[shape].filled_samples |= Kinds::of(value);
+            self[shape].has_odd_sample |= Kinds::COLLECTION.may_be(Kinds::of(value));
+        }
+        self[shape].texts.extend(value.as_str().map(Into::into));
         if let Some(text) = value.as_str().filter(|text| !text.is_empty() && !text.contains("{{")) {
             let shape = &mut self[shape];
             *if is_plain(text) { &mut shape.has_plain_sample } else { &mut shape.has_odd_sample } = true;

@@ -6,7 +6,7 @@
 
 use cuechart_data::{Kinds, Value, yaml};
 
-use super::{MANY_DEFAULTS, Shape, ShapeId, Shapes, Uses};
+use super::{MANY_DEFAULTS, Shape, ShapeId, Shapes, Tells, Uses};
 
 /// What a key's parents pass down.
 #[derive(Clone, Copy, Default)]
@@ -46,12 +46,16 @@ impl Shapes {
             || shape.default.as_map().is_some_and(|map| map.is_empty()) && !shape.is_chart;
         let (is_chart, fields) = (shape.is_chart, shape.fields.clone());
         (self[id].kinds, self[id].is_open) = (kinds, is_open);
+        if setting.is_exposed {
+            self[id].tells = Tells { empties: true, blank: true, kind: true, ..self[id].tells };
+        }
         if let Some(element) = self[id].element {
             self.settle_from(element, Setting { must_stay_absent: true, ..Setting::default() });
         }
         let may_be_emptied = uses.is_tested && shape_defaults < MANY_DEFAULTS;
         for (key, field) in fields {
             self[field].uses.needs_null |= may_be_emptied;
+            self[field].tells.empties |= may_be_emptied && shape_defaults < 2;
             let is_global = is_chart && key == "global";
             let is_inherited = setting.is_inherited || is_global && is_in_subchart;
             self.settle_from(
@@ -72,7 +76,7 @@ impl Shapes {
         let shape = &mut self[id];
         let is_unseen = !(setting.must_stay_absent || setting.is_exposed || shape.uses.needs_null);
         if shape.default.is_null() && kinds == Kinds::STRING | Kinds::NULL && is_unseen {
-            shape.default = Value::from("").into();
+            (shape.default, shape.is_invented) = (Value::from("").into(), true);
             return Kinds::STRING;
         }
         kinds

@@ -3,7 +3,7 @@
 use cuechart_data::Kinds;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{ShapeId, Shapes, Uses};
+use super::{ShapeId, Shapes, Tells, Uses};
 use crate::functions::{self, Takes};
 use crate::ir::{Head, Id, Input, Ir, Monoid, Style};
 
@@ -21,12 +21,39 @@ impl Shapes {
     /// Notes the uses in `roots`, whose chart has its values at `values`.
     pub fn observe(&mut self, ir: &Ir, values: ShapeId, roots: &[Id]) {
         let mut observer = Observer::new(ir, self, values);
-        let terms = ir.terms(roots);
+        let terms = outside_contexts(ir, roots);
         let ranged = only_ranged(ir, roots, &terms);
         for term in terms {
             if ranged.contains(&term) { observer.observe_ranged(term) } else { observer.observe(term) }
         }
+        ir.assumed_lists.iter().for_each(|&list| observer.splice(list, Kinds::LIST));
     }
+}
+
+/// The terms under `roots`, less those that are only the dot of users' template text. That may read any value,
+/// which must not make every key count as used.
+fn outside_contexts(ir: &Ir, roots: &[Id]) -> Vec<Id> {
+    let (mut found, mut seen) = (Vec::new(), FxHashSet::default());
+    let mut pending: Vec<Id> = roots.iter().rev().copied().collect();
+    while let Some(id) = pending.pop() {
+        if seen.insert(id) {
+            found.push(id);
+            let (head, args) = (ir.head(id), ir.args(id));
+            let is_root = |&piece: &Id| *ir.head(piece) == Head::Input(Input::Root);
+            let is_context = matches!(head, Head::Call(name) if functions::runs_tpl(name))
+                && ir.pieces(Monoid::Map, args[1]).iter().any(is_root);
+            let is_followed =
+                |position: usize| position != 1 || !(is_context || matches!(head, Head::Helper(_)));
+            pending.extend(
+                args.iter()
+                    .enumerate()
+                    .rev()
+                    .filter(|(position, _)| is_followed(*position))
+                    .map(|(_, arg)| arg),
+            );
+        }
+    }
+    found
 }
 
 fn without_omit(ir: &Ir, map: Id) -> Id {
@@ -133,13 +160,45 @@ impl<'a> Observer<'a> {
         }
     }
 
+    /// `change` also hears whether the value may be empty here.
+    fn tell(&mut self, id: Id, change: impl Fn(&mut Tells, bool)) {
+        for (shape, is_sure) in self.origins(id) {
+            change(&mut self.shapes[shape].tells, !is_sure);
+        }
+    }
+
+    fn tell_all(&mut self, id: Id) {
+        self.tell(id, |tells, may_be_empty| {
+            tells.kind = true;
+            tells.empties |= may_be_empty;
+            tells.blank |= may_be_empty;
+        });
+    }
+
     fn whole(&mut self, id: Id, required: Kinds) {
+        self.tell_all(id);
         self.note(id, |uses| {
             uses.is_whole = true;
             uses.required |= required;
         });
         if required.is_none() {
             self.needs_null(id);
+        }
+    }
+
+    /// Notes that a term is a piece of a collection of one of `kinds`.
+    fn splice(&mut self, piece: Id, kinds: Kinds) {
+        let ir = self.ir;
+        let follow = |id: Id| match ir.head(id) {
+            Head::If => 3,
+            Head::For(Monoid::Block) => 2,
+            Head::Join(Monoid::Block) => usize::MAX,
+            Head::Helper(_) | Head::Show(_) => 1,
+            Head::Call(name) if functions::runs_tpl(name) || matches!(name.as_str(), "parse" | "trim") => 1,
+            _ => 0,
+        };
+        for term in ir.reachable(&[piece], follow).into_iter().filter(|&term| follow(term) == 0) {
+            self.tell(term, |tells, _| tells.spliced |= kinds);
         }
     }
 
@@ -172,10 +231,28 @@ impl<'a> Observer<'a> {
                 );
                 self.note(args[1], |uses| uses.is_printed = true);
             }
+            Head::Has => match self.ir.as_str(args[1]) {
+                Some(key) => {
+                    for (parent, _) in self.origins(args[0]) {
+                        self.shapes[parent].uses.has_read_fields = true;
+                        let field = self.shapes.field_or_add(parent, key);
+                        let field = &mut self.shapes[field];
+                        field.uses.needs_null = true;
+                        field.tells = Tells { presence: true, empties: true, blank: true, ..field.tells };
+                    }
+                }
+                None => self.whole(args[0], Kinds::MAP),
+            },
             Head::Truthy => self.note(args[0], |uses| uses.is_tested = true),
             Head::Loop(_) => self.note(args[0], |uses| uses.is_ranged = true),
-            Head::Is(kinds) if *kinds == Kinds::NULL => self.needs_null(args[0]),
+            Head::Is(kinds) if *kinds == Kinds::NULL => {
+                self.needs_null(args[0]);
+                self.tell(args[0], |tells, may_be_empty| {
+                    (tells.empties, tells.blank) = (tells.empties | may_be_empty, tells.blank | may_be_empty)
+                });
+            }
             Head::Is(kinds) => {
+                self.tell_all(args[0]);
                 self.needs_null(args[0]);
                 self.note(args[0], |uses| {
                     uses.expected |= *kinds;
@@ -186,7 +263,10 @@ impl<'a> Observer<'a> {
             Head::Show(style) => self.shown(args[0], *style),
             Head::Scalar => self.printed(args[0]).into_iter().for_each(|value| self.needs_null(value)),
             Head::Join(monoid) | Head::For(monoid) if *monoid != Monoid::Text => {
-                args.iter().for_each(|&piece| self.whole(piece, monoid.kinds()));
+                for &piece in args.iter() {
+                    self.whole(piece, monoid.kinds());
+                    self.splice(piece, monoid.kinds());
+                }
             }
             Head::Item => self.whole(args[0], Kinds::NONE),
             Head::Entry => self.whole(args[1], Kinds::NONE),
@@ -197,6 +277,7 @@ impl<'a> Observer<'a> {
 
     fn compared(&mut self, value: Id, other: Id) {
         let Some(constant) = self.ir.value(other) else {
+            [value, other].into_iter().for_each(|side| self.tell_all(side));
             return [value, other]
                 .into_iter()
                 .for_each(|side| self.note(side, |uses| uses.is_printed = true));
@@ -204,6 +285,7 @@ impl<'a> Observer<'a> {
         self.note(value, |uses| uses.expected |= Kinds::of(&constant));
         if self.ir.is_empty(other) || constant.as_bool() == Some(false) {
             self.needs_null(value);
+            self.tell_all(value);
         }
     }
 
@@ -214,11 +296,15 @@ impl<'a> Observer<'a> {
         for (shape, is_sure) in self.origins(value) {
             let shape = &mut self.shapes[shape];
             shape.uses.is_printed = true;
+            shape.tells.empties |= !is_sure;
+            shape.tells.blank |= !is_sure && style != Style::Action;
+            shape.tells.kind |= style == Style::String;
             shape.uses.is_whole |= Kinds::of(&shape.default).may_be(Kinds::COLLECTION);
             shape.uses.needs_null |= !is_sure && (style != Style::Action || shape.default.as_str().is_none());
             match style {
                 Style::String => shape.uses.required |= Kinds::STRING,
-                Style::Value => shape.uses.expected |= Kinds::NUMBER,
+                Style::Value if shape.default.as_str().is_some() => shape.uses.expected |= Kinds::NUMBER,
+                Style::Value => shape.uses.expected |= Kinds::NUMBER | Kinds::STRING,
                 Style::Action => {}
             }
         }
@@ -235,6 +321,19 @@ impl<'a> Observer<'a> {
                 uses.expected |= Kinds::STRING;
                 uses.is_kind_tested = true;
             });
+        }
+        if name == "tpl" {
+            self.printed(args[0])
+                .into_iter()
+                .for_each(|value| self.tell(value, |tells, _| tells.is_expanded = true));
+        }
+        if matches!(name, "parse" | "parseAll" | "fromYaml" | "render") {
+            let text = self.ir.as_call(args[0], "tpl").map_or(args[0], |inner| inner[0]);
+            let values = if name == "render" { vec![text] } else { self.printed(text) };
+            values.into_iter().for_each(|value| self.tell(value, |tells, _| tells.is_parsed = true));
+        }
+        if name == "join" {
+            self.note(args[1], |uses| uses.expected |= Kinds::LIST | Kinds::STRING);
         }
         let Some(function) = functions::find(name) else {
             return args.iter().for_each(|&arg| self.whole(arg, Kinds::NONE));

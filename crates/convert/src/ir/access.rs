@@ -82,7 +82,7 @@ impl Ir {
                 args.iter().fold(earlier, |found, &inner| self.get_over(inner, key, found))
             }
             _ => {
-                let (has, value) = (self.has_key(piece, key), self.get(piece, key));
+                let (has, value) = (self.presence(Memo::Holds, piece, key), self.get(piece, key));
                 self.choose(has, value, earlier)
             }
         }
@@ -116,22 +116,40 @@ impl Ir {
     }
 
     pub fn has_key(&mut self, base: Id, key: Id) -> Id {
-        self.remember(Memo::HasKey, base, key, |ir| {
+        self.presence(Memo::HasKey, base, key)
+    }
+
+    /// Whether a map has a key or, for [`Memo::Holds`], a value under it that is not null.
+    fn presence(&mut self, wanted: Memo, base: Id, key: Id) -> Id {
+        self.remember(wanted, base, key, |ir| {
             let inner = ir.peel(base);
             let args = ir.args(inner);
             match ir.head(inner) {
                 Head::Entry => ir.equal(args[0], key),
                 Head::Join(Monoid::Map) => {
-                    let each: Vec<Id> = args.iter().map(|&piece| ir.has_key(piece, key)).collect();
+                    let each: Vec<Id> = args.iter().map(|&piece| ir.presence(wanted, piece, key)).collect();
                     ir.or(&each)
                 }
                 Head::If if args[1..].iter().any(|&arm| ir.is_built(arm)) => {
-                    let (then, otherwise) = (ir.has_key(args[1], key), ir.has_key(args[2], key));
+                    let (then, otherwise) =
+                        (ir.presence(wanted, args[1], key), ir.presence(wanted, args[2], key));
                     ir.choose(args[0], then, otherwise)
+                }
+                Head::Call(name) if name == "omit" && ir.is_constant(args[1]) && ir.is_constant(key) => {
+                    let (is_omitted, is_there) =
+                        (ir.call("has", &[key, args[1]]), ir.presence(wanted, args[0], key));
+                    let stays = ir.not(is_omitted);
+                    ir.and(&[stays, is_there])
                 }
                 _ => {
                     let value = ir.get(base, key);
-                    ir.is(Kinds::ANY - Kinds::NULL, value)
+                    // A default is never null, and a null from the user deletes it.
+                    let has_default = ir.default_of(value).is_some_and(|default| !default.is_null());
+                    let is_settled = ir.kinds(value) == Kinds::NULL || !ir.kinds(value).may_be(Kinds::NULL);
+                    match wanted == Memo::Holds || has_default || is_settled {
+                        true => ir.is(Kinds::ANY - Kinds::NULL, value),
+                        false => ir.raw(Head::Has, &[base, key]),
+                    }
                 }
             }
         })
@@ -184,7 +202,7 @@ impl Ir {
         let head = self.head(id).clone();
         match head {
             Head::Sure => self.bare(self.arg(id, 0)),
-            Head::Get | Head::Truthy | Head::Equal | Head::Is(_) | Head::Not => {
+            Head::Get | Head::Has | Head::Truthy | Head::Equal | Head::Is(_) | Head::Not => {
                 self.remember(Memo::Bare, id, id, |ir| {
                     let args: Vec<Id> = ir.args(id).iter().map(|&arg| ir.bare(arg)).collect();
                     ir.raw(head, &args)

@@ -6,6 +6,9 @@ use super::{Head, Id, Ir, Monoid, Style};
 
 impl Ir {
     pub fn join(&mut self, monoid: Monoid, pieces: &[Id]) -> Id {
+        if self.is_exhausted() {
+            return self.empty(monoid);
+        }
         let monoid = if monoid == Monoid::Block { self.settle_block(pieces) } else { monoid };
         let mut flat: Vec<Id> = Vec::with_capacity(pieces.len());
         let mut keys = rustc_hash::FxHashSet::default();
@@ -13,7 +16,9 @@ impl Ir {
             let piece = self.as_piece(monoid, piece);
             for piece in self.pieces(monoid, piece) {
                 let joined = match (flat.last().and_then(|&last| self.as_str(last)), self.as_str(piece)) {
-                    (Some(first), Some(second)) if monoid == Monoid::Text => Some(format!("{first}{second}")),
+                    (Some(first), Some(second)) if monoid == Monoid::Text && !self.is_exhausted() => {
+                        Some(format!("{first}{second}"))
+                    }
                     _ => None,
                 };
                 if let Some(joined) = joined {

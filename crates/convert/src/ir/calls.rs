@@ -17,7 +17,10 @@ impl Ir {
 
     /// The result, if the function is pure and the arguments are constants.
     fn fold(&mut self, name: &str, args: &[Id]) -> Option<Id> {
-        if functions::is_impure(name) || matches!(name, "toYaml" | "toJson" | "tpl" | "tplYaml" | "render") {
+        if self.is_exhausted()
+            || functions::is_impure(name)
+            || matches!(name, "toYaml" | "toJson" | "tpl" | "tplYaml" | "render")
+        {
             return None;
         }
         let values: Vec<Node> = args.iter().map(|&arg| self.value(self.peel(arg))).collect::<Option<_>>()?;

@@ -20,9 +20,14 @@ impl Ir {
     pub(super) fn kinds_of_new(&self, head: &Head, args: &[Id], shape: Option<ShapeId>) -> Kinds {
         match head {
             Head::Null => Kinds::NULL,
-            Head::Bool(_) | Head::And | Head::Or | Head::Not | Head::Truthy | Head::Equal | Head::Is(_) => {
-                Kinds::BOOL
-            }
+            Head::Bool(_)
+            | Head::And
+            | Head::Or
+            | Head::Not
+            | Head::Truthy
+            | Head::Equal
+            | Head::Is(_)
+            | Head::Has => Kinds::BOOL,
             Head::Int(_) | Head::Round => Kinds::INT,
             Head::Float(_) => Kinds::FLOAT,
             Head::Str(_) | Head::Show(_) | Head::Hang(_) => Kinds::STRING,

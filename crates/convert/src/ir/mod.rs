@@ -1,7 +1,7 @@
 //! The functional form that templates are lowered to.
 //!
-//! Terms are pure and total: reading a field of something that is not a map gives null, and a null
-//! field is the same as an absent one. Text, lists and maps are all built the same way, by joining
+//! Terms are pure and total: reading a field that is not there gives null, and only [`Head::Has`] tells
+//! that from a field which holds null. Text, lists and maps are all built the same way, by joining
 //! pieces that may be conditional or repeated, which is what lets a template's control flow move
 //! from its text to the data that the text describes.
 //!
@@ -14,6 +14,7 @@ mod calls;
 mod data;
 #[cfg(test)]
 mod display;
+mod interpret;
 mod kinds;
 mod logic;
 mod rewrite;
@@ -23,7 +24,9 @@ use std::rc::Rc;
 
 pub use cuechart_data::dag::Id;
 use cuechart_data::dag::{Dag, union};
+use cuechart_data::limits::MEMORY;
 use cuechart_data::{Kinds, Node, Str};
+pub use interpret::{Inputs, Interpreter, is_truthy};
 use rustc_hash::FxHashMap;
 
 use crate::infer::{ShapeId, Shapes};
@@ -57,6 +60,8 @@ pub enum Head {
     Steps,
     /// `[base, key]`
     Get,
+    /// `[map, key]`: whether the key is there, also if it holds null.
+    Has,
     /// `[value]`, where an enclosing condition has shown it not to be empty.
     Sure,
     /// `[value]` of a field that is written even when the value is null.
@@ -157,7 +162,27 @@ pub struct Ir {
     pub names: FxHashMap<Id, Str>,
     /// The holes in YAML comments. They give no data, but what they print is known to the chart.
     pub commented: Vec<Id>,
+    /// The holes whose text is taken to hold none of the syntax around them.
+    pub assumed: Vec<(Id, Quoting)>,
+    /// The data that is taken to be a list, since a map would not be the value of the key before it.
+    pub assumed_lists: Vec<Id>,
+    /// Roughly how much memory the terms take.
+    bytes: usize,
 }
+
+/// What surrounds a hole in a YAML scalar.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Quoting {
+    /// Double quotes.
+    Double,
+    /// Single quotes.
+    Single,
+    /// A block scalar, to whose depth the hole's later lines are not indented.
+    Block,
+}
+
+/// What one term costs, with its facts and its places in the tables.
+const BYTES_PER_TERM: usize = 160;
 
 /// What `data` builds in.
 type Graph = Ir;
@@ -167,6 +192,7 @@ type Graph = Ir;
 pub enum Memo {
     Get,
     HasKey,
+    Holds,
     Truthy,
     Equal,
     Bare,
@@ -193,6 +219,9 @@ impl Ir {
             memo: FxHashMap::default(),
             names: FxHashMap::default(),
             commented: Vec::new(),
+            assumed: Vec::new(),
+            assumed_lists: Vec::new(),
+            bytes: 0,
         }
     }
 
@@ -210,8 +239,10 @@ impl Ir {
 
     /// Adds a term as it is, without simplifying.
     pub fn raw(&mut self, head: Head, args: &[Id]) -> Id {
+        let text = if let Head::Str(text) = &head { text.len() } else { 0 };
         let (id, is_new) = self.dag.intern(head, args);
         if is_new {
+            self.bytes += BYTES_PER_TERM + text + size_of_val(args);
             let facts = self.learn(id, args);
             self.facts.push(facts);
         }
@@ -232,6 +263,12 @@ impl Ir {
             is_constant: head.is_data() && args.iter().all(|&arg| self.is_constant(arg)),
             has_place: matches!(head, Head::Place(_)) || args.iter().any(|&arg| self.has_place(arg)),
         }
+    }
+
+    /// Whether the graph has outgrown its share of the memory limit. From then on the constructors cut their
+    /// work short, and no term means anything.
+    pub fn is_exhausted(&self) -> bool {
+        self.bytes > MEMORY.get() / 6
     }
 
     pub fn kinds(&self, id: Id) -> Kinds {

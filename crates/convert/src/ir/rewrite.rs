@@ -9,6 +9,7 @@ impl Ir {
     pub fn build(&mut self, head: Head, args: &[Id]) -> Id {
         match head {
             Head::Get => self.get(args[0], args[1]),
+            Head::Has => self.has_key(args[0], args[1]),
             Head::Sure => self.sure(args[0]),
             Head::If => self.choose(args[0], args[1], args[2]),
             Head::And => self.and(args),

@@ -3,7 +3,7 @@
 use cuechart_data::{Kinds, Span};
 
 use super::{Lifted, Lowerer, unliftable};
-use crate::functions::{self, Takes};
+use crate::functions::{self, Sharing, Takes};
 use crate::ir::{Head, Id, Monoid, Style};
 use crate::recover;
 
@@ -12,11 +12,7 @@ const MAX_INDENT: i64 = 1000;
 
 impl Lowerer<'_> {
     pub(super) fn call(&mut self, name: &str, args: &[Id], span: Span) -> Lifted {
-        // `mustMerge` differs from `merge` only in how it fails.
-        let name = match name.strip_prefix("must").filter(|rest| !rest.is_empty()) {
-            Some(rest) => rest[..1].to_lowercase() + &rest[1..],
-            None => name.to_owned(),
-        };
+        let name = functions::plain_name(name);
         match (name.as_str(), args) {
             ("include", &[template, dot]) => return self.include(template, dot, span),
             ("tpl", &[text, dot]) => return self.tpl(text, dot, span),
@@ -26,13 +22,15 @@ impl Lowerer<'_> {
         if let Some(value) = self.call_on_dicts(&name, args) {
             return Ok(value);
         }
-        let args: Vec<Id> = args.iter().map(|&arg| self.read(arg)).collect();
+        let (given, args): (&[Id], Vec<Id>) = (args, args.iter().map(|&arg| self.read(arg)).collect());
         let value = self
             .call_on_conditions(&name, &args)
             .or_else(|| self.call_on_text(&name, &args))
             .or_else(|| self.call_on_data(&name, &args))
             .unwrap_or_else(|| self.call_as_written(&name, args, span));
-        Ok(if self.ir.kinds(value) == Kinds::MAP { self.allocate(value) } else { value })
+        let value = if self.ir.kinds(value) == Kinds::MAP { self.allocate(value) } else { value };
+        self.share(value, functions::sharing(&name), given);
+        Ok(value)
     }
 
     /// The functions through which a dict stays the same dict.
@@ -51,6 +49,7 @@ impl Lowerer<'_> {
             ("list" | "tuple", _) => self.ir.list(args),
             ("set", &[map, key, value]) => {
                 let key = self.show(Style::Action, key);
+                let map = self.for_writing(map);
                 let value = match self.as_place(map) {
                     Some(place) => self.detached(value, &place.join(key)),
                     None => self.snapshot(value),
@@ -64,11 +63,15 @@ impl Lowerer<'_> {
                 self.change(map, Some(key), |this, old| this.ir.call("omit", &[old, keys]))
             }
             ("merge" | "mergeOverwrite", &[map, ref others @ ..]) => {
-                let others: Vec<Id> = others.iter().map(|&other| self.snapshot(other)).collect();
-                self.change(map, None, |this, old| {
+                let copies: Vec<Id> = others.iter().map(|&other| self.snapshot(other)).collect();
+                let merged = self.change(map, None, |this, old| {
                     let old = this.snapshot(old);
-                    others.iter().fold(old, |merged, &other| this.ir.call(name, &[merged, other]))
-                })
+                    copies.iter().fold(old, |merged, &other| this.ir.call(name, &[merged, other]))
+                });
+                if self.as_place(merged).is_some_and(|place| place.path.is_empty()) {
+                    self.share(merged, Sharing::Parts, others);
+                }
+                merged
             }
             ("index", &[base, ref keys @ ..]) => keys.iter().fold(base, |base, &key| {
                 let key = self.read(key);
@@ -80,10 +83,8 @@ impl Lowerer<'_> {
             }
             ("dig", &[ref keys @ .., fallback, map]) => self.dig(map, keys, fallback),
             ("hasKey", &[map, key]) => {
-                let (map, key) = (self.contents(map), self.read(key));
-                let (has, field) = (self.ir.has_key(map, key), self.ir.get(map, key));
-                self.note_read(field, false);
-                self.snapshot(has)
+                let key = self.read(key);
+                self.has_key(map, key)
             }
             ("default", &[fallback]) => fallback,
             ("default", &[fallback, value, ..]) => self.first_filled(&[value], fallback),
@@ -96,8 +97,11 @@ impl Lowerer<'_> {
                 if [then, otherwise].iter().all(|&arm| self.ir.kinds(arm).may_be(Kinds::MAP)) {
                     return Some(self.ir.choose(condition, then, otherwise));
                 }
+                let places = self.ir.choose(condition, then, otherwise);
                 let (then, otherwise) = (self.read(then), self.read(otherwise));
-                self.ir.choose(condition, then, otherwise)
+                let value = self.ir.choose(condition, then, otherwise);
+                self.remember_places(value, places);
+                value
             }
             ("required", &[message, value]) => {
                 let (pure, empty) = (self.read(value), self.ir.str(""));
@@ -127,38 +131,57 @@ impl Lowerer<'_> {
 
     /// Changes a dict and gives it back. A map that nothing else names becomes a dict first.
     fn change(&mut self, map: Id, key: Option<Id>, change: impl Fn(&mut Self, Id) -> Id) -> Id {
+        let map = self.for_writing(map);
         let is_named = matches!(self.ir.head(map), Head::Place(_) | Head::If) && self.ir.has_place(map);
+        let may_be_dict = self.ir.kinds(map).may_be(Kinds::MAP);
         let map = if is_named {
             map
         } else {
+            self.sources_of(map).into_iter().for_each(|source| self.make_stale(source));
             let contents = self.ir.join(Monoid::Map, &[map]);
-            self.allocate(contents)
+            let dict = self.allocate(contents);
+            self.state
+                .variables
+                .iter_mut()
+                .filter(|(_, held)| *held == map && may_be_dict)
+                .for_each(|(_, held)| *held = dict);
+            dict
         };
         self.update(map, key, &change);
         map
     }
 
+    fn has_key(&mut self, map: Id, key: Id) -> Id {
+        self.select(map, key);
+        let contents = self.contents(map);
+        let has = self.ir.has_key(contents, key);
+        self.snapshot(has)
+    }
+
     fn dig(&mut self, map: Id, keys: &[Id], fallback: Id) -> Id {
-        let value = keys.iter().fold(map, |base, &key| {
+        let (mut value, mut is_there) = (map, self.ir.bool(true));
+        for &key in keys {
             let key = self.read(key);
-            self.select(base, key)
-        });
-        let pure = self.read(value);
-        let is_missing = self.ir.is(Kinds::NULL, pure);
+            (is_there, value) = (self.has_key(value, key), self.select(value, key));
+        }
+        let is_missing = self.ir.not(is_there);
         self.ir.choose(is_missing, fallback, value)
     }
 
     fn first_filled(&mut self, values: &[Id], last: Id) -> Id {
         values.iter().rev().fold(last, |fallback, &value| {
             let pure = self.read(value);
-            let later = self.contents(fallback);
+            let (later, condition) = (self.contents(fallback), self.ir.truthy(pure));
+            let [first, second] = [value, fallback].map(|arm| self.named.get(&arm).copied().unwrap_or(arm));
+            let places = self.ir.choose(condition, first, second);
             // `$x | default dict` is commonly changed afterwards, so it has to stay a place.
             if self.ir.kinds(later) == Kinds::MAP && self.ir.has_place(value) {
-                let condition = self.ir.truthy(pure);
-                return self.ir.choose(condition, value, fallback);
+                return places;
             }
             let fallback = self.read(fallback);
-            self.ir.or_else(pure, fallback)
+            let chosen = self.ir.or_else(pure, fallback);
+            self.remember_places(chosen, places);
+            chosen
         })
     }
 
@@ -193,6 +216,11 @@ impl Lowerer<'_> {
                     "invalid" | "<nil>" => Kinds::NULL,
                     "float64" if !is_whole => Kinds::NUMBER,
                     "int" | "int64" if is_whole => Kinds::INT,
+                    // Only `--set` gives one.
+                    "int64" if self.ir.kinds(value).may_be(Kinds::INT) => {
+                        let found = self.ir.call("kindOf", &[value]);
+                        return Some(self.ir.equal(found, kind));
+                    }
                     _ => Kinds::NONE,
                 };
                 self.ir.is(kinds, value)
@@ -286,12 +314,12 @@ impl Lowerer<'_> {
     fn site(&mut self, span: Span) -> Id {
         // A file that is included for its checksum draws what it draws by itself.
         let is_origin = |name: &str| self.is_own_file(name) || self.remembers(name);
-        let start = self.calls.iter().rposition(|(name, _)| is_origin(name)).map_or(0, |file| file + 1);
-        let chain = self.calls[start..].iter().map(|(_, call)| *call).chain([span]).collect();
+        let start = self.calls.iter().rposition(|call| is_origin(&call.name)).map_or(0, |file| file + 1);
+        let chain = self.calls[start..].iter().map(|call| call.span).chain([span]).collect();
         let next = self.sites.len() as i64 + 1;
         let number = *self.sites.entry(chain).or_insert(next);
         let mut pieces = vec![self.ir.str(&format!("{}-{number}", self.unit.path))];
-        let is_remembered = self.calls.iter().any(|(name, _)| self.remembers(name));
+        let is_remembered = self.calls.iter().any(|call| self.remembers(&call.name));
         for binder in if is_remembered { Vec::new() } else { self.loops.clone() } {
             let key = self.ir.raw(Head::Key, &[binder]);
             pieces.extend([self.ir.str("-"), self.ir.show(Style::Action, key)]);

@@ -1,5 +1,6 @@
 //! Pipelines, operands and the two functions that do not evaluate all their arguments.
 
+use cuechart_data::Kinds;
 use cuechart_template::syntax::{Command, Expr, ExprKind, Name, Pipeline};
 
 use super::{Lifted, Lowerer};
@@ -79,9 +80,19 @@ impl Lowerer<'_> {
             Ok(if is_and { this.read(later) } else { later })
         };
         if is_and {
-            self.branch(condition, later, |this| Ok(this.read(value)))
-        } else {
-            self.branch(condition, |this| Ok(this.read(value)), later)
+            return self.branch(condition, later, |this| Ok(this.read(value)));
         }
+        let mut last = value;
+        let chosen = self.branch(
+            condition,
+            |this| Ok(this.read(value)),
+            |this| later(this).inspect(|later| last = *later),
+        )?;
+        if self.ir.kinds(chosen).may_be(Kinds::COLLECTION) {
+            let last = self.named.get(&last).copied().unwrap_or(last);
+            let places = self.ir.choose(condition, value, last);
+            self.remember_places(chosen, places);
+        }
+        Ok(chosen)
     }
 }

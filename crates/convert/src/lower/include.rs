@@ -4,6 +4,7 @@ use cuechart_data::{Span, Str};
 
 use super::store::ROOT;
 use super::{Lifted, Lowerer, Unliftable};
+use crate::effects;
 use crate::ir::{Head, Id, Input, Monoid, Style};
 
 /// A template may be entered again through a default that calls it; more often is recursion.
@@ -27,10 +28,12 @@ impl Lowerer<'_> {
                 Unliftable::new("the name of the included template depends on the values".to_owned(), span);
             return Ok(self.keep(name, dot, why));
         };
+        self.check_conflict()?;
         let is_outermost = !self.is_running(&known);
         match self.attempt(|this| this.inline(&known, dot, span)) {
             Err(why)
-                if why.recursive.as_ref().is_none_or(|recursive| *recursive == known && is_outermost) =>
+                if why.recursive.as_ref().is_none_or(|recursive| *recursive == known && is_outermost)
+                    && self.calls.len() < why.depth =>
             {
                 let name = self.ir.str(&known);
                 Ok(self.keep(name, dot, why))
@@ -40,7 +43,7 @@ impl Lowerer<'_> {
     }
 
     pub(super) fn is_running(&self, name: &str) -> bool {
-        self.calls.iter().any(|(running, _)| running == name)
+        self.calls.iter().any(|call| call.name == name)
     }
 
     pub(super) fn is_own_file(&self, name: &str) -> bool {
@@ -50,18 +53,23 @@ impl Lowerer<'_> {
     fn inline(&mut self, name: &Str, dot: Id, span: Span) -> Lifted {
         // Helm fails here, so no values that reach this call have a result to agree with.
         let Some(define) = self.defines.get(name) else { return Ok(self.ir.str("")) };
-        let entries = self.calls.iter().filter(|(running, _)| running == name).count();
+        let entries = self.calls.iter().filter(|call| call.name == *name).count();
         if entries >= MAX_REENTRIES || self.calls.len() >= MAX_CALL_DEPTH {
             let reason = format!("{name} calls itself");
-            return Err(Unliftable { reason, span, recursive: (entries > 0).then(|| name.clone()) });
+            return Err(Unliftable {
+                recursive: (entries > 0).then(|| name.clone()),
+                ..Unliftable::new(reason, span)
+            });
         }
+        // Naming its arguments reads none of them yet.
         let arguments = self.arguments(dot);
+        self.conflict = None;
         // A helper is printed once for all its callers, so it may rely only on what is known of its
         // own arguments.
         let bare: Vec<Id> = arguments.iter().map(|&(_, value)| self.ir.bare(value)).collect();
         let own = self.filled.iter().copied().filter(|known| bare.contains(known)).collect();
         let outer = std::mem::replace(&mut self.filled, own);
-        self.calls.push((name.clone(), span));
+        self.enter(name.clone(), span);
         let refusals = self.refusals.len();
         let (before, dot_before, writes) = (self.state.clone(), self.cell(ROOT), self.writes.len());
         self.recall(name);
@@ -133,8 +141,33 @@ impl Lowerer<'_> {
         }
     }
 
-    /// A call of the native engine on a named template.
+    /// A call of the native engine on a named template, whose writes are lost.
     pub(super) fn keep(&mut self, name: Id, dot: Id, why: Unliftable) -> Id {
+        let call = self.run_natively(name, dot, why);
+        let parts: Vec<Str> = self
+            .ir
+            .pieces(Monoid::Text, name)
+            .iter()
+            .filter_map(|&part| self.ir.as_str(part).cloned())
+            .collect();
+        let (is_whole, defines) = (self.ir.as_str(name).is_some(), self.defines);
+        let matches = |own: &str| {
+            if is_whole {
+                own == parts.concat()
+            } else {
+                parts.iter().all(|part| own.contains(part.as_str()))
+            }
+        };
+        let written =
+            self.effects.entry(parts.join("*").into()).or_insert_with(|| effects::writes(defines, matches));
+        for keys in written.clone() {
+            let keys: Vec<Id> = keys.iter().map(|key| self.ir.str(key)).collect();
+            self.make_stale_in(dot, &keys);
+        }
+        call
+    }
+
+    pub(super) fn run_natively(&mut self, name: Id, dot: Id, why: Unliftable) -> Id {
         let dot = self.snapshot(dot);
         let call = self.ir.call("include", &[name, dot]);
         self.kept.entry(call).or_insert(why);

@@ -11,7 +11,8 @@ use rustc_hash::FxHashMap;
 use super::accumulation::Accumulation;
 use super::store::Place;
 use super::{Lifted, Lowerer, SKIP, STOP};
-use crate::ir::{Head, Id, Ir, Monoid};
+use crate::functions::Sharing;
+use crate::ir::{Head, Id, Ir, Monoid, Style};
 
 const MAX_UNROLLED: usize = 64;
 
@@ -57,6 +58,18 @@ impl Lowerer<'_> {
         let text = match self.written_out(contents, range.pipeline.variables.len() > 1) {
             Some(rounds) => {
                 let texts = rounds.into_iter().map(|[condition, key, element]| {
+                    // Where the collection holds a dict itself, a write to the element is one to that.
+                    let is_inside = !self.ir.has_place(element) && self.ir.kinds(element).may_be(Kinds::MAP);
+                    let element = match self
+                        .as_place(collection)
+                        .filter(|_| is_inside && self.ir.as_str(key).is_some())
+                    {
+                        Some(_) => self.select(collection, key),
+                        None => self.allocate(element),
+                    };
+                    if is_inside && self.ir.as_str(key).is_none() {
+                        self.share(element, Sharing::Part, &[collection]);
+                    }
                     self.branch(condition, |this| this.round(range, key, element), |this| Ok(this.ir.str("")))
                 });
                 let texts = texts.collect::<Lifted<Vec<Id>>>()?;
@@ -66,7 +79,14 @@ impl Lowerer<'_> {
         };
         self.state.variables.truncate(scope);
         match &range.otherwise {
-            Some(otherwise) => self.branch(is_filled, |_| Ok(text), |this| this.block(otherwise)),
+            Some(otherwise) => self.branch(
+                is_filled,
+                |_| Ok(text),
+                |this| {
+                    this.note_way((range.pipeline.span, false));
+                    this.block(otherwise)
+                },
+            ),
             None => Ok(text),
         }
     }
@@ -108,7 +128,8 @@ impl Lowerer<'_> {
 
     fn round(&mut self, range: &Range, key: Id, element: Id) -> Lifted {
         let body = |this: &mut Self| {
-            let (element, no) = (this.allocate(element), this.ir.bool(false));
+            let no = this.ir.bool(false);
+            this.note_way((range.pipeline.span, true));
             for (variable, value) in range.pipeline.variables.iter().rev().zip([element, key]) {
                 if range.pipeline.is_assignment {
                     this.assign(&variable.text, value);
@@ -136,13 +157,16 @@ impl Lowerer<'_> {
             (self.state.clone(), self.cells.len(), std::mem::take(&mut self.refusals));
         let mut carried: Vec<Carried> = Vec::new();
         self.loops.push(binder);
-        let text = loop {
+        self.conditions.push(self.ir.truthy(over));
+        let (text, left) = loop {
             for each in &carried {
                 self.put(&each.slot, each.stand_in);
             }
             let (start, writes) = (self.state.clone(), self.writes.len());
             self.refusals.clear();
-            let text = self.round(range, key, element)?;
+            let dict = self.allocate(element);
+            let text = self.round(range, key, dict)?;
+            let left = self.snapshot(dict);
             let changed = self.changed_slots(&start, writes, cells, binder);
             let is_new = |slot: &Slot| !carried.iter().any(|each| each.slot.holds(slot));
             let new: Vec<Slot> = changed.into_iter().filter(is_new).collect();
@@ -151,19 +175,39 @@ impl Lowerer<'_> {
             }
             self.state = before.clone();
             if new.is_empty() {
-                break text;
+                break (text, left);
             }
             for slot in new {
                 self.carry(slot, &mut carried);
             }
         };
         self.loops.pop();
+        self.conditions.pop();
         let refusals = std::mem::replace(&mut self.refusals, outer_refusals);
         let refusals = self.ir.join(Monoid::List, &refusals);
-        let [text, refusals] = self.close_loop(binder, &carried, [text, refusals]);
+        let [text, refusals, left] = self.close_loop(binder, &carried, [text, refusals, left]);
+        if left != element {
+            self.write_back(collection, binder, left);
+        }
         let refusals = self.ir.each(Monoid::List, binder, refusals);
         self.refusals.push(refusals);
         Ok(self.ir.each(Monoid::Text, binder, text))
+    }
+
+    /// Puts what each round `left` of its element back into the collection.
+    fn write_back(&mut self, collection: Id, binder: Id, left: Id) {
+        let (collection, over) = (self.for_writing(collection), self.ir.arg(binder, 0));
+        if !matches!(self.ir.head(collection), Head::Place(_) | Head::If) || !self.ir.has_place(collection) {
+            return self.sources_of(collection).into_iter().for_each(|source| self.make_stale(source));
+        }
+        let key = self.ir.raw(Head::Key, &[binder]);
+        let key = self.ir.show(Style::Action, key);
+        let (item, entry) = (self.ir.item(left), self.ir.entry(key, left));
+        let (list, map) =
+            (self.ir.each(Monoid::List, binder, item), self.ir.each(Monoid::Map, binder, entry));
+        let (is_list, is_filled) = (self.ir.is(Kinds::LIST, over), self.ir.truthy(over));
+        let new = self.ir.choose(is_list, list, map);
+        self.update_when(is_filled, collection, None, &|_, _| new);
     }
 
     /// The same loop gets the same binder everywhere, unless it is nested in itself.
@@ -233,7 +277,7 @@ impl Lowerer<'_> {
     }
 
     /// Stores what the loop leaves behind, and removes the stand-ins from what each round gives.
-    fn close_loop(&mut self, binder: Id, carried: &[Carried], outputs: [Id; 2]) -> [Id; 2] {
+    fn close_loop(&mut self, binder: Id, carried: &[Carried], outputs: [Id; 3]) -> [Id; 3] {
         let stand_ins: Vec<Id> = carried.iter().map(|each| each.stand_in).collect();
         let mut general = Vec::new();
         for each in carried {

@@ -5,6 +5,7 @@
 //! name, and printing turns the marks into definitions again.
 
 mod accumulation;
+mod aliases;
 mod builtins;
 mod expression;
 mod format;
@@ -15,20 +16,25 @@ mod remember;
 mod store;
 mod tpl;
 
+use cuechart_data::limits::WORK;
 use cuechart_data::{Span, Str};
+use cuechart_template::Branch;
 use cuechart_template::syntax::{Arm, Item};
 use rustc_hash::FxHashMap;
 
 use crate::chart::{Template, Unit};
 use crate::defines::Defines;
 use crate::ir::{Id, Ir, Monoid, Style};
+pub use objects::is_on;
 use store::{Place, State};
 
 /// Hidden variables: whether the rest of this round is skipped, and whether the loop has ended.
 const SKIP: &str = "skip";
 const STOP: &str = "stop";
-/// How many actions one file may run, with its includes and unrolled loops.
-const MAX_STEPS: usize = 2_000_000;
+/// How many of the steps that the limit on work allows one action counts as.
+const STEPS_OF_AN_ACTION: usize = 15;
+/// How many of the ways to one arm are kept.
+const WAYS_TO_AN_ARM: usize = 3;
 
 /// Why a piece of template has no functional form.
 #[derive(Clone, Debug)]
@@ -37,12 +43,34 @@ pub struct Unliftable {
     pub span: Span,
     /// The named template that calls itself, if that is the reason.
     recursive: Option<Str>,
+    /// What stays a template must hold all but this many of the running calls.
+    depth: usize,
+}
+
+/// A way to an arm of a condition or a loop.
+#[derive(Clone, PartialEq)]
+pub struct Way {
+    pub branch: Branch,
+    /// What must hold, outermost first.
+    pub conditions: Vec<Id>,
+    /// Whether the arm calls `fail`.
+    pub refuses: bool,
+}
+
+/// A running include or `tpl`.
+#[derive(Clone)]
+struct Call {
+    /// The template's name, or the text.
+    name: Str,
+    span: Span,
+    /// Tells it from every other call.
+    number: usize,
 }
 
 type Lifted<T = Id> = Result<T, Unliftable>;
 
 fn unliftable<T>(reason: impl Into<String>, span: Span) -> Lifted<T> {
-    Err(Unliftable { reason: reason.into(), span, recursive: None })
+    Err(Unliftable::new(reason.into(), span))
 }
 
 /// The paths into the values that are read, and whether every read fails if the parent is absent.
@@ -70,9 +98,22 @@ pub struct Lowerer<'a> {
     refusals: Vec<Id>,
     /// The enclosing loops.
     loops: Vec<Id>,
-    /// The running includes, and where each was called.
-    calls: Vec<(Str, Span)>,
+    calls: Vec<Call>,
+    /// The conditions that hold here.
+    conditions: Vec<Id>,
+    /// The action that is running.
+    at: Span,
     writes: Vec<Place>,
+    /// The writes into the values, in all files.
+    lasting: Vec<(Place, Span)>,
+    stale: Vec<aliases::Stale>,
+    /// The first stale place that the running action has read.
+    conflict: Option<aliases::Stale>,
+    shared: FxHashMap<Id, aliases::Shared>,
+    /// For a pure term that `default` or its like chose among places, the choice of those places.
+    named: FxHashMap<Id, Id>,
+    /// What each kept template may write.
+    effects: FxHashMap<Str, Vec<crate::effects::Keys>>,
     memories: Vec<remember::Memory>,
     /// The pieces that earlier files left in the top-level dot.
     inherited: Vec<Id>,
@@ -88,6 +129,10 @@ pub struct Lowerer<'a> {
     pub reads: Reads,
     /// The includes that stay as templates, by the term that runs them.
     pub kept: FxHashMap<Id, Unliftable>,
+    pub ways: Vec<Way>,
+    way_counts: FxHashMap<Branch, usize>,
+    /// Why the whole chart has to stay as templates, if it has.
+    pub whole: Option<Unliftable>,
 }
 
 impl<'a> Lowerer<'a> {
@@ -104,7 +149,15 @@ impl<'a> Lowerer<'a> {
             refusals: Vec::new(),
             loops: Vec::new(),
             calls: Vec::new(),
+            conditions: Vec::new(),
+            at: Span::NONE,
             writes: Vec::new(),
+            lasting: Vec::new(),
+            stale: Vec::new(),
+            conflict: None,
+            shared: FxHashMap::default(),
+            named: FxHashMap::default(),
+            effects: FxHashMap::default(),
             memories: Vec::new(),
             inherited: Vec::new(),
             sites: FxHashMap::default(),
@@ -115,25 +168,32 @@ impl<'a> Lowerer<'a> {
             is_exact: false,
             reads: Reads::default(),
             kept: FxHashMap::default(),
+            ways: Vec::new(),
+            way_counts: FxHashMap::default(),
+            whole: None,
         }
     }
 
     /// Lowers a file. Call it in Helm's order: what a file writes into the values, later ones see.
-    pub fn file(&mut self, template: &Template, is_exact: bool) -> Lowered {
-        (self.file, self.is_exact, self.steps) = (template.name.clone(), is_exact, 0);
-        let root = self.root();
-        let text = self
-            .attempt(|this| this.run(&template.syntax.body, root))
-            .unwrap_or_else(|why| self.keep_file(template, why));
+    ///
+    /// With a reason to `keep` it, its text comes from the template engine, and only its writes from here.
+    pub fn file(&mut self, template: &Template, is_exact: bool, keep: Option<Unliftable>) -> Lowered {
+        (self.file, self.is_exact, self.at) = (template.name.clone(), is_exact, template.span);
+        let (root, name) = (self.root(), self.ir.str(&template.name));
+        let kept = keep.map(|why| self.run_natively(name, root, why));
+        let text = match (self.attempt(|this| this.run(&template.syntax.body, root)), kept) {
+            (Ok(text), None) => text,
+            (Ok(_), Some(kept)) => {
+                self.refusals.clear();
+                kept
+            }
+            (Err(why), _) => self.keep(name, root, why),
+        };
+        _ = self.check_conflict();
         self.forget_dicts();
+        self.forget_stale();
         let refusals = std::mem::take(&mut self.refusals);
         Lowered { text, refusals: self.ir.join(Monoid::List, &refusals) }
-    }
-
-    /// The text of a file that stays a template.
-    pub fn keep_file(&mut self, template: &Template, why: Unliftable) -> Id {
-        let (name, root) = (self.ir.str(&template.name), self.root());
-        self.keep(name, root, why)
     }
 
     /// Runs a template's body with its own variables.
@@ -152,11 +212,14 @@ impl<'a> Lowerer<'a> {
     /// Runs `work`, and undoes what it did if it fails.
     fn attempt(&mut self, work: impl FnOnce(&mut Self) -> Lifted) -> Lifted {
         let saved = (self.state.clone(), self.frame, self.filled.clone(), self.refusals.clone());
-        let depths = (self.loops.len(), self.calls.len());
+        let depths = (self.loops.len(), self.calls.len(), self.conditions.len(), self.stale.len());
         work(self).inspect_err(|_| {
             (self.state, self.frame, self.filled, self.refusals) = saved;
             self.loops.truncate(depths.0);
             self.calls.truncate(depths.1);
+            self.conditions.truncate(depths.2);
+            self.stale.truncate(depths.3);
+            self.conflict = None;
         })
     }
 
@@ -166,6 +229,7 @@ impl<'a> Lowerer<'a> {
         for (position, item) in items.iter().enumerate() {
             let before = self.variable(SKIP);
             pieces.push(self.item(item)?);
+            self.check_conflict()?;
             let skip = self.variable(SKIP);
             if skip != before {
                 let rest = |this: &mut Self| {
@@ -180,10 +244,17 @@ impl<'a> Lowerer<'a> {
         Ok(self.ir.text(&pieces))
     }
 
+    /// Whether a limit on work or memory has been reached.
+    pub fn is_exhausted(&self) -> bool {
+        self.steps > WORK.get() / STEPS_OF_AN_ACTION || self.ir.is_exhausted()
+    }
+
     fn item(&mut self, item: &Item) -> Lifted {
         self.steps += 1;
-        if self.steps > MAX_STEPS {
-            return unliftable("it runs too many actions once its includes are expanded", item.span());
+        self.at = if item.span().is_none() { self.at } else { item.span() };
+        if self.is_exhausted() {
+            let why = Unliftable::new("it grows too large once its includes are expanded".into(), self.at);
+            return Err(Unliftable { depth: 0, ..self.whole.get_or_insert(why).clone() });
         }
         match item {
             Item::Text(text) => return Ok(self.ir.str(&text.text)),
@@ -222,6 +293,7 @@ impl<'a> Lowerer<'a> {
         let value = self.pipeline(&arm.pipeline)?;
         let condition = self.test(value);
         let then = |this: &mut Self| {
+            this.note_way((arm.pipeline.span, true));
             if sets_dot {
                 // `with a | default b` has shown that the whole choice is not empty.
                 let whole = this.read(value);
@@ -231,7 +303,10 @@ impl<'a> Lowerer<'a> {
             }
             this.block(&arm.body)
         };
-        let text = self.branch(condition, then, |this| this.arms(later, otherwise, sets_dot));
+        let text = self.branch(condition, then, |this| {
+            this.note_way((arm.pipeline.span, false));
+            this.arms(later, otherwise, sets_dot)
+        });
         self.state.variables.truncate(scope);
         text
     }
@@ -276,11 +351,25 @@ impl<'a> Lowerer<'a> {
         let (known, scope) = (self.filled.len(), self.state.variables.len());
         self.ir.proven_filled(condition, outcome, &mut self.filled);
         let outer = std::mem::take(&mut self.refusals);
+        self.conditions.push(if outcome { condition } else { self.ir.not(condition) });
         let value = work(self)?;
+        self.conditions.pop();
         let refusals = std::mem::replace(&mut self.refusals, outer);
         self.filled.truncate(known);
         self.state.variables.truncate(scope);
         Ok((value, self.ir.join(Monoid::List, &refusals)))
+    }
+
+    fn note_way(&mut self, branch: Branch) {
+        let count = self.way_counts.entry(branch).or_default();
+        if *count < WAYS_TO_AN_ARM {
+            *count += 1;
+            self.ways.push(Way { branch, conditions: self.conditions.clone(), refuses: false });
+        }
+    }
+
+    fn enter(&mut self, name: Str, span: Span) {
+        self.calls.push(Call { name, span, number: self.steps });
     }
 
     fn test(&mut self, value: Id) -> Id {
@@ -295,6 +384,9 @@ impl<'a> Lowerer<'a> {
     }
 
     fn refuse(&mut self, condition: Id, message: Id) {
+        if let Some(way) = self.ways.last_mut().filter(|way| way.conditions == self.conditions) {
+            way.refuses |= self.ir.as_bool(condition).is_some();
+        }
         let message = self.show(Style::Action, message);
         let message = self.ir.raw(crate::ir::Head::Call("fail".into()), &[message]);
         let message = self.ir.item(message);
@@ -305,6 +397,6 @@ impl<'a> Lowerer<'a> {
 
 impl Unliftable {
     pub fn new(reason: String, span: Span) -> Unliftable {
-        Unliftable { reason, span, recursive: None }
+        Unliftable { reason, span, recursive: None, depth: usize::MAX }
     }
 }

@@ -29,17 +29,19 @@ const CHART_FIELDS: [(&str, &str); 14] = [
 pub fn define_root(ir: &mut Ir, unit: &Unit) -> Id {
     let (values, files, meta) = (ir.input(Input::Values), ir.input(Input::Files), ir.input(Input::Meta));
     let (release, capabilities) = (release(ir), capabilities(ir, unit));
-    let chart = chart(ir, unit, |ir, key, _| ir.field(meta, key));
+    let chart = chart(ir, unit, values, |ir, key, _| ir.field(meta, key));
     let template = template(ir, unit, "");
     let mut subcharts = Vec::new();
     for subchart in &unit.subcharts {
         let own_values = ir.field(values, &subchart.name);
-        let chart = self::chart(ir, subchart, |ir, _, value| ir.constant(value));
+        let chart = self::chart(ir, subchart, own_values, |ir, _, value| ir.constant(value));
         let fields =
             [("Values", own_values), ("Release", release), ("Chart", chart), ("Capabilities", capabilities)];
-        subcharts.push((subchart.name.as_str(), ir.record(&fields)));
+        let (name, root, is_on) = (ir.str(&subchart.name), ir.record(&fields), is_on(ir, subchart, values));
+        let entry = ir.entry(name, root);
+        subcharts.push(ir.when(Monoid::Map, is_on, entry));
     }
-    let subcharts = ir.record(&subcharts);
+    let subcharts = ir.join(Monoid::Map, &subcharts);
     for (name, value) in crate::ir::ROOT_FIELDS.into_iter().zip([
         values,
         release,
@@ -83,11 +85,12 @@ fn capabilities(ir: &mut Ir, unit: &Unit) -> Id {
     ir.record(&[("KubeVersion", kube), ("APIVersions", apis), ("HelmVersion", helm)])
 }
 
-fn chart(ir: &mut Ir, unit: &Unit, refer: impl Fn(&mut Ir, &str, &Node) -> Id) -> Id {
+fn chart(ir: &mut Ir, unit: &Unit, values: Id, refer: impl Fn(&mut Ir, &str, &Node) -> Id) -> Id {
     let mut fields = vec![("IsRoot", ir.bool(!unit.path.contains('/')))];
     for (name, key) in CHART_FIELDS {
         let value = match unit.meta.get(key) {
-            Some(value) if matches!(key, "maintainers" | "dependencies") => ir.constant(&capitalised(value)),
+            Some(value) if key == "maintainers" => ir.constant(&capitalised(value)),
+            Some(value) if key == "dependencies" => dependencies(ir, unit, values, &capitalised(value)),
             Some(value) => refer(ir, key, value),
             None if key == "annotations" => ir.empty(Monoid::Map),
             None if key.ends_with('s') => ir.empty(Monoid::List),
@@ -96,6 +99,45 @@ fn chart(ir: &mut Ir, unit: &Unit, refer: impl Fn(&mut Ir, &str, &Node) -> Id) -
         fields.push((name, value));
     }
     ir.record(&fields)
+}
+
+/// Those of a chart's dependencies that are on, each under the name that it is used by.
+fn dependencies(ir: &mut Ir, unit: &Unit, values: Id, entries: &Node) -> Id {
+    let mut items = Vec::new();
+    for mut entry in entries.as_list().unwrap_or_default().iter().cloned() {
+        let name = Str::from(entry.str_in(&["Alias"]).or(entry.str_in(&["Name"])).unwrap_or(""));
+        let Some(subchart) = unit.subcharts.iter().find(|subchart| subchart.name == name) else { continue };
+        if let Some(fields) = entry.as_map_mut() {
+            fields.insert("Name", name);
+            fields.insert("Enabled", true);
+        }
+        let (entry, is_on) = (ir.constant(&entry), is_on(ir, subchart, values));
+        let item = ir.item(entry);
+        items.push(ir.when(Monoid::List, is_on, item));
+    }
+    ir.join(Monoid::List, &items)
+}
+
+/// When a subchart is on, by its parent's `values`: the first condition that holds a boolean decides, and
+/// then the tags.
+pub fn is_on(ir: &mut Ir, subchart: &Unit, values: Id) -> Id {
+    let (yes, no) = (ir.bool(true), ir.bool(false));
+    let Some(dependency) = &subchart.tree.dependency else { return yes };
+    let tags = ir.field(values, "tags");
+    let tags: Vec<Id> = dependency.tags.iter().map(|tag| ir.field(tags, tag)).collect();
+    let mut any_tag = |wanted: Id| {
+        let tests: Vec<Id> = tags.iter().map(|&tag| ir.equal(tag, wanted)).collect();
+        ir.or(&tests)
+    };
+    let (is_tagged_on, is_tagged_off) = (any_tag(yes), any_tag(no));
+    let is_not_off = ir.not(is_tagged_off);
+    dependency.conditions.iter().rev().fold(ir.or(&[is_tagged_on, is_not_off]), |otherwise, path| {
+        let value = path.split('.').fold(values, |map, key| ir.field(map, key));
+        let (is_on, is_off) = (ir.equal(value, yes), ir.equal(value, no));
+        let is_not_off = ir.not(is_off);
+        let is_undecided = ir.and(&[is_not_off, otherwise]);
+        if otherwise == yes { is_undecided } else { ir.or(&[is_on, is_undecided]) }
+    })
 }
 
 /// A list of Chart.yaml's records, with the names that Go gives their fields.

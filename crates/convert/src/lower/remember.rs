@@ -64,11 +64,12 @@ impl Lowerer<'_> {
     /// Notes a write, after which only the helper that made it may rely on its first value.
     pub(super) fn note_write(&mut self, written: Place) {
         for memory in &mut self.memories {
-            let is_own = self.calls.iter().any(|(running, _)| *running == memory.template);
+            let is_own = self.calls.iter().any(|call| call.name == memory.template);
             if !is_own && (written.holds(&memory.place) || memory.place.holds(&written)) {
                 memory.first = None;
             }
         }
+        self.spread_write(&written);
         self.writes.push(written);
     }
 }

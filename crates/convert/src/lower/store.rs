@@ -105,6 +105,36 @@ impl Lowerer<'_> {
     }
 
     pub(super) fn select_noting(&mut self, base: Id, key: Id, is_strict: bool) -> Id {
+        let field = self.select_directly(base, key, is_strict);
+        if let Some(&places) = self.named.get(&base) {
+            let places = self.select_directly(places, key, false);
+            self.remember_places(field, places);
+        }
+        field
+    }
+
+    /// Notes that a write to `pure` goes to `places`.
+    pub(super) fn remember_places(&mut self, pure: Id, places: Id) {
+        if self.ir.has_place(places)
+            && !self.ir.has_place(pure)
+            && self.ir.kinds(pure).may_be(Kinds::COLLECTION)
+        {
+            self.named.insert(pure, places);
+        }
+    }
+
+    /// The places that a value stands for. Variables that hold the value follow them from now on.
+    pub(super) fn for_writing(&mut self, value: Id) -> Id {
+        if !self.named.contains_key(&value) {
+            return value;
+        }
+        for (_, held) in &mut self.state.variables {
+            *held = self.named.get(held).copied().unwrap_or(*held);
+        }
+        self.named[&value]
+    }
+
+    fn select_directly(&mut self, base: Id, key: Id, is_strict: bool) -> Id {
         let args = self.ir.args(base);
         if *self.ir.head(base) == Head::If && self.ir.has_place(base) {
             let (then, otherwise) = (self.select(args[1], key), self.select(args[2], key));
@@ -119,6 +149,9 @@ impl Lowerer<'_> {
         let contents = self.contents(base);
         let field = self.ir.get(contents, key);
         self.note_read(field, is_strict);
+        if let Some(place) = self.as_place(base).filter(|_| !self.stale.is_empty()) {
+            self.check_read(&place.join(key), false);
+        }
         if let Some(own) = self.own_template_object(field) {
             return own;
         }
@@ -151,6 +184,7 @@ impl Lowerer<'_> {
         let resolved = if let Some(place) = self.as_place(value) {
             // A dict that holds itself ends here.
             done.insert(value, self.ir.null());
+            self.check_read(&place, true);
             let contents = self.load(&place);
             self.resolve(contents, done)
         } else {
@@ -181,7 +215,7 @@ impl Lowerer<'_> {
         self.update_when(always, target, key, change);
     }
 
-    fn update_when(
+    pub(super) fn update_when(
         &mut self,
         condition: Id,
         target: Id,
@@ -203,7 +237,12 @@ impl Lowerer<'_> {
         let old = self.load(&place);
         let new = change(self, old);
         self.store_when(condition, &place, new);
-        self.note_write(key.map_or(place.clone(), |key| place.join(key)));
+        let written = key.map_or(place.clone(), |key| place.join(key));
+        // Setting a key of the dot itself leaves the dict that other charts hold as it was.
+        if place.cell == ROOT && !place.path.is_empty() {
+            self.lasting.push((written.clone(), self.at));
+        }
+        self.note_write(written);
     }
 
     pub(super) fn store_when(&mut self, condition: Id, place: &Place, value: Id) {

@@ -117,7 +117,7 @@ impl Lowerer<'_> {
         if !file.defines.is_empty() || self.is_running(text) {
             return Ok(None);
         }
-        self.calls.push((text.into(), call.span));
+        self.enter(text.into(), call.span);
         let lowered = self.run(&file.body, call.dot)?;
         self.calls.pop();
         Ok(Some(lowered))
@@ -173,22 +173,22 @@ impl Lowerer<'_> {
         })
     }
 
-    /// The dot for users' text. It sees the values as the user gave them, and nothing that other
-    /// files added to the dot, which keeps those changes out of every call.
+    /// The dot for users' text. What other files added to it beside the values is left out, which keeps
+    /// those changes out of every call.
     fn context(&mut self, dot: Id) -> Id {
+        // Most text reads little, so a stale place among the values is no reason to keep the chart.
+        let conflict = self.conflict.take();
         let context = self.snapshot(dot);
+        self.conflict = conflict;
         let context = self.ir.peel(context);
-        let (root, values) = (self.ir.input(Input::Root), self.ir.str("Values"));
+        let root = self.ir.input(Input::Root);
         let mut pieces = self.ir.pieces(Monoid::Map, context);
         if self.is_exact || !pieces.contains(&root) {
             return context;
         }
-        pieces.retain(|piece| *piece == root || !self.inherited.contains(piece));
-        pieces.retain(|&piece| {
-            self.ir.known_keys(piece).is_none_or(|keys| {
-                keys.is_empty() || keys.iter().any(|key| Some(key) != self.ir.as_str(values))
-            })
-        });
+        let sets_values =
+            |piece: Id| self.ir.known_keys(piece).is_some_and(|keys| keys.contains(&"Values".into()));
+        pieces.retain(|&piece| !self.inherited.contains(&piece) || sets_values(piece));
         self.ir.join(Monoid::Map, &pieces)
     }
 }

@@ -99,6 +99,14 @@ impl Printer<'_> {
                 let kind = library("KindOf", vec![("of", self.expression(args[0]))]);
                 Expr::binary(equals, kind, Expr::string(kind_name(kinds)))
             }
+            Head::Has => {
+                let map = self.path(args[0]).0;
+                let field = match self.ir.as_str(args[1]).cloned() {
+                    Some(key) => map.select(&key),
+                    None => map.index(self.expression(args[1])),
+                };
+                Expr::binary(if holds { BinaryOp::NotEqual } else { BinaryOp::Equal }, field, Expr::bottom())
+            }
             Head::Truthy => self.truthy(args[0], holds),
             Head::Or if let Some((value, options)) = self.options(&args) => {
                 let options = self.ir.list(&options);

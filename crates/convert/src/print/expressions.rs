@@ -32,7 +32,7 @@ impl Printer<'_> {
             },
             Head::If => self.choice(id),
             Head::OrNull => self.expression(args[0]),
-            Head::And | Head::Or | Head::Not | Head::Truthy | Head::Equal | Head::Is(_) => {
+            Head::And | Head::Or | Head::Not | Head::Truthy | Head::Equal | Head::Is(_) | Head::Has => {
                 self.spell_condition(id, true)
             }
             Head::Join(Monoid::Text) | Head::For(Monoid::Text) | Head::Show(_) | Head::Hang(_) => {
@@ -65,7 +65,7 @@ impl Printer<'_> {
     }
 
     /// The term as the start of a selection, and whether it is certain to exist.
-    fn path(&mut self, id: Id) -> (Expr, bool) {
+    pub(super) fn path(&mut self, id: Id) -> (Expr, bool) {
         if *self.ir.head(id) == Head::Get && !self.is_named(id) {
             self.selection(id)
         } else {
@@ -76,8 +76,9 @@ impl Printer<'_> {
     fn selection(&mut self, id: Id) -> (Expr, bool) {
         let (base, key) = (self.ir.arg(id, 0), self.ir.arg(id, 1));
         let (start, exists) = self.path(base);
-        let is_declared =
-            self.ir.shape(id).is_some() && self.ir.kinds(base) == Kinds::MAP && !self.is_untyped(base);
+        let is_declared = self.ir.shape(id).is_some_and(|shape| !self.shapes[shape].is_optional())
+            && self.ir.kinds(base) == Kinds::MAP
+            && !self.is_untyped(base);
         let is_fixed = self.ir.fixed_field_kinds(base, key).is_some() || self.is_always_there(base);
         let path = match self.ir.as_str(key).cloned() {
             Some(key) => start.select(&key),

@@ -27,7 +27,7 @@ use crate::defines::Defines;
 use crate::infer::Shapes;
 use crate::ir::{Id, Ir};
 use definitions::Definitions;
-pub use package::{Module, print_chart};
+pub use package::{Module, print_chart, reading, whole_chart};
 use scope::Body;
 pub use strict::Strict;
 

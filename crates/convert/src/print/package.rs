@@ -6,17 +6,18 @@ use cuechart_cue::syntax::{
     BinaryOp, Clause, Decl, Expr, ExprKind, File, Ident, Import, Label, Layout, format_file,
 };
 use cuechart_data::{Kinds, Map, Node, SourceMap, Str, Value};
-use cuechart_helm::Manifest;
+use cuechart_helm::{Chart, Manifest};
 use rustc_hash::FxHashMap;
 
 use super::values::ValuesPrinter;
 use super::{Printer, data_label, library, tidy};
 use crate::build::{Compiled, Piece};
-use crate::chart::Unit;
+use crate::chart::{Unit, is_about_chart};
 use crate::defines::Defines;
 use crate::infer::Shapes;
 use crate::ir::{Head, Id, Input, Monoid, ROOT_FIELDS};
 use crate::names::{camel_case, package_name, unique};
+use crate::whole::kept_file;
 
 const STANDARD_IMPORTS: [&str; 5] = ["list", "math", "regexp", "strconv", "strings"];
 
@@ -129,7 +130,7 @@ pub fn print_chart(
         let decls = printer.file(piece);
         let own = stem(piece.file.strip_prefix(&format!("{}/", unit.path)).unwrap_or(&piece.file));
         let name = unique(&own, |name| {
-            matches!(name, "package" | "values" | "strict" | "subcharts" | "files")
+            matches!(name, "package" | "values" | "strict" | "subcharts" | "files" | "reading")
                 || package.files.contains_key(name)
         });
         if !decls.is_empty() {
@@ -154,6 +155,16 @@ pub fn print_chart(
                 .with_comment("The chart's other files, by path.")],
         );
     }
+    if !has_files && chart.calls_tpl {
+        let folder = format!("{}/{}", cuechart_package::CHART_FILES, unit.folder());
+        let others = unit
+            .tree
+            .chart
+            .files
+            .iter()
+            .filter(|file| !is_about_chart(&file.path) && !file.path.starts_with('.'));
+        out.extend(others.map(|file| kept_file(folder.trim_end_matches('/'), file)));
+    }
     let has_root = inputs.contains(&Head::Input(Input::Root));
     if has_root {
         package.add("package", [printer.root(has_files)]);
@@ -161,6 +172,58 @@ pub fn print_chart(
     printer.definitions(module, has_root, &mut package, out);
     package.write(out);
     Ok(())
+}
+
+/// `reading.cue` of the top chart, whose package has this `name`.
+pub fn reading(name: String, rules: &Node, while_off: &Node, out: &mut BTreeMap<String, String>) {
+    let mut package = Package::new(name, String::new());
+    let parts = [
+        (
+            cuechart_package::READING,
+            rules,
+            "How the chart read each value, which decides what else cuechart takes there, and what it refuses.\nThe manual's page on converting explains the words.",
+        ),
+        (
+            cuechart_package::WHILE_OFF,
+            while_off,
+            "While a subchart is off, Helm leaves out its defaults. cuechart then puts these under your values.",
+        ),
+    ];
+    for (name, data, comment) in
+        parts.into_iter().filter(|(_, data, _)| data.as_map().is_some_and(|map| !map.is_empty()))
+    {
+        package.add("reading", [field(name, Expr::from_value(data)).with_comment(comment)]);
+    }
+    package.write(out);
+}
+
+/// The CUE of a package that keeps its whole chart in `folder`.
+pub fn whole_chart(
+    chart: &Chart,
+    shapes: &Shapes,
+    folder: &str,
+    reason: &str,
+    sources: &SourceMap,
+) -> BTreeMap<String, String> {
+    let (mut package, mut out) =
+        (Package::new(package_name(&chart.metadata.name), String::new()), BTreeMap::new());
+    package.add(
+        "values",
+        [field("#Values", ValuesPrinter { shapes, sources, subcharts: Vec::new() }.chart(Shapes::ROOT))],
+    );
+    let rendered = field("_chart", library("Chart", vec![("folder", Expr::string(folder))]));
+    package.add(
+        "package",
+        [field("meta", Expr::from_value(&chart.metadata.fields)), field("values", Expr::ident("#Values"))],
+    );
+    package.add("package", [rendered.with_comment(&format!("Still templates, in {folder}/: {reason}."))]);
+    package.add(
+        "package",
+        ["objects", "crds", "notes"]
+            .map(|part| Decl::field(Label::Ident(part.into()), Expr::ident("_chart").dot(part))),
+    );
+    package.write(&mut out);
+    out
 }
 
 /// The fields that every package has.

@@ -1,6 +1,6 @@
 //! `#Values`: the defaults, their documentation and their types.
 
-use cuechart_cue::syntax::{BinaryOp, Decl, Expr, Layout, UnaryOp};
+use cuechart_cue::syntax::{BinaryOp, Decl, Expr, Layout, Presence, UnaryOp};
 use cuechart_data::yaml::Comments;
 use cuechart_data::{Kinds, SourceMap, Span, Str, Value};
 
@@ -41,8 +41,10 @@ impl ValuesPrinter<'_> {
         for (key, field) in &shape.fields {
             let subchart = self.subcharts.iter().find(|(name, _)| shape.is_chart && name == key);
             let value = subchart.map_or_else(|| self.value(*field, comments), |(_, values)| values.clone());
+            let presence =
+                if self.shapes[*field].is_optional() { Presence::Optional } else { Presence::Regular };
             members.push(documented(
-                Decl::field(data_label(key.clone()), value),
+                Decl::field_with(data_label(key.clone()), presence, value),
                 self.shapes[*field].key_span,
                 comments,
             ));
@@ -69,10 +71,12 @@ impl ValuesPrinter<'_> {
         };
         let (default, rest) = match &shape.default.value {
             Value::Map(_) => (map(), shape.kinds - Kinds::MAP),
+            Value::Null if shape.is_optional() => (Expr::null(), shape.kinds),
             Value::Null => (Expr::null(), shape.kinds - Kinds::NULL),
             other => (Expr::from_value(other), shape.kinds),
         };
-        let mut alternatives = vec![Expr::unary(UnaryOp::Default, default)];
+        let mut alternatives =
+            Vec::from_iter((!shape.is_optional()).then(|| Expr::unary(UnaryOp::Default, default)));
         if shape.kinds == Kinds::ANY && shape.fields.is_empty() {
             alternatives.push(Expr::ident("_"));
         } else {

@@ -4,7 +4,7 @@ use super::frames::{Frame, excludes, group, relative};
 use super::lines::{Line, Part, text_of};
 use super::rows::{Lead, Row};
 use super::{Position, Recovery};
-use crate::ir::{Head, Id, Monoid};
+use crate::ir::{Head, Id, Monoid, Quoting};
 
 impl Recovery<'_> {
     pub(super) fn block_scalar(&mut self, row: &Row, header: &str) -> Id {
@@ -58,6 +58,10 @@ impl Recovery<'_> {
                 let args =
                     [self.ir.str(&format!("\n{}", " ".repeat(indent - hang))), self.ir.str("\n"), text];
                 Part::Hole(self.ir.call("replace", &args), indent)
+            }
+            Part::Hole(text, hang) if hang < indent && !self.is_exact => {
+                self.ir.assumed.push((text, Quoting::Block));
+                part.clone()
             }
             _ => part.clone(),
         }

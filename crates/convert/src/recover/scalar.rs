@@ -5,7 +5,7 @@ use cuechart_data::{Kinds, yaml};
 use super::lines::{Part, text_of};
 use super::rows::{Atom, SPACE, after_quoted, atoms, parts, trim};
 use super::{Opaque, Position, Recovery};
-use crate::ir::{Head, Id, Monoid, Style};
+use crate::ir::{Head, Id, Monoid, Quoting, Style};
 
 impl Recovery<'_> {
     pub(super) fn scalar(&mut self, value: &[Part], position: Position) -> Id {
@@ -48,6 +48,7 @@ impl Recovery<'_> {
                 Part::Hole(text, _) => {
                     let is_escaped =
                         |head: &Head| matches!(head, Head::Str(text) if text.contains([mark, '\\', '\n']));
+                    self.ir.assumed.push((text, if mark == '"' { Quoting::Double } else { Quoting::Single }));
                     (!self.any_piece(text, is_escaped)).then_some(text)?
                 }
             });

@@ -88,6 +88,10 @@ impl Recovery<'_> {
                 let awaits_value = earlier + 1 == position && tree.rows[earlier].is_open();
                 awaits_value || tree.ranks[earlier] % 2 == 1 && !self.looks_like_map(hole)
             });
+        if is_list && !self.looks_like_map(hole) {
+            let data = self.data(hole, super::Position::Block);
+            self.ir.assumed_lists.push(data);
+        }
         2 * row.indent + usize::from(is_list)
     }
 

@@ -60,6 +60,12 @@ Include: {
 	out:     _needsCuechart["to run the template \(name)"] @native(name, context)
 }
 
+// Renders the chart in a folder of the package, with the package's meta and values. It gives objects, crds and notes.
+Chart: {
+	folder: _
+	out:    _needsCuechart["to render the chart in \(folder)"] @native(folder)
+}
+
 // Calls a template function that CUE has no counterpart for. Calls that draw random values give the
 // same result when they have the same id.
 Native: {

@@ -1,0 +1,196 @@
+//! What a converted package says about how its chart read each value.
+//!
+//! The field `_reading` mirrors the values. A key's rules are words in a string, which for a map stands
+//! under `"."`. The key `"*"` stands for every item of a list or a map.
+
+use cuechart_cue::Value;
+use cuechart_data::{Diagnostic, Node, Path, Step, yaml};
+
+/// The field that holds the rules.
+pub const READING: &str = "_reading";
+/// The key of a map's own rules.
+pub const OWN_RULES: &str = ".";
+/// The key that stands for any item.
+pub const ANY_ITEM: &str = "*";
+
+/// One fact about the use of a value.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Rule {
+    /// The chart had no default, so template text finds no such key.
+    Unset,
+    /// Every empty value means the same.
+    Switch,
+    /// Only its truth counts.
+    Truth,
+    /// It is only printed, so a number or a boolean is as good as its text.
+    Text,
+    /// Its truth counts too, so `"false"` and `"0"` are not as good as `false` and `0`.
+    Tested,
+    /// An empty text means the same as none.
+    Blank,
+    /// It is printed without quotes, so YAML must read it as itself.
+    Plain,
+    /// The same, also when it is empty.
+    Filled,
+    /// It is printed as a part of a text without quotes.
+    Inline,
+    /// It is printed between double quotes.
+    DoubleQuoted,
+    /// It is printed between single quotes.
+    SingleQuoted,
+    /// It is printed in a block scalar without being indented.
+    Line,
+    /// It is printed among the items of a list.
+    List,
+    /// It is printed among the keys of a map.
+    Map,
+    /// If it is a text, that is printed as it is, and so stands for the YAML in it.
+    Yaml,
+}
+
+impl Rule {
+    const LIMITS: [Rule; 6] =
+        [Rule::Plain, Rule::Filled, Rule::Inline, Rule::DoubleQuoted, Rule::SingleQuoted, Rule::Line];
+
+    /// What packages call it.
+    pub fn word(self) -> &'static str {
+        match self {
+            Rule::Unset => "unset",
+            Rule::Switch => "switch",
+            Rule::Truth => "truth",
+            Rule::Text => "text",
+            Rule::Tested => "tested",
+            Rule::Blank => "blank",
+            Rule::Plain => "plain",
+            Rule::Filled => "filled",
+            Rule::Inline => "inline",
+            Rule::DoubleQuoted => "doubleQuoted",
+            Rule::SingleQuoted => "singleQuoted",
+            Rule::Line => "line",
+            Rule::List => "list",
+            Rule::Map => "map",
+            Rule::Yaml => "yaml",
+        }
+    }
+
+    /// Whether YAML would read `text` as something else, where this rule says that it is printed.
+    pub fn is_broken_by(self, text: &str) -> bool {
+        match self {
+            Rule::Plain => !text.is_empty() && !is_plain(text),
+            Rule::Filled => text.is_empty(),
+            Rule::Inline => {
+                text.contains(['\n', '\r'])
+                    || [" #", ": "].iter().any(|mark| text.contains(mark))
+                    || text.ends_with([':', ' '])
+            }
+            Rule::DoubleQuoted => text.contains(['"', '\\', '\n', '\r']),
+            Rule::SingleQuoted => text.contains(['\'', '\n', '\r']),
+            Rule::Line => text.contains("\n "),
+            _ => false,
+        }
+    }
+}
+
+/// Whether YAML reads the text as itself when it has no quotes.
+pub fn is_plain(text: &str) -> bool {
+    yaml::parse_text(text).is_ok_and(|node| node.as_str() == Some(text))
+}
+
+/// A package's rules. They are looked at only when a value is out of the ordinary.
+#[derive(Clone, Copy)]
+pub(crate) struct Reading<'a>(pub Value<'a>);
+
+impl<'a> Reading<'a> {
+    fn rules(self, path: &Path) -> Vec<String> {
+        let mut places: Vec<Value<'a>> = self.0.get(READING).into_iter().collect();
+        for step in &path.0 {
+            let own = if let Step::Key(key) = step { Some(key.as_str()) } else { None };
+            let below = |place: &Value<'a>| [own.and_then(|key| place.get(key)), place.get(ANY_ITEM)];
+            places = places.iter().flat_map(below).flatten().collect();
+        }
+        let text = |place: Value<'a>| {
+            Some(place.get(OWN_RULES).unwrap_or(place).export().ok()?.as_str()?.to_owned())
+        };
+        places.into_iter().filter_map(text).collect()
+    }
+
+    /// Whether the package has rules at all.
+    pub fn exists(self) -> bool {
+        self.0.get(READING).is_some()
+    }
+
+    pub fn has(self, path: &Path, rule: Rule) -> bool {
+        self.rules(path).iter().any(|words| words.split(' ').any(|word| word == rule.word()))
+    }
+
+    /// Refuses each text in `node` that the chart would not have printed as the package does.
+    pub fn check(self, node: &Node, path: &mut Path, errors: &mut Vec<Diagnostic>) {
+        if let Some(text) = node.as_str() {
+            let is_word = text.starts_with(char::is_alphabetic)
+                && text.len() > 5
+                && text.chars().all(char::is_alphanumeric);
+            let is_broken = |rule: &Rule| !is_word && rule.is_broken_by(text) && self.has(path, *rule);
+            errors.extend(Rule::LIMITS.iter().copied().find(is_broken).map(|rule| refusal(rule, node, path)));
+        }
+        let is_empty = node.is_null() || crate::values::is_empty(node);
+        let rules = if is_empty { Vec::new() } else { self.rules(path) };
+        let has = |rule: Rule| rules.iter().any(|words| words.split(' ').any(|word| word == rule.word()));
+        let data = match node.as_str().filter(|_| has(Rule::Yaml)) {
+            Some(text) if text.contains("{{") => Node::default(),
+            Some(text) => yaml::parse_text(text).unwrap_or_default(),
+            None => node.clone(),
+        };
+        let misfits = [
+            (Rule::List, !data.is_null() && data.as_list().is_none()),
+            (Rule::Map, !data.is_null() && data.as_map().is_none()),
+            (Rule::Plain, node.as_list().is_some() || node.as_map().is_some()),
+        ];
+        errors.extend(
+            misfits
+                .into_iter()
+                .find(|&(rule, is_misfit)| is_misfit && has(rule))
+                .map(|(rule, _)| refusal(rule, node, path)),
+        );
+        let items =
+            node.as_list().unwrap_or_default().iter().enumerate().map(|(at, item)| (Step::Index(at), item));
+        let fields = node
+            .as_map()
+            .into_iter()
+            .flat_map(|map| map.iter())
+            .map(|(key, field)| (Step::Key(key.clone()), field));
+        for (step, inner) in items.chain(fields) {
+            path.0.push(step);
+            self.check(inner, path, errors);
+            path.0.pop();
+        }
+    }
+
+    /// The paths that have `rule`.
+    pub fn paths(self, rule: Rule) -> Vec<Path> {
+        fn collect(node: &Node, path: Path, word: &str, found: &mut Vec<Path>) {
+            if node.as_str().is_some_and(|words| words.split(' ').any(|own| own == word)) {
+                return found.push(path);
+            }
+            for (key, inner) in node.as_map().into_iter().flat_map(|map| map.iter()) {
+                let path = if key == OWN_RULES { path.clone() } else { path.join(Step::Key(key.clone())) };
+                collect(inner, path, word, found);
+            }
+        }
+        let (all, mut found) = (self.0.get(READING).and_then(|rules| rules.export().ok()), Vec::new());
+        collect(&all.unwrap_or_default(), Path::default(), rule.word(), &mut found);
+        found
+    }
+}
+
+fn refusal(rule: Rule, node: &Node, path: &Path) -> Diagnostic {
+    let place = match rule {
+        Rule::DoubleQuoted | Rule::SingleQuoted => "between quotes without escaping it",
+        Rule::Line => "in a block without indenting it",
+        Rule::List => "among the items of a list",
+        Rule::Map => "among the keys of a map",
+        _ => "without quotes",
+    };
+    let message = format!("the chart printed this {place}, so Helm would read it as something else");
+    let help = format!("to take it all the same, remove `{}` from this key in reading.cue", rule.word());
+    Diagnostic::error("yaml-syntax-in-value", message).at(node.span).with_path(path).with_help(help)
+}

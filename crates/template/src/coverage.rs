@@ -1,0 +1,25 @@
+//! Which arms of the templates' conditions and loops have run.
+
+use std::sync::{Mutex, PoisonError};
+
+use cuechart_data::Span;
+use rustc_hash::FxHashSet;
+
+/// One arm: the pipeline that decides it, and whether it runs when that is true or filled. An `else` is
+/// the other arm of the last pipeline before it.
+pub type Branch = (Span, bool);
+
+/// The arms that some runs have entered.
+#[derive(Debug, Default)]
+pub struct Coverage(Mutex<FxHashSet<Branch>>);
+
+impl Coverage {
+    pub(crate) fn note(&self, branch: Branch) {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner).insert(branch);
+    }
+
+    /// Those since the last call.
+    pub fn take(&self) -> FxHashSet<Branch> {
+        std::mem::take(&mut self.0.lock().unwrap_or_else(PoisonError::into_inner))
+    }
+}
