@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::path::Path;
 
 /// Each crate, and every crate of ours that it may depend on.
-const ALLOWED: [(&str, &[&str]); 12] = [
+const ALLOWED: &[(&str, &[&str])] = &[
     ("data", &[]),
     ("template", &["data"]),
     // For `text/template` in its standard library.
@@ -12,8 +12,11 @@ const ALLOWED: [(&str, &[&str]); 12] = [
     ("helm", &["data", "template"]),
     ("schema", &["data"]),
     ("package", &["data", "cue", "template", "helm", "schema"]),
-    ("convert", &["data", "cue", "template", "helm", "schema", "package"]),
-    ("export", &["data", "cue", "template", "helm", "schema", "package"]),
+    ("term", &["data"]),
+    ("analyze", &["data", "template", "helm", "schema", "package", "term"]),
+    ("verify", &["data", "template", "helm", "package", "term", "analyze"]),
+    ("convert", &["data", "cue", "template", "helm", "schema", "package", "term", "analyze", "verify"]),
+    ("export", &["data", "cue", "template", "helm", "schema", "package", "term", "analyze", "verify"]),
     // Of the bundle, only what tells a secret, `decoded` and `hex`.
     ("iac", &["data", "cue", "helm", "bundle"]),
     ("bundle", &["data"]),

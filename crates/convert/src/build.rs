@@ -1,93 +1,16 @@
-//! Runs the passes over a tree of charts, from templates to the files of a module.
+//! Turns an analysis into the files of a module.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 
+use cuechart_analyze::{Analysis, Compiled, Define, Defines, Shapes};
 use cuechart_data::limits::MEMORY;
-use cuechart_data::{Diagnostic, Node, SourceMap, Span, Str, json};
-use cuechart_schema::Schemas;
-use rustc_hash::FxHashMap;
+use cuechart_data::{Diagnostic, SourceMap, Str};
+use cuechart_term::{Head, Input};
 
-use crate::chart::{Template, Unit, folder};
-use crate::defines::{Define, Defines};
-use crate::effects::Keys;
-use crate::infer::{ShapeId, Shapes, Sinks};
-use crate::ir::{Head, Id, Input, Ir};
-use crate::lower::{Lowerer, Reads, Unliftable, Way, is_on};
 use crate::print::{self, Module, print_chart};
 use crate::simplify::Simplifier;
-use crate::{kept, names, reading, recover};
-
-/// How a file is converted. Each level is safer than the one before, and reads worse.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Level {
-    #[default]
-    Readable,
-    /// Every unquoted hole and block scalar is parsed, as Helm would.
-    Exact,
-    /// The whole file is text, built in CUE and then parsed.
-    Text,
-    Template,
-}
-
-/// The files that verification has moved off the first level, with what it found.
-pub type Levels = FxHashMap<Str, (Level, String)>;
-
-/// One chart as terms.
-pub struct Compiled<'a> {
-    pub unit: &'a Unit,
-    pub ir: Ir,
-    pub values: ShapeId,
-    pub pieces: Vec<Piece>,
-    /// When each subchart is switched on.
-    pub conditions: Vec<(Str, Id)>,
-    /// Why each call of the template engine is there.
-    pub kept: FxHashMap<Id, Unliftable>,
-    /// Whether a template that is kept reads the chart's files.
-    pub needs_files: bool,
-    /// Whether it runs text from the values as a template.
-    pub calls_tpl: bool,
-    /// The ways to its arms. Their terms are those from before `simplify`.
-    pub ways: Vec<Way>,
-    pub reads: Reads,
-    is_cut_short: bool,
-    sinks: Sinks,
-}
-
-/// One template file as terms.
-pub struct Piece {
-    pub file: Str,
-    pub is_manifest: bool,
-    /// The list of its documents, or the text of the notes.
-    pub result: Id,
-    pub refusals: Id,
-    /// Why it is text to parse, if its YAML was not recovered.
-    pub text_reason: Option<String>,
-}
-
-/// What a tree of charts does, before its types have simplified it.
-pub struct Analysis<'a> {
-    pub top: &'a Unit,
-    /// Parents come first.
-    pub charts: Vec<Compiled<'a>>,
-    pub shapes: Shapes,
-    /// Why the terms do not tell what the charts do, if they do not.
-    pub whole: Option<Unliftable>,
-    /// Whether a limit ended the analysis, so that the templates may read more than the shapes say.
-    pub is_cut_short: bool,
-}
-
-impl Analysis<'_> {
-    /// What must hold for the chart at `position` to be on: conditions of the charts above it, each with its position.
-    pub fn switches(&self, position: usize) -> Vec<(usize, Id)> {
-        let keys = self.charts[position].unit.keys();
-        let switch = |(at, chart): (usize, &Compiled<'_>)| {
-            let name = keys.strip_prefix(&chart.unit.keys()[..])?.first()?;
-            Some((at, chart.conditions.iter().find(|(own, _)| own == name)?.1))
-        };
-        self.charts.iter().enumerate().filter_map(switch).collect()
-    }
-}
+use crate::{kept, names, reading};
 
 pub struct Built<'a> {
     pub files: BTreeMap<String, String>,
@@ -97,267 +20,83 @@ pub struct Built<'a> {
     pub kept: BTreeSet<Str>,
 }
 
-pub struct Builder<'a> {
-    pub top: &'a Unit,
-    pub defines: &'a Defines,
-    pub samples: &'a [Node],
-    pub schemas: &'a Schemas,
-    pub sources: &'a SourceMap,
+pub fn build<'a>(
+    Analysis { top, charts, shapes, .. }: Analysis<'a>,
+    defines: &Defines,
+    sources: &SourceMap,
+) -> Result<Built<'a>, Diagnostic> {
+    let (shapes, mut preconditions) = (Rc::new(shapes), reading::Preconditions::default());
+    let mut charts: Vec<Compiled<'a>> =
+        charts.into_iter().map(|chart| simplified(chart, &shapes, &mut preconditions)).collect();
+    if charts.iter().any(|chart| chart.ir.is_exhausted()) {
+        return Err(MEMORY.error("the converted chart is too large"));
+    }
+    let module = Module { path: names::module_path(&top.name), defines, shapes: &shapes, sources };
+    let (mut files, mut kept) = (BTreeMap::new(), BTreeSet::new());
+    for chart in &mut charts {
+        let needed = kept::needed(chart, defines);
+        let reads_files = needed.iter().any(|name| defines[name].text(name).contains(".Files"));
+        kept.extend(needed);
+        print_chart(&module, chart, reads_files, &mut files)?;
+        if let Some(schema) = &chart.unit.tree.chart.schema {
+            files
+                .insert(format!("{}values.schema.json", chart.unit.folder()), schema.source.text.to_string());
+        }
+    }
+    if !kept.is_empty() {
+        files.insert(cuechart_package::KEPT_TEMPLATES.to_owned(), kept::text(kept.iter(), defines));
+    }
+    let rules = reading::rules(&shapes, &preconditions);
+    print::reading(names::package_name(&top.path), &rules, &reading::while_off(&charts), &mut files);
+    if charts.iter().any(calls_tpl) {
+        let is_named = |(_, define): &(&Str, &Define)| !define.is_file() || !define.is_in_partial;
+        let named: BTreeSet<&Str> = defines.iter().filter(is_named).map(|(name, _)| name).collect();
+        files.insert(cuechart_package::DEFINES.to_owned(), kept::text(named.into_iter(), defines));
+    }
+    files.extend(cuechart_package::module_files(&module.path));
+    Ok(Built { files, charts, shapes, kept })
 }
 
-impl<'a> Builder<'a> {
-    pub fn build(&self, Analysis { charts, shapes, .. }: Analysis<'a>) -> Result<Built<'a>, Diagnostic> {
-        let (shapes, mut preconditions) = (Rc::new(shapes), reading::Preconditions::default());
-        let mut charts: Vec<Compiled<'a>> =
-            charts.into_iter().map(|chart| chart.simplified(&shapes, &mut preconditions)).collect();
-        if charts.iter().any(|chart| chart.ir.is_exhausted()) {
-            return Err(MEMORY.error("the converted chart is too large"));
-        }
-        let module = Module {
-            path: names::module_path(&self.top.name),
-            defines: self.defines,
-            shapes: &shapes,
-            sources: self.sources,
-        };
-        let (mut files, mut kept) = (BTreeMap::new(), BTreeSet::new());
-        for chart in &mut charts {
-            let needed = kept::needed(chart, self.defines);
-            chart.needs_files = needed.iter().any(|name| self.defines[name].text(name).contains(".Files"));
-            chart.calls_tpl = chart.has_tpl();
-            kept.extend(needed);
-            print_chart(&module, chart, &mut files)?;
-            if let Some(schema) = &chart.unit.tree.chart.schema {
-                files.insert(
-                    format!("{}values.schema.json", chart.unit.folder()),
-                    schema.source.text.to_string(),
-                );
-            }
-        }
-        if !kept.is_empty() {
-            files.insert(cuechart_package::KEPT_TEMPLATES.to_owned(), kept::text(kept.iter(), self.defines));
-        }
-        let rules = reading::rules(&shapes, &preconditions);
-        print::reading(names::package_name(&self.top.path), &rules, &reading::while_off(&charts), &mut files);
-        if charts.iter().any(|chart| chart.calls_tpl) {
-            let is_named = |(_, define): &(&Str, &Define)| !define.is_file() || !define.is_in_partial;
-            let named: BTreeSet<&Str> = self.defines.iter().filter(is_named).map(|(name, _)| name).collect();
-            files.insert(cuechart_package::DEFINES.to_owned(), kept::text(named.into_iter(), self.defines));
-        }
-        files.extend(cuechart_package::module_files(&module.path));
-        Ok(Built { files, charts, shapes, kept })
-    }
-
-    /// Lowers every chart, and infers the types of the values from all of them.
-    pub fn infer(&self, levels: &Levels) -> Analysis<'a> {
-        let mut shapes = Shapes::new(&own_defaults(self.top, None));
-        let (mut charts, mut written, mut whole) = (Vec::new(), Vec::new(), None);
-        // Helm runs a subchart's templates before its parent's, which then sees what they wrote.
-        for unit in self.top.walk().into_iter().rev() {
-            charts.insert(0, self.lower(unit, levels, &mut written, &mut whole));
-        }
-        for chart in &mut charts {
-            let values =
-                chart.unit.keys().iter().fold(Shapes::ROOT, |parent, key| shapes.field_or_add(parent, key));
-            chart.values = values;
-            shapes[values].is_chart = true;
-            let global = shapes.field_or_add(values, "global");
-            if shapes[global].default.is_null() && values != Shapes::ROOT {
-                shapes[global].default = cuechart_data::Map::new().into();
-            }
-            shapes.observe(&chart.ir, values, &[chart.roots(), chart.ir.commented.clone()].concat());
-            // A key whose use came to nothing is still one that the chart knows.
-            for path in chart.reads.keys().collect::<BTreeSet<_>>() {
-                path.iter().fold(values, |parent, key| shapes.field_or_add(parent, key));
-            }
-            let documents: Vec<Id> =
-                chart.pieces.iter().filter(|piece| piece.is_manifest).map(|piece| piece.result).collect();
-            chart.sinks = shapes.follow(&chart.ir, values, &documents, self.schemas);
-        }
-        shapes.sample(Shapes::ROOT, &self.top.defaults, &|_| false);
-        for sample in self.samples {
-            let text = json::to_string(sample);
-            shapes.sample(Shapes::ROOT, sample, &|key| {
-                text.contains("{{") && text.contains(&format!(".{key}"))
-            });
-        }
-        for chart in &charts {
-            // A library's values matter only to a chart that prints all of its own.
-            for library in chart.unit.subcharts.iter().filter(|subchart| subchart.is_library()) {
-                let is_unused = |field| shapes[field].uses == Default::default();
-                if !shapes[chart.values].uses.is_whole
-                    && shapes.field(chart.values, &library.name).is_some_and(is_unused)
-                {
-                    shapes[chart.values].remove_field(&library.name);
-                }
-            }
-            let others =
-                chart.unit.subcharts.iter().map(|subchart| subchart.name.clone()).chain(["tags".into()]);
-            shapes[chart.values].also_known.extend(others);
-            if let Some(schema) =
-                chart.unit.tree.chart.schema.as_ref().and_then(|schema| json::parse(&schema.source.text).ok())
-            {
-                shapes[chart.values].has_schema = true;
-                shapes.admit(chart.values, &schema, &schema, 0);
-            }
-        }
-        shapes.settle();
-        let is_cut_short = charts.iter().any(|chart| chart.is_cut_short);
-        Analysis { top: self.top, charts, shapes, whole, is_cut_short }
-    }
-
-    /// `written` are the paths of the tree's values that have been written so far.
-    fn lower(
-        &self,
-        unit: &'a Unit,
-        levels: &Levels,
-        written: &mut Vec<(Keys, Span)>,
-        whole: &mut Option<Unliftable>,
-    ) -> Compiled<'a> {
-        let mut ir = Ir::new(folder(), unit.meta.clone(), unit.defaults.clone());
-        let mut lowerer = Lowerer::new(&mut ir, unit, self.defines);
-        let place = unit.keys();
-        let own =
-            written.iter().filter_map(|(path, span)| Some((path.strip_prefix(&place[..])?.to_vec(), *span)));
-        lowerer.assume_written(&own.collect::<Vec<_>>());
-        let pieces = unit
-            .templates
-            .iter()
-            .map(|template| lower_file(&mut lowerer, unit, template, levels.get(&template.name)))
-            .collect();
-        written
-            .extend(lowerer.written().into_iter().map(|(path, span)| ([&place[..], &path].concat(), span)));
-        let is_cut_short = lowerer.is_exhausted();
-        let Lowerer { kept, reads, ways, whole: why, .. } = lowerer;
-        let too_large =
-            || Unliftable::new("it grows too large once its includes are expanded".into(), Span::NONE);
-        *whole = whole.take().or(why).or_else(|| ir.is_exhausted().then(too_large));
-        let values = ir.input(Input::Values);
-        let subcharts = unit.subcharts.iter().filter(|subchart| !subchart.is_library());
-        let conditions =
-            subcharts.map(|subchart| (subchart.name.clone(), is_on(&mut ir, subchart, values))).collect();
-        Compiled {
-            unit,
-            ir,
-            values: Shapes::ROOT,
-            pieces,
-            conditions,
-            kept,
-            needs_files: false,
-            calls_tpl: false,
-            ways,
-            is_cut_short,
-            reads,
-            sinks: Sinks::default(),
-        }
-    }
+/// Whether a chart runs text from the values as a template.
+pub fn calls_tpl(chart: &Compiled<'_>) -> bool {
+    chart
+        .ir
+        .terms(&chart.roots())
+        .into_iter()
+        .any(|term| matches!(chart.ir.head(term), Head::Call(name) if name.runs_tpl()))
 }
 
-fn lower_file(
-    lowerer: &mut Lowerer<'_>,
-    unit: &Unit,
-    template: &Template,
-    level: Option<&(Level, String)>,
-) -> Piece {
-    let (level, reason) = level.cloned().unwrap_or_default();
-    let keep = (level == Level::Template).then(|| Unliftable::new(reason.clone(), template.span));
-    let lowered = lowerer.file(template, level > Level::Readable, keep);
-    let ir = &mut *lowerer.ir;
-    let piece = |result: Id, text_reason: Option<String>| Piece {
-        file: template.name.clone(),
-        is_manifest: template.is_manifest(),
-        result,
-        refusals: lowered.refusals,
-        text_reason,
-    };
-    if !template.is_manifest() {
-        // Helm shows only the top chart's notes, though it runs them all.
-        let is_shown = template.name == format!("{}/templates/NOTES.txt", unit.name);
-        return piece(if is_shown { lowered.text } else { ir.str("") }, None);
+fn simplified<'a>(
+    mut chart: Compiled<'a>,
+    shapes: &Rc<Shapes>,
+    preconditions: &mut reading::Preconditions,
+) -> Compiled<'a> {
+    let root = chart.ir.input(Input::Root);
+    let fields = cuechart_term::ROOT_FIELDS.map(|name| (name, chart.ir.field(root, name)));
+    let mut simplifier = Simplifier::new(
+        &chart.ir,
+        chart.ir.typed(shapes.clone(), chart.values),
+        shapes,
+        &chart.sinks,
+        &chart.reads,
+    );
+    for (name, value) in fields {
+        let value = simplifier.term(value);
+        simplifier.ir.define_root_field(name, value);
     }
-    let recovered = match level {
-        Level::Readable | Level::Exact => {
-            recover::documents(ir, lowered.text, level == Level::Exact).map_err(|why| why.0.to_owned())
-        }
-        Level::Text | Level::Template => Err(reason),
-    };
-    match recovered {
-        Ok(documents) => piece(documents, None),
-        Err(reason) => {
-            let documents = ir.call("parseAll", &[lowered.text]);
-            piece(documents, (level < Level::Template && !ir.is_constant(documents)).then_some(reason))
-        }
+    for piece in &mut chart.pieces {
+        (piece.result, piece.refusals) = (simplifier.term(piece.result), simplifier.term(piece.refusals));
     }
-}
-
-/// The defaults, in which a subchart's globals are only its own: its parent's are added when the
-/// package is rendered.
-fn own_defaults(unit: &Unit, parent: Option<&Unit>) -> Node {
-    let mut defaults = unit.defaults.clone();
-    let Some(map) = defaults.as_map_mut() else { return defaults };
-    if let Some(parent) = parent {
-        let mut global = unit
-            .tree
-            .chart
-            .values
-            .get("global")
-            .filter(|global| !global.is_null())
-            .cloned()
-            .unwrap_or_else(|| cuechart_data::Map::new().into());
-        if let Some(given) =
-            parent.tree.chart.values.get_in(&[&unit.name, "global"]).filter(|given| !given.is_null())
-        {
-            cuechart_helm::merge_values(&mut global, given.clone());
-        }
-        map.insert("global", global);
+    for (_, condition) in &mut chart.conditions {
+        *condition = simplifier.term(*condition);
     }
-    for subchart in &unit.subcharts {
-        if let Some(own) = map.get_mut(&subchart.name) {
-            *own = own_defaults(subchart, Some(unit));
-        }
-    }
-    defaults
-}
-
-impl<'a> Compiled<'a> {
-    pub fn roots(&self) -> Vec<Id> {
-        let pieces = self.pieces.iter().flat_map(|piece| [piece.result, piece.refusals]);
-        pieces.chain(self.conditions.iter().map(|&(_, condition)| condition)).collect()
-    }
-
-    fn has_tpl(&self) -> bool {
-        self.ir
-            .terms(&self.roots())
-            .into_iter()
-            .any(|term| matches!(self.ir.head(term), Head::Call(name) if crate::functions::runs_tpl(name)))
-    }
-
-    fn simplified(mut self, shapes: &Rc<Shapes>, preconditions: &mut reading::Preconditions) -> Compiled<'a> {
-        let root = self.ir.input(Input::Root);
-        let fields = crate::ir::ROOT_FIELDS.map(|name| (name, self.ir.field(root, name)));
-        let mut simplifier = Simplifier::new(
-            &self.ir,
-            self.ir.typed(Rc::clone(shapes), self.values),
-            shapes,
-            &self.sinks,
-            &self.reads,
-        );
-        for (name, value) in fields {
-            let value = simplifier.term(value);
-            simplifier.ir.define_root_field(name, value);
-        }
-        for piece in &mut self.pieces {
-            (piece.result, piece.refusals) = (simplifier.term(piece.result), simplifier.term(piece.refusals));
-        }
-        for (_, condition) in &mut self.conditions {
-            *condition = simplifier.term(*condition);
-        }
-        simplifier.constrain_holes();
-        simplifier
-            .preconditions
-            .iter()
-            .for_each(|&(shape, rule)| _ = preconditions.entry(shape).or_default().insert(rule));
-        let kept =
-            self.kept.into_iter().filter_map(|(call, why)| Some((simplifier.image(call)?, why))).collect();
-        Compiled { ir: simplifier.ir, kept, sinks: Sinks::default(), ..self }
-    }
+    simplifier.constrain_holes();
+    simplifier
+        .preconditions
+        .iter()
+        .for_each(|&(shape, rule)| _ = preconditions.entry(shape).or_default().insert(rule));
+    let kept =
+        chart.kept.into_iter().filter_map(|(call, why)| Some((simplifier.image(call)?, why))).collect();
+    (chart.ir, chart.kept) = (simplifier.ir, kept);
+    chart
 }

@@ -1,19 +1,20 @@
 //! The named templates that a package still needs as text.
 
+use cuechart_term::Function;
 use std::collections::BTreeSet;
 
 use cuechart_data::Str;
 use cuechart_template::syntax::{Command, Expr, ExprKind, Item, Pipeline};
 
-use crate::build::Compiled;
-use crate::defines::Defines;
-use crate::ir::Monoid;
+use cuechart_analyze::Compiled;
+use cuechart_analyze::Defines;
+use cuechart_term::Monoid;
 
 /// The templates that a chart's remaining includes can reach.
 pub fn needed(chart: &Compiled<'_>, defines: &Defines) -> BTreeSet<Str> {
     let ir = &chart.ir;
     let mut pending: Vec<Vec<Str>> = Vec::new();
-    for call in ir.terms(&chart.roots()).into_iter().filter_map(|term| ir.as_call(term, "include")) {
+    for call in ir.terms(&chart.roots()).into_iter().filter_map(|term| ir.as_call(term, Function::Include)) {
         match ir.as_str(call[0]) {
             Some(name) => pending.push(vec![name.clone()]),
             None => {

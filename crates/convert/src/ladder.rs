@@ -10,13 +10,14 @@ use cuechart_schema::Schemas;
 use cuechart_template::Branch;
 use rustc_hash::FxHashSet;
 
-use crate::build::{Builder, Built, Level, Levels};
-use crate::chart::Unit;
-use crate::defines::{self, Defines};
-use crate::lower::Unliftable;
+use crate::build::{Built, build};
 use crate::print::Strict;
-use crate::verify::{self, Findings, Scenario};
 use crate::{Conversion, Example, Form, Remainder, Report, Verified, names, whole};
+use cuechart_analyze::Defines;
+use cuechart_analyze::Unit;
+use cuechart_analyze::Unliftable;
+use cuechart_analyze::{Analyzer, Level, Levels, read_defines};
+use cuechart_verify::{self as verify, Findings, Scenario};
 
 /// How often the chart is converted before it is kept whole. A file has three forms after its first.
 const MOST_ROUNDS: usize = 6;
@@ -62,15 +63,15 @@ impl Ladder<'_> {
     fn lifted(&mut self) -> Result<Conversion, Unliftable> {
         let (chart, sources) = (self.chart, self.sources);
         let tree = Tree::all(chart).map_err(because)?;
-        let (top, defines) = (Unit::new(&tree).map_err(because)?, defines::read(&tree).map_err(because)?);
-        self.defines = defines::read(&tree).map_err(because)?;
+        let (top, defines) = (Unit::new(&tree).map_err(because)?, read_defines(&tree).map_err(because)?);
+        self.defines = read_defines(&tree).map_err(because)?;
         let samples: Vec<Node> = self.examples.iter().map(|example| example.values.root.clone()).collect();
         let schemas = Schemas::new(KubeVersion::default().minor);
-        let builder = Builder { top: &top, defines: &defines, samples: &samples, schemas: &schemas, sources };
+        let analyzer = Analyzer { top: &top, defines: &defines, samples: &samples, schemas: &schemas };
         let mut levels = Levels::default();
         for round in 0.. {
             (self.progress)("converting the templates");
-            let analysis = builder.infer(&levels);
+            let analysis = analyzer.analyze(&levels);
             if round == 0 && !analysis.is_cut_short {
                 (self.progress)("rendering the chart on values for each of its arms");
                 self.branches
@@ -83,14 +84,14 @@ impl Ladder<'_> {
                     "no values were found that the chart accepts, so nothing could be compared",
                 ));
             }
-            let built = builder.build(analysis).map_err(because)?;
+            let built = build(analysis, &defines, sources).map_err(because)?;
             (self.progress)("comparing the package with the chart");
             let (findings, compared) = self.check(&built.files).map_err(because)?;
             if findings.is_empty() {
                 let report =
                     self.report(Report::new(&built, &defines, &levels, sources), &findings, &compared);
                 return Ok(Conversion {
-                    files: with_strict(&built, &builder, self.examples).map_err(because)?,
+                    files: with_strict(&built, &analyzer, self.examples, sources).map_err(because)?,
                     report,
                 });
             }
@@ -191,19 +192,20 @@ fn demote(findings: &Findings, levels: &mut Levels, is_last_round: bool) -> Resu
 /// chart must have a reason that the analysis did not see.
 fn with_strict(
     built: &Built<'_>,
-    builder: &Builder<'_>,
+    analyzer: &Analyzer<'_>,
     examples: &[Example],
+    sources: &SourceMap,
 ) -> Result<BTreeMap<String, String>, Diagnostics> {
     let files = |excused: &BTreeSet<String>| -> Result<BTreeMap<String, String>, Diagnostic> {
-        let strict = Strict { shapes: &built.shapes, schemas: builder.schemas, excused }
-            .files(&names::package_name(&builder.top.path))?;
+        let strict = Strict { shapes: &built.shapes, schemas: analyzer.schemas, excused }
+            .files(&names::package_name(&analyzer.top.path))?;
         Ok(built.files.clone().into_iter().chain(strict).collect())
     };
     let mut excused = BTreeSet::new();
     // The evaluator reports only so many errors at a time.
     loop {
         let (files, known) = (files(&excused)?, excused.len());
-        let package = load_package(files.iter(), builder.sources)?;
+        let package = load_package(files.iter(), sources)?;
         for values in examples.iter().map(|example| &example.values).chain([&UserValues::default()]) {
             excused.extend(package.broken_limits(values).into_iter().filter_map(|error| error.path.clone()));
         }

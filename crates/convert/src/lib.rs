@@ -6,36 +6,26 @@
 //! a chart or a helper, and nothing touches the network.
 
 mod build;
-mod chart;
-mod defines;
-mod effects;
-mod functions;
-mod infer;
-mod ir;
 mod kept;
 mod ladder;
-mod lower;
 mod names;
 #[cfg(test)]
 mod pass_tests;
 mod print;
 mod reading;
-mod recover;
 mod report;
 mod simplify;
-mod verify;
-mod vet;
 mod whole;
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use cuechart_data::{Diagnostic, Diagnostics, SourceMap};
-use cuechart_helm::{Chart, UserValues};
+use cuechart_helm::Chart;
 
+pub use cuechart_analyze::check_values;
+pub use cuechart_verify::{Example, Unreached};
 pub use report::{Form, Remainder, Report, Verified};
-pub use verify::Unreached;
-pub use vet::check_values;
 
 /// A converted chart.
 #[derive(Debug)]
@@ -44,25 +34,6 @@ pub struct Conversion {
     pub files: BTreeMap<String, String>,
     /// What was done.
     pub report: Report,
-}
-
-/// Values that the chart is meant to accept. They inform the types, and are verified.
-#[derive(Clone, Debug)]
-pub struct Example {
-    /// What the report calls them.
-    pub name: String,
-    /// The values.
-    pub values: UserValues,
-}
-
-impl Example {
-    /// A file at `path` in a chart, if that is values under `ci/`. One that does not parse is no example of anything.
-    pub fn of_test_file(path: &str, bytes: &[u8], sources: &SourceMap) -> Option<Example> {
-        let is_values = path.starts_with("ci/") && (path.ends_with(".yaml") || path.ends_with(".yml"));
-        let mut values = UserValues::default();
-        values.add_file(&*sources.add_bytes(path, is_values.then(|| bytes.to_vec())?).ok()?).ok()?;
-        Some(Example { name: path.into(), values })
-    }
 }
 
 /// Converts a chart. `examples` add to the chart's own `ci/*.yaml`; `progress` hears of each step.

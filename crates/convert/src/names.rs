@@ -1,5 +1,7 @@
 //! CUE names for things that had names in the chart.
 
+pub use cuechart_analyze::{capitalise, unique};
+
 /// Names that generated code refers to, or that CUE does not let it bind.
 const RESERVED: &[&str] = &[
     "values", "release", "cluster", "meta", "objects", "crds", "notes", "out", "x", "root", "steps",
@@ -10,11 +12,6 @@ const RESERVED: &[&str] = &[
 
 pub fn is_reserved(name: &str) -> bool {
     RESERVED.contains(&name)
-}
-
-pub fn capitalise(word: &str) -> String {
-    let mut letters = word.chars();
-    letters.next().map_or_else(String::new, |first| first.to_uppercase().chain(letters).collect())
 }
 
 /// `my-app.service_name` becomes `myAppServiceName`.
@@ -39,17 +36,6 @@ pub fn package_name(path: &str) -> String {
     if is_taken { format!("{own}chart{}", path.matches("/charts/").count()) } else { own }
 }
 
-/// `name`, or else `name2`, `name3` and so on.
-pub fn unique(name: &str, is_taken: impl Fn(&str) -> bool) -> String {
-    let mut candidate = name.to_owned();
-    let mut number = 1;
-    while is_taken(&candidate) {
-        number += 1;
-        candidate = format!("{name}{number}");
-    }
-    candidate
-}
-
 /// The first of `names` that is free, or else the first with a number.
 pub fn first_free(names: &[String], is_taken: impl Fn(&str) -> bool) -> String {
     let is_taken = |name: &str| is_reserved(name) || is_taken(name);
@@ -58,6 +44,12 @@ pub fn first_free(names: &[String], is_taken: impl Fn(&str) -> bool) -> String {
         .find(|name| !is_taken(name))
         .cloned()
         .unwrap_or_else(|| unique(names.first().map_or("value", |name| name), is_taken))
+}
+
+/// The path of the module for a chart of this name.
+pub fn module_path(chart: &str) -> String {
+    let name = chart.to_lowercase().replace(|c: char| !c.is_ascii_alphanumeric(), "-");
+    format!("cuechart.local/{}", name.trim_matches('-'))
 }
 
 #[cfg(test)]
@@ -76,10 +68,4 @@ mod tests {
         assert_eq!(first_free(&names, |name| name == "port"), "httpPort");
         assert_eq!(first_free(&names[..2], |name| name == "port"), "list2");
     }
-}
-
-/// The path of the module for a chart of this name.
-pub fn module_path(chart: &str) -> String {
-    let name = chart.to_lowercase().replace(|c: char| !c.is_ascii_alphanumeric(), "-");
-    format!("cuechart.local/{}", name.trim_matches('-'))
 }

@@ -5,14 +5,13 @@ use cuechart_data::SourceMap;
 use cuechart_helm::{Chart, Tree};
 use cuechart_schema::Schemas;
 
-use crate::build::{Builder, Built, Levels};
-use crate::chart::{self, Unit};
-use crate::defines;
-use crate::ir::Ir;
-use crate::lower::Lowerer;
+use cuechart_analyze::{Analyzer, Levels, Lowerer, Unit, folder, read_defines};
+use cuechart_term::Ir;
+
+use crate::build::{Built, build};
 
 /// A case may start with its defaults, ended by a line `...`.
-fn with_builder(case: &str, pass: impl Fn(&Builder<'_>) -> String) -> String {
+fn with_analyzer(case: &str, pass: impl Fn(&Analyzer<'_>, &SourceMap) -> String) -> String {
     let (values, template) = case.split_once("...\n").unwrap_or(("", case));
     let files = [
         ("Chart.yaml", "{apiVersion: v2, name: a, version: 1.0.0}"),
@@ -23,24 +22,18 @@ fn with_builder(case: &str, pass: impl Fn(&Builder<'_>) -> String) -> String {
     let chart =
         Chart::from_files("a", files.map(|(path, text)| (path.to_owned(), text.into())), &sources).unwrap();
     let tree = Tree::all(&chart).unwrap();
-    let (top, defines) = (Unit::new(&tree).unwrap(), defines::read(&tree).unwrap());
-    pass(&Builder {
-        top: &top,
-        defines: &defines,
-        samples: &[],
-        schemas: &Schemas::new(34),
-        sources: &sources,
-    })
+    let (top, defines) = (Unit::new(&tree).unwrap(), read_defines(&tree).unwrap());
+    pass(&Analyzer { top: &top, defines: &defines, samples: &[], schemas: &Schemas::new(34) }, &sources)
 }
 
-fn check(name: &str, pass: impl Fn(&Builder<'_>) -> String) {
+fn check(name: &str, pass: impl Fn(&Analyzer<'_>, &SourceMap) -> String) {
     let path = format!("{}/tests/passes/{name}.txt", env!("CARGO_MANIFEST_DIR"));
     let recorded = std::fs::read_to_string(&path).unwrap().replace("\r\n", "\n");
     let mut found = String::new();
     for case in format!("\n{recorded}").split("\n--- ").skip(1) {
         let (title, rest) = case.split_once('\n').unwrap();
         let (input, _) = rest.split_once("===").unwrap();
-        found += &format!("--- {title}\n{input}===\n{}\n\n", with_builder(input, &pass).trim_end());
+        found += &format!("--- {title}\n{input}===\n{}\n\n", with_analyzer(input, &pass).trim_end());
     }
     assert!(!found.is_empty());
     if std::env::var_os("UPDATE_GOLDEN").is_some() {
@@ -51,16 +44,16 @@ fn check(name: &str, pass: impl Fn(&Builder<'_>) -> String) {
     }
 }
 
-fn built<'a>(builder: &Builder<'a>) -> Built<'a> {
-    builder.build(builder.infer(&Levels::default())).unwrap()
+fn built<'a>(analyzer: &Analyzer<'a>, sources: &SourceMap) -> Built<'a> {
+    build(analyzer.analyze(&Levels::default()), analyzer.defines, sources).unwrap()
 }
 
 #[test]
 fn lower() {
-    check("lower", |builder| {
-        let unit = builder.top;
-        let mut ir = Ir::new(chart::folder(), unit.meta.clone(), unit.defaults.clone());
-        let lowered = Lowerer::new(&mut ir, unit, builder.defines).file(&unit.templates[0], false, None);
+    check("lower", |analyzer, _| {
+        let unit = analyzer.top;
+        let mut ir = Ir::new(folder(), unit.meta.clone(), unit.defaults.clone());
+        let lowered = Lowerer::new(&mut ir, unit, analyzer.defines).file(&unit.templates[0], false, None);
         let refusals =
             if ir.is_empty(lowered.refusals) { String::new() } else { ir.display(lowered.refusals) };
         format!("{}\n{refusals}", ir.display(lowered.text))
@@ -69,29 +62,31 @@ fn lower() {
 
 #[test]
 fn recover() {
-    check("recover", |builder| {
-        let chart = &builder.infer(&Levels::default()).charts[0];
+    check("recover", |analyzer, _| {
+        let chart = &analyzer.analyze(&Levels::default()).charts[0];
         chart.ir.display(chart.pieces[0].result)
     });
 }
 
 #[test]
 fn infer() {
-    check("infer", |builder| built(builder).files["values.cue"].replace("package a\n\n", ""));
+    check("infer", |analyzer, sources| {
+        built(analyzer, sources).files["values.cue"].replace("package a\n\n", "")
+    });
 }
 
 #[test]
 fn simplify() {
-    check("simplify", |builder| {
-        let chart = &built(builder).charts[0];
+    check("simplify", |analyzer, sources| {
+        let chart = &built(analyzer, sources).charts[0];
         chart.ir.display(chart.pieces[0].result)
     });
 }
 
 #[test]
 fn print() {
-    check("print", |builder| {
-        let files = built(builder).files;
+    check("print", |analyzer, sources| {
+        let files = built(analyzer, sources).files;
         ["helpers.cue", "t.cue"]
             .iter()
             .filter_map(|name| files.get(*name))

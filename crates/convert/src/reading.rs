@@ -7,8 +7,8 @@ use cuechart_helm::Tree;
 use cuechart_package::{ANY_ITEM, OWN_RULES, Rule};
 use rustc_hash::FxHashMap;
 
-use crate::build::Compiled;
-use crate::infer::{Shape, ShapeId, Shapes};
+use cuechart_analyze::Compiled;
+use cuechart_analyze::{Shape, ShapeId, Shapes};
 
 /// What the shortcuts that were taken ask of each value.
 pub type Preconditions = FxHashMap<ShapeId, BTreeSet<Rule>>;

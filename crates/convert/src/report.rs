@@ -7,11 +7,12 @@ use cuechart_helm::Chart;
 use cuechart_template::syntax::Item;
 use serde::Serialize;
 
-use crate::build::{Built, Level, Levels};
-use crate::defines::Defines;
-use crate::functions;
-use crate::ir::Head;
-use crate::verify::Unreached;
+use crate::build::Built;
+use cuechart_analyze::Defines;
+use cuechart_analyze::{Level, Levels};
+use cuechart_term::Function;
+use cuechart_term::Head;
+use cuechart_verify::Unreached;
 
 /// The account of one conversion.
 #[derive(Clone, Debug, Default, Serialize)]
@@ -106,11 +107,13 @@ impl Report {
                     });
                 }
                 match chart.ir.head(term) {
-                    Head::Call(name) if functions::runs_tpl(name) => {
+                    Head::Call(name) if name.runs_tpl() => {
                         native.insert("tpl, on actions in users' values".to_owned())
                     }
-                    Head::Call(name) if name == "include" || functions::find(name).is_none() => {
-                        native.insert(name.to_string())
+                    Head::Call(name)
+                        if *name == Function::Include || name.signature().parameters.is_none() =>
+                    {
+                        native.insert(name.name().to_owned())
                     }
                     _ => false,
                 };

@@ -5,12 +5,12 @@
 
 use cuechart_data::{Kinds, Value, yaml};
 use cuechart_package::{Rule, is_plain};
+use cuechart_term::Function;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::functions;
-use crate::infer::{ShapeId, Shapes, Sink, Sinks};
-use crate::ir::{Head, Id, Input, Ir, Monoid, Quoting};
-use crate::lower::Reads;
+use cuechart_analyze::Reads;
+use cuechart_analyze::{ShapeId, Shapes, Sink, Sinks};
+use cuechart_term::{Head, Id, Input, Ir, Monoid, Quoting};
 
 pub struct Simplifier<'a> {
     old: &'a Ir,
@@ -27,8 +27,11 @@ pub struct Simplifier<'a> {
 }
 
 /// Whether a function can tell a null field from an absent one.
-fn shows_nulls(function: &str) -> bool {
-    matches!(function, "toYaml" | "toJson" | "keys" | "values" | "len") || functions::find(function).is_none()
+fn shows_nulls(function: Function) -> bool {
+    matches!(
+        function,
+        Function::ToYaml | Function::ToJson | Function::Keys | Function::Values | Function::Len
+    ) || function.signature().parameters.is_none()
 }
 
 impl<'a> Simplifier<'a> {
@@ -57,7 +60,7 @@ impl<'a> Simplifier<'a> {
             return known;
         }
         let args: Vec<Id> = self.old.args(id).iter().map(|&arg| self.term(arg)).collect();
-        if self.old.as_call(id, "include").is_some()
+        if self.old.as_call(id, Function::Include).is_some()
             || self.old.args(id).iter().any(|arg| self.after_template.contains(arg))
         {
             self.after_template.insert(id);
@@ -84,9 +87,9 @@ impl<'a> Simplifier<'a> {
                 let map = self.with_true_nulls(args[0]);
                 self.ir.has_key(map, args[1])
             }
-            Head::Call(name) if shows_nulls(&name) => {
+            Head::Call(name) if shows_nulls(name) => {
                 let args: Vec<Id> = args.iter().map(|&arg| self.with_true_nulls(arg)).collect();
-                self.ir.call(&name, &args)
+                self.ir.call(name, &args)
             }
             head => self.ir.build(head, &args),
         };
@@ -121,12 +124,12 @@ impl<'a> Simplifier<'a> {
             _ if !self.ir.kinds(data).may_be(Kinds::COLLECTION) => return data,
             Head::Get | Head::Sure | Head::Input(_) if self.has_deletable_fields(data) => {
                 let defaults = self.defaults_of(data);
-                return self.ir.call("prune", &[data, defaults]);
+                return self.ir.call(Function::Prune, &[data, defaults]);
             }
             Head::If | Head::For(_) | Head::Entry => 1..args.len(),
             Head::Join(_) | Head::Item => 0..args.len(),
-            Head::Call(name) if name.starts_with("merge") => 0..args.len(),
-            Head::Call(name) if matches!(name.as_str(), "tplYaml" | "render" | "omit" | "pick") => 0..1,
+            Head::Call(name) if name.merges() => 0..args.len(),
+            Head::Call(Function::TplYaml | Function::Render | Function::Omit | Function::Pick) => 0..1,
             Head::Helper(_) | Head::Sure => 0..1,
             _ => return data,
         };
@@ -156,12 +159,12 @@ impl<'a> Simplifier<'a> {
         match (self.ir.shape(value), self.ir.head(self.ir.peel(value))) {
             (Some(shape), _) => !self.shapes[shape].fields.is_empty(),
             (None, Head::Get) => self.has_deletable_fields(self.ir.arg(self.ir.peel(value), 0)),
-            (None, head) => matches!(head, Head::Call(name) if name.starts_with("merge")),
+            (None, head) => matches!(head, Head::Call(name) if name.merges()),
         }
     }
 
     fn scalar(&mut self, text: Id, sink: Option<&Sink>) -> Id {
-        let value = if matches!(self.ir.head(text), Head::Show(crate::ir::Style::Action)) {
+        let value = if matches!(self.ir.head(text), Head::Show(cuechart_term::Style::Action)) {
             self.ir.arg(text, 0)
         } else {
             text
@@ -174,7 +177,7 @@ impl<'a> Simplifier<'a> {
         self.preconditions.truncate(known);
         let args = self.ir.args(value);
         match self.ir.head(value) {
-            Head::Str(_) => self.ir.call("parse", &[value]),
+            Head::Str(_) => self.ir.call(Function::Parse, &[value]),
             Head::Helper(name) if *self.ir.head(args[0]) == Head::If => {
                 let (name, body) = (name.clone(), self.scalar(args[0], sink));
                 self.ir.helper(&name, body, args[1])
@@ -222,11 +225,15 @@ impl<'a> Simplifier<'a> {
                 (_, Head::Helper(_) | Head::Sure | Head::Show(_)) => pending.push(args[0]),
                 (_, Head::Join(_)) => pending.extend(args.iter()),
                 // The others encode their argument, or only take a pattern from it.
-                (_, Head::Call(name)) => match name.as_str() {
-                    "tpl" | "trim" | "lower" | "upper" | "quote" => pending.push(args[0]),
-                    "trunc" | "trimSuffix" | "trimPrefix" | "trimAll" | "replace" => {
-                        pending.extend(args.last())
+                (_, Head::Call(name)) => match name {
+                    Function::Tpl | Function::Trim | Function::Lower | Function::Upper | Function::Quote => {
+                        pending.push(args[0])
                     }
+                    Function::Trunc
+                    | Function::TrimSuffix
+                    | Function::TrimPrefix
+                    | Function::TrimAll
+                    | Function::Replace => pending.extend(args.last()),
                     _ => {}
                 },
                 _ => {}
@@ -238,7 +245,7 @@ impl<'a> Simplifier<'a> {
     fn source(&self, id: Id) -> Option<ShapeId> {
         self.ir.shape(id).or_else(|| match self.ir.head(id) {
             Head::Sure | Head::Helper(_) => self.source(self.ir.arg(id, 0)),
-            Head::Call(name) if name == "prune" => self.source(self.ir.arg(id, 0)),
+            Head::Call(Function::Prune) => self.source(self.ir.arg(id, 0)),
             Head::Element => self.shapes[self.source(self.ir.arg(self.ir.arg(id, 0), 0))?].element,
             Head::Get => {
                 self.shapes.field(self.source(self.ir.arg(id, 0))?, self.ir.as_str(self.ir.arg(id, 1))?)
@@ -305,12 +312,18 @@ impl<'a> Simplifier<'a> {
                                 .iter()
                                 .any(|&piece| self.ir.as_str(piece).is_none() && inner(self, piece)))
             }
-            Head::Call(name) => match name.as_str() {
-                "sha256sum" | "sha1sum" => true,
-                "b64enc" => *self.ir.head(args[0]) == Head::Sure || is_filled,
-                "trunc" | "trimSuffix" | "trimPrefix" | "trimAll" | "trim" | "lower" | "upper"
-                | "replace" => inner(self, args[args.len() - 1]),
-                "regexReplaceAll" => inner(self, args[1]),
+            Head::Call(name) => match name {
+                Function::Sha256sum | Function::Sha1sum => true,
+                Function::B64enc => *self.ir.head(args[0]) == Head::Sure || is_filled,
+                Function::Trunc
+                | Function::TrimSuffix
+                | Function::TrimPrefix
+                | Function::TrimAll
+                | Function::Trim
+                | Function::Lower
+                | Function::Upper
+                | Function::Replace => inner(self, args[args.len() - 1]),
+                Function::RegexReplaceAll => inner(self, args[1]),
                 _ => false,
             },
             Head::Key => self.ir.kinds(value) == Kinds::STRING && is_name,

@@ -7,8 +7,8 @@ use base64::prelude::BASE64_STANDARD;
 use cuechart_data::{SourceMap, yaml};
 use cuechart_helm::{Chart, ChartFile};
 
-use crate::infer::Shapes;
 use crate::{names, print};
+use cuechart_analyze::Shapes;
 
 /// The package's folder that holds the chart.
 const FOLDER: &str = "chart";

@@ -2,69 +2,69 @@
 
 use cuechart_cue::syntax::{BinaryOp, Decl, Expr, Layout};
 use cuechart_data::Kinds;
+use cuechart_term::Function;
 
+use super::targets::{self, Target};
 use super::{Printer, builtin, data_label, library, tidy};
-use crate::functions::{self, Takes, Target};
-use crate::ir::{Head, Id, Monoid};
 use crate::names::capitalise;
+use cuechart_term::{Head, Id, Monoid};
+use cuechart_term::{Style, Takes};
 
 impl Printer<'_> {
-    pub(super) fn call(&mut self, id: Id, name: &str, args: &[Id]) -> Expr {
-        let Some(function) = functions::find(name) else { return self.native_call(name, args) };
+    pub(super) fn call(&mut self, id: Id, name: Function, args: &[Id]) -> Expr {
+        let Some(parameters) = name.signature().parameters else { return self.native_call(name, args) };
         if let Some(plain) = self.plain_call(name, args) {
             return plain;
         }
+        let target = targets::of(name);
         let compares_text = args.iter().any(|&arg| self.ir.kinds(arg) == Kinds::STRING);
+        let has_no_known = name.runs_tpl() && self.ir.is_empty(args[2]);
         let mut printed = Vec::new();
-        for (&arg, &(parameter, takes)) in args.iter().zip(function.parameters) {
+        for (&arg, &takes) in args.iter().zip(parameters).take(args.len() - usize::from(has_no_known)) {
             let arg = match takes {
-                Takes::Context if parameter == "known" && self.ir.is_empty(arg) => {
-                    continue;
-                }
                 Takes::List => self.ir.join(Monoid::List, &[arg]),
-                Takes::Number if compares_text && matches!(function.target, Target::Operator(_)) => {
-                    self.ir.show(crate::ir::Style::Action, arg)
+                Takes::Number if compares_text && matches!(target, Target::Operator(_)) => {
+                    self.ir.show(Style::Action, arg)
                 }
-                Takes::Number if !self.ir.kinds(arg).within(Kinds::NUMBER) => self.ir.call("float64", &[arg]),
+                Takes::Number if !self.ir.kinds(arg).within(Kinds::NUMBER) => {
+                    self.ir.call(Function::Float64, &[arg])
+                }
                 _ => arg,
             };
-            printed.push((
-                parameter,
-                if takes == Takes::Map { self.loose_map(arg) } else { self.expression(arg) },
-            ));
+            printed.push(if takes == Takes::Map { self.loose_map(arg) } else { self.expression(arg) });
         }
-        match function.target {
-            Target::Library if name == "include" => self.kept_call(id, printed),
-            Target::Library => library(&capitalise(name), printed),
+        match target {
+            Target::Library(names) => {
+                let arguments = names.iter().copied().zip(printed).collect();
+                if name == Function::Include {
+                    self.kept_call(id, arguments)
+                } else {
+                    library(&capitalise(name.name()), arguments)
+                }
+            }
             Target::Builtin(package, function, order) => {
-                let mut args: Vec<Expr> = order.iter().map(|&position| printed[position].1.clone()).collect();
-                args.extend((name == "replace").then(|| Expr::int(-1)));
+                let mut args: Vec<Expr> = order.iter().map(|&position| printed[position].clone()).collect();
+                args.extend((name == Function::Replace).then(|| Expr::int(-1)));
                 builtin(package, function, args)
             }
-            Target::Operator(symbol) => {
-                let operator = OPERATORS
-                    .into_iter()
-                    .find(|operator| operator.symbol() == symbol)
-                    .unwrap_or(BinaryOp::Add);
-                Expr::binary(operator, printed[0].1.clone(), printed[1].1.clone())
-            }
+            Target::Operator(operator) => Expr::binary(operator, printed[0].clone(), printed[1].clone()),
         }
     }
 
     /// The calls that CUE has itself, given the kinds of the arguments.
-    fn plain_call(&mut self, name: &str, args: &[Id]) -> Option<Expr> {
+    fn plain_call(&mut self, name: Function, args: &[Id]) -> Option<Expr> {
         let is_list = |this: &Self, id: Id| this.ir.kinds(id) == Kinds::LIST;
         match (name, args) {
-            ("len", &[value]) if self.ir.kinds(value).within(Kinds::COLLECTION | Kinds::STRING) => {
+            (Function::Len, &[value]) if self.ir.kinds(value).within(Kinds::COLLECTION | Kinds::STRING) => {
                 Some(builtin("", "len", vec![self.expression(value)]))
             }
-            ("join", &[separator, items])
+            (Function::Join, &[separator, items])
                 if is_list(self, items) && self.ir.element_kinds(items) == Kinds::STRING =>
             {
                 Some(builtin("strings", "Join", vec![self.expression(items), self.expression(separator)]))
             }
             // A merge of a merge with more is one list.
-            ("merge" | "mergeOverwrite", &[first, last]) => {
+            (Function::Merge | Function::MergeOverwrite, &[first, last]) => {
                 let (mut maps, mut first) = (vec![last], first);
                 while let Some(inner) = self.ir.as_call(first, name).filter(|_| !self.is_named(first)) {
                     maps.push(inner[1]);
@@ -72,7 +72,7 @@ impl Printer<'_> {
                 }
                 maps.push(first);
                 let maps = maps.into_iter().rev().map(|map| self.loose_map(map).into()).collect();
-                Some(library(&capitalise(name), vec![("maps", tidy::list(maps))]))
+                Some(library(&capitalise(name.name()), vec![("maps", tidy::list(maps))]))
             }
             _ => None,
         }
@@ -86,13 +86,13 @@ impl Printer<'_> {
         self.expression(if is_coercion { self.ir.arg(map, 0) } else { map })
     }
 
-    fn native_call(&mut self, name: &str, args: &[Id]) -> Expr {
+    fn native_call(&mut self, name: Function, args: &[Id]) -> Expr {
         let (site, args) = match args.split_last() {
-            Some((site, others)) if functions::is_random(name) => (Some(*site), others),
+            Some((site, others)) if name.is_random() => (Some(*site), others),
             _ => (None, args),
         };
         let args = args.iter().map(|&arg| self.expression(arg).into()).collect();
-        let mut fields = vec![("function", Expr::string(name)), ("args", tidy::list(args))];
+        let mut fields = vec![("function", Expr::string(name.name())), ("args", tidy::list(args))];
         fields.extend(site.map(|site| ("id", self.expression(site))));
         library("Native", fields)
     }
@@ -110,13 +110,3 @@ impl Printer<'_> {
         Expr::binary(BinaryOp::Unify, Expr::ident("helm").dot("Include"), arguments).dot("out")
     }
 }
-
-const OPERATORS: [BinaryOp; 7] = [
-    BinaryOp::Add,
-    BinaryOp::Subtract,
-    BinaryOp::Multiply,
-    BinaryOp::Less,
-    BinaryOp::LessEqual,
-    BinaryOp::Greater,
-    BinaryOp::GreaterEqual,
-];

@@ -10,7 +10,7 @@ use cuechart_data::{Kinds, Str};
 use rustc_hash::FxHashMap;
 
 use super::{Printer, data_label, library, tidy};
-use crate::ir::{Head, Id, Monoid};
+use cuechart_term::{Head, Id, Monoid};
 
 /// A piece this heavy is named rather than written twice.
 const SHARED_PIECE: usize = 12;

@@ -2,11 +2,12 @@
 
 use cuechart_cue::syntax::{BinaryOp, Clause, Decl, Expr, UnaryOp};
 use cuechart_data::Kinds;
+use cuechart_term::Function;
 
 use super::expressions::first_of;
 use super::{Printer, builtin, library};
-use crate::infer::MANY_DEFAULTS;
-use crate::ir::{Head, Id, Input};
+use cuechart_analyze::MANY_DEFAULTS;
+use cuechart_term::{Head, Id, Input};
 
 impl Printer<'_> {
     /// `if` clauses for a condition. CUE's `&&` evaluates both sides, so a test that is only safe
@@ -48,10 +49,17 @@ impl Printer<'_> {
         let mut open = match &head {
             Head::Sure if self.ir.kinds(args[0]).may_be(Kinds::NULL) => vec![self.ir.bare(args[0])],
             Head::Call(name)
-                if name.starts_with("parse")
-                    || matches!(name.as_str(), "semver" | "semverCompare" | "div" | "mod" | "include") =>
+                if name.parses()
+                    || matches!(
+                        name,
+                        Function::Semver
+                            | Function::SemverCompare
+                            | Function::Div
+                            | Function::Mod
+                            | Function::Include
+                    ) =>
             {
-                let is_safe = name == "semverCompare"
+                let is_safe = *name == Function::SemverCompare
                     && self.ir.terms(&args).iter().all(
                         |&term| !matches!(self.ir.head(term), Head::Input(input) if *input != Input::Cluster),
                     );

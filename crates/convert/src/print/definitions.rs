@@ -8,8 +8,8 @@ use cuechart_data::{Kinds, Str};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Printer, apply, tidy};
-use crate::ir::{Head, Id, Input};
 use crate::names::{camel_case, capitalise, first_free};
+use cuechart_term::{Head, Id, Input};
 
 /// A function's body weighs more than this; a lighter one is clearer in place.
 const LIGHT_BODY: usize = 4;
@@ -61,7 +61,7 @@ impl Printer<'_> {
 
     fn choose_parameters(&mut self, call: Id) -> Option<Parameters> {
         let body = self.ir.arg(call, 0);
-        let entries = self.ir.pieces(crate::ir::Monoid::Map, self.ir.arg(call, 1));
+        let entries = self.ir.pieces(cuechart_term::Monoid::Map, self.ir.arg(call, 1));
         let offered: Vec<(Id, Id)> =
             entries.iter().map(|&entry| (self.ir.arg(entry, 0), self.ir.arg(entry, 1))).collect();
         let values: Vec<Id> =

@@ -2,9 +2,10 @@
 
 use cuechart_cue::syntax::{BinaryOp, Decl, Expr, Layout, UnaryOp};
 use cuechart_data::Kinds;
+use cuechart_term::Function;
 
 use super::{Printer, library, tidy};
-use crate::ir::{Head, Id, Input, Monoid};
+use cuechart_term::{Head, Id, Input, Monoid};
 
 impl Printer<'_> {
     pub(super) fn expression(&mut self, id: Id) -> Expr {
@@ -45,7 +46,7 @@ impl Printer<'_> {
             Head::Join(Monoid::Block) | Head::For(Monoid::Block) => self.splice(id),
             Head::Helper(_) => self.helper(id),
             Head::Scalar => library("Scalar", vec![("of", self.expression(args[0]))]),
-            Head::Call(name) => self.call(id, &name, &args),
+            Head::Call(name) => self.call(id, name, &args),
             Head::Objects(file) => Expr::ident("objects").select(&self.unit.label_of(&file)),
             Head::Null | Head::Place(_) | Head::Carried(_) | Head::Loop(_) => Expr::null(),
         }
@@ -92,7 +93,7 @@ impl Printer<'_> {
         match self.ir.head(base) {
             Head::Input(Input::Defaults) | Head::State | Head::Steps => true,
             Head::Get => matches!(self.ir.head(self.ir.arg(base, 0)), Head::Steps) || self.is_default(base),
-            Head::Call(name) => name == "last" && *self.ir.head(self.ir.arg(base, 0)) == Head::Steps,
+            Head::Call(name) => *name == Function::Last && *self.ir.head(self.ir.arg(base, 0)) == Head::Steps,
             _ => false,
         }
     }

@@ -4,7 +4,7 @@ use cuechart_cue::syntax::{BinaryOp, Clause, Decl, DeclKind, Expr, Ident, Label}
 use cuechart_data::Kinds;
 
 use super::{Printer, library, tidy};
-use crate::ir::{Head, Id, Monoid};
+use cuechart_term::{Head, Id, Monoid};
 
 impl Printer<'_> {
     /// A loop whose body is the struct that `print` gives.

@@ -14,6 +14,7 @@ mod package;
 mod refusals;
 mod scope;
 mod strict;
+mod targets;
 mod text;
 mod tidy;
 mod values;
@@ -22,10 +23,10 @@ use cuechart_cue::syntax::{BinaryOp, Decl, Expr, Label, Layout};
 use cuechart_data::Str;
 use rustc_hash::FxHashMap;
 
-use crate::chart::Unit;
-use crate::defines::Defines;
-use crate::infer::Shapes;
-use crate::ir::{Id, Ir};
+use cuechart_analyze::Defines;
+use cuechart_analyze::Shapes;
+use cuechart_analyze::Unit;
+use cuechart_term::{Id, Ir};
 use definitions::Definitions;
 pub use package::{Module, print_chart, reading, whole_chart};
 use scope::Body;
@@ -37,7 +38,7 @@ pub struct Printer<'a> {
     defines: &'a Defines,
     shapes: &'a Shapes,
     /// Why each call of the template engine is there.
-    kept: &'a FxHashMap<Id, crate::lower::Unliftable>,
+    kept: &'a FxHashMap<Id, cuechart_analyze::Unliftable>,
     definitions: Definitions,
     /// The file or definition that is being printed.
     body: Body,

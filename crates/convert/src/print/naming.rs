@@ -3,8 +3,8 @@
 use cuechart_data::Kinds;
 
 use super::Printer;
-use crate::ir::{Head, Id};
 use crate::names::{camel_case, capitalise};
+use cuechart_term::{Head, Id};
 
 impl Printer<'_> {
     /// Names for a term, the best first.
@@ -24,7 +24,7 @@ impl Printer<'_> {
         }
         if let (Some(first), Some(last)) = (names.first(), subject.last()) {
             let role = match self.ir.head(id) {
-                Head::Call(name) => name.as_str(),
+                Head::Call(name) => name.name(),
                 _ if is_test => "holds",
                 _ => "value",
             };

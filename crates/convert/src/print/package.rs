@@ -11,13 +11,13 @@ use rustc_hash::FxHashMap;
 
 use super::values::ValuesPrinter;
 use super::{Printer, data_label, library, tidy};
-use crate::build::{Compiled, Piece};
-use crate::chart::{Unit, is_about_chart};
-use crate::defines::Defines;
-use crate::infer::Shapes;
-use crate::ir::{Head, Id, Input, Monoid, ROOT_FIELDS};
 use crate::names::{camel_case, package_name, unique};
 use crate::whole::kept_file;
+use cuechart_analyze::Defines;
+use cuechart_analyze::Shapes;
+use cuechart_analyze::{Compiled, Piece};
+use cuechart_analyze::{Unit, is_about_chart};
+use cuechart_term::{Head, Id, Input, Monoid, ROOT_FIELDS};
 
 const STANDARD_IMPORTS: [&str; 5] = ["list", "math", "regexp", "strconv", "strings"];
 
@@ -106,9 +106,10 @@ fn stem(path: &str) -> String {
 pub fn print_chart(
     module: &Module<'_>,
     chart: &mut Compiled<'_>,
+    kept_reads_files: bool,
     out: &mut BTreeMap<String, String>,
 ) -> Result<(), cuechart_data::Diagnostic> {
-    let unit = chart.unit;
+    let (unit, calls_tpl) = (chart.unit, crate::build::calls_tpl(chart));
     let mut printer = Printer {
         ir: &mut chart.ir,
         unit,
@@ -147,7 +148,7 @@ pub fn print_chart(
     let roots: Vec<Id> = chart.pieces.iter().flat_map(|piece| [piece.result, piece.refusals]).collect();
     let inputs: Vec<Head> =
         printer.ir.terms(&roots).into_iter().map(|term| printer.ir.head(term).clone()).collect();
-    let has_files = inputs.contains(&Head::Input(Input::Files)) || chart.needs_files;
+    let has_files = inputs.contains(&Head::Input(Input::Files)) || kept_reads_files;
     if has_files {
         package.add(
             "files",
@@ -155,7 +156,7 @@ pub fn print_chart(
                 .with_comment("The chart's other files, by path.")],
         );
     }
-    if !has_files && chart.calls_tpl {
+    if !has_files && calls_tpl {
         let folder = format!("{}/{}", cuechart_package::CHART_FILES, unit.folder());
         let others = unit
             .tree

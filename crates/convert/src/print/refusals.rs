@@ -3,7 +3,7 @@
 use cuechart_cue::syntax::{Decl, Expr};
 
 use super::{Printer, tidy};
-use crate::ir::{Head, Id, Ir, Monoid};
+use cuechart_term::{Head, Id, Ir, Monoid};
 
 /// A list of errors without repeats: those that the others' conditions cover are gone.
 pub fn flatten(ir: &mut Ir, refusals: Id) -> Id {

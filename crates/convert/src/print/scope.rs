@@ -2,11 +2,12 @@
 
 use cuechart_cue::syntax::{Decl, Expr};
 use cuechart_data::Kinds;
+use cuechart_term::Function;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Printer;
-use crate::ir::{Head, Id, Monoid};
 use crate::names::{camel_case, first_free};
+use cuechart_term::{Head, Id, Monoid};
 
 /// A term this heavy is worth a name when it is used twice.
 const NAMED_WEIGHT: usize = 4;
@@ -121,7 +122,7 @@ impl Printer<'_> {
     pub(super) fn is_shared(&mut self, id: Id, weight: usize) -> bool {
         self.body.uses.get(&id).is_some_and(|&uses| uses > 1)
             && !matches!(self.ir.head(id), Head::Sure | Head::Not)
-            && self.ir.as_call(id, "fail").is_none()
+            && self.ir.as_call(id, Function::Fail).is_none()
             && self.weight(id) >= weight
     }
 

@@ -12,7 +12,7 @@ use cuechart_schema::cue::{self, Options, Place};
 use cuechart_schema::{Schema, Schemas, Type};
 
 use super::{data_label, tidy};
-use crate::infer::{Known, Shape, ShapeId, Shapes};
+use cuechart_analyze::{Known, Shape, ShapeId, Shapes};
 
 const OPTIONS: Options = Options { admits_null: true };
 

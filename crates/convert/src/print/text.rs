@@ -4,7 +4,7 @@ use cuechart_cue::syntax::{Decl, Expr, Layout, Part};
 use cuechart_data::Kinds;
 
 use super::{Printer, builtin, library, tidy};
-use crate::ir::{Head, Id, Monoid, Style};
+use cuechart_term::{Head, Id, Monoid, Style};
 
 impl Printer<'_> {
     pub(super) fn text(&mut self, id: Id) -> Expr {

@@ -5,7 +5,7 @@ use cuechart_data::yaml::Comments;
 use cuechart_data::{Kinds, SourceMap, Span, Str, Value};
 
 use super::data_label;
-use crate::infer::{ShapeId, Shapes};
+use cuechart_analyze::{ShapeId, Shapes};
 
 pub struct ValuesPrinter<'a> {
     pub shapes: &'a Shapes,

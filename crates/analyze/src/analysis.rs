@@ -1,0 +1,285 @@
+//! Runs the passes over a tree of charts, from templates to terms and the types of the values.
+
+use std::collections::BTreeSet;
+
+use cuechart_data::{Node, Span, Str, json};
+use cuechart_schema::Schemas;
+use cuechart_term::{Function, Id, Input, Ir};
+use rustc_hash::FxHashMap;
+
+use crate::chart::{Template, Unit, folder};
+use crate::defines::Defines;
+use crate::effects::Keys;
+use crate::infer::{ShapeId, Shapes, Sinks};
+use crate::lower::{Lowerer, Reads, Unliftable, Way, is_on};
+use crate::recover;
+
+/// How a file is converted. Each level is safer than the one before, and reads worse.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Level {
+    /// Data, with shortcuts whose preconditions become rules on the values.
+    #[default]
+    Readable,
+    /// Every unquoted hole and block scalar is parsed, as Helm would.
+    Exact,
+    /// The whole file is text, built in CUE and then parsed.
+    Text,
+    /// The file stays a template.
+    Template,
+}
+
+/// The files that verification has moved off the first level, with what it found.
+pub type Levels = FxHashMap<Str, (Level, String)>;
+
+/// One chart as terms.
+pub struct Compiled<'a> {
+    /// The chart.
+    pub unit: &'a Unit,
+    /// The graph that holds all the terms here.
+    pub ir: Ir,
+    /// Its values, among those of the tree.
+    pub values: ShapeId,
+    /// Its files, in the order that they run.
+    pub pieces: Vec<Piece>,
+    /// When each subchart is switched on.
+    pub conditions: Vec<(Str, Id)>,
+    /// Why each call of the template engine is there.
+    pub kept: FxHashMap<Id, Unliftable>,
+    /// The ways to its arms. Their terms are those from before `simplify`.
+    pub ways: Vec<Way>,
+    /// What it reads of its values.
+    pub reads: Reads,
+    is_cut_short: bool,
+    /// The Kubernetes field that each unquoted hole fills.
+    pub sinks: Sinks,
+}
+
+/// One template file as terms.
+pub struct Piece {
+    /// Such as `shop/templates/service.yaml`.
+    pub file: Str,
+    /// Whether it gives objects, and not notes.
+    pub is_manifest: bool,
+    /// The list of its documents, or the text of the notes.
+    pub result: Id,
+    /// The list of its errors from `fail` and `required`.
+    pub refusals: Id,
+    /// Why it is text to parse, if its YAML was not recovered.
+    pub text_reason: Option<String>,
+}
+
+/// What a tree of charts does, before its types have simplified it.
+pub struct Analysis<'a> {
+    /// The top chart.
+    pub top: &'a Unit,
+    /// Parents come first.
+    pub charts: Vec<Compiled<'a>>,
+    /// The keys and types of all the values.
+    pub shapes: Shapes,
+    /// Why the terms do not tell what the charts do, if they do not.
+    pub whole: Option<Unliftable>,
+    /// Whether a limit ended the analysis, so that the templates may read more than the shapes say.
+    pub is_cut_short: bool,
+}
+
+impl Analysis<'_> {
+    /// What must hold for the chart at `position` to be on: conditions of the charts above it, each with its position.
+    pub fn switches(&self, position: usize) -> Vec<(usize, Id)> {
+        let keys = self.charts[position].unit.keys();
+        let switch = |(at, chart): (usize, &Compiled<'_>)| {
+            let name = keys.strip_prefix(&chart.unit.keys()[..])?.first()?;
+            Some((at, chart.conditions.iter().find(|(own, _)| own == name)?.1))
+        };
+        self.charts.iter().enumerate().filter_map(switch).collect()
+    }
+}
+
+/// What an analysis starts from.
+pub struct Analyzer<'a> {
+    /// The chart, with all its subcharts.
+    pub top: &'a Unit,
+    /// Their named templates.
+    pub defines: &'a Defines,
+    /// Values that the chart is known to accept.
+    pub samples: &'a [Node],
+    /// Kubernetes' types.
+    pub schemas: &'a Schemas,
+}
+
+impl<'a> Analyzer<'a> {
+    /// Lowers every chart, and infers the types of the values from all of them.
+    pub fn analyze(&self, levels: &Levels) -> Analysis<'a> {
+        let mut shapes = Shapes::new(&own_defaults(self.top, None));
+        let (mut charts, mut written, mut whole) = (Vec::new(), Vec::new(), None);
+        // Helm runs a subchart's templates before its parent's, which then sees what they wrote.
+        for unit in self.top.walk().into_iter().rev() {
+            charts.insert(0, self.lower(unit, levels, &mut written, &mut whole));
+        }
+        for chart in &mut charts {
+            let values =
+                chart.unit.keys().iter().fold(Shapes::ROOT, |parent, key| shapes.field_or_add(parent, key));
+            chart.values = values;
+            shapes[values].is_chart = true;
+            let global = shapes.field_or_add(values, "global");
+            if shapes[global].default.is_null() && values != Shapes::ROOT {
+                shapes[global].default = cuechart_data::Map::new().into();
+            }
+            shapes.observe(&chart.ir, values, &[chart.roots(), chart.ir.commented.clone()].concat());
+            // A key whose use came to nothing is still one that the chart knows.
+            for path in chart.reads.keys().collect::<BTreeSet<_>>() {
+                path.iter().fold(values, |parent, key| shapes.field_or_add(parent, key));
+            }
+            let documents: Vec<Id> =
+                chart.pieces.iter().filter(|piece| piece.is_manifest).map(|piece| piece.result).collect();
+            chart.sinks = shapes.follow(&chart.ir, values, &documents, self.schemas);
+        }
+        shapes.sample(Shapes::ROOT, &self.top.defaults, &|_| false);
+        for sample in self.samples {
+            let text = json::to_string(sample);
+            shapes.sample(Shapes::ROOT, sample, &|key| {
+                text.contains("{{") && text.contains(&format!(".{key}"))
+            });
+        }
+        for chart in &charts {
+            // A library's values matter only to a chart that prints all of its own.
+            for library in chart.unit.subcharts.iter().filter(|subchart| subchart.is_library()) {
+                let is_unused = |field| shapes[field].uses == Default::default();
+                if !shapes[chart.values].uses.is_whole
+                    && shapes.field(chart.values, &library.name).is_some_and(is_unused)
+                {
+                    shapes[chart.values].remove_field(&library.name);
+                }
+            }
+            let others =
+                chart.unit.subcharts.iter().map(|subchart| subchart.name.clone()).chain(["tags".into()]);
+            shapes[chart.values].also_known.extend(others);
+            if let Some(schema) =
+                chart.unit.tree.chart.schema.as_ref().and_then(|schema| json::parse(&schema.source.text).ok())
+            {
+                shapes[chart.values].has_schema = true;
+                shapes.admit(chart.values, &schema, &schema, 0);
+            }
+        }
+        shapes.settle();
+        let is_cut_short = charts.iter().any(|chart| chart.is_cut_short);
+        Analysis { top: self.top, charts, shapes, whole, is_cut_short }
+    }
+
+    /// `written` are the paths of the tree's values that have been written so far.
+    fn lower(
+        &self,
+        unit: &'a Unit,
+        levels: &Levels,
+        written: &mut Vec<(Keys, Span)>,
+        whole: &mut Option<Unliftable>,
+    ) -> Compiled<'a> {
+        let mut ir = Ir::new(folder(), unit.meta.clone(), unit.defaults.clone());
+        let mut lowerer = Lowerer::new(&mut ir, unit, self.defines);
+        let place = unit.keys();
+        let own =
+            written.iter().filter_map(|(path, span)| Some((path.strip_prefix(&place[..])?.to_vec(), *span)));
+        lowerer.assume_written(&own.collect::<Vec<_>>());
+        let pieces = unit
+            .templates
+            .iter()
+            .map(|template| lower_file(&mut lowerer, unit, template, levels.get(&template.name)))
+            .collect();
+        written
+            .extend(lowerer.written().into_iter().map(|(path, span)| ([&place[..], &path].concat(), span)));
+        let is_cut_short = lowerer.is_exhausted();
+        let Lowerer { kept, reads, ways, whole: why, .. } = lowerer;
+        let too_large =
+            || Unliftable::new("it grows too large once its includes are expanded".into(), Span::NONE);
+        *whole = whole.take().or(why).or_else(|| ir.is_exhausted().then(too_large));
+        let values = ir.input(Input::Values);
+        let subcharts = unit.subcharts.iter().filter(|subchart| !subchart.is_library());
+        let conditions =
+            subcharts.map(|subchart| (subchart.name.clone(), is_on(&mut ir, subchart, values))).collect();
+        Compiled {
+            unit,
+            ir,
+            values: Shapes::ROOT,
+            pieces,
+            conditions,
+            kept,
+            ways,
+            is_cut_short,
+            reads,
+            sinks: Sinks::default(),
+        }
+    }
+}
+
+fn lower_file(
+    lowerer: &mut Lowerer<'_>,
+    unit: &Unit,
+    template: &Template,
+    level: Option<&(Level, String)>,
+) -> Piece {
+    let (level, reason) = level.cloned().unwrap_or_default();
+    let keep = (level == Level::Template).then(|| Unliftable::new(reason.clone(), template.span));
+    let lowered = lowerer.file(template, level > Level::Readable, keep);
+    let ir = &mut *lowerer.ir;
+    let piece = |result: Id, text_reason: Option<String>| Piece {
+        file: template.name.clone(),
+        is_manifest: template.is_manifest(),
+        result,
+        refusals: lowered.refusals,
+        text_reason,
+    };
+    if !template.is_manifest() {
+        // Helm shows only the top chart's notes, though it runs them all.
+        let is_shown = template.name == format!("{}/templates/NOTES.txt", unit.name);
+        return piece(if is_shown { lowered.text } else { ir.str("") }, None);
+    }
+    let recovered = match level {
+        Level::Readable | Level::Exact => {
+            recover::documents(ir, lowered.text, level == Level::Exact).map_err(|why| why.0.to_owned())
+        }
+        Level::Text | Level::Template => Err(reason),
+    };
+    match recovered {
+        Ok(documents) => piece(documents, None),
+        Err(reason) => {
+            let documents = ir.call(Function::ParseAll, &[lowered.text]);
+            piece(documents, (level < Level::Template && !ir.is_constant(documents)).then_some(reason))
+        }
+    }
+}
+
+/// The defaults, in which a subchart's globals are only its own: its parent's are added when the
+/// package is rendered.
+fn own_defaults(unit: &Unit, parent: Option<&Unit>) -> Node {
+    let mut defaults = unit.defaults.clone();
+    let Some(map) = defaults.as_map_mut() else { return defaults };
+    if let Some(parent) = parent {
+        let mut global = unit
+            .tree
+            .chart
+            .values
+            .get("global")
+            .filter(|global| !global.is_null())
+            .cloned()
+            .unwrap_or_else(|| cuechart_data::Map::new().into());
+        if let Some(given) =
+            parent.tree.chart.values.get_in(&[&unit.name, "global"]).filter(|given| !given.is_null())
+        {
+            cuechart_helm::merge_values(&mut global, given.clone());
+        }
+        map.insert("global", global);
+    }
+    for subchart in &unit.subcharts {
+        if let Some(own) = map.get_mut(&subchart.name) {
+            *own = own_defaults(subchart, Some(unit));
+        }
+    }
+    defaults
+}
+
+impl Compiled<'_> {
+    /// The terms that make up the chart.
+    pub fn roots(&self) -> Vec<Id> {
+        let pieces = self.pieces.iter().flat_map(|piece| [piece.result, piece.refusals]);
+        pieces.chain(self.conditions.iter().map(|&(_, condition)| condition)).collect()
+    }
+}

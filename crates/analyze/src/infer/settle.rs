@@ -1,0 +1,164 @@
+//! Weighs the evidence into a type for each key.
+//!
+//! A type that is too narrow refuses values that Helm takes, and one that is too wide hides
+//! mistakes and clutters every condition. So a default's kind stands unless there is evidence
+//! against it, and an empty default counts for little.
+
+use cuechart_data::{Kinds, Value, yaml};
+
+use super::{MANY_DEFAULTS, Shape, ShapeId, Shapes, Tells, Uses};
+
+/// What a key's parents pass down.
+#[derive(Clone, Copy, Default)]
+struct Setting {
+    /// Some parent is used whole, so deleting this key shows.
+    is_exposed: bool,
+    /// It is one of a subchart's globals, which take whatever the parent has.
+    is_inherited: bool,
+    is_in_subchart: bool,
+    /// Giving the key a default that the chart does not have would show.
+    must_stay_absent: bool,
+}
+
+impl Shapes {
+    /// Gives each key its kinds, once all the evidence is in.
+    pub fn settle(&mut self) {
+        self.settle_from(Shapes::ROOT, Setting::default());
+    }
+
+    fn settle_from(&mut self, id: ShapeId, setting: Setting) {
+        let shape = &self[id];
+        let uses = shape.uses;
+        let has_subcharts = shape.fields.iter().any(|&(_, field)| self[field].is_chart);
+        let is_exposed = setting.is_exposed || shape.shows_any_key();
+        let is_in_subchart = setting.is_in_subchart || shape.is_chart && id != Shapes::ROOT;
+        let kinds = if shape.is_chart {
+            Kinds::MAP
+        } else {
+            filled_kinds(shape, setting) | null_kind(shape, setting)
+        };
+        let kinds = if kinds == Kinds::ANY - Kinds::NULL { Kinds::ANY } else { kinds };
+        let kinds = self.given_empty_default(id, kinds, setting);
+        let shape = &self[id];
+        let shape_defaults = shape.default.as_map().map_or(0, |map| map.len());
+        let must_stay_absent = setting.must_stay_absent || shape.has_schema;
+        let is_open = is_exposed
+            || !uses.has_read_fields && !shape.is_chart
+            || shape.default.as_map().is_some_and(|map| map.is_empty()) && !shape.is_chart;
+        let (is_chart, fields) = (shape.is_chart, shape.fields.clone());
+        (self[id].kinds, self[id].is_open) = (kinds, is_open);
+        if setting.is_exposed {
+            self[id].tells = Tells { empties: true, blank: true, kind: true, ..self[id].tells };
+        }
+        if let Some(element) = self[id].element {
+            self.settle_from(element, Setting { must_stay_absent: true, ..Setting::default() });
+        }
+        let may_be_emptied = uses.is_tested && shape_defaults < MANY_DEFAULTS;
+        for (key, field) in fields {
+            self[field].uses.needs_null |= may_be_emptied;
+            self[field].tells.empties |= may_be_emptied && shape_defaults < 2;
+            let is_global = is_chart && key == "global";
+            let is_inherited = setting.is_inherited || is_global && is_in_subchart;
+            self.settle_from(
+                field,
+                Setting {
+                    is_exposed: is_exposed || is_global && (has_subcharts || is_inherited),
+                    is_inherited,
+                    is_in_subchart,
+                    must_stay_absent: must_stay_absent || uses.is_tested || is_global,
+                },
+            );
+            self[field].is_open |= is_global;
+        }
+    }
+
+    /// A string that only the templates mention can default to "", which keeps its tests plain.
+    fn given_empty_default(&mut self, id: ShapeId, kinds: Kinds, setting: Setting) -> Kinds {
+        let shape = &mut self[id];
+        let is_unseen = !(setting.must_stay_absent || setting.is_exposed || shape.uses.needs_null);
+        if shape.default.is_null() && kinds == Kinds::STRING | Kinds::NULL && is_unseen {
+            (shape.default, shape.is_invented) = (Value::from("").into(), true);
+            return Kinds::STRING;
+        }
+        kinds
+    }
+}
+
+fn null_kind(shape: &Shape, setting: Setting) -> Kinds {
+    let uses = shape.uses;
+    let is_needed = match &shape.default.value {
+        // There is no empty number to stand for a deleted one.
+        Value::Null | Value::Int(_) | Value::Float(_) => true,
+        Value::Map(map) if !map.is_empty() => uses.is_tested || uses.is_whole || uses.is_ranged,
+        _ => false,
+    };
+    if is_needed || uses.needs_null || setting.is_exposed { Kinds::NULL } else { Kinds::NONE }
+}
+
+fn filled_kinds(shape: &Shape, setting: Setting) -> Kinds {
+    let (uses, sink) = (shape.uses, shape.sink_kinds());
+    let anything = Kinds::ANY - Kinds::NULL;
+    let is_passed_on = Uses { needs_null: false, ..uses } == Uses::default();
+    let fields = if shape.fields.is_empty() { Kinds::NONE } else { Kinds::MAP };
+    if fields.is_none() && (setting.is_inherited || is_passed_on && setting.is_exposed) {
+        return anything;
+    }
+    // Where nothing says what a value must be, it may be whatever its uses can take.
+    let is_free = sink.is_none() && (uses.required.is_none() || uses.required == Kinds::COLLECTION);
+    let guess = match &shape.default.value {
+        Value::Null if uses.is_kind_tested => anything,
+        Value::Null if !sink.is_none() || !fields.is_none() => sink | uses.required,
+        Value::Null if uses.is_ranged => Kinds::COLLECTION | Kinds::INT,
+        Value::Null if !uses.required.is_none() => uses.required,
+        Value::Null if uses.is_printed && !uses.is_whole => Kinds::SCALAR,
+        Value::Null => anything,
+        Value::Bool(_) => Kinds::BOOL,
+        Value::Int(_) | Value::Float(_) if sink == Kinds::INT => Kinds::INT,
+        Value::Int(_) | Value::Float(_)
+            if sink.may_be(Kinds::STRING) || is_free && (uses.is_printed || uses.is_whole) =>
+        {
+            Kinds::NUMBER | Kinds::STRING
+        }
+        Value::Int(_) | Value::Float(_) => Kinds::NUMBER,
+        Value::String(text) if text.is_empty() => match () {
+            () if is_free && (uses.is_ranged || uses.is_kind_tested || uses.is_whole && !uses.is_printed) => {
+                anything
+            }
+            () if is_free && uses.is_printed => Kinds::STRING | Kinds::NUMBER,
+            () if uses.is_ranged => Kinds::COLLECTION,
+            () => sink | uses.required,
+        },
+        // A number prints as well as a word does, though it is no likely path or sentence.
+        Value::String(text) if is_free && uses.is_printed && !text.contains(['/', ' ']) => Kinds::NUMBER,
+        Value::String(text) => sink & Kinds::SCALAR | Kinds::of(&yaml::resolve(text)) & Kinds::SCALAR,
+        Value::List(items) if items.is_empty() => {
+            sink | uses.required & Kinds::MAP
+                | if uses.is_keyed && !uses.is_whole || is_free && uses.is_whole {
+                    Kinds::MAP
+                } else {
+                    Kinds::NONE
+                }
+        }
+        Value::Map(map) if map.is_empty() => {
+            let is_either =
+                fields.is_none() && (uses.is_ranged && !uses.is_keyed || is_free && uses.is_whole);
+            sink | if is_either || uses.required == Kinds::LIST { Kinds::LIST } else { Kinds::NONE }
+        }
+        Value::List(_) | Value::Map(_) => Kinds::NONE,
+    };
+    let is_text_instead = uses.is_printed && Kinds::of(&shape.default).may_be(Kinds::COLLECTION);
+    let is_data_instead = uses.is_kind_tested && shape.default.as_str().is_some() && uses.is_whole;
+    let kinds = Kinds::of(&shape.default)
+        | guess
+        | fields
+        | shape.sampled
+        | uses.expected
+        | if is_text_instead { Kinds::STRING } else { Kinds::NONE }
+        | if is_data_instead && sink != Kinds::STRING { Kinds::COLLECTION } else { Kinds::NONE };
+    // Only a Kubernetes field insists on whole numbers.
+    (if kinds.may_be(Kinds::INT) && !sink.may_be(Kinds::INT) || kinds.may_be(Kinds::FLOAT) {
+        kinds | Kinds::NUMBER
+    } else {
+        kinds
+    }) - Kinds::NULL
+}

@@ -1,0 +1,188 @@
+//! Writes whose target has other names.
+//!
+//! A function such as `omit` or `first` gives a pure term, though in Go its result shares dicts with its
+//! arguments. A write through such a result, or by a template that is kept, cannot be followed. The places
+//! that it may have changed become *stale*, and whatever reads one stays a template along with the write.
+
+use cuechart_data::{Kinds, Span, Str};
+
+use super::store::{Place, ROOT};
+use super::{Lifted, Lowerer, Unliftable};
+use crate::effects::Keys;
+use cuechart_term::Sharing;
+use cuechart_term::{Head, Id};
+
+/// A place whose contents are no longer known.
+#[derive(Clone, PartialEq)]
+pub struct Stale {
+    place: Place,
+    /// The write, and the file and the calls in which it was made.
+    span: Span,
+    file: Str,
+    calls: Vec<usize>,
+}
+
+/// The places that a value shares dicts with.
+#[derive(Clone)]
+pub struct Shared {
+    sources: Vec<Place>,
+    /// Whether it is a new map, with the keys of its sources.
+    keeps_keys: bool,
+}
+
+impl Lowerer<'_> {
+    /// Notes that `result` came from a function with this `sharing` of `args`, which may still be places.
+    pub(super) fn share(&mut self, result: Id, sharing: Sharing, args: &[Id]) {
+        if sharing == Sharing::Nothing || !self.ir.kinds(result).may_be(Kinds::COLLECTION) {
+            return;
+        }
+        let mut sources: Vec<Place> =
+            self.shared.get(&result).map(|known| known.sources.clone()).unwrap_or_default();
+        for place in args.iter().flat_map(|&arg| self.sources_of(arg)).collect::<Vec<_>>() {
+            sources.extend((!sources.contains(&place)).then_some(place));
+        }
+        let keeps_keys = sharing == Sharing::Parts
+            && self.ir.kinds(result) == Kinds::ANY
+            && self.as_place(result).is_some();
+        if !sources.is_empty() {
+            self.shared.insert(result, Shared { sources, keeps_keys });
+        }
+    }
+
+    /// The places that a value is, holds or shares dicts with.
+    pub(super) fn sources_of(&self, value: Id) -> Vec<Place> {
+        let value = self.named.get(&value).copied().unwrap_or(value);
+        let follow = |id: Id| match self.ir.head(id) {
+            Head::Get | Head::Sure => 1,
+            Head::If | Head::Join(_) | Head::Item | Head::Entry => usize::MAX,
+            _ => 0,
+        };
+        let mut found = Vec::new();
+        for term in self.ir.reachable(&[value], follow) {
+            found.extend(self.as_place(term));
+            found.extend(self.shared.get(&term).into_iter().flat_map(|shared| shared.sources.clone()));
+        }
+        found
+    }
+
+    /// Notes a write at `written` for the places that its dict shares parts with.
+    pub(super) fn spread_write(&mut self, written: &Place) {
+        let dict = self.ir.raw(Head::Place(written.cell), &[]);
+        let Some(Shared { sources, keeps_keys }) = self.shared.get(&dict).cloned() else { return };
+        for source in sources {
+            match keeps_keys {
+                // A new map's own keys are nobody else's.
+                true if written.path.len() < 2 => {}
+                true => self.make_stale_below(source, &written.path),
+                false => self.make_stale(source),
+            }
+        }
+    }
+
+    fn make_stale_below(&mut self, place: Place, keys: &[Id]) {
+        let start = self.ir.raw(Head::Place(place.cell), &place.path);
+        self.make_stale_in(start, keys);
+    }
+
+    /// Makes stale whatever lies at `keys` in a value.
+    pub(super) fn make_stale_in(&mut self, value: Id, keys: &[Id]) {
+        let known = keys.iter().take_while(|&&key| self.ir.is_constant(key)).count();
+        let (keys, conflict) = (&keys[..known], self.conflict.take());
+        let reads = self.reads.clone();
+        let places = match keys.split_last() {
+            Some((&last, before)) => {
+                let parent = before.iter().fold(value, |base, &key| self.select(base, key));
+                let contents = self.contents(parent);
+                let is_there = *self.ir.head(contents) != Head::Null;
+                self.sources_of(parent).iter().filter(|_| is_there).map(|place| place.join(last)).collect()
+            }
+            None => self.reach(value),
+        };
+        (self.conflict, self.reads) = (conflict, reads);
+        places.into_iter().for_each(|place| self.make_stale(place));
+    }
+
+    /// The places in a value, and those that they hold.
+    fn reach(&mut self, value: Id) -> Vec<Place> {
+        let (mut found, mut position) = (self.sources_of(value), 0);
+        while let Some(place) = found.get(position).cloned() {
+            let contents = self.load(&place);
+            let inner = if self.ir.has_place(contents) { self.sources_of(contents) } else { Vec::new() };
+            found.extend(inner.into_iter().filter(|place| !found.contains(place)).collect::<Vec<_>>());
+            position += 1;
+        }
+        found
+    }
+
+    pub(super) fn make_stale(&mut self, place: Place) {
+        if !self.stale.iter().any(|known| known.place.holds(&place)) {
+            let calls = self.calls.iter().map(|call| call.number).collect();
+            self.stale.push(Stale { place, span: self.at, file: self.file.clone(), calls });
+        }
+    }
+
+    /// Notes that a template which ran before this chart's may have written at these paths of the values.
+    pub fn assume_written(&mut self, written: &[(Keys, Span)]) {
+        for (keys, span) in written {
+            let path = std::iter::once("Values")
+                .chain(keys.iter().map(Str::as_str))
+                .map(|key| self.ir.str(key))
+                .collect();
+            self.stale.push(Stale {
+                place: Place { cell: ROOT, path },
+                span: *span,
+                file: Str::new(),
+                calls: Vec::new(),
+            });
+        }
+    }
+
+    /// The paths of the values that this chart's templates write, as far as they are known.
+    pub fn written(&self) -> Vec<(Keys, Span)> {
+        let lost = self.stale.iter().map(|stale| (&stale.place, stale.span));
+        let in_values = |(place, span): (&Place, Span)| {
+            let mut keys = place.path.iter().map_while(|&key| self.ir.as_str(key).cloned());
+            (place.cell == ROOT && keys.next().is_none_or(|first| first == "Values"))
+                .then(|| (keys.collect(), span))
+        };
+        self.lasting.iter().map(|(place, span)| (place, *span)).chain(lost).filter_map(in_values).collect()
+    }
+
+    /// Notes a read of `place`, which with `is_whole` takes in all that lies below it.
+    pub(super) fn check_read(&mut self, place: &Place, is_whole: bool) {
+        let is_hit = |stale: &&Stale| stale.place.holds(place) || (is_whole && place.holds(&stale.place));
+        if self.conflict.is_none() {
+            self.conflict = self.stale.iter().find(is_hit).cloned();
+        }
+    }
+
+    /// Fails if a stale place has been read. The error names the calls that hold both the write and the read.
+    pub(super) fn check_conflict(&mut self) -> Lifted<()> {
+        let Some(stale) = self.conflict.take() else { return Ok(()) };
+        let mut why =
+            Unliftable::new("it reads a dict that is written here through another name".into(), stale.span);
+        if stale.file == self.file {
+            why.depth = self
+                .calls
+                .iter()
+                .zip(&stale.calls)
+                .take_while(|(call, number)| call.number == **number)
+                .count();
+        } else {
+            why.depth = 0;
+            self.whole.get_or_insert(Unliftable::new(
+                format!("{} reads values that are written here", self.file),
+                stale.span,
+            ));
+        }
+        Err(why)
+    }
+
+    /// Between files, only the top-level dot can be stale.
+    pub(super) fn forget_stale(&mut self) {
+        self.stale.retain(|stale| stale.place.cell == ROOT);
+        self.shared.clear();
+        self.named.clear();
+        self.conflict = None;
+    }
+}

@@ -1,0 +1,352 @@
+//! Template functions, in terms of the few operations that the later passes know.
+
+use cuechart_data::{Kinds, Span};
+use cuechart_term::Function;
+
+use super::{Lifted, Lowerer, unliftable};
+use crate::recover;
+use cuechart_term::{Head, Id, Monoid, Style};
+use cuechart_term::{Sharing, Takes};
+
+/// Wider indentation than this is not YAML's, and stays a call.
+const MAX_INDENT: i64 = 1000;
+
+impl Lowerer<'_> {
+    pub(super) fn call(&mut self, name: &str, args: &[Id], span: Span) -> Lifted {
+        let Some(name) = Function::called(name) else {
+            return unliftable(format!("it calls {name}, which is no function"), span);
+        };
+        match (name, args) {
+            (Function::Include, &[template, dot]) => return self.include(template, dot, span),
+            (Function::Tpl, &[text, dot]) => return self.tpl(text, dot, span),
+            (Function::Call, _) => return unliftable("it calls a function that is a value", span),
+            _ => {}
+        }
+        if let Some(value) = self.call_on_dicts(name, args) {
+            return Ok(value);
+        }
+        let (given, args): (&[Id], Vec<Id>) = (args, args.iter().map(|&arg| self.read(arg)).collect());
+        let value = self
+            .call_on_conditions(name, &args)
+            .or_else(|| self.call_on_text(name, &args))
+            .or_else(|| self.call_on_data(name, &args))
+            .unwrap_or_else(|| self.call_as_written(name, args, span));
+        let value = if self.ir.kinds(value) == Kinds::MAP { self.allocate(value) } else { value };
+        self.share(value, name.signature().sharing, given);
+        Ok(value)
+    }
+
+    /// The functions through which a dict stays the same dict.
+    fn call_on_dicts(&mut self, name: Function, args: &[Id]) -> Option<Id> {
+        Some(match (name, args) {
+            (Function::Dict, _) => {
+                let mut entries = Vec::new();
+                for pair in args.chunks(2) {
+                    let key = self.show(Style::Value, pair[0]);
+                    let value = pair.get(1).copied().unwrap_or_else(|| self.ir.str(""));
+                    entries.push(self.ir.entry(key, value));
+                }
+                let map = self.ir.join(Monoid::Map, &entries);
+                self.allocate(map)
+            }
+            (Function::List, _) => self.ir.list(args),
+            (Function::Set, &[map, key, value]) => {
+                let key = self.show(Style::Action, key);
+                let map = self.for_writing(map);
+                let value = match self.as_place(map) {
+                    Some(place) => self.detached(value, &place.join(key)),
+                    None => self.snapshot(value),
+                };
+                let entry = self.ir.entry(key, value);
+                self.change(map, Some(key), |this, old| this.ir.join(Monoid::Map, &[old, entry]))
+            }
+            (Function::Unset, &[map, key]) => {
+                let key = self.show(Style::Action, key);
+                let keys = self.ir.list(&[key]);
+                self.change(map, Some(key), |this, old| this.ir.call(Function::Omit, &[old, keys]))
+            }
+            (Function::Merge | Function::MergeOverwrite, &[map, ref others @ ..]) => {
+                let copies: Vec<Id> = others.iter().map(|&other| self.snapshot(other)).collect();
+                let merged = self.change(map, None, |this, old| {
+                    let old = this.snapshot(old);
+                    copies.iter().fold(old, |merged, &other| this.ir.call(name, &[merged, other]))
+                });
+                if self.as_place(merged).is_some_and(|place| place.path.is_empty()) {
+                    self.share(merged, Sharing::Parts, others);
+                }
+                merged
+            }
+            (Function::Index, &[base, ref keys @ ..]) => keys.iter().fold(base, |base, &key| {
+                let key = self.read(key);
+                self.select(base, key)
+            }),
+            (Function::Get, &[map, key]) => {
+                let fallback = self.ir.str("");
+                self.dig(map, &[key], fallback)
+            }
+            (Function::Dig, &[ref keys @ .., fallback, map]) => self.dig(map, keys, fallback),
+            (Function::HasKey, &[map, key]) => {
+                let key = self.read(key);
+                self.has_key(map, key)
+            }
+            (Function::Default, &[fallback]) => fallback,
+            (Function::Default, &[fallback, value, ..]) => self.first_filled(&[value], fallback),
+            (Function::Coalesce, _) => {
+                let null = self.ir.null();
+                self.first_filled(args, null)
+            }
+            (Function::Ternary, &[then, otherwise, condition]) => {
+                let condition = self.test(condition);
+                if [then, otherwise].iter().all(|&arm| self.ir.kinds(arm).may_be(Kinds::MAP)) {
+                    return Some(self.ir.choose(condition, then, otherwise));
+                }
+                let places = self.ir.choose(condition, then, otherwise);
+                let (then, otherwise) = (self.read(then), self.read(otherwise));
+                let value = self.ir.choose(condition, then, otherwise);
+                self.remember_places(value, places);
+                value
+            }
+            (Function::Required, &[message, value]) => {
+                let (pure, empty) = (self.read(value), self.ir.str(""));
+                if self.ir.default_of(pure).is_some_and(|default| default.as_str().is_some()) {
+                    let is_filled = self.ir.truthy(pure);
+                    let is_missing = self.ir.not(is_filled);
+                    self.refuse(is_missing, message);
+                    return Some(self.ir.sure(pure));
+                }
+                let missing = [self.ir.is(Kinds::NULL, pure), self.ir.equal(pure, empty)];
+                let missing = self.ir.or(&missing);
+                self.refuse(missing, message);
+                value
+            }
+            (Function::Fail, &[message]) => {
+                let always = self.ir.bool(true);
+                self.refuse(always, message);
+                self.ir.str("")
+            }
+            (Function::DeepCopy, &[value]) => {
+                let copy = self.snapshot(value);
+                self.allocate(copy)
+            }
+            _ => return None,
+        })
+    }
+
+    /// Changes a dict and gives it back. A map that nothing else names becomes a dict first.
+    fn change(&mut self, map: Id, key: Option<Id>, change: impl Fn(&mut Self, Id) -> Id) -> Id {
+        let map = self.for_writing(map);
+        let is_named = matches!(self.ir.head(map), Head::Place(_) | Head::If) && self.ir.has_place(map);
+        let may_be_dict = self.ir.kinds(map).may_be(Kinds::MAP);
+        let map = if is_named {
+            map
+        } else {
+            self.sources_of(map).into_iter().for_each(|source| self.make_stale(source));
+            let contents = self.ir.join(Monoid::Map, &[map]);
+            let dict = self.allocate(contents);
+            self.state
+                .variables
+                .iter_mut()
+                .filter(|(_, held)| *held == map && may_be_dict)
+                .for_each(|(_, held)| *held = dict);
+            dict
+        };
+        self.update(map, key, &change);
+        map
+    }
+
+    fn has_key(&mut self, map: Id, key: Id) -> Id {
+        self.select(map, key);
+        let contents = self.contents(map);
+        let has = self.ir.has_key(contents, key);
+        self.snapshot(has)
+    }
+
+    fn dig(&mut self, map: Id, keys: &[Id], fallback: Id) -> Id {
+        let (mut value, mut is_there) = (map, self.ir.bool(true));
+        for &key in keys {
+            let key = self.read(key);
+            (is_there, value) = (self.has_key(value, key), self.select(value, key));
+        }
+        let is_missing = self.ir.not(is_there);
+        self.ir.choose(is_missing, fallback, value)
+    }
+
+    fn first_filled(&mut self, values: &[Id], last: Id) -> Id {
+        values.iter().rev().fold(last, |fallback, &value| {
+            let pure = self.read(value);
+            let (later, condition) = (self.contents(fallback), self.ir.truthy(pure));
+            let [first, second] = [value, fallback].map(|arm| self.named.get(&arm).copied().unwrap_or(arm));
+            let places = self.ir.choose(condition, first, second);
+            // `$x | default dict` is commonly changed afterwards, so it has to stay a place.
+            if self.ir.kinds(later) == Kinds::MAP && self.ir.has_place(value) {
+                return places;
+            }
+            let fallback = self.read(fallback);
+            let chosen = self.ir.or_else(pure, fallback);
+            self.remember_places(chosen, places);
+            chosen
+        })
+    }
+
+    fn call_on_conditions(&mut self, name: Function, args: &[Id]) -> Option<Id> {
+        Some(match (name, args) {
+            (Function::Not | Function::Empty, &[value]) => {
+                let filled = self.ir.truthy(value);
+                self.ir.not(filled)
+            }
+            (Function::All | Function::Any, _) => {
+                let tests: Vec<Id> = args.iter().map(|&arg| self.ir.truthy(arg)).collect();
+                if name == Function::All { self.ir.and(&tests) } else { self.ir.or(&tests) }
+            }
+            (Function::Eq | Function::DeepEqual, &[first, ref others @ ..]) => {
+                let tests: Vec<Id> = others.iter().map(|&other| self.ir.equal(first, other)).collect();
+                self.ir.or(&tests)
+            }
+            (Function::Ne, &[first, second]) => {
+                let equal = self.ir.equal(first, second);
+                self.ir.not(equal)
+            }
+            (Function::KindIs | Function::TypeIs | Function::TypeIsLike, &[kind, value]) => {
+                // Helm reads every number in a values file as a float.
+                let is_whole = self.ir.kinds(value) == Kinds::INT;
+                let kinds = match self.ir.as_str(kind)?.as_str() {
+                    "string" => Kinds::STRING,
+                    "bool" => Kinds::BOOL,
+                    "map" if name == Function::KindIs => Kinds::MAP,
+                    "slice" if name == Function::KindIs => Kinds::LIST,
+                    "map[string]interface {}" if name != Function::KindIs => Kinds::MAP,
+                    "[]interface {}" if name != Function::KindIs => Kinds::LIST,
+                    "invalid" | "<nil>" => Kinds::NULL,
+                    "float64" if !is_whole => Kinds::NUMBER,
+                    "int" | "int64" if is_whole => Kinds::INT,
+                    // Only `--set` gives one.
+                    "int64" if self.ir.kinds(value).may_be(Kinds::INT) => {
+                        let found = self.ir.call(Function::KindOf, &[value]);
+                        return Some(self.ir.equal(found, kind));
+                    }
+                    _ => Kinds::NONE,
+                };
+                self.ir.is(kinds, value)
+            }
+            _ => return None,
+        })
+    }
+
+    fn call_on_text(&mut self, name: Function, args: &[Id]) -> Option<Id> {
+        Some(match (name, args) {
+            (Function::ToString, &[value]) => self.show(Style::Value, value),
+            (Function::Printf, &[format, ref values @ ..]) => self.printf(format, values)?,
+            (Function::Print | Function::Println, _) => self.print(args, name == Function::Println),
+            (Function::Cat | Function::Quote | Function::Squote, _) => self.words(name, args),
+            (Function::Indent | Function::Nindent, &[width, text]) => {
+                let width = self.ir.as_int(width).filter(|width| (0..=MAX_INDENT).contains(width))?;
+                let start = if name == Function::Nindent { "\n" } else { "" };
+                let start = self.ir.str(&format!("{start}{}", " ".repeat(width as usize)));
+                let text = self.ir.show(Style::Action, text);
+                let text = self.ir.hang(width as u32, text);
+                self.ir.text(&[start, text])
+            }
+            (Function::Sha256sum, &[text]) => {
+                let objects = self.objects_of_file(text)?;
+                let json = self.ir.call(Function::ToJson, &[objects]);
+                self.ir.call(name, &[json])
+            }
+            (
+                Function::FromYaml | Function::FromJson | Function::FromYamlArray | Function::FromJsonArray,
+                &[text],
+            ) => {
+                let text = self.ir.show(Style::Action, text);
+                let data = recover::data(self.ir, text, name, self.is_exact);
+                self.ir.join(
+                    if matches!(name, Function::FromYamlArray | Function::FromJsonArray) {
+                        Monoid::List
+                    } else {
+                        Monoid::Map
+                    },
+                    &[data],
+                )
+            }
+            _ => return None,
+        })
+    }
+
+    fn call_on_data(&mut self, name: Function, args: &[Id]) -> Option<Id> {
+        Some(match (name, args) {
+            (Function::Append | Function::Prepend, &[list, value]) => {
+                let item = self.ir.item(value);
+                self.ir
+                    .join(Monoid::List, &if name == Function::Prepend { [item, list] } else { [list, item] })
+            }
+            (Function::Concat, _) => self.ir.join(Monoid::List, args),
+            (Function::Omit | Function::Pick | Function::Without, &[base, ref listed @ ..]) => {
+                let listed = self.ir.list(listed);
+                self.ir.call(name, &[base, listed])
+            }
+            (Function::Keys, _) => {
+                let each: Vec<Id> = args.iter().map(|&map| self.ir.call(Function::Keys, &[map])).collect();
+                self.ir.join(Monoid::List, &each)
+            }
+            (Function::Int64 | Function::Atoi, _) => self.ir.call(Function::Int, args),
+            (Function::Add1, &[number]) => {
+                let one = self.ir.int(1);
+                self.call_on_data(Function::Add, &[number, one])?
+            }
+            (
+                Function::Add
+                | Function::Sub
+                | Function::Mul
+                | Function::Div
+                | Function::Mod
+                | Function::Max
+                | Function::Min,
+                _,
+            ) => self.arithmetic(name, Function::Int, args)?,
+            (Function::Addf | Function::Subf | Function::Mulf | Function::Divf, _) => {
+                self.arithmetic(name, Function::Float64, args)?
+            }
+            (Function::Floor | Function::Ceil, &[number]) => {
+                let number = self.ir.call(Function::Float64, &[number]);
+                self.ir.call(name, &[number])
+            }
+            _ => return None,
+        })
+    }
+
+    fn arithmetic(&mut self, name: Function, conversion: Function, args: &[Id]) -> Option<Id> {
+        let numbers: Vec<Id> = args.iter().map(|&arg| self.ir.call(conversion, &[arg])).collect();
+        numbers.into_iter().reduce(|result, number| self.ir.call(name, &[result, number]))
+    }
+
+    fn call_as_written(&mut self, name: Function, mut args: Vec<Id>, span: Span) -> Id {
+        if let Some(parameters) = name.signature().parameters {
+            // With too many or too few arguments the template fails, whatever stands in for it.
+            args.resize(parameters.len(), self.ir.null());
+            for (arg, takes) in args.iter_mut().zip(parameters) {
+                if *takes == Takes::Text {
+                    *arg = self.ir.show(Style::Action, *arg);
+                }
+            }
+        }
+        if name.is_random() {
+            args.push(self.site(span));
+        }
+        self.ir.call(name, &args)
+    }
+
+    /// Names this call in this round of the enclosing loops.
+    fn site(&mut self, span: Span) -> Id {
+        // A file that is included for its checksum draws what it draws by itself.
+        let is_origin = |name: &str| self.is_own_file(name) || self.remembers(name);
+        let start = self.calls.iter().rposition(|call| is_origin(&call.name)).map_or(0, |file| file + 1);
+        let chain = self.calls[start..].iter().map(|call| call.span).chain([span]).collect();
+        let next = self.sites.len() as i64 + 1;
+        let number = *self.sites.entry(chain).or_insert(next);
+        let mut pieces = vec![self.ir.str(&format!("{}-{number}", self.unit.path))];
+        let is_remembered = self.calls.iter().any(|call| self.remembers(&call.name));
+        for binder in if is_remembered { Vec::new() } else { self.loops.clone() } {
+            let key = self.ir.raw(Head::Key, &[binder]);
+            pieces.extend([self.ir.str("-"), self.ir.show(Style::Action, key)]);
+        }
+        self.ir.text(&pieces)
+    }
+}

@@ -1,0 +1,98 @@
+//! Pipelines, operands and the two functions that do not evaluate all their arguments.
+
+use cuechart_data::Kinds;
+use cuechart_template::syntax::{Command, Expr, ExprKind, Name, Pipeline};
+
+use super::{Lifted, Lowerer};
+use cuechart_term::{Head, Id};
+
+impl Lowerer<'_> {
+    /// The value of a pipeline, which is also stored in its variable.
+    pub(super) fn pipeline(&mut self, pipeline: &Pipeline) -> Lifted {
+        let value = self.commands(pipeline)?;
+        for variable in &pipeline.variables {
+            self.name(value, &variable.text);
+            if pipeline.is_assignment {
+                self.assign(&variable.text, value);
+            } else {
+                self.declare(&variable.text, value);
+            }
+        }
+        Ok(value)
+    }
+
+    pub(super) fn commands(&mut self, pipeline: &Pipeline) -> Lifted {
+        let mut value = None;
+        for command in &pipeline.commands {
+            value = Some(self.command(command, value)?);
+        }
+        Ok(value.unwrap_or_else(|| self.ir.null()))
+    }
+
+    fn command(&mut self, command: &Command, piped: Option<Id>) -> Lifted {
+        if let ExprKind::Function(name) = &command.head.kind
+            && (name == "and" || name == "or")
+        {
+            return self.short_circuit(name == "and", &command.arguments, piped);
+        }
+        let mut args =
+            command.arguments.iter().map(|arg| self.operand(arg, &[])).collect::<Lifted<Vec<Id>>>()?;
+        args.extend(piped);
+        self.operand(&command.head, &args)
+    }
+
+    fn operand(&mut self, operand: &Expr, args: &[Id]) -> Lifted {
+        let (base, fields): (Id, &[Name]) = match &operand.kind {
+            ExprKind::Nil => return Ok(self.ir.null()),
+            ExprKind::Bool(value) => return Ok(self.ir.bool(*value)),
+            ExprKind::Int(value) => return Ok(self.ir.int(*value)),
+            ExprKind::Float(value) => return Ok(self.ir.raw(Head::Float(value.to_bits()), &[])),
+            ExprKind::String(text) => return Ok(self.ir.str(text)),
+            ExprKind::Function(name) => return self.call(name, args, operand.span),
+            ExprKind::Pipeline(pipeline) => return self.pipeline(pipeline),
+            ExprKind::Dot => (self.variable("."), &[]),
+            ExprKind::Field(fields) => (self.variable("."), fields),
+            ExprKind::Variable(name, fields) => (self.variable(name), fields),
+            ExprKind::Chain(base, fields) => (self.operand(base, &[])?, fields),
+        };
+        let mut value = base;
+        for (position, field) in fields.iter().enumerate() {
+            let args = if position + 1 == fields.len() { args } else { &[] };
+            // In `.a.b`, Go fails if `a` is absent; in `(.a).b` and `$a.b` it does not.
+            value = self.field_or_method(value, field, args, position > 0)?;
+        }
+        Ok(value)
+    }
+
+    /// `and` gives its first empty argument and `or` its first filled one; both else the last.
+    fn short_circuit(&mut self, is_and: bool, operands: &[Expr], piped: Option<Id>) -> Lifted {
+        let Some((first, rest)) = operands.split_first() else {
+            return Ok(piped.unwrap_or_else(|| self.ir.null()));
+        };
+        let value = self.operand(first, &[])?;
+        if rest.is_empty() && piped.is_none() {
+            return Ok(value);
+        }
+        let condition = self.test(value);
+        let later = |this: &mut Self| {
+            let later = this.short_circuit(is_and, rest, piped)?;
+            // What the earlier arguments showed holds only here.
+            Ok(if is_and { this.read(later) } else { later })
+        };
+        if is_and {
+            return self.branch(condition, later, |this| Ok(this.read(value)));
+        }
+        let mut last = value;
+        let chosen = self.branch(
+            condition,
+            |this| Ok(this.read(value)),
+            |this| later(this).inspect(|later| last = *later),
+        )?;
+        if self.ir.kinds(chosen).may_be(Kinds::COLLECTION) {
+            let last = self.named.get(&last).copied().unwrap_or(last);
+            let places = self.ir.choose(condition, value, last);
+            self.remember_places(chosen, places);
+        }
+        Ok(chosen)
+    }
+}

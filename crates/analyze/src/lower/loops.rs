@@ -1,0 +1,351 @@
+//! `range`.
+//!
+//! A loop over a written-out list is unrolled. Any other body runs once to learn which variables
+//! and dicts it changes, and again with a stand-in for each. A change that only appends, or only
+//! overwrites, becomes a comprehension; the rest become a list of successive states.
+
+use cuechart_data::{Kinds, Str};
+use cuechart_template::syntax::Range;
+use cuechart_term::Function;
+use rustc_hash::FxHashMap;
+
+use super::accumulation::Accumulation;
+use super::store::Place;
+use super::{Lifted, Lowerer, SKIP, STOP};
+use cuechart_term::Sharing;
+use cuechart_term::{Head, Id, Ir, Monoid, Style};
+
+const MAX_UNROLLED: usize = 64;
+
+/// Something that one round of a loop leaves for the next.
+#[derive(Clone, PartialEq)]
+enum Slot {
+    Variable(usize),
+    Place(Place),
+}
+
+/// A slot's value before the loop, what stands in for it during a round, and what the round leaves there.
+pub(super) struct Carried {
+    slot: Slot,
+    name: Str,
+    pub first: Id,
+    pub stand_in: Id,
+    pub next: Id,
+}
+
+impl Lowerer<'_> {
+    pub(super) fn range(&mut self, range: &Range) -> Lifted {
+        let collection = self.commands(&range.pipeline)?;
+        self.range_over(range, collection)
+    }
+
+    fn range_over(&mut self, range: &Range, collection: Id) -> Lifted {
+        let contents = self.contents(collection);
+        // Paths that are put together from constants can then still be followed.
+        if *self.ir.head(contents) == Head::If
+            && self.ir.has_constant_arms(contents, 0)
+            && self.ir.kinds(contents) == Kinds::LIST
+        {
+            let args = self.ir.args(contents);
+            return self.branch(
+                args[0],
+                |this| this.range_over(range, args[1]),
+                |this| this.range_over(range, args[2]),
+            );
+        }
+        let is_filled = self.test(collection);
+        let (scope, no) = (self.state.variables.len(), self.ir.bool(false));
+        self.declare(STOP, no);
+        let text = match self.written_out(contents, range.pipeline.variables.len() > 1) {
+            Some(rounds) => {
+                let texts = rounds.into_iter().map(|[condition, key, element]| {
+                    // Where the collection holds a dict itself, a write to the element is one to that.
+                    let is_inside = !self.ir.has_place(element) && self.ir.kinds(element).may_be(Kinds::MAP);
+                    let element = match self
+                        .as_place(collection)
+                        .filter(|_| is_inside && self.ir.as_str(key).is_some())
+                    {
+                        Some(_) => self.select(collection, key),
+                        None => self.allocate(element),
+                    };
+                    if is_inside && self.ir.as_str(key).is_none() {
+                        self.share(element, Sharing::Part, &[collection]);
+                    }
+                    self.branch(condition, |this| this.round(range, key, element), |this| Ok(this.ir.str("")))
+                });
+                let texts = texts.collect::<Lifted<Vec<Id>>>()?;
+                self.ir.text(&texts)
+            }
+            None => self.repeat(range, collection)?,
+        };
+        self.state.variables.truncate(scope);
+        match &range.otherwise {
+            Some(otherwise) => self.branch(
+                is_filled,
+                |_| Ok(text),
+                |this| {
+                    this.note_way((range.pipeline.span, false));
+                    this.block(otherwise)
+                },
+            ),
+            None => Ok(text),
+        }
+    }
+
+    /// The condition, key and element of each round, for a short list or map that the template itself
+    /// spells out.
+    fn written_out(&mut self, collection: Id, needs_keys: bool) -> Option<Vec<[Id; 3]>> {
+        let monoid = if self.ir.kinds(collection) == Kinds::MAP { Monoid::Map } else { Monoid::List };
+        let mut pending: Vec<(Id, Id)> = vec![(self.ir.bool(true), collection)];
+        let mut rounds = Vec::new();
+        while let Some((condition, piece)) = pending.pop().filter(|_| rounds.len() <= MAX_UNROLLED) {
+            let (args, is_certain) = (self.ir.args(piece), self.ir.as_bool(condition).is_some());
+            match self.ir.head(piece) {
+                Head::Join(own) if *own == monoid => {
+                    pending.extend(args.iter().rev().map(|&inner| (condition, inner)))
+                }
+                // Unrolling conditional items only pays where the body can be specialised on them.
+                Head::Item
+                    if is_certain
+                        || self.ir.is_constant(args[0])
+                        || self.ir.known_keys(args[0]).is_some() =>
+                {
+                    rounds.push([condition, self.ir.int(rounds.len() as i64), args[0]]);
+                }
+                Head::Entry if self.ir.as_str(args[0]).is_some() => {
+                    rounds.push([condition, args[0], args[1]])
+                }
+                Head::If if monoid == Monoid::List && !needs_keys => {
+                    for (test, arm) in [(self.ir.not(args[0]), args[2]), (args[0], args[1])] {
+                        pending.push((self.ir.and(&[condition, test]), arm));
+                    }
+                }
+                _ => return None,
+            }
+        }
+        rounds.sort_by_key(|&[_, key, _]| self.ir.as_str(key).cloned());
+        (rounds.len() <= MAX_UNROLLED).then_some(rounds)
+    }
+
+    fn round(&mut self, range: &Range, key: Id, element: Id) -> Lifted {
+        let body = |this: &mut Self| {
+            let no = this.ir.bool(false);
+            this.note_way((range.pipeline.span, true));
+            for (variable, value) in range.pipeline.variables.iter().rev().zip([element, key]) {
+                if range.pipeline.is_assignment {
+                    this.assign(&variable.text, value);
+                } else {
+                    this.declare(&variable.text, value);
+                }
+            }
+            this.declare(".", element);
+            this.declare(SKIP, no);
+            this.block(&range.body)
+        };
+        let stop = self.variable(STOP);
+        let is_stopped = self.test(stop);
+        self.branch(is_stopped, |this| Ok(this.ir.str("")), body)
+    }
+
+    fn repeat(&mut self, range: &Range, collection: Id) -> Lifted {
+        let over = self.read(collection);
+        let binder = self.bind(over);
+        let (key, element) = (self.ir.raw(Head::Key, &[binder]), self.ir.raw(Head::Element, &[binder]));
+        for (variable, value) in range.pipeline.variables.iter().rev().zip([element, key]) {
+            self.name(value, &variable.text);
+        }
+        let (before, cells, outer_refusals) =
+            (self.state.clone(), self.cells.len(), std::mem::take(&mut self.refusals));
+        let mut carried: Vec<Carried> = Vec::new();
+        self.loops.push(binder);
+        self.conditions.push(self.ir.truthy(over));
+        let (text, left) = loop {
+            for each in &carried {
+                self.put(&each.slot, each.stand_in);
+            }
+            let (start, writes) = (self.state.clone(), self.writes.len());
+            self.refusals.clear();
+            let dict = self.allocate(element);
+            let text = self.round(range, key, dict)?;
+            let left = self.snapshot(dict);
+            let changed = self.changed_slots(&start, writes, cells, binder);
+            let is_new = |slot: &Slot| !carried.iter().any(|each| each.slot.holds(slot));
+            let new: Vec<Slot> = changed.into_iter().filter(is_new).collect();
+            for each in &mut carried {
+                each.next = self.take(&each.slot);
+            }
+            self.state = before.clone();
+            if new.is_empty() {
+                break (text, left);
+            }
+            for slot in new {
+                self.carry(slot, &mut carried);
+            }
+        };
+        self.loops.pop();
+        self.conditions.pop();
+        let refusals = std::mem::replace(&mut self.refusals, outer_refusals);
+        let refusals = self.ir.join(Monoid::List, &refusals);
+        let [text, refusals, left] = self.close_loop(binder, &carried, [text, refusals, left]);
+        if left != element {
+            self.write_back(collection, binder, left);
+        }
+        let refusals = self.ir.each(Monoid::List, binder, refusals);
+        self.refusals.push(refusals);
+        Ok(self.ir.each(Monoid::Text, binder, text))
+    }
+
+    /// Puts what each round `left` of its element back into the collection.
+    fn write_back(&mut self, collection: Id, binder: Id, left: Id) {
+        let (collection, over) = (self.for_writing(collection), self.ir.arg(binder, 0));
+        if !matches!(self.ir.head(collection), Head::Place(_) | Head::If) || !self.ir.has_place(collection) {
+            return self.sources_of(collection).into_iter().for_each(|source| self.make_stale(source));
+        }
+        let key = self.ir.raw(Head::Key, &[binder]);
+        let key = self.ir.show(Style::Action, key);
+        let (item, entry) = (self.ir.item(left), self.ir.entry(key, left));
+        let (list, map) =
+            (self.ir.each(Monoid::List, binder, item), self.ir.each(Monoid::Map, binder, entry));
+        let (is_list, is_filled) = (self.ir.is(Kinds::LIST, over), self.ir.truthy(over));
+        let new = self.ir.choose(is_list, list, map);
+        self.update_when(is_filled, collection, None, &|_, _| new);
+    }
+
+    /// The same loop gets the same binder everywhere, unless it is nested in itself.
+    pub(super) fn bind(&mut self, over: Id) -> Id {
+        let mut depth = 0;
+        loop {
+            let binder = self.ir.raw(Head::Loop(depth), &[over]);
+            let bare = self.ir.bare(over);
+            let is_taken = self.loops.clone().into_iter().any(|outer| {
+                *self.ir.head(outer) == Head::Loop(depth) && self.ir.bare(self.ir.arg(outer, 0)) == bare
+            });
+            if !is_taken {
+                return binder;
+            }
+            depth += 1;
+        }
+    }
+
+    fn changed_slots(&mut self, start: &super::State, writes: usize, cells: usize, binder: Id) -> Vec<Slot> {
+        let now = &self.state.variables;
+        let variables =
+            (0..start.variables.len()).filter(|&position| start.variables[position].1 != now[position].1);
+        let mut slots: Vec<Slot> = variables.map(Slot::Variable).collect();
+        for write in &mut self.writes[writes..] {
+            // Under a key that changes from round to round, the whole dict is carried.
+            let is_fixed = |key: &&Id| {
+                self.ir.is_constant(**key)
+                    || self.ir.free(**key).iter().all(|free| *free != binder && self.loops.contains(free))
+            };
+            write.path.truncate(write.path.iter().take_while(is_fixed).count());
+            if (write.cell as usize) < cells {
+                slots.push(Slot::Place(write.clone()));
+            }
+        }
+        slots
+    }
+
+    fn carry(&mut self, slot: Slot, carried: &mut Vec<Carried>) {
+        if carried.iter().any(|each| each.slot.holds(&slot)) {
+            return;
+        }
+        carried.retain(|each| !slot.holds(&each.slot));
+        let name = match &slot {
+            Slot::Variable(position) => self.state.variables[*position].0.trim_start_matches('$').into(),
+            Slot::Place(place) => {
+                place.path.last().and_then(|&key| self.ir.as_str(key)).cloned().unwrap_or("dict".into())
+            }
+        };
+        self.carried += 1;
+        let (first, stand_in) = (self.take(&slot), self.ir.raw(Head::Carried(self.carried), &[]));
+        carried.push(Carried { slot, name, first, stand_in, next: stand_in });
+    }
+
+    fn take(&mut self, slot: &Slot) -> Id {
+        let value = match slot {
+            Slot::Variable(position) => self.state.variables[*position].1,
+            Slot::Place(place) => self.load(place),
+        };
+        self.snapshot(value)
+    }
+
+    fn put(&mut self, slot: &Slot, value: Id) {
+        match slot {
+            Slot::Variable(position) => self.state.variables[*position].1 = self.allocate(value),
+            Slot::Place(place) => self.store(place, value),
+        }
+    }
+
+    /// Stores what the loop leaves behind, and removes the stand-ins from what each round gives.
+    fn close_loop(&mut self, binder: Id, carried: &[Carried], outputs: [Id; 3]) -> [Id; 3] {
+        let stand_ins: Vec<Id> = carried.iter().map(|each| each.stand_in).collect();
+        let mut general = Vec::new();
+        for each in carried {
+            let others =
+                carried.iter().filter(|other| other.stand_in != each.stand_in).map(|other| other.next);
+            let is_read = others.chain(outputs).any(|term| self.ir.free(term).contains(&each.stand_in));
+            match (!is_read)
+                .then(|| Accumulation { binder, carried: each, stand_ins: &stand_ins }.result(self.ir))
+                .flatten()
+            {
+                Some(result) => self.finish(each, result),
+                None => general.push(each),
+            }
+        }
+        if general.is_empty() {
+            return outputs;
+        }
+        let mut names: Vec<String> = Vec::new();
+        for each in &general {
+            names.push(crate::names::unique(&each.name, |name| names.iter().any(|taken| taken == name)));
+        }
+        let fields = |ir: &mut Ir, state: Id| -> FxHashMap<Id, Id> {
+            general.iter().zip(&names).map(|(each, name)| (each.stand_in, ir.field(state, name))).collect()
+        };
+        let is_open = |ir: &Ir, id: Id| ir.free(id).iter().any(|free| stand_ins.contains(free));
+        let state = self.ir.raw(Head::State, &[binder]);
+        let mut inside = fields(self.ir, state);
+        let first: Vec<(&str, Id)> =
+            general.iter().zip(&names).map(|(each, name)| (name.as_str(), each.first)).collect();
+        let next: Vec<(&str, Id)> = general
+            .iter()
+            .zip(&names)
+            .map(|(each, name)| (name.as_str(), self.ir.replace(each.next, &mut inside, &is_open)))
+            .collect();
+        let (first, next) = (self.ir.record(&first), self.ir.record(&next));
+        let steps = self.ir.raw(Head::Steps, &[binder, first, next]);
+        let last = self.ir.call(Function::Last, &[steps]);
+        for (each, name) in general.iter().zip(&names) {
+            let result = self.ir.field(last, name);
+            self.finish(each, result);
+        }
+        let round = self.ir.raw(Head::Round, &[binder]);
+        let present = self.ir.get(steps, round);
+        let mut outside = fields(self.ir, present);
+        outputs.map(|output| self.ir.replace(output, &mut outside, &is_open))
+    }
+
+    fn finish(&mut self, carried: &Carried, result: Id) {
+        self.ir.names.entry(result).or_insert_with(|| carried.name.clone());
+        match &carried.slot {
+            // A key that no round sets stays absent.
+            Slot::Place(place)
+                if !place.path.is_empty() && self.ir.kinds(carried.first).may_be(Kinds::NULL) =>
+            {
+                let is_set = self.ir.is(Kinds::ANY - Kinds::NULL, result);
+                self.store_when(is_set, place, result);
+            }
+            slot => self.put(slot, result),
+        }
+    }
+}
+
+impl Slot {
+    fn holds(&self, other: &Slot) -> bool {
+        match (self, other) {
+            (Slot::Place(outer), Slot::Place(inner)) => outer.holds(inner),
+            _ => self == other,
+        }
+    }
+}

@@ -1,0 +1,333 @@
+//! Variables and mutable dicts.
+//!
+//! A dict is a cell, and a value that may be part of one is a place: the cell and a path of keys.
+//! `set` and `merge` replace the cell's contents, so every alias sees the change. Reading a value
+//! replaces its places with what they hold at that moment, which gives a pure term.
+
+use cuechart_data::{Kinds, Str};
+use rustc_hash::FxHashMap;
+
+use super::Lowerer;
+use cuechart_term::{Head, Id, Monoid};
+
+/// The cell of Helm's top-level dot, which holds the values.
+pub const ROOT: u32 = 0;
+
+#[derive(Clone, Default)]
+pub struct State {
+    pub variables: Vec<(Str, Id)>,
+    /// The cells that have changed since they were made.
+    written: FxHashMap<u32, Id>,
+}
+
+#[derive(Clone, PartialEq, Eq)]
+pub struct Place {
+    pub cell: u32,
+    pub path: Vec<Id>,
+}
+
+impl Place {
+    pub fn holds(&self, other: &Place) -> bool {
+        self.cell == other.cell && other.path.starts_with(&self.path)
+    }
+
+    pub fn join(&self, key: Id) -> Place {
+        Place { cell: self.cell, path: self.path.iter().copied().chain([key]).collect() }
+    }
+}
+
+impl Lowerer<'_> {
+    pub(super) fn root(&mut self) -> Id {
+        self.ir.raw(Head::Place(ROOT), &[])
+    }
+
+    pub(super) fn declare(&mut self, name: &str, value: Id) {
+        self.state.variables.push((name.into(), value));
+    }
+
+    pub(super) fn assign(&mut self, name: &str, value: Id) {
+        if let Some(variable) = self.state.variables[self.frame..].iter_mut().rfind(|(own, _)| own == name) {
+            variable.1 = value;
+        }
+    }
+
+    pub(super) fn variable(&mut self, name: &str) -> Id {
+        let found = self.state.variables[self.frame..].iter().rfind(|(own, _)| own == name);
+        found.map(|&(_, value)| value).unwrap_or_else(|| self.ir.null())
+    }
+
+    /// Makes a value that may be a map into a dict that can be changed.
+    pub(super) fn allocate(&mut self, contents: Id) -> Id {
+        if !self.ir.kinds(contents).may_be(Kinds::MAP) || self.as_place(contents).is_some() {
+            return contents;
+        }
+        self.cells.push(contents);
+        self.ir.raw(Head::Place(self.cells.len() as u32 - 1), &[])
+    }
+
+    pub(super) fn as_place(&self, value: Id) -> Option<Place> {
+        match self.ir.head(value) {
+            Head::Place(cell) => Some(Place { cell: *cell, path: self.ir.args(value).to_vec() }),
+            _ => None,
+        }
+    }
+
+    pub(super) fn cell(&self, cell: u32) -> Id {
+        self.state.written.get(&cell).copied().unwrap_or(self.cells[cell as usize])
+    }
+
+    pub(super) fn load(&mut self, place: &Place) -> Id {
+        place.path.iter().fold(self.cell(place.cell), |map, &key| self.ir.get(map, key))
+    }
+
+    /// What a value holds now. Its items and fields may still be places.
+    pub(super) fn contents(&mut self, value: Id) -> Id {
+        let args = self.ir.args(value);
+        match self.as_place(value) {
+            Some(place) => self.load(&place),
+            None if *self.ir.head(value) == Head::If && self.ir.has_place(value) => {
+                let (then, otherwise) = (self.contents(args[1]), self.contents(args[2]));
+                self.ir.choose(args[0], then, otherwise)
+            }
+            None => value,
+        }
+    }
+
+    /// A field of a value, as a place if it could be changed through it.
+    pub(super) fn select(&mut self, base: Id, key: Id) -> Id {
+        self.select_noting(base, key, false)
+    }
+
+    pub(super) fn note_read(&mut self, field: Id, is_strict: bool) {
+        if let Some(path) = self.ir.values_path(field) {
+            *self.reads.entry(path).or_insert(true) &= is_strict;
+        }
+    }
+
+    pub(super) fn select_noting(&mut self, base: Id, key: Id, is_strict: bool) -> Id {
+        let field = self.select_directly(base, key, is_strict);
+        if let Some(&places) = self.named.get(&base) {
+            let places = self.select_directly(places, key, false);
+            self.remember_places(field, places);
+        }
+        field
+    }
+
+    /// Notes that a write to `pure` goes to `places`.
+    pub(super) fn remember_places(&mut self, pure: Id, places: Id) {
+        if self.ir.has_place(places)
+            && !self.ir.has_place(pure)
+            && self.ir.kinds(pure).may_be(Kinds::COLLECTION)
+        {
+            self.named.insert(pure, places);
+        }
+    }
+
+    /// The places that a value stands for. Variables that hold the value follow them from now on.
+    pub(super) fn for_writing(&mut self, value: Id) -> Id {
+        if !self.named.contains_key(&value) {
+            return value;
+        }
+        for (_, held) in &mut self.state.variables {
+            *held = self.named.get(held).copied().unwrap_or(*held);
+        }
+        self.named[&value]
+    }
+
+    fn select_directly(&mut self, base: Id, key: Id, is_strict: bool) -> Id {
+        let args = self.ir.args(base);
+        if *self.ir.head(base) == Head::If && self.ir.has_place(base) {
+            let (then, otherwise) = (self.select(args[1], key), self.select(args[2], key));
+            return self.ir.choose(args[0], then, otherwise);
+        }
+        let choice = self.ir.peel(key);
+        if *self.ir.head(choice) == Head::If && self.ir.has_constant_arms(choice, 0) {
+            let keys = self.ir.args(choice);
+            let (then, otherwise) = (self.select(base, keys[1]), self.select(base, keys[2]));
+            return self.ir.choose(keys[0], then, otherwise);
+        }
+        let contents = self.contents(base);
+        let field = self.ir.get(contents, key);
+        self.note_read(field, is_strict);
+        if let Some(place) = self.as_place(base).filter(|_| !self.stale.is_empty()) {
+            self.check_read(&place.join(key), false);
+        }
+        if let Some(own) = self.own_template_object(field) {
+            return own;
+        }
+        let is_alias = matches!(self.ir.head(field), Head::Place(_) | Head::If) && self.ir.has_place(field);
+        match self.as_place(base) {
+            Some(place) if !is_alias && self.ir.kinds(field).may_be(Kinds::MAP) => {
+                self.ir.raw(Head::Place(place.cell), &place.join(key).path)
+            }
+            _ => field,
+        }
+    }
+
+    /// The pure term for a value, with what the enclosing conditions show about it.
+    pub(super) fn read(&mut self, value: Id) -> Id {
+        let value = self.snapshot(value);
+        if self.filled.is_empty() { value } else { self.mark_filled(value) }
+    }
+
+    pub(super) fn snapshot(&mut self, value: Id) -> Id {
+        if self.ir.has_place(value) { self.resolve(value, &mut FxHashMap::default()) } else { value }
+    }
+
+    fn resolve(&mut self, value: Id, done: &mut FxHashMap<Id, Id>) -> Id {
+        if !self.ir.has_place(value) {
+            return value;
+        }
+        if let Some(&known) = done.get(&value) {
+            return known;
+        }
+        let resolved = if let Some(place) = self.as_place(value) {
+            // A dict that holds itself ends here.
+            done.insert(value, self.ir.null());
+            self.check_read(&place, true);
+            let contents = self.load(&place);
+            self.resolve(contents, done)
+        } else {
+            let args: Vec<Id> = self.ir.args(value).iter().map(|&arg| self.resolve(arg, done)).collect();
+            self.ir.build(self.ir.head(value).clone(), &args)
+        };
+        self.ir.inherit_name(value, resolved);
+        done.insert(value, resolved);
+        resolved
+    }
+
+    fn mark_filled(&mut self, value: Id) -> Id {
+        let marked = match self.ir.head(value) {
+            Head::Get => {
+                let base = self.mark_filled(self.ir.arg(value, 0));
+                self.ir.raw(Head::Get, &[base, self.ir.arg(value, 1)])
+            }
+            _ => value,
+        };
+        let bare = self.ir.bare(value);
+        if self.filled.contains(&bare) { self.ir.sure(marked) } else { marked }
+    }
+
+    /// Replaces the contents of the dict that `target` names. `key` is the only key that changes,
+    /// if there is only one.
+    pub(super) fn update(&mut self, target: Id, key: Option<Id>, change: &impl Fn(&mut Self, Id) -> Id) {
+        let always = self.ir.bool(true);
+        self.update_when(always, target, key, change);
+    }
+
+    pub(super) fn update_when(
+        &mut self,
+        condition: Id,
+        target: Id,
+        key: Option<Id>,
+        change: &impl Fn(&mut Self, Id) -> Id,
+    ) {
+        let args = self.ir.args(target);
+        if *self.ir.head(target) == Head::If && self.ir.has_place(target) {
+            let opposite = self.ir.not(args[0]);
+            for (test, arm) in [(args[0], args[1]), (opposite, args[2])] {
+                let condition = self.ir.and(&[condition, test]);
+                self.update_when(condition, arm, key, change);
+            }
+        }
+        let Some(place) = self.as_place(target) else { return };
+        if let Some(key) = key {
+            self.detach(&place.join(key));
+        }
+        let old = self.load(&place);
+        let new = change(self, old);
+        self.store_when(condition, &place, new);
+        let written = key.map_or(place.clone(), |key| place.join(key));
+        // Setting a key of the dot itself leaves the dict that other charts hold as it was.
+        if place.cell == ROOT && !place.path.is_empty() {
+            self.lasting.push((written.clone(), self.at));
+        }
+        self.note_write(written);
+    }
+
+    pub(super) fn store_when(&mut self, condition: Id, place: &Place, value: Id) {
+        let before = self.cell(place.cell);
+        self.store(place, value);
+        let after = self.ir.choose(condition, self.cell(place.cell), before);
+        self.state.written.insert(place.cell, after);
+    }
+
+    pub(super) fn store(&mut self, place: &Place, value: Id) {
+        let mut maps = vec![self.cell(place.cell)];
+        for &key in &place.path {
+            maps.push(self.ir.get(maps[maps.len() - 1], key));
+        }
+        if maps[maps.len() - 1] == value {
+            return;
+        }
+        let mut value = value;
+        for (&map, &key) in maps.iter().zip(&place.path).rev() {
+            let entry = self.ir.entry(key, value);
+            value = self.ir.join(Monoid::Map, &[map, entry]);
+        }
+        self.state.written.insert(place.cell, value);
+    }
+
+    /// Variables that name a field about to be replaced keep its old value.
+    fn detach(&mut self, field: &Place) {
+        for position in 0..self.state.variables.len() {
+            let value = self.state.variables[position].1;
+            self.state.variables[position].1 = self.detached(value, field);
+        }
+    }
+
+    pub(super) fn detached(&mut self, value: Id, field: &Place) -> Id {
+        let args = self.ir.args(value);
+        match self.as_place(value) {
+            Some(place) if field.holds(&place) => {
+                let old = self.load(&place);
+                self.allocate(old)
+            }
+            None if *self.ir.head(value) == Head::If && self.ir.has_place(value) => {
+                let (then, otherwise) = (self.detached(args[1], field), self.detached(args[2], field));
+                self.ir.choose(args[0], then, otherwise)
+            }
+            _ => value,
+        }
+    }
+
+    /// Joins the state after a condition's first arm with the present one, from its second.
+    pub(super) fn join_states(&mut self, condition: Id, then: State) {
+        for (position, (name, first)) in then.variables.iter().enumerate() {
+            let second = self.state.variables[position].1;
+            if *first != second {
+                let joined = self.ir.choose(condition, *first, second);
+                self.name(joined, name);
+                self.state.variables[position].1 = joined;
+            }
+        }
+        let mut cells: Vec<u32> = then.written.keys().chain(self.state.written.keys()).copied().collect();
+        cells.sort_unstable();
+        cells.dedup();
+        for cell in cells {
+            let first = then.written.get(&cell).copied().unwrap_or(self.cells[cell as usize]);
+            let second = self.cell(cell);
+            if first != second {
+                let joined = self.ir.choose(condition, first, second);
+                self.state.written.insert(cell, joined);
+            }
+        }
+    }
+
+    /// Offers a variable's name as the name of its value.
+    pub(super) fn name(&mut self, value: Id, variable: &str) {
+        if let Some(name) = variable.strip_prefix('$').filter(|name| !name.is_empty() && *name != "_") {
+            self.ir.names.entry(value).or_insert_with(|| name.into());
+        }
+    }
+
+    /// Between files, only the top-level dot lives on.
+    pub(super) fn forget_dicts(&mut self) {
+        let root = self.root();
+        let contents = self.snapshot(root);
+        self.inherited = self.ir.pieces(Monoid::Map, contents);
+        self.state = State::default();
+        self.state.written.insert(ROOT, contents);
+        self.writes.clear();
+    }
+}

@@ -1,0 +1,255 @@
+//! Turns a tree of rows into a term.
+
+use cuechart_data::Kinds;
+
+use super::frames::{Frame, condition, excludes, group, relative};
+use super::lines::{Part, text_of};
+use super::rows::{Lead, Row, block_header};
+use super::tree::{Child, Tree};
+use super::{Opaque, Position, Recovery};
+use cuechart_term::{Head, Id, Monoid};
+
+/// Beyond this many rows, a node's bare values are not compared to see if they are alternatives.
+const MAX_ALTERNATIVES: usize = 24;
+
+/// A child with its term: a value if the row is bare, and otherwise an entry or an item.
+struct Built<'a> {
+    row: &'a Row,
+    frames: &'a [Frame],
+    term: Id,
+}
+
+impl Recovery<'_> {
+    pub(super) fn documents(&mut self, rows: Vec<Row>) -> Result<Id, Opaque> {
+        let is_loop = |frame: &&Frame| matches!(frame, Frame::Loop(..));
+        let separators = rows.iter().filter(|row| row.lead == Lead::Separator);
+        let splitting: Vec<Frame> =
+            separators.flat_map(|row| row.frames.iter().filter(is_loop)).copied().collect();
+        let loops_of = |row: &Row| {
+            row.frames.iter().filter(|frame| splitting.contains(frame)).copied().collect::<Vec<_>>()
+        };
+        let mut documents: Vec<(Vec<Frame>, Id)> = Vec::new();
+        for rows in rows
+            .split(|row| row.lead == Lead::Separator)
+            .flat_map(|rows| rows.chunk_by(|a, b| loops_of(a) == loops_of(b)))
+        {
+            let is_shared = |frame: &Frame| {
+                (!matches!(frame, Frame::Loop(..)) || splitting.contains(frame))
+                    && rows.iter().all(|row| row.frames.contains(frame))
+            };
+            let mut shared: Vec<Frame> = rows[0].frames.iter().copied().take_while(is_shared).collect();
+            shared.extend(relative(&shared, &loops_of(&rows[0])));
+            let rows = rows.iter().map(|row| row.outside(&shared)).collect();
+            let mut document = self.document(rows, Position::Stream)?;
+            if *self.ir.head(document) == Head::If && *self.ir.head(self.ir.arg(document, 2)) == Head::Null {
+                shared.push(Frame::If(self.ir.arg(document, 0)));
+                document = self.ir.arg(document, 1);
+            }
+            documents.push((shared, self.ir.item(document)));
+        }
+        let pieces: Vec<(&[Frame], Id)> =
+            documents.iter().map(|(frames, item)| (&frames[..], *item)).collect();
+        Ok(group(self.ir, Monoid::List, &pieces))
+    }
+
+    pub(super) fn document(&mut self, mut rows: Vec<Row>, position: Position) -> Result<Id, Opaque> {
+        rows.drain(..rows.iter().take_while(|row| row.lead == Lead::Separator).count());
+        if rows.iter().any(|row| row.lead == Lead::Separator) {
+            return Err(Opaque("it holds several documents"));
+        }
+        let tree = self.tree(rows);
+        let root = tree.rows.len();
+        if tree.is_text[root] {
+            Err(Opaque("a value spans lines that are not its own"))
+        } else {
+            self.collection(&tree, &tree.children[root], &[], position)
+        }
+    }
+
+    /// The value of a row: what follows its lead, or what its children make.
+    fn value(&mut self, tree: &Tree, node: usize, position: Position) -> Result<Id, Opaque> {
+        let row = &tree.rows[node];
+        // An alias may be anywhere in the document.
+        if row.has_anchor() {
+            return Err(Opaque("it uses YAML anchors"));
+        }
+        if tree.is_text[node] {
+            return self.as_text(tree, node);
+        }
+        if let Some(header) = block_header(&row.value) {
+            return Ok(self.block_scalar(row, header));
+        }
+        if !row.is_open() {
+            return Ok(self.scalar(&row.value, position));
+        }
+        self.collection(tree, &tree.children[node], &row.frames, Position::Block)
+            .or_else(|_| self.as_text(tree, node))
+    }
+
+    fn collection(
+        &mut self,
+        tree: &Tree,
+        children: &[Child],
+        outer: &[Frame],
+        position: Position,
+    ) -> Result<Id, Opaque> {
+        let mut built = Vec::new();
+        for child in children {
+            let row = &tree.rows[child.row];
+            let place = match row.lead {
+                Lead::Bare(false) if position == Position::Stream && children.len() > 1 => Position::Block,
+                Lead::Bare(false) => position,
+                _ if matches!(row.value[..], [Part::Hole(_, hang)] if hang > row.indent) => Position::Block,
+                _ => Position::Inline,
+            };
+            let value = self.value(tree, child.row, place)?;
+            let term = match &row.lead {
+                Lead::Key(key) => {
+                    let key = self.key(key)?;
+                    self.ir.entry(key, value)
+                }
+                Lead::Dash => self.ir.item(value),
+                _ => value,
+            };
+            built.push(Built { row, frames: &child.frames, term });
+        }
+        let alternatives = self.take_alternatives(&mut built);
+        // A scalar beside other rows is one line of a longer scalar.
+        if built.iter().any(|each| {
+            matches!(each.row.lead, Lead::Bare(_))
+                && each.row.lone_hole().is_none()
+                && !self.ir.kinds(each.term).within(Kinds::COLLECTION)
+        }) {
+            return Err(Opaque("a value spans lines that are not its own"));
+        }
+        let mut known = condition(self.ir, outer);
+        for each in &alternatives {
+            let present = condition(self.ir, each.frames);
+            let absent = self.ir.not(present);
+            known = self.ir.and(&[known, absent]);
+        }
+        let mut value = self.joined(&built, known);
+        for (position, each) in alternatives.iter().enumerate().rev() {
+            let term = each.frames.iter().rev().fold(each.term, |term, frame| match frame {
+                Frame::Helper(helper, _) if children.len() == 1 => {
+                    self.ir.inside_helper(*helper, |_, _| term)
+                }
+                _ => term,
+            });
+            let is_last = built.is_empty() && position + 1 == alternatives.len();
+            let present = condition(self.ir, each.frames);
+            value = if is_last && !self.ir.is_possible(&[known]) {
+                term
+            } else {
+                self.ir.choose(present, term, value)
+            };
+        }
+        Ok(value)
+    }
+
+    /// Removes the bare values that are never there together with another row.
+    fn take_alternatives<'a>(&mut self, built: &mut Vec<Built<'a>>) -> Vec<Built<'a>> {
+        if built.len() > MAX_ALTERNATIVES {
+            return Vec::new();
+        }
+        let frames: Vec<&[Frame]> = built.iter().map(|each| each.frames).collect();
+        let mut position = 0;
+        let is_alone = |each: &mut Built<'a>| {
+            position += 1;
+            matches!(each.row.lead, Lead::Bare(_))
+                && !each.frames.iter().any(|frame| matches!(frame, Frame::Loop(..)))
+                && frames
+                    .iter()
+                    .enumerate()
+                    .all(|(other, frames)| other + 1 == position || excludes(self.ir, each.frames, frames))
+        };
+        built.extract_if(.., is_alone).collect()
+    }
+
+    /// The list or map that rows make together; null where there are none.
+    fn joined(&mut self, built: &[Built<'_>], known: Id) -> Id {
+        let is_dash = |each: &&Built<'_>| each.row.lead == Lead::Dash;
+        let is_key = |each: &&Built<'_>| matches!(each.row.lead, Lead::Key(_));
+        let all: Vec<&Built<'_>> = built.iter().collect();
+        let value = match (all.iter().any(is_key), all.iter().any(is_dash)) {
+            (true, true) => {
+                let (keys, others): (Vec<_>, Vec<_>) = all.iter().copied().partition(is_key);
+                let not_dashes: Vec<_> = all.iter().copied().filter(|each| !is_dash(each)).collect();
+                let is_map = self.presence(&keys);
+                let (map, list) = (self.pieces(Monoid::Map, &not_dashes), self.pieces(Monoid::List, &others));
+                self.ir.choose(is_map, map, list)
+            }
+            (true, false) => self.pieces(Monoid::Map, &all),
+            (false, true) => self.pieces(Monoid::List, &all),
+            (false, false) => self.pieces(Monoid::Block, &all),
+        };
+        let (present, null) = (self.presence(&all), self.ir.null());
+        if all.is_empty() || !self.ir.implies(known, present) {
+            self.ir.choose(present, value, null)
+        } else {
+            value
+        }
+    }
+
+    fn pieces(&mut self, monoid: Monoid, built: &[&Built<'_>]) -> Id {
+        let mut pieces = Vec::new();
+        for each in built {
+            if monoid != Monoid::Block && !each.row.comments.is_empty() {
+                pieces.push((
+                    each.frames,
+                    self.ir.raw(Head::Comment(each.row.comments.join("\n").into()), &[]),
+                ));
+            }
+            pieces.push((each.frames, each.term));
+        }
+        group(self.ir, monoid, &pieces)
+    }
+
+    /// Whether any of the rows is there.
+    fn presence(&mut self, built: &[&Built<'_>]) -> Id {
+        let mut each_present = Vec::new();
+        for each in built {
+            let mut present = self.ir.is(Kinds::ANY - Kinds::NULL, each.term);
+            for frame in each.frames.iter().rev() {
+                present = match *frame {
+                    Frame::If(condition) => self.ir.and(&[condition, present]),
+                    Frame::Loop(binder, _) => self.ir.any(binder, present),
+                    Frame::Helper(..) => present,
+                };
+            }
+            each_present.push(present);
+        }
+        self.ir.or(&each_present)
+    }
+
+    /// A node as text to parse, which is done now if the text is constant.
+    fn as_text(&mut self, tree: &Tree, node: usize) -> Result<Id, Opaque> {
+        let head = &tree.rows[node];
+        let under = tree.rows[node + 1..]
+            .iter()
+            .zip(&tree.ranks[node + 1..])
+            .take_while(|(_, rank)| **rank > tree.ranks[node]);
+        let mut lines: Vec<(Vec<Frame>, Id)> = vec![(Vec::new(), text_of(self.ir, &head.value, 0))];
+        for (row, _) in under {
+            if row.has_anchor() && head.is_open() {
+                return Err(Opaque("it uses YAML anchors"));
+            }
+            let block = row.block.iter().map(|line| (&line.frames, 0, line.indent, &line.parts));
+            for (frames, blanks, indent, parts) in
+                std::iter::once((&row.frames, row.blanks, row.indent, &row.written)).chain(block)
+            {
+                let pieces = [
+                    self.ir.str(&("\n".repeat(1 + blanks) + &" ".repeat(indent))),
+                    text_of(self.ir, parts, 0),
+                ];
+                let mut frames = relative(&head.frames, frames);
+                frames.retain(|frame| !matches!(frame, Frame::Helper(..)));
+                lines.push((frames, self.ir.text(&pieces)));
+            }
+        }
+        lines.push((Vec::new(), self.ir.str("\n")));
+        let pieces: Vec<(&[Frame], Id)> = lines.iter().map(|(frames, text)| (&frames[..], *text)).collect();
+        let text = group(self.ir, Monoid::Text, &pieces);
+        Ok(self.parse(text, Position::Block))
+    }
+}

@@ -1,0 +1,175 @@
+//! Finds each row's parents by indentation.
+//!
+//! A row has several parents when the nearest shallower row is conditional: where that row is
+//! absent, the one before it takes its place.
+
+use cuechart_data::Kinds;
+use cuechart_term::Function;
+
+use super::Recovery;
+use super::frames::{Frame, condition, relative};
+use super::lines::Part;
+use super::rows::{Lead, Row};
+use cuechart_term::{Head, Id};
+
+/// A row under a parent, with the frames that the parent does not have.
+#[derive(Clone)]
+pub struct Child {
+    pub row: usize,
+    pub frames: Vec<Frame>,
+}
+
+/// The root is the node after the last row.
+pub struct Tree {
+    pub rows: Vec<Row>,
+    pub children: Vec<Vec<Child>>,
+    /// Twice the indent, and one more for list items, which may be as deep as their key.
+    pub ranks: Vec<usize>,
+    /// The nodes whose rows do not stand for themselves, such as the lines of a long scalar.
+    pub is_text: Vec<bool>,
+}
+
+impl Recovery<'_> {
+    pub(super) fn tree(&mut self, rows: Vec<Row>) -> Tree {
+        let rows = self.with_maps_beside(rows);
+        let count = rows.len();
+        let mut tree = Tree {
+            rows,
+            children: vec![Vec::new(); count + 1],
+            ranks: Vec::new(),
+            is_text: vec![false; count + 1],
+        };
+        // For each row, the nearest earlier one of lower rank, and the parent that it was given.
+        let (mut shallower, mut parents): (Vec<Option<usize>>, Vec<usize>) = (Vec::new(), Vec::new());
+        for row in 0..count {
+            let rank = self.rank(&tree, row);
+            tree.ranks.push(rank);
+            shallower.push(before(&tree, &shallower, row, rank));
+            let parent = self.attach(&mut tree, &shallower, &parents, row);
+            parents.push(parent);
+        }
+        tree
+    }
+
+    /// Unknown lines as deep as the key just before them are that key's value if they are a list,
+    /// and its siblings if they are a map. Where a map is likely, they get a row for each case.
+    fn with_maps_beside(&mut self, rows: Vec<Row>) -> Vec<Row> {
+        let mut all: Vec<Row> = Vec::new();
+        for row in rows {
+            let follows_key = all.last().is_some_and(|key| key.is_open() && key.indent == row.indent);
+            match row.lone_hole().filter(|&hole| follows_key && self.looks_like_map(hole)) {
+                Some(hole) => {
+                    let data = self.data(hole, super::Position::Block);
+                    let is_list = self.ir.is(Kinds::LIST, data);
+                    for condition in [is_list, self.ir.not(is_list)] {
+                        all.push(Row {
+                            frames: row.frames.iter().copied().chain([Frame::If(condition)]).collect(),
+                            ..row.clone()
+                        });
+                    }
+                }
+                None => all.push(row),
+            }
+        }
+        all
+    }
+
+    fn rank(&mut self, tree: &Tree, position: usize) -> usize {
+        let row = &tree.rows[position];
+        if matches!(row.value.first(), Some(Part::Text(text)) if text.starts_with([']', '}']))
+            && row.lead == Lead::Bare(false)
+        {
+            return 2 * row.indent + 2;
+        }
+        let Some(hole) = row.lone_hole() else { return 2 * row.indent + usize::from(row.lead == Lead::Dash) };
+        // Unknown lines as deep as the key before them are its list, or else its siblings.
+        let earlier = (0..position).rfind(|&earlier| tree.rows[earlier].indent <= row.indent);
+        let is_list =
+            earlier.filter(|&earlier| tree.rows[earlier].indent == row.indent).is_some_and(|earlier| {
+                let awaits_value = earlier + 1 == position && tree.rows[earlier].is_open();
+                awaits_value || tree.ranks[earlier] % 2 == 1 && !self.looks_like_map(hole)
+            });
+        if is_list && !self.looks_like_map(hole) {
+            let data = self.data(hole, super::Position::Block);
+            self.ir.assumed_lists.push(data);
+        }
+        2 * row.indent + usize::from(is_list)
+    }
+
+    fn looks_like_map(&self, text: Id) -> bool {
+        self.ir.terms(&[text]).into_iter().find_map(|term| match self.ir.head(term) {
+            Head::Call(Function::ToYaml | Function::TplYaml | Function::Render) => {
+                let value = self.ir.arg(term, 0);
+                let kinds =
+                    self.ir.default_of(value).map_or(self.ir.kinds(value), |default| Kinds::of(default));
+                (kinds != Kinds::ANY).then_some(kinds == Kinds::MAP)
+            }
+            _ => None,
+        }) == Some(true)
+    }
+
+    /// Adds a row to its parents, and gives the nearest.
+    fn attach(
+        &mut self,
+        tree: &mut Tree,
+        shallower: &[Option<usize>],
+        parents: &[usize],
+        row: usize,
+    ) -> usize {
+        let (root, rank) = (tree.rows.len(), tree.ranks[row]);
+        let frames = tree.rows[row].frames.clone();
+        let mut nearest = None;
+        let mut taken = self.ir.bool(false);
+        let mut candidate = shallower[row];
+        while let Some(parent) = candidate {
+            candidate = before(tree, shallower, parent, rank);
+            let own = relative(&frames, &tree.rows[parent].frames);
+            let (exists, present, free) =
+                (condition(self.ir, &own), condition(self.ir, &frames), self.ir.not(taken));
+            let is_certain = self.ir.as_bool(exists) == Some(true);
+            if !is_certain && !self.ir.is_possible(&[present, free, exists]) {
+                continue;
+            }
+            let is_in_other_loop = own.iter().any(|frame| matches!(frame, Frame::Loop(..)));
+            // A row that strays under the unknown lines of an unrelated key is a mistake in the chart.
+            let is_spliced = nearest.is_some()
+                && tree.children[parent].iter().any(|child| tree.rows[child.row].lone_hole().is_some())
+                && self.ir.is_possible(&[present, taken, exists]);
+            taken = self.ir.or(&[taken, exists]);
+            let is_last = !is_in_other_loop && (is_certain || self.ir.implies(present, taken));
+            if tree.rows[parent].is_open() && !is_in_other_loop && !is_spliced {
+                let mut frames = relative(&tree.rows[parent].frames, &frames);
+                let known = condition(self.ir, &tree.rows[parent].frames);
+                frames.extend((!self.ir.implies(known, free)).then_some(Frame::If(free)));
+                tree.children[parent].push(Child { row, frames });
+                nearest.get_or_insert(parent);
+            } else if nearest.is_some() {
+                // Without the nearer parent the YAML would be broken.
+                break;
+            } else if is_last || is_in_other_loop {
+                let is_key = matches!(tree.rows[parent].lead, Lead::Key(_)) && !is_in_other_loop;
+                let owner = if is_key { parent } else { parents[parent] };
+                tree.is_text[owner] = true;
+                return owner;
+            } else {
+                taken = self.ir.not(free);
+            }
+            if is_last {
+                break;
+            }
+        }
+        nearest.unwrap_or_else(|| {
+            tree.children[root].push(Child { row, frames });
+            root
+        })
+    }
+}
+
+/// The nearest row before `position` whose rank is below `rank`.
+fn before(tree: &Tree, shallower: &[Option<usize>], position: usize, rank: usize) -> Option<usize> {
+    let mut earlier = position.checked_sub(1)?;
+    while tree.ranks[earlier] >= rank {
+        earlier = shallower[earlier]?;
+    }
+    Some(earlier)
+}

@@ -1,0 +1,66 @@
+//! What each function with a signature is in CUE. The others are calls of the native engine.
+
+use cuechart_cue::syntax::BinaryOp;
+use cuechart_term::Function;
+
+pub enum Target {
+    /// The function of the `helm` library with the same name, capitalised, and the names of its parameters.
+    Library(&'static [&'static str]),
+    /// A function of CUE's standard library: its package, its name, and the arguments in its order.
+    Builtin(&'static str, &'static str, &'static [usize]),
+    Operator(BinaryOp),
+}
+
+pub fn of(function: Function) -> Target {
+    use Function as F;
+    use Target::{Builtin, Library, Operator};
+    match function {
+        F::Trim => Builtin("strings", "TrimSpace", &[0]),
+        F::Upper => Builtin("strings", "ToUpper", &[0]),
+        F::Lower => Builtin("strings", "ToLower", &[0]),
+        F::Quote => Builtin("strconv", "Quote", &[0]),
+        F::TrimAll => Builtin("strings", "Trim", &[1, 0]),
+        F::TrimPrefix => Builtin("strings", "TrimPrefix", &[1, 0]),
+        F::TrimSuffix => Builtin("strings", "TrimSuffix", &[1, 0]),
+        F::Contains => Builtin("strings", "Contains", &[1, 0]),
+        F::HasPrefix => Builtin("strings", "HasPrefix", &[1, 0]),
+        F::HasSuffix => Builtin("strings", "HasSuffix", &[1, 0]),
+        F::SplitList => Builtin("strings", "Split", &[1, 0]),
+        F::Replace => Builtin("strings", "Replace", &[2, 0, 1]),
+        F::Repeat => Builtin("strings", "Repeat", &[1, 0]),
+        F::RegexMatch => Builtin("regexp", "Match", &[0, 1]),
+        F::RegexReplaceAll => Builtin("regexp", "ReplaceAll", &[0, 1, 2]),
+        F::RegexReplaceAllLiteral => Builtin("regexp", "ReplaceAllLiteral", &[0, 1, 2]),
+        F::Floor => Builtin("math", "Floor", &[0]),
+        F::Ceil => Builtin("math", "Ceil", &[0]),
+        F::Reverse => Builtin("list", "Reverse", &[0]),
+        F::Has => Builtin("list", "Contains", &[1, 0]),
+        F::Fail => Builtin("", "error", &[0]),
+        F::Div => Builtin("", "quo", &[0, 1]),
+        F::Mod => Builtin("", "rem", &[0, 1]),
+        F::Add => Operator(BinaryOp::Add),
+        F::Sub => Operator(BinaryOp::Subtract),
+        F::Mul => Operator(BinaryOp::Multiply),
+        F::Lt => Operator(BinaryOp::Less),
+        F::Le => Operator(BinaryOp::LessEqual),
+        F::Gt => Operator(BinaryOp::Greater),
+        F::Ge => Operator(BinaryOp::GreaterEqual),
+        F::Max | F::Min | F::Addf | F::Subf | F::Mulf | F::Divf => Library(&["a", "b"]),
+        F::Serves => Library(&["api", "apis"]),
+        F::Until => Library(&["n"]),
+        F::Trunc => Library(&["n", "s"]),
+        F::Substr => Library(&["start", "end", "s"]),
+        F::RegexFind | F::RegexSplit => Library(&["pattern", "s", "n"]),
+        F::Split => Library(&["separator", "s"]),
+        F::SemverCompare => Library(&["constraint", "version"]),
+        F::Join => Library(&["separator", "of"]),
+        F::Prune => Library(&["of", "defaults"]),
+        F::Without => Library(&["of", "items"]),
+        F::Omit | F::Pick => Library(&["of", "keys"]),
+        F::Tpl => Library(&["text", "context", "known"]),
+        F::TplYaml | F::Render => Library(&["of", "context", "known"]),
+        F::Include => Library(&["name", "context"]),
+        _ if function.signature().parameters == Some(&[cuechart_term::Takes::Text]) => Library(&["s"]),
+        _ => Library(&["of"]),
+    }
+}

@@ -1,0 +1,247 @@
+//! The functional form that templates are lowered to.
+//!
+//! Terms are pure and total: reading a field that is not there gives null, and only [`Head::Has`] tells
+//! that from a field which holds null. Text, lists and maps are all built the same way, by joining
+//! pieces that may be conditional or repeated, which is what lets a template's control flow move
+//! from its text to the data that the text describes.
+//!
+//! The constructors simplify as they build, using the kinds that each term may have. Building a
+//! term again with the types of the values known is therefore the whole simplification pass.
+
+mod access;
+mod build;
+mod calls;
+mod data;
+mod display;
+mod function;
+mod head;
+mod interpret;
+mod kinds;
+mod logic;
+mod rewrite;
+
+use std::ops::Deref;
+use std::rc::Rc;
+
+pub use cuechart_data::dag::Id;
+use cuechart_data::dag::{Dag, union};
+use cuechart_data::limits::MEMORY;
+use cuechart_data::{Kinds, Node, Str};
+pub use interpret::{Inputs, Interpreter, is_truthy};
+use rustc_hash::FxHashMap;
+
+pub use function::{Effect, Function, Sharing, Signature, Takes};
+pub use head::{Head, Input, Monoid, ROOT_FIELDS, Style};
+
+/// One key of the values, among their types.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct ShapeId(pub u32);
+
+/// The types of the values.
+pub trait Typing {
+    /// The key of a map, if it is declared.
+    fn field(&self, map: ShapeId, key: &str) -> Option<ShapeId>;
+    /// What a key admits.
+    fn kinds(&self, shape: ShapeId) -> Kinds;
+}
+
+/// Runs a template function on constants; `None` if it fails.
+pub type Folder = Rc<dyn Fn(Function, &[Node]) -> Option<Node>>;
+
+struct Facts {
+    kinds: Kinds,
+    shape: Option<ShapeId>,
+    /// The loops and carried variables that the term depends on.
+    free: Box<[Id]>,
+    is_constant: bool,
+    has_place: bool,
+}
+
+/// A graph of terms, in which equal terms are one.
+pub struct Ir {
+    dag: Dag<Head>,
+    facts: Vec<Facts>,
+    folder: Folder,
+    /// What the top-level dot's fields stand for.
+    root: FxHashMap<Str, Id>,
+    meta: Node,
+    defaults: Node,
+    typing: Option<(Rc<dyn Typing>, ShapeId)>,
+    memo: FxHashMap<(Memo, Id, Id), Id>,
+    /// The template variables that held terms, as names for them.
+    pub names: FxHashMap<Id, Str>,
+    /// The holes in YAML comments. They give no data, but what they print is known to the chart.
+    pub commented: Vec<Id>,
+    /// The holes whose text is taken to hold none of the syntax around them.
+    pub assumed: Vec<(Id, Quoting)>,
+    /// The data that is taken to be a list, since a map would not be the value of the key before it.
+    pub assumed_lists: Vec<Id>,
+    /// Roughly how much memory the terms take.
+    bytes: usize,
+}
+
+/// What surrounds a hole in a YAML scalar.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Quoting {
+    /// Double quotes.
+    Double,
+    /// Single quotes.
+    Single,
+    /// A block scalar, to whose depth the hole's later lines are not indented.
+    Block,
+}
+
+/// What one term costs, with its facts and its places in the tables.
+const BYTES_PER_TERM: usize = 160;
+
+/// The constructors that pass through conditions, and would be exponential if they forgot.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Memo {
+    /// [`Ir::get`]
+    Get,
+    /// [`Ir::has_key`]
+    HasKey,
+    /// The same for a key that does not hold null.
+    Holds,
+    /// [`Ir::truthy`]
+    Truthy,
+    /// [`Ir::equal`]
+    Equal,
+    /// [`Ir::bare`]
+    Bare,
+    /// The data that a text describes.
+    Data,
+}
+
+impl Deref for Ir {
+    type Target = Dag<Head>;
+    fn deref(&self) -> &Dag<Head> {
+        &self.dag
+    }
+}
+
+impl Ir {
+    /// An empty graph for the chart with this Chart.yaml and these defaults.
+    pub fn new(folder: Folder, meta: Node, defaults: Node) -> Ir {
+        Ir {
+            dag: Dag::default(),
+            facts: Vec::new(),
+            folder,
+            root: FxHashMap::default(),
+            meta,
+            defaults,
+            typing: None,
+            memo: FxHashMap::default(),
+            names: FxHashMap::default(),
+            commented: Vec::new(),
+            assumed: Vec::new(),
+            assumed_lists: Vec::new(),
+            bytes: 0,
+        }
+    }
+
+    /// An empty graph for the same chart, in which the values have the given types.
+    pub fn typed(&self, shapes: Rc<dyn Typing>, values: ShapeId) -> Ir {
+        Ir {
+            typing: Some((shapes, values)),
+            ..Ir::new(Rc::clone(&self.folder), self.meta.clone(), self.defaults.clone())
+        }
+    }
+
+    /// Says what a field of the top-level dot stands for.
+    pub fn define_root_field(&mut self, name: &str, value: Id) {
+        self.root.insert(name.into(), value);
+    }
+
+    /// Adds a term as it is, without simplifying.
+    pub fn raw(&mut self, head: Head, args: &[Id]) -> Id {
+        let text = if let Head::Str(text) = &head { text.len() } else { 0 };
+        let (id, is_new) = self.dag.intern(head, args);
+        if is_new {
+            self.bytes += BYTES_PER_TERM + text + size_of_val(args);
+            let facts = self.learn(id, args);
+            self.facts.push(facts);
+        }
+        id
+    }
+
+    fn learn(&self, id: Id, args: &[Id]) -> Facts {
+        let head = self.head(id);
+        let parts = if matches!(head, Head::Helper(_)) { &args[..1] } else { args };
+        let own = [id];
+        let own = matches!(head, Head::Loop(_) | Head::Carried(_)).then_some(&own[..]);
+        let bound = matches!(head, Head::For(_) | Head::Steps).then(|| args[0]);
+        let shape = self.shape_of_new(head, args);
+        Facts {
+            kinds: self.kinds_of_new(head, args, shape),
+            shape,
+            free: union(parts.iter().map(|&arg| self.free(arg)).chain(own), bound),
+            is_constant: head.is_data() && args.iter().all(|&arg| self.is_constant(arg)),
+            has_place: matches!(head, Head::Place(_)) || args.iter().any(|&arg| self.has_place(arg)),
+        }
+    }
+
+    /// Whether the graph has outgrown its share of the memory limit. From then on the constructors cut their
+    /// work short, and no term means anything.
+    pub fn is_exhausted(&self) -> bool {
+        self.bytes > MEMORY.get() / 6
+    }
+
+    /// The kinds of value that a term may have.
+    pub fn kinds(&self, id: Id) -> Kinds {
+        self.facts[id.index()].kinds
+    }
+
+    /// The key of the values that a term is, if the graph is typed.
+    pub fn shape(&self, id: Id) -> Option<ShapeId> {
+        self.facts[id.index()].shape
+    }
+
+    /// The loops and carried variables that a term depends on.
+    pub fn free(&self, id: Id) -> &[Id] {
+        &self.facts[id.index()].free
+    }
+
+    /// Whether a term is plain data.
+    pub fn is_constant(&self, id: Id) -> bool {
+        self.facts[id.index()].is_constant
+    }
+
+    /// Whether a term holds a [`Head::Place`].
+    pub fn has_place(&self, id: Id) -> bool {
+        self.facts[id.index()].has_place
+    }
+
+    /// The term without the marks that do not change its value.
+    pub fn peel(&self, mut id: Id) -> Id {
+        while matches!(self.head(id), Head::Sure | Head::Helper(_)) {
+            id = self.arg(id, 0);
+        }
+        id
+    }
+
+    /// Every term that the value of `roots` depends on.
+    pub fn terms(&self, roots: &[Id]) -> Vec<Id> {
+        self.reachable(roots, |id| if matches!(self.head(id), Head::Helper(_)) { 1 } else { usize::MAX })
+    }
+
+    /// The arguments, if this is a call of the function `name`.
+    pub fn as_call(&self, id: Id, name: Function) -> Option<Rc<[Id]>> {
+        (*self.head(id) == Head::Call(name)).then(|| self.args(id))
+    }
+
+    /// One of the inputs.
+    pub fn input(&mut self, input: Input) -> Id {
+        self.raw(Head::Input(input), &[])
+    }
+
+    /// Builds a term once for each `memo` and pair of arguments.
+    pub fn remember(&mut self, memo: Memo, first: Id, second: Id, build: impl FnOnce(&mut Ir) -> Id) -> Id {
+        if let Some(&known) = self.memo.get(&(memo, first, second)) {
+            return known;
+        }
+        let built = build(self);
+        self.memo.insert((memo, first, second), built);
+        built
+    }
+}
