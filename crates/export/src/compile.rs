@@ -8,6 +8,8 @@ use cuechart_data::{Diagnostic, Diagnostics, Kinds, Node, Str};
 
 use crate::eval::{Evaluator, Label, Packages, Vertex, subchart_values};
 use crate::term::{Budget, Head, Id, Monoid, Terms};
+use crate::values::reading::Rules;
+use crate::values::while_off::Switched;
 use crate::values::{Declared, Describer};
 
 /// The name of a template, and its objects.
@@ -26,6 +28,8 @@ pub struct Job<'a> {
     pub frozen: &'a BTreeSet<String>,
     pub is_strict: bool,
     pub budget: &'a Rc<Budget>,
+    pub rules: &'a Rules<'a>,
+    pub switched: &'a [Switched],
 }
 
 pub struct Compiled {
@@ -33,7 +37,10 @@ pub struct Compiled {
     pub values: Rc<Declared>,
     /// `#Strict`, if it is wanted.
     pub strict: Option<Declared>,
-    pub reads_quoted_numbers: bool,
+    /// The folder of the chart that the package only wraps. It then has no objects of its own.
+    pub kept_chart: Option<Str>,
+    /// When each of the job's switched subcharts is on.
+    pub switches: Vec<Id>,
     pub meta: Option<Node>,
     /// The objects of each field of `objects`.
     pub groups: Vec<(String, Id)>,
@@ -55,7 +62,10 @@ impl Job<'_> {
             |values| Evaluator::new(self.program, &packages, Terms::new(values, self.budget.clone()));
         let mut eval = evaluator(Rc::new(Declared::unknown()));
         let root = self.instantiate(&mut eval);
-        let (values, ..) = self.describe(&mut eval, root)?;
+        let (mut values, ..) = self.describe(&mut eval, root)?;
+        let reads_quoted_numbers = eval.top_field(root, cuechart_package::QUOTED_NUMBERS).is_some();
+        self.rules.annotate(&mut values, reads_quoted_numbers);
+        self.switched.iter().for_each(|subchart| subchart.withhold(&mut values));
         let values = Rc::new(values);
 
         eval = evaluator(values.clone());
@@ -65,16 +75,28 @@ impl Job<'_> {
             let input = eval.terms.input(&["Values"]);
             let strict = eval.filled(strict, input);
             let mut describer = Describer::new(&mut eval, BTreeSet::new());
-            let (declared, more) = (describer.values(strict, None), describer.checks());
+            let (mut declared, more) = (describer.values(strict, None), describer.checks());
+            self.rules.annotate(&mut declared, reads_quoted_numbers);
             unchecked.append(&mut describer.unchecked);
             checks = eval.terms.join(Monoid::List, &[checks, more]);
             declared
         });
-        let (groups, subcharts) = self.groups(&mut eval, root);
+        let (mut groups, subcharts) = self.groups(&mut eval, root);
+        let switches: Vec<Id> =
+            self.switched.iter().map(|subchart| is_on(&mut eval, root, &subchart.place)).collect();
         let mut field = |name: &str| eval.top_field(root, name).map(|field| eval.term(field));
-        let [meta, notes, files, quoted] =
-            ["meta", "notes", "_files", cuechart_package::QUOTED_NUMBERS].map(&mut field);
-        let roots: Vec<Id> = groups.iter().map(|&(_, term)| term).chain(notes).chain([checks]).collect();
+        let [meta, mut notes, files] = ["meta", "notes", "_files"].map(&mut field);
+        let kept_chart = wrapped_chart(&mut eval, root);
+        if kept_chart.is_some() {
+            (groups, notes) = (Vec::new(), None);
+        }
+        let roots: Vec<Id> = groups
+            .iter()
+            .map(|&(_, term)| term)
+            .chain(notes)
+            .chain([checks])
+            .chain(switches.clone())
+            .collect();
         refusals(&mut eval, &roots)?;
 
         let used: BTreeSet<Id> = eval.terms.parts(&roots).into_iter().collect();
@@ -89,7 +111,8 @@ impl Job<'_> {
         Ok(Compiled {
             values,
             strict,
-            reads_quoted_numbers: quoted.is_some(),
+            kept_chart,
+            switches,
             meta: meta.and_then(|meta| eval.terms.value(meta)),
             groups,
             notes,
@@ -173,7 +196,10 @@ impl Job<'_> {
         for member in members {
             let name = eval.terms.as_str(member.key).cloned();
             match name.as_ref().and_then(|name| name.strip_prefix(SUBCHART)) {
-                Some(name) if is_plain_instance(eval, member.value, name) => {
+                Some(name)
+                    if !self.switched.iter().any(|other| other.reaches(name))
+                        && is_plain_instance(eval, member.value, name) =>
+                {
                     subcharts.push((name.into(), member.frames.is_empty()))
                 }
                 _ => {
@@ -202,6 +228,25 @@ impl Job<'_> {
 
 fn select(eval: &mut Evaluator<'_>, root: Vertex, path: &[&str]) -> Vertex {
     path.iter().fold(root, |vertex, &key| eval.child(vertex, &Label::Regular(key.into())))
+}
+
+/// When `objects` has the subchart whose values are at `place`.
+fn is_on(eval: &mut Evaluator<'_>, root: Vertex, place: &[Str]) -> Id {
+    let (mut objects, mut tests) = (select(eval, root, &["objects"]), Vec::new());
+    for name in place {
+        objects = select(eval, objects, &[&format!("{SUBCHART}{name}")]);
+        tests.push(eval.exists(objects));
+    }
+    eval.terms.and(&tests)
+}
+
+/// The folder of a chart that is kept whole, if the package gives just what that renders.
+fn wrapped_chart(eval: &mut Evaluator<'_>, root: Vertex) -> Option<Str> {
+    let (folder, result) = eval.kept_chart.clone()?;
+    let mut is_unchanged = |name: &str| {
+        eval.top_field(root, name).is_some_and(|field| eval.term(field) == eval.terms.field(result, name))
+    };
+    ["objects", "crds", "notes"].into_iter().all(&mut is_unchanged).then_some(folder)
 }
 
 /// Whether some objects are those of a package that gets just what Helm would give a subchart.

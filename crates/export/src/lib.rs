@@ -45,6 +45,8 @@ impl Default for Options {
 pub struct Export {
     /// Its files, by path.
     pub files: BTreeMap<String, String>,
+    /// Its other files, which are not text. Only a converted chart can have any.
+    pub binary_files: BTreeMap<String, Vec<u8>>,
     /// The values on which it gave the package's objects.
     pub verified: Vec<Node>,
     /// How it differs from the package, as sentences.
@@ -109,8 +111,16 @@ pub fn export(package: &Package, options: &Options, sources: &SourceMap) -> Resu
     let findings = verifier.findings;
     let guarded = guard(package, options, sources, &given, &causes, &mut built)?;
     let allowances = findings.allowances.iter().map(ToString::to_string);
+    let (mut files, mut binary_files) = (BTreeMap::new(), BTreeMap::new());
+    for (path, bytes) in built.files {
+        match String::from_utf8(bytes) {
+            Ok(text) => _ = files.insert(path, text),
+            Err(error) => _ = binary_files.insert(path, error.into_bytes()),
+        }
+    }
     Ok(Export {
-        files: built.files,
+        files,
+        binary_files,
         verified: findings.verified,
         differences: guarded
             .into_iter()

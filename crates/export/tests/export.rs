@@ -69,7 +69,9 @@ impl Case {
             notes: true,
         };
         let objects = |rendered: Rendered| {
-            rendered.documents.iter().flat_map(|one| one.objects().to_vec()).collect::<Vec<_>>()
+            let mut all: Vec<_> = rendered.documents.iter().flat_map(|one| one.objects().to_vec()).collect();
+            all.sort_by_key(|object| object.str_in(&["kind"]).map(str::to_owned));
+            all
         };
         for values in accepted {
             let expected = objects(self.package.render(&self.values(values), options).unwrap());
@@ -361,4 +363,109 @@ fn template_text_finds_helms_objects_in_a_dot_that_was_merged() {
         objects: a: {kind: "A", run: (helm.Tpl & {text: values.text, context: dot}).out}"#;
     let text = r#"{{ with .context }}{{ .Files.Get "a.txt" }} {{ .Capabilities.APIVersions.Has "v1" }} {{ .Values.name }}{{ end }}"#;
     Case::with_files(code, &[]).agrees(&[&format!("text: '{text}'")], &[]);
+}
+
+/// A package as the converter writes one, with rules for reading its values.
+fn converted(values: &str, reading: &str, spec: &str) -> Case {
+    let object = format!("objects: a: {{kind: \"A\", spec: {{{spec}}}}}");
+    Case::with_files(
+        &format!("#Values: {{{values}}}\n_readsQuotedNumbers: true\n_reading: {{{reading}}}\n{object}"),
+        &[],
+    )
+}
+
+#[test]
+fn a_value_that_stands_for_another_is_converted_before_it_is_bounded() {
+    let case = converted(
+        r#"on: *false | bool, name: *"a" | string, count: *20 | int & >=10, block: *{size: *1 | int} | null"#,
+        r#"on: "switch truth text", name: "switch text", block: "switch""#,
+        "values",
+    );
+    case.agrees(
+        &[
+            "{'on': 'true', name: 8080, count: '50', block: ''}",
+            "{'on': 'false', name: {}, block: false}",
+            "'on': [1]",
+        ],
+        &["count: '5'", "count: 5", "count: a", "block: a", "name: [a]"],
+    );
+}
+
+#[test]
+fn text_that_the_converted_chart_would_have_misread_is_refused() {
+    let case = converted(
+        r#"word: *"a" | string, quoted: *"" | string, more: *[] | [...]"#,
+        r#"word: "plain filled", quoted: "doubleQuoted", more: "*": "map""#,
+        "values",
+    );
+    case.agrees(
+        &["{word: b c, quoted: 'a: b', more: [{a: 1}]}"],
+        &["word: 'a #b'", "word: ''", "quoted: '\"'", "more: [a]"],
+    );
+}
+
+#[test]
+fn null_is_a_value_where_there_is_no_default_to_delete() {
+    let case = Case::of("any?: _, text?: string", "any: values.any != _|_, text: values.text != _|_");
+    case.agrees(&["{}", "{any: null, text: null}", "{any: 1, text: a}"], &[]);
+}
+
+#[test]
+fn defaults_come_and_go_with_a_subchart() {
+    let code = r#"
+        #Values: {db: enabled: *false | bool, link: host: *"db" | string}
+        _whileOff: "charts/db": link: null
+        objects: a: {kind: "A", host: values.link.host}
+        objects: {if values.db.enabled {"charts/db": b: kind: "B"}}"#;
+    Case::with_files(code, &[]).agrees(&["{}", "db: {enabled: true}", "link: {host: mine}"], &[]);
+}
+
+#[test]
+fn a_chart_that_is_kept_whole_gets_the_packages_defaults() {
+    let code = r#"
+        #Values: size: *2 | int
+        let chart = (helm.Chart & {folder: "chart"}).out
+        objects: chart.objects, crds: chart.crds, notes: chart.notes"#;
+    let files = [
+        ("chart/Chart.yaml", "{apiVersion: v2, name: a, version: 1.0.0}"),
+        ("chart/values.yaml", "size: 1"),
+        ("chart/templates/a.yaml", "{kind: A, size: {{ .Values.size }} }"),
+    ];
+    let export = Case::with_files(code, &files).agrees(&["{}", "size: 3"], &["size: a"]);
+    assert_eq!(
+        (export.files["values.yaml"].as_str(), export.files["templates/a.yaml"].as_str()),
+        ("size: 2\n", files[2].1)
+    );
+}
+
+#[test]
+fn a_choice_between_a_list_a_loops_struct_and_data_keeps_each_kind() {
+    let spec = r#"z: [
+        if values.kind == "list" {[1]},
+        if values.kind == "map" {{for key, item in values.map {(key): "\(item)!"}, {}}},
+        values.other,
+    ][0]"#;
+    let case = Case::of(r#"kind: *"" | string, map: [string]: string, other: *[] | _"#, spec);
+    case.agrees(&["kind: list", "{kind: map, map: {a: b}}", "kind: map", "other: a"], &[]);
+}
+
+#[test]
+fn a_kept_chart_keeps_its_crds_and_its_files_that_are_not_text() {
+    let code = r#"
+        #Values: {}
+        let chart = (helm.Chart & {folder: "chart"}).out
+        objects: chart.objects, crds: chart.crds, notes: chart.notes"#;
+    let files = [
+        ("chart/Chart.yaml", "{apiVersion: v2, name: a, version: 1.0.0}"),
+        ("chart/crds/a.yaml", "# As it was written.\n{kind: CustomResourceDefinition}"),
+        ("chart/logo.png.base64", "/wA="),
+        ("chart/templates/a.yaml", r#"{kind: A, logo: "{{ .Files.Get "logo.png" | b64enc }}"}"#),
+    ];
+    let export = Case::with_files(code, &files).export(&Options::default()).unwrap();
+    assert_eq!(export.files["crds/a.yaml"], files[1].1);
+    assert_eq!(export.binary_files["logo.png"], [255, 0]);
+
+    let changed =
+        Case::with_files(&code.replace("objects: chart.objects", "objects: [chart.objects]"), &files);
+    assert!(changed.export(&Options::default()).unwrap_err().contains("kept whole"));
 }

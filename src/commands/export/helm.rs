@@ -51,6 +51,8 @@ pub fn run(args: Args, sources: &SourceMap) -> Outcome {
         options.examples.push((path.display().to_string(), values));
     }
     let export = cuechart_export::export(&package, &options, sources)?;
+    let mut files = export.binary_files;
+    files.extend(export.files.into_iter().map(|(path, text)| (path, text.into_bytes())));
     let was_chart = args.output.join("Chart.yaml").exists();
     Folder {
         path: &args.output,
@@ -60,7 +62,7 @@ pub fn run(args: Args, sources: &SourceMap) -> Outcome {
         access: Access::like(&args.package),
         may_be_stale: &|path| was_chart && is_rendered(path),
     }
-    .write(&export.files)?;
+    .write(&files)?;
 
     let mut lines = vec![format!("Exported {} to {}", package.metadata.name, args.output.display())];
     lines.push(match export.verified.len() {

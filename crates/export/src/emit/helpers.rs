@@ -2,11 +2,11 @@
 
 use std::collections::{BTreeSet, VecDeque};
 
-use cuechart_data::{Kinds, Map, json};
+use cuechart_data::Kinds;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::names::Names;
-use super::{Body, Code, Writer};
+use super::{Body, Code, Setup, Writer};
 use crate::term::{Head, Id, Monoid, Terms};
 
 /// A shared term is named if it weighs this much: used by several files, within one, or in a loop.
@@ -237,29 +237,9 @@ impl Writer<'_> {
     }
 
     /// The named templates so far, and the one that each template starts with.
-    pub fn helpers(&mut self, blanks: Map, checks: Id, keeps_given: bool) -> Vec<String> {
+    pub fn helpers(&mut self, setup: &Setup) -> Vec<String> {
         let comment = "{{/* Runs once. It puts back what a deleted default leaves, and checks what the schema cannot. */}}\n";
-        let setup = self.definition("cue.setup", |this| {
-            this.action("if not (hasKey . \"computed\")");
-            this.action("$_ := set . \"computed\" dict");
-            if keeps_given {
-                this.action("$_ := set .computed \"given values\" .Values");
-                this.action("$_ := set . \"Values\" (deepCopy .Values)");
-            }
-            if !blanks.is_empty() {
-                let text = json::write(
-                    &blanks.into(),
-                    json::Format { sort_keys: false, escape_html: false, indent: " " },
-                );
-                let call = this.runtime_call(
-                    "fill",
-                    &[Code::operand(".Values"), Code::call("fromJson", &[Code::string(&text)])],
-                );
-                this.action(call);
-            }
-            this.documents(checks);
-            this.action("end");
-        });
+        let setup = self.definition("cue.setup", |this| this.setup(setup));
         let mut definitions = Vec::new();
         while let Some(term) = self.plan.pending.pop_front() {
             let (name, form) = self.plan.helpers[&term].clone();

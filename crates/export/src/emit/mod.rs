@@ -11,6 +11,7 @@ mod helpers;
 mod keys;
 mod names;
 mod runtime;
+mod setup;
 mod yaml;
 
 use std::collections::BTreeSet;
@@ -19,6 +20,7 @@ use cuechart_data::limits::{BYTES_PER_STEP, OUTPUT_SIZE};
 use helpers::Plan;
 use names::Names;
 use rustc_hash::FxHashMap;
+pub use setup::Setup;
 
 use crate::compile::SUBCHART;
 use crate::term::{Head, Id, Known, Terms};

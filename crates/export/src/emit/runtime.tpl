@@ -310,8 +310,8 @@
 {{- printf "%s-%s-5%s-%s%s-%s" (substr 0 8 $sum) (substr 8 12 $sum) (substr 13 16 $sum) $variant (substr 17 20 $sum) (substr 20 32 $sum) }}
 {{- end }}
 
-{{/* Takes the values and a map of marked keys. A key with "!" gets the value here if it was deleted, one with "?" is
-only looked into, one with "#" may be a number in quotes, and "*" takes out nulls. */}}
+{{/* Takes the values and a map of marked keys. A key with "!" gets the value here if it was deleted, or is refused
+if that is null. One with "?" is only looked into, and "*" takes out nulls. */}}
 {{- define "@fill" }}
 {{- $values := first . }}
 {{- range $marked, $blank := last . }}
@@ -319,14 +319,86 @@ only looked into, one with "#" may be a number in quotes, and "*" takes out null
 {{- $value := index $values $key }}
 {{- if eq $marked "*" }}
 {{- range $other, $own := $values }}{{ if kindIs "invalid" $own }}{{ $_ := unset $values $other }}{{ end }}{{ end }}
-{{- else if hasPrefix "#" $marked }}
-{{- if and (kindIs "string" $value) (eq (toString (atoi $value)) $value) }}{{ $_ := set $values $key (float64 $value) }}{{ end }}
 {{- else }}
 {{- if and (hasPrefix "!" $marked) (kindIs "invalid" $value) }}
+{{- if kindIs "invalid" $blank }}{{ fail (printf "%s is a number, and cannot be deleted" $key) }}{{ end }}
 {{- $value = ternary dict $blank (kindIs "map" $blank) }}
 {{- $_ := set $values $key $value }}
 {{- end }}
 {{- if and (kindIs "map" $value) (kindIs "map" $blank) }}{{ include "@fill" (list $value $blank) }}{{ end }}
 {{- end }}
+{{- end }}
+{{- end }}
+
+{{/* Takes the values and some defaults, and adds those that the values lack. */}}
+{{- define "@underlay" }}
+{{- $values := first . }}
+{{- range $key, $default := last . }}
+{{- $value := index $values $key }}
+{{- if not (hasKey $values $key) }}{{ $_ := set $values $key $default }}
+{{- else if and (kindIs "map" $value) (kindIs "map" $default) }}{{ include "@underlay" (list $value $default) }}
+{{- end }}
+{{- end }}
+{{- end }}
+
+{{/* Takes a value, its rules and its path. It converts and limits what is inside the value, and limits the value. The rules
+are words, or a map: "." has the words, "/KEY" is a field, "*" is any item, and "=" is a default that is always allowed. */}}
+{{- define "@read" }}
+{{- $value := first . }}
+{{- $rules := index . 1 }}
+{{- if kindIs "string" $rules }}{{ $rules = dict "." $rules }}{{ end }}
+{{- if not (or (kindIs "invalid" $value) (and (hasKey $rules "=") (eq (toJson $value) (get $rules "=")))) }}
+{{- range $marked, $inner := $rules }}
+{{- $key := substr 1 -1 $marked }}
+{{- if eq $marked "." }}{{ include "@limit" (list $value (splitList " " $inner) (last $)) }}
+{{- else if and (eq $marked "*") (has (kindOf $value) (list "map" "slice")) }}
+{{- range $index, $item := $value }}{{ include "@read" (list $item $inner (printf "%s.%v" (last $) $index)) }}{{ end }}
+{{- else if and (hasPrefix "/" $marked) (kindIs "map" $value) (hasKey $value $key) }}
+{{- $words := $inner }}
+{{- if kindIs "map" $inner }}{{ $words = get $inner "." }}{{ end }}
+{{- if contains "-" $words | or (contains "digits" $words) }}{{ include "@convert" (list $value $key (splitList " " $words)) }}{{ end }}
+{{- include "@read" (list (index $value $key) $inner (print (last $) "." $key)) }}
+{{- end }}
+{{- end }}
+{{- end }}
+{{- end }}
+
+{{/* Takes a map, a key and words, and replaces a value that stands for one of another kind. */}}
+{{- define "@convert" }}
+{{- $map := first . }}
+{{- $key := index . 1 }}
+{{- $words := last . }}
+{{- $value := index $map $key }}
+{{- $kind := regexReplaceAll "^(int|float).*" (kindOf $value) "number" }}
+{{- $text := ternary $value "" (eq $kind "string") }}
+{{- if has (print "quoted-" $text) $words }}{{ $_ := set $map $key (get (dict "true" true "false" false "0" 0.0) $text) }}
+{{- else if and (has "digits" $words) (regexMatch "^-?[1-9][0-9]{0,17}$" $text) }}{{ $_ := set $map $key (float64 $text) }}
+{{- else if and (not $value) (has (print "off-" $kind) $words) }}{{ $_ := unset $map $key }}
+{{- else if has (print "on-" $kind) $words }}{{ $_ := set $map $key true }}
+{{- else if has (print "text-" $kind) $words }}{{ $_ := set $map $key (include "@text" $value) }}
+{{- end }}
+{{- end }}
+
+{{/* Takes a value, words and its path. It refuses a value that YAML would have read as something else, where the words say
+that it was printed. */}}
+{{- define "@limit" }}
+{{- $value := first . }}
+{{- $words := index . 1 }}
+{{- $broken := list }}
+{{- if kindIs "string" $value }}
+{{- $marks := dict "filled" "^$" "inline" "[\n\r]| #|: |[: ]$" "doubleQuoted" "[\"\\\\\n\r]" "singleQuoted" "['\n\r]" "line" "\n " }}
+{{- range $words }}{{ if and (hasKey $marks .) (regexMatch (get $marks .) $value) }}{{ $broken = append $broken . }}{{ end }}{{ end }}
+{{- if and $value (or (has "plain" $words) (has "yaml" $words)) }}
+{{- $read := (fromYaml (print "value:" (nindent 1 $value))).value }}
+{{- if and (has "plain" $words) (not (deepEqual $read $value)) }}{{ $broken = append $broken "plain" }}{{ end }}
+{{- if has "yaml" $words }}{{ $value = ternary "" $read (contains "{{" $value) }}{{ end }}
+{{- end }}
+{{- else if and $value (has "plain" $words) (has (kindOf $value) (list "map" "slice")) }}{{ $broken = list "plain" }}
+{{- end }}
+{{- if and $value (has "list" $words) (not (kindIs "slice" $value)) }}{{ $broken = list "list" }}{{ end }}
+{{- if and $value (has "map" $words) (not (kindIs "map" $value)) }}{{ $broken = list "map" }}{{ end }}
+{{- with first $broken }}
+{{- $needs := dict "list" "must be a list" "map" "must be a map" "filled" "must not be empty" }}
+{{- fail (printf "%s %s" (trimPrefix "." (last $)) (get $needs . | default "has text that YAML would read as something else here")) }}
 {{- end }}
 {{- end }}

@@ -110,7 +110,10 @@ impl<'a> Evaluator<'a> {
             cell.facts.iter().filter(|(_, fact)| matches!(fact, Fact::List(decls, _) if is_closed(decls)));
         let lists: Vec<Vec<Id>> = lists.map(|(place, _)| place.frames.clone()).collect();
         let structs = cell.leaves.iter().filter(|leaf| leaf.literal.is_struct);
-        let structs: Vec<Vec<Id>> = structs.map(|leaf| leaf.place.frames.clone()).collect();
+        // A loop fills a struct that is there in any round.
+        let outside_loops =
+            |frames: &[Id]| frames.iter().copied().take_while(|&frame| !self.is_loop(frame)).collect();
+        let structs: Vec<Vec<Id>> = structs.map(|leaf| outside_loops(&leaf.place.frames)).collect();
         let is_wrapped = cell.leaves.iter().any(|leaf| leaf.place.frames.is_empty());
         if lists.iter().chain(&structs).any(|frames| frames.is_empty() || self.has_loop(frames)) {
             return None;

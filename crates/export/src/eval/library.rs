@@ -36,6 +36,13 @@ impl Evaluator<'_> {
     /// The result of a call; `None` leaves it to the function's CUE.
     pub(super) fn library(&mut self, name: &str, call: Vertex, span: Span) -> Option<Id> {
         let depth = self.cells[call].depth;
+        if name == "Chart" {
+            let folder = self.argument(call, "folder");
+            let what = "changes to the objects of a chart that is kept whole";
+            let result = self.unsupported(what, self.span(call).or(span), &[]);
+            self.kept_chart = self.terms.as_str(folder).map(|folder| (folder.clone(), result));
+            return Some(result);
+        }
         if let Some((parameters, kinds)) = counterpart(name) {
             let mut arguments = Vec::new();
             for parameter in parameters {
@@ -160,7 +167,16 @@ fn on_data(terms: &mut Terms, name: &str, arguments: &[Id], depth: u32) -> Optio
                 (Kinds::BOOL, "bool"),
                 (Kinds::NULL, "invalid"),
             ];
-            names.into_iter().rev().fold(terms.str("float64"), |otherwise, (kinds, name)| {
+            // A number is a float to Helm, unless it came from `--set`.
+            let is_given = !terms.is_constant(of) && !matches!(terms.head(of), Head::Call(..));
+            let is_integer = if is_given {
+                terms.call_with("kindIs", Kinds::BOOL, &["int64"], &[of])
+            } else {
+                terms.bool(false)
+            };
+            let (integer, float) = (terms.str("int64"), terms.str("float64"));
+            let number = terms.choose(is_integer, integer, float);
+            names.into_iter().rev().fold(number, |otherwise, (kinds, name)| {
                 let (is_it, name) = (terms.is(kinds, of), terms.str(name));
                 terms.choose(is_it, name, otherwise)
             })

@@ -187,6 +187,8 @@ pub struct Evaluator<'a> {
     fatal: Option<Diagnostics>,
     /// The maps in the values whose order of keys shows in the result.
     pub ordered_inputs: BTreeSet<Id>,
+    /// The folder of the chart that `helm.Chart` renders, and the term for its result.
+    pub kept_chart: Option<(Str, Id)>,
     /// What `@tag` gives.
     pub tags: Vec<(&'static str, Id)>,
     pub program: &'a Program,
@@ -224,6 +226,7 @@ impl<'a> Evaluator<'a> {
             problems: Vec::new(),
             fatal: None,
             ordered_inputs: BTreeSet::new(),
+            kept_chart: None,
             tags: Vec::new(),
             program,
             packages,

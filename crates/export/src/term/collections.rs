@@ -256,6 +256,11 @@ impl Terms {
                 if own.is_some_and(|own| own.default.is_some()) {
                     return self.is(Kinds::MAP, base);
                 }
+                // Where there is no default to delete, null stays as a value if the type admits it.
+                if own.is_some_and(|own| own.kinds.may_be(Kinds::NULL)) {
+                    let map = self.as_map(base);
+                    return self.call("hasKey", Kinds::BOOL, &[map, key]);
+                }
                 let field = self.get(base, key);
                 self.is_set(field)
             }

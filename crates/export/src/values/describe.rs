@@ -80,11 +80,15 @@ impl<'e, 'a> Describer<'e, 'a> {
                 declared.is_one_of_many |=
                     structs.len() > 1 && !structs.into_iter().any(|one| self.eval.is_open(one));
             }
+            // The schema sees "5", and only the templates see the 5 that it stands for.
+            let is_converted =
+                self.eval.terms.declared(site.input).is_some_and(|own| !own.conversions.is_empty());
+            let escapes_schema = is_converted && !limits.keywords.is_empty();
             if is_certain {
                 declared.kinds = declared.kinds & limits.kinds;
                 declared.limits.extend(limits.keywords);
             }
-            if !is_certain || !limits.is_whole || declared.is_fixed {
+            if !is_certain || !limits.is_whole || declared.is_fixed || escapes_schema {
                 self.check(vertex, *guard, fact, site, &declared);
             }
         }

@@ -39,9 +39,10 @@ fn add_fields(map: &Declared, indent: &str, lines: &mut Vec<String>) {
                 .map(|line| if line.is_empty() { String::new() } else { format!("{indent}{line}") })
                 .collect::<Vec<_>>()
         };
-        match field.defaults() {
+        match field.defaults().filter(|_| !field.is_withheld) {
             Some(Node { value: Value::Map(defaults), .. }) => {
-                lines.push(format!("{indent}{}{}", label(), if defaults.is_empty() { " {}" } else { "" }));
+                let is_empty = defaults.keys().all(|key| field.fields[key].is_withheld);
+                lines.push(format!("{indent}{}{}", label(), if is_empty { " {}" } else { "" }));
                 add_fields(field, &format!("{indent}  "), lines);
             }
             // Helm 3 would keep a null where the package has no value.
@@ -57,23 +58,21 @@ fn add_fields(map: &Declared, indent: &str, lines: &mut Vec<String>) {
 }
 
 /// What the runtime's `fill` needs in order to give the values the package's meaning. Each key has a
-/// mark: `!` is set to the value here if the user has deleted it, `?` is a map that may be absent, and
-/// `#` may be a number in quotes. The key `*` takes out nulls.
-pub fn blanks(map: &Declared, reads_quoted_numbers: bool, restores_defaults: bool) -> Map {
+/// mark: `!` is set to the value here if the user has deleted it, or refused if that is null, and `?` is a map
+/// that may be absent. The key `*` takes out nulls.
+pub fn blanks(map: &Declared, restores_defaults: bool) -> Map {
     let mut blanks = Map::new();
     for (key, field) in &map.fields {
-        if reads_quoted_numbers && field.reads_quoted_number() {
-            blanks.insert(format!("#{key}"), true);
-        }
         let default =
             field.default.as_ref().filter(|_| restores_defaults || !field.kinds.may_be(Kinds::NULL));
-        let inner = self::blanks(field, reads_quoted_numbers, restores_defaults);
+        let inner = self::blanks(field, restores_defaults);
         let blank: Node = match default.map(|default| &default.value) {
             Some(Value::Map(_)) => inner.into(),
             Some(default) if restores_defaults => default.clone().into(),
             Some(Value::String(_)) => "".into(),
             Some(Value::Bool(_)) => false.into(),
             Some(Value::List(_)) => Vec::new().into(),
+            Some(Value::Int(_) | Value::Float(_)) => Node::default(),
             _ if inner.is_empty() => continue,
             _ => {
                 blanks.insert(format!("?{key}"), inner);

@@ -3,9 +3,11 @@
 mod describe;
 pub mod file;
 mod limits;
+pub mod reading;
 pub mod refusal;
 pub mod samples;
 pub mod schema;
+pub mod while_off;
 
 use std::rc::Rc;
 
@@ -36,6 +38,10 @@ pub struct Declared {
     pub is_computed: bool,
     /// The only value that the chart takes, by `--freeze`.
     pub frozen: Option<Node>,
+    /// What the package takes for a value of its own kinds.
+    pub conversions: Vec<reading::Conversion>,
+    /// Whether values.yaml leaves out its default, since the chart that was converted did not always have that.
+    pub is_withheld: bool,
     /// What else JSON Schema can say about it.
     pub limits: Vec<serde_json::Value>,
     pub comment: Vec<String>,
@@ -124,13 +130,5 @@ impl Declared {
             .filter(|_| self.default.is_some())
             .map(|(_, field)| field.size())
             .sum::<usize>()
-    }
-
-    /// Whether the package takes `"8080"` for `8080` here, if it does so anywhere.
-    pub fn reads_quoted_number(&self) -> bool {
-        let has_number = self.default.as_ref().is_some_and(|default| Kinds::of(default) == Kinds::INT);
-        self.kinds.may_be(Kinds::INT)
-            && self.kinds != Kinds::ANY
-            && (has_number || !self.kinds.may_be(Kinds::STRING))
     }
 }

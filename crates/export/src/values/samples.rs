@@ -27,7 +27,7 @@ fn width(depth: usize) -> usize {
 #[derive(Clone, PartialEq)]
 pub struct Edit {
     pub path: Vec<Str>,
-    value: Node,
+    pub value: Node,
 }
 
 impl Edit {
@@ -209,7 +209,8 @@ pub fn in_chart_order(values: &Node, declared: Option<&Declared>) -> Node {
     let mut ordered = Map::new();
     for key in declared.into_iter().flat_map(|map| &map.fields).map(|(key, _)| key).chain(keys) {
         let field = declared.and_then(|map| map.field(key)).map(|field| &**field);
-        let default = || field?.default.clone().filter(|default| !default.is_null());
+        let default =
+            || field.filter(|field| !field.is_withheld)?.default.clone().filter(|own| !own.is_null());
         given
             .get(key)
             .map(|value| in_chart_order(value, field))

@@ -4,12 +4,7 @@ use cuechart_data::Kinds;
 use serde_json::{Value as Json, json};
 
 use super::Declared;
-
-#[derive(Clone, Copy)]
-pub struct Style {
-    pub refuses_unknown_keys: bool,
-    pub reads_quoted_numbers: bool,
-}
+use super::reading::Conversion;
 
 pub fn type_names(kinds: Kinds) -> Json {
     let number = if kinds.may_be(Kinds::FLOAT) { "number" } else { "integer" };
@@ -50,8 +45,8 @@ pub fn all_of(mut schema: Json, others: &[Json]) -> Json {
 }
 
 /// The schema of a chart's values. Helm adds `global` to any chart that is a subchart.
-pub fn of_values(values: &Declared, style: Style) -> Json {
-    let mut schema = of(values, style);
+pub fn of_values(values: &Declared, is_strict: bool) -> Json {
+    let mut schema = of(values, is_strict);
     match schema.pointer_mut("/properties/global") {
         Some(global) => open_up(global),
         None => schema["properties"]["global"] = json!({}),
@@ -70,26 +65,29 @@ fn open_up(schema: &mut Json) {
         .for_each(open_up);
 }
 
-fn of(declared: &Declared, style: Style) -> Json {
+fn of(declared: &Declared, is_strict: bool) -> Json {
     let mut schema = json!({});
     if !declared.comment.is_empty() {
         schema["description"] = declared.comment.join("\n").into();
     }
     // Null takes a value out. Helm leaves it in if there is no default to delete.
     let mut kinds = declared.kinds | Kinds::NULL;
-    if style.reads_quoted_numbers && declared.reads_quoted_number() && !kinds.may_be(Kinds::STRING) {
-        kinds |= Kinds::STRING;
-        schema["pattern"] = "^-?[0-9]+$".into();
+    let (wider, cases): (Vec<Kinds>, Vec<Json>) =
+        declared.conversions.iter().map(|&one| of_conversion(one)).unzip();
+    if wider.iter().any(|wider| !wider.within(kinds)) {
+        schema["anyOf"] = [vec![json!({"type": type_names(kinds)})], cases].concat().into();
+        kinds = wider.into_iter().fold(kinds, |all, wider| all | wider);
     }
     if kinds != Kinds::ANY {
         schema["type"] = type_names(kinds);
     }
     for (key, field) in &declared.fields {
-        schema["properties"][key.as_str()] = of(field, style);
+        schema["properties"][key.as_str()] = of(field, is_strict);
     }
     // No number can stand for a deleted one.
     let is_needed = |field: &Declared| {
         !field.kinds.may_be(Kinds::NULL)
+            && !field.is_withheld
             && field.default.as_ref().is_some_and(|default| default.as_f64().is_some())
     };
     let needed: Vec<&str> =
@@ -98,16 +96,31 @@ fn of(declared: &Declared, style: Style) -> Json {
         schema["required"] = needed.into();
     }
     match &declared.others {
-        Some(others) => schema["additionalProperties"] = of(others, style),
-        None if declared.is_closed && style.refuses_unknown_keys => {
-            schema["additionalProperties"] = false.into()
-        }
+        Some(others) => schema["additionalProperties"] = of(others, is_strict),
+        None if declared.is_closed && is_strict => schema["additionalProperties"] = false.into(),
         None => {}
     }
     if let Some(items) =
-        declared.items.as_ref().map(|items| of(items, style)).filter(|items| *items != json!({}))
+        declared.items.as_ref().map(|items| of(items, is_strict)).filter(|items| *items != json!({}))
     {
         schema["items"] = items;
     }
     all_of(schema, &declared.limits)
+}
+
+/// The kinds of the values that a conversion takes, and their schema.
+fn of_conversion(conversion: Conversion) -> (Kinds, Json) {
+    let empties = |kinds: Kinds| {
+        let all = [json!(false), json!(0), json!(""), json!([]), json!({})];
+        let own = [Kinds::BOOL, Kinds::NUMBER, Kinds::STRING, Kinds::LIST, Kinds::MAP].into_iter().zip(all);
+        json!({"enum": own.filter(|(own, _)| kinds.may_be(*own)).map(|(_, empty)| empty).collect::<Vec<_>>()})
+    };
+    match conversion {
+        Conversion::Flag(value) => (Kinds::STRING, json!({"const": value.to_string()})),
+        Conversion::Digits => (Kinds::STRING, json!({"type": "string", "pattern": "^-?[1-9][0-9]{0,17}$"})),
+        Conversion::Zero => (Kinds::STRING, json!({"const": "0"})),
+        Conversion::Off(kinds) => (kinds, empties(kinds)),
+        Conversion::On(kinds) => (kinds, json!({"type": type_names(kinds)})),
+        Conversion::Text(kinds) => (kinds, json!({"type": type_names(kinds), "not": empties(kinds)})),
+    }
 }

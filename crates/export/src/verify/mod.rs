@@ -75,8 +75,7 @@ impl<'a> Verifier<'a> {
         // What `--strict` refuses besides, the package is not asked to.
         let files =
             built.files.iter().filter(|(path, _)| !built.is_strict || !path.ends_with("values.schema.json"));
-        let files: BTreeMap<_, _> =
-            files.map(|(path, text)| (path.clone(), text.clone().into_bytes())).collect();
+        let files: BTreeMap<_, _> = files.map(|(path, text)| (path.clone(), text.clone())).collect();
         Ok(Verifier {
             package,
             values: &built.values,
@@ -164,8 +163,14 @@ impl<'a> Verifier<'a> {
         let texts = |rendered: &Rendered| {
             rendered.crds.iter().map(|crd| crd.text.clone()).collect::<BTreeSet<String>>()
         };
+        let crds = |rendered: &Rendered| Some(sorted(&rendered.crd_documents(self.sources).ok()?));
+        let are_same_data = || {
+            crds(expected).zip(crds(&found)).is_some_and(|(wanted, given)| {
+                compare::objects(&wanted, &given, &mut BTreeSet::new()).is_none()
+            })
+        };
         match () {
-            () if texts(expected) != texts(&found) => Verdict::Differs(difference(
+            () if texts(expected) != texts(&found) && !are_same_data() => Verdict::Differs(difference(
                 "its CRDs depend on the values, and a chart's crds/ cannot; move them to `objects`",
             )),
             () if expected.notes.trim() != found.notes.trim() => Verdict::OtherNotes,

@@ -19,7 +19,9 @@ labels:
   "!repository": "",
   "!tag": ""
  },
- "!replicas": {},
+ "!replicas": {
+  "!min": null
+ },
  "!hosts": [],
  "!env": {
   "*": true

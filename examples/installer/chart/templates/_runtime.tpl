@@ -1,5 +1,5 @@
-{{/* Takes the values and a map of marked keys. A key with "!" gets the value here if it was deleted, one with "?" is
-only looked into, one with "#" may be a number in quotes, and "*" takes out nulls. */}}
+{{/* Takes the values and a map of marked keys. A key with "!" gets the value here if it was deleted, or is refused
+if that is null. One with "?" is only looked into, and "*" takes out nulls. */}}
 {{- define "web.cue.fill" }}
 {{- $values := first . }}
 {{- range $marked, $blank := last . }}
@@ -7,10 +7,9 @@ only looked into, one with "#" may be a number in quotes, and "*" takes out null
 {{- $value := index $values $key }}
 {{- if eq $marked "*" }}
 {{- range $other, $own := $values }}{{ if kindIs "invalid" $own }}{{ $_ := unset $values $other }}{{ end }}{{ end }}
-{{- else if hasPrefix "#" $marked }}
-{{- if and (kindIs "string" $value) (eq (toString (atoi $value)) $value) }}{{ $_ := set $values $key (float64 $value) }}{{ end }}
 {{- else }}
 {{- if and (hasPrefix "!" $marked) (kindIs "invalid" $value) }}
+{{- if kindIs "invalid" $blank }}{{ fail (printf "%s is a number, and cannot be deleted" $key) }}{{ end }}
 {{- $value = ternary dict $blank (kindIs "map" $blank) }}
 {{- $_ := set $values $key $value }}
 {{- end }}

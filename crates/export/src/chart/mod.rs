@@ -1,20 +1,23 @@
 //! The files of a chart and of its subcharts.
 
+mod kept;
+
 use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 
 use cuechart_data::{Diagnostic, Diagnostics, Map, Node, Str, yaml};
 use cuechart_helm::Manifest;
-use cuechart_package::{DEFINES, KEPT_TEMPLATES, Package};
+use cuechart_package::{DEFINES, KEPT_TEMPLATES, Package, READING, WHILE_OFF};
 use serde_json::{Value as Json, json};
 
 use crate::Options;
 use crate::compile::{Compiled, Job, SUBCHART};
-use crate::emit::Writer;
+use crate::emit::{Setup, Writer};
 use crate::term::{Budget, Head, Id, Monoid, Terms};
+use crate::values::reading::Rules;
 use crate::values::refusal::Refusal;
-use crate::values::schema::{self, Style};
-use crate::values::{Declared, file};
+use crate::values::while_off::Switched;
+use crate::values::{Declared, file, schema};
 
 const SCHEMA: &str = "values.schema.json";
 /// Helm reads no chart that has a larger file.
@@ -22,7 +25,7 @@ const LARGEST_FILE: usize = 5 << 20;
 
 /// A chart that is not verified yet.
 pub struct Built {
-    pub files: BTreeMap<String, String>,
+    pub files: BTreeMap<String, Vec<u8>>,
     pub values: Rc<Declared>,
     pub is_strict: bool,
     pub remarks: Vec<String>,
@@ -40,6 +43,7 @@ pub fn build(package: &Package, options: &Options, refusals: &[Refusal]) -> Resu
     let frozen =
         options.freeze.iter().map(|path| path.strip_prefix("values.").unwrap_or(path).to_owned()).collect();
     let (values, _) = builder.chart("", &package.metadata.name, &frozen)?;
+    builder.other_files()?;
     let Builder { files, is_strict, remarks, runs_templates, gates, counts, .. } = builder;
     if let Some((path, _)) = files.iter().find(|(_, text)| text.len() > LARGEST_FILE) {
         let message = format!("the chart's {path} would have more than 5 MiB, which Helm does not read");
@@ -54,13 +58,16 @@ struct Builder<'a> {
     package: &'a Package,
     is_strict: bool,
     refusals: &'a [Refusal],
-    files: BTreeMap<String, String>,
+    files: BTreeMap<String, Vec<u8>>,
     remarks: Vec<String>,
     runs_templates: bool,
     gates: Vec<Vec<Str>>,
     counts: Vec<Vec<Str>>,
     /// The named templates that the package carries as text.
     carried: String,
+    /// The top package's fields that also speak of its subcharts.
+    reading: Option<Rc<Node>>,
+    while_off: Option<Node>,
     budget: Rc<Budget>,
 }
 
@@ -69,8 +76,12 @@ impl<'a> Builder<'a> {
         package: &'a Package,
         is_strict: bool,
         refusals: &'a [Refusal],
-    ) -> Result<Builder<'a>, Diagnostic> {
+    ) -> Result<Builder<'a>, Diagnostics> {
+        let field =
+            |name: &str| package.inspect(|root| root.get(name).map(|field| field.export()).transpose());
         let mut builder = Builder {
+            reading: field(READING)?.map(Rc::new),
+            while_off: field(WHILE_OFF)?,
             package,
             is_strict,
             refusals,
@@ -85,7 +96,7 @@ impl<'a> Builder<'a> {
         for (path, name) in [(DEFINES, "_defines.tpl"), (KEPT_TEMPLATES, "_kept.tpl")] {
             if let Some(file) = package.file(path)? {
                 builder.carried.push_str(&file.text);
-                builder.files.insert(format!("templates/{name}"), file.text.to_string());
+                builder.files.insert(format!("templates/{name}"), file.text.as_bytes().to_vec());
             }
         }
         Ok(builder)
@@ -104,7 +115,12 @@ impl<'a> Builder<'a> {
             if folder.is_empty() { main.clone() } else { program.load(folder.trim_end_matches('/'))? };
         let timoni =
             self.package.timoni_values().map(|values| (self.package.metadata.version.as_str(), values));
+        let (place, reading) = (place_of(path), self.reading.clone());
+        let rules = Rules::new(reading.as_deref()).at(&place);
+        let switched = Switched::below(self.while_off.as_ref(), &place);
         let mut compiled = Job {
+            rules: &rules,
+            switched: &switched,
             program,
             package: &package,
             timoni,
@@ -116,6 +132,10 @@ impl<'a> Builder<'a> {
         for refusal in self.refusals.iter().filter(|_| folder.is_empty()) {
             let check = refusal.term(&mut compiled.terms, &compiled.values);
             compiled.checks = compiled.terms.join(Monoid::List, &[compiled.checks, check]);
+        }
+        if let Some(kept) = compiled.kept_chart.as_ref().filter(|_| folder.is_empty()) {
+            self.whole_chart(kept, &compiled)?;
+            return Ok((compiled.values, self.package.metadata.fields.clone()));
         }
         let mut meta = compiled
             .meta
@@ -146,7 +166,8 @@ impl<'a> Builder<'a> {
                 .map(|(key, value)| (key.clone(), value.clone()));
             *fields = version.into_iter().chain(own).chain(dependencies).collect();
         }
-        let mut files = self.templates(&mut compiled, path);
+        let setup = self.setup(&mut compiled, folder, &rules, &switched);
+        let mut files = self.templates(&mut compiled, path, setup);
         self.budget.check()?;
         files.insert("Chart.yaml".to_owned(), yaml::to_string(&meta));
         files.insert("values.yaml".to_owned(), file::text(&compiled.values));
@@ -154,22 +175,63 @@ impl<'a> Builder<'a> {
         for (path, text) in compiled.files.iter().filter_map(|files| files.as_map()).flat_map(Map::iter) {
             files.entry(path.to_string()).or_insert_with(|| text.as_str().unwrap_or_default().to_owned());
         }
-        self.files.extend(files.into_iter().map(|(path, text)| (format!("{folder}{path}"), text)));
+        self.files
+            .extend(files.into_iter().map(|(path, text)| (format!("{folder}{path}"), text.into_bytes())));
         self.crds(&self.package.crds_of(&package, path)?);
         self.remarks.append(&mut compiled.remarks);
         Ok((compiled.values, meta))
     }
 
-    fn templates(&mut self, compiled: &mut Compiled, path: &str) -> BTreeMap<String, String> {
+    /// The chart's subcharts must have been added.
+    fn setup(
+        &self,
+        compiled: &mut Compiled,
+        folder: &str,
+        rules: &Rules<'_>,
+        switched: &[Switched],
+    ) -> Setup {
+        let mut underlays = Vec::new();
+        for (subchart, &is_on) in switched.iter().zip(&compiled.switches) {
+            let own = subchart
+                .place
+                .iter()
+                .fold(folder.to_owned(), |above, name| format!("{above}{SUBCHART}{name}/"));
+            let layers =
+                subchart.layers(&compiled.values, self.files.contains_key(&format!("{own}Chart.yaml")));
+            let [on, off] = layers.map(|layer| compiled.terms.constant(&layer));
+            underlays.extend(
+                Some(compiled.terms.choose(is_on, on, off)).filter(|&both| !compiled.terms.is_empty(both)),
+            );
+        }
+        Setup {
+            underlays,
+            // A subchart's values are a part of its parent's.
+            keeps_given: !folder.is_empty(),
+            rules: rules.for_runtime(Some(&compiled.values)),
+            blanks: file::blanks(&compiled.values, self.package.timoni_values().is_some()),
+            checks: compiled.checks,
+        }
+    }
+
+    fn templates(
+        &mut self,
+        compiled: &mut Compiled,
+        path: &str,
+        mut setup: Setup,
+    ) -> BTreeMap<String, String> {
+        // The values are checked by the first template that runs, so there must be one.
+        if compiled.groups.is_empty() {
+            compiled.groups.push(("checks".to_owned(), compiled.terms.empty(Monoid::List)));
+        }
         let groups = compiled.groups.iter().map(|&(_, objects)| objects);
         let notes = compiled.notes.map(|notes| compiled.terms.show(notes));
-        let roots: Vec<Id> = groups.chain(notes).chain([compiled.checks]).collect();
+        let roots: Vec<Id> =
+            groups.chain(notes).chain([compiled.checks]).chain(setup.underlays.clone()).collect();
         let is_taken = |name: &str| self.carried.contains(&format!("define \"{name}\""));
-        // Template text sees the values as Helm holds them, and a subchart's are a part of its parent's.
         let makes_dot = |&term: &Id| matches!(compiled.terms.head(term), Head::Runtime("dot", _));
-        let keeps_given = path.contains('/') || compiled.terms.parts(&roots).iter().any(makes_dot);
+        setup.keeps_given |= compiled.terms.parts(&roots).iter().any(makes_dot);
         self.gates = gates(&compiled.terms, &roots);
-        let place: Vec<Str> = path.split('/').skip(2).step_by(2).map(Str::from).collect();
+        let place = place_of(path);
         self.counts
             .extend(counts(&compiled.terms, &roots).into_iter().map(|own| [&place[..], &own].concat()));
         let mut writer = Writer::new(&mut compiled.terms, path, &roots, &is_taken);
@@ -180,14 +242,7 @@ impl<'a> Builder<'a> {
             files.insert(file, writer.manifest(*objects));
         }
         files.extend(notes.map(|notes| ("templates/NOTES.txt".to_owned(), writer.notes(notes))));
-        let blanks = file::blanks(
-            &compiled.values,
-            compiled.reads_quoted_numbers,
-            self.package.timoni_values().is_some(),
-        );
-        for (text, number) in
-            in_files(writer.helpers(blanks, compiled.checks, keeps_given)).into_iter().zip(1..)
-        {
+        for (text, number) in in_files(writer.helpers(&setup)).into_iter().zip(1..) {
             let suffix = if number == 1 { String::new() } else { format!("-{number}") };
             files.insert(format!("templates/_helpers{suffix}.tpl"), text);
         }
@@ -202,12 +257,8 @@ impl<'a> Builder<'a> {
 
     /// The schema of `#Values`, with that of `#Strict` and the one that the package carries.
     fn schema(&self, compiled: &Compiled, folder: &str) -> Result<Json, Diagnostic> {
-        let style = Style {
-            refuses_unknown_keys: self.is_strict,
-            reads_quoted_numbers: compiled.reads_quoted_numbers,
-        };
-        let own = schema::of_values(&compiled.values, style);
-        let strict = compiled.strict.as_ref().map(|strict| schema::of_values(strict, style));
+        let own = schema::of_values(&compiled.values, self.is_strict);
+        let strict = compiled.strict.as_ref().map(|strict| schema::of_values(strict, self.is_strict));
         // Its references start from the top, so the carried one stays there.
         let (mut top, inner) = match self.package.file(&format!("{folder}{SCHEMA}"))? {
             Some(file) => (json!(cuechart_data::json::parse(&file.text)?), Some(own)),
@@ -236,10 +287,15 @@ impl<'a> Builder<'a> {
             let folder = if owner.is_some() { "crds/" } else { "" };
             self.files.insert(
                 format!("{folder}{path}{}", if has_extension { "" } else { ".yaml" }),
-                crd.text.clone(),
+                crd.text.clone().into_bytes(),
             );
         }
     }
+}
+
+/// The keys that lead to the values of the chart that Helm calls `path`.
+fn place_of(path: &str) -> Vec<Str> {
+    path.split('/').skip(2).step_by(2).map(Str::from).collect()
 }
 
 /// Joins named templates into as few files as Helm will read.

@@ -1,0 +1,55 @@
+//! What a chart does once, before any template reads its values.
+
+use cuechart_data::{Map, Node, json};
+
+use super::{Code, Writer};
+use crate::term::Id;
+
+/// The steps, in their order.
+pub struct Setup {
+    /// Maps of defaults that go under the user's values.
+    pub underlays: Vec<Id>,
+    /// Whether the later steps work on a copy, so that template text can see the values as Helm holds them.
+    pub keeps_given: bool,
+    /// For the runtime's `read`.
+    pub rules: Option<Node>,
+    /// For the runtime's `fill`.
+    pub blanks: Map,
+    /// A list of errors.
+    pub checks: Id,
+}
+
+impl Writer<'_> {
+    pub(super) fn setup(&mut self, setup: &Setup) {
+        let data = |value: &Node| {
+            let text = json::write(value, json::Format { sort_keys: false, escape_html: false, indent: " " });
+            Code::call("fromJson", &[Code::string(&text)])
+        };
+        self.action("if not (hasKey . \"computed\")");
+        self.action("$_ := set . \"computed\" dict");
+        for &defaults in &setup.underlays {
+            // What is computed here is of the values before they are ready, so nothing of it is kept.
+            let always = self.terms.bool(true);
+            let defaults = self.assuming(always, true, |this| this.expression(defaults));
+            self.on_values("underlay", &[defaults]);
+            self.action("$_ := set . \"computed\" dict");
+        }
+        if setup.keeps_given {
+            self.action("$_ := set .computed \"given values\" .Values");
+            self.action("$_ := set . \"Values\" (deepCopy .Values)");
+        }
+        if let Some(rules) = &setup.rules {
+            self.on_values("read", &[data(rules), Code::string("")]);
+        }
+        if !setup.blanks.is_empty() {
+            self.on_values("fill", &[data(&setup.blanks.clone().into())]);
+        }
+        self.documents(setup.checks);
+        self.action("end");
+    }
+
+    fn on_values(&mut self, function: &'static str, arguments: &[Code]) {
+        let call = self.runtime_call(function, &[&[Code::operand(".Values")], arguments].concat());
+        self.action(call);
+    }
+}
