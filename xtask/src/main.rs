@@ -1,6 +1,7 @@
 //! Generators and end-to-end tests: `cargo xtask --help`.
 
 mod bench;
+mod charts;
 mod control_plane;
 mod cue_fuzz;
 mod e2e;
@@ -31,6 +32,18 @@ enum Task {
         /// The percentage that may differ
         #[arg(long, default_value_t = 0.0)]
         tolerate: f64,
+    },
+    /// Convert and export random charts, and compare them on random values. Use `cargo run --profile quick` for many
+    Charts {
+        /// How many charts to try
+        #[arg(default_value_t = 1000)]
+        count: u64,
+        /// The seed of the first
+        #[arg(long, default_value_t = 0)]
+        seed: u64,
+        /// Only convert them
+        #[arg(long)]
+        no_export: bool,
     },
     /// Measure speed and memory beside Helm and cue
     Bench(bench::Args),
@@ -80,6 +93,7 @@ fn main() -> anyhow::Result<()> {
         Task::CueFuzz { count, seed, tolerate } => {
             cue_fuzz::run(&tools::cue()?, seed..seed.saturating_add(count), tolerate)
         }
+        Task::Charts { count, seed, no_export } => charts::run(seed..seed.saturating_add(count), !no_export),
         Task::Bench(args) => bench::run(&args),
         Task::Layout { charts } => layout::generate(&charts),
         Task::ReleaseBench { objects } => e2e::release_bench::run(objects),

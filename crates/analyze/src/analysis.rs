@@ -120,10 +120,13 @@ impl<'a> Analyzer<'a> {
                 chart.unit.keys().iter().fold(Shapes::ROOT, |parent, key| shapes.field_or_add(parent, key));
             chart.values = values;
             shapes[values].is_chart = true;
+shapes.add_null_keys(values, &chart.unit.tree.chart.values);
             let global = shapes.field_or_add(values, "global");
-            if shapes[global].default.is_null() && values != Shapes::ROOT {
+            if shapes[global].default.is_null() && (values != Shapes::ROOT || chart.unit.walk().len() > 1) {
                 shapes[global].default = cuechart_data::Map::new().into();
             }
+            let above = self.top.tree.chart.values.get("global").filter(|_| values != Shapes::ROOT);
+            above.into_iter().for_each(|above| shapes.add_null_keys(global, above));
             shapes.observe(&chart.ir, values, &[chart.roots(), chart.ir.commented.clone()].concat());
             // A key whose use came to nothing is still one that the chart knows.
             for path in chart.reads.keys().collect::<BTreeSet<_>>() {
@@ -252,7 +255,8 @@ fn lower_file(
 fn own_defaults(unit: &Unit, parent: Option<&Unit>) -> Node {
     let mut defaults = unit.defaults.clone();
     let Some(map) = defaults.as_map_mut() else { return defaults };
-    if let Some(parent) = parent {
+    // Helm copies the globals into the defaults of a declared subchart, where they outlive a deletion above.
+ if let Some(parent) = parent.filter(|parent| parent.subcharts.iter().all(|own| own.tree.dependency.is_none())) {
         let mut global = unit
             .tree
             .chart

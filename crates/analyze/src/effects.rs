@@ -14,6 +14,8 @@ pub type Keys = Vec<Str>;
 
 /// A path stops growing here, which ends the search through a template that calls itself.
 const MAX_KEYS: usize = 6;
+/// A value that may be more parts of the argument than this may be any.
+const MAX_PARTS: usize = 32;
 /// After this many actions, everything counts as written.
 const MAX_STEPS: usize = 200_000;
 
@@ -27,11 +29,20 @@ struct Alias {
 }
 
 impl Alias {
+    /// What is held under one key is joined, so an alias grows only with the keys that the templates name.
     fn add(&mut self, other: Alias) {
-        self.parts
-            .extend(other.parts.into_iter().filter(|part| !self.parts.contains(part)).collect::<Vec<_>>());
-        self.holds
-            .extend(other.holds.into_iter().filter(|held| !self.holds.contains(held)).collect::<Vec<_>>());
+        self.parts.extend(other.parts);
+        self.parts.sort();
+        self.parts.dedup();
+        if self.parts.len() > MAX_PARTS {
+            self.parts = vec![(Keys::new(), false)];
+        }
+        for (key, held) in other.holds {
+            match self.holds.binary_search_by(|(own, _)| own.cmp(&key)) {
+                Ok(position) => self.holds[position].1.add(held),
+                Err(position) => self.holds.insert(position, (key, held)),
+            }
+        }
     }
 
     fn of_all(aliases: impl IntoIterator<Item = Alias>) -> Alias {

@@ -19,7 +19,7 @@ mod vet;
 pub use analysis::{Analysis, Analyzer, Compiled, Level, Levels, Piece};
 pub use chart::{Template, Unit, folder, is_about_chart};
 pub use defines::{Define, Defines, read_defines};
-pub use infer::{Known, MANY_DEFAULTS, Shape, ShapeId, Shapes, Sink, Sinks, Tells, Uses};
+pub use infer::{Known,  Shape, ShapeId, Shapes, Sink, Sinks, Tells, Uses};
 pub use lower::{Lowered, Lowerer, Reads, Unliftable, Way};
 pub use names::{capitalise, unique};
 pub use vet::check_values;

@@ -9,8 +9,8 @@ use cuechart_data::{Diagnostic, SourceMap, Str};
 use cuechart_term::{Head, Input};
 
 use crate::print::{self, Module, print_chart};
-use crate::simplify::Simplifier;
-use crate::{kept, names, reading};
+use crate::simplify::{Reach, Simplifier, show_nulls};
+use crate::{kept, names, reading, subcharts};
 
 pub struct Built<'a> {
     pub files: BTreeMap<String, String>,
@@ -46,8 +46,8 @@ pub fn build<'a>(
     if !kept.is_empty() {
         files.insert(cuechart_package::KEPT_TEMPLATES.to_owned(), kept::text(kept.iter(), defines));
     }
-    let rules = reading::rules(&shapes, &preconditions);
-    print::reading(names::package_name(&top.path), &rules, &reading::while_off(&charts), &mut files);
+    let rules = reading::rules(&shapes, preconditions);
+    print::reading(names::package_name(&top.path), [rules, subcharts::while_off(&charts), subcharts::while_set(top, &shapes)], &mut files);
     if charts.iter().any(calls_tpl) {
         let is_named = |(_, define): &(&Str, &Define)| !define.is_file() || !define.is_in_partial;
         let named: BTreeSet<&Str> = defines.iter().filter(is_named).map(|(name, _)| name).collect();
@@ -71,6 +71,9 @@ fn simplified<'a>(
     shapes: &Rc<Shapes>,
     preconditions: &mut reading::Preconditions,
 ) -> Compiled<'a> {
+    // A null among the globals reaches the subcharts.
+    let global = shapes.field(chart.values, "global").filter(|_| !chart.conditions.is_empty());
+    global.into_iter().for_each(|global| _ = show_nulls(shapes, global, Reach::All));
     let root = chart.ir.input(Input::Root);
     let fields = cuechart_term::ROOT_FIELDS.map(|name| (name, chart.ir.field(root, name)));
     let mut simplifier = Simplifier::new(

@@ -15,6 +15,7 @@ mod print;
 mod reading;
 mod report;
 mod simplify;
+mod subcharts;
 mod whole;
 
 use std::collections::BTreeMap;

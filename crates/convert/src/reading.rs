@@ -3,19 +3,25 @@
 use std::collections::BTreeSet;
 
 use cuechart_data::{Kinds, Map, Node, Str};
-use cuechart_helm::Tree;
 use cuechart_package::{ANY_ITEM, OWN_RULES, Rule};
 use rustc_hash::FxHashMap;
 
-use cuechart_analyze::Compiled;
 use cuechart_analyze::{Shape, ShapeId, Shapes};
 
 /// What the shortcuts that were taken ask of each value.
 pub type Preconditions = FxHashMap<ShapeId, BTreeSet<Rule>>;
 
 /// The package's `_reading`.
-pub fn rules(shapes: &Shapes, preconditions: &Preconditions) -> Node {
-    of_shapes(shapes, preconditions, &[Shapes::ROOT]).unwrap_or_default()
+pub fn rules(shapes: &Shapes, mut preconditions: Preconditions) -> Node {
+    for global in shapes.charts(Shapes::ROOT).into_iter().skip(1).filter_map(|chart| shapes.field(chart, "global")) {
+        for &(_, field) in &shapes[global].fields {
+            let (own, is_read) = (&shapes[field], shapes[field].uses != Default::default());
+            if is_read && !own.key_span.is_none() && own.default.as_map().is_none() {
+                preconditions.entry(field).or_default().insert(Rule::NoMap);
+            }
+        }
+    }
+    of_shapes(shapes, &preconditions, &[Shapes::ROOT]).unwrap_or_default()
 }
 
 /// `ids` are one key of the user's values and, for a global, the keys of the subcharts that it reaches.
@@ -87,6 +93,7 @@ fn liberties(shape: &Shape) -> impl Iterator<Item = Rule> {
         is_narrow && uses.is_printed && !tells.kind && shape.kinds.within(Kinds::SCALAR | Kinds::NULL);
     let rules = [
         (Rule::Unset, shape.is_invented),
+(Rule::Full, shape.stays_filled),
         (Rule::Switch, is_narrow && uses.is_tested && !tells.empties),
         (Rule::Truth, is_narrow && is_only_tested && shape.kinds.may_be(Kinds::BOOL)),
         (Rule::Text, is_text),
@@ -95,73 +102,3 @@ fn liberties(shape: &Shape) -> impl Iterator<Item = Rule> {
     rules.into_iter().filter(|(_, holds)| *holds).map(|(rule, _)| rule)
 }
 
-/// The package's `_whileOff`: for each subchart, how the defaults that other charts read differ while it is off.
-pub fn while_off(charts: &[Compiled<'_>]) -> Node {
-    let (mut all, top) = (Map::new(), charts[0].unit);
-    let absolute = |chart: &Compiled<'_>, path: &[Str]| [&chart.unit.keys()[..], path].concat();
-    for (parent, subchart) in
-        charts.iter().flat_map(|chart| chart.unit.subcharts.iter().map(move |subchart| (chart, subchart)))
-    {
-        let Some(dependency) = subchart
-            .tree
-            .dependency
-            .as_ref()
-            .filter(|entry| !entry.conditions.is_empty() || !entry.tags.is_empty())
-        else {
-            continue;
-        };
-        let Ok(mut off) =
-            Tree::all_but(&top.tree.chart, &subchart.path).and_then(|tree| tree.coalesce(&Map::new().into()))
-        else {
-            continue;
-        };
-        cuechart_package::normalise_numbers(&mut off);
-        let place = subchart.keys();
-        let above = charts
-            .iter()
-            .filter(|chart| place.starts_with(&chart.unit.keys()) && chart.unit.path != subchart.path);
-        let switches: Vec<Vec<Str>> = dependency
-            .conditions
-            .iter()
-            .map(|path| absolute(parent, &path.split('.').map(Str::from).collect::<Vec<_>>()))
-            .collect();
-        let mut reads: Vec<Vec<Str>> =
-            above.flat_map(|chart| chart.reads.keys().map(move |path| absolute(chart, path))).collect();
-        reads.retain(|path| path.starts_with(&place));
-        let is_whole =
-            |read: &&Vec<Str>| !reads.iter().any(|other| other.len() > read.len() && other.starts_with(read));
-        let is_seen = |path: &[Str]| {
-            !path.starts_with(&place)
-                || reads.iter().any(|read| read.starts_with(path))
-                || reads.iter().filter(is_whole).any(|read| path.starts_with(read))
-        };
-        if let Some(changes) = changes(&top.defaults, Some(&off), &mut Vec::new(), &switches, &is_seen) {
-            all.insert(subchart.folder().trim_end_matches('/'), changes);
-        }
-    }
-    all.into()
-}
-
-/// The values that turn `on` into `off`, at the paths that are seen. The `switches` must stay, or it would be on again.
-fn changes(
-    on: &Node,
-    off: Option<&Node>,
-    path: &mut Vec<Str>,
-    switches: &[Vec<Str>],
-    is_seen: &impl Fn(&[Str]) -> bool,
-) -> Option<Node> {
-    let holds_switch = switches.iter().any(|switch| switch.starts_with(path));
-    match on.as_map() {
-        _ if off == Some(on) || !is_seen(path) => None,
-        Some(map) if holds_switch || off.is_some_and(|off| off.as_map().is_some()) => {
-            let field = |(key, inner): (&Str, &Node)| {
-                path.push(key.clone());
-                let change = changes(inner, off.and_then(|off| off.get(key)), path, switches, is_seen);
-                path.pop();
-                Some((key.clone(), change?))
-            };
-            Some(map.iter().filter_map(field).collect::<Map>()).filter(|map| !map.is_empty()).map(Node::from)
-        }
-        _ => (!holds_switch).then(|| off.cloned().unwrap_or_default()),
-    }
-}

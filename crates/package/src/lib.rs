@@ -32,7 +32,7 @@ pub use files::{
 pub use kept_chart::ENCODED;
 pub use package::Package;
 pub use reading::{ANY_ITEM, OWN_RULES, READING, Rule, is_plain};
-pub use render::{Options, Part, QUOTED_NUMBERS, WHILE_OFF};
+pub use render::{Options, Part, QUOTED_NUMBERS, WHILE_OFF, WHILE_SET};
 pub use scaffold::scaffold;
 pub use twins::call_function;
 pub use values::Excuses;

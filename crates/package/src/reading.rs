@@ -6,6 +6,8 @@
 use cuechart_cue::Value;
 use cuechart_data::{Diagnostic, Node, Path, Step, yaml};
 
+use crate::data::any_below;
+
 /// The field that holds the rules.
 pub const READING: &str = "_reading";
 /// The key of a map's own rules.
@@ -34,6 +36,8 @@ pub enum Rule {
     Filled,
     /// It is printed as a part of a text without quotes.
     Inline,
+    /// It is printed at the start of such a text.
+    Leading,
     /// It is printed between double quotes.
     DoubleQuoted,
     /// It is printed between single quotes.
@@ -46,11 +50,14 @@ pub enum Rule {
     Map,
     /// If it is a text, that is printed as it is, and so stands for the YAML in it.
     Yaml,
+    /// The package takes this map never to be empty, so its defaults cannot all be deleted one by one.
+    Full,
+    /// It is a global whose default in a subchart is no map, so Helm would not pass a map down.
+    NoMap,
 }
 
 impl Rule {
-    const LIMITS: [Rule; 6] =
-        [Rule::Plain, Rule::Filled, Rule::Inline, Rule::DoubleQuoted, Rule::SingleQuoted, Rule::Line];
+    const LIMITS: [Rule; 7] = [Rule::Leading, Rule::Plain, Rule::Filled, Rule::Inline, Rule::DoubleQuoted, Rule::SingleQuoted, Rule::Line];
 
     /// What packages call it.
     pub fn word(self) -> &'static str {
@@ -64,12 +71,15 @@ impl Rule {
             Rule::Plain => "plain",
             Rule::Filled => "filled",
             Rule::Inline => "inline",
+Rule::Leading => "leading",
             Rule::DoubleQuoted => "doubleQuoted",
             Rule::SingleQuoted => "singleQuoted",
             Rule::Line => "line",
             Rule::List => "list",
             Rule::Map => "map",
             Rule::Yaml => "yaml",
+Rule::Full => "full",
+Rule::NoMap => "noMap",
         }
     }
 
@@ -78,6 +88,7 @@ impl Rule {
         match self {
             Rule::Plain => !text.is_empty() && !is_plain(text),
             Rule::Filled => text.is_empty(),
+Rule::Leading => !text.is_empty() && !text.starts_with("{{") && !is_plain(&format!("{}x", text.chars().take(2).collect::<String>())),
             Rule::Inline => {
                 text.contains(['\n', '\r'])
                     || [" #", ": "].iter().any(|mark| text.contains(mark))
@@ -142,7 +153,8 @@ impl<'a> Reading<'a> {
         };
         let misfits = [
             (Rule::List, !data.is_null() && data.as_list().is_none()),
-            (Rule::Map, !data.is_null() && data.as_map().is_none()),
+            (Rule::NoMap, node.as_map().is_some()),
+(Rule::Map, !data.is_null() && data.as_map().is_none()),
             (Rule::Plain, node.as_list().is_some() || node.as_map().is_some()),
         ];
         errors.extend(
@@ -151,8 +163,12 @@ impl<'a> Reading<'a> {
                 .find(|&(rule, is_misfit)| is_misfit && has(rule))
                 .map(|(rule, _)| refusal(rule, node, path)),
         );
-        let items =
-            node.as_list().unwrap_or_default().iter().enumerate().map(|(at, item)| (Step::Index(at), item));
+        // Go prints a list or a map with the texts in it.
+        for rule in [Rule::Inline, Rule::DoubleQuoted, Rule::SingleQuoted].into_iter().filter(|&rule| has(rule)) {
+            let is_broken = |inner: &cuechart_data::Value| inner.as_str().is_some_and(|text| rule.is_broken_by(text));
+            errors.extend((node.as_str().is_none() && any_below(node, &is_broken)).then(|| refusal(rule, node, path)));
+        }
+        let items = node.as_list().unwrap_or_default().iter().enumerate().map(|(at, item)| (Step::Index(at), item));
         let fields = node
             .as_map()
             .into_iter()
@@ -190,7 +206,10 @@ fn refusal(rule: Rule, node: &Node, path: &Path) -> Diagnostic {
         Rule::Map => "among the keys of a map",
         _ => "without quotes",
     };
-    let message = format!("the chart printed this {place}, so Helm would read it as something else");
+    let message = match rule {
+        Rule::NoMap => "a subchart has a default here that is no map, so Helm would not pass this down to it".to_owned(),
+        _ => format!("the chart printed this {place}, so Helm would read it as something else"),
+    };
     let help = format!("to take it all the same, remove `{}` from this key in reading.cue", rule.word());
     Diagnostic::error("yaml-syntax-in-value", message).at(node.span).with_path(path).with_help(help)
 }

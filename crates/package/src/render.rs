@@ -23,6 +23,10 @@ pub const QUOTED_NUMBERS: &str = "_readsQuotedNumbers";
 /// `objects`, the values that then lie under the user's.
 pub const WHILE_OFF: &str = "_whileOff";
 
+/// Helm keeps the nulls among a subchart's defaults once the user gives it any value. This field holds them in the
+/// same way.
+pub const WHILE_SET: &str = "_whileSet";
+
 /// How to render a package.
 #[derive(Clone, Copy, Debug)]
 pub struct Options<'a> {
@@ -257,16 +261,18 @@ impl Package {
     }
 }
 
-/// The user's values over what [`WHILE_OFF`] has for the subcharts that are off; `None` if that is nothing.
+/// The user's values over what [`WHILE_SET`] and [`WHILE_OFF`] have for them; `None` if that is nothing.
 fn without_absent_defaults(root: Value<'_>, user: &UserValues) -> Result<Option<UserValues>, Diagnostics> {
-    let Some(all) = root.get(WHILE_OFF) else { return Ok(None) };
     let mut under = Node::from(Map::new());
-    for (folder, values) in all.export()?.as_map().into_iter().flat_map(Map::iter) {
-        let names = folder.split('/').skip(1).step_by(2);
-        let mut keys =
-            std::iter::once("objects".to_owned()).chain(names.map(|name| format!("{SUBCHART}{name}")));
-        if keys.try_fold(root, |parent, key| parent.get(&key)).is_none() {
-            merge_values(&mut under, values.clone());
+    for field in [WHILE_SET, WHILE_OFF] {
+        let Some(all) = root.get(field) else { continue };
+        for (folder, values) in all.export()?.as_map().into_iter().flat_map(Map::iter) {
+            let names: Vec<&str> = folder.split('/').skip(1).step_by(2).collect();
+            let mut keys = std::iter::once("objects".to_owned()).chain(names.iter().map(|name| format!("{SUBCHART}{name}")));
+            let is_on = keys.try_fold(root, |parent, key| parent.get(&key)).is_some();
+            if if field == WHILE_OFF { !is_on } else { is_on && user.root.get_in(&names).is_some() } {
+                merge_values(&mut under, values.clone());
+            }
         }
     }
     if under.as_map().is_none_or(Map::is_empty) {

@@ -133,7 +133,7 @@ fn is_truthy(node: &Node) -> bool {
         Value::Int(_) | Value::Float(_) => node.as_f64() != Some(0.0),
         Value::String(text) => !text.is_empty(),
         Value::List(items) => !items.is_empty(),
-        Value::Map(_) => fields(node).any(|entry| !entry.node.is_null()),
+        Value::Map(map) => !map.is_empty(),
     }
 }
 
@@ -152,14 +152,10 @@ fn prune(values: &Node, defaults: &Node) -> Node {
     Node::new(map, values.span)
 }
 
-/// The later key wins, unless it is null.
+/// The later key wins.
 fn overlay(maps: &[Node]) -> Map {
     let mut joined = Map::new();
-    for entry in maps.iter().filter_map(|map| map.as_map()).flat_map(Map::entries) {
-        if !entry.node.is_null() || !joined.contains_key(&entry.key) {
-            joined.insert_entry(entry.clone());
-        }
-    }
+    maps.iter().flat_map(fields).for_each(|entry| _ = joined.insert_entry(entry.clone()));
     joined
 }
 
@@ -183,15 +179,14 @@ fn entries(node: &Node) -> Option<Vec<(Node, Node)>> {
 }
 
 fn merge(maps: &[Node], first_wins: bool) -> Map {
-    let mut merged = overlay(maps);
-    for (key, winner) in merged.iter_mut() {
-        let all: Vec<Node> =
-            maps.iter().filter_map(|map| map.get(key)).filter(|node| !node.is_null()).cloned().collect();
-        if let Some(first) = all.iter().find(|node| first_wins && is_truthy(node)) {
-            *winner = first.clone();
-        }
-        if winner.as_map().is_some() {
-            winner.value = merge(&all, first_wins).into();
+    let mut merged = maps.first().and_then(|first| first.as_map()).cloned().unwrap_or_default();
+    for entry in maps.iter().skip(1).flat_map(fields) {
+        match merged.get_mut(&entry.key) {
+            Some(old) if old.as_map().is_some() && entry.node.as_map().is_some() => {
+                old.value = merge(&[old.clone(), entry.node.clone()], first_wins).into()
+            }
+            old if first_wins && (entry.node.is_null() || old.as_deref().is_some_and(is_truthy)) => {}
+            _ => _ = merged.insert_entry(entry.clone()),
         }
     }
     merged

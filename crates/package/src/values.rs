@@ -151,6 +151,10 @@ impl<'a> Preparer<'a> {
                     original = original.filter(|_| left.is_none() || self.reading.has(&path, Rule::Unset));
                     left
                 }
+                Some(field) if is_emptied(field, &given) && self.reading.has(&path, Rule::Full) => {
+                    original = Some(Map::new().into());
+                    self.emptied(field, &entry, &path)
+                }
                 Some(field) if given.as_map().is_some() && field.kinds().admits(Kinds::STRUCT) => {
                     self.prepare(field, &mut entry.node, &path);
                     map.insert_entry(entry);
@@ -247,6 +251,15 @@ impl<'a> Preparer<'a> {
         }
     }
 
+    /// What stands for a map that has lost all its keys.
+    fn emptied(&mut self, field: Value<'_>, entry: &Entry, path: &Path) -> Option<Node> {
+        if !self.reading.has(path, Rule::Switch) {
+            let error = Diagnostic::error("wrong-type", format!("the package cannot take {path} without any key"));
+            self.errors.push(error.at(entry.key_span).with_path(path).with_help("keep a key, or delete the whole map with null"));
+        }
+        self.deleted(field, entry.key_span, path)
+    }
+
     /// What is left when a field's default is deleted; `None` if it has none.
     fn deleted(&mut self, field: Value<'_>, span: Span, path: &Path) -> Option<Node> {
         let default = field.default()?;
@@ -280,6 +293,17 @@ impl<'a> Preparer<'a> {
         };
         Some(Node::new(left, span))
     }
+}
+
+/// Whether `given` deletes each default of a map, and adds nothing.
+fn is_emptied(field: Value<'_>, given: &Node) -> bool {
+    let is_deletion = |map: &&Map| !map.is_empty() && map.iter().all(|(_, node)| node.is_null());
+    let Some(map) = given.as_map().filter(is_deletion) else { return false };
+    let defaults = field.default().and_then(|default| default.export().ok()).unwrap_or_default();
+    defaults.as_map().is_some_and(|defaults| {
+        map.keys().all(|key| defaults.contains_key(key))
+            && defaults.iter().all(|(key, default)| default.is_null() || map.contains_key(key))
+    })
 }
 
 pub(crate) fn is_empty(node: &Node) -> bool {

@@ -105,7 +105,7 @@ impl Ir {
                 let (first, second) = (self.get(args[0], key), self.get(args[1], key));
                 match (self.head(first), self.head(second)) {
                     (Head::Null, _) => Some(second),
-                    (_, Head::Null) => Some(first),
+                    (_, Head::Null) if function == Function::Merge || self.known_keys(args[1]).is_some_and(|keys| !keys.contains(name)) => Some(first),
                     _ => None,
                 }
             }

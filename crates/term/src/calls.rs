@@ -45,7 +45,8 @@ impl Ir {
                     [*choice.get(1)?, *choice.get(2)?].map(|arm| self.call(name, &[separator, arm]));
                 Some(self.choose(choice[0], then, otherwise))
             }
-            (Function::Len, &[list]) => {
+            (Function::Prune, &[data, _]) if self.as_call(data, name).is_some() => Some(data),
+(Function::Len, &[list]) => {
                 let pieces = self.pieces(Monoid::List, list);
                 let is_fixed = pieces.iter().all(|&piece| *self.head(piece) == Head::Item);
                 is_fixed.then(|| self.int(pieces.len() as i64))
@@ -84,7 +85,9 @@ impl Ir {
     fn merge(&mut self, name: Function, base: Id, other: Id) -> Option<Id> {
         let is_nothing = |id: Id| self.is_empty(id) || *self.head(id) == Head::Null;
         let is_repeated = self.as_call(base, name).is_some_and(|earlier| earlier[1] == other);
-        if is_nothing(base) || is_nothing(other) {
+        // `merge` leaves out the nulls of all but its first map.
+        let is_solid = name == Function::MergeOverwrite || !self.may_hold_null(other);
+        if is_nothing(other) || is_nothing(base) && is_solid {
             return Some(self.join(Monoid::Map, &[base, other]));
         }
         if is_repeated || base == other {
@@ -97,6 +100,7 @@ impl Ir {
         let (first, second) = (self.known_keys(base), self.known_keys(other));
         if let (Some(first), Some(second)) = (&first, &second)
             && !first.iter().any(|key| second.contains(key))
+            && (is_solid || first.iter().chain(second).any(|key| key == "Values"))
         {
             return Some(self.join(Monoid::Map, &[base, other]));
         }
@@ -106,7 +110,7 @@ impl Ir {
         };
         let has_root =
             |keys: &Option<Vec<_>>| keys.as_ref().is_some_and(|keys| keys.contains(&"Values".into()));
-        if !(has_root(&first) && has_root(&second) || is_literal(self, base) && is_literal(self, other)) {
+        if !(has_root(&first) && has_root(&second) || is_literal(self, base) && is_literal(self, other) && is_solid) {
             return None;
         }
         let (first, second) = (first?, second?);
@@ -130,6 +134,17 @@ impl Ir {
             pieces.push(self.entry(key, merged));
         }
         Some(self.join(Monoid::Map, &pieces))
+    }
+
+    fn may_hold_null(&self, map: Id) -> bool {
+        let args = self.args(map);
+        match self.head(map) {
+            Head::Entry => self.kinds(args[1]).may_be(Kinds::NULL),
+            Head::Join(_) => args.iter().any(|&piece| self.may_hold_null(piece)),
+            Head::If if self.is_empty(args[2]) => self.may_hold_null(args[1]),
+            Head::Helper(_) | Head::Call(Function::Merge) => self.may_hold_null(args[0]),
+            head => !matches!(head, Head::Comment(_) | Head::Input(crate::Input::Root)),
+        }
     }
 
     /// A map as it would be had `other` never been merged into it under some condition. Charts merge

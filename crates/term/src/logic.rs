@@ -229,7 +229,10 @@ impl Ir {
     pub fn proven_filled(&mut self, condition: Id, outcome: bool, found: &mut Vec<Id>) {
         let args = self.args(condition);
         match (self.head(condition), outcome) {
-            (Head::Truthy, true) => found.push(self.bare(args[0])),
+            (Head::Truthy, true) => {
+                let value = self.as_call(args[0], Function::Prune).map_or(args[0], |pruned| pruned[0]);
+                found.push(self.bare(value))
+            }
             (Head::Not, _) => self.proven_filled(args[0], !outcome, found),
             (Head::And, true) | (Head::Or, false) => {
                 args.iter().for_each(|&arg| self.proven_filled(arg, outcome, found))

@@ -10,6 +10,7 @@ mod settle;
 mod sinks;
 mod uses;
 
+use std::cell::Cell;
 use std::ops::{Index, IndexMut};
 
 use cuechart_data::{Node, Span, Str};
@@ -21,8 +22,7 @@ use cuechart_term::Typing;
 pub use known::Known;
 pub use sinks::{Sink, Sinks};
 
-/// A map with this many defaults is taken to become empty only when it is deleted whole.
-pub const MANY_DEFAULTS: usize = 3;
+
 
 /// Every key of a chart's values, with those of its subcharts under their names.
 #[derive(Default)]
@@ -55,6 +55,10 @@ pub struct Shape {
     pub uses: Uses,
     /// What they can tell apart in it.
     pub tells: Tells,
+    /// Whether it is a map that is only empty when it is deleted whole, once settled.
+    pub stays_filled: bool,
+    /// Whether some use of a parent sees its null. That is only known once the types have simplified the terms.
+    pub shows_null: Cell<bool>,
     /// Whether its default is the package's, where the chart had none.
     pub is_invented: bool,
     /// The kinds of the default and the examples that are not empty.
@@ -148,6 +152,28 @@ impl Shapes {
         id
     }
 
+    /// Adds the keys that are null in a chart's `file` of values, each at its place there. Helm leaves them out of the
+    /// defaults.
+    pub fn add_null_keys(&mut self, map: ShapeId, file: &Node) {
+        let mut next = 0;
+        for entry in file.as_map().map(|map| map.entries()).unwrap_or_default() {
+            match self.field(map, &entry.key) {
+                Some(field) => {
+                    let offset = self[map].fields[next..].iter().position(|&(_, own)| own == field);
+                    next += offset.map_or(0, |offset| offset + 1);
+                    self.add_null_keys(field, &entry.node);
+                }
+                None if entry.node.is_null() && self[map].default.as_map().is_some() => {
+                    let field = self.add(&entry.node, entry.key_span);
+                    self[map].add_field(entry.key.clone(), field);
+                    self[map].fields[next..].rotate_right(1);
+                    next += 1;
+                }
+                None => {}
+            }
+        }
+    }
+
     /// A key of a map, if it is known.
     pub fn field(&self, parent: ShapeId, key: &str) -> Option<ShapeId> {
         self[parent].index.get(key).copied()
@@ -187,7 +213,7 @@ impl Shape {
 
     /// Whether the package leaves the key out until it is given, so that a null can be told from nothing.
     pub fn is_optional(&self) -> bool {
-        self.tells.presence && self.default.is_null()
+        (self.tells.presence || self.shows_null.get()) && self.default.is_null()
     }
 
     /// What the Kubernetes fields that it becomes admit; nothing if none is known.

@@ -6,7 +6,10 @@
 
 use cuechart_data::{Kinds, Value, yaml};
 
-use super::{MANY_DEFAULTS, Shape, ShapeId, Shapes, Tells, Uses};
+use super::{Shape, ShapeId, Shapes, Tells, Uses};
+
+/// Nobody deletes this many defaults of a map one by one, so a package may refuse that.
+const MANY_DEFAULTS: usize = 3;
 
 /// What a key's parents pass down.
 #[derive(Clone, Copy, Default)]
@@ -40,7 +43,7 @@ impl Shapes {
         let kinds = if kinds == Kinds::ANY - Kinds::NULL { Kinds::ANY } else { kinds };
         let kinds = self.given_empty_default(id, kinds, setting);
         let shape = &self[id];
-        let shape_defaults = shape.default.as_map().map_or(0, |map| map.len());
+        let shape_defaults = shape.fields.iter().filter(|&&(_, field)| !self[field].default.is_null()).count();
         let must_stay_absent = setting.must_stay_absent || shape.has_schema;
         let is_open = is_exposed
             || !uses.has_read_fields && !shape.is_chart
@@ -53,10 +56,15 @@ impl Shapes {
         if let Some(element) = self[id].element {
             self.settle_from(element, Setting { must_stay_absent: true, ..Setting::default() });
         }
-        let may_be_emptied = uses.is_tested && shape_defaults < MANY_DEFAULTS;
+        // Where an empty map is as good as none, the last deletion deletes the map.
+        let least = if self[id].tells.empties || kinds == Kinds::ANY { MANY_DEFAULTS } else { 1 };
+        self[id].stays_filled = uses.is_tested && shape_defaults >= least && !setting.is_inherited;
+        let may_be_emptied = uses.is_tested && !self[id].stays_filled;
+// Any key makes such a map count as filled.
+self[id].is_open |= may_be_emptied && shape_defaults == 0;
         for (key, field) in fields {
             self[field].uses.needs_null |= may_be_emptied;
-            self[field].tells.empties |= may_be_emptied && shape_defaults < 2;
+            self[field].tells.empties |= may_be_emptied;
             let is_global = is_chart && key == "global";
             let is_inherited = setting.is_inherited || is_global && is_in_subchart;
             self.settle_from(

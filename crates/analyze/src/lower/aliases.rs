@@ -116,7 +116,8 @@ impl Lowerer<'_> {
 
     pub(super) fn make_stale(&mut self, place: Place) {
         if !self.stale.iter().any(|known| known.place.holds(&place)) {
-            let calls = self.calls.iter().map(|call| call.number).collect();
+            if std::env::var("S").is_ok() { eprintln!("STALE {} {:?} in {:?} {}", place.cell, place.path.iter().map(|&k| self.ir.display(k).chars().take(30).collect::<String>()).collect::<Vec<_>>(), self.calls.last().map(|c| &c.name), self.at.start); } // DEBUG
+ let calls = self.calls.iter().map(|call| call.number).collect();
             self.stale.push(Stale { place, span: self.at, file: self.file.clone(), calls });
         }
     }

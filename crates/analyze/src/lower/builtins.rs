@@ -25,7 +25,7 @@ impl Lowerer<'_> {
         if let Some(value) = self.call_on_dicts(name, args) {
             return Ok(value);
         }
-        let (given, args): (&[Id], Vec<Id>) = (args, args.iter().map(|&arg| self.read(arg)).collect());
+        let (given, args): (&[Id], Vec<Id>) = (args, args.iter().map(|&arg| self.argument(name, arg)).collect());
         let value = self
             .call_on_conditions(name, &args)
             .or_else(|| self.call_on_text(name, &args))
@@ -43,7 +43,7 @@ impl Lowerer<'_> {
                 let mut entries = Vec::new();
                 for pair in args.chunks(2) {
                     let key = self.show(Style::Value, pair[0]);
-                    let value = pair.get(1).copied().unwrap_or_else(|| self.ir.str(""));
+                    let value = pair.get(1).map(|&value| self.as_data(value)).unwrap_or_else(|| self.ir.str(""));
                     entries.push(self.ir.entry(key, value));
                 }
                 let map = self.ir.join(Monoid::Map, &entries);
@@ -52,7 +52,7 @@ impl Lowerer<'_> {
             (Function::List, _) => self.ir.list(args),
             (Function::Set, &[map, key, value]) => {
                 let key = self.show(Style::Action, key);
-                let map = self.for_writing(map);
+                let (map, value) = (self.for_writing(map), self.as_data(value));
                 let value = match self.as_place(map) {
                     Some(place) => self.detached(value, &place.join(key)),
                     None => self.snapshot(value),
@@ -174,7 +174,7 @@ impl Lowerer<'_> {
     fn first_filled(&mut self, values: &[Id], last: Id) -> Id {
         values.iter().rev().fold(last, |fallback, &value| {
             let pure = self.read(value);
-            let (later, condition) = (self.contents(fallback), self.ir.truthy(pure));
+            let (later, condition) = (self.contents(fallback), self.test(pure));
             let [first, second] = [value, fallback].map(|arm| self.named.get(&arm).copied().unwrap_or(arm));
             let places = self.ir.choose(condition, first, second);
             // `$x | default dict` is commonly changed afterwards, so it has to stay a place.
@@ -182,7 +182,10 @@ impl Lowerer<'_> {
                 return places;
             }
             let fallback = self.read(fallback);
-            let chosen = self.ir.or_else(pure, fallback);
+            let chosen = match condition == self.ir.truthy(pure) {
+                true => self.ir.or_else(pure, fallback),
+                false => self.ir.choose(condition, pure, fallback),
+            };
             self.remember_places(chosen, places);
             chosen
         })
@@ -277,7 +280,7 @@ impl Lowerer<'_> {
                 self.ir
                     .join(Monoid::List, &if name == Function::Prepend { [item, list] } else { [list, item] })
             }
-            (Function::Concat, _) => self.ir.join(Monoid::List, args),
+            (Function::Concat, _) => self.concatenated(args),
             (Function::Omit | Function::Pick | Function::Without, &[base, ref listed @ ..]) => {
                 let listed = self.ir.list(listed);
                 self.ir.call(name, &[base, listed])

@@ -144,7 +144,8 @@ impl Lowerer<'_> {
 
     /// A call of the native engine on a named template, whose writes are lost.
     pub(super) fn keep(&mut self, name: Id, dot: Id, why: Unliftable) -> Id {
-        let call = self.run_natively(name, dot, why);
+        if std::env::var("S").is_ok() { eprintln!("KEEP {:.60} {} {}", self.ir.display(name), why.reason, why.span.start); } // DEBUG
+ let call = self.run_natively(name, dot, why);
         let parts: Vec<Str> = self
             .ir
             .pieces(Monoid::Text, name)

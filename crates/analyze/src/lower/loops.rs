@@ -13,7 +13,7 @@ use super::accumulation::Accumulation;
 use super::store::Place;
 use super::{Lifted, Lowerer, SKIP, STOP};
 use cuechart_term::Sharing;
-use cuechart_term::{Head, Id, Ir, Monoid, Style};
+use cuechart_term::{Head, Id, Input, Ir, is_truthy, Monoid, Style};
 
 const MAX_UNROLLED: usize = 64;
 
@@ -58,7 +58,11 @@ impl Lowerer<'_> {
         self.declare(STOP, no);
         let text = match self.written_out(contents, range.pipeline.variables.len() > 1) {
             Some(rounds) => {
-                let texts = rounds.into_iter().map(|[condition, key, element]| {
+                // As variables, the later elements are kept from what the earlier rounds replace.
+                let start = self.state.variables.len();
+                rounds.iter().for_each(|&[.., element]| self.declare("", element));
+                let texts = rounds.into_iter().enumerate().map(|(position, [condition, key, _])| {
+                    let element = self.state.variables[start + position].1;
                     // Where the collection holds a dict itself, a write to the element is one to that.
                     let is_inside = !self.ir.has_place(element) && self.ir.kinds(element).may_be(Kinds::MAP);
                     let element = match self
@@ -246,7 +250,21 @@ impl Lowerer<'_> {
         slots
     }
 
+    /// A stand-in under a key that its dict may lack would make the key seem to be there in the first round. So the
+    /// dict is carried, unless it is a template's dot or has defaults, whose keys nobody counts.
+    fn widened(&mut self, slot: Slot) -> Slot {
+        let Slot::Place(place) = &slot else { return slot };
+        let Some((&key, path)) = place.path.split_last() else { return slot };
+        let parent = Place { cell: place.cell, path: path.to_vec() };
+        let dict = self.load(&parent);
+        let (is_there, root) = (self.ir.has_key(dict, key), self.ir.input(Input::Root));
+        let is_dot = self.ir.has_place(dict) || self.ir.terms(&[dict]).contains(&root);
+        let has_defaults = self.ir.pieces(Monoid::Map, dict).iter().any(|&piece| self.ir.default_of(piece).is_some_and(|default| is_truthy(default)));
+        if self.ir.as_bool(is_there) == Some(true) || is_dot || has_defaults { slot } else { Slot::Place(parent) }
+    }
+
     fn carry(&mut self, slot: Slot, carried: &mut Vec<Carried>) {
+        let slot = self.widened(slot);
         if carried.iter().any(|each| each.slot.holds(&slot)) {
             return;
         }
@@ -333,7 +351,8 @@ impl Lowerer<'_> {
             Slot::Place(place)
                 if !place.path.is_empty() && self.ir.kinds(carried.first).may_be(Kinds::NULL) =>
             {
-                let is_set = self.ir.is(Kinds::ANY - Kinds::NULL, result);
+                let is_set = [result, carried.first].map(|value| self.ir.is(Kinds::ANY - Kinds::NULL, value));
+                let is_set = self.ir.or(&is_set);
                 self.store_when(is_set, place, result);
             }
             slot => self.put(slot, result),

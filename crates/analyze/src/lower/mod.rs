@@ -12,6 +12,7 @@ mod format;
 mod include;
 mod loops;
 mod objects;
+mod quirks;
 mod remember;
 mod store;
 mod tpl;
@@ -128,7 +129,13 @@ pub struct Lowerer<'a> {
     sites: FxHashMap<Vec<Span>, i64>,
     /// What each result of `tpl` was made from.
     expansions: FxHashMap<Id, Id>,
-    carried: u32,
+    /// The results of `concat` that may be empty.
+ concatenations: rustc_hash::FxHashSet<Id>,
+ /// The texts that actions printed of values that may be null.
+ printed: rustc_hash::FxHashSet<Id>,
+ carried: u32,
+
+
     steps: usize,
     file: Str,
     /// Whether to give up the shortcuts that are nearly always right.
@@ -172,7 +179,9 @@ impl<'a> Lowerer<'a> {
             inherited: Vec::new(),
             sites: FxHashMap::default(),
             expansions: FxHashMap::default(),
-            carried: 0,
+            concatenations: Default::default(),
+printed: Default::default(),
+carried: 0,
             steps: 0,
             file: Str::new(),
             is_exact: false,
@@ -272,7 +281,9 @@ impl<'a> Lowerer<'a> {
             Item::Action(action) => {
                 let value = self.pipeline(&action.pipeline)?;
                 if action.pipeline.variables.is_empty() {
-                    return Ok(self.show(Style::Action, value));
+                    let text = self.show(Style::Action, value);
+                    self.printed.extend(self.ir.kinds(value).may_be(cuechart_data::Kinds::NULL).then_some(text));
+                    return Ok(text);
                 }
             }
             Item::If(branches) => return self.arms(&branches.arms, branches.otherwise.as_deref(), false),
@@ -384,6 +395,7 @@ impl<'a> Lowerer<'a> {
 
     fn test(&mut self, value: Id) -> Id {
         let value = self.read(value);
+        let value = self.with_no_value(value);
         self.ir.truthy(value)
     }
 

@@ -5,7 +5,7 @@
 //! replaces its places with what they hold at that moment, which gives a pure term.
 
 use cuechart_data::{Kinds, Str};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Lowerer;
 use cuechart_term::{Head, Id, Monoid};
@@ -268,27 +268,39 @@ impl Lowerer<'_> {
         self.state.written.insert(place.cell, value);
     }
 
-    /// Variables that name a field about to be replaced keep its old value.
+    /// Whatever names a field that is about to be replaced keeps its old value.
     fn detach(&mut self, field: &Place) {
+        let mut visited = FxHashSet::from_iter([field.cell]);
         for position in 0..self.state.variables.len() {
             let value = self.state.variables[position].1;
-            self.state.variables[position].1 = self.detached(value, field);
+            self.state.variables[position].1 = self.detached_in(value, field, &mut visited);
         }
     }
 
     pub(super) fn detached(&mut self, value: Id, field: &Place) -> Id {
-        let args = self.ir.args(value);
-        match self.as_place(value) {
-            Some(place) if field.holds(&place) => {
-                let old = self.load(&place);
-                self.allocate(old)
-            }
-            None if *self.ir.head(value) == Head::If && self.ir.has_place(value) => {
-                let (then, otherwise) = (self.detached(args[1], field), self.detached(args[2], field));
-                self.ir.choose(args[0], then, otherwise)
-            }
-            _ => value,
+        self.detached_in(value, field, &mut FxHashSet::from_iter([field.cell]))
+    }
+
+    /// Also detaches what the dicts in `value` hold, unless they are among the `visited`.
+    fn detached_in(&mut self, value: Id, field: &Place, visited: &mut FxHashSet<u32>) -> Id {
+        if !self.ir.has_place(value) {
+            return value;
         }
+        let is_place = |id: Id| matches!(self.ir.head(id), Head::Place(_));
+        let terms = self.ir.reachable(&[value], |id| if self.ir.has_place(id) && !is_place(id) { usize::MAX } else { 0 });
+        let places: Vec<(Id, Place)> = terms.into_iter().filter_map(|term| Some((term, self.as_place(term)?))).collect();
+        let mut copies = FxHashMap::default();
+        for (term, place) in places {
+            if field.holds(&place) {
+                let old = self.load(&place);
+                copies.insert(term, self.allocate(old));
+            } else if visited.insert(place.cell) {
+                let old = self.cell(place.cell);
+                let new = self.detached_in(old, field, visited);
+                self.state.written.extend((new != old).then_some((place.cell, new)));
+            }
+        }
+        if copies.is_empty() { value } else { self.ir.replace(value, &mut copies, &|ir, id| ir.has_place(id)) }
     }
 
     /// Joins the state after a condition's first arm with the present one, from its second.

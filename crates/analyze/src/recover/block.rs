@@ -39,6 +39,18 @@ impl Recovery<'_> {
         self.chomp(text, header)
     }
 
+    /// Whether a block scalar may be the last thing in a text that has no final line break. It then gets none.
+    pub(super) fn may_end_in_block(&mut self, text: Id) -> bool {
+        let last = self.ir.pieces(Monoid::Text, text).pop().and_then(|last| self.ir.as_str(last));
+        let has_header = |head: &Head| matches!(head, Head::Str(text) if text.contains("|\n") || text.contains(">\n"));
+        if last.is_some_and(|last| last.trim_end_matches(' ').ends_with('\n')) || !self.any_piece(text, has_header) {
+            return false;
+        }
+        let rows = self.rows(text).unwrap_or_default();
+        let is_certain = |row: &Row| row.frames.iter().all(|frame| matches!(frame, Frame::Helper(..)));
+        rows[rows.iter().rposition(is_certain).unwrap_or(0)..].iter().any(|row| !row.block.is_empty())
+    }
+
     fn block_text(&mut self, lines: &[Line], indent: usize, ending: &str) -> Id {
         let mut pieces: Vec<(&[Frame], Id)> = Vec::new();
         for line in lines {

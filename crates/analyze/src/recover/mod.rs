@@ -56,8 +56,14 @@ pub fn data(ir: &mut Ir, text: Id, function: Function, is_exact: bool) -> Id {
         }
         _ if is_json => ir.call(function, &[text]),
         _ => {
-            let data = Recovery { ir, is_exact }.data(text, Position::Block);
-            forgiving(ir, data, function)
+            let mut recovery = Recovery { ir, is_exact };
+            if recovery.may_end_in_block(text) {
+                return ir.call(function, &[text]);
+            }
+            let data = recovery.data(text, Position::Block);
+            let wanted = if function == Function::FromYaml { Kinds::MAP } else { Kinds::LIST };
+            let is_misfit = !ir.kinds(data).may_be(wanted) && ir.kinds(data) != Kinds::NULL;
+            if is_misfit { ir.call(function, &[text]) } else { forgiving(ir, data, function) }
         }
     }
 }

@@ -48,7 +48,10 @@ impl Recovery<'_> {
                 }
                 Part::Hole(text, _) => {
                     let is_escaped =
-                        |head: &Head| matches!(head, Head::Str(text) if text.contains([mark, '\\', '\n']));
+                        |head: &Head| match head {
+                        Head::Str(text) => text.contains([mark, '\\', '\n']),
+                        head => matches!(head, Head::Call(name) if name.prints_data() && mark == '"'),
+                    };
                     self.ir.assumed.push((text, if mark == '"' { Quoting::Double } else { Quoting::Single }));
                     (!self.any_piece(text, is_escaped)).then_some(text)?
                 }

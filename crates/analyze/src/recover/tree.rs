@@ -99,10 +99,14 @@ impl Recovery<'_> {
     fn looks_like_map(&self, text: Id) -> bool {
         self.ir.terms(&[text]).into_iter().find_map(|term| match self.ir.head(term) {
             Head::Call(Function::ToYaml | Function::TplYaml | Function::Render) => {
-                let value = self.ir.arg(term, 0);
-                let kinds =
-                    self.ir.default_of(value).map_or(self.ir.kinds(value), |default| Kinds::of(default));
-                (kinds != Kinds::ANY).then_some(kinds == Kinds::MAP)
+                let follow = |id: Id| match self.ir.head(id) {
+                    Head::If => 3,
+                    Head::Helper(_) | Head::Sure => 1,
+                    _ => 0,
+                };
+                let kinds = |id: Id| self.ir.default_of(id).map_or(self.ir.kinds(id), |default| Kinds::of(default));
+                let arms = self.ir.reachable(&[self.ir.arg(term, 0)], follow).into_iter().map(kinds);
+                arms.filter(|&kinds| kinds == Kinds::MAP || kinds == Kinds::LIST).map(|kinds| kinds == Kinds::MAP).next()
             }
             _ => None,
         }) == Some(true)

@@ -6,7 +6,7 @@ use cuechart_term::Function;
 
 use super::expressions::first_of;
 use super::{Printer, builtin, library};
-use cuechart_analyze::MANY_DEFAULTS;
+
 use cuechart_term::{Head, Id, Input};
 
 impl Printer<'_> {
@@ -169,16 +169,8 @@ impl Printer<'_> {
         if kinds == Kinds::BOOL | Kinds::NULL {
             return compare(if holds { BinaryOp::Equal } else { BinaryOp::NotEqual }, Expr::bool(true));
         }
-        // A map's declared fields are there even when they are null, so its length says nothing.
-        let fields = self.ir.shape(value).map(|shape| &self.shapes[shape].fields[..]).unwrap_or_default();
-        let defaults =
-            || fields.iter().map(|&(_, field)| &self.shapes[field]).filter(|field| !field.default.is_null());
-        let stays_filled =
-            defaults().count() >= MANY_DEFAULTS || defaults().any(|field| !field.kinds.may_be(Kinds::NULL));
-        let has_nulls = kinds.may_be(Kinds::MAP)
-            && !stays_filled
-            && (!fields.is_empty() || self.ir.shape(value).is_none());
-        if kinds.within(Kinds::COLLECTION) && !has_nulls && !stays_filled {
+        let stays_filled = self.ir.shape(value).is_some_and(|shape| self.shapes[shape].stays_filled);
+        if kinds.within(Kinds::COLLECTION) && !stays_filled {
             let length = builtin("", "len", vec![printed]);
             return Expr::binary(
                 if holds { BinaryOp::Greater } else { BinaryOp::Equal },
@@ -200,7 +192,7 @@ impl Printer<'_> {
             .map(|(_, empty)| compare(differs, empty))
             .collect();
         let is_chain = !matches!(printed.kind, cuechart_cue::syntax::ExprKind::Binary(..));
-        if has_nulls || tests.len() > if is_short && is_chain { 2 } else { 1 } {
+        if tests.len() > if is_short && is_chain { 2 } else { 1 } {
             return negated(library("Truthy", vec![("of", printed)]), holds);
         }
         Expr::chain(both, tests).unwrap_or_else(|| Expr::bool(holds))

@@ -176,7 +176,7 @@ pub fn print_chart(
 }
 
 /// `reading.cue` of the top chart, whose package has this `name`.
-pub fn reading(name: String, rules: &Node, while_off: &Node, out: &mut BTreeMap<String, String>) {
+pub fn reading(name: String, [rules, while_off, while_set]: [Node; 3], out: &mut BTreeMap<String, String>) {
     let mut package = Package::new(name, String::new());
     let parts = [
         (
@@ -189,11 +189,12 @@ pub fn reading(name: String, rules: &Node, while_off: &Node, out: &mut BTreeMap<
             while_off,
             "While a subchart is off, Helm leaves out its defaults. cuechart then puts these under your values.",
         ),
+        (cuechart_package::WHILE_SET, while_set, "Once you give a subchart any value, Helm keeps these nulls. cuechart then puts them under your values."),
     ];
     for (name, data, comment) in
         parts.into_iter().filter(|(_, data, _)| data.as_map().is_some_and(|map| !map.is_empty()))
     {
-        package.add("reading", [field(name, Expr::from_value(data)).with_comment(comment)]);
+        package.add("reading", [field(name, Expr::from_value(&data)).with_comment(comment)]);
     }
     package.write(out);
 }
@@ -337,10 +338,12 @@ impl Printer<'_> {
             types.push((subchart.name.clone(), Expr::ident(alias.as_str()).dot("#Values")));
 
             let values = || Expr::ident("values");
-            let own = library(
-                "Subchart",
-                vec![("own", values().select(&subchart.name)), ("global", values().dot("global"))],
-            );
+            let own = library("Subchart", vec![("own", values().select(&subchart.name)), ("global", Expr::ident("inherited"))]);
+            if types.len() == 1 {
+                let defaults = Expr::ident("#Values").dot("global");
+                let global = library("Prune", vec![("of", values().dot("global")), ("defaults", defaults)]);
+                package.add("subcharts", [Decl::binding("inherited", global)]);
+            }
             let mut fields = vec![Decl::field(data_label("values"), own)];
             fields.extend(passed(&["release", "cluster"]));
             let name = format!("{alias}Instance");

@@ -34,11 +34,11 @@ TypeOf: {
 // Whether a template's `if` takes the value: it is not null, false, zero or empty.
 Truthy: {
 	of: _
-	out: json.Marshal([of]) !~ #"^\[(\#(_scalarZero)|\[\]|\{("(\\.|[^"\\])*":null,?)*\})\]$"# @native(of)
+	out: json.Marshal([of]) !~ #"^\[(\#(_zero))\]$"# @native(of)
 }
 
-_scalarZero: "null|false|-?0([.]0*)?|\"\""
-_empty:      #"^(\#(_scalarZero)|\[\]|\{\})$"#
+_zero:  #"null|false|-?0([.]0*)?|""|\[\]|\{\}"#
+_empty: "^(\(_zero))$"
 
 // A map as it is; anything else gives an empty map.
 Map: {
@@ -118,7 +118,7 @@ Overlay: {
 	out: [for data in json.Unmarshal(json.Marshal([maps])) {
 		let all = [for map in data if (map & {}) != _|_ {map}]
 		for key, _ in {for map in all for key, _ in map {(key): true}} {
-			(key): [for map in list.Reverse(all) if (*map[key] | null) != null {map[key]}, null][0]
+			(key): [for map in list.Reverse(all) for own, value in map if own == key {value}][0]
 		}
 		{}
 	}][0] @native(maps)
@@ -133,29 +133,30 @@ Splice: {
 	}][0] @native(parts)
 }
 
-// Merges maps at every depth. The first value that is not empty wins.
+// Merges maps at every depth. The first value that is not empty wins, and only the first map's nulls stay.
 Merge: {
 	maps: [...]
 	out: [for data in json.Unmarshal(json.Marshal([maps])) {
-		let all = [for map in data if (map & {}) != _|_ {map}]
-		for key, _ in {for map in all for key, _ in map {(key): true}} {
+		let all = [for map in data {[if (map & {}) != _|_ {map}, {}][0]}]
+		for key, _ in {for index, map in all for key, value in map if index == 0 || value != null {(key): true}} {
 			let given = [for map in all if (*map[key] | null) != null {map[key]}]
 			let winner = [for value in given if json.Marshal(value) !~ _empty {value}, for value in list.Reverse(given) {value}, null][0]
-			(key): [if len(given) > 1 if (winner & {}) != _|_ {(Merge & {"maps": given}).out}, winner][0]
+			let inner = [for value in given if (value & {}) != _|_ {value}]
+			(key): [if len(inner) > 1 if (winner & {}) != _|_ {(Merge & {"maps": inner}).out}, winner][0]
 		}
 		{}
 	}][0] @native(maps)
 }
 
-// Merges maps at every depth. The last value wins.
+// Merges maps at every depth. The last value wins, even null.
 MergeOverwrite: {
 	maps: [...]
 	out: [for data in json.Unmarshal(json.Marshal([maps])) {
 		let all = [for map in data if (map & {}) != _|_ {map}]
 		for key, _ in {for map in all for key, _ in map {(key): true}} {
-			let given = [for map in all if (*map[key] | null) != null {map[key]}]
-			let winner = [for value in list.Reverse(given) {value}, null][0]
-			(key): [if len(given) > 1 if (winner & {}) != _|_ {(MergeOverwrite & {"maps": given}).out}, winner][0]
+			let given = [for map in all for own, value in map if own == key {value}]
+			let inner = list.Drop(given, list.Max([0, for index, value in given if (value & {}) == _|_ {index + 1}]))
+			(key): [if len(inner) > 1 {(MergeOverwrite & {"maps": inner}).out}, given[len(given)-1]][0]
 		}
 		{}
 	}][0] @native(maps)

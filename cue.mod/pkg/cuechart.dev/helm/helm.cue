@@ -1,13 +1,14 @@
 // Package helm gives CUE the meanings of Helm's template functions.
 //
 // A function is a struct with parameters and a result: (helm.Trunc & {n: 63, s: name}).out.
-// A deleted default is null, so a null field does not override another, nor make a map truthy.
+// In the values a deleted default is null. Prune takes those out where a function could tell.
 //
 // cuechart always computes Serves and the functions of native.cue itself. Of each other result marked
 // @native it runs a faster twin, as long as that function and those that it calls are unedited.
 package helm
 
 import (
+	"encoding/json"
 	"list"
 	"strings"
 )
@@ -32,11 +33,18 @@ import (
 // Whether the cluster serves an API. A bundle records that it depends on the answer.
 Serves: {api: _, apis: _, out: list.Contains(apis, api) @native(api, apis)}
 
-// The values of a subchart: its own, with the parent's globals over its globals.
+// The values of a subchart: its own, with the parent's globals over its globals. Only a map replaces a map.
 Subchart: {
 	own:    _
 	global: _
-	let inherited = (MergeOverwrite & {maps: [own.global, global]}).out
+	let inherited = [for given in json.Unmarshal(json.Marshal([{weak: own.global, strong: global}])) {
+		let passed = {
+			if given.strong != null for key, value in given.strong
+			if (value & {}) != _|_ || (given.weak[key] & {}) == _|_ {(key): value}
+			{}
+		}
+		(MergeOverwrite & {maps: [given.weak, passed]}).out
+	}][0]
 	out: {
 		(Omit & {of: own, keys: ["global"]}).out
 		"global": inherited

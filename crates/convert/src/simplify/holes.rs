@@ -1,169 +1,19 @@
-//! Builds a chart's terms again with the types of its values known.
+//! Holes in YAML scalars.
 //!
-//! The constructors do most of the work. What is decided here is whether an unquoted hole needs to
-//! be parsed as YAML, or can be taken as it is.
+//! For `name: {{ .Values.name }}`, Helm prints the value and reads the result as YAML, so that `"80"` becomes a
+//! number. The package does the same, unless the text is likely to be read as itself. Then it takes the value as
+//! it is, and a rule on that value refuses the texts for which this would be wrong.
 
+use cuechart_analyze::{ShapeId, Sink};
 use cuechart_data::{Kinds, Value, yaml};
 use cuechart_package::{Rule, is_plain};
-use cuechart_term::Function;
-use rustc_hash::{FxHashMap, FxHashSet};
+use cuechart_term::{Function, Head, Id, Input, Monoid, Quoting};
+use rustc_hash::FxHashSet;
 
-use cuechart_analyze::Reads;
-use cuechart_analyze::{ShapeId, Shapes, Sink, Sinks};
-use cuechart_term::{Head, Id, Input, Ir, Monoid, Quoting};
+use super::Simplifier;
 
-pub struct Simplifier<'a> {
-    old: &'a Ir,
-    pub ir: Ir,
-    shapes: &'a Shapes,
-    sinks: &'a Sinks,
-    reads: &'a Reads,
-    done: FxHashMap<Id, Id>,
-    exact: FxHashMap<Id, Id>,
-    /// The old terms that depend on a template that was kept.
-    after_template: FxHashSet<Id>,
-    /// What the shortcuts that were taken ask of the values.
-    pub preconditions: Vec<(ShapeId, Rule)>,
-}
-
-/// Whether a function can tell a null field from an absent one.
-fn shows_nulls(function: Function) -> bool {
-    matches!(
-        function,
-        Function::ToYaml | Function::ToJson | Function::Keys | Function::Values | Function::Len
-    ) || function.signature().parameters.is_none()
-}
-
-impl<'a> Simplifier<'a> {
-    pub fn new(
-        old: &'a Ir,
-        ir: Ir,
-        shapes: &'a Shapes,
-        sinks: &'a Sinks,
-        reads: &'a Reads,
-    ) -> Simplifier<'a> {
-        Simplifier {
-            old,
-            ir,
-            shapes,
-            sinks,
-            reads,
-            done: FxHashMap::default(),
-            exact: FxHashMap::default(),
-            after_template: FxHashSet::default(),
-            preconditions: Vec::new(),
-        }
-    }
-
-    pub fn term(&mut self, id: Id) -> Id {
-        if let Some(&known) = self.done.get(&id) {
-            return known;
-        }
-        let args: Vec<Id> = self.old.args(id).iter().map(|&arg| self.term(arg)).collect();
-        if self.old.as_call(id, Function::Include).is_some()
-            || self.old.args(id).iter().any(|arg| self.after_template.contains(arg))
-        {
-            self.after_template.insert(id);
-        }
-        let built = match self.old.head(id).clone() {
-            Head::Scalar => self.scalar(args[0], self.sinks.get(&id)),
-            Head::Get if self.needs_parent(id, args[0]) => {
-                let parent = self.ir.sure(args[0]);
-                self.ir.get(parent, args[1])
-            }
-            // A selection with a default would hide from the stock cue that it cannot run a template.
-            Head::Get
-                if self.after_template.contains(&id) && *self.old.head(self.old.arg(id, 0)) != Head::Get =>
-            {
-                let (is_there, null) = (self.ir.raw(Head::Truthy, &[args[0]]), self.ir.null());
-                let field = self.ir.get(args[0], args[1]);
-                self.ir.choose(is_there, field, null)
-            }
-            Head::Loop(depth) if self.ir.kinds(args[0]).may_be(Kinds::MAP) => {
-                let over = self.with_true_nulls(args[0]);
-                self.ir.raw(Head::Loop(depth), &[over])
-            }
-            Head::Has if self.ir.shape(args[0]).is_none() || self.ir.as_str(args[1]).is_none() => {
-                let map = self.with_true_nulls(args[0]);
-                self.ir.has_key(map, args[1])
-            }
-            Head::Call(name) if shows_nulls(name) => {
-                let args: Vec<Id> = args.iter().map(|&arg| self.with_true_nulls(arg)).collect();
-                self.ir.call(name, &args)
-            }
-            head => self.ir.build(head, &args),
-        };
-        if let Some(name) = self.old.names.get(&id) {
-            self.ir.names.entry(built).or_insert_with(|| name.clone());
-        }
-        self.done.insert(id, built);
-        built
-    }
-
-    /// Whether the chart fails on this read when the user deletes its parent, so that the package
-    /// need not allow for that.
-    fn needs_parent(&self, read: Id, parent: Id) -> bool {
-        self.ir.kinds(parent) == Kinds::MAP | Kinds::NULL
-            && self.ir.default_of(parent).is_some_and(|default| default.as_map().is_some())
-            && self.old.values_path(read).is_some_and(|path| self.reads.get(&path) == Some(&true))
-    }
-
-    /// What a term became, if it has been built.
-    pub fn image(&self, id: Id) -> Option<Id> {
-        self.done.get(&id).copied()
-    }
-
-    /// Data for a use in which null and absent differ: a deleted default is absent,
-    /// and a key without a value is null.
-    fn with_true_nulls(&mut self, data: Id) -> Id {
-        if let Some(&known) = self.exact.get(&data) {
-            return known;
-        }
-        let (head, mut args) = (self.ir.head(data).clone(), self.ir.args(data).to_vec());
-        let parts = match &head {
-            _ if !self.ir.kinds(data).may_be(Kinds::COLLECTION) => return data,
-            Head::Get | Head::Sure | Head::Input(_) if self.has_deletable_fields(data) => {
-                let defaults = self.defaults_of(data);
-                return self.ir.call(Function::Prune, &[data, defaults]);
-            }
-            Head::If | Head::For(_) | Head::Entry => 1..args.len(),
-            Head::Join(_) | Head::Item => 0..args.len(),
-            Head::Call(name) if name.merges() => 0..args.len(),
-            Head::Call(Function::TplYaml | Function::Render | Function::Omit | Function::Pick) => 0..1,
-            Head::Helper(_) | Head::Sure => 0..1,
-            _ => return data,
-        };
-        for position in parts {
-            args[position] = self.with_true_nulls(args[position]);
-        }
-        if head == Head::Entry
-            && *self.ir.head(args[1]) == Head::If
-            && self.ir.kinds(args[1]).may_be(Kinds::NULL)
-        {
-            args[1] = self.ir.raw(Head::OrNull, &[args[1]]);
-        }
-        let built = self.ir.build(head, &args);
-        self.ir.inherit_name(data, built);
-        self.exact.insert(data, built);
-        built
-    }
-
-    /// The part of `#Values` that says which of a map's keys have defaults, or else null.
-    fn defaults_of(&mut self, value: Id) -> Id {
-        let is_map = self.ir.default_of(value).is_some_and(|default| default.as_map().is_some());
-        let (Some(path), true) = (self.ir.values_path(value), is_map) else { return self.ir.null() };
-        path.iter().fold(self.ir.input(Input::Defaults), |map, key| self.ir.field(map, key))
-    }
-
-    fn has_deletable_fields(&self, value: Id) -> bool {
-        match (self.ir.shape(value), self.ir.head(self.ir.peel(value))) {
-            (Some(shape), _) => !self.shapes[shape].fields.is_empty(),
-            (None, Head::Get) => self.has_deletable_fields(self.ir.arg(self.ir.peel(value), 0)),
-            (None, head) => matches!(head, Head::Call(name) if name.merges()),
-        }
-    }
-
-    fn scalar(&mut self, text: Id, sink: Option<&Sink>) -> Id {
+impl Simplifier<'_> {
+    pub(super) fn scalar(&mut self, text: Id, sink: Option<&Sink>) -> Id {
         let value = if matches!(self.ir.head(text), Head::Show(cuechart_term::Style::Action)) {
             self.ir.arg(text, 0)
         } else {
@@ -219,30 +69,22 @@ impl<'a> Simplifier<'a> {
         while let Some(id) = pending.pop() {
             let args = self.ir.args(id);
             match (self.source(id), self.ir.head(id)) {
-                _ if !seen.insert(id) || !self.ir.kinds(id).may_be(Kinds::STRING) => {}
+                _ if !seen.insert(id) || !self.ir.kinds(id).may_be(Kinds::STRING | Kinds::COLLECTION) => {}
                 (Some(shape), _) => self.preconditions.push((shape, rule)),
                 (_, Head::If | Head::For(_)) => pending.extend(&args[1..]),
-                (_, Head::Helper(_) | Head::Sure | Head::Show(_)) => pending.push(args[0]),
-                (_, Head::Join(_)) => pending.extend(args.iter()),
-                // The others encode their argument, or only take a pattern from it.
-                (_, Head::Call(name)) => match name {
-                    Function::Tpl | Function::Trim | Function::Lower | Function::Upper | Function::Quote => {
-                        pending.push(args[0])
-                    }
-                    Function::Trunc
-                    | Function::TrimSuffix
-                    | Function::TrimPrefix
-                    | Function::TrimAll
-                    | Function::Replace => pending.extend(args.last()),
-                    _ => {}
-                },
-                _ => {}
+                // These encode their argument.
+                (_, Head::Call(Function::B64enc | Function::Sha1sum | Function::Sha256sum)) => {}
+                (_, Head::Call(name)) if name.runs_tpl() || *name == Function::Include => pending.push(args[0]),
+                (_, Head::Helper(_) | Head::Get) => pending.push(args[0]),
+                // A key is no value, so no rule can be put on it.
+                (_, Head::Key) => {}
+                _ => pending.extend(args.iter()),
             }
         }
     }
 
     /// The key of the values that a term is, unchanged.
-    fn source(&self, id: Id) -> Option<ShapeId> {
+    pub(super) fn source(&self, id: Id) -> Option<ShapeId> {
         self.ir.shape(id).or_else(|| match self.ir.head(id) {
             Head::Sure | Head::Helper(_) => self.source(self.ir.arg(id, 0)),
             Head::Call(Function::Prune) => self.source(self.ir.arg(id, 0)),
@@ -305,12 +147,17 @@ impl<'a> Simplifier<'a> {
                     _ => false,
                 };
                 self.constrain_text(value, Rule::Inline);
+                // Without a fixed letter or mark, the holes decide whether this is a number. The first could also be
+                // empty, or start with YAML's own syntax.
+                let is_led = self.ir.as_str(args[0]).is_some();
+                let is_text = is_string || outline.contains(|c: char| !"0123456789+-._eE".contains(c));
+                if !is_led {
+                    self.constrain_text(args[0], Rule::Leading);
+                }
+                let holes = || args.iter().copied().filter(|&piece| self.ir.as_str(piece).is_none()).collect::<Vec<Id>>();
                 !is_exposed
-                    && (is_plain(&outline)
-                        || is_number
-                            && args
-                                .iter()
-                                .any(|&piece| self.ir.as_str(piece).is_none() && inner(self, piece)))
+                    && (is_plain(&outline) && is_text
+                        || (is_number || is_plain(&outline)) && holes().into_iter().any(|piece| inner(self, piece)))
             }
             Head::Call(name) => match name {
                 Function::Sha256sum | Function::Sha1sum => true,

@@ -1,0 +1,75 @@
+//! Two habits of Go that most uses of a value cannot see. Terms leave them out, except for the uses that can.
+//!
+//! An action prints null as `<no value>`, which Helm removes from a file's text only at the very end. And `concat`
+//! gives a nil list when it has no items, which prints as `null`.
+
+use cuechart_data::Kinds;
+use cuechart_term::{Function, Head, Id, Monoid, Style};
+use rustc_hash::FxHashMap;
+
+use super::Lowerer;
+
+impl Lowerer<'_> {
+    /// The pure term for an argument, as `function` sees it.
+    pub(super) fn argument(&mut self, function: Function, value: Id) -> Id {
+        use Function as F;
+        let value = if function.prints_data() { self.as_data(value) } else { value };
+        let value = self.read(value);
+        match function {
+            F::Not | F::Empty | F::All | F::Any | F::Eq | F::Ne | F::Len | F::B64enc | F::Upper | F::Title => {
+                self.with_no_value(value)
+            }
+            _ if function.prints_json() => self.uncleaned(value, false, &mut FxHashMap::default()),
+            _ => value,
+        }
+    }
+
+    pub(super) fn concatenated(&mut self, lists: &[Id]) -> Id {
+        let joined = self.ir.join(Monoid::List, lists);
+        if lists.contains(&joined) {
+            return self.nil_if_empty(joined);
+        }
+        self.concatenations.insert(joined);
+        joined
+    }
+
+    /// A value that is about to be stored in a dict, or printed as data.
+    pub(super) fn as_data(&mut self, value: Id) -> Id {
+        if self.concatenations.contains(&value) { self.nil_if_empty(value) } else { value }
+    }
+
+    fn nil_if_empty(&mut self, list: Id) -> Id {
+        let (is_filled, null) = (self.ir.truthy(list), self.ir.null());
+        self.ir.choose(is_filled, list, null)
+    }
+
+    /// A helper's text as it is before Helm cleans it. Any other value stays as it is.
+    pub(super) fn with_no_value(&mut self, value: Id) -> Id {
+        if self.ir.kinds(value) == Kinds::STRING { self.uncleaned(value, false, &mut FxHashMap::default()) } else { value }
+    }
+
+    /// Only within a helper is the printing of a value an action's.
+    fn uncleaned(&mut self, text: Id, is_inside: bool, done: &mut FxHashMap<(Id, bool), Id>) -> Id {
+        if let Some(&known) = done.get(&(text, is_inside)) {
+            return known;
+        }
+        let (head, mut args) = (self.ir.head(text).clone(), self.ir.args(text).to_vec());
+        let parts = match head {
+            Head::Show(Style::Action) if is_inside && self.printed.contains(&text) => {
+                let (is_null, mark) = (self.ir.is(Kinds::NULL, args[0]), self.ir.str("<no value>"));
+                return self.ir.choose(is_null, mark, text);
+            }
+            Head::If | Head::For(_) | Head::Entry => 1..args.len(),
+            Head::Join(_) | Head::Item => 0..args.len(),
+            Head::Helper(_) | Head::Scalar | Head::Hang(_) | Head::Call(Function::Trim) => 0..1,
+            _ => return text,
+        };
+        let is_inside_parts = is_inside || matches!(head, Head::Helper(_));
+        for position in parts {
+            args[position] = self.uncleaned(args[position], is_inside_parts, done);
+        }
+        let built = if args[..] == self.ir.args(text)[..] { text } else { self.ir.build(head, &args) };
+        done.insert((text, is_inside), built);
+        built
+    }
+}

@@ -1,0 +1,138 @@
+//! Builds a chart's terms again with the types of its values known.
+//!
+//! The constructors do most of the work: with `on` known to be a boolean, `Truthy(Values.on)` is just `Values.on`.
+//! Two things are decided here. `holes` says whether text without quotes has to be read as YAML again, and `nulls`
+//! where the null that stands for a deleted default has to be taken out.
+
+mod holes;
+mod nulls;
+
+use cuechart_data::Kinds;
+use cuechart_package::Rule;
+pub use nulls::{Reach, show_nulls};
+use cuechart_term::Function;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use cuechart_analyze::Reads;
+use cuechart_analyze::{ShapeId, Shapes, Sinks};
+use cuechart_term::{Head, Id, Ir, Monoid};
+
+pub struct Simplifier<'a> {
+    old: &'a Ir,
+    pub ir: Ir,
+    shapes: &'a Shapes,
+    sinks: &'a Sinks,
+    reads: &'a Reads,
+    done: FxHashMap<Id, Id>,
+    exact: FxHashMap<(Id, Reach), Id>,
+    /// The old terms that depend on a template that was kept.
+    after_template: FxHashSet<Id>,
+    /// What the shortcuts that were taken ask of the values.
+    pub preconditions: Vec<(ShapeId, Rule)>,
+}
+
+/// Whether a function can tell a null field from an absent one.
+fn shows_nulls(function: Function) -> bool {
+    matches!(
+        function,
+        Function::ToYaml | Function::ToJson | Function::Keys | Function::Values | Function::Len
+    ) || function.signature().parameters.is_none()
+}
+
+impl<'a> Simplifier<'a> {
+    pub fn new(
+        old: &'a Ir,
+        ir: Ir,
+        shapes: &'a Shapes,
+        sinks: &'a Sinks,
+        reads: &'a Reads,
+    ) -> Simplifier<'a> {
+        Simplifier {
+            old,
+            ir,
+            shapes,
+            sinks,
+            reads,
+            done: FxHashMap::default(),
+            exact: FxHashMap::default(),
+            after_template: FxHashSet::default(),
+            preconditions: Vec::new(),
+        }
+    }
+
+    pub fn term(&mut self, id: Id) -> Id {
+        if let Some(&known) = self.done.get(&id) {
+            return known;
+        }
+        let args: Vec<Id> = self.old.args(id).iter().map(|&arg| self.term(arg)).collect();
+        if self.old.as_call(id, Function::Include).is_some()
+            || self.old.args(id).iter().any(|arg| self.after_template.contains(arg))
+        {
+            self.after_template.insert(id);
+        }
+        let built = match self.old.head(id).clone() {
+            Head::Scalar => self.scalar(args[0], self.sinks.get(&id)),
+            Head::Get if self.needs_parent(id, args[0]) => {
+                let parent = self.ir.sure(args[0]);
+                self.ir.get(parent, args[1])
+            }
+            // A selection with a default would hide from the stock cue that it cannot run a template.
+            Head::Get
+                if self.after_template.contains(&id) && *self.old.head(self.old.arg(id, 0)) != Head::Get =>
+            {
+                let (is_there, null) = (self.ir.raw(Head::Truthy, &[args[0]]), self.ir.null());
+                let field = self.ir.get(args[0], args[1]);
+                self.ir.choose(is_there, field, null)
+            }
+            Head::Loop(depth) if self.ir.kinds(args[0]).may_be(Kinds::MAP) => {
+                let over = self.with_true_nulls(args[0], Reach::All);
+                self.ir.raw(Head::Loop(depth), &[over])
+            }
+            Head::Has if self.ir.shape(args[0]).is_none() || self.ir.as_str(args[1]).is_none() => {
+                let map = self.with_true_nulls(args[0], Reach::Keys);
+                self.ir.has_key(map, args[1])
+            }
+            Head::Truthy if self.ir.shape(args[0]).is_none_or(|shape| !self.shapes[shape].stays_filled) => {
+                let value = self.with_true_nulls(args[0], Reach::Keys);
+                self.ir.truthy(value)
+            }
+            Head::Join(Monoid::Map) => self.overlay(args),
+            Head::Show(style) => {
+                let value = self.with_true_nulls(args[0], Reach::All);
+                self.ir.show(style, value)
+            }
+            Head::Steps => {
+                let [first, next] = [args[1], args[2]].map(|state| self.with_true_nulls(state, Reach::All));
+                self.ir.raw(Head::Steps, &[args[0], first, next])
+            }
+            Head::Call(Function::MergeOverwrite) => {
+                let later = self.with_true_nulls(args[1], Reach::All);
+                self.ir.call(Function::MergeOverwrite, &[args[0], later])
+            }
+            Head::Call(name) if shows_nulls(name) => {
+                let args: Vec<Id> = args.iter().map(|&arg| self.with_true_nulls(arg, Reach::All)).collect();
+                self.ir.call(name, &args)
+            }
+            head => self.ir.build(head, &args),
+        };
+        if let Some(name) = self.old.names.get(&id) {
+            self.ir.names.entry(built).or_insert_with(|| name.clone());
+        }
+        self.done.insert(id, built);
+        built
+    }
+
+    /// Whether the chart fails on this read when the user deletes its parent, so that the package
+    /// need not allow for that.
+    fn needs_parent(&self, read: Id, parent: Id) -> bool {
+        self.ir.kinds(parent) == Kinds::MAP | Kinds::NULL
+            && self.ir.default_of(parent).is_some_and(|default| default.as_map().is_some())
+            && self.old.values_path(read).is_some_and(|path| self.reads.get(&path) == Some(&true))
+    }
+
+    /// What a term became, if it has been built.
+    pub fn image(&self, id: Id) -> Option<Id> {
+        self.done.get(&id).copied()
+    }
+
+}

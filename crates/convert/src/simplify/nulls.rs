@@ -1,0 +1,94 @@
+//! Null apart from absent.
+//!
+//! CUE cannot take a default out of a struct. So where Helm's values lack a declared key, the package's hold null.
+//! Most uses cannot tell, since Kubernetes takes null for absent. Those that can, such as `len`, a loop or a test
+//! for an empty map, get the data with such nulls pruned, and with every null that the template itself wrote.
+
+use cuechart_analyze::{ShapeId, Shapes};
+use cuechart_data::Kinds;
+
+use cuechart_term::{Function, Head, Id, Input, Monoid};
+
+use super::Simplifier;
+
+/// How much of some data a use looks at.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Reach {
+    Keys,
+    All,
+}
+
+impl Simplifier<'_> {
+    /// Joins the pieces of a map. A null in one that may repeat an earlier key wins, and so has to be a true one.
+    pub(super) fn overlay(&mut self, mut pieces: Vec<Id>) -> Id {
+        let (mut keys, mut has_unknown) = (rustc_hash::FxHashSet::default(), false);
+        for piece in &mut pieces {
+            let own = self.ir.known_keys(*piece);
+            if has_unknown || own.as_ref().map_or(!keys.is_empty(), |own| own.iter().any(|key| keys.contains(key))) {
+                *piece = self.with_true_nulls(*piece, Reach::Keys);
+            }
+            has_unknown |= own.is_none();
+            keys.extend(own.unwrap_or_default());
+        }
+        self.ir.join(Monoid::Map, &pieces)
+    }
+
+    /// Data for a use in which null and absent differ.
+    pub(super) fn with_true_nulls(&mut self, data: Id, reach: Reach) -> Id {
+        if let Some(&known) = self.exact.get(&(data, reach)) {
+            return known;
+        }
+        let (head, mut args) = (self.ir.head(data).clone(), self.ir.args(data).to_vec());
+        let parts = match &head {
+            _ if !self.ir.kinds(data).may_be(if reach == Reach::All { Kinds::COLLECTION } else { Kinds::MAP }) => return data,
+            Head::Get | Head::Sure | Head::Input(_) if self.has_deletable_fields(data, reach) => {
+                let defaults = self.defaults_of(data);
+                return self.ir.call(Function::Prune, &[data, defaults]);
+            }
+            Head::Entry if reach == Reach::Keys => 0..0,
+            Head::If | Head::For(_) | Head::Entry => 1..args.len(),
+            Head::Join(_) | Head::Item => 0..args.len(),
+            Head::Call(name) if name.merges() => 0..args.len(),
+            Head::Call(Function::TplYaml | Function::Render | Function::Omit | Function::Pick) => 0..1,
+            Head::Helper(_) | Head::Sure | Head::OrNull => 0..1,
+            _ => return data,
+        };
+        for position in parts {
+            args[position] = self.with_true_nulls(args[position], reach);
+        }
+        if head == Head::Entry && *self.ir.head(args[1]) == Head::If && self.ir.kinds(args[1]).may_be(Kinds::NULL) {
+            args[1] = self.ir.raw(Head::OrNull, &[args[1]]);
+        }
+        let built = self.ir.build(head, &args);
+        self.ir.inherit_name(data, built);
+        self.exact.insert((data, reach), built);
+        built
+    }
+
+    /// The part of `#Values` that says which of a map's keys have defaults, or else null.
+    fn defaults_of(&mut self, value: Id) -> Id {
+        let is_map = self.ir.default_of(value).is_some_and(|default| default.as_map().is_some());
+        let (Some(path), true) = (self.ir.values_path(value), is_map) else { return self.ir.null() };
+        path.iter().fold(self.ir.input(Input::Defaults), |map, key| self.ir.field(map, key))
+    }
+
+    fn has_deletable_fields(&self, value: Id, reach: Reach) -> bool {
+        match (self.ir.shape(value), self.ir.head(self.ir.peel(value))) {
+            (Some(shape), _) => show_nulls(self.shapes, shape, reach),
+            (None, Head::Get) => self.has_deletable_fields(self.ir.arg(self.ir.peel(value), 0), Reach::All),
+            (None, head) => matches!(head, Head::Call(name) if name.merges()),
+        }
+    }
+}
+
+/// Makes optional the keys of a map that have no default, so that a null there is the user's. Tells whether some
+/// key has a default.
+pub fn show_nulls(shapes: &Shapes, map: ShapeId, reach: Reach) -> bool {
+    for &(_, field) in &shapes[map].fields {
+        shapes[field].shows_null.set(true);
+        if reach == Reach::All {
+            show_nulls(shapes, field, reach);
+        }
+    }
+    shapes[map].fields.iter().any(|&(_, field)| !shapes[field].default.is_null())
+}

@@ -1,0 +1,99 @@
+//! How the defaults change with what the user does to a subchart. CUE's defaults cannot depend on the values, so
+//! cuechart puts these changes under the user's values.
+
+use cuechart_analyze::{Compiled, ShapeId, Shapes, Unit};
+use cuechart_data::{Map, Node, Str};
+use cuechart_helm::Tree;
+
+/// The package's `_whileOff`: for each subchart, how the defaults that other charts read differ while it is off.
+pub fn while_off(charts: &[Compiled<'_>]) -> Node {
+    let (mut all, top) = (Map::new(), charts[0].unit);
+    let absolute = |chart: &Compiled<'_>, path: &[Str]| [&chart.unit.keys()[..], path].concat();
+    for (parent, subchart) in
+        charts.iter().flat_map(|chart| chart.unit.subcharts.iter().map(move |subchart| (chart, subchart)))
+    {
+        let Some(dependency) = subchart
+            .tree
+            .dependency
+            .as_ref()
+            .filter(|entry| !entry.conditions.is_empty() || !entry.tags.is_empty())
+        else {
+            continue;
+        };
+        let Ok(mut off) =
+            Tree::all_but(&top.tree.chart, &subchart.path).and_then(|tree| tree.coalesce(&Map::new().into()))
+        else {
+            continue;
+        };
+        cuechart_package::normalise_numbers(&mut off);
+        let place = subchart.keys();
+        let above = charts
+            .iter()
+            .filter(|chart| place.starts_with(&chart.unit.keys()) && chart.unit.path != subchart.path);
+        let switches: Vec<Vec<Str>> = dependency
+            .conditions
+            .iter()
+            .map(|path| absolute(parent, &path.split('.').map(Str::from).collect::<Vec<_>>()))
+            .collect();
+        let mut reads: Vec<Vec<Str>> =
+            above.flat_map(|chart| chart.reads.keys().map(move |path| absolute(chart, path))).collect();
+        reads.retain(|path| path.starts_with(&place));
+        let is_whole =
+            |read: &&Vec<Str>| !reads.iter().any(|other| other.len() > read.len() && other.starts_with(read));
+        let is_seen = |path: &[Str]| {
+            !path.starts_with(&place)
+                || reads.iter().any(|read| read.starts_with(path))
+                || reads.iter().filter(is_whole).any(|read| path.starts_with(read))
+        };
+        if let Some(changes) = changes(&top.defaults, Some(&off), &mut Vec::new(), &switches, &is_seen) {
+            all.insert(subchart.folder().trim_end_matches('/'), changes);
+        }
+    }
+    all.into()
+}
+
+/// The values that turn `on` into `off`, at the paths that are seen. The `switches` must stay, or it would be on again.
+fn changes(
+    on: &Node,
+    off: Option<&Node>,
+    path: &mut Vec<Str>,
+    switches: &[Vec<Str>],
+    is_seen: &impl Fn(&[Str]) -> bool,
+) -> Option<Node> {
+    let holds_switch = switches.iter().any(|switch| switch.starts_with(path));
+    match on.as_map() {
+        _ if off == Some(on) || !is_seen(path) => None,
+        Some(map) if holds_switch || off.is_some_and(|off| off.as_map().is_some()) => {
+            let field = |(key, inner): (&Str, &Node)| {
+                path.push(key.clone());
+                let change = changes(inner, off.and_then(|off| off.get(key)), path, switches, is_seen);
+                path.pop();
+                Some((key.clone(), change?))
+            };
+            Some(map.iter().filter_map(field).collect::<Map>()).filter(|map| !map.is_empty()).map(Node::from)
+        }
+        _ => (!holds_switch).then(|| off.cloned().unwrap_or_default()),
+    }
+}
+
+/// The package's `_whileSet`. Once the user gives a subchart any value, Helm keeps the nulls among its defaults.
+pub fn while_set(top: &Unit, shapes: &Shapes) -> Node {
+    let nulls = |subchart: &Unit| {
+        let given = Map::from_iter([(subchart.name.clone(), Map::new())]).into();
+        let values = top.tree.coalesce(&given).ok()?;
+        let nulls = seen_nulls(values.get(&subchart.name)?, shapes, shapes.field(Shapes::ROOT, &subchart.name)?)?;
+        Some((format!("charts/{}", subchart.name), Map::from_iter([(subchart.name.clone(), nulls)])))
+    };
+    top.subcharts.iter().filter_map(nulls).collect::<Map>().into()
+}
+
+/// The nulls in `values` that the package tells from absent keys, and a null for each default that they lack.
+fn seen_nulls(values: &Node, shapes: &Shapes, id: ShapeId) -> Option<Node> {
+    let map = values.as_map()?;
+    let field = |(key, field): &(Str, ShapeId)| match map.get(key) {
+        Some(value) if !value.is_null() => Some((key.clone(), seen_nulls(value, shapes, *field)?)),
+        Some(_) if shapes[*field].is_optional() => Some((key.clone(), Node::default())),
+        _ => (!shapes[*field].default.is_null() && !shapes[*field].is_invented).then(|| (key.clone(), Node::default())),
+    };
+    Some(shapes[id].fields.iter().filter_map(field).collect::<Map>()).filter(|map| !map.is_empty()).map(Node::from)
+}

@@ -1,0 +1,65 @@
+//! Tries the converter and the exporter on random charts. For any values, the chart, its package and that
+//! package's export must give the same objects, or else the values must be refused.
+
+mod expressions;
+mod templates;
+mod trial;
+mod values;
+
+use std::ops::Range;
+
+use anyhow::{Result, ensure};
+
+/// As deep a stack as the command has.
+const STACK: usize = 512 << 20;
+
+/// Seeded random choices.
+pub struct Dice(fastrand::Rng);
+
+impl Dice {
+    fn new(seed: u64) -> Dice {
+        Dice(fastrand::Rng::with_seed(seed))
+    }
+
+    fn below(&mut self, count: usize) -> usize {
+        self.0.usize(0..count)
+    }
+
+    fn one_in(&mut self, count: usize) -> bool {
+        self.below(count) == 0
+    }
+
+    fn pick<T: Copy>(&mut self, options: &[T]) -> T {
+        options[self.below(options.len())]
+    }
+}
+
+/// Prints each chart that shows a silent difference, and fails if there is one.
+pub fn run(seeds: Range<u64>, with_export: bool) -> Result<()> {
+    let export: trial::Exporter = |package, sources| Ok(cuechart::export::export(package, &Default::default(), sources)?.files);
+    let work = move || {
+        let (mut charts, mut lifted, mut rendered, mut refused, mut wrong) = (0, 0, 0, 0, 0);
+        for seed in seeds {
+            let mut trial = trial::run(seed, with_export.then_some(export));
+            charts += usize::from(trial.rendered > 0);
+            lifted += usize::from(trial.is_lifted);
+            (rendered, refused) = (rendered + trial.rendered, refused + trial.refused);
+            trial.shrink(with_export.then_some(export));
+            if let Some((fault, values)) = trial.faults.first() {
+                wrong += 1;
+                println!("=== seed {seed}: {fault}\n--- the user's values\n{values}");
+                trial.files.iter().for_each(|(path, text)| println!("--- {path}\n{text}"));
+            }
+        }
+        println!("{charts} charts, {lifted} of them all CUE; {rendered} sets of values, {refused} of them refused; {wrong} charts differ");
+        ensure!(charts > 0 && wrong == 0, "{wrong} of {charts} charts differ");
+        Ok(())
+    };
+    let outcome = std::thread::Builder::new().stack_size(STACK).spawn(work)?.join();
+    outcome.unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+}
+
+#[test]
+fn random_charts_convert_and_export_to_the_same_objects() {
+    run(0..40, true).unwrap();
+}

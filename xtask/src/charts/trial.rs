@@ -1,0 +1,127 @@
+//! Renders one random chart as it is, converted and exported, on values that neither tool has seen.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
+
+use cuechart_data::{Diagnostics, Node, SourceMap};
+use cuechart_helm::{Chart, RenderOptions, Rendered, UserValues, is_refusal, render};
+use cuechart_package::{Options, Package, compare};
+
+use super::{Dice, templates, values};
+
+/// How many sets of values each chart is tried on, besides its defaults.
+const SETS: usize = 8;
+const USER_FILE: &str = "user.yaml";
+
+/// Turns a package into the files of a chart.
+pub type Exporter = fn(&Package, &SourceMap) -> Result<BTreeMap<String, String>, Diagnostics>;
+
+/// What became of one chart.
+#[derive(Default)]
+pub struct Trial {
+    pub files: BTreeMap<String, String>,
+    /// Whether all of it became plain CUE.
+    pub is_lifted: bool,
+    /// The sets of values that the chart renders, and those of them that the package refuses.
+    pub rendered: usize,
+    pub refused: usize,
+    /// Each silent difference, with its values.
+    pub faults: Vec<(String, String)>,
+}
+
+fn bytes(files: &BTreeMap<String, String>) -> BTreeMap<String, Vec<u8>> {
+    files.iter().map(|(path, text)| (path.clone(), text.clone().into_bytes())).collect()
+}
+
+pub fn run(seed: u64, export: Option<Exporter>) -> Trial {
+    let mut dice = Dice::new(seed);
+    let (files, switches) = templates::chart(&mut dice);
+    let user_file = |set: usize| match set {
+        0 => String::new(),
+        _ => values::file(&mut dice, true) + switches.get(set % 4).map_or("", String::as_str),
+    };
+    let sets: Vec<String> = (0..=SETS).map(user_file).collect();
+    let mut trial = Trial { files, ..Trial::default() };
+    trial.compare(&sets, export);
+    trial
+}
+
+impl Trial {
+    /// Takes lines out of the templates and the user's values for as long as the first fault stays.
+    pub fn shrink(&mut self, export: Option<Exporter>) {
+        let Some((fault, values)) = self.faults.first().cloned() else { return };
+        let mut files = self.files.clone();
+        files.insert(USER_FILE.into(), values);
+        let paths: Vec<String> = files.keys().filter(|path| path.contains("templates/") || *path == USER_FILE).cloned().collect();
+        for (length, path) in [9, 5, 3, 2, 1].into_iter().flat_map(|length| paths.iter().map(move |path| (length, path))) {
+            let kept = if path.ends_with(".yaml") && path != USER_FILE { templates::HEAD_LINES } else { 0 };
+            for start in (kept..files[path].lines().count()).rev() {
+                let lines = files[path].lines().enumerate().filter(|(at, _)| !(start..start + length).contains(at));
+                let mut fewer = files.clone();
+                fewer.insert(path.clone(), lines.map(|(_, line)| format!("{line}\n")).collect());
+                let mut trial = Trial { files: fewer.clone(), ..Trial::default() };
+                let values = trial.files.remove(USER_FILE).unwrap_or_default();
+                trial.compare(&[values], export);
+                if trial.faults.first().is_some_and(|(own, _)| own.get(..12) == fault.get(..12)) {
+                    (files, *self) = (fewer, trial);
+                }
+            }
+        }
+    }
+
+    fn compare(&mut self, sets: &[String], export: Option<Exporter>) {
+        if let Err(errors) = self.try_compare(sets, export) {
+            self.faults.push((errors.to_string(), String::new()));
+        }
+    }
+
+    fn try_compare(&mut self, sets: &[String], export: Option<Exporter>) -> Result<(), Diagnostics> {
+        let (sources, options) = (SourceMap::new(), RenderOptions::default());
+        let chart = Chart::from_files("top", bytes(&self.files), &sources)?;
+        let mut cases = Vec::new();
+        for text in sets {
+            let mut values = UserValues::default();
+            values.add_file(&sources.add(USER_FILE, text.as_str()))?;
+            match render(&chart, &values, &options, &sources) {
+                // Where a template crashes, there is nothing to agree with.
+                Err(errors) if !errors.iter().any(is_refusal) => {}
+                wanted => cases.push((text, values, wanted.ok())),
+            }
+        }
+        if cases.iter().all(|(.., wanted)| wanted.is_none()) {
+            return Ok(());
+        }
+        let conversion = cuechart_convert::convert(&chart, &[], &sources, &|_| {})?;
+        self.is_lifted = conversion.report.actions_not_lifted == 0;
+        let package = Package::from_files(bytes(&conversion.files), &sources)?;
+        // An export that is refused is no silent difference.
+        let exported: Option<Arc<Chart>> = match export.and_then(|export| export(&package, &sources).ok()) {
+            Some(files) => Some(Chart::from_files("top", bytes(&files), &sources)?),
+            None => None,
+        };
+        for (text, values, wanted) in cases {
+            let converted = package.render(&values, Options { render: &options, validate: false, crds: false, notes: false });
+            self.rendered += usize::from(wanted.is_some());
+            self.refused += usize::from(wanted.is_some() && converted.is_err());
+            let again = exported.as_ref().and_then(|chart| render(chart, &values, &options, &sources).ok());
+            for (form, found) in [("package", converted.ok()), ("export", again)] {
+                let difference = found.and_then(|found| difference(wanted.as_ref(), &found));
+                self.faults.extend(difference.map(|difference| (format!("in the {form}, {difference}"), text.clone())));
+            }
+        }
+        Ok(())
+    }
+}
+
+fn difference(wanted: Option<&Rendered>, found: &Rendered) -> Option<String> {
+    let objects = |rendered: &Rendered| {
+        let mut objects: Vec<Node> = rendered.documents.iter().flat_map(|document| document.objects().to_vec()).collect();
+        objects.sort_by_key(|object| object.str_in(&["metadata", "name"]).map(str::to_owned));
+        objects
+    };
+    let Some(wanted) = wanted else { return Some("there are objects where the chart refuses".into()) };
+    let (wanted, found) = (objects(wanted), objects(found));
+    let text = |objects: Vec<Node>| objects.iter().map(|object| cuechart_data::json::to_go_string(object)).collect::<Vec<_>>().join("\n");
+    let place = compare::objects(&wanted, &found, &mut BTreeSet::new())?;
+    Some(format!("{place}\nwanted:\n{}\nfound:\n{}", text(wanted), text(found)))
+}
