@@ -11,7 +11,7 @@ use crate::chart::{Template, Unit, folder};
 use crate::defines::Defines;
 use crate::effects::Keys;
 use crate::infer::{ShapeId, Shapes, Sinks};
-use crate::lower::{Lowerer, Reads, Unliftable, Way, is_on};
+use crate::lower::{Lowerer, Reads, Recursion, Unliftable, Way, is_on};
 use crate::recover;
 
 /// How a file is converted. Each level is safer than the one before, and reads worse.
@@ -41,7 +41,9 @@ pub struct Compiled<'a> {
     pub values: ShapeId,
     /// Its files, in the order that they run.
     pub pieces: Vec<Piece>,
-    /// When each subchart is switched on.
+    /// The named templates that call themselves.
+pub recursions: Vec<Recursion>,
+/// When each subchart is switched on.
     pub conditions: Vec<(Str, Id)>,
     /// Why each call of the template engine is there.
     pub kept: FxHashMap<Id, Unliftable>,
@@ -190,7 +192,7 @@ shapes.add_null_keys(values, &chart.unit.tree.chart.values);
         written
             .extend(lowerer.written().into_iter().map(|(path, span)| ([&place[..], &path].concat(), span)));
         let is_cut_short = lowerer.is_exhausted();
-        let Lowerer { kept, reads, ways, whole: why, .. } = lowerer;
+        let Lowerer { kept, recursions, reads, ways, whole: why, .. } = lowerer;
         let too_large =
             || Unliftable::new("it grows too large once its includes are expanded".into(), Span::NONE);
         *whole = whole.take().or(why).or_else(|| ir.is_exhausted().then(too_large));
@@ -203,7 +205,8 @@ shapes.add_null_keys(values, &chart.unit.tree.chart.values);
             ir,
             values: Shapes::ROOT,
             pieces,
-            conditions,
+recursions,
+conditions,
             kept,
             ways,
             is_cut_short,
@@ -284,6 +287,7 @@ impl Compiled<'_> {
     /// The terms that make up the chart.
     pub fn roots(&self) -> Vec<Id> {
         let pieces = self.pieces.iter().flat_map(|piece| [piece.result, piece.refusals]);
-        pieces.chain(self.conditions.iter().map(|&(_, condition)| condition)).collect()
+        let pieces = pieces.chain(self.recursions.iter().map(|function| function.body));
+pieces.chain(self.conditions.iter().map(|&(_, condition)| condition)).collect()
     }
 }

@@ -6,11 +6,20 @@ use cuechart_data::Str;
 use cuechart_template::syntax::{Command, Expr, ExprKind, Item, Pipeline};
 use cuechart_term::Function;
 
+use crate::calls::pattern_of;
 use crate::defines::Defines;
 use cuechart_term::Sharing;
 
 /// The keys that lead from a template's argument to a part of it.
 pub type Keys = Vec<Str>;
+
+/// A write into a template's argument.
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Write {
+    pub dict: Keys,
+    /// The key that it sets there. `None` for a write anywhere below.
+    pub key: Option<Str>,
+}
 
 /// A path stops growing here, which ends the search through a template that calls itself.
 const MAX_KEYS: usize = 6;
@@ -89,19 +98,17 @@ struct Walk<'a> {
     variables: Vec<(Str, Alias)>,
     /// The templates that have been entered, each with its argument.
     entered: Vec<(Str, Alias)>,
-    written: Vec<Keys>,
+    written: Vec<Write>,
     steps: usize,
 }
 
-/// The places at or below which the templates whose names `match` may write.
-pub fn writes(defines: &Defines, matches: impl Fn(&str) -> bool) -> Vec<Keys> {
-    let mut walk =
-        Walk { defines, variables: Vec::new(), entered: Vec::new(), written: Vec::new(), steps: 0 };
-    let argument = Alias { parts: vec![(Keys::new(), true)], holds: Vec::new() };
-    defines.keys().filter(|name| matches(name)).for_each(|name| walk.call(name, argument.clone()));
-    let mut written = if walk.steps > MAX_STEPS { vec![Keys::new()] } else { walk.written };
+/// What the template of this name may write.
+pub fn writes(defines: &Defines, name: &Str) -> Vec<Write> {
+    let mut walk = Walk { defines, variables: Vec::new(), entered: Vec::new(), written: Vec::new(), steps: 0 };
+    walk.call(name, Alias { parts: vec![(Keys::new(), true)], holds: Vec::new() });
+    let mut written = if walk.steps > MAX_STEPS { vec![Write { dict: Keys::new(), key: None }] } else { walk.written };
     written.sort();
-    written.dedup_by(|later, earlier| later.starts_with(earlier));
+    written.dedup();
     written
 }
 
@@ -209,8 +216,7 @@ impl Walk<'_> {
         let Some(name) = Function::called(name) else { return Alias::default() };
         match (name, &args[..]) {
             (Function::Include, [_, dot]) => {
-                let names: Vec<Str> =
-                    text(0).map_or_else(|| self.defines.keys().cloned().collect(), |name| vec![name]);
+                let names = command.arguments.first().map(pattern_of).unwrap_or_default().names(self.defines);
                 names.iter().for_each(|name| self.call(name, dot.clone()));
                 Alias::default()
             }
@@ -245,8 +251,8 @@ impl Walk<'_> {
     }
 
     fn write(&mut self, map: &Alias, key: Option<Str>) {
-        let places = Alias { parts: map.parts.clone(), holds: Vec::new() }.select(key.as_ref()).parts;
-        self.written.extend(places.into_iter().map(|(path, _)| path));
+        let write = |(dict, is_exact): &(Keys, bool)| Write { dict: dict.clone(), key: key.clone().filter(|_| *is_exact) };
+        self.written.extend(map.parts.iter().map(write));
     }
 
     /// Notes that the first argument of `command`, which is `map`, now also holds `added`.

@@ -7,6 +7,7 @@
 //! name of a chart or a helper.
 
 mod analysis;
+mod calls;
 mod chart;
 mod defines;
 mod effects;
@@ -17,9 +18,10 @@ mod recover;
 mod vet;
 
 pub use analysis::{Analysis, Analyzer, Compiled, Level, Levels, Piece};
+pub use calls::{Calls, Pattern};
 pub use chart::{Template, Unit, folder, is_about_chart};
 pub use defines::{Define, Defines, read_defines};
 pub use infer::{Known,  Shape, ShapeId, Shapes, Sink, Sinks, Tells, Uses};
-pub use lower::{Lowered, Lowerer, Reads, Unliftable, Way};
+pub use lower::{Lowered, Lowerer, Reads, Recursion, Unliftable, Way};
 pub use names::{capitalise, unique};
 pub use vet::check_values;

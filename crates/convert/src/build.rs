@@ -8,7 +8,7 @@ use cuechart_data::limits::MEMORY;
 use cuechart_data::{Diagnostic, SourceMap, Str};
 use cuechart_term::{Head, Input};
 
-use crate::print::{self, Module, print_chart};
+use crate::print::{self, Module, Needs, print_chart};
 use crate::simplify::{Reach, Simplifier, show_nulls};
 use crate::{kept, names, reading, subcharts};
 
@@ -32,12 +32,13 @@ pub fn build<'a>(
         return Err(MEMORY.error("the converted chart is too large"));
     }
     let module = Module { path: names::module_path(&top.name), defines, shapes: &shapes, sources };
-    let (mut files, mut kept) = (BTreeMap::new(), BTreeSet::new());
+    let (mut files, mut kept, mut runs_tpl) = (BTreeMap::new(), BTreeSet::new(), false);
     for chart in &mut charts {
         let needed = kept::needed(chart, defines);
-        let reads_files = needed.iter().any(|name| defines[name].text(name).contains(".Files"));
-        kept.extend(needed);
-        print_chart(&module, chart, reads_files, &mut files)?;
+        let needs = Needs { files: kept::reads_files(&needed, defines), tpl: needed.runs_tpl || calls_tpl(chart) };
+        runs_tpl |= needs.tpl;
+        kept.extend(needed.reached);
+        print_chart(&module, chart, needs, &mut files)?;
         if let Some(schema) = &chart.unit.tree.chart.schema {
             files
                 .insert(format!("{}values.schema.json", chart.unit.folder()), schema.source.text.to_string());
@@ -48,7 +49,7 @@ pub fn build<'a>(
     }
     let rules = reading::rules(&shapes, preconditions);
     print::reading(names::package_name(&top.path), [rules, subcharts::while_off(&charts), subcharts::while_set(top, &shapes)], &mut files);
-    if charts.iter().any(calls_tpl) {
+    if runs_tpl {
         let is_named = |(_, define): &(&Str, &Define)| !define.is_file() || !define.is_in_partial;
         let named: BTreeSet<&Str> = defines.iter().filter(is_named).map(|(name, _)| name).collect();
         files.insert(cuechart_package::DEFINES.to_owned(), kept::text(named.into_iter(), defines));
@@ -58,7 +59,7 @@ pub fn build<'a>(
 }
 
 /// Whether a chart runs text from the values as a template.
-pub fn calls_tpl(chart: &Compiled<'_>) -> bool {
+fn calls_tpl(chart: &Compiled<'_>) -> bool {
     chart
         .ir
         .terms(&chart.roots())
@@ -90,14 +91,20 @@ fn simplified<'a>(
     for piece in &mut chart.pieces {
         (piece.result, piece.refusals) = (simplifier.term(piece.result), simplifier.term(piece.refusals));
     }
+    for function in &mut chart.recursions {
+        function.parameters.iter_mut().for_each(|(_, parameter)| *parameter = simplifier.term(*parameter));
+        function.body = simplifier.term(function.body);
+    }
     for (_, condition) in &mut chart.conditions {
         *condition = simplifier.term(*condition);
     }
     simplifier.constrain_holes();
-    simplifier
-        .preconditions
-        .iter()
-        .for_each(|&(shape, rule)| _ = preconditions.entry(shape).or_default().insert(rule));
+    for (mut shape, mut keys, rule) in std::mem::take(&mut simplifier.preconditions) {
+        while let Some(field) = keys.first().and_then(|key| shapes.field(shape, key)) {
+            (shape, _) = (field, keys.remove(0));
+        }
+        preconditions.entry(shape).or_default().insert((keys, rule));
+    }
     let kept =
         chart.kept.into_iter().filter_map(|(call, why)| Some((simplifier.image(call)?, why))).collect();
     (chart.ir, chart.kept) = (simplifier.ir, kept);

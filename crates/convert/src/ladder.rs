@@ -17,10 +17,13 @@ use cuechart_analyze::Defines;
 use cuechart_analyze::Unit;
 use cuechart_analyze::Unliftable;
 use cuechart_analyze::{Analyzer, Level, Levels, read_defines};
-use cuechart_verify::{self as verify, Findings, Scenario};
+use cuechart_verify::{self as verify, Findings, Scenario, Taken};
 
 /// How often the chart is converted before it is kept whole. A file has three forms after its first.
 const MOST_ROUNDS: usize = 6;
+
+/// How often made-up values are tried, each time without those that the package refused.
+const MOST_RETRIES: usize = 4;
 
 struct Ladder<'a> {
     chart: &'a Arc<Chart>,
@@ -70,10 +73,12 @@ impl Ladder<'_> {
         let schemas = Schemas::new(KubeVersion::default().minor);
         let analyzer = Analyzer { top: &top, defines: &defines, samples: &samples, schemas: &schemas };
         let mut levels = Levels::default();
-        for round in 0.. {
+        let files: Vec<_> = top.walk().into_iter().flat_map(|unit| &unit.templates).map(|file| &file.name).collect();
+let mut round = 0;
+loop {
             (self.progress)("converting the templates");
             let analysis = analyzer.analyze(&levels);
-            let round = round + usize::from(std::env::var("NV").is_ok()); // DEBUG
+            round += usize::from(std::env::var("NV").is_ok()); // DEBUG
             if round == 0 && !analysis.is_cut_short {
                 (self.progress)("rendering the chart on values for each of its arms");
                 self.branches
@@ -98,9 +103,16 @@ impl Ladder<'_> {
                     report,
                 });
             }
-            demote(&findings, &mut levels, round + 1 == MOST_ROUNDS)?;
+            if findings.general.is_some() && levels.len() < files.len() {
+                // No one file is to blame, so all give up their shortcuts, and with them the rules on the values.
+                let reason = findings.general.clone().unwrap_or_default();
+                files.iter().for_each(|&file| _ = levels.entry(file.clone()).or_insert((Level::Exact, reason.clone())));
+            } else {
+                demote(&findings, &mut levels, round + 1 >= MOST_ROUNDS)?;
+            }
+            round += 1;
         }
-        Err(because("it was never converted"))
+        
     }
 
     fn whole(&mut self, why: &Unliftable) -> Result<Conversion, Diagnostics> {
@@ -147,7 +159,15 @@ impl Ladder<'_> {
                 with_defines = Some(load(true)?);
             }
             let package = with_defines.as_ref().filter(|_| has_actions).unwrap_or(&plain);
-            compared.extend(findings.compare(package, scenario, self.sources).then_some(position));
+            for _ in 0..MOST_RETRIES {
+                let scenario = &self.scenarios[position];
+                let Taken::No(paths) = findings.compare(package, scenario, self.sources) else {
+                    compared.push(position);
+                    break;
+                };
+                let Some(fewer) = scenario.without(&paths, self.chart, self.sources) else { break };
+                self.scenarios[position] = fewer;
+            }
             self.witnesses.extend((findings.wrong.len() > known).then_some(position));
         }
         compared.sort_unstable();

@@ -8,8 +8,8 @@ use rustc_hash::FxHashMap;
 
 use cuechart_analyze::{Shape, ShapeId, Shapes};
 
-/// What the shortcuts that were taken ask of each value.
-pub type Preconditions = FxHashMap<ShapeId, BTreeSet<Rule>>;
+/// What the shortcuts that were taken ask of each value, and of what lies at undeclared keys under it.
+pub type Preconditions = FxHashMap<ShapeId, BTreeSet<(Vec<Str>, Rule)>>;
 
 /// The package's `_reading`.
 pub fn rules(shapes: &Shapes, mut preconditions: Preconditions) -> Node {
@@ -17,18 +17,26 @@ pub fn rules(shapes: &Shapes, mut preconditions: Preconditions) -> Node {
         for &(_, field) in &shapes[global].fields {
             let (own, is_read) = (&shapes[field], shapes[field].uses != Default::default());
             if is_read && !own.key_span.is_none() && own.default.as_map().is_none() {
-                preconditions.entry(field).or_default().insert(Rule::NoMap);
+                preconditions.entry(field).or_default().insert((Vec::new(), Rule::NoMap));
             }
         }
     }
-    of_shapes(shapes, &preconditions, &[Shapes::ROOT]).unwrap_or_default()
+    let mut rules = of_shapes(shapes, &preconditions, &[Shapes::ROOT]).unwrap_or_else(|| Map::new().into());
+    // Helm copies the globals only two levels deep, so what a subchart adds to a map below that, all the charts get.
+    let maps = |id: ShapeId| shapes[id].fields.iter().filter(|(_, field)| shapes[*field].default.as_map().is_some());
+    for (name, _) in shapes[Shapes::ROOT].fields.iter().filter(|(_, field)| shapes[*field].is_chart) {
+        for (section, id) in shapes.field(Shapes::ROOT, "global").into_iter().flat_map(maps) {
+            maps(*id).for_each(|(key, _)| add_rule(&mut rules, &[name.clone(), "global".into(), section.clone(), key.clone()], Rule::Shared));
+        }
+    }
+    rules
 }
 
 /// `ids` are one key of the user's values and, for a global, the keys of the subcharts that it reaches.
 fn of_shapes(shapes: &Shapes, preconditions: &Preconditions, ids: &[ShapeId]) -> Option<Node> {
     let shape = &shapes[ids[0]];
-    let mut rules: BTreeSet<Rule> =
-        ids.iter().filter_map(|id| preconditions.get(id)).flatten().copied().collect();
+    let asked = || ids.iter().filter_map(|id| preconditions.get(id)).flatten();
+    let mut rules: BTreeSet<Rule> = asked().filter(|(keys, _)| keys.is_empty()).map(|(_, rule)| *rule).collect();
     // The chart's own values show that such a rule is too strict, or else verification gives up the shortcut.
     rules.retain(|rule| !ids.iter().flat_map(|&id| &shapes[id].texts).any(|text| rule.is_broken_by(text)));
     rules.extend(ids.iter().flat_map(|&id| kind_rules(&shapes[id], ids.len() == 1)));
@@ -58,14 +66,26 @@ fn of_shapes(shapes: &Shapes, preconditions: &Preconditions, ids: &[ShapeId]) ->
     {
         fields.insert(ANY_ITEM, items);
     }
-    let words = rules.into_iter().map(Rule::word).collect::<Vec<_>>().join(" ");
-    match (words.is_empty(), fields.is_empty()) {
-        (true, true) => return None,
-        (false, true) => return Some(words.into()),
-        (false, false) => _ = fields.insert(OWN_RULES, words),
-        (true, false) => {}
+    let mut all = Node::from(fields);
+    let deeper = asked().filter(|(keys, _)| !keys.is_empty()).map(|(keys, rule)| (&keys[..], *rule));
+    rules.into_iter().map(|rule| (&[][..], rule)).chain(deeper).for_each(|(keys, rule)| add_rule(&mut all, keys, rule));
+    all.as_map().is_none_or(|map| !map.is_empty()).then_some(all)
+}
+
+/// A key's rules are a text, which moves under [`OWN_RULES`] if keys below have rules too.
+fn add_rule(rules: &mut Node, keys: &[Str], rule: Rule) {
+    match (keys.split_first(), rules.as_str().map(str::to_owned)) {
+        (None, Some(words)) if words.split(' ').any(|word| word == rule.word()) => {}
+        (None, Some(words)) => *rules = format!("{words} {}", rule.word()).into(),
+        (None, None) if rules.as_map().is_none_or(Map::is_empty) => *rules = rule.word().into(),
+        (None, None) => add_rule(rules, &[OWN_RULES.into()], rule),
+        (Some((key, rest)), words) => {
+            if let Some(words) = words {
+                *rules = Map::from_iter([(OWN_RULES, words)]).into();
+            }
+            rules.as_map_mut().into_iter().for_each(|map| add_rule(map.get_or_insert_with(key, || Map::new().into()), rest, rule));
+        }
     }
-    Some(fields.into())
 }
 
 /// What a value must be to become a piece of a list or a map, where its type does not say so.

@@ -22,7 +22,9 @@ pub(crate) struct Context<'a> {
     pub differences: Vec<Difference>,
     /// What Helm would call the file whose objects are being made.
     pub file: Str,
-    /// The defaults that the chart did not have.
+    /// Whether the package takes the nulls of deleted defaults out of a dot by itself, so that any other is meant.
+pub is_exact: bool,
+/// The defaults that the chart did not have.
     invented: Option<Vec<Difference>>,
     /// The last values that a dot held, as the package and as Helm hold them.
     values: Option<(Arc<Map>, Node)>,
@@ -33,7 +35,7 @@ pub(crate) struct Context<'a> {
 impl<'a> Context<'a> {
     pub fn new(package: &'a Package, user: &'a UserValues, options: &'a RenderOptions) -> Context<'a> {
         let (differences, files) = (Vec::new(), FxHashMap::default());
-        Context { package, user, options, differences, file: Str::new(), invented: None, values: None, files }
+        Context { package, user, options, differences, file: Str::new(), is_exact: false, invented: None, values: None, files }
     }
 
     /// Whether this is an integer from `--set`, which unlike one from a file is no float to Helm.
@@ -53,11 +55,13 @@ impl<'a> Context<'a> {
                     items.iter().map(|item| self.convert(item, depth + 1)).collect();
                 return items.map(Value::list);
             }
-            _ => return Ok(Value::from_node(&pruned(context.clone()), &self.user.numbers())),
+            _ if self.is_exact => return Ok(Value::from_node(context, &self.user.numbers())),
+_ => return Ok(Value::from_node(&pruned(context.clone()), &self.user.numbers())),
         };
         let (dict, folder) = (Dict::new(), context.str_in(&["Template", "BasePath"]));
         let place = place_of(folder.unwrap_or(""));
-        for (key, node) in map.iter().filter(|(_, node)| !node.is_null()) {
+        let is_exact = self.is_exact;
+for (key, node) in map.iter().filter(|(_, node)| is_exact || !node.is_null()) {
             let value = match (key.as_str(), &node.value, folder) {
                 ("Values", Data::Map(values), _) => {
                     let values = Value::from_node(&self.values(values, &place), &self.user.numbers());

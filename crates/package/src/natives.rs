@@ -27,8 +27,9 @@ impl<'a> Natives<'a> {
     }
 
     /// Lets templates see the values as Helm would hold them.
-    pub fn set_differences(&self, differences: Vec<Difference>) {
-        self.templates.borrow_mut().context.differences = differences;
+    pub fn set_differences(&self, differences: Vec<Difference>, is_exact: bool) {
+        let context = &mut self.templates.borrow_mut().context;
+        (context.differences, context.is_exact) = (differences, is_exact);
     }
 
     /// Tells templates whose objects are being made.

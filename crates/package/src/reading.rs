@@ -54,10 +54,14 @@ pub enum Rule {
     Full,
     /// It is a global whose default in a subchart is no map, so Helm would not pass a map down.
     NoMap,
+/// It is a subchart's copy of a map deep in the globals, which Helm shares with the other charts.
+Shared,
+/// It starts a block scalar, whose indentation it would set.
+Flush,
 }
 
 impl Rule {
-    const LIMITS: [Rule; 7] = [Rule::Leading, Rule::Plain, Rule::Filled, Rule::Inline, Rule::DoubleQuoted, Rule::SingleQuoted, Rule::Line];
+    const LIMITS: [Rule; 8] = [Rule::Flush, Rule::Leading, Rule::Plain, Rule::Filled, Rule::Inline, Rule::DoubleQuoted, Rule::SingleQuoted, Rule::Line];
 
     /// What packages call it.
     pub fn word(self) -> &'static str {
@@ -80,6 +84,8 @@ Rule::Leading => "leading",
             Rule::Yaml => "yaml",
 Rule::Full => "full",
 Rule::NoMap => "noMap",
+Rule::Shared => "shared",
+Rule::Flush => "flush",
         }
     }
 
@@ -88,6 +94,7 @@ Rule::NoMap => "noMap",
         match self {
             Rule::Plain => !text.is_empty() && !is_plain(text),
             Rule::Filled => text.is_empty(),
+Rule::Flush => text.trim_start_matches('\n').starts_with(' '),
 Rule::Leading => !text.is_empty() && !text.starts_with("{{") && !is_plain(&format!("{}x", text.chars().take(2).collect::<String>())),
             Rule::Inline => {
                 text.contains(['\n', '\r'])
@@ -154,6 +161,7 @@ impl<'a> Reading<'a> {
         let misfits = [
             (Rule::List, !data.is_null() && data.as_list().is_none()),
             (Rule::NoMap, node.as_map().is_some()),
+(Rule::Shared, node.as_map().is_some()),
 (Rule::Map, !data.is_null() && data.as_map().is_none()),
             (Rule::Plain, node.as_list().is_some() || node.as_map().is_some()),
         ];
@@ -202,12 +210,14 @@ fn refusal(rule: Rule, node: &Node, path: &Path) -> Diagnostic {
     let place = match rule {
         Rule::DoubleQuoted | Rule::SingleQuoted => "between quotes without escaping it",
         Rule::Line => "in a block without indenting it",
+Rule::Flush => "at the start of a block",
         Rule::List => "among the items of a list",
         Rule::Map => "among the keys of a map",
         _ => "without quotes",
     };
     let message = match rule {
-        Rule::NoMap => "a subchart has a default here that is no map, so Helm would not pass this down to it".to_owned(),
+        Rule::Shared => "Helm would give this to the other charts too; set it under the top `global`".to_owned(),
+Rule::NoMap => "a subchart has a default here that is no map, so Helm would not pass this down to it".to_owned(),
         _ => format!("the chart printed this {place}, so Helm would read it as something else"),
     };
     let help = format!("to take it all the same, remove `{}` from this key in reading.cue", rule.word());

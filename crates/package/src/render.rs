@@ -113,7 +113,7 @@ impl Package {
         if let Some(user) = without_absent_defaults(root, user)? {
             (root, differences) = self.filled(&session, &user, options)?;
         }
-        natives.set_differences(differences.clone());
+        natives.set_differences(differences.clone(), root.get(crate::READING).is_some());
         let mut parts = Vec::new();
         let mut charts = Vec::new();
         split(self.required(root, "objects")?, &self.metadata.name, "", &natives, &mut parts, &mut charts)?;

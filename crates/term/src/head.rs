@@ -77,6 +77,10 @@ pub enum Head {
     Scalar,
     /// The arguments of a function.
     Call(Function),
+    /// A parameter of a named template that calls itself.
+    Parameter(u32),
+    /// The arguments of such a template, which has this number in its chart. It gives text.
+    Apply(u32),
     /// The objects of another template file, by its path in the chart.
     Objects(Str),
 }

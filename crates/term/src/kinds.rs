@@ -30,7 +30,7 @@ impl Ir {
             | Head::Has => Kinds::BOOL,
             Head::Int(_) | Head::Round => Kinds::INT,
             Head::Float(_) => Kinds::FLOAT,
-            Head::Str(_) | Head::Show(_) | Head::Hang(_) => Kinds::STRING,
+            Head::Str(_) | Head::Show(_) | Head::Hang(_) | Head::Apply(_) => Kinds::STRING,
             Head::Input(_) | Head::Entry | Head::State => Kinds::MAP,
             Head::Item | Head::Steps => Kinds::LIST,
             Head::Join(monoid) | Head::For(monoid) => monoid.kinds(),
@@ -58,7 +58,7 @@ impl Ir {
                 (Some(shape), Some((shapes, _))) => shapes.kinds(shape) | Kinds::NULL,
                 _ => self.fixed_field_kinds(args[0], args[1]).unwrap_or(Kinds::ANY),
             },
-            Head::Place(_) | Head::Carried(_) | Head::Loop(_) | Head::Scalar | Head::Objects(_) => Kinds::ANY,
+            Head::Place(_) | Head::Carried(_) | Head::Parameter(_) | Head::Loop(_) | Head::Scalar | Head::Objects(_) => Kinds::ANY,
         }
     }
 

@@ -89,6 +89,8 @@ pub enum Quoting {
     Single,
     /// A block scalar, to whose depth the hole's later lines are not indented.
     Block,
+/// The start of a block scalar.
+BlockStart,
 }
 
 /// What one term costs, with its facts and its places in the tables.
@@ -169,7 +171,7 @@ impl Ir {
         let head = self.head(id);
         let parts = if matches!(head, Head::Helper(_)) { &args[..1] } else { args };
         let own = [id];
-        let own = matches!(head, Head::Loop(_) | Head::Carried(_)).then_some(&own[..]);
+        let own = matches!(head, Head::Loop(_) | Head::Carried(_) | Head::Parameter(_)).then_some(&own[..]);
         let bound = matches!(head, Head::For(_) | Head::Steps).then(|| args[0]);
         let shape = self.shape_of_new(head, args);
         Facts {

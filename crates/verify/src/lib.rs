@@ -16,6 +16,14 @@ use cuechart_package::{Options, Package};
 pub use examples::Example;
 pub use scenarios::{Scenario, generated, given};
 
+/// What a package did with a scenario's values.
+pub enum Taken {
+    /// It took them, so that the results could be compared.
+    Yes,
+    /// It refused the values at these paths.
+    No(Vec<String>),
+}
+
 /// How a package differs from its chart.
 #[derive(Default)]
 pub struct Findings {
@@ -33,8 +41,8 @@ impl Findings {
         self.wrong.is_empty() && self.general.is_none()
     }
 
-    /// Compares what `package` makes of a scenario with what the chart did. Tells whether it took the values.
-    pub fn compare(&mut self, package: &Package, scenario: &Scenario, sources: &SourceMap) -> bool {
+    /// Compares what `package` makes of a scenario with what the chart did. 
+    pub fn compare(&mut self, package: &Package, scenario: &Scenario, sources: &SourceMap) -> Taken {
         let options = Options { render: &scenario.options, validate: false, crds: false, notes: true };
         if std::env::var("V").is_ok() { std::fs::write("/tmp/dbg.values", cuechart_data::yaml::to_helm_string(&scenario.values.root)).unwrap(); } // DEBUG
         let say =
@@ -45,9 +53,9 @@ impl Findings {
                 (Ok(expected), Ok(found)) => (expected, found),
                 (Err(errors), Ok((parts, _))) if parts.iter().all(|part| part.objects.is_ok()) => {
                     self.general.get_or_insert(with(&format!("only the chart refused: {}", say(errors))));
-                    return true;
+                    return Taken::Yes;
                 }
-                (Err(_), _) => return true,
+                (Err(_), _) => return Taken::Yes,
                 (Ok(_), Err(errors)) => {
                     let is_about_values = errors.iter().all(|error| {
                         matches!(
@@ -59,7 +67,7 @@ impl Findings {
                         self.general
                             .get_or_insert(with(&format!("only the package refused: {}", say(&errors))));
                     }
-                    return false;
+                    return Taken::No(errors.iter().filter_map(|error| error.path.clone()).collect());
                 }
             };
         let mut wanted: BTreeMap<Str, Vec<Node>> = BTreeMap::new();
@@ -88,7 +96,7 @@ impl Findings {
                 .map(|notes| [Map::from_iter([("notes", notes.as_str())]).into()]);
             self.compare_objects(file.into(), &wanted, &found, with);
         }
-        true
+        Taken::Yes
     }
 
     fn compare_objects(&mut self, file: Str, wanted: &[Node], found: &[Node], with: impl Fn(&str) -> String) {

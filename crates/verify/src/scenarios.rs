@@ -8,7 +8,7 @@ use std::collections::VecDeque;
 use std::hash::BuildHasher;
 use std::sync::Arc;
 
-use cuechart_data::{Diagnostics, Kinds, Node, SourceMap, Step};
+use cuechart_data::{Diagnostics, Kinds, Node, Path, SourceMap, Step};
 use cuechart_helm::{Chart, RenderOptions, Rendered, UserValues, is_refusal, merge_values, render};
 use cuechart_template::{Branch, Coverage};
 use rustc_hash::FxHashSet;
@@ -84,6 +84,26 @@ pub fn run(
 }
 
 impl Scenario {
+    /// The same without the made-up values at `paths`, if the chart still renders it.
+    pub fn without(&self, paths: &[String], chart: &Arc<Chart>, sources: &SourceMap) -> Option<Scenario> {
+        fn remove(node: &mut Node, path: &Path, paths: &[&str]) {
+            node.as_map_mut().into_iter().for_each(|map| map.retain(|key, inner| {
+                let path = path.join(Step::from(key));
+ let own = path.to_string();
+                let mut rests = paths.iter().filter_map(|path| path.strip_prefix(&own));
+                if rests.clone().next().is_some() {
+                    remove(inner, &path, paths);
+                }
+                !rests.any(|rest| rest.is_empty() || rest.starts_with('[') && inner.as_list().is_some())
+            }));
+        }
+        let mut values = self.values.clone();
+        let paths: Vec<&str> = paths.iter().map(|path| path.strip_prefix("values.").unwrap_or(path)).collect();
+        remove(&mut values.root, &Path::default(), &paths);
+        let fewer = (self.is_generated && values.root != self.values.root).then(|| run(chart, &self.name, values, self.options.clone(), sources))?;
+        Some(Scenario { is_generated: true, ..fewer }).filter(|fewer| !fewer.is_crash())
+    }
+
     /// Whether the chart broke on it, rather than rendered or refused it. Then there is nothing to agree with.
     pub fn is_crash(&self) -> bool {
         /// `fromYaml` reports broken YAML by giving a map with the key `Error`.
@@ -195,7 +215,7 @@ impl<'a> Generator<'a> {
             (!shape.default.is_null() && is_shallow).then_some(Want::Absent)
         };
         let expand = |shape: &Shape| {
-            (shape.tells.is_expanded && shape.default.as_str() == Some(""))
+            (shape.tells.is_expanded && !shape.tells.is_parsed && shape.default.as_str() == Some(""))
                 .then(|| Want::Equal("in-{{ .Release.Name }}".into()))
         };
         let mut elsewhere = RenderOptions::default();

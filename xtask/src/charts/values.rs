@@ -8,7 +8,7 @@ pub enum Sort {
     Text,
     Flag,
     Number,
-    /// A map of texts.
+    /// A map of texts, or now and then of maps.
     Map,
     /// A list of texts.
     Words,
@@ -91,7 +91,10 @@ fn value(dice: &mut Dice, sort: Sort, is_user: bool) -> String {
         Sort::Flag => dice.pick(&["true", "false"]).into(),
         Sort::Number if is_user && dice.one_in(5) => dice.pick(&["1.5", "'80'", "-1"]).into(),
         Sort::Number => dice.pick(&["0", "1", "3", "8080"]).into(),
-        Sort::Map => format!("{{{}}}", each(keys, |key| format!("{key}: {}", value(dice, Sort::Text, is_user)))),
+        Sort::Map => {
+            let inner = if dice.one_in(7) { Sort::Map } else { Sort::Text };
+            format!("{{{}}}", each(keys, |key| format!("{key}: {}", value(dice, inner, is_user))))
+        }
         Sort::Words => format!("[{}]", each(keys, |_| value(dice, Sort::Text, is_user))),
         Sort::Items => format!("[{}]", each(keys, |_| record(dice, is_user))),
         Sort::Named => format!("{{{}}}", each(keys, |key| format!("{key}: {}", record(dice, is_user)))),

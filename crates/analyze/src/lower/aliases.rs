@@ -5,6 +5,7 @@
 //! that it may have changed become *stale*, and whatever reads one stays a template along with the write.
 
 use cuechart_data::{Kinds, Span, Str};
+use rustc_hash::FxHashSet;
 
 use super::store::{Place, ROOT};
 use super::{Lifted, Lowerer, Unliftable};
@@ -12,11 +13,16 @@ use crate::effects::Keys;
 use cuechart_term::Sharing;
 use cuechart_term::{Head, Id};
 
+/// Past this many parts of one value, the conditions that choose them are no longer followed.
+const MAX_VISITS: usize = 1000;
+
 /// A place whose contents are no longer known.
 #[derive(Clone, PartialEq)]
 pub struct Stale {
     place: Place,
-    /// The write, and the file and the calls in which it was made.
+    /// When the write was made.
+condition: Id,
+/// The write, and the file and the calls in which it was made.
     span: Span,
     file: Str,
     calls: Vec<usize>,
@@ -49,6 +55,13 @@ impl Lowerer<'_> {
         }
     }
 
+    /// Notes that a dict may be any of `sources`, or a part of one.
+    pub(super) fn share_with(&mut self, dict: Id, sources: &[Place]) {
+        if !sources.is_empty() && self.as_place(dict).is_some() {
+            self.shared.insert(dict, Shared { sources: sources.to_vec(), keeps_keys: false });
+        }
+    }
+
     /// The places that a value is, holds or shares dicts with.
     pub(super) fn sources_of(&self, value: Id) -> Vec<Place> {
         let value = self.named.get(&value).copied().unwrap_or(value);
@@ -65,38 +78,42 @@ impl Lowerer<'_> {
         found
     }
 
-    /// Notes a write at `written` for the places that its dict shares parts with.
-    pub(super) fn spread_write(&mut self, written: &Place) {
-        let dict = self.ir.raw(Head::Place(written.cell), &[]);
+    /// The other places of the dict at `place`, which held `old`. They are known where a new map got it from one source.
+    pub(super) fn same_dicts(&mut self, place: &Place, old: Id) -> Vec<Place> {
+        let dict = self.ir.raw(Head::Place(place.cell), &[]);
+        let shared = self.shared.get(&dict).filter(|shared| shared.keeps_keys && !place.path.is_empty());
+        let mut places: Vec<Place> = shared.into_iter().flat_map(|shared| &shared.sources).map(|source| source.below(&place.path)).collect();
+        places.retain(|other| other.cell != place.cell && self.load(other) == old);
+        places
+    }
+
+    /// Notes a write into the dict at `place` for those that it shares parts with, unless they have `followed` it.
+    pub(super) fn spread_write(&mut self, place: &Place, key: Option<Id>, followed: &[Place]) {
+        let dict = self.ir.raw(Head::Place(place.cell), &[]);
         let Some(Shared { sources, keeps_keys }) = self.shared.get(&dict).cloned() else { return };
         for source in sources {
             match keeps_keys {
                 // A new map's own keys are nobody else's.
-                true if written.path.len() < 2 => {}
-                true => self.make_stale_below(source, &written.path),
+                true if place.path.is_empty() || followed.contains(&source.below(&place.path)) => {}
+                true => self.make_stale_below(source, &place.path, key),
                 false => self.make_stale(source),
             }
         }
     }
 
-    fn make_stale_below(&mut self, place: Place, keys: &[Id]) {
+    fn make_stale_below(&mut self, place: Place, path: &[Id], key: Option<Id>) {
         let start = self.ir.raw(Head::Place(place.cell), &place.path);
-        self.make_stale_in(start, keys);
+        let known = path.iter().take_while(|&&key| self.ir.is_constant(key)).count();
+        self.make_stale_in(start, &path[..known], key.filter(|&key| known == path.len() && self.ir.is_constant(key)));
     }
 
-    /// Makes stale whatever lies at `keys` in a value.
-    pub(super) fn make_stale_in(&mut self, value: Id, keys: &[Id]) {
-        let known = keys.iter().take_while(|&&key| self.ir.is_constant(key)).count();
-        let (keys, conflict) = (&keys[..known], self.conflict.take());
-        let reads = self.reads.clone();
-        let places = match keys.split_last() {
-            Some((&last, before)) => {
-                let parent = before.iter().fold(value, |base, &key| self.select(base, key));
-                let contents = self.contents(parent);
-                let is_there = *self.ir.head(contents) != Head::Null;
-                self.sources_of(parent).iter().filter(|_| is_there).map(|place| place.join(last)).collect()
-            }
-            None => self.reach(value),
+    /// Makes stale one key of the dict at `path` in a value, or else all that lies there.
+    pub(super) fn make_stale_in(&mut self, value: Id, path: &[Id], key: Option<Id>) {
+        let (conflict, reads) = (self.conflict.take(), std::mem::take(&mut self.reads));
+        let dict = path.iter().fold(value, |base, &key| self.select(base, key));
+        let places = match key {
+            Some(key) => self.sources_of(dict).iter().map(|place| place.join(key)).collect(),
+            None => self.reach(dict),
         };
         (self.conflict, self.reads) = (conflict, reads);
         places.into_iter().for_each(|place| self.make_stale(place));
@@ -115,10 +132,13 @@ impl Lowerer<'_> {
     }
 
     pub(super) fn make_stale(&mut self, place: Place) {
-        if !self.stale.iter().any(|known| known.place.holds(&place)) {
+        // A condition on a loop's variable means something else in another round.
+        let fixed: Vec<Id> = self.conditions.iter().copied().filter(|&test| self.ir.free(test).is_empty()).collect();
+        let (condition, always) = (self.ir.and(&fixed), self.ir.bool(true));
+        if !self.stale.iter().any(|known| known.place.holds(&place) && [condition, always].contains(&known.condition)) {
             if std::env::var("S").is_ok() { eprintln!("STALE {} {:?} in {:?} {}", place.cell, place.path.iter().map(|&k| self.ir.display(k).chars().take(30).collect::<String>()).collect::<Vec<_>>(), self.calls.last().map(|c| &c.name), self.at.start); } // DEBUG
  let calls = self.calls.iter().map(|call| call.number).collect();
-            self.stale.push(Stale { place, span: self.at, file: self.file.clone(), calls });
+            self.stale.push(Stale { place, condition, span: self.at, file: self.file.clone(), calls });
         }
     }
 
@@ -131,6 +151,7 @@ impl Lowerer<'_> {
                 .collect();
             self.stale.push(Stale {
                 place: Place { cell: ROOT, path },
+condition: self.ir.bool(true),
                 span: *span,
                 file: Str::new(),
                 calls: Vec::new(),
@@ -152,8 +173,33 @@ impl Lowerer<'_> {
     /// Notes a read of `place`, which with `is_whole` takes in all that lies below it.
     pub(super) fn check_read(&mut self, place: &Place, is_whole: bool) {
         let is_hit = |stale: &&Stale| stale.place.holds(place) || (is_whole && place.holds(&stale.place));
-        if self.conflict.is_none() {
-            self.conflict = self.stale.iter().find(is_hit).cloned();
+        for stale in self.stale.iter().filter(is_hit) {
+            if self.conflict.is_none() && self.ir.is_possible(&[&self.conditions[..], &[stale.condition]].concat()) {
+                self.conflict = Some(stale.clone());
+            }
+        }
+    }
+
+    /// Notes a read of all of a value, each part under the conditions that choose it.
+    pub(super) fn check_whole_read(&mut self, value: Id, visited: &mut FxHashSet<(Id, Option<Id>)>) {
+        let key = (value, self.conditions.last().copied().filter(|_| visited.len() < MAX_VISITS));
+        if !self.ir.has_place(value) || self.conflict.is_some() || !visited.insert(key) {
+            return;
+        }
+        let args = self.ir.args(value);
+        if let Some(place) = self.as_place(value) {
+            self.check_read(&place, true);
+            let contents = self.load(&place);
+            return self.check_whole_read(contents, visited);
+        }
+        if *self.ir.head(value) != Head::If || visited.len() >= MAX_VISITS {
+            return args.iter().for_each(|&part| self.check_whole_read(part, visited));
+        }
+        for (test, arm) in [(args[0], args[1]), (self.ir.not(args[0]), args[2])] {
+            let outer: Vec<Id> = self.conditions.last().copied().into_iter().chain([test]).collect();
+            self.conditions.push(self.ir.and(&outer));
+            self.check_whole_read(arm, visited);
+            self.conditions.pop();
         }
     }
 
@@ -182,7 +228,8 @@ impl Lowerer<'_> {
     /// Between files, only the top-level dot can be stale.
     pub(super) fn forget_stale(&mut self) {
         self.stale.retain(|stale| stale.place.cell == ROOT);
-        self.shared.clear();
+        self.leaks.retain(|leak| leak.place.cell == ROOT);
+self.shared.clear();
         self.named.clear();
         self.conflict = None;
     }

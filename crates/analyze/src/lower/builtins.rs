@@ -54,6 +54,8 @@ impl Lowerer<'_> {
                 let key = self.show(Style::Action, key);
                 let (map, value) = (self.for_writing(map), self.as_data(value));
                 let value = match self.as_place(map) {
+                    // `set $m "a" (merge $m.a $b)` stores what is there already.
+                    Some(place) if self.as_place(value) == Some(place.join(key)) => return Some(map),
                     Some(place) => self.detached(value, &place.join(key)),
                     None => self.snapshot(value),
                 };
@@ -66,11 +68,14 @@ impl Lowerer<'_> {
                 self.change(map, Some(key), |this, old| this.ir.call(Function::Omit, &[old, keys]))
             }
             (Function::Merge | Function::MergeOverwrite, &[map, ref others @ ..]) => {
+                let leaks = std::mem::take(&mut self.leaks);
                 let copies: Vec<Id> = others.iter().map(|&other| self.snapshot(other)).collect();
+                self.leaks = leaks;
                 let merged = self.change(map, None, |this, old| {
                     let old = this.snapshot(old);
                     copies.iter().fold(old, |merged, &other| this.ir.call(name, &[merged, other]))
                 });
+                self.note_leaks(others, &copies, merged);
                 if self.as_place(merged).is_some_and(|place| place.path.is_empty()) {
                     self.share(merged, Sharing::Parts, others);
                 }
@@ -80,6 +85,10 @@ impl Lowerer<'_> {
                 let key = self.read(key);
                 self.select(base, key)
             }),
+            (Function::First, &[list]) => {
+                let zero = self.ir.int(0);
+                self.select(list, zero)
+            }
             (Function::Get, &[map, key]) => {
                 let fallback = self.ir.str("");
                 self.dig(map, &[key], fallback)
@@ -135,23 +144,30 @@ impl Lowerer<'_> {
     /// Changes a dict and gives it back. A map that nothing else names becomes a dict first.
     fn change(&mut self, map: Id, key: Option<Id>, change: impl Fn(&mut Self, Id) -> Id) -> Id {
         let map = self.for_writing(map);
-        let is_named = matches!(self.ir.head(map), Head::Place(_) | Head::If) && self.ir.has_place(map);
-        let may_be_dict = self.ir.kinds(map).may_be(Kinds::MAP);
-        let map = if is_named {
-            map
-        } else {
-            self.sources_of(map).into_iter().for_each(|source| self.make_stale(source));
-            let contents = self.ir.join(Monoid::Map, &[map]);
-            let dict = self.allocate(contents);
-            self.state
-                .variables
-                .iter_mut()
-                .filter(|(_, held)| *held == map && may_be_dict)
-                .for_each(|(_, held)| *held = dict);
-            dict
-        };
+        let (given, map) = (map, self.as_dict(map));
+        if self.ir.kinds(given).may_be(Kinds::MAP) {
+            self.state.variables.iter_mut().filter(|(_, held)| *held == given).for_each(|(_, held)| *held = map);
+        }
         self.update(map, key, &change);
         map
+    }
+
+    /// A place, or a choice of places, that holds the value.
+    fn as_dict(&mut self, map: Id) -> Id {
+        let args = self.ir.args(map);
+        match self.ir.head(map) {
+            Head::Place(_) => map,
+            Head::If if self.ir.has_place(map) => {
+                let [then, otherwise] = [args[1], args[2]].map(|arm| self.named.get(&arm).copied().unwrap_or(arm));
+                let [then, otherwise] = [then, otherwise].map(|arm| if self.ir.kinds(arm).may_be(Kinds::MAP) { self.as_dict(arm) } else { arm });
+                self.ir.choose(args[0], then, otherwise)
+            }
+            _ => {
+                self.sources_of(map).into_iter().for_each(|source| self.make_stale(source));
+                let contents = self.ir.join(Monoid::Map, &[map]);
+                self.allocate(contents)
+            }
+        }
     }
 
     fn has_key(&mut self, map: Id, key: Id) -> Id {
@@ -178,7 +194,7 @@ impl Lowerer<'_> {
             let [first, second] = [value, fallback].map(|arm| self.named.get(&arm).copied().unwrap_or(arm));
             let places = self.ir.choose(condition, first, second);
             // `$x | default dict` is commonly changed afterwards, so it has to stay a place.
-            if self.ir.kinds(later) == Kinds::MAP && self.ir.has_place(value) {
+            if self.ir.kinds(later) == Kinds::MAP && (self.ir.has_place(value) || self.ir.has_place(fallback) && self.shared.contains_key(&value)) {
                 return places;
             }
             let fallback = self.read(fallback);

@@ -5,17 +5,20 @@ use cuechart_term::Function;
 
 use super::store::ROOT;
 use super::{Lifted, Lowerer, Unliftable};
-use crate::effects;
+use crate::calls::{Calls, Pattern};
+use crate::effects::{self, Write};
 use cuechart_term::{Head, Id, Input, Monoid, Style};
 
 /// A template may be entered again through a default that calls it; more often is recursion.
 const MAX_REENTRIES: usize = 3;
 const MAX_CALL_DEPTH: usize = 100;
+/// An include that could name more templates than this stays one.
+const MAX_CANDIDATES: usize = 32;
 
 impl Lowerer<'_> {
     pub(super) fn include(&mut self, name: Id, dot: Id, span: Span) -> Lifted {
         let name = self.show(Style::Action, name);
-        let choice = self.ir.peel(name);
+        let choice = self.spread_choice(name);
         if *self.ir.head(choice) == Head::If && self.ir.has_constant_arms(choice, 0) {
             let names = self.ir.args(choice);
             return self.branch(
@@ -24,23 +27,73 @@ impl Lowerer<'_> {
                 |this| this.include(names[2], dot, span),
             );
         }
-        let Some(known) = self.known_text(name) else {
-            let why =
-                Unliftable::new("the name of the included template depends on the values".to_owned(), span);
-            return Ok(self.keep(name, dot, why));
-        };
+        let Some(known) = self.known_text(name) else { return self.include_by_value(name, dot, span) };
         self.check_conflict()?;
+        if let Some(call) = self.inner_call(&known, dot, span) {
+            return call;
+        }
         let is_outermost = !self.is_running(&known);
         match self.attempt(|this| this.inline(&known, dot, span)) {
             Err(why)
                 if why.recursive.as_ref().is_none_or(|recursive| *recursive == known && is_outermost)
                     && self.calls.len() < why.depth =>
             {
+                let call = why.recursive.as_ref().and_then(|_| self.outer_call(&known, dot, &why).ok());
                 let name = self.ir.str(&known);
-                Ok(self.keep(name, dot, why))
+                Ok(call.unwrap_or_else(|| self.keep(name, dot, why)))
             }
             outcome => outcome,
         }
+    }
+
+    /// A text of constants and a choice between constants, as a choice between whole texts.
+    fn spread_choice(&mut self, text: Id) -> Id {
+        let mut pieces = self.ir.pieces(Monoid::Text, self.ir.peel(text));
+        let open: Vec<usize> = (0..pieces.len()).filter(|&at| !self.ir.is_constant(pieces[at])).collect();
+        let [at] = open[..] else { return self.ir.peel(text) };
+        let choice = self.ir.peel(pieces[at]);
+        if *self.ir.head(choice) != Head::If || !self.ir.has_constant_arms(choice, 0) {
+            return self.ir.peel(text);
+        }
+        let args = self.ir.args(choice);
+        let [then, otherwise] = [args[1], args[2]].map(|arm| {
+            pieces[at] = arm;
+            let whole = self.ir.text(&pieces);
+            self.spread_choice(whole)
+        });
+        self.ir.raw(Head::If, &[args[0], then, otherwise])
+    }
+
+    /// An include whose name depends on the values is a choice among the templates that it could name.
+    fn include_by_value(&mut self, name: Id, dot: Id, span: Span) -> Lifted {
+        let mut candidates = Pattern::of_term(self.ir, name).names(self.defines);
+        // A file that leads back here would never end.
+        candidates.retain(|candidate| {
+            let mut calls = Calls::default();
+            if self.defines[candidate].is_file() {
+                calls.add(Pattern::exactly(candidate), self.defines);
+            }
+            !calls.reached.iter().any(|name| self.is_running(name) || *name == self.file)
+                && (self.is_own_file(candidate) || !self.defines[candidate].is_file())
+        });
+        let has_pattern = self.ir.pieces(Monoid::Text, self.ir.peel(name)).len() > 1;
+        if candidates.len() > MAX_CANDIDATES || !has_pattern {
+            let why = Unliftable::new("the name of the included template depends on the values".to_owned(), span);
+            return Ok(self.keep(name, dot, why));
+        }
+        self.include_one_of(&Vec::from_iter(candidates), name, dot, span)
+    }
+
+    fn include_one_of(&mut self, candidates: &[Str], name: Id, dot: Id, span: Span) -> Lifted {
+        let Some((first, others)) = candidates.split_first() else {
+            let (always, start) = (self.ir.bool(true), self.ir.str("the package has no template "));
+            let message = self.ir.text(&[start, name]);
+            self.refuse(always, message);
+            return Ok(self.ir.str(""));
+        };
+        let first = self.ir.str(first);
+        let is_it = self.ir.equal(name, first);
+        self.branch(is_it, |this| this.include(first, dot, span), |this| this.include_one_of(others, name, dot, span))
     }
 
     pub(super) fn is_running(&self, name: &str) -> bool {
@@ -146,27 +199,18 @@ impl Lowerer<'_> {
     pub(super) fn keep(&mut self, name: Id, dot: Id, why: Unliftable) -> Id {
         if std::env::var("S").is_ok() { eprintln!("KEEP {:.60} {} {}", self.ir.display(name), why.reason, why.span.start); } // DEBUG
  let call = self.run_natively(name, dot, why);
-        let parts: Vec<Str> = self
-            .ir
-            .pieces(Monoid::Text, name)
-            .iter()
-            .filter_map(|&part| self.ir.as_str(part).cloned())
-            .collect();
-        let (is_whole, defines) = (self.ir.as_str(name).is_some(), self.defines);
-        let matches = |own: &str| {
-            if is_whole {
-                own == parts.concat()
-            } else {
-                parts.iter().all(|part| own.contains(part.as_str()))
+        for name in Pattern::of_term(self.ir, name).names(self.defines) {
+            for write in self.writes_of(&name) {
+                let path: Vec<Id> = write.dict.iter().map(|key| self.ir.str(key)).collect();
+                let key = write.key.map(|key| self.ir.str(&key));
+                self.make_stale_in(dot, &path, key);
             }
-        };
-        let written =
-            self.effects.entry(parts.join("*").into()).or_insert_with(|| effects::writes(defines, matches));
-        for keys in written.clone() {
-            let keys: Vec<Id> = keys.iter().map(|key| self.ir.str(key)).collect();
-            self.make_stale_in(dot, &keys);
         }
         call
+    }
+
+    pub(super) fn writes_of(&mut self, name: &Str) -> Vec<Write> {
+        self.effects.entry(name.clone()).or_insert_with(|| effects::writes(self.defines, name)).clone()
     }
 
     pub(super) fn run_natively(&mut self, name: Id, dot: Id, why: Unliftable) -> Id {
@@ -179,10 +223,18 @@ impl Lowerer<'_> {
     /// The objects of the file whose text this is. Their digest changes whenever that of the text
     /// does, and needs no second copy of the file.
     pub(super) fn objects_of_file(&mut self, text: Id) -> Option<Id> {
-        let Head::Helper(name) = self.ir.head(text).clone() else { return None };
-        let is_plain = self.ir.is_empty(self.ir.arg(text, 1)) && self.ir.free(text).is_empty();
-
-        (is_plain && self.is_own_file(&name) && !self.is_exact && name != self.file)
-            .then(|| self.ir.raw(Head::Objects(name), &[]))
+        let args = self.ir.args(text);
+        match self.ir.head(text).clone() {
+            Head::If if !self.is_exact => {
+                let arms = [args[1], args[2]].map(|arm| self.objects_of_file(arm));
+                let [then, otherwise] = [0, 1].map(|at| arms[at].unwrap_or(args[at + 1]));
+                arms.iter().any(Option::is_some).then(|| self.ir.choose(args[0], then, otherwise))
+            }
+            Head::Helper(name) => {
+                let is_plain = self.ir.is_empty(args[1]) && self.ir.free(text).is_empty();
+                (is_plain && self.is_own_file(&name) && !self.is_exact && name != self.file).then(|| self.ir.raw(Head::Objects(name), &[]))
+            }
+            _ => None,
+        }
     }
 }

@@ -31,6 +31,8 @@ pub(super) struct Carried {
     pub first: Id,
     pub stand_in: Id,
     pub next: Id,
+/// The dicts from before the loop that a variable may name.
+aliases: Vec<Place>,
 }
 
 impl Lowerer<'_> {
@@ -165,7 +167,7 @@ impl Lowerer<'_> {
         self.conditions.push(self.ir.truthy(over));
         let (text, left) = loop {
             for each in &carried {
-                self.put(&each.slot, each.stand_in);
+                self.put(each, each.stand_in);
             }
             let (start, writes) = (self.state.clone(), self.writes.len());
             self.refusals.clear();
@@ -175,11 +177,17 @@ impl Lowerer<'_> {
             let changed = self.changed_slots(&start, writes, cells, binder);
             let is_new = |slot: &Slot| !carried.iter().any(|each| each.slot.holds(slot));
             let new: Vec<Slot> = changed.into_iter().filter(is_new).collect();
+            let mut has_new_alias = false;
             for each in &mut carried {
                 each.next = self.take(&each.slot);
+                let named = self.aliases_of(&each.slot).into_iter().filter(|place| (place.cell as usize) < cells);
+                for place in named.filter(|place| !each.aliases.iter().any(|known| known.holds(place))).collect::<Vec<_>>() {
+                    each.aliases.push(place);
+                    has_new_alias = true;
+                }
             }
             self.state = before.clone();
-            if new.is_empty() {
+            if new.is_empty() && !has_new_alias {
                 break (text, left);
             }
             for slot in new {
@@ -277,7 +285,18 @@ impl Lowerer<'_> {
         };
         self.carried += 1;
         let (first, stand_in) = (self.take(&slot), self.ir.raw(Head::Carried(self.carried), &[]));
-        carried.push(Carried { slot, name, first, stand_in, next: stand_in });
+        let aliases = self.aliases_of(&slot);
+        carried.push(Carried { slot, name, first, stand_in, next: stand_in, aliases });
+    }
+
+    fn aliases_of(&self, slot: &Slot) -> Vec<Place> {
+        let Slot::Variable(position) = slot else { return Vec::new() };
+        // A key that changes from round to round may be any.
+        let fixed = |mut place: Place| {
+            place.path.truncate(place.path.iter().take_while(|&&key| self.ir.is_constant(key)).count());
+            place
+        };
+        self.sources_of(self.state.variables[*position].1).into_iter().map(fixed).collect()
     }
 
     fn take(&mut self, slot: &Slot) -> Id {
@@ -288,9 +307,14 @@ impl Lowerer<'_> {
         self.snapshot(value)
     }
 
-    fn put(&mut self, slot: &Slot, value: Id) {
-        match slot {
-            Slot::Variable(position) => self.state.variables[*position].1 = self.allocate(value),
+    /// A variable gets a copy, so a write through it is one to its aliases that cannot be followed.
+    fn put(&mut self, carried: &Carried, value: Id) {
+        match &carried.slot {
+            Slot::Variable(position) => {
+                let dict = self.allocate(value);
+                self.share_with(dict, &carried.aliases);
+                self.state.variables[*position].1 = dict;
+            }
             Slot::Place(place) => self.store(place, value),
         }
     }
@@ -355,7 +379,7 @@ impl Lowerer<'_> {
                 let is_set = self.ir.or(&is_set);
                 self.store_when(is_set, place, result);
             }
-            slot => self.put(slot, result),
+            _ => self.put(carried, result),
         }
     }
 }

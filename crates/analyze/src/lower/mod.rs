@@ -10,9 +10,11 @@ mod builtins;
 mod expression;
 mod format;
 mod include;
+mod leaks;
 mod loops;
 mod objects;
 mod quirks;
+mod recursion;
 mod remember;
 mod store;
 mod tpl;
@@ -28,6 +30,7 @@ use crate::chart::{Template, Unit};
 use crate::defines::Defines;
 use cuechart_term::{Id, Ir, Monoid, Style};
 pub use objects::is_on;
+pub use recursion::Recursion;
 use store::{Place, State};
 
 /// Hidden variables: whether the rest of this round is skipped, and whether the loop has ended.
@@ -115,13 +118,16 @@ pub struct Lowerer<'a> {
     /// The writes into the values, in all files.
     lasting: Vec<(Place, Span)>,
     stale: Vec<aliases::Stale>,
+leaks: Vec<leaks::Leak>,
+/// The file's refusals whose conditions are complete in themselves.
+late_refusals: Vec<Id>,
     /// The first stale place that the running action has read.
     conflict: Option<aliases::Stale>,
     shared: FxHashMap<Id, aliases::Shared>,
     /// For a pure term that `default` or its like chose among places, the choice of those places.
     named: FxHashMap<Id, Id>,
     /// What each kept template may write.
-    effects: FxHashMap<Str, Vec<crate::effects::Keys>>,
+    effects: FxHashMap<Str, Vec<crate::effects::Write>>,
     memories: Vec<remember::Memory>,
     /// The pieces that earlier files left in the top-level dot.
     inherited: Vec<Id>,
@@ -144,7 +150,9 @@ pub struct Lowerer<'a> {
     pub reads: Reads,
     /// The includes that stay as templates, by the term that runs them.
     pub kept: FxHashMap<Id, Unliftable>,
-    /// Some ways to each arm that has been met.
+    /// The named templates that call themselves.
+pub recursions: Vec<Recursion>,
+/// Some ways to each arm that has been met.
     pub ways: Vec<Way>,
     way_counts: FxHashMap<Branch, usize>,
     /// Why the whole chart has to stay as templates, if it has.
@@ -171,6 +179,8 @@ impl<'a> Lowerer<'a> {
             writes: Vec::new(),
             lasting: Vec::new(),
             stale: Vec::new(),
+leaks: Vec::new(),
+late_refusals: Vec::new(),
             conflict: None,
             shared: FxHashMap::default(),
             named: FxHashMap::default(),
@@ -187,7 +197,8 @@ carried: 0,
             is_exact: false,
             reads: Reads::default(),
             kept: FxHashMap::default(),
-            ways: Vec::new(),
+            recursions: Vec::new(),
+ways: Vec::new(),
             way_counts: FxHashMap::default(),
             whole: None,
         }
@@ -209,7 +220,8 @@ carried: 0,
             (Err(why), _) => self.keep(name, root, why),
         };
         _ = self.check_conflict();
-        self.forget_dicts();
+        self.refusals.append(&mut self.late_refusals);
+self.forget_dicts();
         self.forget_stale();
         let refusals = std::mem::take(&mut self.refusals);
         Lowered { text, refusals: self.ir.join(Monoid::List, &refusals) }
@@ -394,7 +406,10 @@ carried: 0,
     }
 
     fn test(&mut self, value: Id) -> Id {
+        // A merge leaves a map as filled as it was.
+        let leaks = std::mem::take(&mut self.leaks);
         let value = self.read(value);
+        self.leaks = leaks;
         let value = self.with_no_value(value);
         self.ir.truthy(value)
     }
@@ -410,10 +425,14 @@ carried: 0,
             way.refuses |= self.ir.as_bool(condition).is_some();
         }
         let message = self.show(Style::Action, message);
-        let message = self.ir.raw(cuechart_term::Head::Call(Function::Fail), &[message]);
-        let message = self.ir.item(message);
-        let refusal = self.ir.when(Monoid::List, condition, message);
+        let refusal = self.refusal(condition, message);
         self.refusals.push(refusal);
+    }
+
+    fn refusal(&mut self, condition: Id, message: Id) -> Id {
+        let error = self.ir.raw(cuechart_term::Head::Call(Function::Fail), &[message]);
+        let error = self.ir.item(error);
+        self.ir.when(Monoid::List, condition, error)
     }
 }
 

@@ -67,7 +67,7 @@ impl Lowerer<'_> {
                 memory.first = None;
             }
         }
-        self.spread_write(&written);
+        
         self.writes.push(written);
     }
 }

@@ -31,7 +31,11 @@ impl Place {
         self.cell == other.cell && other.path.starts_with(&self.path)
     }
 
-    pub fn join(&self, key: Id) -> Place {
+    pub fn below(&self, keys: &[Id]) -> Place {
+Place { cell: self.cell, path: [&self.path, keys].concat() }
+}
+
+pub fn join(&self, key: Id) -> Place {
         Place { cell: self.cell, path: self.path.iter().copied().chain([key]).collect() }
     }
 }
@@ -137,7 +141,12 @@ impl Lowerer<'_> {
     fn select_directly(&mut self, base: Id, key: Id, is_strict: bool) -> Id {
         let args = self.ir.args(base);
         if *self.ir.head(base) == Head::If && self.ir.has_place(base) {
-            let (then, otherwise) = (self.select(args[1], key), self.select(args[2], key));
+            let [then, otherwise] = [(args[0], args[1]), (self.ir.not(args[0]), args[2])].map(|(test, arm)| {
+                self.conditions.push(test);
+                let field = self.select(arm, key);
+                self.conditions.pop();
+                field
+            });
             return self.ir.choose(args[0], then, otherwise);
         }
         let choice = self.ir.peel(key);
@@ -155,11 +164,21 @@ impl Lowerer<'_> {
         if let Some(own) = self.own_template_object(field) {
             return own;
         }
-        let is_alias = matches!(self.ir.head(field), Head::Place(_) | Head::If) && self.ir.has_place(field);
-        match self.as_place(base) {
-            Some(place) if !is_alias && self.ir.kinds(field).may_be(Kinds::MAP) => {
-                self.ir.raw(Head::Place(place.cell), &place.join(key).path)
+        let Some(place) = self.as_place(base) else { return field };
+        let own = self.ir.raw(Head::Place(place.cell), &place.join(key).path);
+        self.or_place(field, own)
+    }
+
+    /// The dict that a field names, if that is another one, and else the field's `own` place.
+    fn or_place(&mut self, field: Id, own: Id) -> Id {
+        let args = self.ir.args(field);
+        match self.ir.head(field) {
+            Head::Place(_) => field,
+            Head::If if self.ir.has_place(field) => {
+                let [then, otherwise] = [args[1], args[2]].map(|arm| self.or_place(arm, own));
+                self.ir.choose(args[0], then, otherwise)
             }
+            _ if self.ir.kinds(field).may_be(Kinds::MAP) => own,
             _ => field,
         }
     }
@@ -171,7 +190,13 @@ impl Lowerer<'_> {
     }
 
     pub(super) fn snapshot(&mut self, value: Id) -> Id {
-        if self.ir.has_place(value) { self.resolve(value, &mut FxHashMap::default()) } else { value }
+        if !self.ir.has_place(value) {
+            return value;
+        }
+        if !self.stale.is_empty() {
+            self.check_whole_read(value, &mut FxHashSet::default());
+        }
+        self.resolve(value, &mut FxHashMap::default())
     }
 
     fn resolve(&mut self, value: Id, done: &mut FxHashMap<Id, Id>) -> Id {
@@ -184,7 +209,7 @@ impl Lowerer<'_> {
         let resolved = if let Some(place) = self.as_place(value) {
             // A dict that holds itself ends here.
             done.insert(value, self.ir.null());
-            self.check_read(&place, true);
+            self.check_leaks(&place);
             let contents = self.load(&place);
             self.resolve(contents, done)
         } else {
@@ -237,12 +262,18 @@ impl Lowerer<'_> {
         let old = self.load(&place);
         let new = change(self, old);
         self.store_when(condition, &place, new);
+        let followed = self.same_dicts(&place, old);
+        for source in &followed {
+            let source = self.ir.raw(Head::Place(source.cell), &source.path);
+            self.update_when(condition, source, key, change);
+        }
         let written = key.map_or(place.clone(), |key| place.join(key));
         // Setting a key of the dot itself leaves the dict that other charts hold as it was.
         if place.cell == ROOT && !place.path.is_empty() {
             self.lasting.push((written.clone(), self.at));
         }
-        self.note_write(written);
+        self.spread_write(&place, key, &followed);
+self.note_write(written);
     }
 
     pub(super) fn store_when(&mut self, condition: Id, place: &Place, value: Id) {
@@ -262,10 +293,27 @@ impl Lowerer<'_> {
         }
         let mut value = value;
         for (&map, &key) in maps.iter().zip(&place.path).rev() {
-            let entry = self.ir.entry(key, value);
-            value = self.ir.join(Monoid::Map, &[map, entry]);
+            value = self.with_member(map, key, value);
         }
         self.state.written.insert(place.cell, value);
+    }
+
+    /// A map with a field set, or a list with an item replaced.
+    fn with_member(&mut self, collection: Id, key: Id, value: Id) -> Id {
+        let entry = self.ir.entry(key, value);
+        let map = self.ir.join(Monoid::Map, &[collection, entry]);
+        let is_index = self.ir.kinds(key) == Kinds::INT || *self.ir.head(key) == Head::Key && self.ir.kinds(key).may_be(Kinds::INT);
+        if !is_index {
+            return map;
+        }
+        // The binder is one of its own, since `value` may depend on a running loop over the same list.
+        let binder = self.ir.raw(Head::Loop(u32::MAX - self.loops.len() as u32), &[collection]);
+        let (index, old) = (self.ir.raw(Head::Round, &[binder]), self.ir.raw(Head::Element, &[binder]));
+        let is_it = self.ir.equal(index, key);
+        let item = self.ir.choose(is_it, value, old);
+        let item = self.ir.item(item);
+        let (list, is_list) = (self.ir.each(Monoid::List, binder, item), self.ir.is(Kinds::INT, key));
+        self.ir.choose(is_list, list, map)
     }
 
     /// Whatever names a field that is about to be replaced keeps its old value.

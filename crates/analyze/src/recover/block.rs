@@ -7,6 +7,9 @@ use super::{Position, Recovery};
 use cuechart_term::Function;
 use cuechart_term::{Head, Id, Monoid, Quoting};
 
+/// How many conditional lines at the start of a block are looked at as its possible first.
+const MAX_FIRST_LINES: usize = 32;
+
 impl Recovery<'_> {
     pub(super) fn block_scalar(&mut self, row: &Row, header: &str) -> Id {
         let mut lines: Vec<Line> = Vec::new();
@@ -32,7 +35,23 @@ impl Recovery<'_> {
                     .map_or(0, |last| last + 1),
             );
         }
-        if header.starts_with('>') || self.is_exact {
+        // YAML takes the indentation from the first line that is there.
+        let filled: Vec<&Line> = lines.iter().filter(|line| !line.parts.is_empty()).collect();
+        let count = filled.iter().position(|line| line.frames.is_empty()).map_or(filled.len(), |certain| certain + 1);
+        let is_first = |at: &usize| !filled[..*at].iter().any(|earlier| relative(&filled[*at].frames, &earlier.frames).is_empty());
+        let firsts: Vec<&Line> = (0..count.min(MAX_FIRST_LINES)).filter(is_first).map(|at| filled[at]).filter(|_| stated.is_none()).collect();
+        let is_inset = |line: &&Line| {
+            line.indent != indent && firsts.len() > 1 || matches!(line.parts[0], Part::Hole(text, _) if self.may_start_with_space(text))
+        };
+        if self.is_exact || firsts.iter().any(is_inset) {
+            return self.parsed(&lines, header, indent);
+        }
+        for line in firsts {
+            if let Some(Part::Hole(text, _)) = line.parts.first() {
+                self.ir.assumed.push((*text, Quoting::BlockStart));
+            }
+        }
+        if header.starts_with('>') {
             return self.folded(&lines, header, indent);
         }
         let text = self.block_text(&lines, indent, "\n");
@@ -115,9 +134,7 @@ impl Recovery<'_> {
                 && !line.parts.is_empty()
                 && line.parts.iter().all(|part| !matches!(part, Part::Hole(_, hang) if *hang >= indent))
         };
-        if !self.is_exact
-            && !header.contains('+')
-            && let Some((last, others)) = lines.split_last().filter(|_| lines.iter().all(is_simple))
+        if !header.contains('+') && let Some((last, others)) = lines.split_last().filter(|_| lines.iter().all(is_simple))
         {
             let ending = if header.contains('-') { "" } else { "\n" };
             let pieces = [
@@ -126,6 +143,10 @@ impl Recovery<'_> {
             ];
             return self.ir.text(&pieces);
         }
+        self.parsed(lines, header, indent)
+    }
+
+    fn parsed(&mut self, lines: &[Line], header: &str, indent: usize) -> Id {
         let header: String = header.chars().map(|c| if c.is_ascii_digit() { '1' } else { c }).collect();
         let dedent = if header.contains('1') { indent.saturating_sub(1) } else { 0 };
         let pieces = [self.ir.str(&format!("text: {header}\n")), self.block_text(lines, dedent, "\n")];

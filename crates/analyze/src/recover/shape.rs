@@ -27,6 +27,16 @@ impl Recovery<'_> {
         false
     }
 
+    /// Whether the template's own text may put a space at the start.
+    pub(super) fn may_start_with_space(&self, text: Id) -> bool {
+        let follow = |id: Id| match self.ir.head(id) {
+            Head::If | Head::For(_) => usize::MAX,
+            Head::Join(_) | Head::Helper(_) | Head::Hang(_) | Head::Sure => 1,
+            _ => 0,
+        };
+        self.ir.reachable(&[text], follow).into_iter().any(|id| self.ir.as_str(id).is_some_and(|text| text.starts_with(' ')))
+    }
+
     pub(super) fn is_multiline(&self, text: Id) -> bool {
         self.any_piece(text, |head| matches!(head, Head::Str(text) if text.contains('\n')))
     }

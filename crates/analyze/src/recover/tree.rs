@@ -135,13 +135,9 @@ impl Recovery<'_> {
                 continue;
             }
             let is_in_other_loop = own.iter().any(|frame| matches!(frame, Frame::Loop(..)));
-            // A row that strays under the unknown lines of an unrelated key is a mistake in the chart.
-            let is_spliced = nearest.is_some()
-                && tree.children[parent].iter().any(|child| tree.rows[child.row].lone_hole().is_some())
-                && self.ir.is_possible(&[present, taken, exists]);
             taken = self.ir.or(&[taken, exists]);
             let is_last = !is_in_other_loop && (is_certain || self.ir.implies(present, taken));
-            if tree.rows[parent].is_open() && !is_in_other_loop && !is_spliced {
+            if tree.rows[parent].is_open() && !is_in_other_loop {
                 let mut frames = relative(&tree.rows[parent].frames, &frames);
                 let known = condition(self.ir, &tree.rows[parent].frames);
                 frames.extend((!self.ir.implies(known, free)).then_some(Frame::If(free)));

@@ -65,8 +65,9 @@ impl Printer<'_> {
                     );
                 if is_safe { Vec::new() } else { vec![id] }
             }
-            Head::Helper(_) => {
-                let inner = self.assumptions(args[0]);
+            Head::Apply(_) => vec![id],
+Head::Helper(_) => {
+ let inner = self.assumptions(args[0]);
                 inner.into_iter().filter(|&assumed| matches!(self.ir.head(assumed), Head::Call(_))).collect()
             }
             _ => Vec::new(),

@@ -27,6 +27,8 @@ pub struct Definitions {
     /// In how many places each call is used, and the calls that have a field of their own.
     popularity: FxHashMap<Id, usize>,
     results: FxHashMap<Id, String>,
+/// The definition of each template that calls itself, by its number.
+recursions: FxHashMap<usize, usize>,
 }
 
 pub struct Definition {
@@ -73,18 +75,13 @@ impl Printer<'_> {
                 && own.contains(&value)
                 && parameters.iter().all(|(_, known)| *known != value)
             {
-                let name = camel_case(self.ir.as_str(key).map_or("value", |key| key));
-                let names = [name.clone(), format!("the{}", capitalise(&name))];
-                parameters.push((
-                    first_free(&names, |name| parameters.iter().any(|(taken, _)| taken == name)),
-                    value,
-                ));
+                add_parameter(&mut parameters, self.ir.as_str(key).map_or("value", |key| key), value);
             }
         }
         // A loop's variable that came in by another way than as an argument cannot be passed.
         let outer = self.ir.free(call);
         let leaks = |term: &Id| {
-            !values.contains(term) && matches!(self.ir.head(*term), Head::Loop(_)) && outer.contains(term)
+            !values.contains(term) && matches!(self.ir.head(*term), Head::Loop(_) | Head::Parameter(_)) && outer.contains(term)
         };
         let weight = own
             .iter()
@@ -146,6 +143,23 @@ impl Printer<'_> {
         apply(reference, arguments)
     }
 
+    /// A call of a template that calls itself.
+    pub(super) fn recursive_call(&mut self, number: usize, arguments: &[Id]) -> Expr {
+        let function = &self.recursions[number];
+        let mut parameters = Parameters::new();
+        function.parameters.iter().for_each(|(name, value)| add_parameter(&mut parameters, name, *value));
+        if !self.definitions.recursions.contains_key(&number) {
+            // The name comes first, since the body needs it.
+            let (template, position) = (function.template.clone(), self.definitions.all.len());
+            let name = self.free_name(&[format!("_{}", self.base_name(&template))], None);
+            self.definitions.all.push(Definition { template, name, value: Expr::null(), general: None, library: None });
+            self.definitions.recursions.insert(number, position);
+            self.definitions.all[position].value = self.definition_value(function.body, &parameters, false);
+        }
+        let name = Expr::ident(self.definitions.all[self.definitions.recursions[&number]].name.as_str());
+        apply(name, parameters.iter().zip(arguments).map(|((name, _), &value)| (name.as_str(), self.expression(value))).collect())
+    }
+
     /// A hidden field for a call that many files make.
     fn result(&mut self, call: Id, parameters: &Parameters) -> Expr {
         if !self.definitions.results.contains_key(&call) {
@@ -181,8 +195,8 @@ impl Printer<'_> {
         }
         let (template, library) = (self.template_of(call), self.library_of(call));
         let outer = std::mem::replace(&mut self.definitions.library, library.clone());
-        let value = self.definition_value(call, parameters, false);
-        let general = (!parameters.is_empty()).then(|| self.definition_value(call, parameters, true));
+        let value = self.definition_value(self.ir.arg(call, 0), parameters, false);
+        let general = (!parameters.is_empty()).then(|| self.definition_value(self.ir.arg(call, 0), parameters, true));
         self.definitions.library = outer;
         let all = &mut self.definitions.all;
         let is_sibling = |known: &Definition| known.template == template && known.library == library;
@@ -205,8 +219,7 @@ impl Printer<'_> {
         position
     }
 
-    fn definition_value(&mut self, call: Id, parameters: &Parameters, is_general: bool) -> Expr {
-        let body = self.ir.arg(call, 0);
+    fn definition_value(&mut self, body: Id, parameters: &Parameters, is_general: bool) -> Expr {
         let (lets, result) = self.in_body(&[body], parameters, |this| {
             this.body.is_general = is_general;
             this.expression(body)
@@ -233,7 +246,7 @@ impl Printer<'_> {
             .collect();
         terms.sort_unstable();
         let is_foreign = |term: Id| match self.ir.head(term).clone() {
-            Head::Input(Input::Defaults | Input::Files) | Head::Objects(_) => true,
+            Head::Input(Input::Defaults | Input::Files) | Head::Objects(_) | Head::Apply(_) => true,
             Head::Helper(_) if self.parameters_of(term).is_some() => {
                 self.library_of(term).as_ref() != Some(&define.chart)
             }
@@ -305,6 +318,12 @@ impl Printer<'_> {
                 || is_library_field(name)
         })
     }
+}
+
+fn add_parameter(parameters: &mut Parameters, name: &str, value: Id) {
+    let name = camel_case(name);
+    let names = [name.clone(), format!("the{}", capitalise(&name))];
+    parameters.push((first_free(&names, |name| parameters.iter().any(|(taken, _)| taken == name)), value));
 }
 
 fn with_lets(lets: Vec<Decl>, value: Expr) -> Expr {

@@ -48,7 +48,8 @@ impl Printer<'_> {
             Head::Scalar => library("Scalar", vec![("of", self.expression(args[0]))]),
             Head::Call(name) => self.call(id, name, &args),
             Head::Objects(file) => Expr::ident("objects").select(&self.unit.label_of(&file)),
-            Head::Null | Head::Place(_) | Head::Carried(_) | Head::Loop(_) => Expr::null(),
+            Head::Apply(number) => self.recursive_call(number as usize, &args),
+Head::Null | Head::Parameter(_) | Head::Place(_) | Head::Carried(_) | Head::Loop(_) => Expr::null(),
         }
     }
 

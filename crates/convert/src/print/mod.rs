@@ -28,7 +28,7 @@ use cuechart_analyze::Shapes;
 use cuechart_analyze::Unit;
 use cuechart_term::{Id, Ir};
 use definitions::Definitions;
-pub use package::{Module, print_chart, reading, whole_chart};
+pub use package::{Module, Needs, print_chart, reading, whole_chart};
 use scope::Body;
 pub use strict::Strict;
 
@@ -39,7 +39,8 @@ pub struct Printer<'a> {
     shapes: &'a Shapes,
     /// Why each call of the template engine is there.
     kept: &'a FxHashMap<Id, cuechart_analyze::Unliftable>,
-    definitions: Definitions,
+    recursions: &'a [cuechart_analyze::Recursion],
+definitions: Definitions,
     /// The file or definition that is being printed.
     body: Body,
     weights: FxHashMap<Id, usize>,

@@ -29,6 +29,15 @@ pub struct Module<'a> {
     pub sources: &'a SourceMap,
 }
 
+/// What the templates that a chart's package runs need of the chart.
+#[derive(Clone, Copy)]
+pub struct Needs {
+/// Whether a template that is kept reads its files.
+pub files: bool,
+/// Whether text from the values is run.
+pub tpl: bool,
+}
+
 /// A package's declarations, by the stem of their file.
 struct Package {
     name: String,
@@ -106,16 +115,17 @@ fn stem(path: &str) -> String {
 pub fn print_chart(
     module: &Module<'_>,
     chart: &mut Compiled<'_>,
-    kept_reads_files: bool,
+    needs: Needs,
     out: &mut BTreeMap<String, String>,
 ) -> Result<(), cuechart_data::Diagnostic> {
-    let (unit, calls_tpl) = (chart.unit, crate::build::calls_tpl(chart));
+    let (unit, calls_tpl) = (chart.unit, needs.tpl);
     let mut printer = Printer {
         ir: &mut chart.ir,
         unit,
         defines: module.defines,
         shapes: module.shapes,
         kept: &chart.kept,
+recursions: &chart.recursions,
         definitions: Default::default(),
         body: Default::default(),
         weights: FxHashMap::default(),
@@ -145,10 +155,11 @@ pub fn print_chart(
     package.add("package", contract(unit));
     crds(module, unit, &mut package, out)?;
 
-    let roots: Vec<Id> = chart.pieces.iter().flat_map(|piece| [piece.result, piece.refusals]).collect();
+    let bodies = chart.recursions.iter().map(|function| function.body);
+    let roots: Vec<Id> = chart.pieces.iter().flat_map(|piece| [piece.result, piece.refusals]).chain(bodies).collect();
     let inputs: Vec<Head> =
         printer.ir.terms(&roots).into_iter().map(|term| printer.ir.head(term).clone()).collect();
-    let has_files = inputs.contains(&Head::Input(Input::Files)) || kept_reads_files;
+    let has_files = inputs.contains(&Head::Input(Input::Files)) || needs.files;
     if has_files {
         package.add(
             "files",
@@ -192,7 +203,7 @@ pub fn reading(name: String, [rules, while_off, while_set]: [Node; 3], out: &mut
         (cuechart_package::WHILE_SET, while_set, "Once you give a subchart any value, Helm keeps these nulls. cuechart then puts them under your values."),
     ];
     for (name, data, comment) in
-        parts.into_iter().filter(|(_, data, _)| data.as_map().is_some_and(|map| !map.is_empty()))
+        parts.into_iter().filter(|(name, data, _)| *name == cuechart_package::READING || data.as_map().is_some_and(|map| !map.is_empty()))
     {
         package.add("reading", [field(name, Expr::from_value(&data)).with_comment(comment)]);
     }

@@ -110,7 +110,7 @@ impl Printer<'_> {
             Head::Str(text) => text.len() / 40,
             Head::Get if self.ir.as_str(self.ir.arg(id, 1)).is_some() => 0,
             Head::Sure | Head::Not | Head::Show(_) | Head::Loop(_) | Head::Item | Head::Truthy => 0,
-            Head::If | Head::Call(_) | Head::For(_) => 2,
+            Head::If | Head::Call(_) | Head::For(_) | Head::Apply(_) => 2,
             _ => 1,
         };
         let weight = self.parts(id).into_iter().fold(own, |sum, part| sum.saturating_add(self.weight(part)));

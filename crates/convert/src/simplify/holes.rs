@@ -5,8 +5,8 @@
 //! it is, and a rule on that value refuses the texts for which this would be wrong.
 
 use cuechart_analyze::{ShapeId, Sink};
-use cuechart_data::{Kinds, Value, yaml};
-use cuechart_package::{Rule, is_plain};
+use cuechart_data::{Kinds, Str, Value, yaml};
+use cuechart_package::{ANY_ITEM, Rule, is_plain};
 use cuechart_term::{Function, Head, Id, Input, Monoid, Quoting};
 use rustc_hash::FxHashSet;
 
@@ -58,6 +58,7 @@ impl Simplifier<'_> {
                 Quoting::Double => Rule::DoubleQuoted,
                 Quoting::Single => Rule::SingleQuoted,
                 Quoting::Block => Rule::Line,
+Quoting::BlockStart => Rule::Flush,
             };
             self.image(hole).into_iter().for_each(|text| self.constrain_text(text, rule));
         }
@@ -65,21 +66,37 @@ impl Simplifier<'_> {
 
     /// Asks `rule` of every value whose text may be a part of `text`.
     fn constrain_text(&mut self, text: Id, rule: Rule) {
-        let (mut pending, mut seen) = (vec![text], FxHashSet::default());
-        while let Some(id) = pending.pop() {
-            let args = self.ir.args(id);
-            match (self.source(id), self.ir.head(id)) {
-                _ if !seen.insert(id) || !self.ir.kinds(id).may_be(Kinds::STRING | Kinds::COLLECTION) => {}
-                (Some(shape), _) => self.preconditions.push((shape, rule)),
-                (_, Head::If | Head::For(_)) => pending.extend(&args[1..]),
-                // These encode their argument.
-                (_, Head::Call(Function::B64enc | Function::Sha1sum | Function::Sha256sum)) => {}
-                (_, Head::Call(name)) if name.runs_tpl() || *name == Function::Include => pending.push(args[0]),
-                (_, Head::Helper(_) | Head::Get) => pending.push(args[0]),
-                // A key is no value, so no rule can be put on it.
-                (_, Head::Key) => {}
-                _ => pending.extend(args.iter()),
+        const MAX_KEYS: usize = 6;
+        let is_about_start = matches!(rule, Rule::Flush | Rule::Leading);
+        // Each term comes with the keys that lead from it to the text.
+        let (mut pending, mut seen) = (vec![(text, Vec::<Str>::new())], FxHashSet::default());
+        while let Some((id, keys)) = pending.pop() {
+            if keys.len() > MAX_KEYS || !self.ir.kinds(id).may_be(Kinds::STRING | Kinds::COLLECTION) || !seen.insert((id, keys.clone())) {
+                continue;
             }
+            if let Some(shape) = self.source(id) {
+                self.preconditions.push((shape, keys, rule));
+                continue;
+            }
+            let args = self.ir.args(id);
+            let under = |key: Option<&Str>| [&[key.cloned().unwrap_or(ANY_ITEM.into())], &keys[..]].concat();
+            let (parts, keys): (&[Id], Vec<Str>) = match self.ir.head(id) {
+                Head::Get => (&args[..1], under(self.ir.as_str(args[1]))),
+                Head::Element => (&args[..], under(None)),
+                Head::Call(Function::Last) => (&args[..], under(None)),
+                Head::Entry if keys.first().zip(self.ir.as_str(args[0])).is_some_and(|(key, own)| key != own && key != ANY_ITEM) => continue,
+                Head::Entry | Head::Item => (&args[args.len() - 1..], keys.iter().skip(1).cloned().collect()),
+                Head::Steps => (&args[1..], keys.iter().skip(1).cloned().collect()),
+                Head::If | Head::For(_) => (&args[1..], keys),
+                // A key is no value, so no rule can be put on it. The functions encode their argument.
+                Head::Key | Head::State | Head::Call(Function::B64enc | Function::Sha1sum | Function::Sha256sum) => continue,
+                Head::Call(name) if is_about_start && (name.prints_data() || *name == Function::Trim) => continue,
+                Head::Call(name) if name.runs_tpl() || matches!(name, Function::Include | Function::Prune) => (&args[..1], keys),
+                Head::Join(Monoid::Text) if is_about_start => (&args[..1], keys),
+                Head::Helper(_) => (&args[..1], keys),
+                _ => (&args[..], keys),
+            };
+            pending.extend(parts.iter().map(|&part| (part, keys.clone())));
         }
     }
 
@@ -102,7 +119,7 @@ impl Simplifier<'_> {
             return false;
         };
         self.preconditions.extend(
-            [Rule::Plain].into_iter().chain((!is_filled).then_some(Rule::Filled)).map(|rule| (shape, rule)),
+            [Rule::Plain].into_iter().chain((!is_filled).then_some(Rule::Filled)).map(|rule| (shape, Vec::new(), rule)),
         );
         true
     }
@@ -174,7 +191,10 @@ impl Simplifier<'_> {
                 _ => false,
             },
             Head::Key => self.ir.kinds(value) == Kinds::STRING && is_name,
-            Head::Element => is_name && self.require_plain(value, is_filled),
+            Head::Element => {
+                let has_sample = self.source(value).is_some_and(|shape| shapes[shape].has_plain_sample);
+                is_name && has_sample && self.require_plain(value, is_filled)
+            }
             Head::Get => match (self.ir.shape(value).map(|shape| &shapes[shape]), self.ir.head(args[0])) {
                 (Some(shape), _) => {
                     let is_blank = shape.default.as_str() == Some("") && !is_filled;

@@ -25,10 +25,10 @@ pub struct Simplifier<'a> {
     reads: &'a Reads,
     done: FxHashMap<Id, Id>,
     exact: FxHashMap<(Id, Reach), Id>,
-    /// The old terms that depend on a template that was kept.
+    /// The old terms that depend on running a template or reading YAML.
     after_template: FxHashSet<Id>,
-    /// What the shortcuts that were taken ask of the values.
-    pub preconditions: Vec<(ShapeId, Rule)>,
+    /// What the shortcuts that were taken ask of the values: of a key, or of what lies at some further keys under it.
+    pub preconditions: Vec<(ShapeId, Vec<cuechart_data::Str>, Rule)>,
 }
 
 /// Whether a function can tell a null field from an absent one.
@@ -65,7 +65,8 @@ impl<'a> Simplifier<'a> {
             return known;
         }
         let args: Vec<Id> = self.old.args(id).iter().map(|&arg| self.term(arg)).collect();
-        if self.old.as_call(id, Function::Include).is_some()
+        let may_fail = |name: &Function| *name == Function::Include || name.parses() || name.runs_tpl();
+ if matches!(self.old.head(id), Head::Call(name) if may_fail(name)) || matches!(self.old.head(id), Head::Apply(_))
             || self.old.args(id).iter().any(|arg| self.after_template.contains(arg))
         {
             self.after_template.insert(id);
@@ -76,7 +77,7 @@ impl<'a> Simplifier<'a> {
                 let parent = self.ir.sure(args[0]);
                 self.ir.get(parent, args[1])
             }
-            // A selection with a default would hide from the stock cue that it cannot run a template.
+            // A selection with a default would hide that a template failed, or that the stock cue cannot run it.
             Head::Get
                 if self.after_template.contains(&id) && *self.old.head(self.old.arg(id, 0)) != Head::Get =>
             {
@@ -100,6 +101,15 @@ impl<'a> Simplifier<'a> {
             Head::Show(style) => {
                 let value = self.with_true_nulls(args[0], Reach::All);
                 self.ir.show(style, value)
+            }
+            Head::Apply(number) => {
+                let args: Vec<Id> = args.iter().map(|&arg| self.with_true_nulls(arg, Reach::All)).collect();
+                self.ir.raw(Head::Apply(number), &args)
+            }
+            Head::Call(name) if name == Function::Include || name.runs_tpl() => {
+                let mut args = args;
+                args[1] = self.with_true_nulls(args[1], Reach::BesideValues);
+                self.ir.call(name, &args)
             }
             Head::Steps => {
                 let [first, next] = [args[1], args[2]].map(|state| self.with_true_nulls(state, Reach::All));

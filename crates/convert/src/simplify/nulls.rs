@@ -15,7 +15,9 @@ use super::Simplifier;
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Reach {
     Keys,
-    All,
+All,
+/// All of a template's dot but `Values`, which cuechart restores by itself.
+BesideValues,
 }
 
 impl Simplifier<'_> {
@@ -40,12 +42,13 @@ impl Simplifier<'_> {
         }
         let (head, mut args) = (self.ir.head(data).clone(), self.ir.args(data).to_vec());
         let parts = match &head {
-            _ if !self.ir.kinds(data).may_be(if reach == Reach::All { Kinds::COLLECTION } else { Kinds::MAP }) => return data,
+            _ if !self.ir.kinds(data).may_be(if reach == Reach::Keys { Kinds::MAP } else { Kinds::COLLECTION }) => return data,
             Head::Get | Head::Sure | Head::Input(_) if self.has_deletable_fields(data, reach) => {
                 let defaults = self.defaults_of(data);
                 return self.ir.call(Function::Prune, &[data, defaults]);
             }
             Head::Entry if reach == Reach::Keys => 0..0,
+Head::Entry if reach == Reach::BesideValues && self.ir.as_str(args[0]).is_some_and(|key| key == "Values") => return data,
             Head::If | Head::For(_) | Head::Entry => 1..args.len(),
             Head::Join(_) | Head::Item => 0..args.len(),
             Head::Call(name) if name.merges() => 0..args.len(),
@@ -86,8 +89,8 @@ impl Simplifier<'_> {
 pub fn show_nulls(shapes: &Shapes, map: ShapeId, reach: Reach) -> bool {
     for &(_, field) in &shapes[map].fields {
         shapes[field].shows_null.set(true);
-        if reach == Reach::All {
-            show_nulls(shapes, field, reach);
+        if reach != Reach::Keys {
+ show_nulls(shapes, field, reach);
         }
     }
     shapes[map].fields.iter().any(|&(_, field)| !shapes[field].default.is_null())

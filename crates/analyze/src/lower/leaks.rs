@@ -1,0 +1,86 @@
+//! What a merge does to its operands.
+//!
+//! `merge (dict) a b` puts the maps inside `a` into the new dict, without copying them, and then merges `b` into those.
+//! So it changes `a`, though only if both have a map under one key. No chart means that. Where it would show, because
+//! `a` is read again, the package refuses the values.
+
+use cuechart_data::Kinds;
+use cuechart_term::{Head, Id};
+
+use super::Lowerer;
+use super::store::Place;
+
+/// An operand that a merge may have changed.
+pub struct Leak {
+    pub place: Place,
+    /// The merge's result, and when that changed the operand.
+    merged: Id,
+    condition: Id,
+    is_checked: bool,
+}
+
+impl Lowerer<'_> {
+    /// Notes a merge into `dict` of `operands`, which held `contents`.
+    pub(super) fn note_leaks(&mut self, operands: &[Id], contents: &[Id], dict: Id) {
+        let merged = self.contents(dict);
+        for (position, (&operand, &old)) in operands.iter().zip(contents).enumerate() {
+            let operand = self.named.get(&operand).copied().unwrap_or(operand);
+            let places = self.sources_of(operand);
+            // The same merge again changes nothing more.
+            let is_again = self.leaks.iter().any(|leak| leak.merged == merged && places.contains(&leak.place));
+            if !is_again {
+                places.iter().for_each(|place| self.check_leaks(place));
+            }
+            if position + 1 == operands.len() || self.ir.has_place(merged) || !self.ir.element_kinds(old).may_be(Kinds::MAP) {
+                continue;
+            }
+            let is_changed = self.changes_inner_maps(old, merged);
+            // A loop runs the merge again on the same operand, with another result.
+            let is_repeated = self.ir.free(merged).iter().any(|binder| !self.ir.free(old).contains(binder));
+            for place in places.into_iter().filter(|place| !place.path.is_empty()) {
+                let fixed: Vec<Id> = self.conditions.iter().copied().filter(|&test| self.ir.free(test).is_empty()).chain([is_changed]).collect();
+                let condition = self.ir.and(&fixed);
+                match () {
+                    () if self.is_exact => self.make_stale(place),
+                    () if is_repeated => self.refuse_leak(is_changed, &place),
+                    () if is_again || !self.ir.free(condition).is_empty() => {}
+                    () => self.leaks.push(Leak { place, merged, condition, is_checked: false }),
+                }
+            }
+        }
+    }
+
+    fn changes_inner_maps(&mut self, operand: Id, merged: Id) -> Id {
+        let binder = self.bind(operand);
+        let (key, old) = (self.ir.raw(Head::Key, &[binder]), self.ir.raw(Head::Element, &[binder]));
+        let new = self.ir.get(merged, key);
+        let is_same = self.ir.equal(new, old);
+        let tests = [self.ir.is(Kinds::MAP, old), self.ir.is(Kinds::MAP, new), self.ir.not(is_same)];
+        let is_changed = self.ir.and(&tests);
+        self.ir.any(binder, is_changed)
+    }
+
+    /// Notes that all of `place` is read.
+    pub(super) fn check_leaks(&mut self, place: &Place) {
+        let is_hit = |leak: &Leak| !leak.is_checked && leak.place.holds(place);
+        while let Some(position) = self.leaks.iter().position(is_hit) {
+            let Leak { place, condition, .. } = &self.leaks[position];
+            let (place, condition) = (place.clone(), *condition);
+            self.leaks[position].is_checked = true;
+            let error = self.leak_error(condition, &place);
+            self.late_refusals.push(error);
+        }
+    }
+
+    fn refuse_leak(&mut self, condition: Id, place: &Place) {
+        let error = self.leak_error(condition, place);
+        self.refusals.push(error);
+    }
+
+    fn leak_error(&mut self, condition: Id, place: &Place) -> Id {
+        let keys: Vec<&str> = place.path.iter().filter_map(|&key| Some(self.ir.as_str(key)?.as_str())).collect();
+        let message = format!("a merge in the chart would change the maps inside {}; give no other map at their keys", keys.join("."));
+        let message = self.ir.str(&message);
+        self.refusal(condition, message)
+    }
+}
