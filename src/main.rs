@@ -5,10 +5,7 @@ mod arguments;
 mod commands;
 mod fetch_flags;
 mod flags;
-mod heap;
 mod machine;
-#[cfg(all(target_os = "linux", target_env = "gnu", not(target_feature = "crt-static")))]
-mod math;
 mod output;
 mod progress;
 mod redact;
@@ -19,6 +16,9 @@ use std::ffi::OsString;
 use clap::{ArgMatches, CommandFactory, FromArgMatches, Parser};
 use cuechart_data::limits::Setting;
 use cuechart_data::{Node, SourceMap};
+
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 /// Convert Helm charts to typed CUE, check them against Kubernetes, and install them as Helm releases.
 #[derive(Parser)]
@@ -48,7 +48,6 @@ fn main() {
     if matches!(cli.command, commands::Command::Version(_)) {
         run(cli.command);
     }
-    heap::prepare();
     cuechart_data::parallel::start();
     stacker::grow(cuechart::stack_bytes(), || run(cli.command))
 }

@@ -7,7 +7,6 @@ mod cue_fuzz;
 mod e2e;
 mod install;
 mod kubelet;
-mod layout;
 mod schemas;
 mod search_bench;
 mod servers;
@@ -47,12 +46,6 @@ enum Task {
     },
     /// Measure speed and memory beside Helm and cue
     Bench(bench::Args),
-    /// Regenerate src/layout.ld, the order of the release build's code. Needs Valgrind and binutils
-    Layout {
-        /// Charts, or folders of them, as for `bench`. The more they differ, the better
-        #[arg(required = true)]
-        charts: Vec<std::path::PathBuf>,
-    },
     /// Time an install, an upgrade and an upgrade that changes nothing beside Helm, on one control plane
     ReleaseBench {
         /// How many ConfigMaps the chart has
@@ -95,7 +88,6 @@ fn main() -> anyhow::Result<()> {
         }
         Task::Charts { count, seed, no_export } => charts::run(seed..seed.saturating_add(count), !no_export),
         Task::Bench(args) => bench::run(&args),
-        Task::Layout { charts } => layout::generate(&charts),
         Task::ReleaseBench { objects } => e2e::release_bench::run(objects),
         Task::Lifecycle { charts } => e2e::lifecycle::run(&charts),
         Task::Takeover { charts } => e2e::takeover::run(&charts),

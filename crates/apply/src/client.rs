@@ -214,7 +214,7 @@ impl Client {
     /// Like [`Client::text`], for an answer in JSON. `body` has its media type first.
     pub fn request(&self, method: Method, path: &str, body: Option<(&str, &Node)>) -> Result<Node> {
         // A login page from a proxy, say, must not be taken for an empty list.
-        json::parse(&self.text(method, path, body)?)
+        json::parse_trusted(&self.text(method, path, body)?)
             .ok()
             .filter(|answer| answer.as_map().is_some())
             .ok_or_else(|| ApiError::Unreachable {
@@ -329,7 +329,7 @@ impl Client {
                 while let Some(end) = pending.iter().position(|&byte| byte == b'\n') {
                     let line: Vec<u8> = pending.drain(..=end).collect();
                     let event = answer(head.status, String::from_utf8_lossy(&line).into_owned())?;
-                    let event = json::parse(&event).unwrap_or_default();
+                    let event = json::parse_trusted(&event).unwrap_or_default();
                     if event
                         .str_in(&["type"])
                         .zip(event.get("object"))

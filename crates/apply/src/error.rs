@@ -68,7 +68,7 @@ pub(crate) fn answer(status: http::StatusCode, text: String) -> Result<String, A
     if status.is_success() {
         return Ok(text);
     }
-    let node = json::parse(&text).unwrap_or_default();
+    let node = json::parse_trusted(&text).unwrap_or_default();
     let message =
         node.str_in(&["message"]).map_or_else(|| format!("the server answered {status}"), String::from);
     let cause = |cause: &Node| {

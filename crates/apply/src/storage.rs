@@ -81,7 +81,7 @@ fn unpack(secret: &Node) -> Option<Node> {
             .ok()?,
         false => String::from_utf8(packed).ok()?,
     };
-    json::parse(&text)
+    json::parse_trusted(&text)
         .ok()
         .filter(|release| release.get("version").is_some_and(|version| version.as_i64().is_some()))
 }

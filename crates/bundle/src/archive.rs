@@ -112,8 +112,10 @@ impl Bundle {
         let recorded_sums = files.remove(SUMS);
         let file = |path: &str| files.get(path).ok_or_else(|| damaged(&format!("it has no {path}")));
         let data = |path: &str| {
-            cuechart_data::limits::check_entries([&**file(path)?])?;
-            json::parse(file(path)?).map_err(|error| damaged(&format!("{path}: {error}")))
+            json::parse(file(path)?).map_err(|error| match error.code {
+                cuechart_data::limits::CODE => error,
+                _ => damaged(&format!("{path}: {error}")),
+            })
         };
         if let Some(version) = data(INDEX)?.get("formatVersion").and_then(|version| version.as_i64())
             && version != FORMAT_VERSION

@@ -4,7 +4,6 @@ use std::cell::{Cell, OnceCell, RefCell};
 use std::rc::Rc;
 use std::sync::Arc;
 
-use cuechart_data::limits::check_entries;
 use cuechart_data::{Diagnostic, Diagnostics, FileId, SourceFile, SourceMap, Span, Str};
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -344,7 +343,6 @@ impl Program {
         folder: &str,
         is_trusted: bool,
     ) -> Result<PackageFile, Diagnostic> {
-        check_entries([source.text.as_str()]).map_err(|error| error.at(Span::new(source.id, 0, 0)))?;
         // A trusted file has no mistakes to find.
         let least_deferred = if !self.is_lazy {
             usize::MAX

@@ -9,6 +9,12 @@ use crate::{Diagnostic, Map, Node, Value, go};
 
 /// Reads JSON text. Values get no origin, and errors name the line.
 pub fn parse(text: &str) -> Result<Node, Diagnostic> {
+    crate::limits::check_entries([text])?;
+    parse_trusted(text)
+}
+
+/// The same without the limit on entries, for what is not an input: built-in schemas and a cluster's answers.
+pub fn parse_trusted(text: &str) -> Result<Node, Diagnostic> {
     serde_json::from_str(text).map_err(|error| Diagnostic::error("json-syntax", error.to_string()))
 }
 

@@ -15,6 +15,7 @@ pub mod regex;
 pub mod semver;
 mod source;
 mod suggest;
+pub mod toml;
 mod value;
 pub mod yaml;
 

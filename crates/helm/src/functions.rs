@@ -4,10 +4,9 @@ use std::cell::RefCell;
 use std::collections::BTreeSet;
 use std::sync::{Arc, LazyLock};
 
-use cuechart_data::{Diagnostic, Node, Str, Value as Data, json, yaml};
+use cuechart_data::{toml, Diagnostic, Node, Str, Value as Data, json, yaml};
 use cuechart_template::{Dict, Engine, Error, Function, Library, Numbers, Value, function, types};
 
-use crate::toml;
 
 /// Every function that a chart can call.
 pub fn library() -> &'static Library {
@@ -88,29 +87,13 @@ const FUNCTIONS: &[Function] = &[
     .volatile(),
     function("toYaml mustToYaml", "a", |_, a| Ok(trimmed(&yaml::to_helm_string(&a[0].to_node()?.value)))),
     function("toYamlPretty", "a", |_, a| Ok(trimmed(&yaml::to_pretty_string(&a[0].to_typed_node()?.value)))),
-    function("toToml", "a", |_, a| {
-        Ok(toml::write(&a[0].to_typed_node()?.value).map_or_else(Value::from, Value::from))
-    }),
-    function("mustToToml", "a", |_, a| {
-        toml::write(&a[0].to_typed_node()?.value).map(Value::from).map_err(Error::new)
-    }),
-    function("fromYaml", "s", |_, a| Ok(map_or_error(read_yaml(&a[0], types::DICT.name))))
-        .parsing()
-        .costing(40),
-    function("fromYamlArray", "s", |_, a| Ok(list_or_error(read_yaml(&a[0], types::LIST.name))))
-        .parsing()
-        .costing(40),
-    function("fromJson", "s", |_, a| Ok(map_or_error(read_json(&a[0], types::DICT.name))))
-        .parsing()
-        .costing(15),
-    function("fromJsonArray", "s", |_, a| Ok(list_or_error(read_json(&a[0], types::LIST.name))))
-        .parsing()
-        .costing(15),
-    function("fromToml", "s", |_, a| {
-        Ok(map_or_error(toml::read(a[0].text()).map(|node| Value::from_node(&node, &Numbers::Int64))))
-    })
-    .parsing()
-    .costing(40),
+    function("toToml", "a", |_, a| Ok(to_toml(&a[0].to_typed_node()?).map_or_else(Value::from, Value::from))),
+    function("mustToToml", "a", |_, a| to_toml(&a[0].to_typed_node()?).map(Value::from).map_err(Error::new)),
+    function("fromYaml", "s", |_, a| Ok(map_or_error(read_yaml(&a[0], types::DICT.name)?))).costing(40),
+    function("fromYamlArray", "s", |_, a| Ok(list_or_error(read_yaml(&a[0], types::LIST.name)?))).costing(40),
+    function("fromJson", "s", |_, a| Ok(map_or_error(read_json(&a[0], types::DICT.name)?))).costing(15),
+    function("fromJsonArray", "s", |_, a| Ok(list_or_error(read_json(&a[0], types::LIST.name)?))).costing(15),
+    function("fromToml", "s", |_, a| Ok(map_or_error(read_toml(&a[0])?))).costing(40),
 ];
 
 /// Go prints a missing value as `<no value>`, and Helm takes that out of the finished text.
@@ -125,21 +108,41 @@ fn trimmed(text: &str) -> Value {
     text.strip_suffix('\n').unwrap_or(text).into()
 }
 
-/// The readers give their complaint as data, in Go's words, since charts print and test it.
-type Read = Result<Value, String>;
-
-fn read_yaml(text: &Value, go_type: &str) -> Read {
-    let node = yaml::parse_text(text.text())
-        .map_err(|error| format!("error converting YAML to JSON: yaml: {error}"))?;
-    of_type(node, go_type).map_err(|error| format!("error unmarshaling JSON: while decoding JSON: {error}"))
+fn to_toml(node: &Node) -> Result<String, &'static str> {
+    toml::write(&(&node.value).into(), toml::Layout::Helm).map_err(|_| "toml: cannot encode array with nil element")
 }
 
-fn read_json(text: &Value, go_type: &str) -> Read {
-    match text.text().trim() {
+/// The readers give their complaint as data, in Go's words, since charts print and test it. Only passing a
+/// limit is an error.
+type Read = Result<Value, String>;
+
+fn read_yaml(text: &Value, go_type: &str) -> Result<Read, Diagnostic> {
+    Ok(match yaml::parse_text(text.text()) {
+        Ok(node) => of_type(node, go_type)
+            .map_err(|error| format!("error unmarshaling JSON: while decoding JSON: {error}")),
+        Err(error) if error.code == cuechart_data::limits::CODE => return Err(error),
+        Err(error) => Err(format!("error converting YAML to JSON: yaml: {error}")),
+    })
+}
+
+fn read_json(text: &Value, go_type: &str) -> Result<Read, Diagnostic> {
+    Ok(match text.text().trim() {
         "" => Err("unexpected end of JSON input".into()),
         "null" if go_type == types::LIST.name => Ok(Value::typed_list(&types::NIL_LIST, [])),
         "null" => Ok(Dict::new().with_type(&types::NIL_DICT).into()),
-        text => of_type(json::parse(text).map_err(|error| error.to_string())?, go_type),
+        text => match json::parse(text) {
+            Ok(node) => of_type(node, go_type),
+            Err(error) if error.code == cuechart_data::limits::CODE => return Err(error),
+            Err(error) => Err(error.to_string()),
+        },
+    })
+}
+
+fn read_toml(text: &Value) -> Result<Read, Diagnostic> {
+    match toml::parse(text.text()) {
+        Ok(node) => Ok(Ok(Value::from_node(&node, &Numbers::Int64))),
+        Err(toml::Error::Syntax { message, .. }) => Ok(Err(format!("toml: {message}"))),
+        Err(toml::Error::Limit(error)) => Err(error),
     }
 }
 

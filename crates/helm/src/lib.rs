@@ -17,7 +17,6 @@ mod objects;
 mod render;
 mod rendered;
 mod set;
-mod toml;
 mod tree;
 mod values;
 mod values_schema;

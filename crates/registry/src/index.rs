@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use cuechart_data::semver::Version;
-use cuechart_data::{Diagnostic, Map, Node, SourceMap, json, limits, yaml};
+use cuechart_data::{Diagnostic, Map, Node, SourceMap, json, yaml};
 use serde::{Deserialize, Serialize};
 
 use crate::versions::sort_newest_first;
@@ -34,7 +34,7 @@ fn parse(name: &str, bytes: Vec<u8>) -> Result<Node> {
     let sources = SourceMap::new();
     let file = sources.add_bytes(name, bytes)?;
     let parsed = match file.text.starts_with("{\"") {
-        true => limits::check_entries([file.text.as_str()]).and_then(|()| json::parse(&file.text)),
+        true => json::parse(&file.text),
         false => yaml::parse(&file),
     };
     let invalid = |cause: &str| {

@@ -74,7 +74,7 @@ impl Api {
     }
 
     fn node(&self, line: &Line) -> Node {
-        json::parse(&self.text[line.name.end + 1..line.end]).unwrap_or_default()
+        json::parse_trusted(&self.text[line.name.end + 1..line.end]).unwrap_or_default()
     }
 
     pub(crate) fn get(&self, name: &str) -> Option<&Schema> {

@@ -4,7 +4,7 @@ use std::any::Any;
 use std::rc::Rc;
 use std::sync::Arc;
 
-use cuechart_data::limits::{INCLUDE_DEPTH, check_entries};
+use cuechart_data::limits::INCLUDE_DEPTH;
 use cuechart_data::{FileId, Str};
 use rand::SeedableRng;
 use rand::rngs::StdRng;
@@ -190,9 +190,6 @@ impl Engine {
         arguments: &mut [Value],
     ) -> Result<Value> {
         function.check(name, arguments)?;
-        if function.is_parser {
-            check_entries(arguments.first().map(Value::text))?;
-        }
         self.used_volatile |= function.is_volatile;
         let draws = if function.is_random && !self.deterministic { self.draws.clone() } else { None };
         let value = match draws {

@@ -15,7 +15,6 @@ pub struct Function {
     /// Whether that is because of randomness.
     pub(crate) is_random: bool,
     /// Whether it makes values of the text that it is given.
-    pub(crate) is_parser: bool,
     /// How many times as much work it is as a function that copies its arguments.
     pub(crate) cost: usize,
 }
@@ -30,7 +29,7 @@ pub const fn function(
     parameters: &'static str,
     run: fn(&mut Engine, &[Value]) -> Result<Value>,
 ) -> Function {
-    Function { names, parameters, run, is_volatile: false, is_random: false, is_parser: false, cost: 1 }
+    Function { names, parameters, run, is_volatile: false, is_random: false, cost: 1 }
 }
 
 impl Function {
@@ -42,11 +41,6 @@ impl Function {
     /// Says how many times as much work it is as a function that copies its arguments.
     pub const fn costing(self, cost: usize) -> Function {
         Function { cost, ..self }
-    }
-
-    /// Says that it makes values of its first argument, which must therefore not hold too many.
-    pub const fn parsing(self) -> Function {
-        Function { is_parser: true, ..self }
     }
 
     /// Marks the function as volatile by its randomness.

@@ -9,7 +9,6 @@ mod plot;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
-pub use charts::template;
 pub use measure::{median, time};
 
 use crate::{e2e, tools};

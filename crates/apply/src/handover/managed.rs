@@ -77,7 +77,7 @@ impl Field {
 
 /// Whether `part`, which is a list's keys or a set's member, stands for `item`.
 pub(super) fn names(part: &str, item: &Node) -> bool {
-    let Some(key) = part.get(2..).and_then(|text| json::parse(text).ok()) else { return false };
+    let Some(key) = part.get(2..).and_then(|text| json::parse_trusted(text).ok()) else { return false };
     if part.starts_with("v:") {
         return key == *item;
     }
@@ -97,7 +97,7 @@ impl fmt::Display for Field {
                 write!(f, "{}{step}", if at == 0 || step.starts_with('[') { "" } else { "." })?;
                 continue;
             }
-            let key = part.get(2..).and_then(|text| json::parse(text).ok()).unwrap_or_default();
+            let key = part.get(2..).and_then(|text| json::parse_trusted(text).ok()).unwrap_or_default();
             let text = |value: &Node| yaml::key_text(value).unwrap_or_default();
             let pairs: Vec<String> =
                 entries(&key).map(|(name, value)| format!("{name}={}", text(value))).collect();
@@ -212,7 +212,7 @@ pub(crate) fn list_keys(live: &Node) -> Vec<Vec<String>> {
     let mut found = Vec::new();
     let managers = Manager::all(live);
     for part in managers.iter().flat_map(|manager| &manager.fields).flat_map(|field| &field.0) {
-        if let Some(keys) = part.strip_prefix("k:").and_then(|keys| json::parse(keys).ok()) {
+        if let Some(keys) = part.strip_prefix("k:").and_then(|keys| json::parse_trusted(keys).ok()) {
             let names: Vec<String> = entries(&keys).map(|(name, _)| name.to_owned()).collect();
             if !found.contains(&names) {
                 found.push(names);

@@ -29,6 +29,7 @@ pub(crate) fn count(input: Input<'_>) -> Result<usize, Diagnostic> {
 }
 
 pub(crate) fn read<'a>(session: &Session<'a>, input: Input<'_>) -> Result<Vec<&'a Expr<'a>>, Diagnostic> {
+    input.check_entries()?;
     let mut reader = Reader { session, input, tokens: Tokens { text: input.text, at: 0 } };
     (0..count(input)?).map(|_| reader.value(0)).collect()
 }

@@ -4,6 +4,7 @@ pub(crate) mod json;
 pub(crate) mod toml;
 pub(crate) mod yaml;
 
+use cuechart_data::limits::check_entries;
 use cuechart_data::{Diagnostic, FileId, SourceFile, Span};
 
 use crate::eval::ir::Expr;
@@ -19,6 +20,10 @@ pub(crate) struct Input<'t> {
 impl Input<'_> {
     fn span(self, start: usize, end: usize) -> Span {
         if self.file == FileId::NONE { Span::NONE } else { Span::new(self.file, start, end) }
+    }
+
+    fn check_entries(self) -> Result<(), Diagnostic> {
+        check_entries([self.text]).map_err(|error| error.at(self.span(0, 0)))
     }
 
     fn error(self, format: &str, at: usize, cause: impl std::fmt::Display) -> Diagnostic {

@@ -17,6 +17,7 @@ use crate::eval::session::Session;
 use crate::eval::value::{Kinds, Val};
 
 pub(crate) fn read<'a>(session: &Session<'a>, input: Input<'_>) -> Result<Vec<&'a Expr<'a>>, Diagnostic> {
+    input.check_entries()?;
     let mut options = Options::default();
     options.block_scalar_eof_without_line_feed = true;
     options.block_scalar_indent_at_least_one = true;

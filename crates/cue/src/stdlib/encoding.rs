@@ -64,7 +64,7 @@ pub(super) static YAML: &[Builtin] = &[
 
 pub(super) static TOML: &[Builtin] = &[
     function("toml.Marshal", 1, |c| {
-        c.give(c.check(toml::write(&c.data(0)?).ok_or("only a struct can be TOML"))?)
+        c.give(c.check(toml::write(&c.data(0)?))?)
     }),
     function("toml.Unmarshal", 1, |c| c.give(decode(c, toml::read)?)),
 ];
@@ -114,8 +114,13 @@ fn decode<'a, T>(
     read: fn(&Session<'a>, Input<'_>) -> Result<T, Diagnostic>,
 ) -> Res<'a, T> {
     let text = call.text(0)?;
-    call.session.within_limits(cuechart_data::limits::check_entries([&*text]), call.span)?;
-    call.check(read(call.session, input(&text)))
+    let result = read(call.session, input(&text));
+    if let Err(error) = &result
+        && error.code == cuechart_data::limits::CODE
+    {
+        call.session.within_limits::<()>(Err(error.clone()), call.span)?;
+    }
+    call.check(result)
 }
 
 fn one_json<'a>(call: &Call<'_, 'a>) -> Res<'a, &'a Expr<'a>> {

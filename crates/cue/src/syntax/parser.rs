@@ -1,6 +1,6 @@
 //! Recursive descent from text to the syntax tree. It stops at the first error.
 
-use cuechart_data::limits::NESTING;
+use cuechart_data::limits::{NESTING, check_entries};
 use cuechart_data::{Diagnostic, FileId, SourceFile, Span};
 
 use super::ast::*;
@@ -12,10 +12,7 @@ pub(super) type Parsed<T> = Result<T, Diagnostic>;
 
 /// Parses a whole file.
 pub fn parse_file(source: &SourceFile) -> Result<File, Diagnostic> {
-    let mut parser = Parser::new(source);
-    let mut file = parser.header()?;
-    file.decls = parser.members(Kind::End, 0, false)?;
-    Ok(file)
+    Parser::new(source).whole_file(source)
 }
 
 /// Parses a file without its comments. Top-level values of `least_deferred` bytes or more are left
@@ -25,9 +22,7 @@ pub(crate) fn parse_code(
     least_deferred: usize,
 ) -> Result<(File, Vec<Span>), Diagnostic> {
     let mut parser = Parser { least_deferred, keeps_comments: false, ..Parser::new(source) };
-    let mut file = parser.header()?;
-    file.decls = parser.members(Kind::End, 0, false)?;
-    Ok((file, parser.deferred))
+    Ok((parser.whole_file(source)?, parser.deferred))
 }
 
 /// Parses a value that [`parse_code`] left out.
@@ -71,6 +66,13 @@ pub(super) struct Parser<'t> {
 impl<'t> Parser<'t> {
     fn new(source: &'t SourceFile) -> Parser<'t> {
         Parser::within(source, 0..source.text.len())
+    }
+
+    fn whole_file(&mut self, source: &SourceFile) -> Parsed<File> {
+        check_entries([source.text.as_str()]).map_err(|error| error.at(Span::new(source.id, 0, 0)))?;
+        let mut file = self.header()?;
+        file.decls = self.members(Kind::End, 0, false)?;
+        Ok(file)
     }
 
     fn within(source: &'t SourceFile, range: std::ops::Range<usize>) -> Parser<'t> {

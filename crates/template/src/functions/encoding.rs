@@ -22,14 +22,14 @@ pub(super) const FUNCTIONS: &[Function] = &[
     function("toJson mustToJson", "a", |_, a| to_json(&a[0], true, "")),
     function("toPrettyJson mustToPrettyJson", "a", |_, a| to_json(&a[0], true, "  ")),
     function("toRawJson mustToRawJson", "a", |_, a| to_json(&a[0], false, "")),
-    function("fromJson", "s", |_, a| Ok(from_json(a[0].text()).unwrap_or(Value::Nil))).parsing(),
-    function("mustFromJson", "s", |_, a| from_json(a[0].text())).parsing(),
+    function("fromJson", "s", |_, a| match json::parse(a[0].text()) {
+        Ok(node) => Ok(Value::from_node(&node, &Numbers::Float)),
+        Err(error) if error.code == cuechart_data::limits::CODE => Err(error.into()),
+        Err(_) => Ok(Value::Nil),
+    }),
+    function("mustFromJson", "s", |_, a| Ok(Value::from_node(&json::parse(a[0].text())?, &Numbers::Float))),
 ];
 
 fn to_json(value: &Value, escape_html: bool, indent: &str) -> Result<Value> {
     Ok(json::write(&value.to_node()?.value, json::Format { sort_keys: true, escape_html, indent }).into())
-}
-
-fn from_json(text: &str) -> Result<Value> {
-    Ok(Value::from_node(&json::parse(text)?, &Numbers::Float))
 }

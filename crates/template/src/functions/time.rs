@@ -1,7 +1,7 @@
 //! Sprig's dates and durations.
 
 use jiff::tz::{Offset, TimeZone};
-use jiff::{SignedDuration, Span, Timestamp, ZonedDateTime};
+use jiff::{SignedDuration, Span, Timestamp, Zoned};
 
 use crate::{Engine, Error, Function, GoType, Result, Struct, Value, bail, function, layout};
 
@@ -32,7 +32,7 @@ pub(super) const FUNCTIONS: &[Function] = &[
     function("toDate", "ss", |engine, a| {
         let parsed = parse(a[0].text(), a[1].text(), zone(engine, "Local"));
         Ok(time_value(
-            &parsed.unwrap_or_else(|| Timestamp::constant(ZERO_TIME, 0).to_zoned_datetime(TimeZone::UTC)),
+            &parsed.unwrap_or_else(|| Timestamp::constant(ZERO_TIME, 0).to_zoned(TimeZone::UTC)),
         ))
     })
     .costing(80),
@@ -77,11 +77,11 @@ const FIXED_NOW: Timestamp = Timestamp::constant(1_767_225_600, 0);
 
 static TIME: GoType = GoType { name: "time.Time", methods: Some(methods) };
 
-fn now(engine: &Engine) -> ZonedDateTime {
+fn now(engine: &Engine) -> Zoned {
     match &engine.draws {
-        _ if engine.deterministic => FIXED_NOW.to_zoned_datetime(TimeZone::UTC),
-        Some(draws) => draws.now.to_zoned_datetime(TimeZone::system()),
-        None => ZonedDateTime::now(),
+        _ if engine.deterministic => FIXED_NOW.to_zoned(TimeZone::UTC),
+        Some(draws) => draws.now.to_zoned(TimeZone::system()),
+        None => Zoned::now(),
     }
 }
 
@@ -93,23 +93,23 @@ fn zone(engine: &Engine, name: &str) -> TimeZone {
     }
 }
 
-fn format(time: &ZonedDateTime, layout: &str) -> String {
+fn format(time: &Zoned, layout: &str) -> String {
     let zone = time.time_zone().to_offset_info(time.timestamp());
     let name = Some(zone.abbreviation()).filter(|_| time.time_zone().to_fixed_offset().is_err());
     layout::format(layout, time.datetime(), time.offset().seconds().into(), name)
 }
 
-fn parse(layout: &str, text: &str, local: TimeZone) -> Option<ZonedDateTime> {
+fn parse(layout: &str, text: &str, local: TimeZone) -> Option<Zoned> {
     let (time, offset) = layout::parse(layout, text)?;
     let offset = offset.map(|seconds| Offset::from_seconds(seconds as i32)).transpose().ok()?;
-    time.to_zoned_datetime(offset.map_or(local, TimeZone::fixed)).ok()
+    time.to_zoned(offset.map_or(local, TimeZone::fixed)).ok()
 }
 
 fn format_seconds(seconds: i64) -> String {
     layout::format_duration(seconds.saturating_mul(1_000_000_000))
 }
 
-fn time_value(time: &ZonedDateTime) -> Value {
+fn time_value(time: &Zoned) -> Value {
     let fields = vec![
         ("seconds", Value::Int64(time.timestamp().as_second())),
         ("nanoseconds", Value::Int64(time.timestamp().subsec_nanosecond().into())),
@@ -120,14 +120,14 @@ fn time_value(time: &ZonedDateTime) -> Value {
     Struct { go_type: &TIME, fields, text: Some(text.into()), json: Some(json.into()) }.into()
 }
 
-fn time_of(value: &Value) -> Option<ZonedDateTime> {
+fn time_of(value: &Value) -> Option<Zoned> {
     let Value::Struct(object) = value else { return None };
     let field = |name: &str| object.field(name).map(Value::int);
     let instant = Timestamp::new(field("seconds")?, field("nanoseconds")? as i32).ok()?;
-    Some(instant.to_zoned_datetime(TimeZone::fixed(Offset::from_seconds(field("offset")? as i32).ok()?)))
+    Some(instant.to_zoned(TimeZone::fixed(Offset::from_seconds(field("offset")? as i32).ok()?)))
 }
 
-fn required_time(value: &Value) -> Result<ZonedDateTime> {
+fn required_time(value: &Value) -> Result<Zoned> {
     time_of(value).ok_or_else(|| Error::new(format!("expected a time, found {}", value.describe())))
 }
 
@@ -141,10 +141,10 @@ fn instant(engine: &Engine, value: &Value) -> Timestamp {
 }
 
 fn date(engine: &Engine, layout: &str, time: &Value, zone_name: &str) -> Value {
-    format(&instant(engine, time).to_zoned_datetime(zone(engine, zone_name)), layout).into()
+    format(&instant(engine, time).to_zoned(zone(engine, zone_name)), layout).into()
 }
 
-fn shifted(time: &ZonedDateTime, duration: &str) -> Option<ZonedDateTime> {
+fn shifted(time: &Zoned, duration: &str) -> Option<Zoned> {
     time.checked_add(SignedDuration::from_nanos(layout::parse_duration(duration)?)).ok()
 }
 
@@ -157,8 +157,8 @@ fn methods(engine: &mut Engine, receiver: &Value, name: &str, arguments: &[Value
         ("UnixMilli", []) => Value::Int64(instant.as_millisecond()),
         ("UnixMicro", []) => Value::Int64(instant.as_microsecond()),
         ("UnixNano", []) => Value::Int64(instant.as_nanosecond() as i64),
-        ("UTC", []) => time_value(&instant.to_zoned_datetime(TimeZone::UTC)),
-        ("Local", []) => time_value(&instant.to_zoned_datetime(zone(engine, "Local"))),
+        ("UTC", []) => time_value(&instant.to_zoned(TimeZone::UTC)),
+        ("Local", []) => time_value(&instant.to_zoned(zone(engine, "Local"))),
         ("Year", []) => Value::Int(time.year().into()),
         ("Month", []) => format(&time, "January").into(),
         ("Weekday", []) => format(&time, "Monday").into(),

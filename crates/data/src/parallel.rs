@@ -3,21 +3,10 @@
 //! Most work here takes a millisecond, which is what starting and joining a thread can cost. So the helpers are
 //! started once, and nobody waits for one that has not begun: on a busy machine the caller does it all.
 
-#[cfg(target_os = "linux")]
-mod cores;
-#[cfg(not(target_os = "linux"))]
-mod cores {
-    pub(super) fn count() -> usize {
-        std::thread::available_parallelism().map_or(1, usize::from)
-    }
-
-    pub(super) fn move_off_this_one(_: &std::thread::JoinHandle<()>) {}
-}
-
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Mutex, OnceLock, PoisonError};
 
-use rayon_core::{ThreadBuilder, ThreadPool, ThreadPoolBuilder};
+use rayon_core::{ThreadPool, ThreadPoolBuilder};
 
 use crate::limits::NESTING;
 
@@ -33,14 +22,10 @@ static POOL: OnceLock<Option<ThreadPool>> = OnceLock::new();
 /// thread. Call it after setting the [limits](crate::limits), which size their stacks.
 pub fn start() {
     POOL.get_or_init(|| {
-        let threads = Some(cores::count().min(MOST_THREADS)).filter(|&threads| threads > 1)?;
+        let cores = std::thread::available_parallelism().map_or(1, usize::from);
+        let threads = Some(cores.min(MOST_THREADS)).filter(|&threads| threads > 1)?;
         let stack_bytes = NESTING.get().max(64) * STACK_BYTES_PER_LEVEL;
-        let spawn = |helper: ThreadBuilder| {
-            let thread = std::thread::Builder::new().stack_size(stack_bytes).spawn(|| helper.run())?;
-            cores::move_off_this_one(&thread);
-            Ok(())
-        };
-        ThreadPoolBuilder::new().num_threads(threads).use_current_thread().spawn_handler(spawn).build().ok()
+        ThreadPoolBuilder::new().num_threads(threads).use_current_thread().stack_size(stack_bytes).build().ok()
     });
 }
 
