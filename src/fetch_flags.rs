@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use cuechart::Source;
 use cuechart::distribution::{Address, Found, signature_path};
-use cuechart_data::{Diagnostic, Diagnostics, SourceMap};
+use cuechart_data::{Code, Diagnostic, Diagnostics, SourceMap};
 use cuechart_registry::{Client, Credentials, Places, PrivateKey, PublicKey, Settings, Tls, Wanted};
 
 use crate::{output, progress, report};
@@ -128,7 +128,7 @@ impl ServerFlags {
                 None if self.password_stdin => std::io::read_to_string(std::io::stdin())
                     .map_err(|error| Diagnostic::io("read", "standard input".as_ref(), &error))?,
                 None => ask("Password: ")?.ok_or_else(|| {
-                    Diagnostic::error("usage", "--username needs --password-stdin or --password")
+                    Diagnostic::error(Code::Usage, "--username needs --password-stdin or --password")
                 })?,
             };
             Ok::<_, Diagnostic>(Credentials {

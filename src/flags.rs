@@ -7,7 +7,7 @@ use cuechart::check::{Checks, Patch, Policy, Run, Silence};
 use cuechart::live::Live;
 use cuechart::source::{Options, Source, add_values_file};
 use cuechart_apply::{Client, Connection, Overrides};
-use cuechart_data::{Diagnostic, Diagnostics, Node, SourceMap, Str, yaml};
+use cuechart_data::{Code, Diagnostic, Diagnostics, Node, SourceMap, Str, yaml};
 use cuechart_helm::{KubeVersion, Release, RenderOptions, Rendered, SetKind, UserValues};
 use cuechart_schema::Api;
 
@@ -176,7 +176,7 @@ pub fn read_crds(paths: &[PathBuf], sources: &SourceMap) -> Result<Vec<Node>, Di
         );
         if crds.len() == before {
             let message = format!("{} holds no CustomResourceDefinition", path.display());
-            return Err(Diagnostic::error("invalid-crd", message));
+            return Err(Diagnostic::error(Code::InvalidCrd, message));
         }
     }
     Ok(crds)
@@ -246,7 +246,7 @@ impl ConnectionFlags {
         let driver = std::env::var("HELM_DRIVER").unwrap_or_default();
         if !matches!(driver.as_str(), "" | "secret" | "secrets") {
             let message = format!("HELM_DRIVER is {driver}, but cuechart keeps releases only in Secrets");
-            return Err(Diagnostic::error("helm-driver", message)
+            return Err(Diagnostic::error(Code::HelmDriver, message)
                 .with_help("unset it, or use Helm for these releases"));
         }
         // Helm gives its plugins all of these variables, with the unset ones empty.
@@ -360,7 +360,7 @@ fn check_release_name(name: &str) -> Result<(), Diagnostic> {
     if name.len() <= LONGEST_RELEASE_NAME && name.split('.').all(is_label) {
         return Ok(());
     }
-    Err(Diagnostic::error("invalid-release-name", format!("{name:?} cannot name a release")).with_help(
+    Err(Diagnostic::error(Code::InvalidReleaseName, format!("{name:?} cannot name a release")).with_help(
         format!("use up to {LONGEST_RELEASE_NAME} lower-case letters, digits and inner `-` or `.`"),
     ))
 }

@@ -29,7 +29,7 @@ pub fn json(report: &Report, sources: &SourceMap) -> Value {
         let first = places.first().unwrap_or(&Value::Null);
         json!({
             "severity": severity(diagnostic),
-            "code": diagnostic.code,
+            "code": diagnostic.code.as_str(),
             "message": diagnostic.message,
             "path": diagnostic.path,
             "file": first["file"],
@@ -57,14 +57,15 @@ pub fn sarif(report: &Report, sources: &SourceMap) -> Value {
         let locations: Vec<Value> = places(diagnostic, sources).map(location).collect();
         let (first, related) = locations.split_at(locations.len().min(1));
         json!({
-            "ruleId": diagnostic.code,
+            "ruleId": diagnostic.code.as_str(),
             "level": severity(diagnostic),
             "message": {"text": full_message(diagnostic)},
             "locations": first,
             "relatedLocations": related,
         })
     };
-    let codes: BTreeSet<&str> = report.diagnostics.iter().map(|diagnostic| diagnostic.code).collect();
+    let codes: BTreeSet<&str> =
+        report.diagnostics.iter().map(|diagnostic| diagnostic.code.as_str()).collect();
     let rules: Vec<Value> = codes.into_iter().map(|code| json!({"id": code})).collect();
     let run = json!({
         "tool": {"driver": {"name": "cuechart", "version": env!("CARGO_PKG_VERSION"), "rules": rules}},

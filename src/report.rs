@@ -81,7 +81,7 @@ fn views(diagnostic: &Diagnostic, sources: &SourceMap) -> Vec<View> {
         }
     };
     let mut first = place(diagnostic.to_string(), diagnostic.labels.first());
-    first.code = Some(diagnostic.code);
+    first.code = Some(diagnostic.code.as_str());
     first.help = diagnostic.help.as_deref().map(redact::text);
     first.severity = if diagnostic.is_error() { miette::Severity::Error } else { miette::Severity::Warning };
     if let (Some((_, span)), Some(label)) = (&mut first.snippet, diagnostic.labels.first()) {

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use cuechart_cue::{LayeredFiles, MemoryFiles};
 use cuechart_data::yaml::Remark;
-use cuechart_data::{Diagnostic, Diagnostics, Node, SourceFile, SourceMap};
+use cuechart_data::{Code, Diagnostic, Diagnostics, Node, SourceFile, SourceMap};
 use cuechart_helm::{Chart, RenderOptions, Rendered, Tree, UserValues};
 use cuechart_package::Package;
 use cuechart_registry::MAX_DOWNLOAD_BYTES;
@@ -133,7 +133,8 @@ impl Source {
 fn unread_text(remark: &Remark, is_strict: bool) -> Option<Diagnostic> {
     let Remark::Unread(span) = remark else { return None };
     let new = if is_strict { Diagnostic::error } else { Diagnostic::warning };
-    let found = new("unread-text", "the document ends before this line, so the values from here on are lost");
+    let found =
+        new(Code::UnreadText, "the document ends before this line, so the values from here on are lost");
     Some(
         found
             .at(*span)
@@ -154,7 +155,7 @@ pub fn leaving_links(folder: &Path) -> Vec<Diagnostic> {
             entry.path().display(),
             target.display()
         );
-        (!target.starts_with(root)).then(|| Diagnostic::warning("outside-link", message))
+        (!target.starts_with(root)).then(|| Diagnostic::warning(Code::OutsideLink, message))
     };
     entries.flatten().filter(walkdir::DirEntry::path_is_symlink).filter_map(warning).collect()
 }
@@ -178,7 +179,7 @@ pub(crate) fn read_archive(path: &Path) -> Result<Vec<u8>, Diagnostic> {
         std::fs::File::open(path).and_then(|file| file.take(MAX_DOWNLOAD_BYTES + 1).read_to_end(&mut bytes));
     if read.map_err(|error| Diagnostic::io("read", path, &error))? as u64 > MAX_DOWNLOAD_BYTES {
         let message = format!("{} is larger than {} MiB", path.display(), MAX_DOWNLOAD_BYTES >> 20);
-        return Err(Diagnostic::error("too-large", message));
+        return Err(Diagnostic::error(Code::TooLarge, message));
     }
     Ok(bytes)
 }

@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 use cuechart::apply::{Client, Connection};
 use cuechart::check::{Checks, Run};
-use cuechart::data::{Diagnostic, Diagnostics, SourceMap};
+use cuechart::data::{Code, Diagnostic, Diagnostics, SourceMap};
 use cuechart::helm::UserValues;
 use cuechart::live::Live;
 use cuechart::package::Package;
@@ -62,7 +62,7 @@ fn run(arguments: &[&str], sources: &SourceMap) -> Result<(), Diagnostics> {
             let outcome = request.apply(&cluster, &cuechart::apply::Options::default(), &|_| {})?;
             println!("{} is at revision {}", outcome.name, outcome.revision);
         }
-        _ => return Err(Diagnostic::error("usage", "give print, install, or seal with two files").into()),
+        _ => return Err(Diagnostic::error(Code::Usage, "give print, install, or seal with two files").into()),
     }
     Ok(())
 }

@@ -4,14 +4,14 @@
 
 use cuechart_cue::syntax::{format_file, parse_file};
 use cuechart_cue::{Arena, Encoding, MemoryFiles, Program, Session};
-use cuechart_data::SourceMap;
+use cuechart_data::{Code, SourceMap};
 
 libfuzzer_sys::fuzz_target!(init: cuechart_fuzz::lower_limits(), |text: &str| {
     let sources = SourceMap::new();
     let Ok(file) = parse_file(&sources.add("a.cue", text)) else { return };
     let formatted = format_file(&file);
     if let Err(error) = parse_file(&sources.add("formatted.cue", formatted.as_str())) {
-        assert_eq!(error.code, cuechart_data::limits::CODE, "{error} in:\n{formatted}");
+        assert_eq!(error.code, Code::Limit, "{error} in:\n{formatted}");
     }
     let (program, arena) = (Program::new(MemoryFiles([("a.cue".into(), text.into())].into()), sources), Arena::new());
     let session = Session::new(&program, &arena);

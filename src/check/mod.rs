@@ -10,7 +10,7 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use cuechart_bundle::Mask;
-use cuechart_data::{Diagnostic, Diagnostics, Node, Severity, SourceMap, Span, Str};
+use cuechart_data::{Code, Diagnostic, Diagnostics, Node, Severity, SourceMap, Span, Str};
 use cuechart_helm::{Capabilities, DEFAULT_API_VERSIONS, Document, Rendered, UserValues};
 use cuechart_schema::Api;
 
@@ -65,9 +65,9 @@ impl Checks {
             let rest = diagnostic.path.as_deref().and_then(|own| own.strip_prefix(path));
             rest.is_some_and(|rest| rest.is_empty() || rest.starts_with(['.', '[']))
         };
-        self.silenced
-            .iter()
-            .any(|silence| silence.code == diagnostic.code && silence.path.as_deref().is_none_or(is_below))
+        self.silenced.iter().any(|silence| {
+            silence.code == diagnostic.code.as_str() && silence.path.as_deref().is_none_or(is_below)
+        })
     }
 }
 
@@ -174,7 +174,7 @@ impl Run<'_> {
             && !self.checks.is_strict
         {
             // Helm 3 installs such a list, and its releases must not be stranded. The server judges the write.
-            let repeated = found.iter_mut().filter(|diagnostic| diagnostic.code == "repeated-item");
+            let repeated = found.iter_mut().filter(|diagnostic| diagnostic.code == Code::RepeatedItem);
             repeated.for_each(|diagnostic| diagnostic.severity = Severity::Warning);
         }
         let position =
@@ -187,7 +187,7 @@ impl Run<'_> {
     /// Helm's offline list of APIs lacks some that every cluster serves, so a chart may fall back on
     /// a removed one that it would never send. That is worth a warning, and no more.
     fn excuse_old_apis(&self, values: &UserValues, problems: &mut Vec<Problem>) -> Vec<Diagnostic> {
-        let is_old = |problem: &Problem| matches!(problem, Problem::Refused { finding, .. } if finding.code == "removed-api");
+        let is_old = |problem: &Problem| matches!(problem, Problem::Refused { finding, .. } if finding.code == Code::RemovedApi);
         let mut options = self.options.clone();
         if !problems.iter().any(is_old) || !assume_real_apis(&mut options.render.capabilities) {
             return Vec::new();
@@ -211,7 +211,7 @@ impl Run<'_> {
         let used = self.checks.api.as_ref().map_or_else(|| Api::nearest(wanted).minor, |api| api.minor);
         let message =
             format!("there are no schemas for Kubernetes 1.{wanted}, so those of 1.{used} are used");
-        (used != wanted).then(|| Diagnostic::warning("other-version", message))
+        (used != wanted).then(|| Diagnostic::warning(Code::OtherVersion, message))
     }
 
     /// Adds the problems to `found`, each led back to the value that causes it.

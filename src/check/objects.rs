@@ -3,7 +3,7 @@
 use std::collections::{BTreeSet, HashSet};
 
 use cuechart_bundle::Role;
-use cuechart_data::{Diagnostic, Node, Path, Span, Step, parallel};
+use cuechart_data::{Code, Diagnostic, Node, Path, Span, Step, parallel};
 use cuechart_helm::{Document, Manifest, Rendered, UserValues};
 use cuechart_schema::{Finding, Schemas};
 
@@ -35,13 +35,13 @@ impl Problem {
 
     pub fn passed_limit(&self) -> Option<&Diagnostic> {
         match self {
-            Problem::Stopped(error) if error.code == cuechart_data::limits::CODE => Some(error),
+            Problem::Stopped(error) if error.code == Code::Limit => Some(error),
             _ => None,
         }
     }
 
     pub fn is_breach(&self) -> bool {
-        matches!(self, Problem::Refused { finding, .. } if finding.code == "policy")
+        matches!(self, Problem::Refused { finding, .. } if finding.code == Code::Policy)
     }
 
     pub fn is_about_a_map(&self) -> bool {
@@ -74,7 +74,8 @@ impl Problem {
                 Problem::Refused { source, finding: a, object, .. },
                 Problem::Refused { source: other_source, finding: b, object: other, .. },
             ) => {
-                let is_same_value = a.code == "missing-field" || object.at(&a.path.0) == other.at(&b.path.0);
+                let is_same_value =
+                    a.code == Code::MissingField || object.at(&a.path.0) == other.at(&b.path.0);
                 source == other_source
                     && a.message == b.message
                     && keys(&a.path) == keys(&b.path)
@@ -185,7 +186,7 @@ fn check(run: &Run<'_>, rendered: &Rendered) -> Result<(Vec<Problem>, Vec<String
             && !seen.insert((group, kind, namespace, name))
         {
             verdict.findings.push(Finding {
-                code: "repeated-object",
+                code: Code::RepeatedObject,
                 path: Path(vec!["metadata".into(), "name".into()]),
                 is_about_key: false,
                 message: format!("another {kind} is also called {name:?}"),

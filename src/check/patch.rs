@@ -1,6 +1,6 @@
 //! Changing rendered objects without forking their chart: strategic merge patches and JSON patches.
 
-use cuechart_data::{Diagnostic, Map, Node, SourceFile, Span, Step, Value, yaml};
+use cuechart_data::{Code, Diagnostic, Map, Node, SourceFile, Span, Step, Value, yaml};
 use cuechart_helm::{Document, Glob};
 use cuechart_schema::{Schema, Schemas};
 
@@ -20,7 +20,7 @@ const SELECTORS: [&[&str]; 4] =
     [&["apiVersion"], &["kind"], &["metadata", "name"], &["metadata", "namespace"]];
 
 fn invalid(message: impl Into<String>, span: Span) -> Diagnostic {
-    Diagnostic::error("invalid-patch", message).at(span)
+    Diagnostic::error(Code::InvalidPatch, message).at(span)
 }
 
 impl Patch {

@@ -4,7 +4,7 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use cuechart_cue::{Arena, MemoryFiles, Package, Program, Session};
-use cuechart_data::{Diagnostic, Diagnostics, Node, Path, SourceFile, SourceMap, Span, Step, json};
+use cuechart_data::{Code, Diagnostic, Diagnostics, Node, Path, SourceFile, SourceMap, Span, Step, json};
 use cuechart_schema::Finding;
 
 /// One file of constraints.
@@ -68,7 +68,7 @@ impl Policy {
 }
 
 fn finding(path: Path, message: String) -> Finding {
-    Finding { code: "policy", path, is_about_key: false, message, help: None }
+    Finding { code: Code::Policy, path, is_about_key: false, message, help: None }
 }
 
 fn children(node: &Node) -> Vec<(Step, &Node)> {

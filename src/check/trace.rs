@@ -9,7 +9,7 @@
 
 use std::collections::HashMap;
 
-use cuechart_data::{Diagnostic, Label, Map, Node, Path, Span, Step, Value, yaml};
+use cuechart_data::{Code, Diagnostic, Label, Map, Node, Path, Span, Step, Value, yaml};
 use cuechart_helm::{UserValues, merge_values};
 use cuechart_schema::Finding;
 
@@ -125,7 +125,9 @@ impl<'a> Tracer<'a> {
     pub fn is_same_mistake(&self, earlier: &Diagnostic, later: &Diagnostic) -> bool {
         match (self.setting_of(earlier), self.setting_of(later)) {
             // These are about a map as a whole, and leave room for other mistakes inside it.
-            (Some(a), Some(b)) if matches!(earlier.code, "missing-field" | "policy" | "crd-rule") => {
+            (Some(a), Some(b))
+                if matches!(earlier.code, Code::MissingField | Code::Policy | Code::CrdRule) =>
+            {
                 a.path == b.path && earlier.message == later.message
             }
             (Some(a), Some(b)) => b.path.0.starts_with(&a.path.0),
@@ -183,7 +185,7 @@ impl<'a> Tracer<'a> {
             |setting: &Setting| !self.aside.iter().any(|aside| aside.0.starts_with(&setting.path.0));
         let may_be_a_gap = matches!(
             diagnostic.code,
-            "missing-field" | "missing-volume" | "chart-refused" | "template-error"
+            Code::MissingField | Code::MissingVolume | Code::ChartRefused | Code::TemplateError
         );
         (is_first_round || (!may_be_a_gap && self.setting_of(&diagnostic).is_some_and(is_apart)))
             .then_some(diagnostic)
@@ -269,7 +271,11 @@ impl<'a> Tracer<'a> {
 fn depends_on_values(error: &Diagnostic) -> bool {
     !matches!(
         error.code,
-        "template-syntax" | "invalid-chart" | "missing-dependency" | "kube-version" | "invalid-patch"
+        Code::TemplateSyntax
+            | Code::InvalidChart
+            | Code::MissingDependency
+            | Code::KubeVersion
+            | Code::InvalidPatch
     )
 }
 

@@ -1,7 +1,7 @@
 //! Places where YAML or `--set` makes something else of what the user typed.
 
 use cuechart_data::yaml::Remark;
-use cuechart_data::{Diagnostic, Node, Path, Severity, Span, Step, Value, go};
+use cuechart_data::{Code, Diagnostic, Node, Path, Severity, Span, Step, Value, go};
 use cuechart_helm::{Rendered, UserValues};
 
 use super::trace::Setting;
@@ -34,7 +34,7 @@ pub(super) fn find(run: &Run<'_>, values: &UserValues, rendered: Option<&Rendere
                 changed_scalar(setting, &text, &|| defaults.at(&setting.path.0).cloned(), rendered)
         {
             let warning = match may_be_secret(&setting.path.to_string()) {
-                true => Diagnostic::warning("yaml-trap", "YAML changes this value")
+                true => Diagnostic::warning(Code::YamlTrap, "YAML changes this value")
                     .at(setting.node.span)
                     .with_help("put it in quotes"),
                 false => trap(message, &text, setting.node.span),
@@ -46,7 +46,7 @@ pub(super) fn find(run: &Run<'_>, values: &UserValues, rendered: Option<&Rendere
 }
 
 fn trap(message: String, typed: &str, span: Span) -> Diagnostic {
-    Diagnostic::warning("yaml-trap", message)
+    Diagnostic::warning(Code::YamlTrap, message)
         .at(span)
         .with_help(format!("to keep it as typed, write \"{typed}\""))
 }
@@ -54,7 +54,7 @@ fn trap(message: String, typed: &str, span: Span) -> Diagnostic {
 fn repeated_key(remark: &Remark, is_strict: bool) -> Option<Diagnostic> {
     let Remark::RepeatedKey { key, first, second } = remark else { return None };
     let mut found =
-        Diagnostic::warning("repeated-key", format!("`{key}` is given twice, and the first is lost"));
+        Diagnostic::warning(Code::RepeatedKey, format!("`{key}` is given twice, and the first is lost"));
     if is_strict {
         found.severity = Severity::Error;
     }
@@ -112,7 +112,7 @@ fn dotted_key(setting: &Setting, settings: &[Setting]) -> Option<Diagnostic> {
         (Path(steps[..start].to_vec()), settings.iter().find(|other| other.path.0 == steps[..=start])?);
     let escaped = meant.replace('.', "\\.");
     let found = Diagnostic::error(
-        "dotted-key",
+        Code::DottedKey,
         format!("the dots in `{meant}` make nested maps where a string belongs"),
     );
     let help = format!("write '{holder}.{escaped}=...' or '{holder}[\"{meant}\"]=...'");

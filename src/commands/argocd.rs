@@ -8,7 +8,7 @@ use cuechart::distribution::{Address, plain, steady};
 use cuechart::source::{Options, add_values_file};
 use cuechart::stack::{Assumed, Choices, Lock, Missing, Stack};
 use cuechart_bundle::{Bundle, Event, Object};
-use cuechart_data::{Diagnostic, Diagnostics, Node, SourceMap};
+use cuechart_data::{Code, Diagnostic, Diagnostics, Node, SourceMap};
 use cuechart_helm::{SetKind, UserValues};
 use cuechart_registry::Client;
 
@@ -49,7 +49,7 @@ fn variable(name: &str) -> Option<String> {
 
 /// The parameters with these names, in that order. Any other is refused.
 fn parameters<const N: usize>(names: [&str; N]) -> Result<[Parameter; N], Diagnostic> {
-    let invalid = |cause: String| Diagnostic::error("invalid-parameter", cause);
+    let invalid = |cause: String| Diagnostic::error(Code::InvalidParameter, cause);
     let given: Option<Vec<Parameter>> = serde_json::from_str(
         &variable("ARGOCD_APP_PARAMETERS").unwrap_or("null".into()),
     )
@@ -139,7 +139,7 @@ fn check_inside_repository(path: &str) -> Result<(), Diagnostic> {
     });
     depth
         .map(drop)
-        .ok_or_else(|| Diagnostic::error("invalid-parameter", format!("{path} is outside the repository")))
+        .ok_or_else(|| Diagnostic::error(Code::InvalidParameter, format!("{path} is outside the repository")))
 }
 
 fn of_stack(

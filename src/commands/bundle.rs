@@ -7,7 +7,7 @@ use cuechart::check::assume_real_apis;
 use cuechart::release::{Request, Reuse};
 use cuechart_apply::Options;
 use cuechart_bundle::Bundle;
-use cuechart_data::{Diagnostic, Diagnostics, Node, SourceMap};
+use cuechart_data::{Code, Diagnostic, Diagnostics, Node, SourceMap};
 
 use super::Outcome;
 use crate::fetch_flags::{SignFlag, write_signature};
@@ -47,7 +47,7 @@ pub fn run(args: Args, sources: &SourceMap) -> Outcome {
     let is_foreign = output::is_foreign(&args.output, Bundle::is_archive);
     if is_foreign && !args.force {
         let message = format!("{} exists, and is not a bundle", args.output.display());
-        return Err(Diagnostic::error("output-file", message)
+        return Err(Diagnostic::error(Code::OutputFile, message)
             .with_help("choose another file, or pass --force")
             .into());
     }

@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 
 use cuechart::Source;
 use cuechart_convert::{Example, Form, Report};
-use cuechart_data::{Diagnostic, SourceMap};
+use cuechart_data::{Code, Diagnostic, SourceMap};
 use cuechart_helm::UserValues;
 use cuechart_package::{DEFINES, HELM_LIBRARY};
 
@@ -47,7 +47,7 @@ pub fn run(args: Args, sources: &SourceMap) -> Outcome {
     args.report.iter().try_for_each(|path| check_report(path, &args))?;
     let Source::Chart(chart) = args.origin.load(&args.chart, sources)? else {
         return Err(Diagnostic::error(
-            "invalid-chart",
+            Code::InvalidChart,
             format!("{} is a package already", args.chart.display()),
         )
         .into());
@@ -105,7 +105,7 @@ fn check_report(path: &Path, args: &Args) -> Result<(), Diagnostic> {
     };
     if path.is_dir() || output::is_foreign(path, is_report) {
         let error =
-            Diagnostic::error("output-file", format!("{} exists, and is not a report", path.display()));
+            Diagnostic::error(Code::OutputFile, format!("{} exists, and is not a report", path.display()));
         return Err(error.with_help("choose another file"));
     }
     Ok(())
@@ -119,7 +119,7 @@ fn check_not_in_package<'f>(
     let inner = cuechart_iac::relative_path(folder, report);
     if files.any(|file| Path::new(".").join(file).starts_with(&inner)) {
         let error =
-            Diagnostic::error("output-file", format!("{} is a part of the package", report.display()));
+            Diagnostic::error(Code::OutputFile, format!("{} is a part of the package", report.display()));
         return Err(error.with_help("choose another file"));
     }
     Ok(())

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use cuechart::distribution::{dependencies, modules};
 use cuechart_cue::{DEPENDENCIES_FOLDER, LayeredFiles, MODULE_FILE};
-use cuechart_data::{Diagnostic, Diagnostics, SourceMap};
+use cuechart_data::{Code, Diagnostic, Diagnostics, SourceMap};
 use cuechart_helm::{Chart, Dependency};
 use cuechart_package::Package;
 use cuechart_registry::shown;
@@ -93,7 +93,7 @@ impl Fetch {
             return Ok(());
         }
         if key.is_some() {
-            return Err(Diagnostic::error("unsigned", "CUE modules have no signatures to verify").into());
+            return Err(Diagnostic::error(Code::Unsigned, "CUE modules have no signatures to verify").into());
         }
         if !keeps_versions && let Some(text) = modules::updated_declaration(folder, &client, sources)? {
             output::write_file(&folder.join(MODULE_FILE), text.as_bytes())?;

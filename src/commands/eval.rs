@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use cuechart::distribution::Workspace;
 use cuechart_cue::{Arena, Encoding, Package, Program, Session, Value, syntax};
-use cuechart_data::{Diagnostic, Diagnostics, SourceFile, SourceMap};
+use cuechart_data::{Code, Diagnostic, Diagnostics, SourceFile, SourceMap};
 use cuechart_registry::Client;
 
 use super::Outcome;
@@ -56,7 +56,9 @@ pub fn run(args: Args, sources: &SourceMap) -> Outcome {
     let session = ManuallyDrop::new(Session::new(program, &arena));
     let root = session.instantiate(package)?;
     if let Some(tag) = program.unused_tags().first() {
-        return Err(Diagnostic::error("cue-attribute", format!("no @tag or @if uses the tag {tag}")).into());
+        return Err(
+            Diagnostic::error(Code::CueAttribute, format!("no @tag or @if uses the tag {tag}")).into()
+        );
     }
 
     let mut results = Vec::new();
@@ -128,7 +130,7 @@ fn load(
         [folder] => folder
             .rsplit_once(':')
             .map_or((folder.into(), None), |(folder, name)| (folder.into(), Some(name))),
-        _ => return Err(Diagnostic::error("usage", "give one folder, and any number of files").into()),
+        _ => return Err(Diagnostic::error(Code::Usage, "give one folder, and any number of files").into()),
     };
     let workspace = Workspace::open(&start, client, sources)?;
     let read = |file: &&str| Ok((sources.read(file.as_ref())?, workspace.inner_path(&parent(file))?));

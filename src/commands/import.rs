@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use cuechart_data::{Diagnostic, SourceMap};
+use cuechart_data::{Code, Diagnostic, SourceMap};
 use cuechart_iac::terraform::{self, Import};
 
 use super::Outcome;
@@ -61,7 +61,7 @@ fn inputs(args: &Terraform) -> Vec<PathBuf> {
 pub fn run(Args { tool: Tool::Terraform(args) }: Args, sources: &SourceMap) -> Outcome {
     output::check_not_input(&args.output, inputs(&args).iter())?;
     if args.output.exists() && !args.force {
-        let error = Diagnostic::error("output-file", format!("{} exists", args.output.display()));
+        let error = Diagnostic::error(Code::OutputFile, format!("{} exists", args.output.display()));
         return Err(error.with_help("choose another file, or pass --force").into());
     }
     let import = Import {

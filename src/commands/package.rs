@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use cuechart::distribution::{Address, Content, pack};
-use cuechart_data::{Diagnostic, SourceMap};
+use cuechart_data::{Code, Diagnostic, SourceMap};
 
 use super::Outcome;
 use crate::fetch_flags::{NetworkFlags, SignFlag, write_signature};
@@ -49,7 +49,7 @@ pub fn run(args: Args, sources: &SourceMap) -> Outcome {
         {
             let message =
                 format!("{} and {} would both be {}", other.display(), folder.display(), path.display());
-            return Err(Diagnostic::error("output-file", message)
+            return Err(Diagnostic::error(Code::OutputFile, message)
                 .with_help("pack them into separate folders")
                 .into());
         }

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use cuechart::distribution::{Address, artifact_of, check_publishable, flux, plain, steady};
 use cuechart_bundle::Bundle;
-use cuechart_data::{Diagnostic, Node, SourceMap};
+use cuechart_data::{Code, Diagnostic, Node, SourceMap};
 use cuechart_registry::{Artifact, Client, Reference};
 
 use super::Outcome;
@@ -93,7 +93,7 @@ pub fn run(args: Args, sources: &SourceMap) -> Outcome {
             args.publish.check(&bundle)?;
         }
     } else if args.flux {
-        return Err(Diagnostic::error("wrong-artifact", "--flux takes a bundle")
+        return Err(Diagnostic::error(Code::WrongArtifact, "--flux takes a bundle")
             .with_help("make one with `cuechart bundle`")
             .into());
     }

@@ -1,6 +1,6 @@
 //! `cuechart search`.
 
-use cuechart_data::{Diagnostic, Severity, SourceMap};
+use cuechart_data::{Code, Diagnostic, Severity, SourceMap};
 use cuechart_registry::Entry;
 use serde_json::json;
 
@@ -49,7 +49,7 @@ pub fn run(Args { place: Place::Repo(query) }: Args, sources: &SourceMap) -> Out
     let (client, wanted) = (query.network.client(), wanted(query.version.as_deref(), query.devel)?);
     let repositories = client.repositories()?;
     if repositories.is_empty() {
-        let error = Diagnostic::error("no-such-repository", "there are no repositories to search");
+        let error = Diagnostic::error(Code::NoSuchRepository, "there are no repositories to search");
         return Err(error.with_help("add one with `cuechart repo add NAME URL`").into());
     }
     let words: Vec<String> = query.words.iter().map(|word| word.to_lowercase()).collect();

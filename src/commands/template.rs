@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use cuechart_bundle::{Event, Role, kind_rank};
-use cuechart_data::{Diagnostic, SourceMap};
+use cuechart_data::{Code, Diagnostic, SourceMap};
 use cuechart_helm::{Glob, Rendered};
 
 use super::Outcome;
@@ -110,7 +110,10 @@ fn select<'a>(pieces: Vec<Piece<'a>>, patterns: &[String]) -> Result<Vec<Piece<'
         };
         selected.extend(pieces.iter().filter(|(path, _)| matches(path)));
         if selected.len() == before {
-            return Err(Diagnostic::error("no-such-template", format!("nothing is rendered from {pattern}")));
+            return Err(Diagnostic::error(
+                Code::NoSuchTemplate,
+                format!("nothing is rendered from {pattern}"),
+            ));
         }
     }
     Ok(selected)

@@ -1,7 +1,7 @@
 //! `cuechart uninstall`.
 
 use cuechart_apply::Options;
-use cuechart_data::{Diagnostics, SourceMap};
+use cuechart_data::{Code, Diagnostics, SourceMap};
 
 use super::Outcome;
 use super::release_flags::{RunFlags, reported};
@@ -32,8 +32,9 @@ pub struct Args {
 pub fn run(args: Args, sources: &SourceMap) -> Outcome {
     let (client, namespace) = args.place.connect()?;
     let options = Options { keep_history: args.keep_history, ..args.run.options() };
-    let is_excused =
-        |errors: &Diagnostics| args.ignore_not_found && errors.iter().all(|error| error.code == "no-release");
+    let is_excused = |errors: &Diagnostics| {
+        args.ignore_not_found && errors.iter().all(|error| error.code == Code::NoRelease)
+    };
     reported(&client, sources, |progress| {
         for name in &args.names {
             let outcome = match cuechart_apply::uninstall(&client, &namespace, name, &options, progress) {

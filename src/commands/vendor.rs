@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use cuechart_cue::DiskFiles;
-use cuechart_data::{Diagnostic, SourceMap};
+use cuechart_data::{Code, Diagnostic, SourceMap};
 use cuechart_package::{KUBERNETES_MINOR, Package};
 
 use super::Outcome;
@@ -38,7 +38,7 @@ fn minor(version: &str) -> Result<u32, &'static str> {
 pub fn run(args: Args, sources: &SourceMap) -> Outcome {
     if !Package::is_at(&args.package) {
         return Err(Diagnostic::error(
-            "invalid-package",
+            Code::InvalidPackage,
             format!("{} is not a CUE package", args.package.display()),
         )
         .into());
@@ -48,7 +48,7 @@ pub fn run(args: Args, sources: &SourceMap) -> Outcome {
     let minor = args.kube_version.unwrap_or(KUBERNETES_MINOR);
     let vendored = cuechart_package::vendor(&own, &paths, &crds, minor, args.force, sources)?;
     let kept = vendored.kept.iter().map(|path| {
-        Diagnostic::warning("library-kept", format!("the package carries another version of {path}"))
+        Diagnostic::warning(Code::LibraryKept, format!("the package carries another version of {path}"))
             .with_help("--force replaces it")
     });
     report::print(&kept.collect::<Vec<_>>(), sources);

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use cuechart_data::{Diagnostic, Diagnostics, Map, Node, SourceMap, json, yaml};
+use cuechart_data::{Code, Diagnostic, Diagnostics, Map, Node, SourceMap, json, yaml};
 use cuechart_helm::{Chart, Dependency, Metadata};
 use cuechart_registry::{Artifact, Client, Digest, Kind, PublicKey, Wanted};
 
@@ -70,7 +70,7 @@ impl Resolver<'_> {
             earlier.len() != declared.len() || lock.str_in(&["digest"]) != Some(&digest(&declared, &earlier))
         }) {
             let error = Diagnostic::error(
-                "stale-lock",
+                Code::StaleLock,
                 format!("{} does not match the dependencies", lock_path.display()),
             );
             return Err(error.with_help("run `cuechart dependency update`").into());
@@ -141,7 +141,7 @@ impl Resolver<'_> {
             None if written.is_empty() && !self.folder.join("charts").join(&*dependency.name).exists() => {
                 let message =
                     format!("{} has no repository, and is not a folder in charts/", dependency.name);
-                Err(Diagnostic::error("missing-dependency", message))
+                Err(Diagnostic::error(Code::MissingDependency, message))
             }
             None => Ok(written.into()),
         }
@@ -167,7 +167,7 @@ impl Resolver<'_> {
         let found = artifact.metadata.str_in(&["version"]).unwrap_or("");
         if artifact.kind != Kind::Chart || (is_locked && !address.version.admits(found)) {
             let message = format!("{} is not the chart that the dependency asks for", artifact.file_name);
-            return Err(Diagnostic::error("wrong-artifact", message).into());
+            return Err(Diagnostic::error(Code::WrongArtifact, message).into());
         }
         Ok(artifact)
     }

@@ -12,7 +12,7 @@ use std::path::{Path, PathBuf};
 
 use cuechart_bundle::Bundle;
 use cuechart_cue::LayeredFiles;
-use cuechart_data::{Diagnostic, Diagnostics, SourceMap};
+use cuechart_data::{Code, Diagnostic, Diagnostics, SourceMap};
 use cuechart_package::Package;
 use cuechart_registry::{Client, Digest, Fetched, PublicKey, Remote, Wanted};
 
@@ -101,7 +101,10 @@ impl Address {
     fn read(&self, path: PathBuf) -> Result<Content, Diagnostic> {
         let name = path.display().to_string();
         if path.is_dir() && self.key.is_some() {
-            return Err(Diagnostic::error("unsigned", format!("{name} is a folder, which cannot be signed")));
+            return Err(Diagnostic::error(
+                Code::Unsigned,
+                format!("{name} is a folder, which cannot be signed"),
+            ));
         } else if path.is_dir() {
             return Ok(Content::Folder(path));
         }
@@ -139,7 +142,7 @@ impl Found {
             Content::Folder(folder) => Source::load(folder, sources)?,
             Content::Archive(archive) if self.is_bundle() => {
                 let message = format!("{} is a bundle, not a chart or a package", archive.name);
-                return Err(Diagnostic::error("wrong-artifact", message)
+                return Err(Diagnostic::error(Code::WrongArtifact, message)
                     .with_help("`apply` and `show` take it")
                     .into());
             }
@@ -166,7 +169,7 @@ impl Found {
             return Ok(());
         }
         Err(Diagnostic::error(
-            "no-such-version",
+            Code::NoSuchVersion,
             format!("the version is {version}, which does not meet {}", self.unchecked),
         ))
     }

@@ -7,7 +7,7 @@ use std::rc::Rc;
 use cuechart_cue::syntax::{self, Decl, DeclKind, Expr, Import, Label, Layout};
 use cuechart_cue::{Files, LayeredFiles, MODULE_FILE, MemoryFiles, Module, Program, Requirement};
 use cuechart_data::semver::Version;
-use cuechart_data::{Diagnostic, Diagnostics, SourceMap, Span};
+use cuechart_data::{Code, Diagnostic, Diagnostics, SourceMap, Span};
 use cuechart_package::{Package, WithLibraries, read_cue_values};
 use cuechart_registry::{Client, ModuleRegistries};
 
@@ -70,7 +70,7 @@ impl<'a> Resolver<'a> {
                 return Ok(Requirement { is_default: major.is_none(), ..found });
             }
         }
-        Err(Diagnostic::error("cue-import", format!("no module in the registry provides \"{path}\""))
+        Err(Diagnostic::error(Code::CueImport, format!("no module in the registry provides \"{path}\""))
             .at(import.span))
     }
 }

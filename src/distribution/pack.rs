@@ -4,7 +4,7 @@ use std::path::Path;
 
 use cuechart_bundle::Bundle;
 use cuechart_data::semver::Version;
-use cuechart_data::{Diagnostic, Diagnostics, Map, Node, SourceMap, yaml};
+use cuechart_data::{Code, Diagnostic, Diagnostics, Map, Node, SourceMap, yaml};
 use cuechart_helm::{Chart, Metadata};
 use cuechart_registry::{Artifact, Client, Kind};
 
@@ -29,7 +29,7 @@ pub fn pack(
     let mut metadata = source.metadata();
     let mut files = match source {
         Source::Package(_) if !restamp.is_empty() => {
-            let error = Diagnostic::error("usage", "a package's versions cannot be replaced");
+            let error = Diagnostic::error(Code::Usage, "a package's versions cannot be replaced");
             return Err(error.with_help("change them in its `meta`").into());
         }
         Source::Package(package) => package.files()?,
@@ -66,7 +66,7 @@ pub(super) fn is_archive_of(name: &str, file: &str) -> bool {
 fn check_dependencies(chart: &Chart) -> Result<(), Diagnostic> {
     match chart.metadata.dependencies.iter().find(|one| dependencies::present(chart, one).is_none()) {
         Some(missing) => {
-            Err(Diagnostic::error("missing-dependency", format!("{} is not in charts/", missing.name))
+            Err(Diagnostic::error(Code::MissingDependency, format!("{} is not in charts/", missing.name))
                 .at(missing.span)
                 .with_help("run `cuechart dependency build`"))
         }
@@ -113,7 +113,7 @@ pub fn check_publishable(bundle: &Bundle) -> Result<(), Diagnostic> {
         return Ok(());
     }
     Err(Diagnostic::error(
-        "holds-secrets",
+        Code::HoldsSecrets,
         format!("the release {} holds Secret data or sensitive values", bundle.name),
     )
     .with_help("everyone who can pull it could read them; if that is right, pass --include-secrets"))

@@ -1,7 +1,7 @@
 //! A release as plain objects, for tools that keep no record of it and so know neither its namespace nor its hooks.
 
 use cuechart_bundle::{Bundle, Event, Object};
-use cuechart_data::{Diagnostic, Map, Node};
+use cuechart_data::{Code, Diagnostic, Map, Node};
 use cuechart_helm::Document;
 
 /// The kinds of Kubernetes' own that belong to no namespace.
@@ -49,7 +49,7 @@ pub fn check_hookless(bundle: &Bundle, tool: &str) -> Result<(), Diagnostic> {
     }
     let message =
         format!("the release {} needs hooks, which {tool} does not run: {}", bundle.name, names.join(", "));
-    Err(Diagnostic::error("needs-hooks", message).with_help("--no-hooks leaves them out"))
+    Err(Diagnostic::error(Code::NeedsHooks, message).with_help("--no-hooks leaves them out"))
 }
 
 /// Gives the release's namespace to each object that needs one and names none. `crds` are those of other releases.

@@ -7,7 +7,7 @@ use std::collections::BTreeSet;
 use std::sync::LazyLock;
 
 use cuechart_bundle::{Bundle, Object, decoded, is_secret, may_be_secret, stored_form};
-use cuechart_data::{Diagnostic, Diagnostics, Node, Path, Step, Value};
+use cuechart_data::{Code, Diagnostic, Diagnostics, Node, Path, Step, Value};
 use cuechart_helm::{Document, UserValues};
 use regex::Regex;
 
@@ -39,7 +39,7 @@ pub fn check_steady(bundle: &Bundle, again: &[Node], tool: &str) -> Result<(), D
             names.join(", ")
         );
         (!names.is_empty())
-            .then(|| Diagnostic::error("generated-secret", message).with_help(help(bundle, &names)))
+            .then(|| Diagnostic::error(Code::GeneratedSecret, message).with_help(help(bundle, &names)))
     };
     let refusals: Vec<Diagnostic> = bundle.everything().filter_map(refusal).collect();
     if refusals.is_empty() { Ok(()) } else { Err(Diagnostics(refusals)) }

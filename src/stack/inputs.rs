@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use cuechart_cue::syntax::Presence;
 use cuechart_cue::{Kinds, Value};
-use cuechart_data::{Diagnostic, Diagnostics, Entry, Map, Node, SourceMap, Span, yaml};
+use cuechart_data::{Code, Diagnostic, Diagnostics, Entry, Map, Node, SourceMap, Span, yaml};
 
 /// Something that the stack declares, and that nobody has given a value.
 #[derive(Debug)]
@@ -78,7 +78,7 @@ impl Filler<'_> {
         for entry in given.as_map().map(Map::entries).unwrap_or_default() {
             if declared.iter().all(|field| field.name != entry.key) {
                 let error =
-                    Diagnostic::error("unknown-input", format!("the stack has no input {}", entry.key))
+                    Diagnostic::error(Code::UnknownInput, format!("the stack has no input {}", entry.key))
                         .at(entry.key_span);
                 return Err(super::order::suggest(
                     error,
@@ -99,7 +99,7 @@ impl Filler<'_> {
             match may_be_text.then(|| (self.supplier)(&Missing::Input(field.name))).transpose()?.flatten() {
                 Some(text) => _ = supplied.insert(field.name, text),
                 None => self.open.push(
-                    Diagnostic::error("missing-input", format!("the input {} has no value", field.name))
+                    Diagnostic::error(Code::MissingInput, format!("the input {} has no value", field.name))
                         .at(field.span)
                         .with_help(format!(
                             "pass --input {}=VALUE, or give it one in an environment",
@@ -131,14 +131,14 @@ impl Filler<'_> {
                 ];
                 let help = ways.into_iter().flatten().reduce(|a, b| format!("{a}, or {b}"));
                 self.open.push(
-                    Diagnostic::error("missing-secret", format!("the secret {} has no value", field.name))
+                    Diagnostic::error(Code::MissingSecret, format!("the secret {} has no value", field.name))
                         .at(field.span)
                         .with_help(help.unwrap_or("say where it is, with `env` or `file`".into())),
                 );
                 continue;
             };
             let not_yaml = |_| {
-                Diagnostic::error("invalid-yaml", format!("the secret {} is not YAML", field.name))
+                Diagnostic::error(Code::InvalidYaml, format!("the secret {} is not YAML", field.name))
                     .at(field.span)
             };
             let value = if is_yaml { yaml::parse_text(&text).map_err(not_yaml)? } else { text.into() };

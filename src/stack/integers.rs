@@ -3,7 +3,7 @@
 //! Helm reads every number of a values file as a float, so `123456789012` prints as `1.23456789012e+11`. A
 //! stack's `values` act the same. Only `--set` gives an integer.
 
-use cuechart_data::{Diagnostic, FileId, Node, Path, SourceMap, Span, Step, Value};
+use cuechart_data::{Code, Diagnostic, FileId, Node, Path, SourceMap, Span, Step, Value};
 use cuechart_helm::{SetKind, UserValues};
 
 /// The paths that the field `integers` lists.
@@ -11,7 +11,7 @@ pub(super) fn paths(fields: &Node) -> Result<Vec<Path>, Diagnostic> {
     let listed = fields.get("integers").and_then(|list| list.as_list()).unwrap_or_default();
     let read = |written: &Node| {
         parse(written.as_str().unwrap_or("")).ok_or_else(|| {
-            Diagnostic::error("invalid-stack", "this is not the path of a value")
+            Diagnostic::error(Code::InvalidStack, "this is not the path of a value")
                 .at(written.span)
                 .with_help("write it as for --set: a.b, c[0] or d[\"e.f\"]")
         })

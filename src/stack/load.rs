@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 
 use cuechart_bundle::Mask;
 use cuechart_cue::{Arena, Session, Value};
-use cuechart_data::{Diagnostic, Diagnostics, Map, Node, SourceMap, Span, yaml};
+use cuechart_data::{Code, Diagnostic, Diagnostics, Map, Node, SourceMap, Span, yaml};
 use cuechart_helm::{UserValues, merge_values};
 use cuechart_registry::Client;
 
@@ -136,7 +136,7 @@ impl Layers {
 
 fn required(root: Value<'_>, field: &str, path: &Path) -> Result<Node, Diagnostics> {
     let missing = || {
-        Diagnostic::error("invalid-stack", format!("{} has no field `{field}`", path.display()))
+        Diagnostic::error(Code::InvalidStack, format!("{} has no field `{field}`", path.display()))
             .with_help("a stack has a `name`, and `releases`")
     };
     root.get(field).ok_or_else(missing)?.export()
@@ -152,7 +152,7 @@ fn choose_environment<'v>(
     for field in environments.iter().flat_map(|environment| environment.value.fields()) {
         if !["inputs", "releases"].contains(&field.name) {
             let error = Diagnostic::error(
-                "invalid-stack",
+                Code::InvalidStack,
                 format!("an environment cannot override `{}`", field.name),
             );
             return Err(error.at(field.span).with_help("it may have `inputs` and `releases`").into());
@@ -174,7 +174,7 @@ fn choose_environment<'v>(
     if !is_default && !is_free && environments.iter().all(|field| field.name != chosen) {
         let names: Vec<&str> = environments.iter().map(|field| field.name).collect();
         let error =
-            Diagnostic::error("no-such-environment", format!("the stack has no environment {chosen:?}"));
+            Diagnostic::error(Code::NoSuchEnvironment, format!("the stack has no environment {chosen:?}"));
         return Err(if names.is_empty() {
             error
         } else {
@@ -192,8 +192,11 @@ type Layered<'n> = (String, Span, Vec<&'n Map>);
 fn layers<'n>(base: &'n Node, over: &'n Node) -> Result<Vec<Layered<'n>>, Diagnostic> {
     let as_struct = |node: &'n Node, what: &str| {
         node.as_map().ok_or_else(|| {
-            Diagnostic::error("invalid-stack", format!("{what} must be a struct, not a {}", node.kind_name()))
-                .at(node.span)
+            Diagnostic::error(
+                Code::InvalidStack,
+                format!("{what} must be a struct, not a {}", node.kind_name()),
+            )
+            .at(node.span)
         })
     };
     let mut found: Vec<Layered<'_>> = Vec::new();
@@ -240,7 +243,7 @@ fn release(
     let is_in_key = |c: char| c.is_ascii_lowercase() || c.is_ascii_digit() || "-.".contains(c);
     if !key.starts_with(|c: char| c.is_ascii_alphanumeric()) || !key.chars().all(is_in_key) {
         let error =
-            Diagnostic::error("invalid-stack", format!("{key:?} cannot be the key of a release")).at(span);
+            Diagnostic::error(Code::InvalidStack, format!("{key:?} cannot be the key of a release")).at(span);
         return Err(error.with_help("use lower-case letters, digits and inner `-` or `.`").into());
     }
     let mut given = Layers::default();

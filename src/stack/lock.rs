@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
-use cuechart_data::Diagnostic;
+use cuechart_data::{Code, Diagnostic};
 use cuechart_registry::{Digest, shown};
 use serde::{Deserialize, Serialize};
 
@@ -55,7 +55,7 @@ impl Lock {
         };
         let read: BTreeMap<String, BTreeMap<String, Pin>> = match std::fs::read_to_string(&path) {
             Ok(text) => serde_json::from_str(text.trim_start_matches('\u{feff}')).map_err(|error| {
-                Diagnostic::error("invalid-lock", format!("{}: {error}", path.display()))
+                Diagnostic::error(Code::InvalidLock, format!("{}: {error}", path.display()))
                     .with_help("restore it, or delete it")
             })?,
             Err(error) if error.kind() == std::io::ErrorKind::NotFound => BTreeMap::new(),

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use cuechart_data::{Diagnostic, Span, nearest};
+use cuechart_data::{Code, Diagnostic, Span, nearest};
 
 use super::{Direction, Release, Stack};
 
@@ -30,7 +30,7 @@ pub(super) fn arrange(mut waiting: Vec<Release>) -> Result<Vec<Release>, Diagnos
         {
             let message =
                 format!("two releases are called {} in the namespace {}", release.name, release.namespace);
-            return Err(Diagnostic::error("invalid-stack", message)
+            return Err(Diagnostic::error(Code::InvalidStack, message)
                 .at(release.span)
                 .with_label(twin.span, "the other"));
         }
@@ -60,7 +60,7 @@ fn cycle(stuck: &[Release]) -> Diagnostic {
     }
     let keys: Vec<&str> = trail.iter().map(|release| release.key.as_str()).collect();
     let error =
-        Diagnostic::error("needs-cycle", format!("the releases need each other: {}", keys.join(" -> ")));
+        Diagnostic::error(Code::NeedsCycle, format!("the releases need each other: {}", keys.join(" -> ")));
     trail.windows(2).fold(error, |error, pair| {
         error
             .with_label(span_of_need(pair[0], &pair[1].key), format!("{} needs {}", pair[0].key, pair[1].key))
@@ -68,7 +68,7 @@ fn cycle(stuck: &[Release]) -> Diagnostic {
 }
 
 pub(super) fn no_such_release(key: &str, releases: &[Release]) -> Diagnostic {
-    let error = Diagnostic::error("no-such-release", format!("the stack has no release {key:?}"));
+    let error = Diagnostic::error(Code::NoSuchRelease, format!("the stack has no release {key:?}"));
     suggest(error, key, releases.iter().map(|release| release.key.as_str()))
 }
 

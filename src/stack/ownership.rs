@@ -1,7 +1,7 @@
 //! Which releases of a cluster are a stack's. Labels on their records say so, and Helm carries those along.
 
 use cuechart_apply::{Client, Record};
-use cuechart_data::Diagnostic;
+use cuechart_data::{Code, Diagnostic};
 
 use super::{Release, Stack};
 
@@ -77,7 +77,7 @@ impl Stack {
             self.path.display(),
             names.join(", ")
         );
-        Err(Diagnostic::error("empty-stack", message).with_help("if that is meant, add --allow-empty"))
+        Err(Diagnostic::error(Code::EmptyStack, message).with_help("if that is meant, add --allow-empty"))
     }
 
     /// The releases that this stack installed and no longer lists, in the order to delete them.

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 use cuechart_bundle::hex;
-use cuechart_data::{Diagnostic, Diagnostics, Node, SourceMap, Value};
+use cuechart_data::{Code, Diagnostic, Diagnostics, Node, SourceMap, Value};
 use cuechart_helm::{Document, UserValues};
 use cuechart_iac::{Hole, Holes, LocalChart, Plan, relative_path};
 use cuechart_registry::{Client, Digest, PublicKey, Wanted};
@@ -63,7 +63,7 @@ fn evaluate(
             Missing::Secret { name, is_yaml: false, .. } => (name, true),
             Missing::Secret { name, .. } => {
                 return Err(Diagnostic::error(
-                    "computed-from-input",
+                    Code::ComputedFromInput,
                     format!("the secret {name} is YAML, and only text can be exported"),
                 ));
             }
@@ -143,7 +143,7 @@ impl Planner<'_> {
             target.fields.insert("version", version);
         } else if is_constraint && local.is_none() && has_open_origin {
             let message = "this constraint cannot be resolved without the stack's inputs and secrets";
-            let error = Diagnostic::error("stale-lock", message)
+            let error = Diagnostic::error(Code::StaleLock, message)
                 .with_help("run `cuechart stack lock`, or give the version in full");
             return Err(release.blame("version", error));
         }
@@ -180,7 +180,7 @@ impl Planner<'_> {
         )?;
         let differs = |text| {
             Diagnostic::warning(
-                "chart-differs",
+                Code::ChartDiffers,
                 format!("the chart of {} differs from its package: {text}", release.key),
             )
         };
@@ -243,7 +243,7 @@ impl Planner<'_> {
                 Some(_) => "write them as text if the chart takes that, or take them out of `integers`",
                 None => "--fetch tries whether the chart gives the same objects without",
             };
-            return Err(Diagnostic::error("inexact-integer", message).at(release.span).with_help(help));
+            return Err(Diagnostic::error(Code::InexactInteger, message).at(release.span).with_help(help));
         };
         target.values = vec![values.root];
         Ok(())

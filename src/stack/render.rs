@@ -1,7 +1,7 @@
 //! From a stack to its releases' sources, objects and bundles.
 
 use cuechart_bundle::Bundle;
-use cuechart_data::{Diagnostic, Diagnostics, Node, SourceMap};
+use cuechart_data::{Code, Diagnostic, Diagnostics, Node, SourceMap};
 use cuechart_helm::{Document, RenderOptions};
 use cuechart_registry::{Client, PublicKey, Wanted};
 
@@ -53,7 +53,7 @@ impl Stack {
                 (address.version, address.pin) = (Wanted::parse(version)?, Some(digest.clone()));
             } else if lock.is_binding && address.remote(&client)?.is_some() {
                 let error = Diagnostic::error(
-                    "stale-lock",
+                    Code::StaleLock,
                     format!("{} does not pin this source", lock.path.display()),
                 );
                 return Err(error.with_help("run `cuechart stack lock`").into());

@@ -2,7 +2,7 @@
 
 use std::sync::{OnceLock, mpsc};
 
-use cuechart_data::{Diagnostic, Diagnostics};
+use cuechart_data::{Code, Diagnostic, Diagnostics};
 
 use super::Stack;
 
@@ -107,7 +107,9 @@ impl<T> Report<T> {
 impl<T> Drop for Report<T> {
     fn drop(&mut self) {
         let lost = || {
-            Status::Failed(Diagnostic::error("io", "the thread for a release did not run to its end").into())
+            Status::Failed(
+                Diagnostic::error(Code::Io, "the thread for a release did not run to its end").into(),
+            )
         };
         let _ = self.sender.send((self.position, self.status.take().unwrap_or_else(lost)));
     }

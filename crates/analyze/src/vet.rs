@@ -4,7 +4,7 @@
 use std::sync::Arc;
 
 use cuechart_data::{
-    Diagnostic, Diagnostics, Entry, Kinds, Node, Path, Severity, SourceMap, Step, Str, nearest,
+    Code, Diagnostic, Diagnostics, Entry, Kinds, Node, Path, Severity, SourceMap, Step, Str, nearest,
 };
 use cuechart_helm::{Chart, KubeVersion, Tree, UserValues};
 use cuechart_package::Excuses;
@@ -112,9 +112,8 @@ impl Checker<'_> {
 
     fn value(&mut self, id: ShapeId, entry: &Entry, path: &Path, is_free: bool) {
         let (shape, given) = (&self.shapes[id], Kinds::of(&entry.node));
-        let report = |code: &'static str, message: String| {
-            Diagnostic::error(code, message).at(entry.key_span).with_path(path)
-        };
+        let report =
+            |code: Code, message: String| Diagnostic::error(code, message).at(entry.key_span).with_path(path);
         let is_switch = shape.uses.is_tested
             && shape.default.as_bool().is_some()
             && !shape.uses.expected.may_be(Kinds::STRING);
@@ -127,7 +126,7 @@ impl Checker<'_> {
             {
                 let message = format!("{path} is the text {text:?}, which a condition takes as true");
                 self.found
-                    .push(report("text-in-condition", message).with_help("write false, without quotes"));
+                    .push(report(Code::TextInCondition, message).with_help("write false, without quotes"));
             }
             // Charts are told to leave a block out with `false` or "".
             Some("") => {}
@@ -142,7 +141,7 @@ impl Checker<'_> {
                     describe(Kinds::of(&shape.default))
                 };
                 self.found.push(report(
-                    "wrong-shape",
+                    Code::WrongShape,
                     format!("{path} is {}, where the chart expects {wanted}", describe(given)),
                 ));
             }
@@ -189,7 +188,7 @@ impl Checker<'_> {
 }
 
 fn never_read(entry: &Entry, path: &Path) -> Diagnostic {
-    Diagnostic::error("unknown-key", format!("the chart never reads {path}"))
+    Diagnostic::error(Code::UnknownKey, format!("the chart never reads {path}"))
         .at(entry.key_span)
         .with_path(path)
 }

@@ -1,7 +1,7 @@
 //! Holding what a bundle's rendering took for granted against the cluster.
 
 use cuechart_bundle::{Bundle, fingerprint, stored_form};
-use cuechart_data::{Diagnostic, Diagnostics, Node};
+use cuechart_data::{Code, Diagnostic, Diagnostics, Node};
 
 use crate::plan::Plan;
 use crate::{Client, History, Options, Resource};
@@ -9,7 +9,7 @@ use crate::{Client, History, Options, Resource};
 const WITH_CLUSTER: &str = "seal it again with `cuechart bundle --cluster`";
 
 fn broken(message: String, help: impl Into<String>) -> Diagnostic {
-    Diagnostic::error("false-assumption", message).with_help(help)
+    Diagnostic::error(Code::FalseAssumption, message).with_help(help)
 }
 
 /// Refuses a bundle that would have had other objects, had it been rendered for this cluster now.

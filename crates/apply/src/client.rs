@@ -4,7 +4,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
-use cuechart_data::{Diagnostic, Map, Node, json};
+use cuechart_data::{Code, Diagnostic, Map, Node, json};
 use http::Method;
 use http_body_util::BodyExt;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
@@ -112,7 +112,7 @@ impl Client {
     /// Fails once a signal has asked to stop.
     pub fn check_interrupt(&self) -> std::result::Result<(), Diagnostic> {
         match self.is_interrupted.load(Ordering::Relaxed) {
-            true => Err(Diagnostic::error("interrupted", "interrupted by a signal")),
+            true => Err(Diagnostic::error(Code::Interrupted, "interrupted by a signal")),
             false => Ok(()),
         }
     }

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use cuechart_data::{Diagnostic, Map, Node, Str};
+use cuechart_data::{Code, Diagnostic, Map, Node, Str};
 use http::Method;
 
 use crate::client::escape;
@@ -107,7 +107,7 @@ impl Client {
     pub fn check_discovered(&self, api_version: &str) -> Result<(), Diagnostic> {
         self.cache().down.get(api_version).map_or(Ok(()), |error| {
             let message = format!("the cluster does not say which kinds of {api_version} it serves: {error}");
-            Err(Diagnostic::error("cluster-unreachable", message))
+            Err(Diagnostic::error(Code::ClusterUnreachable, message))
         })
     }
 

@@ -1,6 +1,6 @@
 //! Why an API server did not do what was asked.
 
-use cuechart_data::{Diagnostic, Node, json};
+use cuechart_data::{Code, Diagnostic, Node, json};
 
 use crate::nodes::items;
 
@@ -51,7 +51,7 @@ impl ApiError {
 impl From<ApiError> for Diagnostic {
     fn from(error: ApiError) -> Diagnostic {
         Diagnostic::error(
-            if error.status().is_some() { "cluster-refused" } else { "cluster-unreachable" },
+            if error.status().is_some() { Code::ClusterRefused } else { Code::ClusterUnreachable },
             error.to_string(),
         )
     }

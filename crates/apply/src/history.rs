@@ -1,6 +1,6 @@
 //! The revisions of a release, and the releases of a cluster.
 
-use cuechart_data::Diagnostic;
+use cuechart_data::{Code, Diagnostic};
 
 use crate::{Client, Record, parallel, storage};
 
@@ -52,14 +52,21 @@ impl History {
         };
         let Some(revision) = revision else { return Ok(last) };
         self.records.iter().find(|record| record.revision() == revision).ok_or_else(|| {
-            Diagnostic::error("no-revision", format!("the release {} has no revision {revision}", self.name))
-                .with_help(format!("its history reaches from {} to {}", first.revision(), last.revision()))
+            Diagnostic::error(
+                Code::NoRevision,
+                format!("the release {} has no revision {revision}", self.name),
+            )
+            .with_help(format!(
+                "its history reaches from {} to {}",
+                first.revision(),
+                last.revision()
+            ))
         })
     }
 
     pub(crate) fn absence(&self) -> Diagnostic {
         let message = format!("the release {} was not found in the namespace {}", self.name, self.namespace);
-        Diagnostic::error("no-release", message)
+        Diagnostic::error(Code::NoRelease, message)
     }
 
     /// The number of the next revision.

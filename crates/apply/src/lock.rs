@@ -5,7 +5,7 @@ use std::sync::mpsc::{Receiver, RecvTimeoutError};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant, SystemTime};
 
-use cuechart_data::{Diagnostic, Node};
+use cuechart_data::{Code, Diagnostic, Node};
 
 use crate::client::escape;
 use crate::nodes::set;
@@ -87,7 +87,7 @@ impl<'c> Lock<'c> {
                 }
                 (Some((seen, _)), holder) if *seen != lease => {
                     let message = format!("the release {release} is being changed by {holder}");
-                    return Err(Diagnostic::error("release-busy", message)
+                    return Err(Diagnostic::error(Code::ReleaseBusy, message)
                         .with_help("try again when that has finished"));
                 }
                 (Some((_, since)), _) if since.elapsed() < LIFETIME => {
@@ -172,13 +172,13 @@ impl<'c> Lock<'c> {
                 }
                 Err(error) => {
                     return Err(Diagnostic::error(
-                        "release-busy",
+                        Code::ReleaseBusy,
                         format!("cannot renew the release's lock: {error}"),
                     ));
                 }
             }
         }
-        Err(Diagnostic::error("release-busy", "another run has taken the release over"))
+        Err(Diagnostic::error(Code::ReleaseBusy, "another run has taken the release over"))
     }
 }
 

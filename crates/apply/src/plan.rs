@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 
 use cuechart_bundle::{Bundle, Event, Hook, Object, kind_rank};
-use cuechart_data::{Diagnostic, Diagnostics, Node};
+use cuechart_data::{Code, Diagnostic, Diagnostics, Node};
 
 use crate::deletion::Deletion;
 use crate::nodes::set;
@@ -120,7 +120,7 @@ impl<'a> Planner<'a> {
                 return true;
             };
             let message = format!("{} belongs to {owner}, and is left as it is", target.object);
-            self.plan.warnings.push(Diagnostic::warning("not-owned", message));
+            self.plan.warnings.push(Diagnostic::warning(Code::NotOwned, message));
             false
         });
         crds.iter_mut().for_each(|target| target.is_unrecorded = true);
@@ -209,7 +209,7 @@ impl<'a> Planner<'a> {
                     "the cluster does not serve {api_version} {kind}, which {} renders",
                     object.source
                 );
-                self.note([Diagnostic::error("unknown-kind", message)
+                self.note([Diagnostic::error(Code::UnknownKind, message)
                     .with_help("install its CustomResourceDefinition first")]);
                 Resource {
                     api_version: api_version.into(),
@@ -240,8 +240,10 @@ impl<'a> Planner<'a> {
             "" => String::new(),
             namespace => format!(" in the namespace {namespace}"),
         };
-        let found =
-            Diagnostic::error("not-owned", format!("{} already exists{place}, and {whose}", target.object));
+        let found = Diagnostic::error(
+            Code::NotOwned,
+            format!("{} already exists{place}, and {whose}", target.object),
+        );
         self.note([found.with_help("give it another name, delete it, or pass --take-ownership")]);
     }
 
@@ -260,7 +262,7 @@ impl<'a> Planner<'a> {
             let Some(object) = object else {
                 let message =
                     format!("the hook {} is left out, since its kind is no longer served", hook.object);
-                self.plan.warnings.push(Diagnostic::warning("unknown-kind", message));
+                self.plan.warnings.push(Diagnostic::warning(Code::UnknownKind, message));
                 continue;
             };
             hooks.push(hook.hook.clone());

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use cuechart_bundle::{Bundle, HookObject, Mask, Object, Role};
-use cuechart_data::{Diagnostic, Node, yaml};
+use cuechart_data::{Code, Diagnostic, Node, yaml};
 use serde_json::json;
 
 use crate::History;
@@ -266,7 +266,7 @@ impl Record {
     fn parse(&self, source: &str, text: &str) -> Result<Vec<Object>, Diagnostic> {
         let revision = format!("revision {}", self.revision());
         let document = yaml::parse_text(&format!("{text}\n")).map_err(|_| {
-            Diagnostic::error("invalid-record", format!("the manifest of {revision} is not YAML"))
+            Diagnostic::error(Code::InvalidRecord, format!("the manifest of {revision} is not YAML"))
         })?;
         let source = if source.is_empty() { &revision } else { source };
         let is_list = document.str_in(&["kind"]).is_some_and(|kind| kind.ends_with("List"));

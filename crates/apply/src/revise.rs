@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use cuechart_bundle::{Bundle, Event};
-use cuechart_data::{Diagnostic, Diagnostics, Node};
+use cuechart_data::{Code, Diagnostic, Diagnostics, Node};
 
 use crate::client::escape;
 use crate::nodes::set;
@@ -50,7 +50,9 @@ impl Run<'_> {
         if let Some(label) =
             self.options.labels.keys().find(|key| storage::HELMS_LABELS.contains(&key.as_str()))
         {
-            return Err(Diagnostic::error("invalid-label", format!("the label {label} is Helm's own")).into());
+            return Err(
+                Diagnostic::error(Code::InvalidLabel, format!("the label {label} is Helm's own")).into()
+            );
         }
         let mut first = None;
         if self.lacks_namespace(namespace)? {
@@ -58,7 +60,7 @@ impl Run<'_> {
             self.refuse_operation(&history)?;
             if !self.options.create_namespace {
                 let message = format!("the namespace {namespace} does not exist");
-                return Err(Diagnostic::error("no-namespace", message)
+                return Err(Diagnostic::error(Code::NoNamespace, message)
                     .with_help("pass --create-namespace")
                     .into());
             }
@@ -80,9 +82,10 @@ impl Run<'_> {
     pub(crate) fn lacks_namespace(&self, namespace: &str) -> Result<bool, Diagnostic> {
         match self.client.get(&format!("/api/v1/namespaces/{}", escape(namespace))) {
             Err(error) if error.status() == Some(403) => Ok(false),
-            Ok(Some(found)) if ownership::is_being_deleted(&found) => {
-                Err(Diagnostic::error("being-deleted", format!("the namespace {namespace} is being deleted")))
-            }
+            Ok(Some(found)) if ownership::is_being_deleted(&found) => Err(Diagnostic::error(
+                Code::BeingDeleted,
+                format!("the namespace {namespace} is being deleted"),
+            )),
             found => Ok(found?.is_none()),
         }
     }
@@ -94,7 +97,7 @@ impl Run<'_> {
                     "the release {} already exists in the namespace {}",
                     history.name, history.namespace
                 );
-                Err(Diagnostic::error("release-exists", message).with_help("use `cuechart upgrade`"))
+                Err(Diagnostic::error(Code::ReleaseExists, message).with_help("use `cuechart upgrade`"))
             }
             Allowed::Upgrade if history.in_force().is_empty() => {
                 Err(history.absence().with_help("pass --install"))
@@ -155,16 +158,16 @@ impl Run<'_> {
             if has_failed && self.options.rollback_on_failure && !is_first && !history.is_installed() {
                 // An install that only timed out may have been running for months.
                 let message = format!("revision {revision} failed, and no earlier one has succeeded, so the release is left as it is");
-                errors.push(Diagnostic::error("rollback-failed", message).with_help("upgrade it again, or uninstall it"));
+                errors.push(Diagnostic::error(Code::RollbackFailed, message).with_help("upgrade it again, or uninstall it"));
             } else if has_failed && self.options.rollback_on_failure {
                 match self.undo(history) {
                     Ok(undone) => errors.push(Diagnostic::error(
-                        "rolled-back",
+                        Code::RolledBack,
                         format!("revision {revision} failed, so {undone}"),
                     )),
                     Err(further) => {
                         errors.push(Diagnostic::error(
-                            "rollback-failed",
+                            Code::RollbackFailed,
                             format!("revision {revision} failed, and could not be undone"),
                         ));
                         errors.extend(further);

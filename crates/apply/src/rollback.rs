@@ -1,7 +1,7 @@
 //! Bringing an earlier revision back.
 
 use cuechart_bundle::Event;
-use cuechart_data::{Diagnostic, Diagnostics};
+use cuechart_data::{Code, Diagnostic, Diagnostics};
 
 use crate::plan::Planner;
 use crate::run::Run;
@@ -30,7 +30,7 @@ fn previous(history: &History, is_repetition: bool) -> Result<u32, Diagnostic> {
     let unfinished =
         last.rollback_revision().filter(|_| is_repetition || last.is_pending() || last.status() == "failed");
     unfinished.or(last.revision().checked_sub(1).filter(|&revision| revision > 0)).ok_or_else(|| {
-        Diagnostic::error("no-revision", format!("the release {} has no earlier revision", history.name))
+        Diagnostic::error(Code::NoRevision, format!("the release {} has no earlier revision", history.name))
     })
 }
 

@@ -1,7 +1,7 @@
 //! What every operation has in common: the lock, the history, and what an earlier run left unfinished.
 
 use cuechart_bundle::DeletePolicy;
-use cuechart_data::{Diagnostic, Diagnostics};
+use cuechart_data::{Code, Diagnostic, Diagnostics};
 
 use crate::lock::Lock;
 use crate::ownership::{self, Owner};
@@ -41,7 +41,7 @@ impl<'a> Run<'a> {
         let Some(lock) = Lock::take(self.client, namespace, name, self.progress)? else {
             let message =
                 "without rights on Leases, only the pending record locks the release, and it does not expire";
-            self.warn(Diagnostic::warning("no-lock", message));
+            self.warn(Diagnostic::warning(Code::NoLock, message));
             return begin(self);
         };
         std::thread::scope(|scope| {
@@ -73,7 +73,7 @@ impl<'a> Run<'a> {
             Some(last) => {
                 let message =
                     format!("revision {} of {} is {}", last.revision(), history.name, last.status());
-                Err(Diagnostic::error("release-busy", message)
+                Err(Diagnostic::error(Code::ReleaseBusy, message)
                     .with_help("if nothing is working on it any more, pass --take-over"))
             }
             None => Ok(()),

@@ -1,6 +1,6 @@
 //! Writing one object, in earnest or as a dry run.
 
-use cuechart_data::{Diagnostic, Map, Node};
+use cuechart_data::{Code, Diagnostic, Map, Node};
 
 use crate::handover::{Fate, Handover};
 use crate::nodes::{items, set};
@@ -103,13 +103,14 @@ impl Target {
             disputes.map(|dispute| format!("{} (set by {})", dispute.field, dispute.manager)).collect();
         let (object, fields) = (&self.object, Some(fields.join(", ")).filter(|fields| !fields.is_empty())?);
         Some(match fate {
-            Fate::Left => Diagnostic::warning("left-to-controller", format!("{object} keeps its {fields}"))
+            Fate::Left => Diagnostic::warning(Code::LeftToController, format!("{object} keeps its {fields}"))
                 .with_help("--force-conflicts puts the source's value back"),
-            Fate::Overwritten => {
-                Diagnostic::warning("overwritten", format!("{object} gets the source's value for {fields}"))
-            }
+            Fate::Overwritten => Diagnostic::warning(
+                Code::Overwritten,
+                format!("{object} gets the source's value for {fields}"),
+            ),
             Fate::Refused => Diagnostic::error(
-                "cluster-refused",
+                Code::ClusterRefused,
                 format!("{object} would lose what was put into {fields}"),
             )
             .with_help("give that as a value, or pass --force-conflicts to overwrite it"),
@@ -148,7 +149,7 @@ impl Session<'_> {
         match live.map(state) {
             found if found == planned.live.as_ref().map(state) => Ok(()),
             Some((_, Owner::Other(owner))) => Err(Diagnostic::error(
-                "not-owned",
+                Code::NotOwned,
                 format!("{} has just been taken by {owner}", planned.object),
             )),
             _ => Ok(()),

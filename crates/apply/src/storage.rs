@@ -5,7 +5,7 @@ use std::io::{Read, Write};
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use cuechart_bundle::Object;
-use cuechart_data::{Diagnostic, Map, Node, json};
+use cuechart_data::{Code, Diagnostic, Map, Node, json};
 use flate2::Compression;
 use serde_json::json;
 
@@ -64,13 +64,13 @@ pub(crate) fn find(client: &Client, namespace: &str, selector: &str) -> Result<V
 }
 
 fn busy(message: String) -> Diagnostic {
-    Diagnostic::error("release-busy", message)
+    Diagnostic::error(Code::ReleaseBusy, message)
 }
 
 fn pack(release: &Node, level: Compression) -> Result<String, Diagnostic> {
     let mut packer = flate2::write::GzEncoder::new(Vec::new(), level);
     let packed = packer.write_all(json::to_string(release).as_bytes()).and_then(|()| packer.finish());
-    Ok(BASE64_STANDARD.encode(packed.map_err(|error| Diagnostic::error("io", error.to_string()))?))
+    Ok(BASE64_STANDARD.encode(packed.map_err(|error| Diagnostic::error(Code::Io, error.to_string()))?))
 }
 
 fn unpack(secret: &Node) -> Option<Node> {
@@ -91,7 +91,7 @@ impl Record {
         let Some(release) = unpack(secret) else {
             let name = secret.str_in(&["metadata", "name"]).unwrap_or("");
             let message = format!("the Secret {name} is not a readable release record");
-            return Err(Diagnostic::error("invalid-record", message)
+            return Err(Diagnostic::error(Code::InvalidRecord, message)
                 .with_help("restore it, or delete it to forget that revision"));
         };
         let labels = secret.get_in(&["metadata", "labels"]).into_iter().flat_map(entries);
@@ -147,7 +147,7 @@ impl Record {
                 "the release's record would take {} KiB, and a Secret holds 1024",
                 (data.len() + MOST_BYTES - most) >> 10
             );
-            return Err(Diagnostic::error("too-large", message)
+            return Err(Diagnostic::error(Code::TooLarge, message)
                 .with_help("move large CRDs to crds/, or split the release"));
         }
         let mut labels = from_json(json!(self.labels));

@@ -1,7 +1,7 @@
 //! An object and its place in the cluster.
 
 use cuechart_bundle::{Object, is_secret, stored_form};
-use cuechart_data::{Diagnostic, Node};
+use cuechart_data::{Code, Diagnostic, Node};
 
 use crate::handover::{Change, Handover};
 use crate::{ApiError, Client, Resource, nulls, ownership};
@@ -127,7 +127,7 @@ impl Target {
 
     /// The refusal of an object that is on its way out. A write to it would succeed, and be lost with it.
     pub fn being_deleted(&self) -> Diagnostic {
-        Diagnostic::error("being-deleted", format!("{} is being deleted", self.object))
+        Diagnostic::error(Code::BeingDeleted, format!("{} is being deleted", self.object))
             .with_help("try again when it is gone; its finalizers may be holding it")
     }
 
@@ -162,7 +162,7 @@ impl Target {
             message.truncate(message.find("&value.").or(message.find("&{")).unwrap_or(message.len()));
         }
         let mut found = Diagnostic::error(
-            "cluster-refused",
+            Code::ClusterRefused,
             format!("cannot {verb} {} from {}: {message}", self.object, self.object.source),
         );
         found.help = help.map(String::from);

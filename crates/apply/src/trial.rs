@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use cuechart_data::{Diagnostic, Diagnostics, Node};
+use cuechart_data::{Code, Diagnostic, Diagnostics, Node};
 
 use crate::handover::{self, Fate, Handover, own_fields};
 use crate::nodes::entries;
@@ -89,11 +89,11 @@ impl Trial<'_> {
         if self.is_undoing {
             target.work = Work::Nothing;
             let message = format!("{} is left as it is, since it would lose {lost}", target.object);
-            return Some(Diagnostic::warning("crd-data-loss", message));
+            return Some(Diagnostic::warning(Code::CrdDataLoss, message));
         }
         let message = format!("{} would lose {lost}, and its objects their data", target.object);
         let help = "--allow-crd-data-loss goes ahead, and --skip-crds leaves those of crds/ as they are";
-        Some(Diagnostic::error("crd-data-loss", message).with_help(help))
+        Some(Diagnostic::error(Code::CrdDataLoss, message).with_help(help))
     }
 
     fn ask(
@@ -121,7 +121,7 @@ impl Trial<'_> {
             // Helm never changes these, so the upgrade must not depend on being able to.
             target.work = Work::Nothing;
             let message = format!("{}; it is left as it is", explained(target, error).message);
-            return Ok(Some(Diagnostic::warning("cluster-refused", message)));
+            return Ok(Some(Diagnostic::warning(Code::ClusterRefused, message)));
         }
         if self.may_pass_later(target, &error) {
             return Ok(None);

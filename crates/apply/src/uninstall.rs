@@ -1,7 +1,7 @@
 //! Removing a release.
 
 use cuechart_bundle::Event;
-use cuechart_data::{Diagnostic, Diagnostics};
+use cuechart_data::{Code, Diagnostic, Diagnostics};
 
 use crate::nodes::set;
 use crate::plan::Planner;
@@ -87,9 +87,9 @@ impl Session<'_> {
 }
 
 fn advised(mut errors: Diagnostics) -> Diagnostics {
-    if errors.iter().all(|error| error.code != "interrupted") {
+    if errors.iter().all(|error| error.code != Code::Interrupted) {
         errors.push(
-            Diagnostic::error("not-uninstalled", "the release is not uninstalled")
+            Diagnostic::error(Code::NotUninstalled, "the release is not uninstalled")
                 .with_help("--no-hooks goes on without its hooks"),
         );
     }

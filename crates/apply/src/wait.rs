@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
-use cuechart_data::{Diagnostic, Diagnostics, Node};
+use cuechart_data::{Code, Diagnostic, Diagnostics, Node};
 
 use crate::client::{GLANCE, escape};
 use crate::ownership::uid;
@@ -87,7 +87,7 @@ impl Session<'_> {
         let results = parallel::map_on(MOST_WATCHES, goals, |&(target, goal)| {
             let result = wait.until(target, goal);
             wait.note(target, None);
-            if result.as_ref().is_err_and(|error| error.code != "timeout") {
+            if result.as_ref().is_err_and(|error| error.code != Code::Timeout) {
                 wait.has_failed.store(true, Ordering::Relaxed);
             }
             result
@@ -129,11 +129,11 @@ impl Wait<'_> {
                 State::Ready if matches!(goal, Goal::Served) => return self.until_discovered(target),
                 State::Ready => return Ok(()),
                 State::Failed(reason) => {
-                    break ("not-ready", format!("{} has failed: {reason}", target.object));
+                    break (Code::NotReady, format!("{} has failed: {reason}", target.object));
                 }
                 State::Pending(_) if self.has_failed.load(Ordering::Relaxed) => return Ok(()),
                 State::Pending(reason) if self.is_over() => {
-                    break ("timeout", format!("timed out waiting for {}: {reason}", target.object));
+                    break (Code::Timeout, format!("timed out waiting for {}: {reason}", target.object));
                 }
                 State::Pending(reason) => {
                     self.note(target, Some(&reason));
@@ -204,7 +204,7 @@ impl Wait<'_> {
                         "timed out waiting for {}: {} is not served",
                         target.object, resource.api_version
                     );
-                    return Err(Diagnostic::error("timeout", message));
+                    return Err(Diagnostic::error(Code::Timeout, message));
                 }
                 std::thread::sleep(GLANCE / 5);
                 client.cache().resources.remove(&resource.api_version);

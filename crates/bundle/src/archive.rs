@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::io::Read;
 
 use cuechart_data::limits::UNPACKED_SIZE;
-use cuechart_data::{Diagnostic, Node, json, yaml};
+use cuechart_data::{Code, Diagnostic, Node, json, yaml};
 use flate2::Compression;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
@@ -103,7 +103,7 @@ impl Bundle {
     /// Reads and verifies an archive, which messages call `name`.
     pub fn read(name: &str, bytes: impl Read) -> Result<Bundle, Diagnostic> {
         let damaged = |cause: &dyn std::fmt::Display| {
-            Diagnostic::error("invalid-bundle", format!("{name} is damaged, or is not a bundle: {cause}"))
+            Diagnostic::error(Code::InvalidBundle, format!("{name} is damaged, or is not a bundle: {cause}"))
                 .with_help("make it again with `cuechart bundle`")
         };
         let unpacked = inflate(bytes).map_err(|error| damaged(&error))?;
@@ -113,7 +113,7 @@ impl Bundle {
         let file = |path: &str| files.get(path).ok_or_else(|| damaged(&format!("it has no {path}")));
         let data = |path: &str| {
             json::parse(file(path)?).map_err(|error| match error.code {
-                cuechart_data::limits::CODE => error,
+                Code::Limit => error,
                 _ => damaged(&format!("{path}: {error}")),
             })
         };
@@ -123,7 +123,7 @@ impl Bundle {
             let message = format!(
                 "{name} has format version {version}, and this cuechart reads version {FORMAT_VERSION}"
             );
-            return Err(Diagnostic::error("invalid-bundle", message)
+            return Err(Diagnostic::error(Code::InvalidBundle, message)
                 .with_help("apply it with the cuechart that made it"));
         }
         if recorded_sums != Some(sums(files.iter())) {

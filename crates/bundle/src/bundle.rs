@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use cuechart_data::{Diagnostic, Node, Str};
+use cuechart_data::{Code, Diagnostic, Node, Str};
 
 use crate::{Assumptions, Hook, Mask, Role, SECRET_SECTIONS, is_secret, kind_rank, order};
 
@@ -116,7 +116,7 @@ impl Object {
         if self.api_version().is_empty() || self.kind().is_empty() || lacks_name {
             let message =
                 format!("{} renders an object that lacks an apiVersion, a kind or a name", self.source);
-            return Err(Diagnostic::error("missing-field", message));
+            return Err(Diagnostic::error(Code::MissingField, message));
         }
         Ok(())
     }

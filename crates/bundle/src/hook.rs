@@ -1,6 +1,6 @@
 //! Helm's hook annotations.
 
-use cuechart_data::{Diagnostic, Node, Str, yaml};
+use cuechart_data::{Code, Diagnostic, Node, Str, yaml};
 use serde::de::IntoDeserializer;
 use serde::{Deserialize, Serialize};
 
@@ -76,7 +76,7 @@ impl Role {
     /// What to say of an [unknown hook](Role::UnknownHook) in the file `source`.
     pub fn warning(source: &str, event: &str) -> Diagnostic {
         let message = format!("{source} has a hook for the unknown event {event:?}, which is left out");
-        Diagnostic::warning("unknown-hook", message)
+        Diagnostic::warning(Code::UnknownHook, message)
     }
 
     /// Reads a document's annotations.

@@ -1,6 +1,6 @@
 //! The order in which objects are applied.
 
-use cuechart_data::Diagnostic;
+use cuechart_data::{Code, Diagnostic};
 
 use crate::Object;
 
@@ -74,7 +74,7 @@ pub(crate) fn stages(objects: Vec<Object>) -> Result<Vec<Vec<Object>>, Diagnosti
                 "`{AFTER}` makes {} wait for itself, or for a chain of over {MOST_PASSES} objects",
                 objects[later]
             );
-            return Err(Diagnostic::error("invalid-order", message));
+            return Err(Diagnostic::error(Code::InvalidOrder, message));
         }
     }
     let mut placed: Vec<(usize, Object)> = passes.into_iter().zip(objects).collect();
@@ -95,7 +95,7 @@ fn edges(objects: &[Object]) -> Result<Vec<(usize, usize)>, Diagnostic> {
             edges.extend((0..objects.len()).filter(is_named).map(|earlier| (later, earlier)));
             if edges.len() == before {
                 let message = format!("{object} must come after {reference}, which is not in the release");
-                return Err(Diagnostic::error("invalid-order", message)
+                return Err(Diagnostic::error(Code::InvalidOrder, message)
                     .with_help(format!("`{AFTER}` lists objects as Kind/name")));
             }
         }

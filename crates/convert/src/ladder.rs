@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use cuechart_data::{Diagnostic, Diagnostics, Node, SourceMap, json};
+use cuechart_data::{Code, Diagnostic, Diagnostics, Node, SourceMap, json};
 use cuechart_helm::{Chart, KubeVersion, Tree, UserValues};
 use cuechart_package::{DEFINES, Package};
 use cuechart_schema::Schemas;
@@ -122,7 +122,7 @@ loop {
         let (findings, compared) = self.check(&files)?;
         if let Some(difference) = findings.general.iter().chain(findings.wrong.values()).next() {
             let error = Diagnostic::error(
-                "conversion-differs",
+                Code::ConversionDiffers,
                 format!("the package differs from the chart {difference}"),
             );
             return Err(error.with_help("nothing was written; the chart still renders unconverted").into());

@@ -21,7 +21,7 @@ mod whole;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use cuechart_data::{Diagnostic, Diagnostics, SourceMap};
+use cuechart_data::{Code, Diagnostic, Diagnostics, SourceMap};
 use cuechart_helm::Chart;
 
 pub use cuechart_analyze::check_values;
@@ -49,7 +49,7 @@ pub fn convert(
     if chart.metadata.is_library {
         let message =
             format!("{} is a library chart, which has no meaning without a caller", chart.metadata.name);
-        return Err(Diagnostic::error("invalid-chart", message)
+        return Err(Diagnostic::error(Code::InvalidChart, message)
             .with_help("convert a chart that depends on it")
             .into());
     }

@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use cuechart_data::{Diagnostic, Diagnostics, Node, Path, SourceFile, Span};
+use cuechart_data::{Code, Diagnostic, Diagnostics, Node, Path, SourceFile, Span};
 
 use crate::codec;
 use crate::eval::error::{Cause, Error, Severity};
@@ -307,7 +307,7 @@ impl<'a> Value<'a> {
             (Encoding::Text, Exact::Scalar(Val::Str(text))) => Ok(format!("{text}\n")),
             (Encoding::Text, _) => {
                 let message = format!("only a string can be written as text, and this is {}", self.kinds());
-                Err(Diagnostic::error("cue-invalid", message).at(self.span()).into())
+                Err(Diagnostic::error(Code::CueInvalid, message).at(self.span()).into())
             }
         }
     }

@@ -1,6 +1,6 @@
 //! The attributes that bring in something from outside: `@tag`, `@if` and `@embed`.
 
-use cuechart_data::{Diagnostic, SourceMap, Span};
+use cuechart_data::{Code, Diagnostic, SourceMap, Span};
 
 use crate::eval::ir::Expr;
 use crate::eval::session::Session;
@@ -10,7 +10,7 @@ use crate::load::{Package, PackageFile, Program};
 use crate::syntax::{self, Attribute, BinaryOp, DeclKind, ExprKind, File, UnaryOp};
 
 fn invalid(attribute: &Attribute, message: impl Into<String>) -> Diagnostic {
-    Diagnostic::error("cue-attribute", message).at(attribute.span)
+    Diagnostic::error(Code::CueAttribute, message).at(attribute.span)
 }
 
 /// The value of `key=value` among an attribute's arguments.

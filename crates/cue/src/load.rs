@@ -4,7 +4,7 @@ use std::cell::{Cell, OnceCell, RefCell};
 use std::rc::Rc;
 use std::sync::Arc;
 
-use cuechart_data::{Diagnostic, Diagnostics, FileId, SourceFile, SourceMap, Span, Str};
+use cuechart_data::{Code, Diagnostic, Diagnostics, FileId, SourceFile, SourceMap, Span, Str};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::Bindings;
@@ -156,7 +156,7 @@ impl Program {
                 "the module is written for CUE {declared}, and cuechart implements v{}.{}",
                 LANGUAGE[0], LANGUAGE[1]
             );
-            Diagnostic::warning("cue-language", message).at(*span)
+            Diagnostic::warning(Code::CueLanguage, message).at(*span)
         })
     }
 
@@ -179,7 +179,7 @@ impl Program {
         }
         let Some(first) = files.first() else {
             let message = format!("there are no CUE files in {}", self.files.name(&join(folder, ".")));
-            return Err(Diagnostic::error("cue-no-package", message).into());
+            return Err(Diagnostic::error(Code::CueNoPackage, message).into());
         };
         if let Some(name) = first.syntax.package.as_ref().map(|name| name.name.clone()) {
             files.splice(0..0, self.parse_ancestors(folder, &name)?);
@@ -212,8 +212,10 @@ impl Program {
             files.extend(self.parse_folder(&place, Some(name))?);
         }
         if files.is_empty() {
-            let error =
-                Diagnostic::error("cue-import", format!("no file in \"{folder}\" declares `package {name}`"));
+            let error = Diagnostic::error(
+                Code::CueImport,
+                format!("no file in \"{folder}\" declares `package {name}`"),
+            );
             return Err(error
                 .at(span)
                 .with_help(format!("name the package, as in \"{folder}:NAME\""))
@@ -222,7 +224,7 @@ impl Program {
         let package = self.package(folder.into(), files, false)?;
         if let Some(import) = self.way_back(&package, &key, &mut FxHashSet::default()) {
             let message = format!("import cycle: \"{path}\" imports itself");
-            return Err(Diagnostic::error("cue-import", message).at(span).at(import).into());
+            return Err(Diagnostic::error(Code::CueImport, message).at(span).at(import).into());
         }
         self.imported.borrow_mut().insert(key, package.clone());
         Ok(package)
@@ -246,7 +248,7 @@ impl Program {
             && let Some(other) = names.find(|other| other.name != first.name)
         {
             let message = format!("found two packages, `{}` and `{}`", first.name, other.name);
-            return Err(Diagnostic::error("cue-package", message).at(other.span).at(first.span).into());
+            return Err(Diagnostic::error(Code::CuePackage, message).at(other.span).at(first.span).into());
         }
         let sources: Vec<_> = files.iter().map(|file| file.source.clone()).collect();
         let bindings = if is_main { Bindings::default() } else { self.files.bindings(&path, &sources) };
@@ -265,7 +267,9 @@ impl Program {
     pub fn locate(&self, import: &str, span: Span) -> Result<Vec<String>, Diagnostic> {
         let path = Import::split(import).0;
         if !is_inside(path) {
-            return Err(Diagnostic::error("cue-import", format!("\"{path}\" is not an import path")).at(span));
+            return Err(
+                Diagnostic::error(Code::CueImport, format!("\"{path}\" is not an import path")).at(span)
+            );
         }
         let has_cue = |folder: &String| self.list(folder).iter().any(|name| name.ends_with(".cue"));
         let folders: Vec<_> = match self.module_folders(import, span.file)?.into_iter().find(has_cue) {
@@ -274,7 +278,7 @@ impl Program {
         };
         if folders.is_empty() {
             let error =
-                Diagnostic::error("cue-import", format!("cannot find the package \"{path}\"")).at(span);
+                Diagnostic::error(Code::CueImport, format!("cannot find the package \"{path}\"")).at(span);
             return Err(error.with_help(format!(
                 "if a registry has it, run `cuechart dependency update`; or put its files in cue.mod/pkg/{path}"
             )));

@@ -3,7 +3,7 @@
 //! Nothing is fetched here. The host puts each required module's files in [`Requirement::folder`].
 
 use cuechart_data::semver::Version;
-use cuechart_data::{Diagnostic, FileId, SourceFile, Span, Str};
+use cuechart_data::{Code, Diagnostic, FileId, SourceFile, Span, Str};
 
 use crate::Program;
 use crate::files::{is_inside, join};
@@ -102,7 +102,7 @@ impl Module {
                 || Import::major(name).is_some_and(|major| major != requirement.major())
             {
                 return Err(Diagnostic::error(
-                    "cue-module",
+                    Code::CueModule,
                     format!("{name} needs a version `v` of its major version"),
                 )
                 .at(entry.label_span)

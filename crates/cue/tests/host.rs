@@ -4,7 +4,7 @@ use std::cell::Cell;
 use std::sync::Arc;
 
 use cuechart_cue::{Arena, Bindings, Files, Kinds, MemoryFiles, Natives, Program, Session, Value};
-use cuechart_data::{Diagnostic, Node, SourceFile, SourceMap, json, yaml};
+use cuechart_data::{Code, Diagnostic, Node, SourceFile, SourceMap, json, yaml};
 
 /// Trusts everything that is vendored.
 struct Module(MemoryFiles);
@@ -34,7 +34,7 @@ impl Natives for Shout {
             [text, mark] if text.as_str().is_some() => {
                 Ok(format!("{}{}", text.as_str()?, mark.as_str()?).into())
             }
-            _ => Err(Diagnostic::error("shout", "only text can be shouted")),
+            _ => Err(Diagnostic::error(Code::WrongType, "only text can be shouted")),
         })
     }
 }

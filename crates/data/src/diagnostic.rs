@@ -3,7 +3,7 @@
 use std::fmt;
 use std::ops::{Deref, DerefMut};
 
-use crate::{SourceMap, Span};
+use crate::{Code, SourceMap, Span};
 
 /// Whether a diagnostic refuses the input.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -32,8 +32,8 @@ pub struct Diagnostic(Box<Details>);
 pub struct Details {
     /// Error or warning.
     pub severity: Severity,
-    /// A stable name for this kind of problem, in kebab case.
-    pub code: &'static str,
+    /// The kind of problem.
+    pub code: Code,
     /// The cause, in lower case and without a full stop.
     pub message: String,
     /// The path of the value or field concerned.
@@ -46,21 +46,21 @@ pub struct Details {
 
 impl Diagnostic {
     /// An error.
-    pub fn error(code: &'static str, message: impl Into<String>) -> Diagnostic {
+    pub fn error(code: Code, message: impl Into<String>) -> Diagnostic {
         Diagnostic::new(Severity::Error, code, message.into())
     }
 
     /// A warning.
-    pub fn warning(code: &'static str, message: impl Into<String>) -> Diagnostic {
+    pub fn warning(code: Code, message: impl Into<String>) -> Diagnostic {
         Diagnostic::new(Severity::Warning, code, message.into())
     }
 
     /// A failure to `verb` a file.
     pub fn io(verb: &str, path: &std::path::Path, error: &dyn fmt::Display) -> Diagnostic {
-        Diagnostic::error("io", format!("cannot {verb} {}: {error}", path.display()))
+        Diagnostic::error(Code::Io, format!("cannot {verb} {}: {error}", path.display()))
     }
 
-    fn new(severity: Severity, code: &'static str, message: String) -> Diagnostic {
+    fn new(severity: Severity, code: Code, message: String) -> Diagnostic {
         Diagnostic(Box::new(Details { severity, code, message, path: None, labels: Vec::new(), help: None }))
     }
 

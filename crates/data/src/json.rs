@@ -5,7 +5,7 @@ use std::fmt::{self, Write};
 use serde::de::{Deserialize, Deserializer, MapAccess, SeqAccess, Visitor};
 use serde::ser::{Serialize, Serializer};
 
-use crate::{Diagnostic, Map, Node, Value, go};
+use crate::{Code, Diagnostic, Map, Node, Value, go};
 
 /// Reads JSON text. Values get no origin, and errors name the line.
 pub fn parse(text: &str) -> Result<Node, Diagnostic> {
@@ -15,7 +15,7 @@ pub fn parse(text: &str) -> Result<Node, Diagnostic> {
 
 /// The same without the limit on entries, for what is not an input: built-in schemas and a cluster's answers.
 pub fn parse_trusted(text: &str) -> Result<Node, Diagnostic> {
-    serde_json::from_str(text).map_err(|error| Diagnostic::error("json-syntax", error.to_string()))
+    serde_json::from_str(text).map_err(|error| Diagnostic::error(Code::JsonSyntax, error.to_string()))
 }
 
 /// Compact JSON that keeps the order of keys.

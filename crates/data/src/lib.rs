@@ -2,6 +2,7 @@
 //!
 //! Every other crate speaks in these types; this one knows none of them.
 
+mod code;
 pub mod dag;
 mod diagnostic;
 pub mod go;
@@ -19,6 +20,7 @@ pub mod toml;
 mod value;
 pub mod yaml;
 
+pub use code::Code;
 pub use diagnostic::{Details, Diagnostic, Diagnostics, Label, Severity};
 pub use kinds::Kinds;
 pub use map::{Entry, Map};

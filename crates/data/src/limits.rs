@@ -5,10 +5,7 @@ use std::io::Read;
 use std::path::Path;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use crate::Diagnostic;
-
-/// The code of the error for passing any limit.
-pub const CODE: &str = "limit";
+use crate::{Code, Diagnostic};
 
 const MIB: usize = 1 << 20;
 
@@ -83,7 +80,7 @@ impl Limit {
     #[cold]
     pub fn error(&self, subject: &str) -> Diagnostic {
         let found = Diagnostic::error(
-            CODE,
+            Code::Limit,
             format!("{subject}: the limit {} is {}", self.name, self.written(self.get())),
         );
         let higher = self.get().saturating_mul(2).min(self.ceiling);

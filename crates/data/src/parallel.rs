@@ -25,7 +25,12 @@ pub fn start() {
         let cores = std::thread::available_parallelism().map_or(1, usize::from);
         let threads = Some(cores.min(MOST_THREADS)).filter(|&threads| threads > 1)?;
         let stack_bytes = NESTING.get().max(64) * STACK_BYTES_PER_LEVEL;
-        ThreadPoolBuilder::new().num_threads(threads).use_current_thread().stack_size(stack_bytes).build().ok()
+        ThreadPoolBuilder::new()
+            .num_threads(threads)
+            .use_current_thread()
+            .stack_size(stack_bytes)
+            .build()
+            .ok()
     });
 }
 

@@ -11,8 +11,8 @@ use std::str::Chars;
 pub use ::regex::{Captures, Regex};
 use rustc_hash::FxHashMap;
 
-use crate::Diagnostic;
 use crate::limits::OUTPUT_SIZE;
+use crate::{Code, Diagnostic};
 
 const MOST_CACHED: usize = 4096;
 const STEPS_OF_A_PATTERN: usize = 8000;
@@ -35,7 +35,7 @@ pub fn compile(pattern: &str) -> Result<Rc<Regex>, Diagnostic> {
         let regex = Rc::new(Regex::new(&translate(pattern)).map_err(|error| {
             let report = error.to_string();
             let cause = report.lines().last().unwrap_or_default().trim_start_matches("error: ");
-            Diagnostic::error("regex-syntax", format!("invalid regular expression {pattern:?}: {cause}"))
+            Diagnostic::error(Code::RegexSyntax, format!("invalid regular expression {pattern:?}: {cause}"))
         })?);
         if cache.len() == MOST_CACHED {
             cache.clear();

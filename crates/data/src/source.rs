@@ -4,7 +4,7 @@ use std::sync::{Arc, OnceLock, PoisonError, RwLock};
 
 use encoding_rs::Encoding;
 
-use crate::{Diagnostic, Str};
+use crate::{Code, Diagnostic, Str};
 
 /// Names one file of a [`SourceMap`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -143,7 +143,7 @@ impl SourceMap {
             Err(error) => {
                 let valid = &error.as_bytes()[..error.utf8_error().valid_up_to()];
                 let line = valid.iter().filter(|&&byte| byte == b'\n').count() + 1;
-                Err(Diagnostic::error("not-utf8", format!("{name}:{line}: the text is not UTF-8"))
+                Err(Diagnostic::error(Code::NotUtf8, format!("{name}:{line}: the text is not UTF-8"))
                     .with_help("save the file as UTF-8"))
             }
         }

@@ -173,7 +173,9 @@ impl Writer {
             }
             Item::Table(_) => {
                 self.out.push('{');
-                for (at, (key, item)) in self.entries(item, self.layout == Layout::Helm).into_iter().enumerate() {
+                for (at, (key, item)) in
+                    self.entries(item, self.layout == Layout::Helm).into_iter().enumerate()
+                {
                     self.out.extend([if at > 0 { ", " } else { "" }, &key, " = "]);
                     self.inline(item)?;
                 }

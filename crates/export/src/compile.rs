@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::rc::Rc;
 
 use cuechart_cue::{Package, Program};
-use cuechart_data::{Diagnostic, Diagnostics, Kinds, Node, Str};
+use cuechart_data::{Code, Diagnostic, Diagnostics, Kinds, Node, Str};
 
 use crate::eval::{Evaluator, Label, Packages, Vertex, subchart_values};
 use crate::term::{Budget, Head, Id, Monoid, Terms};
@@ -178,7 +178,7 @@ impl Job<'_> {
         eval.outcome()?;
         if let Some(path) = frozen.first() {
             return Err(Diagnostic::error(
-                "unknown-key",
+                Code::UnknownKey,
                 format!("--freeze {path}: the package has no such value"),
             )
             .into());
@@ -295,7 +295,7 @@ fn refusals(eval: &mut Evaluator<'_>, roots: &[Id]) -> Result<(), Diagnostics> {
         if !flags.is_empty() {
             help += &format!(", or fix what it depends on at its default with {}", flags.join(" "));
         }
-        let error = Diagnostic::error("not-exportable", message).at(problem.span).with_help(help);
+        let error = Diagnostic::error(Code::NotExportable, message).at(problem.span).with_help(help);
         if !errors.contains(&error) {
             errors.push(error);
         }

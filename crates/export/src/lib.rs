@@ -15,7 +15,7 @@ mod verify;
 
 use std::collections::BTreeMap;
 
-use cuechart_data::{Diagnostic, Diagnostics, Node, SourceMap};
+use cuechart_data::{Code, Diagnostic, Diagnostics, Node, SourceMap};
 use cuechart_helm::UserValues;
 use cuechart_package::{HELM_LIBRARY, Package};
 use values::refusal::Refusal;
@@ -91,7 +91,7 @@ pub fn export(package: &Package, options: &Options, sources: &SourceMap) -> Resu
     let required = base.is_none().then(|| verifier.with_required(&built.gates)).flatten();
     // A package may wait for values, but one that contradicts itself without any is broken.
     if let (None, None, Err(errors)) = (base, &required, &given[0].expected)
-        && errors.iter().all(|error| matches!(error.code, "cue-conflict" | "cue-not-allowed"))
+        && errors.iter().all(|error| matches!(error.code, Code::CueConflict | Code::CueNotAllowed))
     {
         return Err(errors.clone());
     }

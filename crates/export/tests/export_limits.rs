@@ -2,8 +2,8 @@
 
 use std::sync::Mutex;
 
-use cuechart_data::limits::{self, Setting};
-use cuechart_data::{Diagnostics, SourceMap};
+use cuechart_data::limits::Setting;
+use cuechart_data::{Code, Diagnostics, SourceMap};
 use cuechart_export::{Export, Options, export};
 use cuechart_package::Package;
 
@@ -36,7 +36,7 @@ fn wherever_the_work_runs_out_the_export_is_refused_or_whole() {
     let whole = attempt(CODE, 1_000_000).unwrap().files;
     let mut work = 1;
     while let Err(errors) = attempt(CODE, work) {
-        assert!(errors.iter().any(|error| error.code == limits::CODE), "{work}: {errors}");
+        assert!(errors.iter().any(|error| error.code == Code::Limit), "{work}: {errors}");
         work += 7;
     }
     assert!(work > 1000);
@@ -47,5 +47,5 @@ fn wherever_the_work_runs_out_the_export_is_refused_or_whole() {
 fn a_constant_that_doubles_in_an_unused_branch_passes_the_limit() {
     let steps: String = (0..40).map(|old| format!("_s{}: _s{old} + _s{old}\n", old + 1)).collect();
     let code = format!("{CODE}\nobjects: a: {{if values.big {{\n_s0: \"a\"\n{steps}long: _s40\n}}}}");
-    assert_eq!(attempt(&code, 100_000).unwrap_err()[0].code, limits::CODE);
+    assert_eq!(attempt(&code, 100_000).unwrap_err()[0].code, Code::Limit);
 }

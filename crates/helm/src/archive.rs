@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 use std::io::Read;
 use std::path::Path;
 
-use cuechart_data::Diagnostic;
 use cuechart_data::limits::{self, UNPACKED_SIZE};
+use cuechart_data::{Code, Diagnostic};
 
 use crate::chart::{Budget, RawFile};
 
@@ -39,7 +39,7 @@ pub(crate) fn read(name: &str, packed: &[u8], budget: &mut Budget) -> Result<Vec
     let damaged = |error: std::io::Error| Diagnostic::io("unpack", Path::new(name), &error);
     if !packed.starts_with(b"\x1f\x8b") {
         return Err(Diagnostic::error(
-            "invalid-chart",
+            Code::InvalidChart,
             format!("{name} is neither a folder nor a packed chart"),
         ));
     }
@@ -54,7 +54,7 @@ pub(crate) fn read(name: &str, packed: &[u8], budget: &mut Budget) -> Result<Vec
         let (full_path, kind) = (text(&entry.path_bytes()), entry.header().entry_type());
         let outside = |what: &str| {
             Diagnostic::error(
-                "invalid-chart",
+                Code::InvalidChart,
                 format!("{name} holds {full_path:?}, which {what} outside the chart's folder"),
             )
         };
@@ -136,6 +136,6 @@ mod tests {
             assert!(with_entry(path, link, 0).unwrap_err().message.contains("outside"), "{path}");
         }
         assert_eq!(with_entry("c/t/l", "../values.yaml", 0), Ok(BTreeMap::new()));
-        assert_eq!(with_entry("c/big", "", UNPACKED_SIZE.get() as u64).unwrap_err().code, limits::CODE);
+        assert_eq!(with_entry("c/big", "", UNPACKED_SIZE.get() as u64).unwrap_err().code, Code::Limit);
     }
 }

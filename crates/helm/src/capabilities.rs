@@ -1,6 +1,6 @@
 //! What templates are told about the cluster.
 
-use cuechart_data::{Diagnostic, Str};
+use cuechart_data::{Code, Diagnostic, Str};
 
 /// The version that is assumed when none is given.
 pub const DEFAULT_KUBE_VERSION: &str = "v1.34.0";
@@ -120,9 +120,10 @@ impl std::str::FromStr for KubeVersion {
                 major,
                 minor,
             }),
-            _ => {
-                Err(Diagnostic::error("invalid-version", format!("{text:?} is not a version such as 1.34.0")))
-            }
+            _ => Err(Diagnostic::error(
+                Code::InvalidVersion,
+                format!("{text:?} is not a version such as 1.34.0"),
+            )),
         }
     }
 }

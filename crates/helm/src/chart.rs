@@ -5,7 +5,7 @@ use std::path::Path;
 use std::sync::{Arc, OnceLock};
 
 use cuechart_data::limits::{NESTING, UNPACKED_SIZE};
-use cuechart_data::{Diagnostic, Map, Node, SourceFile, SourceMap, Str, yaml};
+use cuechart_data::{Code, Diagnostic, Map, Node, SourceFile, SourceMap, Str, yaml};
 use cuechart_template::{bytes, syntax};
 use sha2::{Digest, Sha256};
 
@@ -171,7 +171,7 @@ impl Chart {
                 }
             }
         }
-        let missing = || Diagnostic::error("invalid-chart", format!("{place} has no Chart.yaml"));
+        let missing = || Diagnostic::error(Code::InvalidChart, format!("{place} has no Chart.yaml"));
         chart.metadata = metadata(&*description.ok_or_else(missing)?, requirements.as_deref())?;
         if let Some(file) = &chart.values_file {
             let mut values = UserValues::default();
@@ -220,7 +220,7 @@ impl Chart {
 fn metadata(description: &SourceFile, requirements: Option<&SourceFile>) -> Result<Metadata, Diagnostic> {
     let mut node = with_known_spelling(&yaml::parse(description)?);
     let Some(fields) = node.as_map_mut() else {
-        return Err(Diagnostic::error("invalid-chart", format!("{} must hold a map", description.name)));
+        return Err(Diagnostic::error(Code::InvalidChart, format!("{} must hold a map", description.name)));
     };
     let requirements = with_known_spelling(&requirements.map(yaml::parse).transpose()?.unwrap_or_default());
     if let Some(dependencies) = requirements.get("dependencies") {

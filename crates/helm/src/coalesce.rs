@@ -1,6 +1,6 @@
 //! Filling values in from a chart's defaults, with Helm 4.2's rules for null and for `global`.
 
-use cuechart_data::{Diagnostic, Map, Node};
+use cuechart_data::{Code, Diagnostic, Map, Node};
 
 use crate::Tree;
 
@@ -70,7 +70,7 @@ impl Tree {
             let (kind, span) = (section.kind_name(), section.span);
             let Some(section) = section.as_map_mut() else {
                 let message = format!("the values of a subchart must be a map, not {kind}");
-                return Err(Diagnostic::error("invalid-values", message).with_path(&child.name).at(span));
+                return Err(Diagnostic::error(Code::InvalidValues, message).with_path(&child.name).at(span));
             };
             pass_globals_down(section, globals);
             child.fill(section, nulls)?;

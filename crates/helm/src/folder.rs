@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use cuechart_data::limits::{self, FILE_SIZE, UNPACKED_SIZE};
-use cuechart_data::{Diagnostic, SourceMap, Span, parallel};
+use cuechart_data::{Code, Diagnostic, SourceMap, Span, parallel};
 
 use crate::Glob;
 use crate::chart::{Budget, RawFile};
@@ -52,7 +52,7 @@ fn rules(folder: &Path, sources: &SourceMap) -> Result<Vec<Rule>, Diagnostic> {
         start += line.len();
         if !pattern.is_empty() && !pattern.starts_with('#') {
             rules.push(Rule::parse(pattern).ok_or_else(|| {
-                Diagnostic::error("invalid-chart", "this is not a pattern that Helm accepts")
+                Diagnostic::error(Code::InvalidChart, "this is not a pattern that Helm accepts")
                     .at(span)
                     .with_help("`*`, `?` and `[a-z]` work, but `**` does not")
             })?);

@@ -4,9 +4,8 @@ use std::cell::RefCell;
 use std::collections::BTreeSet;
 use std::sync::{Arc, LazyLock};
 
-use cuechart_data::{toml, Diagnostic, Node, Str, Value as Data, json, yaml};
+use cuechart_data::{Code, Diagnostic, Node, Str, Value as Data, json, toml, yaml};
 use cuechart_template::{Dict, Engine, Error, Function, Library, Numbers, Value, function, types};
-
 
 /// Every function that a chart can call.
 pub fn library() -> &'static Library {
@@ -109,7 +108,8 @@ fn trimmed(text: &str) -> Value {
 }
 
 fn to_toml(node: &Node) -> Result<String, &'static str> {
-    toml::write(&(&node.value).into(), toml::Layout::Helm).map_err(|_| "toml: cannot encode array with nil element")
+    toml::write(&(&node.value).into(), toml::Layout::Helm)
+        .map_err(|_| "toml: cannot encode array with nil element")
 }
 
 /// The readers give their complaint as data, in Go's words, since charts print and test it. Only passing a
@@ -120,7 +120,7 @@ fn read_yaml(text: &Value, go_type: &str) -> Result<Read, Diagnostic> {
     Ok(match yaml::parse_text(text.text()) {
         Ok(node) => of_type(node, go_type)
             .map_err(|error| format!("error unmarshaling JSON: while decoding JSON: {error}")),
-        Err(error) if error.code == cuechart_data::limits::CODE => return Err(error),
+        Err(error) if error.code == Code::Limit => return Err(error),
         Err(error) => Err(format!("error converting YAML to JSON: yaml: {error}")),
     })
 }
@@ -132,7 +132,7 @@ fn read_json(text: &Value, go_type: &str) -> Result<Read, Diagnostic> {
         "null" => Ok(Dict::new().with_type(&types::NIL_DICT).into()),
         text => match json::parse(text) {
             Ok(node) => of_type(node, go_type),
-            Err(error) if error.code == cuechart_data::limits::CODE => return Err(error),
+            Err(error) if error.code == Code::Limit => return Err(error),
             Err(error) => Err(error.to_string()),
         },
     })

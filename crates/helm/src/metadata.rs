@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use cuechart_data::semver::Version;
-use cuechart_data::{Diagnostic, Entry, Map, Node, Span, Str, Value, yaml};
+use cuechart_data::{Code, Diagnostic, Entry, Map, Node, Span, Str, Value, yaml};
 
 /// What a chart says about itself.
 #[derive(Clone, Debug, Default)]
@@ -62,7 +62,7 @@ impl Dependency {
 }
 
 fn invalid(message: impl Into<String>, span: Span) -> Diagnostic {
-    Diagnostic::error("invalid-chart", message).at(span)
+    Diagnostic::error(Code::InvalidChart, message).at(span)
 }
 
 /// Helm reads `appVersion: 1.10` as the text `1.1`.

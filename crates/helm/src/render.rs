@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use cuechart_data::limits::OUTPUT_SIZE;
 use cuechart_data::semver::{Constraint, Version};
-use cuechart_data::{Diagnostic, Diagnostics, Node, SourceMap, Span, Str, parallel};
+use cuechart_data::{Code, Diagnostic, Diagnostics, Node, SourceMap, Span, Str, parallel};
 use cuechart_template::{Coverage, Dict, Draws, Engine, Numbers, Templates, Value};
 use rustc_hash::FxHashMap;
 
@@ -55,7 +55,7 @@ pub struct RenderOptions {
 
 /// Whether the chart refused its input on purpose, rather than broke on it.
 pub fn is_refusal(error: &Diagnostic) -> bool {
-    matches!(error.code, "chart-refused" | "values-schema" | "kube-version")
+    matches!(error.code, Code::ChartRefused | Code::ValuesSchema | Code::KubeVersion)
 }
 
 /// Renders a chart as `helm template` does.
@@ -68,7 +68,7 @@ pub fn render(
     let metadata = &chart.metadata;
     if metadata.is_library {
         let message = format!("{} is a library chart, which only other charts can use", metadata.name);
-        return Err(Diagnostic::error("invalid-chart", message).into());
+        return Err(Diagnostic::error(Code::InvalidChart, message).into());
     }
     let tree = Tree::enabled(chart, &user_values.root)?;
     let values = tree.coalesce(&user_values.root)?;
@@ -116,7 +116,7 @@ pub fn check_kube_version(constraint: &str, cluster: &KubeVersion) -> Result<(),
         return Ok(());
     }
     Err(Diagnostic::error(
-        "kube-version",
+        Code::KubeVersion,
         format!("the chart needs Kubernetes {constraint}, not {}", cluster.version),
     ))
 }

@@ -1,7 +1,7 @@
 //! What rendering gives: documents, as text and as data.
 
 use cuechart_data::yaml::{self, Reader};
-use cuechart_data::{Diagnostic, Node, SourceMap, Span, Str, parallel};
+use cuechart_data::{Code, Diagnostic, Node, SourceMap, Span, Str, parallel};
 use cuechart_template::bytes;
 
 use crate::Observations;
@@ -97,7 +97,7 @@ impl Manifest {
         };
         if std::str::from_utf8(&bytes::from_text(&self.text)).is_err() {
             return Err(Diagnostic::error(
-                "rendered-yaml",
+                Code::RenderedYaml,
                 format!("{} renders text that is not UTF-8", self.source),
             ));
         }
@@ -106,13 +106,13 @@ impl Manifest {
 
     /// Reads the text again as a file of its own, so that the error can show it.
     fn explain(&self, text: &str, error: Diagnostic, sources: &SourceMap) -> Diagnostic {
-        if error.code == cuechart_data::limits::CODE {
+        if error.code == Code::Limit {
             let mut error = error;
             error.message.insert_str(0, &format!("in what {} renders, ", self.source));
             return error;
         }
         let refusal = |cause: &str| {
-            Diagnostic::error("rendered-yaml", format!("in what {} renders: {cause}", self.source))
+            Diagnostic::error(Code::RenderedYaml, format!("in what {} renders: {cause}", self.source))
         };
         if text.contains("Secret")
             && text.lines().any(|line| line.contains("kind") && line.contains("Secret"))
@@ -137,7 +137,7 @@ fn check_head(node: Node) -> Result<Node, Diagnostic> {
                     if wants_map { "a map" } else { "text" },
                     found.kind_name()
                 );
-                Err(Diagnostic::error("rendered-yaml", message).at(found.span))
+                Err(Diagnostic::error(Code::RenderedYaml, message).at(found.span))
             }
             _ => Ok(()),
         };

@@ -1,7 +1,9 @@
 //! The `--set` family of flags.
 
 use cuechart_data::limits;
-use cuechart_data::{Diagnostic, Entry, Map, Node, SourceFile, SourceMap, Span, Step, Str, Value, json};
+use cuechart_data::{
+    Code, Diagnostic, Entry, Map, Node, SourceFile, SourceMap, Span, Step, Str, Value, json,
+};
 use cuechart_template::bytes;
 
 use crate::UserValues;
@@ -83,7 +85,7 @@ impl<'a> Parser<'a> {
     }
 
     fn error(&self, start: usize, message: &str) -> Diagnostic {
-        Diagnostic::error("invalid-set", format!("{}: {message}", self.kind.flag())).at(self.since(start))
+        Diagnostic::error(Code::InvalidSet, format!("{}: {message}", self.kind.flag())).at(self.since(start))
     }
 
     fn eat(&mut self, text: &str) -> bool {
@@ -233,7 +235,7 @@ fn assign(target: &mut Node, path: &[(Step, Span)], value: Node) -> Result<()> {
     }
     let (kind, earlier) = (target.kind_name(), target.span);
     let conflict = || {
-        Diagnostic::error("invalid-set", format!("this path leads through a {kind}"))
+        Diagnostic::error(Code::InvalidSet, format!("this path leads through a {kind}"))
             .at(*span)
             .with_label(earlier, "set here")
     };

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use cuechart_data::semver::{Constraint, Version};
-use cuechart_data::{Diagnostic, Diagnostics, Map, Node, Str, parallel};
+use cuechart_data::{Code, Diagnostic, Diagnostics, Map, Node, Str, parallel};
 use cuechart_template::Templates;
 
 use crate::{Chart, Dependency, Nulls, TemplateFile, coalesce_tables};
@@ -65,7 +65,7 @@ impl Tree {
         if let Some(missing) = chart.metadata.dependencies.iter().find(|wanted| !is_present(wanted)) {
             let message = format!("the dependency {:?} is missing from charts/", missing.name);
             let help = "fetch it with `cuechart dependency build`";
-            return Err(Diagnostic::error("missing-dependency", message).at(missing.span).with_help(help));
+            return Err(Diagnostic::error(Code::MissingDependency, message).at(missing.span).with_help(help));
         }
         let mut tree = Tree::plain(chart, None, "");
         tree.choose_children(user_values, "")?;

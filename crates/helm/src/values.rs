@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use cuechart_data::yaml::{self, Remark};
-use cuechart_data::{Diagnostic, FileId, Map, Node, SourceFile, Value};
+use cuechart_data::{Code, Diagnostic, FileId, Map, Node, SourceFile, Value};
 use cuechart_template::Numbers;
 
 /// Beyond this, not every integer is a `float64`.
@@ -44,7 +44,7 @@ impl UserValues {
             }
             _ => {
                 let message = format!("values must be a map of keys, not a {}", values.kind_name());
-                return Err(Diagnostic::error("invalid-values", message).at(values.span));
+                return Err(Diagnostic::error(Code::InvalidValues, message).at(values.span));
             }
         }
         Ok(())

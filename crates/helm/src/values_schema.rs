@@ -2,7 +2,7 @@
 
 use std::sync::{Arc, OnceLock};
 
-use cuechart_data::{Diagnostic, Node, Path, SourceFile, Span, Step, nearest};
+use cuechart_data::{Code, Diagnostic, Node, Path, SourceFile, Span, Step, nearest};
 use jsonschema::error::ValidationErrorKind;
 use jsonschema::{Draft, ValidationError, Validator};
 use serde_json::Value as Json;
@@ -44,7 +44,10 @@ impl ValuesSchema {
 
     fn compile(&self) -> Result<(Json, Validator), Diagnostic> {
         let broken = |error: &dyn std::fmt::Display| {
-            Diagnostic::error("invalid-chart", format!("{} is not a JSON Schema: {error}", self.source.name))
+            Diagnostic::error(
+                Code::InvalidChart,
+                format!("{} is not a JSON Schema: {error}", self.source.name),
+            )
         };
         let mut schema: Json = serde_json::from_str(&self.source.text).map_err(|error| broken(&error))?;
         drop_remote_references(&mut schema);
@@ -120,7 +123,7 @@ fn explain(error: &ValidationError<'_>, schema: &Json, values: &Node, prefix: &P
             path.0.push(Step::Index(index));
         }
     }
-    let refusal = |message: String| Diagnostic::error("values-schema", message);
+    let refusal = |message: String| Diagnostic::error(Code::ValuesSchema, message);
     match error.kind() {
         ValidationErrorKind::AdditionalProperties { unexpected }
         | ValidationErrorKind::UnevaluatedProperties { unexpected } => {

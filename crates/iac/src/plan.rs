@@ -1,6 +1,6 @@
 //! Releases as plain data.
 
-use cuechart_data::{Diagnostic, Map, Node, Path, Span};
+use cuechart_data::{Code, Diagnostic, Map, Node, Path, Span};
 
 use crate::holes::map_texts;
 use crate::names::{Unique, identifier};
@@ -143,7 +143,7 @@ impl Plan {
             return Ok(());
         };
         Err(Diagnostic::error(
-            "computed-from-input",
+            Code::ComputedFromInput,
             format!("{} computes a value from a secret, or from an input that has no value", release.key),
         )
         .at(release.span)

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use cuechart_data::{Map, Node, Value, json, yaml};
+use cuechart_data::{Code, Map, Node, Value, json, yaml};
 
 use crate::holes::map_texts;
 use crate::names::Unique;
@@ -66,7 +66,7 @@ pub fn write(plan: &Plan) -> Written {
             );
             written
                 .warnings
-                .push(cuechart_data::Diagnostic::warning("no-counterpart", message).at(release.span));
+                .push(cuechart_data::Diagnostic::warning(Code::NoCounterpart, message).at(release.span));
         }
     }
     let config = used.iter().map(|(_, hole)| {

@@ -1,6 +1,6 @@
 //! A release's settings under each tool's names.
 
-use cuechart_data::{Diagnostic, Node};
+use cuechart_data::{Code, Diagnostic, Node};
 
 use crate::Release;
 
@@ -76,7 +76,7 @@ impl Release {
         {
             let message =
                 format!("{tool} has no counterpart of `{}`, so {} goes without it", entry.key, self.key);
-            warnings.push(Diagnostic::warning("no-counterpart", message).at(entry.key_span.or(self.span)));
+            warnings.push(Diagnostic::warning(Code::NoCounterpart, message).at(entry.key_span.or(self.span)));
         }
         let translate = |setting: &Setting| {
             let ((name, form), value) = (spelling(setting)?, self.fields.get(setting.field)?);

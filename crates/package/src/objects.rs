@@ -1,6 +1,6 @@
 //! Finds the Kubernetes objects in the nested structs and lists of `objects` and `crds`.
 
-use cuechart_data::{Diagnostic, Node, Value};
+use cuechart_data::{Code, Diagnostic, Node, Value};
 
 use crate::without_nulls;
 
@@ -18,7 +18,7 @@ pub(crate) fn collect(node: &Node, found: &mut Vec<Node>) -> Result<(), Diagnost
         Value::List(items) => items.iter().try_for_each(|item| collect(item, found))?,
         other => {
             let message = format!("`objects` holds a {} where an object belongs", other.kind_name());
-            return Err(Diagnostic::error("invalid-package", message)
+            return Err(Diagnostic::error(Code::InvalidPackage, message)
                 .at(node.span)
                 .with_help("an object has `apiVersion` and `kind`"));
         }

@@ -6,7 +6,7 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use cuechart_cue::{Arena, DiskFiles, Files, LayeredFiles, MemoryFiles, Program, Session, Value};
-use cuechart_data::{Diagnostic, Diagnostics, Node, SourceFile, SourceMap};
+use cuechart_data::{Code, Diagnostic, Diagnostics, Node, SourceFile, SourceMap};
 use cuechart_helm::Metadata;
 use sha2::{Digest, Sha256};
 
@@ -133,7 +133,7 @@ impl Package {
         }
         root.validate_shallow()?;
         let message = format!("the package in {} has no field {name}", self.files.name("."));
-        Err(Diagnostic::error("invalid-package", message)
+        Err(Diagnostic::error(Code::InvalidPackage, message)
             .with_help("a package has `meta`, `#Values`, `values` and `objects`")
             .into())
     }

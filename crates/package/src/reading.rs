@@ -4,7 +4,7 @@
 //! under `"."`. The key `"*"` stands for every item of a list or a map.
 
 use cuechart_cue::Value;
-use cuechart_data::{Diagnostic, Node, Path, Step, yaml};
+use cuechart_data::{Code, Diagnostic, Node, Path, Step, yaml};
 
 use crate::data::any_below;
 
@@ -221,5 +221,5 @@ Rule::NoMap => "a subchart has a default here that is no map, so Helm would not 
         _ => format!("the chart printed this {place}, so Helm would read it as something else"),
     };
     let help = format!("to take it all the same, remove `{}` from this key in reading.cue", rule.word());
-    Diagnostic::error("yaml-syntax-in-value", message).at(node.span).with_path(path).with_help(help)
+    Diagnostic::error(Code::YamlSyntaxInValue, message).at(node.span).with_path(path).with_help(help)
 }

@@ -2,7 +2,7 @@
 
 use cuechart_cue::{Arena, Kinds, Session, Value};
 use cuechart_data::{
-    Diagnostic, Diagnostics, Map, Node, Path, Span, Step, Str, Value as Data, parallel, yaml,
+    Code, Diagnostic, Diagnostics, Map, Node, Path, Span, Step, Str, Value as Data, parallel, yaml,
 };
 use cuechart_helm::{
     Document, Manifest, RenderOptions, Rendered, UserValues, ValuesSchema, check_kube_version, merge_values,
@@ -209,7 +209,7 @@ impl Package {
         root = root.fill("values", &given.values);
         root.lookup(&["values"])?.validate().map_err(|mut errors| {
             let is_narrow = |error: &&mut Diagnostic| {
-                error.code == "cue-conflict" && written.get(QUOTED_NUMBERS).is_some()
+                error.code == Code::CueConflict && written.get(QUOTED_NUMBERS).is_some()
             };
             errors
                 .iter_mut()

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use cuechart_cue::MemoryFiles;
 use cuechart_cue::syntax::is_plain_label;
-use cuechart_data::{Diagnostic, Diagnostics, SourceMap};
+use cuechart_data::{Code, Diagnostic, Diagnostics, SourceMap};
 
 use crate::{KUBERNETES_MINOR, files, vendor};
 
@@ -23,7 +23,7 @@ pub fn scaffold(name: &str, sources: &SourceMap) -> Result<BTreeMap<String, Stri
         && !name.ends_with('-')
         && name.chars().all(|c| c.is_ascii_lowercase() || c.is_ascii_digit() || c == '-');
     if !is_valid {
-        let error = Diagnostic::error("invalid-name", format!("{name:?} cannot be the name of a package"));
+        let error = Diagnostic::error(Code::InvalidName, format!("{name:?} cannot be the name of a package"));
         return Err(error
             .with_help("use at most 53 lower-case letters, digits and inner `-`, starting with a letter")
             .into());

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use cuechart_data::{Diagnostic, Map, Node, Value as Data, yaml};
+use cuechart_data::{Code, Diagnostic, Map, Node, Value as Data, yaml};
 use cuechart_helm::{Glob, Observations, Runner, UserValues, library};
 use cuechart_template::{Numbers, Value, syntax};
 
@@ -48,7 +48,7 @@ impl<'a> Templates<'a> {
                 errors
                     .into_iter()
                     .next()
-                    .unwrap_or(Diagnostic::error("invalid-chart", "the chart does not render"))
+                    .unwrap_or(Diagnostic::error(Code::InvalidChart, "the chart does not render"))
             })?;
         self.of_chart = observations;
         Ok(result)

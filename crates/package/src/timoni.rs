@@ -7,7 +7,7 @@ use std::io;
 use std::rc::Rc;
 
 use cuechart_cue::{Arena, Files, Program, Session};
-use cuechart_data::{Diagnostic, Diagnostics, Map, Node, SourceMap};
+use cuechart_data::{Code, Diagnostic, Diagnostics, Map, Node, SourceMap};
 use cuechart_helm::{Metadata, UserValues, merge_values};
 
 use crate::{
@@ -65,7 +65,7 @@ impl Timoni {
 
     pub fn metadata(program: &Program) -> Result<Metadata, Diagnostics> {
         let path = program.module()?.path.as_deref().ok_or_else(|| {
-            Diagnostic::error("invalid-package", "a Timoni module needs `module` in cue.mod/module.cue")
+            Diagnostic::error(Code::InvalidPackage, "a Timoni module needs `module` in cue.mod/module.cue")
         })?;
         let fields =
             [("apiVersion", "v2"), ("name", path.rsplit('/').next().unwrap_or(path)), ("version", VERSION)];

@@ -2,7 +2,7 @@
 
 use cuechart_cue::{Kinds, Value};
 use cuechart_data::yaml::Remark;
-use cuechart_data::{Diagnostic, Diagnostics, Entry, Map, Node, Path, Span, Step, Value as Data};
+use cuechart_data::{Code, Diagnostic, Diagnostics, Entry, Map, Node, Path, Span, Step, Value as Data};
 use cuechart_helm::UserValues;
 
 use crate::helm_view::Difference;
@@ -100,7 +100,7 @@ impl Excuses {
     /// Whether an error is only about a key that template text names.
     pub(crate) fn explain(&self, error: &Diagnostic) -> bool {
         let key = error.path.as_ref().and_then(|path| path.rsplit('.').next());
-        error.code == "cue-not-allowed" && key.is_some_and(|key| self.is_mentioned(key))
+        error.code == Code::CueNotAllowed && key.is_some_and(|key| self.is_mentioned(key))
     }
 
     fn is_mentioned(&self, key: &str) -> bool {
@@ -242,7 +242,7 @@ impl<'a> Preparer<'a> {
         let is_block = entry.node.as_map().is_some() || entry.node.as_list().is_some();
         if is_block && field.kinds() != Kinds::NONE {
             let message = format!("expected {}, found a {}", field.kinds(), entry.node.kind_name());
-            let error = Diagnostic::error("wrong-shape", message)
+            let error = Diagnostic::error(Code::WrongShape, message)
                 .at(entry.key_span)
                 .with_label(field.span(), "allowed here");
             self.errors.push(
@@ -254,7 +254,7 @@ impl<'a> Preparer<'a> {
     /// What stands for a map that has lost all its keys.
     fn emptied(&mut self, field: Value<'_>, entry: &Entry, path: &Path) -> Option<Node> {
         if !self.reading.has(path, Rule::Switch) {
-            let error = Diagnostic::error("wrong-type", format!("the package cannot take {path} without any key"));
+            let error = Diagnostic::error(Code::WrongType, format!("the package cannot take {path} without any key"));
             self.errors.push(error.at(entry.key_span).with_path(path).with_help("keep a key, or delete the whole map with null"));
         }
         self.deleted(field, entry.key_span, path)
@@ -288,7 +288,7 @@ impl<'a> Preparer<'a> {
         } else {
             let message =
                 format!("{path} cannot be deleted: its type is {}, which has no null", field.describe());
-            self.errors.push(Diagnostic::error("wrong-type", message).at(span).with_path(path));
+            self.errors.push(Diagnostic::error(Code::WrongType, message).at(span).with_path(path));
             return None;
         };
         Some(Node::new(left, span))

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use cuechart_cue::{Arena, MemoryFiles, Program, Session};
-use cuechart_data::{Node, SourceMap, json, yaml};
+use cuechart_data::{Code, Node, SourceMap, json, yaml};
 use cuechart_helm::{RenderOptions, UserValues};
 use cuechart_package::{Options, Package, read_cue_values, scaffold, vendor};
 use cuechart_schema::Schemas;
@@ -139,7 +139,7 @@ fn a_timoni_module_renders_unchanged() {
     assert_eq!(object.str_in(&["metadata", "name"]), Some("release-name"));
     assert_eq!(render(module.clone(), "c: 1").unwrap_err(), "prod.yaml:1:1: values.c: field not allowed");
     let package = Package::from_files(module, &SourceMap::new()).unwrap();
-    assert_eq!((package.metadata.name.as_str(), package.warnings()[0].code), ("demo", "cue-language"));
+    assert_eq!((package.metadata.name.as_str(), package.warnings()[0].code), ("demo", Code::CueLanguage));
 }
 
 #[test]

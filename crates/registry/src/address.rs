@@ -1,6 +1,6 @@
 //! Web addresses: reading, following and showing them.
 
-use cuechart_data::Diagnostic;
+use cuechart_data::{Code, Diagnostic};
 use url::Url;
 
 use crate::{Credentials, Result};
@@ -21,7 +21,7 @@ pub(crate) fn parse_url(text: &str) -> Result<(Url, Option<Credentials>)> {
     let mut url =
         Url::parse(text).ok().filter(|url| matches!(url.scheme(), "http" | "https")).ok_or_else(|| {
             Diagnostic::error(
-                "invalid-reference",
+                Code::InvalidReference,
                 format!("{} is not an http:// or https:// address", shown(text)),
             )
         })?;
@@ -44,7 +44,8 @@ pub(crate) fn is_loopback(url: &Url) -> bool {
 
 /// The address that a server at `from` points to. It may not step down from TLS.
 pub(crate) fn follow(from: &Url, location: &str) -> Result<Url> {
-    let refusal = |cause: &str| Diagnostic::error("server-refused", format!("{} {cause}", from.authority()));
+    let refusal =
+        |cause: &str| Diagnostic::error(Code::ServerRefused, format!("{} {cause}", from.authority()));
     let joined = from.join(location).map_err(|_| refusal("points to something that is not an address"))?;
     let (url, _) = parse_url(joined.as_str())?;
     if from.scheme() == "https" && url.scheme() != "https" {

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::fmt;
 
-use cuechart_data::{Diagnostic, Node, json};
+use cuechart_data::{Code, Diagnostic, Node, json};
 
 use crate::oci::{Descriptor, Manifest, OciRepository, optional};
 use crate::versions::versions_among;
@@ -98,7 +98,7 @@ impl Client {
     pub fn push(&self, target: &Reference, artifact: &Artifact, key: Option<&PrivateKey>) -> Result<Pushed> {
         let (Some(tag), None) = (&target.tag, &target.digest) else {
             return Err(Diagnostic::error(
-                "invalid-reference",
+                Code::InvalidReference,
                 format!("{target} must have a tag and no digest"),
             ));
         };
@@ -110,7 +110,7 @@ impl Client {
             .is_some_and(|(_, manifest)| Kind::of(manifest).is_none_or(|(kind, _)| kind != artifact.kind))
         {
             let message = format!("{target} already holds something other than a {}", artifact.kind);
-            return Err(Diagnostic::error("tag-in-use", message).with_help("push to another path or tag"));
+            return Err(Diagnostic::error(Code::TagInUse, message).with_help("push to another path or tag"));
         }
         let [config_type, layer_type] = artifact.kind.media_types();
         let config = repository.put_blob(config_type, json::to_go_string(&artifact.metadata).as_bytes())?;
@@ -138,7 +138,7 @@ impl Client {
         let repository = self.repository(target, self.settings.plain_http)?;
         // As for a push, a repository that is denied may only be new.
         let found = match target.tag.as_ref().map(|tag| repository.tagged(tag)) {
-            Some(Err(error)) if ["not-found", "unauthorized"].contains(&error.code) => None,
+            Some(Err(error)) if [Code::NotFound, Code::Unauthorized].contains(&error.code) => None,
             other => other.transpose()?,
         };
         let layer =
@@ -180,7 +180,7 @@ fn source_layer(repository: &OciRepository<'_>, name: &str, top: Manifest) -> Re
         for listed in &manifest.manifests {
             if seen.len() >= MOST_LISTED {
                 let message = format!("{name} lists more than {MOST_LISTED} manifests");
-                return Err(Diagnostic::error("too-large", message));
+                return Err(Diagnostic::error(Code::TooLarge, message));
             }
             // A mirror may have copied only some of what an index lists.
             if seen.insert(listed.digest.to_string()) {
@@ -192,7 +192,7 @@ fn source_layer(repository: &OciRepository<'_>, name: &str, top: Manifest) -> Re
         found.retain(|(_, is_named)| *is_named);
     }
     found.dedup_by(|(a, _), (b, _)| a.digest == b.digest);
-    let refusal = |cause: &str| Diagnostic::error("wrong-artifact", format!("{name} {cause}"));
+    let refusal = |cause: &str| Diagnostic::error(Code::WrongArtifact, format!("{name} {cause}"));
     match &found[..] {
         [(layer, _)] => Ok(layer.clone()),
         [] => Err(refusal("is not a chart, a package or a bundle")),
@@ -209,7 +209,7 @@ fn choose(repository: &OciRepository<'_>, wanted: &Wanted) -> Result<(String, (D
     match wanted.as_tag().map(|version| optional(at(version))) {
         Some(Ok(Some(found))) => return Ok(found),
         // `1.2` is a range too, which the tags in the cache may meet.
-        Some(Err(error)) if error.code != "offline" || wanted.exact().is_some() => return Err(error),
+        Some(Err(error)) if error.code != Code::Offline || wanted.exact().is_some() => return Err(error),
         _ => {}
     }
     let versions = versions_among(&repository.tags()?);

@@ -1,6 +1,6 @@
 //! Answering a registry's challenge, with a password or with a token from its token service.
 
-use cuechart_data::Diagnostic;
+use cuechart_data::{Code, Diagnostic};
 use url::Url;
 
 use crate::address::follow;
@@ -72,7 +72,7 @@ impl Client {
             .iter()
             .find_map(|key| answer[key].as_str().filter(|text| !text.is_empty()));
         token.map(|token| format!("Bearer {token}")).ok_or_else(|| {
-            Diagnostic::error("unauthorized", format!("the token service of {host} gave no token"))
+            Diagnostic::error(Code::Unauthorized, format!("the token service of {host} gave no token"))
         })
     }
 
@@ -88,8 +88,11 @@ impl Client {
         if logins::set(&self.settings.places, &registry.host, None)? {
             return Ok(());
         }
-        Err(Diagnostic::error("not-found", format!("cuechart has no login of its own for {}", registry.host))
-            .with_help("Helm's and Docker's logins are only read; log out with those programs"))
+        Err(Diagnostic::error(
+            Code::NotFound,
+            format!("cuechart has no login of its own for {}", registry.host),
+        )
+        .with_help("Helm's and Docker's logins are only read; log out with those programs"))
     }
 }
 

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex};
 
-use cuechart_data::Diagnostic;
+use cuechart_data::{Code, Diagnostic};
 
 use crate::cache::Cache;
 use crate::http::{Http, Response};
@@ -130,7 +130,7 @@ impl Client {
         if !self.settings.offline {
             return Ok(());
         }
-        Err(Diagnostic::error("offline", format!("{name} is not in the cache"))
+        Err(Diagnostic::error(Code::Offline, format!("{name} is not in the cache"))
             .with_help("run it once without --offline"))
     }
 

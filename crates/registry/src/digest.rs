@@ -3,7 +3,7 @@
 use std::fmt;
 use std::str::FromStr;
 
-use cuechart_data::Diagnostic;
+use cuechart_data::{Code, Diagnostic};
 use serde::{Deserialize, Serialize};
 use sha2::{Digest as _, Sha256};
 
@@ -38,7 +38,7 @@ impl Digest {
             return Ok(());
         }
         Err(Diagnostic::error(
-            "wrong-digest",
+            Code::WrongDigest,
             format!("{name} has the digest {found}, but should have {self}"),
         )
         .with_help("it was damaged or replaced, and has not been used"))
@@ -50,7 +50,7 @@ impl FromStr for Digest {
 
     fn from_str(text: &str) -> Result<Digest> {
         text.strip_prefix("sha256:").and_then(Digest::from_hex).ok_or_else(|| {
-            Diagnostic::error("invalid-reference", format!("{text:?} is not a digest"))
+            Diagnostic::error(Code::InvalidReference, format!("{text:?} is not a digest"))
                 .with_help("a digest is `sha256:` and 64 hexadecimal digits")
         })
     }

@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::sync::{Arc, PoisonError};
 
-use cuechart_data::Diagnostic;
+use cuechart_data::{Code, Diagnostic};
 use url::Url;
 
 use crate::address::{follow, parse_url};
@@ -115,7 +115,7 @@ impl Client {
 
     fn choose(&self, index: &Index, place: &str, name: &str, wanted: &Wanted) -> Result<Entry> {
         let Some(entries) = index.0.get(name) else {
-            let error = Diagnostic::error("not-found", format!("{place} has nothing called {name:?}"));
+            let error = Diagnostic::error(Code::NotFound, format!("{place} has nothing called {name:?}"));
             return Err(match cuechart_data::nearest(name, index.0.keys().map(String::as_str)) {
                 Some(near) => error.with_help(format!("did you mean {near}?")),
                 None => error,

@@ -8,7 +8,7 @@ use std::time::Duration;
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
-use cuechart_data::Diagnostic;
+use cuechart_data::{Code, Diagnostic};
 use rustls::CertificateError;
 use ureq::unversioned::resolver::DefaultResolver;
 use ureq::unversioned::transport::{ConnectProxyConnector, Connector, TcpConnector};
@@ -100,24 +100,24 @@ impl Response {
             code.map_or(String::new(), |code| format!(" ({code})"))
         );
         Err(match status.as_u16() {
-            401 | 403 => Diagnostic::error("unauthorized", message)
+            401 | 403 => Diagnostic::error(Code::Unauthorized, message)
                 .with_help("check the name, and log in with `cuechart registry login` or pass --username"),
-            404 => Diagnostic::error("not-found", message),
-            _ => Diagnostic::error("server-refused", message),
+            404 => Diagnostic::error(Code::NotFound, message),
+            _ => Diagnostic::error(Code::ServerRefused, message),
         })
     }
 
     /// The whole body. `advance` hears of each piece's length.
     pub fn read(self, name: &str, limit: u64, advance: &dyn Fn(u64)) -> Result<Vec<u8>> {
         let too_large =
-            || Diagnostic::error("too-large", format!("{name} is larger than {} KiB", limit >> 10));
+            || Diagnostic::error(Code::TooLarge, format!("{name} is larger than {} KiB", limit >> 10));
         if self.length().is_some_and(|length| length > limit) {
             return Err(too_large());
         }
         let (mut reader, mut bytes) = (self.inner.into_body().into_reader(), Vec::new());
         loop {
             let length = reader.by_ref().take(1 << 16).read_to_end(&mut bytes).map_err(|error| {
-                Diagnostic::error("broken-download", format!("the download of {name} broke off: {error}"))
+                Diagnostic::error(Code::BrokenDownload, format!("the download of {name} broke off: {error}"))
             })?;
             match length {
                 0 => return Ok(bytes),
@@ -159,7 +159,7 @@ impl Http {
             }
         }
         Err(Diagnostic::error(
-            "server-refused",
+            Code::ServerRefused,
             format!("{} redirects without end", shown(request.url.as_str())),
         ))
     }
@@ -210,7 +210,7 @@ impl Http {
 }
 
 fn unreachable(url: &Url, error: &ureq::Error) -> Diagnostic {
-    let found = Diagnostic::error("unreachable", format!("cannot reach {}: {error}", url.authority()));
+    let found = Diagnostic::error(Code::Unreachable, format!("cannot reach {}: {error}", url.authority()));
     let cause = match error {
         ureq::Error::Io(error) => error.get_ref().and_then(|cause| cause.downcast_ref()),
         ureq::Error::Rustls(cause) => Some(cause),

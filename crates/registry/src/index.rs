@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use cuechart_data::semver::Version;
-use cuechart_data::{Diagnostic, Map, Node, SourceMap, json, yaml};
+use cuechart_data::{Code, Diagnostic, Map, Node, SourceMap, json, yaml};
 use serde::{Deserialize, Serialize};
 
 use crate::versions::sort_newest_first;
@@ -38,7 +38,7 @@ fn parse(name: &str, bytes: Vec<u8>) -> Result<Node> {
         false => yaml::parse(&file),
     };
     let invalid = |cause: &str| {
-        Diagnostic::error("invalid-index", format!("{name} is not a repository's index: {cause}"))
+        Diagnostic::error(Code::InvalidIndex, format!("{name} is not a repository's index: {cause}"))
     };
     let root = parsed.map_err(|error| invalid(&error.summary(&sources)))?;
     if root.get("apiVersion").is_none() { Err(invalid("it has no apiVersion")) } else { Ok(root) }

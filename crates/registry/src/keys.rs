@@ -5,7 +5,7 @@ use std::path::Path;
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use crypto_secretbox::aead::{Aead, KeyInit};
-use cuechart_data::Diagnostic;
+use cuechart_data::{Code, Diagnostic};
 use ring::rand::SystemRandom;
 use ring::signature::{self, EcdsaKeyPair, KeyPair, UnparsedPublicKey};
 use serde_json::Value;
@@ -19,7 +19,7 @@ const PUBLIC_KEY_PREFIX: &[u8] =
 const LARGEST_LOG_N: u32 = 17;
 
 fn invalid(path: &Path, cause: &str) -> Diagnostic {
-    Diagnostic::error("invalid-key", format!("{} {cause}", path.display())).with_help(
+    Diagnostic::error(Code::InvalidKey, format!("{} {cause}", path.display())).with_help(
         "`cosign generate-key-pair` writes cosign.key, which signs, and cosign.pub, which verifies",
     )
 }
@@ -53,13 +53,13 @@ impl PublicKey {
         match signature {
             Some(signature) if self.has_signed(bytes, signature) => Ok(()),
             Some(_) => Err(wrong_signature(name)),
-            None => Err(Diagnostic::error("unsigned", format!("{name} has no .sig file beside it"))),
+            None => Err(Diagnostic::error(Code::Unsigned, format!("{name} has no .sig file beside it"))),
         }
     }
 }
 
 pub(crate) fn wrong_signature(name: &str) -> Diagnostic {
-    Diagnostic::error("wrong-signature", format!("{name} is not signed by this key"))
+    Diagnostic::error(Code::WrongSignature, format!("{name} is not signed by this key"))
         .with_help("it was changed, or another key signed it; it has not been used")
 }
 
@@ -74,8 +74,11 @@ impl PrivateKey {
         let der = match pem.tag() {
             "ENCRYPTED SIGSTORE PRIVATE KEY" | "ENCRYPTED COSIGN PRIVATE KEY" => {
                 decrypt(pem.contents(), &password()?).ok_or_else(|| {
-                    Diagnostic::error("invalid-key", format!("the password does not open {}", path.display()))
-                        .with_help("give it in COSIGN_PASSWORD")
+                    Diagnostic::error(
+                        Code::InvalidKey,
+                        format!("the password does not open {}", path.display()),
+                    )
+                    .with_help("give it in COSIGN_PASSWORD")
                 })?
             }
             _ => pem.into_contents(),
@@ -90,7 +93,7 @@ impl PrivateKey {
         let signature = self.0.sign(&SystemRandom::new(), message);
         signature
             .map(|bytes| STANDARD.encode(bytes))
-            .map_err(|_| Diagnostic::error("io", "the system gives no randomness"))
+            .map_err(|_| Diagnostic::error(Code::Io, "the system gives no randomness"))
     }
 
     pub(crate) fn public(&self) -> PublicKey {

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::io::Read;
 
 use cuechart_data::limits::UNPACKED_SIZE;
-use cuechart_data::{Diagnostic, Map, Node};
+use cuechart_data::{Code, Diagnostic, Map, Node};
 
 use crate::address::{is_loopback, parse_url};
 use crate::oci::{OciRepository, optional};
@@ -18,7 +18,7 @@ const MODULE_CONFIG: &str = "application/vnd.cue.module.v1+json";
 pub struct ModuleRegistries(BTreeMap<String, Node>);
 
 fn invalid(cause: impl std::fmt::Display) -> Diagnostic {
-    Diagnostic::error("invalid-registry", format!("CUE_REGISTRY {cause}"))
+    Diagnostic::error(Code::InvalidRegistry, format!("CUE_REGISTRY {cause}"))
 }
 
 impl ModuleRegistries {
@@ -56,7 +56,7 @@ impl ModuleRegistries {
             route.str_in(&["registry"]).ok_or_else(|| invalid("has an entry without `registry`"))?;
         if registry == "none" {
             return Err(Diagnostic::error(
-                "not-found",
+                Code::NotFound,
                 format!("CUE_REGISTRY gives no registry for {module}"),
             ));
         }
@@ -124,9 +124,9 @@ impl Client {
         let is_module = manifest.config.is_some_and(|config| config.media_type == MODULE_CONFIG);
         let layer = manifest.layers.first().filter(|_| is_module);
         let layer = layer
-            .ok_or_else(|| Diagnostic::error("wrong-artifact", format!("{name} is not a CUE module")))?;
+            .ok_or_else(|| Diagnostic::error(Code::WrongArtifact, format!("{name} is not a CUE module")))?;
         let files = unzip(&repository.blob(&name, layer, true)?).map_err(|error| {
-            Diagnostic::error("invalid-archive", format!("cannot unpack {name}: {error}"))
+            Diagnostic::error(Code::InvalidArchive, format!("cannot unpack {name}: {error}"))
         })?;
         repository.remember(&tag, &digest).map(|()| files)
     }
@@ -167,7 +167,7 @@ mod tests {
 
     fn place(registries: &ModuleRegistries, module: &str) -> String {
         registries.locate(module).map_or_else(
-            |error| error.code.into(),
+            |error| error.code.to_string(),
             |at| format!("{} {} {}", at.reference, at.plain_http, at.tag_prefix).trim().into(),
         )
     }

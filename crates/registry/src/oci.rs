@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::PoisonError;
 
-use cuechart_data::Diagnostic;
+use cuechart_data::{Code, Diagnostic};
 use serde::{Deserialize, Serialize};
 use url::Url;
 
@@ -77,7 +77,7 @@ impl OciRepository<'_> {
     fn url(&self, rest: &str) -> Result<Url> {
         if self.reference.path.is_empty() {
             return Err(Diagnostic::error(
-                "invalid-reference",
+                Code::InvalidReference,
                 format!("{} names no repository", self.reference),
             ));
         }
@@ -130,7 +130,7 @@ impl OciRepository<'_> {
             let Some(next) = next else { return Ok(tags) };
             url = next;
         }
-        Err(Diagnostic::error("too-large", format!("{name} has more than {MOST_TAG_PAGES} pages of tags")))
+        Err(Diagnostic::error(Code::TooLarge, format!("{name} has more than {MOST_TAG_PAGES} pages of tags")))
     }
 
     fn download_manifest(&self, name: &str, tag_or_digest: &str) -> Result<Vec<u8>> {
@@ -220,13 +220,13 @@ impl OciRepository<'_> {
 /// `None` in place of the error that something does not exist.
 pub(crate) fn optional<T>(result: Result<T>) -> Result<Option<T>> {
     match result {
-        Err(error) if error.code == "not-found" => Ok(None),
+        Err(error) if error.code == Code::NotFound => Ok(None),
         other => other.map(Some),
     }
 }
 
 fn parse<T: serde::de::DeserializeOwned>(name: &str, bytes: &[u8]) -> Result<T> {
     serde_json::from_slice(bytes).map_err(|error| {
-        Diagnostic::error("server-refused", format!("{name}: the answer is not a registry's: {error}"))
+        Diagnostic::error(Code::ServerRefused, format!("{name}: the answer is not a registry's: {error}"))
     })
 }

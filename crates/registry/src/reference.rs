@@ -3,7 +3,7 @@
 use std::fmt;
 use std::str::FromStr;
 
-use cuechart_data::Diagnostic;
+use cuechart_data::{Code, Diagnostic};
 
 use crate::{Digest, Result, shown};
 
@@ -42,7 +42,7 @@ impl FromStr for Reference {
 
     fn from_str(text: &str) -> Result<Reference> {
         let invalid = |cause: &str| {
-            Diagnostic::error("invalid-reference", format!("{} {cause}", shown(text)))
+            Diagnostic::error(Code::InvalidReference, format!("{} {cause}", shown(text)))
                 .with_help("write it as oci://HOST/PATH, perhaps with :TAG or @sha256:DIGEST")
         };
         let rest = text.strip_prefix("oci://").ok_or_else(|| invalid("does not start with oci://"))?;
@@ -102,7 +102,7 @@ mod tests {
         for text in
             ["oci://", "oci://h/a/../b", "oci://h/a:../b", "oci://h/A", "oci://h/a@sha256:0", "oci://h/a?b"]
         {
-            assert_eq!(text.parse::<Reference>().unwrap_err().code, "invalid-reference", "{text}");
+            assert_eq!(text.parse::<Reference>().unwrap_err().code, Code::InvalidReference, "{text}");
         }
         assert!(!"oci://me:hunter2@h/a".parse::<Reference>().unwrap_err().message.contains("hunter2"));
     }

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use cuechart_data::{Diagnostic, Map, Node, SourceMap, yaml};
+use cuechart_data::{Code, Diagnostic, Map, Node, SourceMap, yaml};
 
 use crate::address::parse_url;
 use crate::{Client, Credentials, Result, Tls, files};
@@ -81,7 +81,7 @@ fn read_list(path: &Path, is_helms: bool) -> Result<Vec<Repository>> {
     // The file holds passwords, so an error names its line without showing it.
     let sources = SourceMap::new();
     let root = yaml::parse(&*sources.add_bytes(path.display().to_string(), bytes)?)
-        .map_err(|error| Diagnostic::error("invalid-yaml", error.summary(&sources)))?;
+        .map_err(|error| Diagnostic::error(Code::InvalidYaml, error.summary(&sources)))?;
     let entries = root.get("repositories").and_then(|list| list.as_list()).unwrap_or_default();
     Ok(entries.iter().filter_map(|node| Repository::from_node(node, is_helms)).collect())
 }
@@ -110,7 +110,7 @@ impl Client {
             return Ok(Repository { name: String::new(), ..same.unwrap_or(given) });
         }
         known.find(|one| one.name == place).ok_or_else(|| {
-            Diagnostic::error("no-such-repository", format!("there is no repository called {place:?}"))
+            Diagnostic::error(Code::NoSuchRepository, format!("there is no repository called {place:?}"))
                 .with_help("add it with `cuechart repo add NAME URL`")
         })
     }
@@ -140,7 +140,7 @@ impl Client {
         let name = &repository.name;
         if name.is_empty() || name.contains(['/', '\\', ':']) || name.starts_with('.') {
             return Err(Diagnostic::error(
-                "invalid-repository",
+                Code::InvalidRepository,
                 format!("{name:?} cannot name a repository"),
             ));
         }
@@ -148,7 +148,7 @@ impl Client {
             && self.repositories()?.iter().any(|one| one.name == *name && one.url != repository.url)
         {
             return Err(Diagnostic::error(
-                "invalid-repository",
+                Code::InvalidRepository,
                 format!("the repository {name} has another address"),
             )
             .with_help("--force-update replaces it"));
@@ -165,7 +165,7 @@ impl Client {
     pub fn remove_repository(&self, name: &str) -> Result<()> {
         if self.find_repository(name)?.is_helms {
             return Err(Diagnostic::error(
-                "invalid-repository",
+                Code::InvalidRepository,
                 format!("{name} is on Helm's list, which is only read"),
             )
             .with_help(format!("run `helm repo remove {name}`")));

@@ -1,7 +1,7 @@
 //! cosign's signatures in a registry. Under the tag `sha256-DIGEST.sig`, each layer is a claim that
 //! names the digest, and an annotation of the layer holds the claim's signature.
 
-use cuechart_data::Diagnostic;
+use cuechart_data::{Code, Diagnostic};
 use serde_json::{Value, json};
 
 use crate::keys::wrong_signature;
@@ -50,7 +50,7 @@ pub(crate) fn verify(
     key: &PublicKey,
 ) -> Result<()> {
     let Some((signatures, manifest)) = optional(repository.tagged(&tag(digest)))? else {
-        return Err(Diagnostic::error("unsigned", format!("{name} has no signature")).with_help(
+        return Err(Diagnostic::error(Code::Unsigned, format!("{name} has no signature")).with_help(
             "sign it with `cuechart push --sign`, or with `cosign sign --new-bundle-format=false`",
         ));
     };

@@ -4,7 +4,7 @@ use std::io::{Read, Write};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use cuechart_data::Diagnostic;
+use cuechart_data::{Code, Diagnostic};
 use rustls::pki_types::pem::PemObject;
 use rustls::pki_types::{CertificateDer, PrivateKeyDer, ServerName};
 use rustls::{ClientConfig, ClientConnection, StreamOwned};
@@ -36,7 +36,7 @@ impl Tls {
         let trust = Trust::new(named, self.is_insecure, provider.signature_verification_algorithms);
         let builder = ClientConfig::builder_with_provider(provider)
             .with_safe_default_protocol_versions()
-            .map_err(|error| Diagnostic::error("unreachable", error.to_string()))?
+            .map_err(|error| Diagnostic::error(Code::Unreachable, error.to_string()))?
             .dangerous()
             .with_custom_certificate_verifier(Arc::new(trust));
         let Some((chain, path)) = self.cert_file.as_ref().zip(self.key_file.as_ref()) else {

@@ -2,8 +2,8 @@
 
 use std::fmt;
 
-use cuechart_data::Diagnostic;
 use cuechart_data::semver::{Constraint, Version};
+use cuechart_data::{Code, Diagnostic};
 
 use crate::Result;
 
@@ -22,7 +22,7 @@ impl Wanted {
             return Ok(Wanted::default());
         }
         let constraint = Constraint::parse(text).ok_or_else(|| {
-            Diagnostic::error("invalid-version", format!("{text:?} is neither a version nor a constraint"))
+            Diagnostic::error(Code::InvalidVersion, format!("{text:?} is neither a version nor a constraint"))
                 .with_help("write it as 1.2.3, ^1.2, 1.x or \">=1.2 <2\"")
         })?;
         Ok(Wanted(Some((text.trim().into(), constraint))))
@@ -69,7 +69,7 @@ impl Wanted {
         let exact = offered.iter().find(|one| Some(version(one)) == self.exact());
         exact.or_else(|| offered.iter().find(|one| self.admits(version(one)))).cloned().ok_or_else(|| {
             let error =
-                Diagnostic::error("no-such-version", format!("{name} has no version that meets {self}"));
+                Diagnostic::error(Code::NoSuchVersion, format!("{name} has no version that meets {self}"));
             let newest: Vec<&str> = offered.iter().take(MOST_NAMED).map(version).collect();
             if newest.is_empty() {
                 error

@@ -1,6 +1,6 @@
 //! The CEL rules of a CRD (`x-kubernetes-validations`).
 
-use cuechart_data::{Map, Node, Step};
+use cuechart_data::{Code, Map, Node, Step};
 use kube_cel::{ErrorKind, Validator};
 
 use crate::check::Checker;
@@ -29,7 +29,7 @@ pub(crate) fn check(schema: &Node, node: &Node, checker: &mut Checker<'_>) {
         let steps = if node.at(&steps).is_some() { &steps[..] } else { &[] };
         let help =
             format!("the CRD demands: {}", error.rule.split_whitespace().collect::<Vec<_>>().join(" "));
-        checker.report(steps, "crd-rule", error.message).help(help);
+        checker.report(steps, Code::CrdRule, error.message).help(help);
     }
 }
 

@@ -1,6 +1,6 @@
 //! Walking an object beside its schema.
 
-use cuechart_data::{Map, Node, Path, Step, Value, json, nearest, regex};
+use cuechart_data::{Code, Map, Node, Path, Step, Value, json, nearest, regex};
 
 use crate::quantity::{self, Quantity};
 use crate::schemas::OBJECT_META;
@@ -43,7 +43,7 @@ impl<'a> Checker<'a> {
     }
 
     /// Adds a finding at `steps` below the current value.
-    pub fn report(&mut self, steps: &[Step], code: &'static str, message: impl Into<String>) -> &mut Finding {
+    pub fn report(&mut self, steps: &[Step], code: Code, message: impl Into<String>) -> &mut Finding {
         let path = Path([&self.path[..], steps].concat());
         self.findings.push_mut(Finding {
             code,
@@ -63,11 +63,11 @@ impl<'a> Checker<'a> {
         let is_in_claim = |path: &Path| {
             path.0.get(1) == Some(&"volumeClaimTemplates".into()) && path.0.get(3) == Some(&"metadata".into())
         };
-        self.findings.retain(|finding| finding.code != "invalid-name" || !is_in_claim(&finding.path));
+        self.findings.retain(|finding| finding.code != Code::InvalidName || !is_in_claim(&finding.path));
         // A rule may restate what the field's own schema already refused.
         let mut seen = std::collections::HashSet::new();
         self.findings.retain(|finding| {
-            matches!(finding.code, "missing-field" | "crd-rule") || seen.insert(finding.path.clone())
+            matches!(finding.code, Code::MissingField | Code::CrdRule) || seen.insert(finding.path.clone())
         });
     }
 
@@ -112,9 +112,9 @@ impl<'a> Checker<'a> {
         self.combinations(node, schema);
         // Like the server, run no rule on a value of the wrong shape.
         if let Some(source) = &schema.with_rules
-            && !self.findings[before..]
-                .iter()
-                .any(|finding| matches!(finding.code, "wrong-type" | "missing-field" | "unknown-field"))
+            && !self.findings[before..].iter().any(|finding| {
+                matches!(finding.code, Code::WrongType | Code::MissingField | Code::UnknownField)
+            })
         {
             crate::cel::check(source, node, self);
         }
@@ -136,7 +136,7 @@ impl<'a> Checker<'a> {
         if !fits {
             let finding = self.report(
                 &[],
-                "wrong-type",
+                Code::WrongType,
                 format!("expected {wanted}, found {}", with_article(node.kind_name())),
             );
             finding.help = match (schema.kind, &node.value) {
@@ -174,7 +174,7 @@ impl<'a> Checker<'a> {
             let all: Vec<String> = schema.choices.iter().map(|choice| json::to_string(choice)).collect();
             let message = format!("{} is not one of {}", self.show(node), all.join(", "));
             let near = node.as_str().and_then(|text| nearest(text, names()));
-            self.report(&[], "invalid-choice", message).help =
+            self.report(&[], Code::InvalidChoice, message).help =
                 near.map(|near| format!("did you mean `{near}`?"));
             return;
         }
@@ -196,10 +196,10 @@ impl<'a> Checker<'a> {
         let size = if text.is_empty() { size } else { text.chars().count() };
         match (schema.min_size, schema.max_size) {
             (Some(least), _) if size < least => {
-                self.report(&[], "out-of-range", format!("has {size} {unit}, but needs at least {least}"))
+                self.report(&[], Code::OutOfRange, format!("has {size} {unit}, but needs at least {least}"))
             }
             (_, Some(most)) if size > most => {
-                self.report(&[], "out-of-range", format!("has {size} {unit}, but may have at most {most}"))
+                self.report(&[], Code::OutOfRange, format!("has {size} {unit}, but may have at most {most}"))
             }
             _ => return,
         };
@@ -211,7 +211,7 @@ impl<'a> Checker<'a> {
                 Some(quantity) => self.number(quantity.0, schema),
                 None => {
                     let message = format!("{} is not a quantity", self.show(node));
-                    self.report(&[], "invalid-quantity", message).help(quantity::advice(text));
+                    self.report(&[], Code::InvalidQuantity, message).help(quantity::advice(text));
                 }
             }
         } else if let Some((code, problem)) =
@@ -221,7 +221,7 @@ impl<'a> Checker<'a> {
         } else if let Some(pattern) = &schema.pattern
             && regex::compile(pattern).is_ok_and(|regex| !regex.is_match(text))
         {
-            self.report(&[], "invalid-format", format!("{} does not match {pattern}", self.show(node)));
+            self.report(&[], Code::InvalidFormat, format!("{} does not match {pattern}", self.show(node)));
         }
     }
 
@@ -244,7 +244,7 @@ impl<'a> Checker<'a> {
                 (_, (bound, _)) if number > bound => format!("must be at most {bound}"),
                 _ => return,
             };
-        self.report(&[], "out-of-range", format!("{number} {message}"));
+        self.report(&[], Code::OutOfRange, format!("{number} {message}"));
     }
 
     fn list(&mut self, items: &[Node], schema: &Schema) {
@@ -270,13 +270,13 @@ impl<'a> Checker<'a> {
                 false => schema.list_keys.iter().filter_map(part).collect::<Vec<_>>().join(" and "),
             };
             if item.is_null() {
-                self.report(&[Step::Index(index)], "wrong-type", "this item is empty");
+                self.report(&[Step::Index(index)], Code::WrongType, "this item is empty");
             } else if !identity.is_empty() && !seen.insert(identity.clone()) {
                 let message = format!(
                     "an earlier item {} {identity}",
                     if schema.is_set { "is also" } else { "also has" }
                 );
-                self.report(&[Step::Index(index)], "repeated-item", message).help =
+                self.report(&[Step::Index(index)], Code::RepeatedItem, message).help =
                     Some("remove one of the two".into());
             }
         }
@@ -318,19 +318,19 @@ impl<'a> Checker<'a> {
             .map(|field| &field.name)
             .chain(&schema.also_required);
         for name in required.filter(|name| !is_present(name) && !misspelt.contains(&name.as_str())) {
-            self.report(&[], "missing-field", format!("`{name}` is required"));
+            self.report(&[], Code::MissingField, format!("`{name}` is required"));
         }
         if let Some((names, needs_one)) = &schema.alternatives {
             let mut given = map.keys().filter(|key| names.contains(key) && is_set(map.get(key)));
             match (given.next(), given.next()) {
                 (Some(first), Some(second)) => {
                     let message = format!("`{second}` cannot be set together with `{first}`");
-                    let finding = self.report(&[Step::Key(second.clone())], "conflicting-fields", message);
+                    let finding = self.report(&[Step::Key(second.clone())], Code::ConflictingFields, message);
                     finding.help("to drop one that the chart sets by default, set it to null").is_about_key =
                         true;
                 }
                 (None, _) if *needs_one && misspelt.is_empty() => {
-                    self.report(&[], "missing-field", format!("one of {} is required", names.join(", ")));
+                    self.report(&[], Code::MissingField, format!("one of {} is required", names.join(", ")));
                 }
                 _ => {}
             }
@@ -351,7 +351,7 @@ impl<'a> Checker<'a> {
         let holder =
             schema.fields.iter().find(|field| self.schemas.resolve(&field.schema).field(key).is_some());
         let owner = schema.short_name().unwrap_or("the schema");
-        let finding = self.report(&[key.into()], "unknown-field", format!("{owner} has no field `{key}`"));
+        let finding = self.report(&[key.into()], Code::UnknownField, format!("{owner} has no field `{key}`"));
         finding.is_about_key = true;
         finding.help = near.map(|near| format!("did you mean `{near}`?"));
         if let (None, Some(holder)) = (near, holder) {
@@ -379,6 +379,6 @@ impl<'a> Checker<'a> {
         } else {
             return;
         };
-        self.report(&[], "conflicting-fields", problem);
+        self.report(&[], Code::ConflictingFields, problem);
     }
 }

@@ -1,6 +1,6 @@
 //! What a check found.
 
-use cuechart_data::Path;
+use cuechart_data::{Code, Path};
 
 /// What is known about one object.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -17,7 +17,7 @@ pub struct Verdict {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Finding {
     /// A stable name for this kind of problem.
-    pub code: &'static str,
+    pub code: Code,
     /// The field. For a missing one, the object that lacks it.
     pub path: Path,
     /// Whether the last key of the path is at fault, rather than its value.

@@ -2,16 +2,17 @@
 
 use std::net::IpAddr;
 
+use cuechart_data::Code;
 use cuechart_data::go::decode_base64;
 
 /// A diagnostic's code and the end of its sentence, if `text` does not have the format.
-pub(crate) fn problem(format: &str, text: &str) -> Option<(&'static str, &'static str)> {
+pub(crate) fn problem(format: &str, text: &str) -> Option<(Code, &'static str)> {
     const LABEL: &str = "must be at most 63 lower-case letters, digits and inner `-`";
     const SUBDOMAIN: &str = "must be at most 253 lower-case letters, digits and inner `-` or `.`";
     const PORT_NAME: &str =
         "must be a port's name: at most 15 lower-case letters, digits and single inner `-`, with a letter";
-    let name = |fits: bool, problem| (!fits).then_some(("invalid-name", problem));
-    let other = |fits: bool, problem| (!fits).then_some(("invalid-format", problem));
+    let name = |fits: bool, problem| (!fits).then_some((Code::InvalidName, problem));
+    let other = |fits: bool, problem| (!fits).then_some((Code::InvalidFormat, problem));
     match format {
         "dns-label" => name(is_dns_label(text), LABEL),
         "dns-1035-label" => name(

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use cuechart_data::{Node, Step, Str, nearest};
+use cuechart_data::{Code, Node, Step, Str, nearest};
 
 use crate::check::Checker;
 use crate::{Api, Schema, Verdict};
@@ -122,7 +122,7 @@ impl Schemas {
         let mut checker = Checker::new(self, object);
         let [api_version, kind] = ["apiVersion", "kind"].map(|key| object.str_in(&[key]).unwrap_or(""));
         if api_version.is_empty() || kind.is_empty() {
-            checker.report(&[], "missing-field", "an object needs an `apiVersion` and a `kind`");
+            checker.report(&[], Code::MissingField, "an object needs an `apiVersion` and a `kind`");
             return Verdict { findings: checker.findings, ..Verdict::default() };
         }
         let removal = self.removal(api_version, kind);
@@ -132,7 +132,7 @@ impl Schemas {
             (Some(schema), _) => checker.object(schema),
             (None, Some((minor, successor))) if minor <= self.minor => {
                 let message = format!("{api_version} {kind} was removed in Kubernetes 1.{minor}");
-                let finding = checker.report(&["apiVersion".into()], "removed-api", message);
+                let finding = checker.report(&["apiVersion".into()], Code::RemovedApi, message);
                 finding.help = (!successor.is_empty()).then(|| format!("use {successor}"));
             }
             (None, Some(_)) => {}
@@ -177,7 +177,7 @@ impl Schemas {
             _ => return,
         };
         checker
-            .report(&[field.into()], "unknown-kind", format!("{api_version} has no kind {kind}"))
+            .report(&[field.into()], Code::UnknownKind, format!("{api_version} has no kind {kind}"))
             .help(help);
     }
 }

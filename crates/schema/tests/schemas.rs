@@ -26,7 +26,12 @@ fn each_version_has_its_own_fields_and_apis() {
     );
     let job = yaml::parse_text("{apiVersion: batch/v1beta1, kind: CronJob, metadata: {name: a}}");
     let codes = |minor, object| {
-        Schemas::new(minor).check(object).findings.iter().map(|finding| finding.code).collect::<Vec<_>>()
+        Schemas::new(minor)
+            .check(object)
+            .findings
+            .iter()
+            .map(|finding| finding.code.as_str())
+            .collect::<Vec<_>>()
     };
     let (pod, job) = (pod.unwrap(), job.unwrap());
     assert_eq!((codes(33, &pod), codes(34, &pod)), (vec!["unknown-field"], vec![]));

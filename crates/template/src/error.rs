@@ -1,6 +1,6 @@
 //! Why a template stopped.
 
-use cuechart_data::{Diagnostic, Span};
+use cuechart_data::{Code, Diagnostic, Span};
 
 /// The result of running a template or a function.
 pub type Result<T> = std::result::Result<T, Error>;
@@ -15,17 +15,17 @@ pub struct Error(Diagnostic);
 impl Error {
     /// A template did something that cannot be done.
     pub fn new(message: impl Into<String>) -> Error {
-        Error(Diagnostic::error("template-error", message))
+        Error(Diagnostic::error(Code::TemplateError, message))
     }
 
     /// A template refused its input on purpose, with `fail` or `required`.
     pub fn refusal(message: impl Into<String>) -> Error {
-        Error(Diagnostic::error("chart-refused", message))
+        Error(Diagnostic::error(Code::ChartRefused, message))
     }
 
     /// Whether the template stopped on purpose.
     pub fn is_refusal(&self) -> bool {
-        self.0.code == "chart-refused"
+        self.0.code == Code::ChartRefused
     }
 
     /// The cause.

@@ -10,7 +10,7 @@ mod solve;
 use std::collections::{BTreeMap, BTreeSet};
 
 pub use coverage::{Unreached, measure};
-use cuechart_data::{Diagnostics, Map, Node, SourceMap, Str};
+use cuechart_data::{Code, Diagnostics, Map, Node, SourceMap, Str};
 use cuechart_package::compare::{self, Allowance};
 use cuechart_package::{Options, Package};
 pub use examples::Example;
@@ -60,7 +60,7 @@ impl Findings {
                     let is_about_values = errors.iter().all(|error| {
                         matches!(
                             error.code,
-                            "cue-conflict" | "wrong-shape" | "wrong-type" | "yaml-syntax-in-value"
+                            Code::CueConflict | Code::WrongShape | Code::WrongType | Code::YamlSyntaxInValue
                         )
                     });
                     if !scenario.is_generated || !is_about_values {

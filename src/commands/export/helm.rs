@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use cuechart::Source;
-use cuechart_data::{Diagnostic, SourceMap};
+use cuechart_data::{Code, Diagnostic, SourceMap};
 use cuechart_export::Options;
 use cuechart_helm::UserValues;
 
@@ -41,7 +41,7 @@ pub fn run(args: Args, sources: &SourceMap) -> Outcome {
     output::check_folder(&args.output, &args.package, args.force)?;
     let Source::Package(package) = args.origin.load(&args.package, sources)? else {
         let error =
-            Diagnostic::error("invalid-package", format!("{} is a chart already", args.package.display()));
+            Diagnostic::error(Code::InvalidPackage, format!("{} is a chart already", args.package.display()));
         return Err(error.with_help("`cuechart convert` makes a package of it").into());
     };
     let mut options = Options { strict: args.strict, freeze: args.freeze, ..Options::default() };

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use cuechart::live::Live;
 use cuechart::stack::{Assumed, Direction, Release, Stack, Standing, Status};
 use cuechart_apply::{Client, Listener, Options, Progress};
-use cuechart_data::{Diagnostic, SourceMap};
+use cuechart_data::{Code, Diagnostic, SourceMap};
 use serde_json::json;
 
 use super::summary::{Done, Summary};
@@ -68,9 +68,8 @@ fn claim(
                 "the release {} in the namespace {} belongs to {owner}",
                 release.name, release.namespace
             );
-            return Err(
-                Diagnostic::error("not-owned", message).with_help("--take-ownership moves it to this stack")
-            );
+            return Err(Diagnostic::error(Code::NotOwned, message)
+                .with_help("--take-ownership moves it to this stack"));
         }
         Standing::Foreign(_) | Standing::Free => {
             listener(Progress::Step("the release exists, and joins the stack".into()))

@@ -6,7 +6,7 @@ use cuechart::check::Report;
 use cuechart::distribution::{flux, plain, signature_path};
 use cuechart::stack::{Assumed, Checked, Fetched};
 use cuechart_bundle::{Bundle, Event};
-use cuechart_data::{Diagnostic, Diagnostics, Node, SourceMap};
+use cuechart_data::{Code, Diagnostic, Diagnostics, Node, SourceMap};
 use cuechart_helm::{KubeVersion, Rendered};
 use cuechart_registry::Kind;
 
@@ -250,9 +250,11 @@ pub struct Push {
 impl Push {
     pub fn run(self, sources: &SourceMap) -> Outcome {
         if !self.fetch.scope.only.is_empty() {
-            return Err(
-                Diagnostic::error("usage", "Flux would delete the releases that --only leaves out").into()
-            );
+            return Err(Diagnostic::error(
+                Code::Usage,
+                "Flux would delete the releases that --only leaves out",
+            )
+            .into());
         }
         self.fetch.with(true, sources, |fetched, stack| {
             let bundles = placed_bundles(fetched, &self.assumed.get(), sources, |bundle, again| {

@@ -25,8 +25,11 @@ impl Summary {
             Status::Done(done) => done,
             Status::Skipped(cause) => ("skipped", format!("{cause} failed")),
             Status::Failed(errors) => {
-                let first =
-                    errors.iter().find(|error| error.is_error()).map_or("", |error| error.code).into();
+                let first = errors
+                    .iter()
+                    .find(|error| error.is_error())
+                    .map_or("", |error| error.code.as_str())
+                    .into();
                 self.errors.extend(errors);
                 ("failed", first)
             }

@@ -5,7 +5,7 @@ mod names;
 use std::collections::BTreeMap;
 
 use cuechart_bundle::{Bundle, Object, is_kept};
-use cuechart_data::{Diagnostic, Map, Node, json, yaml};
+use cuechart_data::{Code, Diagnostic, Map, Node, json, yaml};
 use cuechart_registry::{Artifact, Kind};
 use serde_json::json;
 
@@ -73,7 +73,7 @@ fn kustomization(
     if own_name.len() > LONGEST_NAME {
         let message =
             format!("the Kustomization {own_name} has a name of more than {LONGEST_NAME} characters");
-        return Err(Diagnostic::error("invalid-name", message)
+        return Err(Diagnostic::error(Code::InvalidName, message)
             .with_help("Flux puts it in a label; shorten the name of the stack or of the release"));
     }
     let mut spec = json!({

@@ -8,7 +8,7 @@ use std::io::Read;
 
 use cuechart_bundle::{Bundle, Object};
 use cuechart_data::limits::UNPACKED_SIZE;
-use cuechart_data::{Diagnostic, Node, SourceMap, yaml};
+use cuechart_data::{Code, Diagnostic, Node, SourceMap, yaml};
 
 use super::OBJECTS;
 use crate::stack::{Release, Stack};
@@ -58,7 +58,7 @@ impl Earlier {
             gone.join(", "),
             new.join(", ")
         );
-        Err(Diagnostic::error("would-prune", message)
+        Err(Diagnostic::error(Code::WouldPrune, message)
             .with_help("if you renamed a key, give the release its old `name`; or pass --prune"))
     }
 }

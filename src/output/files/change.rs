@@ -4,7 +4,7 @@ use std::io::{self, Write};
 use std::path::{Component, Path, PathBuf};
 
 use cuechart::distribution::COPIES;
-use cuechart_data::Diagnostic;
+use cuechart_data::{Code, Diagnostic};
 
 use crate::report;
 
@@ -105,7 +105,7 @@ impl Change {
         if !copies.is_empty() {
             let message = format!("replaced what may be your own work: {}", names.join(", "));
             let help = format!("copies are in {}", self.folder.join(free).display());
-            self.warnings.push(Diagnostic::warning("file-replaced", message).with_help(help));
+            self.warnings.push(Diagnostic::warning(Code::FileReplaced, message).with_help(help));
         }
         self.writes.splice(..0, copies);
         Ok(())

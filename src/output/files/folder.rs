@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
 use cuechart::distribution::RECORD;
-use cuechart_data::Diagnostic;
+use cuechart_data::{Code, Diagnostic};
 use cuechart_package::Package;
 use cuechart_registry::Digest;
 
@@ -102,6 +102,9 @@ impl Folder<'_> {
     }
 
     fn refusal(&self, reason: &str, paths: &[&str]) -> Diagnostic {
-        Diagnostic::error("output-folder", format!("{} {reason}: {}", self.path.display(), paths.join(", ")))
+        Diagnostic::error(
+            Code::OutputFolder,
+            format!("{} {reason}: {}", self.path.display(), paths.join(", ")),
+        )
     }
 }

@@ -7,7 +7,7 @@ mod record;
 use std::path::{Path, PathBuf};
 
 use cuechart::distribution::RECORD;
-use cuechart_data::Diagnostic;
+use cuechart_data::{Code, Diagnostic};
 
 pub use change::{Access, Change};
 pub use folder::Folder;
@@ -15,7 +15,8 @@ pub use folder::Folder;
 /// Refuses a folder that is or contains `source` and, without `force`, one that is not empty.
 pub fn check_folder(folder: &Path, source: &Path, force: bool) -> Result<(), Diagnostic> {
     let Ok(real) = folder.canonicalize() else { return Ok(()) };
-    let refusal = |reason: &str| Diagnostic::error("output-folder", format!("{} {reason}", folder.display()));
+    let refusal =
+        |reason: &str| Diagnostic::error(Code::OutputFolder, format!("{} {reason}", folder.display()));
     if source.canonicalize().is_ok_and(|source| source.starts_with(&real)) {
         return Err(refusal("is or contains the source").with_help("choose another folder"));
     }
@@ -35,7 +36,7 @@ pub fn check_not_input<'p>(
 ) -> Result<(), Diagnostic> {
     let Some(real) = path.canonicalize().ok().filter(|real| real.is_file()) else { return Ok(()) };
     if inputs.into_iter().any(|input| input.canonicalize().is_ok_and(|input| input == real)) {
-        let error = Diagnostic::error("output-file", format!("{} is also an input", path.display()));
+        let error = Diagnostic::error(Code::OutputFile, format!("{} is also an input", path.display()));
         return Err(error.with_help("choose another file"));
     }
     Ok(())

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use cuechart_data::Diagnostic;
+use cuechart_data::{Code, Diagnostic};
 use cuechart_registry::Digest;
 
 use super::change::read_if_file;
@@ -20,7 +20,7 @@ impl Record {
     pub fn read(path: &Path) -> Result<Record, Diagnostic> {
         let Some(bytes) = read_if_file(path)? else { return Ok(Record::default()) };
         serde_json::from_slice(&bytes).map(Record).map_err(|error| {
-            Diagnostic::error("output-folder", format!("{} is damaged: {error}", path.display()))
+            Diagnostic::error(Code::OutputFolder, format!("{} is damaged: {error}", path.display()))
                 .with_help("restore it, or delete it")
         })
     }

@@ -14,7 +14,7 @@ use std::sync::Arc;
 
 use cuechart_apply::{Progress, Record};
 use cuechart_bundle::{Bundle, Event, Role, stored_form};
-use cuechart_data::{Diagnostic, Diagnostics, Node};
+use cuechart_data::{Code, Diagnostic, Diagnostics, Node};
 use cuechart_helm::{Document, Draw, Draws, Lookup, Origin, Rendered, UserValues};
 use jiff::{SignedDuration, Timestamp};
 
@@ -152,7 +152,7 @@ impl<'a> Keeper<'a> {
         }
         let refusal = |(owner, names): (String, String)| {
             let message = format!("the generated values of the release cannot be kept in {names} of {owner}");
-            Diagnostic::error("generated-secret", message)
+            Diagnostic::error(Code::GeneratedSecret, message)
                 .with_help("give them as values, or pass --rotate-generated to replace every generated value")
         };
         Diagnostics(by_owner(lost).map(refusal).collect())
@@ -246,7 +246,7 @@ fn news(drawn: &Drawn, fields: &[Field<'_>]) -> Vec<Progress> {
             expiry.strftime("%Y-%m-%d")
         );
         news.push(Progress::Warning(
-            Diagnostic::warning("certificate-expiry", message).with_help("--rotate-generated replaces it"),
+            Diagnostic::warning(Code::CertificateExpiry, message).with_help("--rotate-generated replaces it"),
         ));
     }
     news

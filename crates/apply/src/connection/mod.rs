@@ -8,7 +8,7 @@ use std::time::Duration;
 
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
-use cuechart_data::{Diagnostic, Node};
+use cuechart_data::{Code, Diagnostic, Node};
 use hyper_util::client::proxy::matcher::Matcher;
 use rustls_pki_types::CertificateDer;
 use rustls_pki_types::pem::PemObject;
@@ -59,7 +59,7 @@ type Environment<'a> = &'a dyn Fn(&str) -> Option<String>;
 pub(crate) fn unusable(cause: impl ToString) -> Diagnostic {
     let cause = cause.to_string();
     Diagnostic::error(
-        "kubeconfig",
+        Code::Kubeconfig,
         format!("cannot use the kubeconfig: {}", cause.lines().next().unwrap_or("")),
     )
 }

@@ -1,5 +1,6 @@
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
+use cuechart_data::Code;
 use cuechart_data::json;
 
 use super::*;
@@ -78,7 +79,8 @@ fn a_value_in_a_secret_is_hidden_elsewhere_too() {
 #[test]
 fn an_error_about_a_password_shows_no_value_of_it() {
     let message = r#"invalid value "a\"b" or 12345 (out of bound =~"^[a-z]+$" and MinRunes(16))"#;
-    let about = |path: &str| Mask::new().diagnostic(Diagnostic::error("x", message).with_path(path));
+    let about =
+        |path: &str| Mask::new().diagnostic(Diagnostic::error(Code::WrongType, message).with_path(path));
     assert_eq!(
         about("values.password").message,
         r#"invalid value (hidden) or (hidden) (out of bound =~"^[a-z]+$" and MinRunes(16))"#

@@ -5,7 +5,7 @@ pub(crate) mod toml;
 pub(crate) mod yaml;
 
 use cuechart_data::limits::check_entries;
-use cuechart_data::{Diagnostic, FileId, SourceFile, Span};
+use cuechart_data::{Code, Diagnostic, FileId, SourceFile, Span};
 
 use crate::eval::ir::Expr;
 use crate::eval::session::Session;
@@ -29,7 +29,7 @@ impl Input<'_> {
     fn error(self, format: &str, at: usize, cause: impl std::fmt::Display) -> Diagnostic {
         let line = self.text.bytes().take(at).filter(|&byte| byte == b'\n').count() + 1;
         let place = if self.file == FileId::NONE { format!(" on line {line}") } else { String::new() };
-        Diagnostic::error("cue-data", format!("invalid {format}{place}: {cause}")).at(self.span(at, at))
+        Diagnostic::error(Code::CueData, format!("invalid {format}{place}: {cause}")).at(self.span(at, at))
     }
 }
 

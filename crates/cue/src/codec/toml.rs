@@ -30,6 +30,8 @@ fn item<'a>(data: &Exact<'a>) -> Item<'a> {
         Exact::Scalar(Val::Str(text)) => Item::Text(text),
         Exact::Scalar(_) => Item::Literal(super::json::write(data, None)),
         Exact::List(items) => Item::List(items.iter().map(item).collect()),
-        Exact::Map(fields) => Item::Table(fields.iter().map(|(label, _, value)| (label.text(), item(value))).collect()),
+        Exact::Map(fields) => {
+            Item::Table(fields.iter().map(|(label, _, value)| (label.text(), item(value))).collect())
+        }
     })
 }

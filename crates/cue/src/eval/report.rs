@@ -1,6 +1,6 @@
 //! Puts values and errors into words.
 
-use cuechart_data::{Diagnostic, Diagnostics, Path, Span, Step, nearest};
+use cuechart_data::{Code, Diagnostic, Diagnostics, Path, Span, Step, nearest};
 
 use super::error::{Cause, Error};
 use super::ir::Op;
@@ -125,16 +125,16 @@ impl<'a> Session<'a> {
         let plain = |code, message: &str| Diagnostic::error(code, message).at(error.span);
         let mut diagnostic = match error.cause {
             Cause::Text(message) => {
-                plain(if error.is_wrong() { "cue-invalid" } else { "cue-incomplete" }, message)
+                plain(if error.is_wrong() { Code::CueInvalid } else { Code::CueIncomplete }, message)
             }
-            Cause::User(message) => plain("cue-error", message),
+            Cause::User(message) => plain(Code::CueError, message),
             Cause::Outside(found) => {
-                return found.first().cloned().unwrap_or_else(|| plain("cue-invalid", "failed"));
+                return found.first().cloned().unwrap_or_else(|| plain(Code::CueInvalid, "failed"));
             }
-            Cause::StructuralCycle => plain("cue-cycle", "structural cycle: the value contains itself"),
-            Cause::Required => plain("cue-required", "the field is required but not present"),
+            Cause::StructuralCycle => plain(Code::CueCycle, "structural cycle: the value contains itself"),
+            Cause::Required => plain(Code::CueRequired, "the field is required but not present"),
             Cause::NotConcrete(value) => {
-                plain("cue-incomplete", &format!("incomplete value {}", self.describe(value)))
+                plain(Code::CueIncomplete, &format!("incomplete value {}", self.describe(value)))
             }
             Cause::Conflict(known, known_span, value) => {
                 let (a, b) = (self.describe(known), self.describe(value));
@@ -143,7 +143,7 @@ impl<'a> Session<'a> {
                     message += &format!(" (mismatched types {} and {})", known.kinds(), value.kinds());
                 }
                 self.with_sources(
-                    Diagnostic::error("cue-conflict", message)
+                    Diagnostic::error(Code::CueConflict, message)
                         .with_label(error.span, b)
                         .with_label(*known_span, a),
                     error,
@@ -152,18 +152,18 @@ impl<'a> Session<'a> {
             Cause::Unsatisfied(value, check, reason) => {
                 let rule = self.describe_check(check);
                 let diagnostic =
-                    plain("cue-conflict", &format!("{} does not satisfy {rule}", self.describe(value)));
+                    plain(Code::CueConflict, &format!("{} does not satisfy {rule}", self.describe(value)));
                 let reason =
                     reason.map(|reason| reason.split_once(": ").map_or(reason, |(_, reason)| reason));
                 reason.into_iter().fold(diagnostic.with_label(check.span, rule), Diagnostic::with_help)
             }
             Cause::Missing(parent, label) => self.with_suggestion(
-                plain("cue-undefined", &format!("undefined field {label}")),
+                plain(Code::CueUndefined, &format!("undefined field {label}")),
                 label.text(),
                 Some(parent),
             ),
             Cause::NotAllowed => {
-                let mut diagnostic = Diagnostic::error("cue-not-allowed", "field not allowed");
+                let mut diagnostic = Diagnostic::error(Code::CueNotAllowed, "field not allowed");
                 for link in error.at.iter().flat_map(|field| field.conjuncts()) {
                     diagnostic = diagnostic.at(*link.label_span);
                 }
@@ -202,7 +202,7 @@ impl<'a> Session<'a> {
         let leaves = body.leaves.borrow();
         let optional =
             || leaves.iter().flat_map(|leaf| leaf.literal.optional).map(|field| field.label.text());
-        if diagnostic.code == "cue-undefined" && optional().any(|known| known == name) {
+        if diagnostic.code == Code::CueUndefined && optional().any(|known| known == name) {
             return diagnostic
                 .with_help("the field is optional and was not given; test for it with `!= _|_`");
         }
@@ -223,7 +223,7 @@ impl<'a> Session<'a> {
             _ => (2, self.agreement(error, failure), depth(failure)),
         };
         let Some(best) = failures.iter().copied().rev().max_by_key(nearness) else {
-            return Err(Diagnostic::error("cue-conflict", "no alternative fits").at(error.span));
+            return Err(Diagnostic::error(Code::CueConflict, "no alternative fits").at(error.span));
         };
         let Cause::Conflict(given, given_span, _) = best.cause else { return Ok(best) };
         if nearness(&best).0 > 0 || failures.len() == 1 {
@@ -250,8 +250,9 @@ impl<'a> Session<'a> {
             }
         }
         let message = format!("expected {}, found {}", words.join(" | "), self.describe_typed(given));
-        let diagnostic =
-            Diagnostic::error("cue-conflict", message).at(*given_span).with_label(error.span, "allowed here");
+        let diagnostic = Diagnostic::error(Code::CueConflict, message)
+            .at(*given_span)
+            .with_label(error.span, "allowed here");
         let strings =
             wanted.iter().filter_map(|one| if let Val::Str(text) = one { Some(*text) } else { None });
         Err(match if let Val::Str(text) = given { nearest(text, strings) } else { None } {

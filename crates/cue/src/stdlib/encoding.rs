@@ -4,7 +4,7 @@ use std::fmt::Write;
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
-use cuechart_data::{Diagnostic, FileId};
+use cuechart_data::{Code, Diagnostic, FileId};
 
 use super::call::{Builtin, Call, function, validator};
 use crate::codec::{Input, json, toml, yaml};
@@ -63,9 +63,7 @@ pub(super) static YAML: &[Builtin] = &[
 ];
 
 pub(super) static TOML: &[Builtin] = &[
-    function("toml.Marshal", 1, |c| {
-        c.give(c.check(toml::write(&c.data(0)?))?)
-    }),
+    function("toml.Marshal", 1, |c| c.give(c.check(toml::write(&c.data(0)?))?)),
     function("toml.Unmarshal", 1, |c| c.give(decode(c, toml::read)?)),
 ];
 
@@ -116,7 +114,7 @@ fn decode<'a, T>(
     let text = call.text(0)?;
     let result = read(call.session, input(&text));
     if let Err(error) = &result
-        && error.code == cuechart_data::limits::CODE
+        && error.code == Code::Limit
     {
         call.session.within_limits::<()>(Err(error.clone()), call.span)?;
     }

@@ -1,7 +1,7 @@
 //! Recursive descent from text to the syntax tree. It stops at the first error.
 
 use cuechart_data::limits::{NESTING, check_entries};
-use cuechart_data::{Diagnostic, FileId, SourceFile, Span};
+use cuechart_data::{Code, Diagnostic, FileId, SourceFile, Span};
 
 use super::ast::*;
 use super::lexer::{Comment, Kind, Lexer, Token};
@@ -149,7 +149,7 @@ impl<'t> Parser<'t> {
     }
 
     pub fn error_at(&self, start: usize, end: usize, message: impl Into<String>) -> Diagnostic {
-        Diagnostic::error("cue-syntax", message).at(Span::new(self.file, start, end))
+        Diagnostic::error(Code::CueSyntax, message).at(Span::new(self.file, start, end))
     }
 
     pub fn expected(&self, what: &str) -> Diagnostic {
@@ -348,7 +348,7 @@ impl<'t> Parser<'t> {
         let (alias, expr) = split_alias(expr);
         let label_span = expr.span;
         let label = label_of(expr).ok_or_else(|| {
-            Diagnostic::error("cue-syntax", "this cannot be the label of a field")
+            Diagnostic::error(Code::CueSyntax, "this cannot be the label of a field")
                 .at(label_span)
                 .with_help("put a name in double quotes, and an expression in parentheses")
         })?;

@@ -2,7 +2,7 @@
 
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
-use cuechart_data::{Diagnostic, Diagnostics, Str, yaml};
+use cuechart_data::{Code, Diagnostic, Diagnostics, Str, yaml};
 use cuechart_package::{CHART_FILES, ENCODED};
 
 use super::{Builder, SCHEMA};
@@ -16,7 +16,7 @@ impl Builder<'_> {
             let message =
                 format!("the chart in {folder}/ is kept whole, so only a schema can limit its values");
             let help = "leave out --freeze, and move other limits into its templates";
-            return Err(Diagnostic::error("not-exportable", message).with_help(help).into());
+            return Err(Diagnostic::error(Code::NotExportable, message).with_help(help).into());
         }
         let defaults = self.package.inspect(|root| root.lookup(&["values"])?.export())?;
         // The comments are lost where a null matters, as it does over a subchart's default.

@@ -5,7 +5,7 @@ mod kept;
 use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 
-use cuechart_data::{Diagnostic, Diagnostics, Map, Node, Str, yaml};
+use cuechart_data::{Code, Diagnostic, Diagnostics, Map, Node, Str, yaml};
 use cuechart_helm::Manifest;
 use cuechart_package::{DEFINES, KEPT_TEMPLATES, Package, READING, WHILE_OFF};
 use serde_json::{Value as Json, json};
@@ -47,7 +47,7 @@ pub fn build(package: &Package, options: &Options, refusals: &[Refusal]) -> Resu
     let Builder { files, is_strict, remarks, runs_templates, gates, counts, .. } = builder;
     if let Some((path, _)) = files.iter().find(|(_, text)| text.len() > LARGEST_FILE) {
         let message = format!("the chart's {path} would have more than 5 MiB, which Helm does not read");
-        return Err(Diagnostic::error("not-exportable", message)
+        return Err(Diagnostic::error(Code::NotExportable, message)
             .with_help("spread its contents over several fields")
             .into());
     }

@@ -1,7 +1,7 @@
 //! References, operators and calls.
 
 use cuechart_cue::syntax::{BinaryOp, Expr, ExprKind, Part, UnaryOp};
-use cuechart_data::{Kinds, Span, limits};
+use cuechart_data::{Code, Kinds, Span};
 
 use super::scope::{Env, Found};
 use super::{Evaluator, Fact, Test, Vertex};
@@ -151,7 +151,7 @@ impl<'a> Evaluator<'a> {
         match self.program.constant(expr) {
             Ok(value) => Some(self.terms.constant(&value)),
             Err(errors) => {
-                self.terms.budget.stop(errors.into_iter().find(|error| error.code == limits::CODE)?);
+                self.terms.budget.stop(errors.into_iter().find(|error| error.code == Code::Limit)?);
                 None
             }
         }

@@ -26,7 +26,7 @@ use std::rc::Rc;
 
 use cuechart_cue::syntax::{BinaryOp, Decl, Expr};
 use cuechart_cue::{Package, Program};
-use cuechart_data::{Diagnostic, Diagnostics, Kinds, Span, Str};
+use cuechart_data::{Code, Diagnostic, Diagnostics, Kinds, Span, Str};
 pub use library::subchart_values;
 use rustc_hash::FxHashMap;
 pub use scope::Label;
@@ -340,7 +340,7 @@ impl<'a> Evaluator<'a> {
     pub fn nested<T>(&mut self, span: Span, work: impl FnOnce(&mut Self) -> T) -> Option<T> {
         if self.fatal.is_none() && self.nesting > MAX_NESTING {
             let error = Diagnostic::error(
-                "not-exportable",
+                Code::NotExportable,
                 "a chart cannot follow this recursion, since its end depends on the values",
             );
             self.fatal = Some(error.at(span).with_help("write it as a comprehension or fix the value with --freeze; in the helm library, restore that with `cuechart vendor`").into());

@@ -5,7 +5,7 @@ mod search;
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use cuechart_data::{Diagnostic, Diagnostics, Node, SourceMap, Str, json, limits, regex};
+use cuechart_data::{Code, Diagnostic, Diagnostics, Node, SourceMap, Str, json, regex};
 use cuechart_helm::{Chart, Document, Manifest, RenderOptions, Rendered, UserValues};
 use cuechart_package::compare::{self, Allowance};
 use cuechart_package::{Options, Package};
@@ -59,11 +59,11 @@ pub struct Findings {
 
 /// Whether the package refused with an `error` of its own.
 pub fn is_deliberate(errors: &Diagnostics) -> bool {
-    errors.iter().any(|error| error.code == "cue-error")
+    errors.iter().any(|error| error.code == Code::CueError)
 }
 
 pub fn passes_limit(errors: &Diagnostics) -> bool {
-    errors.iter().any(|error| error.code == limits::CODE)
+    errors.iter().any(|error| error.code == Code::Limit)
 }
 
 fn options() -> RenderOptions {
@@ -105,7 +105,7 @@ impl<'a> Verifier<'a> {
             Verdict::OtherNotes => difference("the notes differed"),
         };
         let message = format!("the chart would differ from the package, with {}", scenario.name);
-        cause.insert(0, Diagnostic::error("export-differs", message).with_help("nothing was written"));
+        cause.insert(0, Diagnostic::error(Code::ExportDiffers, message).with_help("nothing was written"));
         Err(cause)
     }
 
@@ -121,7 +121,7 @@ impl<'a> Verifier<'a> {
             }
             // A generated count can be a million, and a template's loops cost more than CUE's.
             Verdict::Refuses(errors) => findings.remarks.extend(
-                errors.first().filter(|error| error.code != limits::CODE).map(|error| {
+                errors.first().filter(|error| error.code != Code::Limit).map(|error| {
                     format!("it refuses some generated values that the package accepts: {}", error.message)
                 }),
             ),
@@ -180,7 +180,7 @@ impl<'a> Verifier<'a> {
 }
 
 fn difference(cause: &str) -> Diagnostics {
-    Diagnostic::error("export-differs", cause).into()
+    Diagnostic::error(Code::ExportDiffers, cause).into()
 }
 
 /// The objects, in an order that does not depend on their files.

@@ -1,6 +1,6 @@
 //! Evaluating a block: its instances by `count` or `for_each`, its arguments, and its `dynamic` blocks.
 
-use cuechart_data::{Diagnostic, json};
+use cuechart_data::{Code, Diagnostic, json};
 use hcl_edit::expr::Expression;
 use hcl_edit::structure::{Block, Structure};
 
@@ -54,7 +54,7 @@ impl Scope<'_, '_> {
                 && matches!(expression, Expression::Conditional(choice) if [&choice.true_expr, &choice.false_expr].iter().all(|end| matches!(self.origin.text(*end), "0" | "1")));
             if matters && !is_switch {
                 let warning = Diagnostic::warning(
-                    "unknown-instances",
+                    Code::UnknownInstances,
                     format!("the instances of {address} are not known, so one stands for all"),
                 );
                 context.warn(
@@ -79,7 +79,7 @@ impl Scope<'_, '_> {
                 .map(|(part, kind)| hole(part, kind, format!("each.{part} of {quoted}")));
             return Ok(vec![Instance { key: None, ..instance(key, value) }]);
         }
-        let invalid = |cause| Diagnostic::error("invalid-hcl", cause).at(span);
+        let invalid = |cause| Diagnostic::error(Code::InvalidHcl, cause).at(span);
         let pairs = match &value {
             _ if count.is_some() => (0..value.index().map_err(invalid)?.min(MOST_INSTANCES + 1))
                 .map(|index| (index.into(), index.into()))
@@ -89,7 +89,7 @@ impl Scope<'_, '_> {
         };
         if pairs.len() > MOST_INSTANCES {
             return Err(Diagnostic::error(
-                "too-large",
+                Code::TooLarge,
                 format!("there are more than {MOST_INSTANCES} instances"),
             )
             .at(span));
@@ -147,7 +147,7 @@ impl Scope<'_, '_> {
 
     fn dynamic(&self, block: &Block) -> Result<Value> {
         let invalid =
-            |cause: String| Diagnostic::error("invalid-hcl", cause).at(self.origin.span(&block.ident));
+            |cause: String| Diagnostic::error(Code::InvalidHcl, cause).at(self.origin.span(&block.ident));
         let parts = argument(block, "for_each").zip(block.body.get_blocks("content").next());
         let (for_each, content) =
             parts.ok_or_else(|| invalid("a dynamic block needs `for_each` and `content`".into()))?;

@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use cuechart_data::{Diagnostic, SourceFile, Span};
+use cuechart_data::{Code, Diagnostic, SourceFile, Span};
 use hcl_edit::expr::Expression;
 use hcl_edit::parser::{Error, parse_body};
 use hcl_edit::structure::{Block, Body};
@@ -54,7 +54,7 @@ impl Origin {
                     text.replace_range(start..start + length, &letter.to_string().repeat(length))
                 }
                 _ => {
-                    return Err(Diagnostic::error("invalid-hcl", error.message()).at(Span::new(
+                    return Err(Diagnostic::error(Code::InvalidHcl, error.message()).at(Span::new(
                         self.file.id,
                         at,
                         at,
@@ -117,7 +117,7 @@ impl Config {
             {
                 overrides.push(parsed);
             } else if is_json || (is_code(&name) && is_override) {
-                let warning = Diagnostic::warning("not-read", format!("{} is not read", path.display()));
+                let warning = Diagnostic::warning(Code::NotRead, format!("{} is not read", path.display()));
                 context.warn(
                     warning
                         .with_help("if it bears on a release, import the JSON of `terraform show` instead"),

@@ -6,7 +6,7 @@
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
-use cuechart_data::{Diagnostic, Severity, Span};
+use cuechart_data::{Code, Diagnostic, Severity, Span};
 use hcl_edit::expr::{BinaryOp, BinaryOperator, Expression, ForExpr, Object, ObjectKey, UnaryOperator};
 
 use super::Context;
@@ -54,7 +54,7 @@ impl<'s, 'a> Scope<'s, 'a> {
         context.work.update(|done| done.saturating_add(work));
         if context.work.get() > MOST_WORK || context.depth.get() > DEEPEST {
             return Err(Diagnostic::error(
-                "too-large",
+                Code::TooLarge,
                 "the configuration computes too much, or nests too deep",
             )
             .at(span));
@@ -70,7 +70,7 @@ impl<'s, 'a> Scope<'s, 'a> {
         depth.update(|depth| depth - 1);
         match result {
             Ok(value) => self.spend(value.weight(), span).map(|()| value),
-            Err(error) if self.is_trying || error.code != "not-evaluated" => Err(error),
+            Err(error) if self.is_trying || error.code != Code::NotEvaluated => Err(error),
             Err(error) => Ok(self.unknown(expression, &[], Some(error))),
         }
     }
@@ -78,7 +78,7 @@ impl<'s, 'a> Scope<'s, 'a> {
     /// The error for an expression whose operands will not do.
     pub fn failure(&self, expression: &dyn hcl_edit::Span) -> impl Fn(Cause) -> Diagnostic + use<> {
         let span = self.origin.span(expression);
-        move |cause| Diagnostic::error("not-evaluated", cause).at(span)
+        move |cause| Diagnostic::error(Code::NotEvaluated, cause).at(span)
     }
 
     /// An expression's text, on one line.

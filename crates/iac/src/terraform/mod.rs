@@ -25,7 +25,7 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use cuechart_bundle::hex;
-use cuechart_data::{Diagnostic, Diagnostics, SourceMap, Span};
+use cuechart_data::{Code, Diagnostic, Diagnostics, SourceMap, Span};
 use sha2::{Digest, Sha256};
 
 use crate::Plan;
@@ -99,7 +99,7 @@ pub fn import(import: &Import<'_>, sources: &SourceMap) -> Result<Imported, Diag
         if is_code { module::read(&context, import)? } else { state::read(&context, import.path)? };
     if declared.is_empty() {
         let error = Diagnostic::error(
-            "no-releases",
+            Code::NoReleases,
             format!("{} has no instance of a {RESOURCE_TYPE}", import.path.display()),
         );
         return Err(Diagnostics(context.warnings.take().into_iter().chain([error]).collect()));

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, HashMap};
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
-use cuechart_data::{Diagnostic, json};
+use cuechart_data::{Code, Diagnostic, json};
 use hcl_edit::structure::Block;
 
 use super::blocks::{Instance, MOST_INSTANCES};
@@ -86,7 +86,8 @@ impl<'a> Module<'a> {
                     self.address,
                     labels(block)
                 );
-                self.context.warn(Diagnostic::warning("no-instance", message).at(origin.span(&block.ident)));
+                self.context
+                    .warn(Diagnostic::warning(Code::NoInstance, message).at(origin.span(&block.ident)));
             }
             for instance in instances {
                 let scope = scope.with(instance.binding);
@@ -113,7 +114,7 @@ impl<'a> Module<'a> {
                     self.address,
                     labels(block)
                 );
-                let warning = Diagnostic::warning("not-read", message).at(origin.span(&block.ident));
+                let warning = Diagnostic::warning(Code::NotRead, message).at(origin.span(&block.ident));
                 self.context.warn(warning.with_help("if it has releases, run `terraform get` first"));
             }
             for (instance, child) in self.children(origin, block)?.iter() {
@@ -154,7 +155,7 @@ impl<'a> Module<'a> {
         let (scope, span) = (Scope::new(self, origin), origin.span(&block.ident));
         if self.depth >= DEEPEST_MODULE {
             return Err(Diagnostic::error(
-                "too-large",
+                Code::TooLarge,
                 format!("modules nest more than {DEEPEST_MODULE} deep"),
             )
             .at(span));

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use cuechart_data::{Diagnostic, Diagnostics, Map, Node};
+use cuechart_data::{Code, Diagnostic, Diagnostics, Map, Node};
 
 use super::value::Value;
 use super::{Attribute, Context, Declared, values};
@@ -90,7 +90,7 @@ impl Translator<'_> {
             self.expect(&one.value, Kind::Text);
             one.value
                 .text()
-                .map_err(|cause| Diagnostic::error("invalid-hcl", format!("{name}: {cause}")).at(one.span))
+                .map_err(|cause| Diagnostic::error(Code::InvalidHcl, format!("{name}: {cause}")).at(one.span))
         };
         self.declared.get(name).map(text).transpose()
     }
@@ -112,7 +112,7 @@ impl Translator<'_> {
     fn fields(&self, release: &mut Release) -> Result<(), Diagnostic> {
         let required = |name| {
             self.text(name)?.ok_or_else(|| {
-                Diagnostic::error("invalid-hcl", format!("a helm_release needs `{name}`"))
+                Diagnostic::error(Code::InvalidHcl, format!("a helm_release needs `{name}`"))
                     .at(self.declared.span)
             })
         };
@@ -130,7 +130,7 @@ impl Translator<'_> {
             if let Some(attribute) = self.declared.get(setting.terraform.0) {
                 let value = self.setting(attribute, setting.terraform.1);
                 let value = value.map_err(|cause| {
-                    Diagnostic::error("invalid-hcl", format!("{}: {cause}", attribute.name))
+                    Diagnostic::error(Code::InvalidHcl, format!("{}: {cause}", attribute.name))
                         .at(attribute.span)
                 })?;
                 value.and_then(|value| fields.insert(setting.field, value));
@@ -144,7 +144,7 @@ impl Translator<'_> {
         for attribute in self.declared.attributes.iter().filter(|one| is_left_out(one)) {
             let message =
                 format!("{}: a stack has no counterpart of `{}`", self.declared.address, attribute.name);
-            self.context.warn(Diagnostic::warning("no-counterpart", message).at(attribute.span));
+            self.context.warn(Diagnostic::warning(Code::NoCounterpart, message).at(attribute.span));
             release.remarks.push(format!("Terraform's `{}` has no counterpart here.", attribute.name));
         }
         release.remarks.dedup();

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::path::Path;
 
-use cuechart_data::{Diagnostic, Node, json};
+use cuechart_data::{Code, Diagnostic, Node, json};
 
 use super::value::Value;
 use super::{Attribute, Context, Declared, RESOURCE_TYPE, without_keys};
@@ -50,7 +50,7 @@ pub(super) fn read(context: &Context<'_>, path: &Path) -> Result<Vec<Declared>, 
     // The text stays out of the source map, so that no error can show a line of it.
     let text = std::fs::read_to_string(path).map_err(|error| Diagnostic::io("read", path, &error))?;
     let invalid = |cause: &str| {
-        Diagnostic::error("invalid-state", format!("{} {cause}", path.display()))
+        Diagnostic::error(Code::InvalidState, format!("{} {cause}", path.display()))
             .with_help("give a folder of .tf files, a state file, or what `terraform show -json` prints")
     };
     let root = json::parse(text.trim_start_matches('\u{feff}'))

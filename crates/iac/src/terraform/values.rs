@@ -2,7 +2,7 @@
 //! `set` in turn, through the parser of Helm's `--set`.
 
 use cuechart_data::{
-    Diagnostic, FileId, Map, Node, Path, SourceFile, SourceMap, Span, Step, Value as Data, yaml,
+    Code, Diagnostic, FileId, Map, Node, Path, SourceFile, SourceMap, Span, Step, Value as Data, yaml,
 };
 use cuechart_helm::{SetKind, UserValues};
 
@@ -159,10 +159,10 @@ impl Builder<'_> {
         match parsed {
             Ok(values) => self.current.add(values),
             Err(error) if context.holes_in(&text.into()).is_empty() => {
-                Err(Diagnostic::error("invalid-yaml", explain(&error)).at(span))
+                Err(Diagnostic::error(Code::InvalidYaml, explain(&error)).at(span))
             }
             Err(error) => {
-                let cause = Diagnostic::warning("not-evaluated", explain(&error)).at(span);
+                let cause = Diagnostic::warning(Code::NotEvaluated, explain(&error)).at(span);
                 self.open_layer(
                     &text.into(),
                     span,
@@ -178,7 +178,7 @@ impl Builder<'_> {
     fn set(&mut self, attribute: &Attribute, entry: &Value, is_sensitive: bool) -> Result<(), Diagnostic> {
         let (context, address) = (self.context, &self.declared.address);
         let invalid = |cause: String| {
-            Diagnostic::error("invalid-set", format!("{address}: {}: {cause}", attribute.name))
+            Diagnostic::error(Code::InvalidSet, format!("{address}: {}: {cause}", attribute.name))
         };
         let name = entry
             .get("name")
@@ -259,7 +259,7 @@ impl Builder<'_> {
             let help = format!(
                 "the stack has what Terraform installed; there the name would be \"{meant}\", and in the stack the key is \"{key}\""
             );
-            self.context.warn(Diagnostic::warning("split-key", message).at(span).with_help(help));
+            self.context.warn(Diagnostic::warning(Code::SplitKey, message).at(span).with_help(help));
         }
         let entry = (format!("{} {name}", attribute.name), text.to_owned());
         if attribute.is_block
@@ -269,8 +269,9 @@ impl Builder<'_> {
             let message = format!(
                 "{address}: {name} is set twice, and version 2 of the provider applies blocks in no fixed order"
             );
-            self.context
-                .warn(Diagnostic::warning("set-twice", message).at(span).with_help("the stack has the last"));
+            self.context.warn(
+                Diagnostic::warning(Code::SetTwice, message).at(span).with_help("the stack has the last"),
+            );
         }
         self.names.push(entry);
     }

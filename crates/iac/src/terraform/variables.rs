@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use cuechart_data::{Diagnostic, json};
+use cuechart_data::{Code, Diagnostic, json};
 use hcl_edit::expr::{Expression, ObjectKey};
 use hcl_edit::structure::Block;
 
@@ -44,7 +44,7 @@ pub(super) fn given(root: &Module<'_>, import: &Import<'_>) -> Result<BTreeMap<S
         let (_, block) = root
             .config
             .block("variable", &[name])
-            .ok_or_else(|| Diagnostic::error("unknown-input", format!("there is no variable {name:?}")))?;
+            .ok_or_else(|| Diagnostic::error(Code::UnknownInput, format!("there is no variable {name:?}")))?;
         let mut value = Value::from(text);
         if argument(block, "type").is_some_and(|declared| declared.as_func_call().is_some()) {
             let origin = Origin { file: context.sources.add("--var", text), offset: 0 };

@@ -5,7 +5,7 @@ mod network;
 mod pod;
 mod workload;
 
-use cuechart_data::{Node, Step};
+use cuechart_data::{Code, Node, Step};
 
 use crate::check::{Checker, is_set};
 use crate::formats;
@@ -99,11 +99,11 @@ fn lacks(node: &Node, key: &str) -> bool {
 
 impl Checker<'_> {
     fn missing(&mut self, steps: &[Step], message: impl Into<String>) {
-        self.report(steps, "missing-field", message);
+        self.report(steps, Code::MissingField, message);
     }
 
     fn conflict(&mut self, steps: &[Step], message: impl Into<String>) {
-        self.report(steps, "conflicting-fields", message);
+        self.report(steps, Code::ConflictingFields, message);
     }
 
     fn kind(&self) -> &str {
@@ -117,7 +117,7 @@ impl Checker<'_> {
             if !text(item, key).is_empty() && !seen.insert(text(item, key)) {
                 self.report(
                     &steps,
-                    "repeated-item",
+                    Code::RepeatedItem,
                     format!("an earlier item also has {key} {:?}", text(item, key)),
                 );
             }
@@ -159,7 +159,7 @@ pub(crate) fn object_name(checker: &mut Checker<'_>) {
     } else if name.len() > longest {
         checker.report(
             &steps,
-            "invalid-name",
+            Code::InvalidName,
             format!("the name of a {} may have at most {longest} characters", checker.kind()),
         );
     }
@@ -171,7 +171,7 @@ fn bytes_under(node: &Node, key: &str) -> usize {
 
 fn annotations(metadata: &Node, checker: &mut Checker<'_>) {
     if bytes_under(metadata, "annotations") > MOST_ANNOTATION_BYTES {
-        checker.report(&["annotations".into()], "out-of-range", "annotations may hold at most 256 KiB");
+        checker.report(&["annotations".into()], Code::OutOfRange, "annotations may hold at most 256 KiB");
     }
 }
 
@@ -197,7 +197,7 @@ fn config_map(node: &Node, checker: &mut Checker<'_>) {
     if bytes_under(node, "data") + bytes_under(node, "binaryData") / 4 * 3
         > MOST_DATA_BYTES + 2 * entries(node, &["binaryData"]).count()
     {
-        checker.report(&["data".into()], "out-of-range", "a ConfigMap may hold at most 1 MiB");
+        checker.report(&["data".into()], Code::OutOfRange, "a ConfigMap may hold at most 1 MiB");
     }
 }
 
@@ -216,7 +216,7 @@ fn secret(node: &Node, checker: &mut Checker<'_>) {
         checker.missing(&[], format!("a Secret of type {kind} needs the key `{key}`"));
     }
     if bytes_under(node, "stringData").max(bytes_under(node, "data") / 4 * 3 * 76 / 78) > MOST_DATA_BYTES {
-        checker.report(&[], "out-of-range", "a Secret may hold at most 1 MiB");
+        checker.report(&[], Code::OutOfRange, "a Secret may hold at most 1 MiB");
     }
 }
 
@@ -264,7 +264,7 @@ fn definition(node: &Node, checker: &mut Checker<'_>) {
     if node.str_in(&["metadata", "name"]).is_some_and(|name| name != expected) {
         checker.report(
             &["metadata".into(), "name".into()],
-            "invalid-name",
+            Code::InvalidName,
             format!("this CRD must be called {expected}"),
         );
     }

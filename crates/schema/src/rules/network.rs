@@ -1,6 +1,6 @@
 //! Rules about services, ingresses and network policies.
 
-use cuechart_data::Node;
+use cuechart_data::{Code, Node};
 
 use super::{below, integer, items, lacks, list, text};
 use crate::check::Checker;
@@ -53,7 +53,7 @@ pub(super) fn ingress(spec: &Node, checker: &mut Checker<'_>) {
 
 pub(super) fn ingress_rule(rule: &Node, checker: &mut Checker<'_>) {
     if formats::ip(text(rule, "host")).is_some() {
-        checker.report(&["host".into()], "invalid-name", "must be a host name, not an IP address");
+        checker.report(&["host".into()], Code::InvalidName, "must be a host name, not an IP address");
     }
 }
 
@@ -65,12 +65,12 @@ pub(super) fn ingress_path(entry: &Node, checker: &mut Checker<'_>) {
         }
         "" => {}
         path if !path.starts_with('/') => {
-            _ = checker.report(&["path".into()], "invalid-format", format!("{path:?} must start with `/`"))
+            _ = checker.report(&["path".into()], Code::InvalidFormat, format!("{path:?} must start with `/`"))
         }
         path if !is_optional && ["//", "/./", "/../"].iter().any(|part| path.contains(part)) => {
             checker.report(
                 &["path".into()],
-                "invalid-format",
+                Code::InvalidFormat,
                 format!("{path:?} may not hold `//`, `/./` or `/../`"),
             );
         }

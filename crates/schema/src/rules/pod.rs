@@ -1,6 +1,6 @@
 //! Rules about pods and their containers.
 
-use cuechart_data::{Node, Step, json, nearest};
+use cuechart_data::{Code, Node, Step, json, nearest};
 
 use super::{below, entries, integer, is_true, items, lacks, list, text};
 use crate::check::Checker;
@@ -22,7 +22,7 @@ pub(super) fn spec(pod: &Node, checker: &mut Checker<'_>) {
                 let steps = below(&[&steps[..], &inner].concat(), "name");
                 let finding = checker.report(
                     &steps,
-                    "missing-volume",
+                    Code::MissingVolume,
                     format!("the pod has no volume called {name:?}"),
                 );
                 finding.help =
@@ -78,7 +78,7 @@ pub(super) fn container(container: &Node, checker: &mut Checker<'_>) {
         {
             checker.report(
                 &[key.into(), "successThreshold".into()],
-                "out-of-range",
+                Code::OutOfRange,
                 "must be 1 in this probe",
             );
         }
@@ -125,7 +125,7 @@ pub(super) fn field_selector(selector: &Node, checker: &mut Checker<'_>) {
     if !path.is_empty() && !FIELDS.contains(&field) {
         let finding = checker.report(
             &["fieldPath".into()],
-            "invalid-choice",
+            Code::InvalidChoice,
             format!("a pod cannot read its own {path:?}"),
         );
         finding.help = nearest(field, FIELDS).map(|near| format!("did you mean `{near}`?"));
@@ -138,7 +138,7 @@ pub(super) fn resources(resources: &Node, checker: &mut Checker<'_>) {
         for (name, _) in entries(resources, &[section]) {
             if !name.contains('/') && !name.starts_with("hugepages-") && !STANDARD.contains(&name) {
                 let message = format!("{name:?} is not a resource of containers");
-                let finding = checker.report(&[section.into(), name.into()], "unknown-field", message);
+                let finding = checker.report(&[section.into(), name.into()], Code::UnknownField, message);
                 finding.help = nearest(name, STANDARD).map(|near| format!("did you mean `{near}`?"));
                 finding.is_about_key = true;
             }
@@ -149,7 +149,7 @@ pub(super) fn resources(resources: &Node, checker: &mut Checker<'_>) {
         if limit.is_null() && Quantity::of(request).is_some_and(|request| request.0 > 0.0) {
             let finding = checker.report(
                 &["limits".into(), name.into()],
-                "request-above-limit",
+                Code::RequestAboveLimit,
                 "a null limit counts as 0, which is below the request",
             );
             finding.help("leave the limit out instead");
@@ -163,7 +163,7 @@ pub(super) fn resources(resources: &Node, checker: &mut Checker<'_>) {
                 json::to_string(request),
                 json::to_string(limit)
             );
-            checker.report(&["requests".into(), Step::from(name)], "request-above-limit", message);
+            checker.report(&["requests".into(), Step::from(name)], Code::RequestAboveLimit, message);
         }
     }
 }

@@ -1,6 +1,6 @@
 //! Rules about controllers, jobs, autoscalers and claims.
 
-use cuechart_data::{Node, Step};
+use cuechart_data::{Code, Node, Step};
 
 use super::{entries, integer, lacks, list, text};
 use crate::check::Checker;
@@ -22,7 +22,7 @@ pub(super) fn controller(spec: &Node, checker: &mut Checker<'_>) {
     if matches!(spec.at(&restart_policy()).and_then(|policy| policy.as_str()), Some("Never" | "OnFailure")) {
         checker.report(
             &restart_policy(),
-            "invalid-choice",
+            Code::InvalidChoice,
             format!("the pods of a {} must have the policy Always", checker.kind()),
         );
     }
@@ -57,12 +57,12 @@ fn selects_template(selector: &Node, spec: &Node, checker: &mut Checker<'_>) {
             Some(own) if own.as_str().unwrap_or("") == wanted.as_str().unwrap_or("") => continue,
             Some(_) => checker.report(
                 &["template", "metadata", "labels", key].map(Step::from),
-                "selector-mismatch",
+                Code::SelectorMismatch,
                 message,
             ),
             None => checker.report(
                 &["selector", "matchLabels", key].map(Step::from),
-                "selector-mismatch",
+                Code::SelectorMismatch,
                 message,
             ),
         };
@@ -79,7 +79,7 @@ fn selects_template(selector: &Node, spec: &Node, checker: &mut Checker<'_>) {
         };
         if !holds {
             let steps = ["selector".into(), "matchExpressions".into(), Step::Index(index)];
-            checker.report(&steps, "selector-mismatch", "the pod's labels do not meet this");
+            checker.report(&steps, Code::SelectorMismatch, "the pod's labels do not meet this");
         }
     }
 }
@@ -90,7 +90,7 @@ pub(super) fn strategy(strategy: &Node, checker: &mut Checker<'_>) {
     {
         let finding = checker.report(
             &["type".into()],
-            "conflicting-fields",
+            Code::ConflictingFields,
             format!("the type {kind} cannot have `rollingUpdate`"),
         );
         finding.help("set `rollingUpdate` to null");
@@ -99,7 +99,7 @@ pub(super) fn strategy(strategy: &Node, checker: &mut Checker<'_>) {
 
 fn at_most_all(node: &Node, key: &str, checker: &mut Checker<'_>) {
     if formats::percent(text(node, key)).is_some_and(|percent| percent > 100) {
-        checker.report(&[key.into()], "out-of-range", "must be at most 100%");
+        checker.report(&[key.into()], Code::OutOfRange, "must be at most 100%");
     }
 }
 
@@ -133,7 +133,7 @@ pub(super) fn job(spec: &Node, checker: &mut Checker<'_>) {
         Some("Always") => {
             _ = checker.report(
                 &restart_policy(),
-                "invalid-choice",
+                Code::InvalidChoice,
                 "the pods of a Job must have the policy Never or OnFailure",
             )
         }
@@ -191,7 +191,7 @@ pub(super) fn claim(claim: &Node, checker: &mut Checker<'_>) {
     match claim.at(&steps).filter(|size| !size.is_null()) {
         None => checker.missing(&steps[..1], "`resources.requests.storage` is required"),
         Some(size) if Quantity::of(size).is_some_and(|size| size.0 <= 0.0) => {
-            _ = checker.report(&steps, "out-of-range", "must be more than 0")
+            _ = checker.report(&steps, Code::OutOfRange, "must be more than 0")
         }
         Some(_) => {}
     }

@@ -1,5 +1,6 @@
 //! Sprig's encodings: base64, base32 and JSON.
 
+use cuechart_data::Code;
 use cuechart_data::go::decode_base64;
 use cuechart_data::json;
 use data_encoding::{BASE32, BASE64};
@@ -24,7 +25,7 @@ pub(super) const FUNCTIONS: &[Function] = &[
     function("toRawJson mustToRawJson", "a", |_, a| to_json(&a[0], false, "")),
     function("fromJson", "s", |_, a| match json::parse(a[0].text()) {
         Ok(node) => Ok(Value::from_node(&node, &Numbers::Float)),
-        Err(error) if error.code == cuechart_data::limits::CODE => Err(error.into()),
+        Err(error) if error.code == Code::Limit => Err(error.into()),
         Err(_) => Ok(Value::Nil),
     }),
     function("mustFromJson", "s", |_, a| Ok(Value::from_node(&json::parse(a[0].text())?, &Numbers::Float))),

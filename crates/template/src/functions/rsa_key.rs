@@ -35,7 +35,8 @@ pub(super) fn generate<const LIMBS: usize>() -> Result<PrivateKey, Error> {
 /// own, since the product of two that lie close is easy to factor.
 fn random_prime<const LIMBS: usize>(is_done: impl Fn() -> bool) -> Result<Option<Uint<LIMBS>>, Error> {
     let sieves = SmallFactorsSieveFactory::new(Flavor::Any, Uint::<LIMBS>::BITS, SetBits::TwoMsb)?;
-    let last = sieve_and_find(&mut rand::rng(), sieves, |_, number| is_done() || is_prime(Flavor::Any, number))?;
+    let last =
+        sieve_and_find(&mut rand::rng(), sieves, |_, number| is_done() || is_prime(Flavor::Any, number))?;
     // A search that was cut short ends on a number that nobody has tested.
     Ok(last.filter(|_| !is_done()))
 }

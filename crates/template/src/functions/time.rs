@@ -31,9 +31,7 @@ pub(super) const FUNCTIONS: &[Function] = &[
     .costing(80),
     function("toDate", "ss", |engine, a| {
         let parsed = parse(a[0].text(), a[1].text(), zone(engine, "Local"));
-        Ok(time_value(
-            &parsed.unwrap_or_else(|| Timestamp::constant(ZERO_TIME, 0).to_zoned(TimeZone::UTC)),
-        ))
+        Ok(time_value(&parsed.unwrap_or_else(|| Timestamp::constant(ZERO_TIME, 0).to_zoned(TimeZone::UTC))))
     })
     .costing(80),
     function("mustToDate", "ss", |engine, a| match parse(a[0].text(), a[1].text(), zone(engine, "Local")) {

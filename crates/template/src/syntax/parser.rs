@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use cuechart_data::limits::{NESTING, check_entries};
-use cuechart_data::{Diagnostic, FileId, Span, Str, share};
+use cuechart_data::{Code, Diagnostic, FileId, Span, Str, share};
 
 use super::lexer::{Kind, Lexer, Token, is_space};
 use super::{
@@ -43,7 +43,7 @@ pub fn parse_checked(text: &str, file: FileId, is_function: &dyn Fn(&str) -> boo
 }
 
 pub(super) fn error(span: Span, message: impl Into<String>) -> Diagnostic {
-    Diagnostic::error("template-syntax", message).at(span)
+    Diagnostic::error(Code::TemplateSyntax, message).at(span)
 }
 
 fn take_from<T>(parts: &mut Vec<T>, first: usize) -> Vec<T> {

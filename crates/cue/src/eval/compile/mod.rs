@@ -6,7 +6,7 @@ mod scope;
 use std::cell::Cell;
 use std::rc::Rc;
 
-use cuechart_data::{Diagnostic, Diagnostics, Span};
+use cuechart_data::{Code, Diagnostic, Diagnostics, Span};
 use rustc_hash::FxHashMap;
 
 use super::ir::*;
@@ -65,7 +65,7 @@ impl<'c, 's, 'a> Compiler<'c, 's, 'a> {
     }
 
     fn error(&mut self, span: Span, message: impl Into<String>) -> Op<'a> {
-        self.errors.push(Diagnostic::error("cue-invalid", message).at(span));
+        self.errors.push(Diagnostic::error(Code::CueInvalid, message).at(span));
         Op::Bottom
     }
 

@@ -1,6 +1,6 @@
 //! Lexical scopes: what each name stands for.
 
-use cuechart_data::{Diagnostic, Span, nearest};
+use cuechart_data::{Code, Diagnostic, Span, nearest};
 use rustc_hash::FxHashMap;
 
 use super::Compiler;
@@ -195,7 +195,8 @@ impl<'s, 'a> Compiler<'_, 's, 'a> {
         {
             return Op::Const(value);
         }
-        let mut error = Diagnostic::error("cue-undefined", format!("reference `{name}` not found")).at(span);
+        let mut error =
+            Diagnostic::error(Code::CueUndefined, format!("reference `{name}` not found")).at(span);
         let known = self
             .frames
             .iter()

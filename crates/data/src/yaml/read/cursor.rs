@@ -1,7 +1,7 @@
 //! Moving through the text: lines, blanks and comments, and saying where something is.
 
 use super::{Reader, Result};
-use crate::{Diagnostic, Span};
+use crate::{Code, Diagnostic, Span};
 
 /// The column around a document, and at its end.
 pub(super) const OUTSIDE: isize = -1;
@@ -181,9 +181,9 @@ impl Reader<'_> {
     pub(super) fn error_at(&self, at: usize, message: &str) -> Diagnostic {
         if self.origin.is_none() {
             let line = 1 + memchr::memchr_iter(b'\n', &self.text.as_bytes()[..at]).count();
-            return Diagnostic::error("yaml-syntax", format!("line {line}: {message}"));
+            return Diagnostic::error(Code::YamlSyntax, format!("line {line}: {message}"));
         }
-        Diagnostic::error("yaml-syntax", format!("invalid YAML: {message}")).at(self.span(at, at))
+        Diagnostic::error(Code::YamlSyntax, format!("invalid YAML: {message}")).at(self.span(at, at))
     }
 
     /// An error about a value that has been read.

@@ -11,6 +11,7 @@ use hcl_edit::expr::{Expression, FuncCall};
 
 use super::eval::{Result, Scope};
 use super::value::{Cause, Value};
+use cuechart_data::Code;
 
 /// What a function gives; `None` if there is no function of that name.
 type Called = std::result::Result<Option<Value>, Cause>;
@@ -139,7 +140,7 @@ impl Scope<'_, '_> {
                     return Ok(self.unknown(whole, &[], None));
                 }
                 Ok(value) => return Ok(if is_can { true.into() } else { value }),
-                Err(error) if error.code != "not-evaluated" => return Err(error),
+                Err(error) if error.code != Code::NotEvaluated => return Err(error),
                 Err(_) => {}
             }
         }
