@@ -180,6 +180,7 @@ impl NetworkFlags {
             plain_http: self.plain_http,
             tls: Tls { ca_file, cert_file, key_file, is_insecure: self.insecure_skip_tls_verify },
             credentials: None,
+            cue_registry: std::env::var("CUE_REGISTRY").unwrap_or_default(),
             watcher: Some(progress::watch_download),
         }
     }

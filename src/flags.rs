@@ -3,18 +3,15 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use cuechart::check::{Checks, Patch, Policy, Run, Silence};
+use cuechart::check::{Checks, Patch, Policy, Run, Silence, read_crds};
 use cuechart::live::Live;
 use cuechart::source::{Options, Source, add_values_file};
 use cuechart_apply::{Client, Connection, Overrides};
-use cuechart_data::{Code, Diagnostic, Diagnostics, Node, SourceMap, Str, yaml};
+use cuechart_data::{Code, Diagnostic, Diagnostics, SourceMap, Str};
 use cuechart_helm::{KubeVersion, Release, RenderOptions, Rendered, SetKind, UserValues};
 use cuechart_schema::Api;
 
 use crate::fetch_flags::SourceFlags;
-
-/// Helm leaves room for suffixes in the 63 characters of a label.
-const LONGEST_RELEASE_NAME: usize = 53;
 
 /// Everything that decides what a source renders to, and how that is checked, with or without a cluster.
 #[derive(clap::Args)]
@@ -162,26 +159,6 @@ impl CheckFlags {
     }
 }
 
-/// The CustomResourceDefinitions in the files of `--crd`, also those inside a `List`.
-pub fn read_crds(paths: &[PathBuf], sources: &SourceMap) -> Result<Vec<Node>, Diagnostic> {
-    let mut crds = Vec::new();
-    for path in paths {
-        let documents = yaml::parse_all(&*sources.read(path)?)?;
-        let objects = documents.iter().flat_map(|node| {
-            node.get("items").and_then(|items| items.as_list()).unwrap_or(std::slice::from_ref(node))
-        });
-        let before = crds.len();
-        crds.extend(
-            objects.filter(|node| node.str_in(&["kind"]) == Some("CustomResourceDefinition")).cloned(),
-        );
-        if crds.len() == before {
-            let message = format!("{} holds no CustomResourceDefinition", path.display());
-            return Err(Diagnostic::error(Code::InvalidCrd, message));
-        }
-    }
-    Ok(crds)
-}
-
 /// A cluster, and a namespace in it.
 #[derive(clap::Args)]
 #[command(next_help_heading = "Cluster")]
@@ -256,6 +233,7 @@ impl ConnectionFlags {
             server: given(&self.kube_apiserver),
             token: given(&self.kube_token),
             ca_file: given(&self.kube_ca_file).map(PathBuf::from),
+            ca_text: None,
             tls_server_name: given(&self.kube_tls_server_name),
             is_insecure: self.kube_insecure_skip_tls_verify.as_deref().is_some_and(is_true),
             as_user: given(&self.kube_as_user),
@@ -342,7 +320,7 @@ impl RenderFlags {
     pub fn options(&self, name: Option<&str>) -> Result<Options, Diagnostic> {
         let mut release = Release::default();
         release.name = name.map_or(release.name, Str::from);
-        check_release_name(&release.name)?;
+        cuechart::release::check_name(&release.name)?;
         let render = RenderOptions {
             release,
             skip_values_schema: self.skip_schema_validation,
@@ -350,17 +328,4 @@ impl RenderFlags {
         };
         Ok(Options { render, validate: !self.no_validate, ..Options::default() })
     }
-}
-
-fn check_release_name(name: &str) -> Result<(), Diagnostic> {
-    let is_label = |label: &str| {
-        let is_allowed = |c: char| c.is_ascii_lowercase() || c.is_ascii_digit() || c == '-';
-        !label.is_empty() && label.chars().all(is_allowed) && label.trim_matches('-') == label
-    };
-    if name.len() <= LONGEST_RELEASE_NAME && name.split('.').all(is_label) {
-        return Ok(());
-    }
-    Err(Diagnostic::error(Code::InvalidReleaseName, format!("{name:?} cannot name a release")).with_help(
-        format!("use up to {LONGEST_RELEASE_NAME} lower-case letters, digits and inner `-` or `.`"),
-    ))
 }

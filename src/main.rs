@@ -15,7 +15,7 @@ use std::ffi::OsString;
 
 use clap::{ArgMatches, CommandFactory, FromArgMatches, Parser};
 use cuechart_data::limits::Setting;
-use cuechart_data::{Node, SourceMap};
+use cuechart_data::{Node, Scope, SourceMap};
 
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
@@ -43,13 +43,19 @@ fn main() {
     let cli = matches(&Vec::from_iter(std::env::args_os()))
         .and_then(|matches| Cli::from_arg_matches(&matches))
         .unwrap_or_else(|error| refuse_usage(&error));
-    cli.limit.iter().copied().for_each(Setting::apply);
     // Getting ready for work would take longer than this answer does.
     if matches!(cli.command, commands::Command::Version(_)) {
         run(cli.command);
     }
-    cuechart_data::parallel::start();
-    stacker::grow(cuechart::stack_bytes(), || run(cli.command))
+    let scope = Scope {
+        limits: cli.limit.into_iter().collect(),
+        process_size: Some(|| memory_stats::memory_stats().map(|stats| stats.physical_mem)),
+        ..Scope::default()
+    };
+    cuechart::run(&scope, || {
+        cuechart_data::parallel::start();
+        run(cli.command)
+    })
 }
 
 /// The message quotes the word at fault, which may be a password whose flag was forgotten.

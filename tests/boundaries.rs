@@ -22,6 +22,13 @@ const ALLOWED: &[(&str, &[&str])] = &[
     ("bundle", &["data"]),
     ("registry", &["data"]),
     ("apply", &["data", "bundle"]),
+    (
+        "engine",
+        &[
+            "data", "template", "cue", "helm", "schema", "package", "analyze", "convert", "export", "iac",
+            "bundle", "registry", "apply",
+        ],
+    ),
 ];
 
 /// What reaches the network or needs a runtime, and the crates that may use it.
@@ -30,7 +37,11 @@ const CONNECTED: [&str; 2] = ["apply", "registry"];
 
 /// What an engine's own code must not use, so that a source cannot reach outside through it.
 const OUTSIDE: [&str; 4] = ["std::env", "std::net::Tcp", "ToSocketAddrs", "std::process"];
-const ENGINES: [&str; 5] = ["data", "template", "cue", "helm", "package"];
+const ENGINES: [&str; 7] = ["data", "template", "cue", "helm", "package", "term", "engine"];
+
+/// What belongs to a front end: the crates for flags, terminals and signals, and the code that uses them.
+const FRONT_END_CRATES: [&str; 6] = ["clap", "miette", "indicatif", "rpassword", "memory-stats", "mimalloc"];
+const FRONT_END_CODE: [&str; 5] = ["println!", "stdin(", "stdout(", "stderr(", "stop_on_signals"];
 
 fn dependencies(folder: &Path) -> BTreeSet<String> {
     let manifest = std::fs::read_to_string(folder.join("Cargo.toml")).unwrap();
@@ -50,13 +61,16 @@ fn no_crate_knows_what_it_must_not() {
                 Some(ours) => allowed.contains(&ours),
                 None => CONNECTED.contains(&name) || !NETWORK.contains(&dependency.as_str()),
             };
-            assert!(is_allowed, "{name} depends on {dependency}");
+            assert!(
+                is_allowed && !FRONT_END_CRATES.contains(&dependency.as_str()),
+                "{name} depends on {dependency}"
+            );
         }
     }
 }
 
 #[test]
-fn no_engine_reads_the_environment_or_the_network() {
+fn no_engine_uses_the_environment_the_network_or_a_terminal() {
     for engine in ENGINES {
         let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("crates").join(engine).join("src");
         for entry in walkdir::WalkDir::new(folder)
@@ -66,7 +80,7 @@ fn no_engine_reads_the_environment_or_the_network() {
         {
             let code = std::fs::read_to_string(entry.path()).unwrap();
             assert_eq!(
-                OUTSIDE.iter().find(|name| code.contains(**name)),
+                OUTSIDE.iter().chain(&FRONT_END_CODE).find(|name| code.contains(**name)),
                 None,
                 "in {}",
                 entry.path().display()

@@ -165,8 +165,8 @@ fn of_stack(
         client,
         sources,
     )?;
-    let mut bundles =
-        super::stack::placed_bundles(&fetched, assumed, sources, |bundle, again| prepare(bundle, &again()?))?;
+    let warn = |found: &[Diagnostic]| report::print(found, sources);
+    let mut bundles = fetched.placed_bundles(assumed, warn, |bundle, again| prepare(bundle, &again()?))?;
     for (release, bundle) in stack.releases.iter().zip(&mut bundles) {
         let level = stack.depth(release) as i64 * WAVES_PER_LEVEL;
         for object in plain::objects_mut(bundle).filter(|_| level > 0) {

@@ -111,9 +111,12 @@ fn update(names: &[String], client: &Client) -> Outcome {
     let named: Vec<Repository> =
         names.iter().map(|name| client.find_repository(name)).collect::<Result<_, _>>()?;
     let repositories = if named.is_empty() { client.repositories()? } else { named };
+    let settings = cuechart_data::Scope::current();
     let errors: Vec<Diagnostic> = std::thread::scope(|scope| {
-        let threads: Vec<_> =
-            repositories.iter().map(|one| scope.spawn(|| client.refresh(one).err())).collect();
+        let threads: Vec<_> = repositories
+            .iter()
+            .map(|one| scope.spawn(|| settings.enter(|| client.refresh(one).err())))
+            .collect();
         threads
             .into_iter()
             .filter_map(|thread| thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))

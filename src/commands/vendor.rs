@@ -7,7 +7,7 @@ use cuechart_data::{Code, Diagnostic, SourceMap};
 use cuechart_package::{KUBERNETES_MINOR, Package};
 
 use super::Outcome;
-use crate::{flags, output, report};
+use crate::{output, report};
 
 /// Write the libraries that a package imports into its cue.mod/, for the stock cue and for editors
 #[derive(clap::Args)]
@@ -43,7 +43,7 @@ pub fn run(args: Args, sources: &SourceMap) -> Outcome {
         )
         .into());
     }
-    let crds = flags::read_crds(&args.crd, sources)?;
+    let crds = cuechart::check::read_crds(&args.crd, sources)?;
     let (own, paths) = (DiskFiles(args.package.clone()), Package::paths_in(&args.package));
     let minor = args.kube_version.unwrap_or(KUBERNETES_MINOR);
     let vendored = cuechart_package::vendor(&own, &paths, &crds, minor, args.force, sources)?;

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use cuechart::check::{Report, assume_real_apis};
+use cuechart::check::{Report, vet};
 use cuechart_data::{Diagnostics, SourceMap};
 
 use super::Outcome;
@@ -39,13 +39,7 @@ pub enum Format {
 
 pub fn run(args: Args, sources: &SourceMap) -> Outcome {
     let report = match args.input.load(args.name.as_deref(), &args.source, sources) {
-        Ok(mut input) => {
-            input.checks.is_strict = true;
-            input.checks.includes_crds = true;
-
-            assume_real_apis(&mut input.options.render.capabilities);
-            input.run(sources).check(&input.values)
-        }
+        Ok(input) => vet(&input.source, &input.values, input.options, input.checks, sources),
         Err(diagnostics) => Report { diagnostics, ..Report::default() },
     };
     conclude(&report, args.output, sources)

@@ -71,6 +71,14 @@ fn flags(pairs: &[(&str, &str)]) -> Vec<String> {
 }
 
 impl ControlPlane {
+    /// A client like [`ControlPlane::client`] that has read no kubeconfig.
+    pub fn client_by_token(&self) -> Result<Client> {
+        let read = |name| std::fs::read_to_string(self.folder.path().join(name));
+        let tokens = read("tokens.csv")?;
+        let token = tokens.lines().find_map(|line| Some(line.split_once(&format!(",{SYSTEM},"))?.0));
+        Ok(Client::with_token(&self.client.server, token.unwrap_or_default(), &read("server.crt")?)?)
+    }
+
     /// Starts etcd and the API server of a release such as `1.34.3`.
     pub fn start(release: &str) -> Result<ControlPlane> {
         let etcd = tools::program("etcd", "etcd")?;

@@ -4,7 +4,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
-use cuechart_data::{Code, Diagnostic, Map, Node, json};
+use cuechart_data::{Code, Diagnostic, Map, Node, Scope, json};
 use http::Method;
 use http_body_util::BodyExt;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
@@ -12,6 +12,7 @@ use tokio::signal::unix::{SignalKind, signal};
 
 use crate::connection::{Connection, Credentials, Overrides, unusable};
 use crate::error::{ApiError, answer};
+use crate::network::Network;
 use crate::nodes::items;
 
 /// How long to keep trying a server that is busy or, having answered before, has gone away.
@@ -33,7 +34,7 @@ type Result<T> = std::result::Result<T, ApiError>;
 /// A connection to one API server.
 pub struct Client {
     inner: kube::Client,
-    runtime: tokio::runtime::Runtime,
+    network: Network,
     credentials: Credentials,
     has_answered: AtomicBool,
     /// Whether the server has gone away, and has not said since that it is ready.
@@ -67,15 +68,31 @@ impl Client {
         connection: &Connection,
         overrides: &Overrides,
     ) -> std::result::Result<Client, Diagnostic> {
-        let (config, credentials) = connection.resolve(overrides)?;
-        let runtime = tokio::runtime::Builder::new_multi_thread().worker_threads(2).enable_all().build();
-        let runtime = runtime.map_err(unusable)?;
+        Client::configured(connection.resolve(overrides)?)
+    }
+
+    /// A client for `server` that reads no kubeconfig and no variable. `authority` has the certificates to
+    /// trust, in PEM.
+    pub fn with_token(server: &str, token: &str, authority: &str) -> std::result::Result<Client, Diagnostic> {
+        let overrides = Overrides {
+            server: Some(server.into()),
+            token: Some(token.into()),
+            ca_text: Some(authority.into()),
+            ..Overrides::default()
+        };
+        Client::configured(Connection::default().resolve_in(&overrides, &|_| None)?)
+    }
+
+    fn configured(
+        (config, credentials): (kube::Config, Credentials),
+    ) -> std::result::Result<Client, Diagnostic> {
+        let network = Network::start().map_err(unusable)?;
         let server = config.cluster_url.to_string().trim_end_matches('/').to_owned();
-        let inner = runtime.block_on(async { kube::Client::try_from(config) }).map_err(unusable)?;
+        let inner = network.wait(async { kube::Client::try_from(config) }).map_err(unusable)?;
         Ok(Client {
             default_namespace: inner.default_namespace().into(),
             inner,
-            runtime,
+            network,
             credentials,
             is_restarting: AtomicBool::new(false),
             is_interrupted: Arc::default(),
@@ -89,14 +106,10 @@ impl Client {
     /// leave its release in order. A second signal ends the process.
     pub fn stop_on_signals(&self) {
         let is_interrupted = self.is_interrupted.clone();
-        let _in_runtime = self.runtime.enter();
         // Without a handler a signal kills the process, from which a release recovers too.
-        let (Ok(mut interrupt), Ok(mut terminate)) =
-            (signal(SignalKind::interrupt()), signal(SignalKind::terminate()))
-        else {
-            return;
-        };
-        self.runtime.spawn(async move {
+        let handlers = async { (signal(SignalKind::interrupt()), signal(SignalKind::terminate())) };
+        let (Ok(mut interrupt), Ok(mut terminate)) = self.network.wait(handlers) else { return };
+        self.network.spawn(async move {
             loop {
                 tokio::select! {
                     _ = interrupt.recv() => {}
@@ -109,11 +122,11 @@ impl Client {
         });
     }
 
-    /// Fails once a signal has asked to stop.
+    /// Fails once the current [`Scope`] is cancelled, or a signal has asked to stop.
     pub fn check_interrupt(&self) -> std::result::Result<(), Diagnostic> {
         match self.is_interrupted.load(Ordering::Relaxed) {
             true => Err(Diagnostic::error(Code::Interrupted, "interrupted by a signal")),
-            false => Ok(()),
+            false => Scope::current().cancellation.check(),
         }
     }
 
@@ -164,7 +177,7 @@ impl Client {
             let bytes = body.collect().await.map_err(|error| self.unreachable(&error))?.to_bytes();
             answer(head.status, String::from_utf8_lossy(&bytes).into_owned())
         };
-        let result = self.runtime.block_on(async { tokio::time::timeout(REQUEST_TIMEOUT, exchange).await });
+        let result = self.network.wait(async { tokio::time::timeout(REQUEST_TIMEOUT, exchange).await });
         let result = result.unwrap_or_else(|error| Err(self.unreachable(&error)));
         let is_unauthorised = result.as_ref().is_err_and(|error| error.status() == Some(401));
         let has_new_token = self.credentials.answered(token.as_deref(), !is_unauthorised);
@@ -346,7 +359,7 @@ impl Client {
                 tokio::time::sleep(GLANCE).await;
             }
         };
-        self.runtime.block_on(async {
+        self.network.wait(async {
             tokio::select! {
                 result = watching => result,
                 () = over => Ok(()),

@@ -17,6 +17,7 @@ mod handover;
 mod history;
 mod hooks;
 mod lock;
+mod network;
 mod nodes;
 mod nulls;
 mod options;

@@ -2,7 +2,7 @@
 
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use cuechart_data::{Diagnostic, Diagnostics};
+use cuechart_data::{Diagnostic, Diagnostics, Scope};
 
 /// How many requests are in flight at most.
 const WORKERS: usize = 16;
@@ -21,13 +21,14 @@ pub(crate) fn map_on<'i, T: Sync, R: Send>(
     if items.len() < 2 {
         return items.iter().map(work).collect();
     }
-    let next = AtomicUsize::new(0);
+    let (next, settings) = (AtomicUsize::new(0), Scope::current());
     let worker = || {
         let claimed = std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed));
         claimed.map_while(|at| Some((at, work(items.get(at)?)))).collect::<Vec<_>>()
     };
     let mut results: Vec<(usize, R)> = std::thread::scope(|scope| {
-        let workers: Vec<_> = (0..threads.min(items.len())).map(|_| scope.spawn(worker)).collect();
+        let workers: Vec<_> =
+            (0..threads.min(items.len())).map(|_| scope.spawn(|| settings.enter(worker))).collect();
         workers
             .into_iter()
             .flat_map(|worker| worker.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))

@@ -44,9 +44,10 @@ impl<'a> Run<'a> {
             self.warn(Diagnostic::warning(Code::NoLock, message));
             return begin(self);
         };
+        let settings = cuechart_data::Scope::current();
         std::thread::scope(|scope| {
             let (_until_done, stop) = std::sync::mpsc::channel();
-            scope.spawn(|| lock.keep(stop));
+            scope.spawn(|| settings.enter(|| lock.keep(stop)));
             begin(Run { lock: Some(&lock), ..self })
         })
     }

@@ -94,6 +94,11 @@ impl Diagnostic {
         self.severity == Severity::Error
     }
 
+    /// Whether this says that a limit was passed or the run was cancelled, so that trying anything else is in vain.
+    pub fn ends_the_run(&self) -> bool {
+        matches!(self.code, Code::Limit | Code::Interrupted)
+    }
+
     /// One line: `file:line:column: path: message`.
     pub fn summary(&self, sources: &SourceMap) -> String {
         match self.labels.first().and_then(|label| sources.locate(label.span)) {

@@ -1,11 +1,10 @@
-//! The bounds on what an input may cost. Each is far above real use, and can be set for the whole process.
+//! The bounds on what an input may cost. Each is far above real use, and a [`Scope`] sets it for one run.
 
 use std::cell::Cell;
 use std::io::Read;
 use std::path::Path;
-use std::sync::atomic::{AtomicUsize, Ordering};
 
-use crate::{Code, Diagnostic};
+use crate::{Code, Diagnostic, Scope};
 
 const MIB: usize = 1 << 20;
 
@@ -17,29 +16,31 @@ pub struct Limit {
     is_bytes: bool,
     /// The most that it can be set to.
     ceiling: usize,
-    value: AtomicUsize,
+    default: usize,
+    /// Its place in [`ALL`].
+    index: usize,
 }
 
 /// One file that is read.
-pub static FILE_SIZE: Limit = Limit::bytes("file-size", 32 * MIB);
+pub static FILE_SIZE: Limit = Limit::bytes(0, "file-size", 32 * MIB);
 /// A chart with its subcharts, a package's archive, a module or a bundle.
-pub static UNPACKED_SIZE: Limit = Limit::bytes("unpacked-size", 128 * MIB);
+pub static UNPACKED_SIZE: Limit = Limit::bytes(1, "unpacked-size", 128 * MIB);
 /// Brackets, indentation, controls and values inside each other.
-pub static NESTING: Limit = Limit { ceiling: 2000, ..Limit::count("nesting", 250) };
+pub static NESTING: Limit = Limit { ceiling: 2000, ..Limit::count(2, "nesting", 250) };
 /// The lines, commas, opening brackets and dashes of a text that is parsed: see [`check_entries`].
-pub static ENTRIES: Limit = Limit::count("entries", 2_000_000);
+pub static ENTRIES: Limit = Limit::count(3, "entries", 2_000_000);
 /// The values that aliases add to one YAML text. Every 32 bytes of text count as one more.
-pub static YAML_ALIASES: Limit = Limit::count("yaml-aliases", 1_000_000);
+pub static YAML_ALIASES: Limit = Limit::count(4, "yaml-aliases", 1_000_000);
 /// Templates that call each other.
-pub static INCLUDE_DEPTH: Limit = Limit { ceiling: 10_000, ..Limit::count("include-depth", 1000) };
+pub static INCLUDE_DEPTH: Limit = Limit { ceiling: 10_000, ..Limit::count(5, "include-depth", 1000) };
 /// The turns of one loop, and the items of a list that one function makes.
-pub static LOOP_LENGTH: Limit = Limit::count("loop-length", 1_000_000);
+pub static LOOP_LENGTH: Limit = Limit::count(6, "loop-length", 1_000_000);
 /// The steps of one rendering or evaluation: see [`Meter`].
-pub static WORK: Limit = Limit::count("work", 30_000_000);
-/// By how much one rendering or evaluation may grow the process.
-pub static MEMORY: Limit = Limit::bytes("memory", 512 * MIB);
+pub static WORK: Limit = Limit::count(7, "work", 30_000_000);
+/// The values that one rendering or evaluation holds at once.
+pub static MEMORY: Limit = Limit::bytes(8, "memory", 512 * MIB);
 /// One text that is computed, and all that a chart renders.
-pub static OUTPUT_SIZE: Limit = Limit::bytes("output-size", 64 * MIB);
+pub static OUTPUT_SIZE: Limit = Limit::bytes(9, "output-size", 64 * MIB);
 
 /// Every limit.
 pub static ALL: [&Limit; 10] = [
@@ -55,19 +56,52 @@ pub static ALL: [&Limit; 10] = [
     &OUTPUT_SIZE,
 ];
 
+thread_local! {
+    /// The values of the thread's [`Scope`], apart from it because they are read so often.
+    static CURRENT: [Cell<usize>; ALL.len()] = const { [const { Cell::new(DEFAULT) }; ALL.len()] };
+}
+
+/// Stands for a limit's default. No limit can be set to zero.
+const DEFAULT: usize = 0;
+
+/// A value for each limit. Collect it from [`Setting`]s; the others keep their defaults.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Limits([usize; ALL.len()]);
+
+impl Limits {
+    pub(crate) fn current() -> Limits {
+        CURRENT.with(|cells| Limits(cells.each_ref().map(Cell::get)))
+    }
+
+    pub(crate) fn install(self) {
+        CURRENT.with(|cells| cells.iter().zip(self.0).for_each(|(cell, value)| cell.set(value)));
+    }
+}
+
+impl FromIterator<Setting> for Limits {
+    fn from_iter<I: IntoIterator<Item = Setting>>(settings: I) -> Limits {
+        let mut limits = Limits::default();
+        settings.into_iter().for_each(|Setting(limit, amount)| limits.0[limit.index] = amount);
+        limits
+    }
+}
+
 impl Limit {
-    const fn count(name: &'static str, value: usize) -> Limit {
-        Limit { name, is_bytes: false, ceiling: usize::MAX >> 8, value: AtomicUsize::new(value) }
+    const fn count(index: usize, name: &'static str, default: usize) -> Limit {
+        Limit { name, is_bytes: false, ceiling: usize::MAX >> 8, default, index }
     }
 
-    const fn bytes(name: &'static str, value: usize) -> Limit {
-        Limit { is_bytes: true, ..Limit::count(name, value) }
+    const fn bytes(index: usize, name: &'static str, default: usize) -> Limit {
+        Limit { is_bytes: true, ..Limit::count(index, name, default) }
     }
 
-    /// The most that is allowed.
+    /// The most that the current [`Scope`] allows.
     #[inline]
     pub fn get(&self) -> usize {
-        self.value.load(Ordering::Relaxed)
+        match CURRENT.with(|cells| cells[self.index].get()) {
+            DEFAULT => self.default,
+            value => value,
+        }
     }
 
     /// Refuses an `amount` above the limit. `subject` starts the message, as in "the list is too long".
@@ -108,9 +142,9 @@ impl Limit {
 pub struct Setting(&'static Limit, usize);
 
 impl Setting {
-    /// Makes it hold from now on.
+    /// Makes it hold on this thread, until the [`Scope`] that the thread is in ends.
     pub fn apply(self) {
-        self.0.value.store(self.1, Ordering::Relaxed);
+        CURRENT.with(|cells| cells[self.0.index].set(self.1));
     }
 }
 
@@ -141,7 +175,7 @@ impl std::str::FromStr for Setting {
     }
 }
 
-/// Counts the work of one rendering or evaluation, and now and then looks at its memory.
+/// Counts the work of one rendering or evaluation, and now and then looks at its memory and its cancellation.
 ///
 /// A step is a call, a turn of a loop, a value that is evaluated or visited, or [`BYTES_PER_STEP`] of text.
 #[derive(Debug, Default)]
@@ -170,27 +204,40 @@ impl Meter {
         self.first_memory.set(None);
     }
 
-    /// Counts `steps` more, and fails once that passes [`WORK`] or [`MEMORY`].
+    /// Counts `steps` more, and fails once that passes [`WORK`] or the run is cancelled.
     #[inline]
     pub fn spend(&self, steps: usize) -> Result<(), Diagnostic> {
+        self.spend_holding(steps, || 0)
+    }
+
+    /// The same for work that knows how many bytes it holds, which must stay within [`MEMORY`].
+    #[inline]
+    pub fn spend_holding(&self, steps: usize, bytes: impl FnOnce() -> usize) -> Result<(), Diagnostic> {
         self.steps.set(self.steps.get().saturating_add(steps));
-        if self.steps.get() < self.next_look.get() { Ok(()) } else { self.look() }
+        if self.steps.get() < self.next_look.get() { Ok(()) } else { self.look(bytes()) }
     }
 
     #[cold]
-    fn look(&self) -> Result<(), Diagnostic> {
-        let steps = self.steps.get();
+    fn look(&self, bytes: usize) -> Result<(), Diagnostic> {
+        let (steps, scope) = (self.steps.get(), Scope::current());
+        scope.cancellation.check()?;
         WORK.check(steps, "this takes too many steps")?;
+        check_memory(bytes)?;
         if steps >= STEPS_BETWEEN_LOOKS
-            && let Some(memory) = memory_stats::memory_stats().map(|stats| stats.physical_mem)
+            && let Some(size) = scope.process_size.and_then(|measure| measure())
         {
-            let first = self.first_memory.get().unwrap_or(memory);
+            let first = self.first_memory.get().unwrap_or(size);
             self.first_memory.set(Some(first));
-            MEMORY.check(memory.saturating_sub(first), "this takes too much memory")?;
+            check_memory(size.saturating_sub(first))?;
         }
         self.next_look.set((steps + STEPS_BETWEEN_LOOKS).min(WORK.get() + 1));
         Ok(())
     }
+}
+
+/// Refuses values that take more `bytes` than [`MEMORY`].
+pub fn check_memory(bytes: usize) -> Result<(), Diagnostic> {
+    MEMORY.check(bytes, "this takes too much memory")
 }
 
 /// Refuses texts that may hold more than [`ENTRIES`] values, before they are parsed. A value takes up to a
@@ -236,4 +283,19 @@ pub fn read_file(path: &Path) -> Result<Vec<u8>, Diagnostic> {
     let file = std::fs::File::open(path).map_err(|error| Diagnostic::io("read", path, &error))?;
     let length = file.metadata().map_or(0, |found| usize::try_from(found.len()).unwrap_or(usize::MAX));
     read(path, file, length)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_setting_changes_its_own_limit_until_the_scope_ends() {
+        for limit in ALL {
+            let limits = Limits::from_iter([format!("{}=7", limit.name).parse().unwrap()]);
+            let inside = Scope { limits, ..Scope::default() }.enter(|| ALL.map(Limit::get));
+            assert_eq!(inside, ALL.map(|other| if other.name == limit.name { 7 } else { other.default }));
+            assert_eq!(limit.get(), limit.default);
+        }
+    }
 }

@@ -28,6 +28,8 @@ pub struct Settings {
     pub tls: Tls,
     /// Credentials that outrank the saved ones.
     pub credentials: Option<Credentials>,
+    /// Where CUE modules come from, in the form of `CUE_REGISTRY`.
+    pub cue_registry: String,
     /// Who shows progress.
     pub watcher: Option<Watcher>,
 }
@@ -66,6 +68,11 @@ pub struct Client {
 }
 
 impl Client {
+    /// How it behaves.
+    pub fn settings(&self) -> &Settings {
+        &self.settings
+    }
+
     /// Reads and sends nothing yet.
     pub fn new(settings: Settings) -> Client {
         Client {

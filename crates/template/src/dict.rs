@@ -1,7 +1,7 @@
 //! Go's maps: shared, mutable, and visited in the order of their keys.
 
 use std::cell::RefCell;
-use std::rc::Rc;
+use std::rc::{Rc, Weak};
 use std::sync::Arc;
 
 use cuechart_data::{Map, Str};
@@ -105,6 +105,7 @@ impl Dict {
     /// Sets `key`.
     pub fn insert(&self, key: impl Into<Str>, value: impl Into<Value>) {
         let (key, value) = (key.into(), value.into().stored());
+        crate::memory::note_write(self, &value);
         self.open(|entries| match search(entries, &key) {
             Ok(at) => Rc::make_mut(entries)[at].1 = value,
             Err(at) => Rc::make_mut(entries).insert(at, (key, value)),
@@ -114,6 +115,10 @@ impl Dict {
     /// Removes `key`.
     pub fn remove(&self, key: &str) {
         self.open(|entries| search(entries, key).ok().map(|at| Rc::make_mut(entries).remove(at)));
+    }
+
+    pub(crate) fn downgrade(&self) -> WeakDict {
+        WeakDict(Rc::downgrade(&self.state))
     }
 
     pub(crate) fn is_same(&self, other: &Dict) -> bool {
@@ -130,6 +135,21 @@ impl Dict {
             }
         };
         Ok(Dict { state: Rc::new(RefCell::new(state)), go_type: self.go_type })
+    }
+}
+
+/// Refers to a dict without keeping it alive.
+pub(crate) struct WeakDict(Weak<RefCell<State>>);
+
+impl WeakDict {
+    pub fn is_alive(&self) -> bool {
+        self.0.strong_count() > 0
+    }
+
+    pub fn empty(self) {
+        if let Some(state) = self.0.upgrade() {
+            state.replace(State::Open(Entries::default()));
+        }
     }
 }
 

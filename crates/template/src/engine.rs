@@ -83,6 +83,9 @@ pub struct Engine {
     pub(crate) spare_arguments: Vec<Vec<Value>>,
     pub(crate) nesting: usize,
     depth: usize,
+    /// The bytes that functions have given since the live values were last counted, and what counting them cost.
+    pub(crate) made_bytes: usize,
+    pub(crate) counting_cost: usize,
     /// Makes randomness, keys and the clock depend on their arguments alone, so that two runs can
     /// be compared. Keys and certificates are then placeholders.
     pub deterministic: bool,
@@ -107,6 +110,8 @@ impl Engine {
             parsed_texts: FxHashMap::default(),
             variables: Vec::new(),
             frame: 0,
+            made_bytes: 0,
+            counting_cost: 0,
             spare_arguments: Vec::new(),
             nesting: 0,
             depth: 0,
@@ -197,6 +202,7 @@ impl Engine {
             None => (function.run)(self, arguments)?,
         };
         work::check_length(value.text().len())?;
+        self.hold(&value)?;
         let read: usize = arguments.iter().map(work::weight).sum();
         let size = read.max(work::weight(&value));
         work::spend(function.cost + function.cost.min(work::MOST_COST_BY_SIZE) * size)?;

@@ -3,80 +3,23 @@
 use std::sync::Arc;
 
 use cuechart::live::Live;
-use cuechart::stack::{Assumed, Direction, Release, Stack, Standing, Status};
-use cuechart_apply::{Client, Listener, Options, Progress};
-use cuechart_data::{Code, Diagnostic, SourceMap};
+use cuechart::stack::{Deployment, Direction, Pruning};
+use cuechart_apply::Options;
+use cuechart_data::SourceMap;
 use serde_json::json;
 
-use super::summary::{Done, Summary};
-use super::{FetchFlags, ScopeFlags};
+use super::{FetchFlags, ScopeFlags, summary};
 use crate::commands::release_flags::{ChangeFlags, OverrideFlags, RunFlags, reported};
 use crate::commands::release_output::OutputFlag;
 use crate::commands::{Outcome, diff};
 use crate::flags::ConnectionFlags;
 
-/// Says whose progress it is, since several releases report at once.
-fn labelled<'a>(key: &'a str, listener: Listener<'a>) -> impl Fn(Progress) + Sync + 'a {
-    move |progress| match progress {
-        Progress::Step(text) => listener(Progress::Step(format!("{key}: {text}"))),
-        other => listener(other),
+fn pruning(prune: bool, allow_empty: bool) -> Pruning {
+    match (prune, allow_empty) {
+        (false, _) => Pruning::Off,
+        (true, false) => Pruning::On,
+        (true, true) => Pruning::EvenIfEmpty,
     }
-}
-
-/// What an uninstall left in the cluster, for the table.
-fn spared(outcome: &cuechart_apply::Outcome) -> String {
-    if outcome.kept.is_empty() { String::new() } else { format!("spared {}", outcome.kept.join(", ")) }
-}
-
-/// Uninstalls the releases that left the stack, one by one, as long as nothing has failed.
-fn prune(
-    summary: &mut Summary,
-    stack: &Stack,
-    client: &Client,
-    options: &Options,
-    listener: Listener<'_>,
-) -> Result<(), Diagnostic> {
-    let options = Options { wait: true, ..options.clone() };
-    for left in stack.left_behind(client)? {
-        let status = match summary.first_failed() {
-            Some(failed) => Status::Skipped(failed.clone()),
-            None => cuechart_apply::uninstall(
-                client,
-                &left.namespace,
-                &left.name,
-                &options,
-                &labelled(&left.name, listener),
-            )
-            .map_or_else(Status::Failed, |outcome| Status::Done(("pruned", spared(&outcome)))),
-        };
-        summary.add(&left.name, &left.namespace, status);
-    }
-    Ok(())
-}
-
-/// Refuses a release that another stack has, and says so when one that no stack has is taken over.
-fn claim(
-    stack: &Stack,
-    release: &Release,
-    client: &Client,
-    options: &Options,
-    listener: Listener<'_>,
-) -> Result<(), Diagnostic> {
-    match stack.standing(release, client)? {
-        Standing::Foreign(owner) if !options.take_ownership => {
-            let message = format!(
-                "the release {} in the namespace {} belongs to {owner}",
-                release.name, release.namespace
-            );
-            return Err(Diagnostic::error(Code::NotOwned, message)
-                .with_help("--take-ownership moves it to this stack"));
-        }
-        Standing::Foreign(_) | Standing::Free => {
-            listener(Progress::Step("the release exists, and joins the stack".into()))
-        }
-        Standing::Own | Standing::Absent => {}
-    }
-    Ok(())
 }
 
 /// Install or upgrade every release; those that do not need each other go in parallel
@@ -101,62 +44,14 @@ pub struct Apply {
 
 impl Apply {
     pub fn run(self, sources: &SourceMap) -> Outcome {
-        let (cluster, base, mut summary) =
-            (Arc::new(Live(self.connection.client()?)), self.change.options(), Summary::default());
-        self.fetch.with(!base.dry_run, sources, |fetched, whole| {
-            let stack = fetched.stack;
-            if self.prune && !self.allow_empty {
-                whole.check_prunable(&cluster.0)?;
-            }
-            // A single release is checked before its first write anyway.
-            if stack.releases.len() > 1 {
-                let options = |release: &Release| whole.options(release, &base);
-                summary.add_refused(stack, fetched.rehearse(&cluster, self.fetch.scope.parallel, options)?);
-                if !summary.errors.is_empty() {
-                    return Ok(());
-                }
-            }
-            reported(&cluster.0, sources, |listener| {
-                let statuses = stack.walk(
-                    Direction::Forward,
-                    self.fetch.scope.parallel,
-                    |position, earlier: Vec<&Done>| {
-                        let release = &stack.releases[position];
-                        let (options, listener) =
-                            (whole.options(release, &base), labelled(&release.key, listener));
-                        cluster.0.check_interrupt()?;
-                        claim(stack, release, &cluster.0, &options, &listener)?;
-                        // The server cannot try what needs a namespace or a CRD that a dry run has not made.
-                        if base.dry_run && earlier.iter().any(|(result, _)| *result != "unchanged") {
-                            let diff = fetched.with_request(position, Vec::new(), |mut request| {
-                                request.diff(&cluster, &options, &listener)
-                            })?;
-                            return Ok((
-                                if diff.is_empty() { "unchanged" } else { "changed" },
-                                "after those that it needs".into(),
-                            ));
-                        }
-                        let outcome = fetched.with_request(position, Vec::new(), |mut request| {
-                            request.apply(&cluster, &options, &listener)
-                        })?;
-                        let result = match (outcome.is_new_revision, outcome.is_upgrade) {
-                            (false, _) => "unchanged",
-                            (true, true) => "upgraded",
-                            (true, false) => "installed",
-                        };
-                        Ok((result, format!("revision {}", outcome.revision)))
-                    },
-                );
-                summary.add_all(stack, statuses);
-                if self.prune
-                    && let Err(error) = prune(&mut summary, whole, &cluster.0, &base, listener)
-                {
-                    summary.errors.push(error);
-                }
-            });
-            Ok(())
+        let (cluster, options) = (&Arc::new(Live(self.connection.client()?)), &self.change.options());
+        let (pruning, parallel) = (pruning(self.prune, self.allow_empty), self.fetch.scope.parallel);
+        let summary = self.fetch.with(!options.dry_run, sources, |fetched, whole| {
+            reported(&cluster.0, sources, |progress| {
+                Deployment { whole, cluster, options, pruning, parallel, progress }.apply(fetched)
+            })
         })?;
-        summary.conclude(&self.output, base.dry_run, sources)
+        summary::conclude(&summary, &self.output, options.dry_run, sources)
     }
 }
 
@@ -179,43 +74,14 @@ pub struct Delete {
 
 impl Delete {
     pub fn run(self, sources: &SourceMap) -> Outcome {
-        let whole = self.scope.file.load_outline(sources)?;
-        let stack = whole.narrowed(&self.scope.only, Direction::Backward)?;
-        let (client, base, mut summary) = (self.connection.client()?, self.run.options(), Summary::default());
-        reported(&client, sources, |listener| {
-            if self.prune {
-                prune(&mut summary, &whole, &client, &base, listener)?;
-            }
-            if summary.errors.is_empty() {
-                let statuses = stack.walk(Direction::Backward, self.scope.parallel, |position, _| {
-                    let release = &stack.releases[position];
-                    client.check_interrupt()?;
-                    match stack.standing(release, &client)? {
-                        Standing::Absent => Ok(("absent", String::new())),
-                        Standing::Free => Ok(("left", "no stack installed it".into())),
-                        Standing::Foreign(owner) => Ok(("left", format!("it belongs to {owner}"))),
-                        Standing::Own => {
-                            let options = Options {
-                                description: base.description.clone(),
-                                ..whole.options(release, &base)
-                            };
-                            let listener = labelled(&release.key, listener);
-                            let outcome = cuechart_apply::uninstall(
-                                &client,
-                                &release.namespace,
-                                &release.name,
-                                &options,
-                                &listener,
-                            )?;
-                            Ok(("deleted", spared(&outcome)))
-                        }
-                    }
-                });
-                summary.add_all(&stack, statuses);
-            }
-            Ok::<_, Diagnostic>(())
+        let whole = &self.scope.file.load_outline(sources)?;
+        let part = whole.narrowed(&self.scope.only, Direction::Backward)?;
+        let (cluster, options) = (&Arc::new(Live(self.connection.client()?)), &self.run.options());
+        let (pruning, parallel) = (pruning(self.prune, true), self.scope.parallel);
+        let summary = reported(&cluster.0, sources, |progress| {
+            Deployment { whole, cluster, options, pruning, parallel, progress }.delete(&part)
         })?;
-        summary.conclude(&self.output, base.dry_run, sources)
+        summary::conclude(&summary, &self.output, options.dry_run, sources)
     }
 }
 
@@ -244,35 +110,21 @@ pub struct Diff {
 
 impl Diff {
     pub fn run(self, sources: &SourceMap) -> Outcome {
-        let (cluster, base) =
-            (Arc::new(Live(self.connection.client()?)), self.overrides.over(Options::default()));
+        let cluster = &Arc::new(Live(self.connection.client()?));
+        let options = &self.overrides.over(Options::default());
+        let (pruning, parallel) = (pruning(self.prune, self.allow_empty), self.fetch.scope.parallel);
         let (mut data, mut text) = (Vec::new(), String::new());
         self.fetch.with(false, sources, |fetched, whole| {
-            let stack = fetched.stack;
-            if self.prune && !self.allow_empty {
-                whole.check_prunable(&cluster.0)?;
-            }
-            let assumed = Assumed { kube_version: cluster.0.version()?.parse()?, ..Assumed::default() };
-            let checked = fetched.check(&assumed, false)?;
-            let diffs = reported(&cluster.0, sources, |listener| {
-                stack.for_each(self.fetch.scope.parallel, |position| {
-                    let release = &stack.releases[position];
-                    let (options, listener) =
-                        (whole.options(release, &base), labelled(&release.key, listener));
-                    claim(stack, release, &cluster.0, &options, &listener)?;
-                    fetched.with_request(position, fetched.earlier_crds(position, &checked), |mut request| {
-                        request.diff(&cluster, &options, &listener)
-                    })
-                })
+            let found = reported(&cluster.0, sources, |progress| {
+                Deployment { whole, cluster, options, pruning, parallel, progress }.diff(fetched)
             })?;
-            for (release, changes) in
-                stack.releases.iter().zip(diffs).filter(|(_, changes)| !changes.is_empty())
-            {
+            let diffs = fetched.stack.releases.iter().zip(found.diffs);
+            for (release, changes) in diffs.filter(|(_, changes)| !changes.is_empty()) {
                 text +=
                     &format!("release {} in the namespace {}\n{changes}\n", release.name, release.namespace);
                 data.push(json!({"name": release.name, "namespace": release.namespace, "diff": changes}));
             }
-            for left in if self.prune { whole.left_behind(&cluster.0)? } else { Vec::new() } {
+            for left in found.pruned {
                 text +=
                     &format!("release {} in the namespace {} would be pruned\n", left.name, left.namespace);
                 data.push(json!({"name": left.name, "namespace": left.namespace, "isPruned": true}));

@@ -7,13 +7,12 @@ mod summary;
 use std::path::PathBuf;
 
 use cuechart::stack::{Choices, Direction, Fetched, Lock, Missing, Stack, Supplier, read_secret};
-use cuechart_data::{Diagnostics, SourceMap};
+use cuechart_data::{Diagnostic, Diagnostics, SourceMap};
 use cuechart_registry::Client;
 
 use super::Outcome;
 use crate::fetch_flags::{NetworkFlags, VerifyFlag};
 use crate::{output, redact, report};
-pub use offline::placed_bundles;
 
 /// How many releases are worked on at once, unless the user says otherwise.
 pub const PARALLEL: usize = 8;
@@ -83,9 +82,7 @@ impl StackFlags {
 
     /// Loads the stack with its secrets, which nothing may show from then on.
     fn load_whole(&self, sources: &SourceMap) -> Result<Stack, Diagnostics> {
-        let supply =
-            |missing: &Missing<'_>| read_secret(missing).inspect(|text| redact::hide(text.as_slice()));
-        let stack = self.load(&supply, sources)?;
+        let stack = self.load(&hidden_secret, sources)?;
         stack.releases.iter().for_each(|release| redact::hide_values(&release.values));
         Ok(stack)
     }
@@ -98,12 +95,14 @@ impl StackFlags {
             } else {
                 None
             };
-            Ok(read_secret(missing)?
-                .inspect(|text| redact::hide(std::slice::from_ref(text)))
-                .or(stand_in.map(String::from)))
+            Ok(hidden_secret(missing)?.or(stand_in.map(String::from)))
         };
         self.load(&supply, sources)
     }
+}
+
+fn hidden_secret(missing: &Missing<'_>) -> Result<Option<String>, Diagnostic> {
+    read_secret(missing, |name| std::env::var(name).ok()).inspect(|text| redact::hide(text.as_slice()))
 }
 
 /// Which of a stack's releases, and how many at once.

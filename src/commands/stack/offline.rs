@@ -4,9 +4,9 @@ use std::path::PathBuf;
 
 use cuechart::check::Report;
 use cuechart::distribution::{flux, plain, signature_path};
-use cuechart::stack::{Assumed, Checked, Fetched};
+use cuechart::stack::{Again, Assumed, Checked};
 use cuechart_bundle::{Bundle, Event};
-use cuechart_data::{Code, Diagnostic, Diagnostics, Node, SourceMap};
+use cuechart_data::{Code, Diagnostic, SourceMap};
 use cuechart_helm::{KubeVersion, Rendered};
 use cuechart_registry::Kind;
 
@@ -37,42 +37,6 @@ impl AssumedFlags {
         let kube_version = self.kube_version.clone().unwrap_or_default();
         Assumed { kube_version, api_versions: self.api_versions.clone(), is_upgrade: self.is_upgrade }
     }
-}
-
-/// Every release's bundle, after any warnings; or every mistake.
-fn bundles(checked: &mut [Checked], sources: &SourceMap) -> Result<Vec<Bundle>, Diagnostics> {
-    let found = Diagnostics(checked.iter().flat_map(|one| one.report.diagnostics.clone()).collect());
-    let Some(bundles) = checked.iter_mut().map(|one| one.bundle.take()).collect() else { return Err(found) };
-    report::print(&found, sources);
-    Ok(bundles)
-}
-
-/// Gives the objects of another rendering of a release.
-type Again<'a> = &'a dyn Fn() -> Result<Vec<Node>, Diagnostics>;
-
-/// The same for tools that take plain objects: each names its namespace, and what a release leaves out is gone.
-/// `finish` has the last word on each.
-pub fn placed_bundles(
-    fetched: &Fetched<'_>,
-    assumed: &Assumed,
-    sources: &SourceMap,
-    finish: impl Fn(&mut Bundle, Again<'_>) -> Outcome,
-) -> Result<Vec<Bundle>, Diagnostics> {
-    let mut checked = fetched.check(assumed, false)?;
-    let (mut bundles, mut errors) = (bundles(&mut checked, sources)?, Diagnostics::default());
-    for (position, (bundle, release)) in bundles.iter_mut().zip(&fetched.stack.releases).enumerate() {
-        let crds = fetched.earlier_crds(position, &checked);
-        plain::place(bundle, &crds);
-        bundle.crds.retain(|_| release.flag("skipCrds") != Some(true));
-        bundle.hooks.retain(|_| release.flag("noHooks") != Some(true));
-        errors.extend(
-            finish(bundle, &|| fetched.render_again(position, assumed, crds.clone()))
-                .err()
-                .into_iter()
-                .flatten(),
-        );
-    }
-    if errors.is_empty() { Ok(bundles) } else { Err(errors) }
 }
 
 /// Report every mistake in every release, also against CRDs that an earlier release has yet to install
@@ -134,7 +98,7 @@ impl Template {
             Ok(())
         };
         let bundles = self.fetch.with(false, sources, |fetched, _| {
-            placed_bundles(fetched, &self.assumed.get(), sources, select)
+            fetched.placed_bundles(&self.assumed.get(), |found| report::print(found, sources), select)
         })?;
         Ok(output::print_whole(plain::stream(bundles.iter().flat_map(Bundle::everything)).as_bytes())?)
     }
@@ -163,7 +127,7 @@ impl Seal {
         output::check_folder(&self.output, &self.fetch.scope.file.stack, self.force)?;
         let key = self.sign.key()?;
         self.fetch.with(true, sources, |fetched, _| {
-            let bundles = bundles(&mut fetched.check(&self.assumed.get(), false)?, sources)?;
+            let bundles = fetched.bundles(&self.assumed.get(), |found| report::print(found, sources))?;
             let width = bundles.len().to_string().len().max(2);
             let (mut files, mut listing) = (Vec::new(), String::new());
             for ((bundle, release), number) in bundles.iter().zip(&fetched.stack.releases).zip(1..) {
@@ -257,7 +221,8 @@ impl Push {
             .into());
         }
         self.fetch.with(true, sources, |fetched, stack| {
-            let bundles = placed_bundles(fetched, &self.assumed.get(), sources, |bundle, again| {
+            let warn = |found: &[Diagnostic]| report::print(found, sources);
+            let bundles = fetched.placed_bundles(&self.assumed.get(), warn, |bundle, again| {
                 self.publish.prepare_for_flux(bundle, &again()?)
             })?;
             let tag = if stack.environment.is_empty() { "latest" } else { &stack.environment };

@@ -11,6 +11,7 @@ mod generated;
 mod infrastructure;
 mod interruptions;
 mod language;
+mod library;
 pub mod lifecycle;
 mod manual;
 mod mutation;
@@ -132,6 +133,7 @@ pub fn run(filters: &[String]) -> Result<()> {
         reuse::TESTS,
         repositories::TESTS,
         stacks::TESTS,
+        library::TESTS,
         infrastructure::TESTS,
         released::TESTS,
         terraform::TESTS,

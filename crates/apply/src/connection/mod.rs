@@ -35,6 +35,8 @@ pub struct Overrides {
     pub token: Option<String>,
     /// A file with the certificates of the authorities to trust.
     pub ca_file: Option<PathBuf>,
+    /// The same certificates as text, in PEM. This wins over `ca_file`.
+    pub ca_text: Option<String>,
     /// The name that the server's certificate must have, if that is not the address's.
     pub tls_server_name: Option<String>,
     /// Takes any certificate.
@@ -70,7 +72,7 @@ impl Connection {
         self.resolve_in(overrides, &|name| std::env::var(name).ok().filter(|value| !value.is_empty()))
     }
 
-    fn resolve_in(
+    pub(crate) fn resolve_in(
         &self,
         overrides: &Overrides,
         variable: Environment<'_>,
@@ -117,7 +119,7 @@ impl Connection {
 
 impl Overrides {
     fn impose(&self, Context { cluster, user, .. }: &mut Context) {
-        if self.ca_file.is_some() || self.is_insecure {
+        if self.ca_file.is_some() || self.ca_text.is_some() || self.is_insecure {
             for key in ["certificate-authority", "certificate-authority-data", "insecure-skip-tls-verify"] {
                 remove(cluster, &[key.into()]);
             }
@@ -130,7 +132,9 @@ impl Overrides {
             remove(user, &["tokenFile".into()]);
         }
         let ca_file = self.ca_file.as_ref().map(|path| path.display().to_string());
+        let ca_data = self.ca_text.as_ref().map(|text| BASE64_STANDARD.encode(text));
         let settings = [
+            ("certificate-authority-data", &ca_data),
             ("server", &self.server),
             ("certificate-authority", &ca_file),
             ("tls-server-name", &self.tls_server_name),

@@ -29,7 +29,19 @@ impl<'a> Session<'a> {
 
     #[inline]
     pub(crate) fn spend(&self, steps: usize, span: Span) -> Res<'a, ()> {
-        self.enforce(self.meter.spend(steps), span)
+        self.enforce(self.measure(steps), span)
+    }
+
+    /// Counts `steps` where no error can be given. A passed limit is then noticed at the next value.
+    #[inline]
+    pub(crate) fn note(&self, steps: usize) {
+        let _ = self.measure(steps);
+    }
+
+    #[inline]
+    fn measure(&self, steps: usize) -> Result<(), Diagnostic> {
+        // Nothing in the arena is freed before the end, so what it has handed out is what the session holds.
+        self.meter.spend_holding(steps, || self.bump.allocated_bytes() - self.bump.chunk_capacity())
     }
 
     /// The result of work elsewhere that can fail only by passing a limit.

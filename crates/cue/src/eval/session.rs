@@ -154,8 +154,7 @@ impl<'a> Session<'a> {
     }
 
     pub(crate) fn text(&self, text: &str) -> &'a str {
-        // A passed limit is noticed at the next value.
-        let _ = self.meter.spend(text.len() / BYTES_PER_STEP);
+        self.note(text.len() / BYTES_PER_STEP);
         self.bump.alloc_str(text)
     }
 

@@ -158,8 +158,7 @@ impl<'a> Session<'a> {
     /// Adds a literal at once, and queues whatever has to be evaluated.
     pub(super) fn add(&self, vertex: &'a Vertex<'a>, work: &'a Work<'a>, conjunct: Conjunct<'a>) {
         self.count(|stats| stats.conjuncts += 1);
-        // A passed limit is noticed at the next value.
-        let _ = self.meter.spend(1);
+        self.note(1);
         let Conjunct { expr, site } = conjunct;
         if site.lineage <= Lineage::Optional {
             work.has_fresh.set(true);

@@ -69,6 +69,7 @@ impl Fetched<'_> {
                 let Some(earlier) = earlier.into_iter().cloned().collect::<Option<Vec<Objects>>>() else {
                     return Ok(None);
                 };
+                cluster.0.check_interrupt()?;
                 let release = &self.stack.releases[position];
                 let attempt = |hoped_apis: Option<Vec<Str>>| {
                     let hopes_for_all_but = hoped_apis.is_some().then(|| release.name.clone());

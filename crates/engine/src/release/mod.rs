@@ -1,6 +1,6 @@
 //! From a source to a release in a cluster: rendering for what is there, then applying or comparing.
 //!
-//! Rolling back, uninstalling and listing need no source, so they are [`crate::apply`]'s alone.
+//! Rolling back, uninstalling and listing need no source, so they are [`cuechart_apply`]'s alone.
 
 mod generated;
 mod reuse;
@@ -10,7 +10,7 @@ use std::sync::Arc;
 
 use cuechart_apply::{Diff, History, Listener, Outcome, Progress};
 use cuechart_bundle::Bundle;
-use cuechart_data::{Diagnostic, Diagnostics, Node, SourceMap, Str};
+use cuechart_data::{Code, Diagnostic, Diagnostics, Node, SourceMap, Str};
 use cuechart_helm::{Capabilities, Lookup, UserValues};
 use cuechart_schema::Api;
 
@@ -20,6 +20,9 @@ use crate::seal;
 use crate::source::{Options, Source};
 use generated::Keeper;
 pub use reuse::Reuse;
+
+/// Helm leaves room for suffixes in the 63 characters of a label.
+const LONGEST_RELEASE_NAME: usize = 53;
 
 /// What one release should be. Any number of requests may work on one cluster at once.
 #[derive(Debug)]
@@ -106,6 +109,7 @@ impl Request<'_> {
         progress: Listener<'_>,
         is_for_later: bool,
     ) -> Result<Bundle, Diagnostics> {
+        check_name(&self.options.render.release.name)?;
         let mut options = self.options.clone();
         let render = &mut options.render;
         (render.release.is_upgrade, render.release.revision) =
@@ -181,4 +185,18 @@ fn schemas_for(
     let mut versions: BTreeSet<Str> = kinds.iter().map(|&(version, _)| version.into()).collect();
     versions.extend(["v1".into(), "apiextensions.k8s.io/v1".into()]);
     cluster.api_of(&Vec::from_iter(versions)).map(Some)
+}
+
+/// Refuses a name that Helm would refuse for a release.
+pub fn check_name(name: &str) -> Result<(), Diagnostic> {
+    let is_label = |label: &str| {
+        let is_allowed = |c: char| c.is_ascii_lowercase() || c.is_ascii_digit() || c == '-';
+        !label.is_empty() && label.chars().all(is_allowed) && label.trim_matches('-') == label
+    };
+    if name.len() <= LONGEST_RELEASE_NAME && name.split('.').all(is_label) {
+        return Ok(());
+    }
+    Err(Diagnostic::error(Code::InvalidReleaseName, format!("{name:?} cannot name a release")).with_help(
+        format!("use up to {LONGEST_RELEASE_NAME} lower-case letters, digits and inner `-` or `.`"),
+    ))
 }

@@ -1,5 +1,6 @@
 //! Stacks: the releases of a whole environment in one CUE file, and the order among them.
 
+mod deploy;
 mod inputs;
 mod integers;
 mod load;
@@ -21,12 +22,13 @@ use cuechart_helm::UserValues;
 use cuechart_registry::{Client, Credentials, PublicKey, Wanted};
 
 use crate::distribution::{Address, plain};
+pub use deploy::{Change, Changes, Deployment, Handled, Pruning, Summary};
 pub use inputs::{Missing, Supplier, read_secret};
 pub use load::Choices;
 pub use lock::Lock;
 pub use ownership::{Installed, Standing};
 pub use plan::{Planned, Planner};
-pub use render::{Assumed, Checked, Fetched};
+pub use render::{Again, Assumed, Checked, Fetched};
 pub use walk::{Direction, Status};
 
 /// An evaluated stack, for one environment.

@@ -33,9 +33,9 @@ impl Problem {
         matches!(self, Problem::Stopped(_))
     }
 
-    pub fn passed_limit(&self) -> Option<&Diagnostic> {
+    pub fn ends_the_run(&self) -> Option<&Diagnostic> {
         match self {
-            Problem::Stopped(error) if error.code == Code::Limit => Some(error),
+            Problem::Stopped(error) if error.ends_the_run() => Some(error),
             _ => None,
         }
     }

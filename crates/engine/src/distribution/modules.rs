@@ -20,14 +20,14 @@ struct Resolver<'a> {
 
 impl<'a> Resolver<'a> {
     fn new(client: &Client, sources: &'a SourceMap) -> Result<Resolver<'a>, Diagnostics> {
-        let setting = std::env::var("CUE_REGISTRY").unwrap_or_default();
+        let setting = &client.settings().cue_registry;
         let configured =
             |file| read_cue_values(&file, sources).map(|config| ModuleRegistries::from_config(&config));
         let registries = match setting.split_once(':') {
             Some(("file", path)) => configured(sources.read(path.as_ref())?)?,
             Some(("inline", text)) => configured(sources.add("CUE_REGISTRY", text))?,
             Some(("simple", text)) => ModuleRegistries::parse(text)?,
-            _ => ModuleRegistries::parse(&setting)?,
+            _ => ModuleRegistries::parse(setting)?,
         };
         Ok(Resolver { client: client.with(|settings| settings.credentials = None), registries, sources })
     }

@@ -10,7 +10,7 @@ use super::walk::all_done;
 use super::{Direction, Lock, Release, Stack};
 use crate::Source;
 use crate::check::{Checks, Report, Run, assume_real_apis};
-use crate::distribution::{Content, Found, steady};
+use crate::distribution::{Content, Found, plain, steady};
 use crate::release::{Request, Reuse};
 use crate::source::Options;
 
@@ -134,6 +134,33 @@ impl Fetched<'_> {
         }))
     }
 
+    /// Every release's bundle, or every mistake. `warn` is given the warnings.
+    pub fn bundles(&self, like: &Assumed, warn: impl Fn(&[Diagnostic])) -> Result<Vec<Bundle>, Diagnostics> {
+        take_bundles(&mut self.check(like, false)?, warn)
+    }
+
+    /// The same for tools that take plain objects: each names its namespace, and what a release leaves out is
+    /// gone. `finish` may then change or refuse each bundle.
+    pub fn placed_bundles(
+        &self,
+        like: &Assumed,
+        warn: impl Fn(&[Diagnostic]),
+        finish: impl Fn(&mut Bundle, Again<'_>) -> Result<(), Diagnostics>,
+    ) -> Result<Vec<Bundle>, Diagnostics> {
+        let mut checked = self.check(like, false)?;
+        let (mut bundles, mut errors) = (take_bundles(&mut checked, warn)?, Diagnostics::default());
+        for (position, (bundle, release)) in bundles.iter_mut().zip(&self.stack.releases).enumerate() {
+            let crds = self.earlier_crds(position, &checked);
+            plain::place(bundle, &crds);
+            bundle.crds.retain(|_| release.flag("skipCrds") != Some(true));
+            bundle.hooks.retain(|_| release.flag("noHooks") != Some(true));
+            if let Err(found) = finish(bundle, &|| self.render_again(position, like, crds.clone())) {
+                errors.extend(found);
+            }
+        }
+        if errors.is_empty() { Ok(bundles) } else { Err(errors) }
+    }
+
     /// The objects of another rendering of the release at `position`, which [`Fetched::check`] gave `crds`.
     pub fn render_again(
         &self,
@@ -159,6 +186,16 @@ impl Fetched<'_> {
             .flat_map(|other| checked[other].crds.clone())
             .collect()
     }
+}
+
+/// Gives the objects of another rendering of a release.
+pub type Again<'a> = &'a dyn Fn() -> Result<Vec<Node>, Diagnostics>;
+
+fn take_bundles(checked: &mut [Checked], warn: impl Fn(&[Diagnostic])) -> Result<Vec<Bundle>, Diagnostics> {
+    let found = Diagnostics(checked.iter().flat_map(|one| one.report.diagnostics.clone()).collect());
+    let Some(bundles) = checked.iter_mut().map(|one| one.bundle.take()).collect() else { return Err(found) };
+    warn(&found);
+    Ok(bundles)
 }
 
 /// What is assumed of a cluster that is not asked.

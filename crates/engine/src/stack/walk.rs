@@ -2,7 +2,7 @@
 
 use std::sync::{OnceLock, mpsc};
 
-use cuechart_data::{Code, Diagnostic, Diagnostics};
+use cuechart_data::{Code, Diagnostic, Diagnostics, Scope};
 
 use super::Stack;
 
@@ -75,8 +75,9 @@ impl Stack {
                 if let Some(next) = waiting.iter().position(is_ready).filter(|_| running < parallel.max(1)) {
                     let (position, run) = (waiting.remove(next), &run);
                     let mut report = Report { position, status: None, sender: sender.clone() };
+                    let settings = Scope::current();
                     let thread = std::thread::Builder::new().stack_size(crate::stack_bytes());
-                    let _ = thread.spawn_scoped(scope, move || report.set(run(position)));
+                    let _ = thread.spawn_scoped(scope, move || report.set(settings.enter(|| run(position))));
                     running += 1;
                 } else if let Some((position, status)) = (running > 0).then(|| receiver.recv().ok()).flatten()
                 {

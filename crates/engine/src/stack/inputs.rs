@@ -27,10 +27,14 @@ pub enum Missing<'a> {
 /// Gives the text for what is missing, if it has any.
 pub type Supplier<'a> = &'a dyn Fn(&Missing<'_>) -> Result<Option<String>, Diagnostic>;
 
-/// The ordinary [`Supplier`]: it reads secrets where the stack says that they are.
-pub fn read_secret(missing: &Missing<'_>) -> Result<Option<String>, Diagnostic> {
+/// What a [`Supplier`] ordinarily does: it reads a secret from the variable that `environment` gives, or else
+/// from its file.
+pub fn read_secret(
+    missing: &Missing<'_>,
+    environment: impl Fn(&str) -> Option<String>,
+) -> Result<Option<String>, Diagnostic> {
     let Missing::Secret { variable, file, .. } = missing else { return Ok(None) };
-    if let Some(text) = variable.and_then(|name| std::env::var(name).ok()) {
+    if let Some(text) = variable.and_then(environment) {
         return Ok(Some(text));
     }
     let Some(path) = file.as_ref().filter(|path| path.exists()) else { return Ok(None) };

@@ -67,14 +67,14 @@ impl Source {
         options: &Options,
         sources: &SourceMap,
     ) -> Result<Rendered, Diagnostics> {
-        match self {
+        cuechart_template::freeing_cycles(|| match self {
             Source::Chart(chart) => cuechart_helm::render(chart, values, &options.render, sources),
             Source::Package(package) => {
                 let Options { render, validate, skip_crds, skip_notes } = options;
                 let (crds, notes) = (!skip_crds, !skip_notes);
                 package.render(values, cuechart_package::Options { render, validate: *validate, crds, notes })
             }
-        }
+        })
     }
 
     /// Errors and warnings about the user's values that rendering does not show, such as unknown keys.

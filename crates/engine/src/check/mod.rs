@@ -7,10 +7,11 @@ mod trace;
 mod traps;
 
 use std::collections::BTreeSet;
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use cuechart_bundle::Mask;
-use cuechart_data::{Code, Diagnostic, Diagnostics, Node, Severity, SourceMap, Span, Str};
+use cuechart_data::{Code, Diagnostic, Diagnostics, Node, Severity, SourceMap, Span, Str, yaml};
 use cuechart_helm::{Capabilities, DEFAULT_API_VERSIONS, Document, Rendered, UserValues};
 use cuechart_schema::Api;
 
@@ -153,7 +154,7 @@ impl Run<'_> {
         let mut found = Vec::new();
         let (rendered, mut problems, unchecked) = objects::examine(self, values);
         // Tracing it to a value would mean reaching the limit again and again.
-        if let Some(error) = problems.iter().find_map(Problem::passed_limit) {
+        if let Some(error) = problems.iter().find_map(Problem::ends_the_run) {
             return Report {
                 diagnostics: without_secrets(error.clone().into(), values, None),
                 ..Report::default()
@@ -249,4 +250,38 @@ impl Run<'_> {
             }
         }
     }
+}
+
+/// The CustomResourceDefinitions in these files, also those inside a `List`.
+pub fn read_crds(paths: &[PathBuf], sources: &SourceMap) -> Result<Vec<Node>, Diagnostic> {
+    let mut crds = Vec::new();
+    for path in paths {
+        let documents = yaml::parse_all(&*sources.read(path)?)?;
+        let objects = documents.iter().flat_map(|node| {
+            node.get("items").and_then(|items| items.as_list()).unwrap_or(std::slice::from_ref(node))
+        });
+        let before = crds.len();
+        crds.extend(
+            objects.filter(|node| node.str_in(&["kind"]) == Some("CustomResourceDefinition")).cloned(),
+        );
+        if crds.len() == before {
+            let message = format!("{} holds no CustomResourceDefinition", path.display());
+            return Err(Diagnostic::error(Code::InvalidCrd, message));
+        }
+    }
+    Ok(crds)
+}
+
+/// Finds all that can be known to be wrong: unknown keys are errors, the files of `crds/` are checked too, and
+/// the source sees the APIs that a real server has.
+pub fn vet(
+    source: &Source,
+    values: &UserValues,
+    mut options: Options,
+    checks: Checks,
+    sources: &SourceMap,
+) -> Report {
+    assume_real_apis(&mut options.render.capabilities);
+    let checks = Checks { is_strict: true, includes_crds: true, ..checks };
+    Run { source, options: &options, checks: &checks, sources }.check(values)
 }
