@@ -41,7 +41,9 @@ pub struct Compiled<'a> {
     pub values: ShapeId,
     /// Its files, in the order that they run.
     pub pieces: Vec<Piece>,
-    /// The named templates that call themselves.
+    /// Whether it reads files that are not known yet.
+pub reads_files: bool,
+/// The named templates that call themselves.
 pub recursions: Vec<Recursion>,
 /// When each subchart is switched on.
     pub conditions: Vec<(Str, Id)>,
@@ -192,7 +194,7 @@ shapes.add_null_keys(values, &chart.unit.tree.chart.values);
         written
             .extend(lowerer.written().into_iter().map(|(path, span)| ([&place[..], &path].concat(), span)));
         let is_cut_short = lowerer.is_exhausted();
-        let Lowerer { kept, recursions, reads, ways, whole: why, .. } = lowerer;
+        let Lowerer { kept, recursions, reads_files, reads, ways, whole: why, .. } = lowerer;
         let too_large =
             || Unliftable::new("it grows too large once its includes are expanded".into(), Span::NONE);
         *whole = whole.take().or(why).or_else(|| ir.is_exhausted().then(too_large));
@@ -205,6 +207,7 @@ shapes.add_null_keys(values, &chart.unit.tree.chart.values);
             ir,
             values: Shapes::ROOT,
             pieces,
+reads_files,
 recursions,
 conditions,
             kept,

@@ -35,7 +35,7 @@ pub fn build<'a>(
     let (mut files, mut kept, mut runs_tpl) = (BTreeMap::new(), BTreeSet::new(), false);
     for chart in &mut charts {
         let needed = kept::needed(chart, defines);
-        let needs = Needs { files: kept::reads_files(&needed, defines), tpl: needed.runs_tpl || calls_tpl(chart) };
+        let needs = Needs { files: chart.reads_files || kept::reads_files(&needed, defines), tpl: needed.runs_tpl || calls_tpl(chart) };
         runs_tpl |= needs.tpl;
         kept.extend(needed.reached);
         print_chart(&module, chart, needs, &mut files)?;

@@ -28,6 +28,7 @@ const MOST_RETRIES: usize = 4;
 struct Ladder<'a> {
     chart: &'a Arc<Chart>,
     examples: &'a [Example],
+tests: &'a [Example],
     sources: &'a SourceMap,
     progress: &'a dyn Fn(&str),
     defines: Defines,
@@ -38,9 +39,7 @@ struct Ladder<'a> {
     witnesses: Vec<usize>,
 }
 
-pub fn convert(
-    chart: &Arc<Chart>,
-    examples: &[Example],
+pub fn convert(chart: &Arc<Chart>, examples: &[Example], tests: &[Example],
     sources: &SourceMap,
     progress: &dyn Fn(&str),
 ) -> Result<Conversion, Diagnostics> {
@@ -48,8 +47,7 @@ pub fn convert(
     let failure = scenarios[0].expected.as_ref().err().cloned().unwrap_or_default();
     let scenarios = scenarios.into_iter().filter(|scenario| !scenario.is_crash()).collect();
     let (defines, branches) = (Defines::default(), FxHashSet::default());
-    let mut ladder =
-        Ladder { chart, examples, sources, progress, defines, scenarios, branches, witnesses: Vec::new() };
+    let mut ladder = Ladder { chart, examples, tests, sources, progress, defines, scenarios, branches, witnesses: Vec::new() };
     match ladder.lifted() {
         Ok(conversion) => Ok(conversion),
         // A chart that does not even parse is broken whatever the values.
@@ -84,6 +82,7 @@ loop {
                 self.branches
                     .extend(analysis.charts.iter().flat_map(|chart| &chart.ways).map(|way| way.branch));
                 self.scenarios.extend(verify::generated(chart, &analysis, &self.scenarios, sources));
+self.scenarios.extend(verify::useful_tests(chart, self.tests, &self.scenarios, sources));
             }
             analysis.whole.clone().map_or(Ok(()), Err)?;
             if self.scenarios.iter().all(|scenario| scenario.expected.is_err()) {

@@ -25,7 +25,7 @@ use cuechart_data::{Code, Diagnostic, Diagnostics, SourceMap};
 use cuechart_helm::Chart;
 
 pub use cuechart_analyze::check_values;
-pub use cuechart_verify::{Example, Unreached};
+pub use cuechart_verify::{Example, Unreached, suite_values};
 pub use report::{Form, Remainder, Report, Verified};
 
 /// A converted chart.
@@ -46,6 +46,17 @@ pub fn convert(
     sources: &SourceMap,
     progress: &dyn Fn(&str),
 ) -> Result<Conversion, Diagnostics> {
+    convert_with_tests(chart, examples, &[], sources, progress)
+}
+
+/// The same, also compared on those of the chart's unit `tests` that reach further arms.
+pub fn convert_with_tests(
+    chart: &Arc<Chart>,
+    examples: &[Example],
+    tests: &[Example],
+    sources: &SourceMap,
+    progress: &dyn Fn(&str),
+) -> Result<Conversion, Diagnostics> {
     if chart.metadata.is_library {
         let message =
             format!("{} is a library chart, which has no meaning without a caller", chart.metadata.name);
@@ -57,7 +68,7 @@ pub fn convert(
         .into_iter()
         .filter(|own| examples.iter().all(|given| given.name != own.name));
     let examples: Vec<Example> = examples.iter().cloned().chain(own).collect();
-    ladder::convert(chart, &examples, sources, progress)
+    ladder::convert(chart, &examples, tests, sources, progress)
 }
 
 fn own_examples(chart: &Chart, sources: &SourceMap) -> Vec<Example> {

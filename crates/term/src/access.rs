@@ -105,12 +105,19 @@ impl Ir {
                 let (first, second) = (self.get(args[0], key), self.get(args[1], key));
                 match (self.head(first), self.head(second)) {
                     (Head::Null, _) => Some(second),
+                    (Head::Str(text), _) if function == Function::Merge && !text.is_empty() => Some(first),
+                    // Helm's dot is passed along beside the values, and nobody gives those a key of its name.
+                    _ if function == Function::Merge && self.is_dot(first) && !self.is_dot(second) => Some(first),
                     (_, Head::Null) if function == Function::Merge || self.known_keys(args[1]).is_some_and(|keys| !keys.contains(name)) => Some(first),
                     _ => None,
                 }
             }
             _ => None,
         }
+    }
+
+    fn is_dot(&self, id: Id) -> bool {
+        self.pieces(Monoid::Map, id).iter().any(|&piece| *self.head(piece) == Head::Input(Input::Root))
     }
 
     /// Whether looking into a term can see more than a field selection would.

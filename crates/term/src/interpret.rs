@@ -101,7 +101,7 @@ impl<'a> Interpreter<'a> {
             }
             Head::Get => self.look_up(args[0], args[1])?.unwrap_or_default(),
             Head::Has => self.look_up(args[0], args[1])?.is_some().into(),
-            Head::Sure | Head::OrNull | Head::Helper(_) => self.value(args[0])?,
+            Head::Sure | Head::OrNull | Head::Opaque | Head::Helper(_) => self.value(args[0])?,
             Head::If => {
                 let arm = if self.holds(args[0])? { args[1] } else { args[2] };
                 self.value(arm)?

@@ -36,7 +36,7 @@ impl Ir {
             Head::Join(monoid) | Head::For(monoid) => monoid.kinds(),
             Head::Comment(_) => Kinds::NONE,
             Head::Sure => self.kinds(args[0]) - Kinds::NULL,
-            Head::Helper(_) | Head::OrNull => self.kinds(args[0]),
+            Head::Helper(_) | Head::OrNull | Head::Opaque => self.kinds(args[0]),
             Head::If => self.kinds(args[1]) | self.kinds(args[2]),
             Head::Call(name)
                 if matches!(name, Function::TplYaml | Function::Render)

@@ -189,7 +189,12 @@ impl Ir {
         self.bytes > MEMORY.get() / 6
     }
 
-    /// The kinds of value that a term may have.
+    /// How many terms there are.
+pub fn count(&self) -> usize {
+self.facts.len()
+}
+
+/// The kinds of value that a term may have.
     pub fn kinds(&self, id: Id) -> Kinds {
         self.facts[id.index()].kinds
     }

@@ -13,7 +13,7 @@ pub use coverage::{Unreached, measure};
 use cuechart_data::{Code, Diagnostics, Map, Node, SourceMap, Str};
 use cuechart_package::compare::{self, Allowance};
 use cuechart_package::{Options, Package};
-pub use examples::Example;
+pub use examples::{Example, suite_values, useful_tests};
 pub use scenarios::{Scenario, generated, given};
 
 /// What a package did with a scenario's values.

@@ -135,7 +135,7 @@ impl Shapes {
         let mut shapes = Shapes::new(defaults);
         for shape in &mut shapes.0 {
             (shape.kinds, shape.is_open) =
-                (if shape.fields.is_empty() { Kinds::ANY } else { Kinds::MAP | Kinds::NULL }, true);
+                (Kinds::ANY, true);
         }
         shapes[Shapes::ROOT].kinds = Kinds::MAP;
         shapes

@@ -80,7 +80,7 @@ fn leaves(ir: &Ir, id: Id) -> Vec<Id> {
             _ if !seen.insert(id) => {}
             Head::If | Head::For(_) => pending.extend(args[1..].iter().rev()),
             Head::Join(monoid) if *monoid != Monoid::Text => pending.extend(args.iter().rev()),
-            Head::Helper(_) => pending.push(args[0]),
+            Head::Helper(_) | Head::Opaque => pending.push(args[0]),
             _ => found.push(id),
         }
     }

@@ -270,7 +270,7 @@ impl<'a> Observer<'a> {
                     self.splice(piece, monoid.kinds());
                 }
             }
-            Head::Item => self.whole(args[0], Kinds::NONE),
+            Head::Item | Head::Opaque => self.whole(args[0], Kinds::NONE),
             Head::Apply(_) => args.iter().for_each(|&arg| self.whole(arg, Kinds::NONE)),
             Head::Entry => self.whole(args[1], Kinds::NONE),
             Head::Call(name) => self.called(*name, &args),

@@ -55,6 +55,11 @@ impl Lowerer<'_> {
         }
     }
 
+    /// Notes that the dict in a field, which has no other name, is being replaced.
+    pub(super) fn unshare(&mut self, field: &Place) {
+        self.shared.values_mut().for_each(|shared| shared.sources.retain(|source| !field.holds(source)));
+    }
+
     /// Notes that a dict may be any of `sources`, or a part of one.
     pub(super) fn share_with(&mut self, dict: Id, sources: &[Place]) {
         if !sources.is_empty() && self.as_place(dict).is_some() {

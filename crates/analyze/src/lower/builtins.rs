@@ -10,6 +10,8 @@ use cuechart_term::{Sharing, Takes};
 
 /// Wider indentation than this is not YAML's, and stays a call.
 const MAX_INDENT: i64 = 1000;
+/// Merged data of more terms than this is not looked into.
+const MAX_OPEN_TERMS: usize = 120;
 
 impl Lowerer<'_> {
     pub(super) fn call(&mut self, name: &str, args: &[Id], span: Span) -> Lifted {
@@ -173,7 +175,8 @@ impl Lowerer<'_> {
     fn has_key(&mut self, map: Id, key: Id) -> Id {
         self.select(map, key);
         let contents = self.contents(map);
-        let has = self.ir.has_key(contents, key);
+let contents = self.outline(contents);
+ let has = self.ir.has_key(contents, key);
         self.snapshot(has)
     }
 
@@ -276,6 +279,7 @@ impl Lowerer<'_> {
             ) => {
                 let text = self.ir.show(Style::Action, text);
                 let data = recover::data(self.ir, text, name, self.is_exact);
+let data = self.sealed(data);
                 self.ir.join(
                     if matches!(name, Function::FromYamlArray | Function::FromJsonArray) {
                         Monoid::List
@@ -287,6 +291,13 @@ impl Lowerer<'_> {
             }
             _ => return None,
         })
+    }
+
+    /// Data that a helper has merged at length is passed on as one piece.
+    fn sealed(&mut self, data: Id) -> Id {
+        let terms = self.ir.terms(&[data]);
+        let merges = terms.iter().any(|&term| matches!(self.ir.head(term), Head::Call(name) if name.merges()));
+        if merges && terms.len() > MAX_OPEN_TERMS { self.ir.raw(Head::Opaque, &[data]) } else { data }
     }
 
     fn call_on_data(&mut self, name: Function, args: &[Id]) -> Option<Id> {

@@ -14,6 +14,9 @@ const MAX_REENTRIES: usize = 3;
 const MAX_CALL_DEPTH: usize = 100;
 /// An include that could name more templates than this stays one.
 const MAX_CANDIDATES: usize = 32;
+/// A helper stays a template if it adds more terms than this, and more than one for so many bytes of its text.
+const MAX_TERMS: usize = 1200;
+const BYTES_PER_TERM: usize = 3;
 
 impl Lowerer<'_> {
     pub(super) fn include(&mut self, name: Id, dot: Id, span: Span) -> Lifted {
@@ -33,7 +36,7 @@ impl Lowerer<'_> {
             return call;
         }
         let is_outermost = !self.is_running(&known);
-        match self.attempt(|this| this.inline(&known, dot, span)) {
+        match self.attempt(|this| this.inline_if_small(&known, dot, span)) {
             Err(why)
                 if why.recursive.as_ref().is_none_or(|recursive| *recursive == known && is_outermost)
                     && self.calls.len() < why.depth =>
@@ -102,6 +105,26 @@ impl Lowerer<'_> {
 
     pub(super) fn is_own_file(&self, name: &str) -> bool {
         self.unit.templates.iter().any(|template| template.name == name && template.is_manifest())
+    }
+
+    /// Loops over written-out data are unrolled, which can turn a short helper into thousands of lines. Those are
+    /// neither read nor run as fast as the helper.
+    fn inline_if_small(&mut self, name: &Str, dot: Id, span: Span) -> Lifted {
+        let why = || Unliftable::new(format!("{name} would be far longer as CUE"), span);
+        if self.swollen.contains(name) {
+            return Err(why());
+        }
+        let (start, outer) = (self.ir.count(), std::mem::take(&mut self.added_by_calls));
+        let text = self.inline(name, dot, span);
+        let added = self.ir.count() - start;
+        let own = added.saturating_sub(std::mem::replace(&mut self.added_by_calls, outer + added));
+        let (text, defines) = (text?, self.defines);
+let is_swollen = |terms: usize| terms > MAX_TERMS && defines.get(name).is_some_and(|define| terms > define.text(name).len() / BYTES_PER_TERM);
+        if is_swollen(own) && is_swollen(self.ir.terms(&[text]).into_iter().filter(|term| term.index() >= start).count().min(own)) {
+            self.swollen.insert(name.clone());
+            return Err(why());
+        }
+        Ok(text)
     }
 
     fn inline(&mut self, name: &Str, dot: Id, span: Span) -> Lifted {

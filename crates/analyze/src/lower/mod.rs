@@ -16,6 +16,7 @@ mod objects;
 mod quirks;
 mod recursion;
 mod remember;
+mod states;
 mod store;
 mod tpl;
 
@@ -117,7 +118,11 @@ pub struct Lowerer<'a> {
     writes: Vec<Place>,
     /// The writes into the values, in all files.
     lasting: Vec<(Place, Span)>,
-    stale: Vec<aliases::Stale>,
+    /// The helpers that grow too much when they are inlined, and the terms that the running one's own calls have added.
+swollen: rustc_hash::FxHashSet<Str>,
+added_by_calls: usize,
+written_parts: FxHashMap<Id, Option<(Id, bool)>>,
+stale: Vec<aliases::Stale>,
 leaks: Vec<leaks::Leak>,
 /// The file's refusals whose conditions are complete in themselves.
 late_refusals: Vec<Id>,
@@ -150,7 +155,9 @@ late_refusals: Vec<Id>,
     pub reads: Reads,
     /// The includes that stay as templates, by the term that runs them.
     pub kept: FxHashMap<Id, Unliftable>,
-    /// The named templates that call themselves.
+    /// Whether it reads files that are not known yet.
+pub reads_files: bool,
+/// The named templates that call themselves.
 pub recursions: Vec<Recursion>,
 /// Some ways to each arm that has been met.
     pub ways: Vec<Way>,
@@ -178,7 +185,10 @@ impl<'a> Lowerer<'a> {
             at: Span::NONE,
             writes: Vec::new(),
             lasting: Vec::new(),
-            stale: Vec::new(),
+            swollen: Default::default(),
+added_by_calls: 0,
+written_parts: FxHashMap::default(),
+stale: Vec::new(),
 leaks: Vec::new(),
 late_refusals: Vec::new(),
             conflict: None,
@@ -197,7 +207,8 @@ carried: 0,
             is_exact: false,
             reads: Reads::default(),
             kept: FxHashMap::default(),
-            recursions: Vec::new(),
+            reads_files: false,
+recursions: Vec::new(),
 ways: Vec::new(),
             way_counts: FxHashMap::default(),
             whole: None,
@@ -410,7 +421,8 @@ self.forget_dicts();
         let leaks = std::mem::take(&mut self.leaks);
         let value = self.read(value);
         self.leaks = leaks;
-        let value = self.with_no_value(value);
+        let value = self.outline(value);
+let value = self.with_no_value(value);
         self.ir.truthy(value)
     }
 

@@ -215,7 +215,8 @@ impl Lowerer<'_> {
                 .ir
                 .str(self.unit.files.get(&path).and_then(|text| text.as_str()).unwrap_or_default());
         }
-        let text = self.ir.get(files, path);
+        self.reads_files |= !self.ir.is_constant(files);
+let text = self.ir.get(files, path);
         self.ir.show(Style::Action, text)
     }
 

@@ -15,7 +15,8 @@ impl Lowerer<'_> {
         use Function as F;
         let value = if function.prints_data() { self.as_data(value) } else { value };
         let value = self.read(value);
-        match function {
+        let value = if matches!(function, F::Not | F::Empty | F::KindIs | F::TypeIs) { self.outline(value) } else { value };
+match function {
             F::Not | F::Empty | F::All | F::Any | F::Eq | F::Ne | F::Len | F::B64enc | F::Upper | F::Title => {
                 self.with_no_value(value)
             }

@@ -17,7 +17,7 @@ pub const ROOT: u32 = 0;
 pub struct State {
     pub variables: Vec<(Str, Id)>,
     /// The cells that have changed since they were made.
-    written: FxHashMap<u32, Id>,
+    pub written: FxHashMap<u32, Id>,
 }
 
 #[derive(Clone, PartialEq, Eq)]
@@ -279,7 +279,7 @@ self.note_write(written);
     pub(super) fn store_when(&mut self, condition: Id, place: &Place, value: Id) {
         let before = self.cell(place.cell);
         self.store(place, value);
-        let after = self.ir.choose(condition, self.cell(place.cell), before);
+        let after = self.either(condition, self.cell(place.cell), before);
         self.state.written.insert(place.cell, after);
     }
 
@@ -319,7 +319,11 @@ self.note_write(written);
     /// Whatever names a field that is about to be replaced keeps its old value.
     fn detach(&mut self, field: &Place) {
         let mut visited = FxHashSet::from_iter([field.cell]);
-        for position in 0..self.state.variables.len() {
+let is_named = self.state.variables.iter().any(|&(_, value)| self.as_place(value).is_some_and(|place| field.holds(&place)));
+if !is_named {
+self.unshare(field);
+}
+ for position in 0..self.state.variables.len() {
             let value = self.state.variables[position].1;
             self.state.variables[position].1 = self.detached_in(value, field, &mut visited);
         }
@@ -349,29 +353,6 @@ self.note_write(written);
             }
         }
         if copies.is_empty() { value } else { self.ir.replace(value, &mut copies, &|ir, id| ir.has_place(id)) }
-    }
-
-    /// Joins the state after a condition's first arm with the present one, from its second.
-    pub(super) fn join_states(&mut self, condition: Id, then: State) {
-        for (position, (name, first)) in then.variables.iter().enumerate() {
-            let second = self.state.variables[position].1;
-            if *first != second {
-                let joined = self.ir.choose(condition, *first, second);
-                self.name(joined, name);
-                self.state.variables[position].1 = joined;
-            }
-        }
-        let mut cells: Vec<u32> = then.written.keys().chain(self.state.written.keys()).copied().collect();
-        cells.sort_unstable();
-        cells.dedup();
-        for cell in cells {
-            let first = then.written.get(&cell).copied().unwrap_or(self.cells[cell as usize]);
-            let second = self.cell(cell);
-            if first != second {
-                let joined = self.ir.choose(condition, first, second);
-                self.state.written.insert(cell, joined);
-            }
-        }
     }
 
     /// Offers a variable's name as the name of its value.

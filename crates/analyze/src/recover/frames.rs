@@ -33,9 +33,17 @@ pub fn relative(outer: &[Frame], inner: &[Frame]) -> Vec<Frame> {
 /// Joins pieces, each under its frames. Neighbours share the frames that they have in common.
 pub fn group(ir: &mut Ir, monoid: Monoid, pieces: &[(&[Frame], Id)]) -> Id {
     let mut joined: Vec<Id> = Vec::new();
-    for run in pieces.chunk_by(|a, b| !a.0.is_empty() && a.0.first() == b.0.first()) {
+    let is_fixed: Vec<bool> = pieces.iter().map(|&(frames, piece)| frames.is_empty() && monoid == Monoid::Text && ir.as_str(piece).is_some()).collect();
+    let mut next = 0;
+    let is_same_run = |a: &(&[Frame], Id), b: &(&[Frame], Id)| {
+        next += 1;
+        a.0.first() == b.0.first() && (!a.0.is_empty() || is_fixed[next - 1] && is_fixed[next])
+    };
+    for run in pieces.chunk_by(is_same_run) {
         let Some(&frame) = run[0].0.first() else {
-            joined.push(run[0].1);
+            // Fixed lines are put together at once. One by one, a long file would take quadratic memory.
+            let text: Option<String> = run.iter().map(|&(_, line)| Some(ir.as_str(line)?.as_str())).collect();
+            joined.push(text.map_or(run[0].1, |text| ir.str(&text)));
             continue;
         };
         let inner: Vec<(&[Frame], Id)> = run.iter().map(|&(frames, piece)| (&frames[1..], piece)).collect();

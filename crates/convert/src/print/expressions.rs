@@ -22,7 +22,7 @@ impl Printer<'_> {
             Head::Str(text) => Expr::string(text),
             Head::Input(input) => self.input(input),
             head @ (Head::Element | Head::Key | Head::Round) => Expr::ident(self.variable(head, args[0])),
-            Head::State => Expr::ident("steps").index(Expr::ident(self.variable(Head::Round, args[0]))),
+            Head::State => self.state(args[0]),
             Head::Steps => self.steps(&args),
             Head::Sure => self.path(args[0]).0,
             Head::Get => match self.selection(id) {
@@ -32,7 +32,7 @@ impl Printer<'_> {
                 }
             },
             Head::If => self.choice(id),
-            Head::OrNull => self.expression(args[0]),
+            Head::OrNull | Head::Opaque => self.expression(args[0]),
             Head::And | Head::Or | Head::Not | Head::Truthy | Head::Equal | Head::Is(_) | Head::Has => {
                 self.spell_condition(id, true)
             }

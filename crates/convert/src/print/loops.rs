@@ -32,11 +32,20 @@ impl Printer<'_> {
 
     /// `{steps: [first, for i, x in list {next}]}.steps`, where `next` refers to `steps[i]`.
     pub(super) fn steps(&mut self, args: &[Id]) -> Expr {
+        // An inner list would hide an outer one of its name, which it may refer to.
+        let name = format!("{}steps", "sub".repeat(self.body.steps.len()));
+        self.body.steps.push((args[0], name.clone()));
         let first = self.expression(args[1]);
-        let later = self
-            .comprehension(args[0], Monoid::List, |this| tidy::embed(Vec::new(), this.expression(args[2])));
-        let steps = Decl::field(Label::Ident("steps".into()), tidy::list(vec![first.into(), later]));
-        Expr::inline_struct(vec![steps]).dot("steps")
+        let later = self.comprehension(args[0], Monoid::List, |this| tidy::embed(Vec::new(), this.expression(args[2])));
+        self.body.steps.pop();
+        let steps = Decl::field(Label::Ident(name.as_str().into()), tidy::list(vec![first.into(), later]));
+        Expr::inline_struct(vec![steps]).dot(name.as_str())
+    }
+
+    /// The state before the present round.
+    pub(super) fn state(&mut self, binder: Id) -> Expr {
+        let steps = self.body.steps.iter().rfind(|(own, _)| *own == binder).map_or("steps", |(_, name)| name);
+        Expr::ident(steps).index(Expr::ident(self.variable(Head::Round, binder)))
     }
 
     fn in_loop<T>(

@@ -21,7 +21,9 @@ pub struct Body {
     pub keys: FxHashMap<Id, cuechart_data::Str>,
     /// Whether to rely on nothing that is known of the parameters' types.
     pub is_general: bool,
-    /// The outermost has no loop.
+    /// The lists of states that are being printed: the loop and the name of each.
+pub steps: Vec<(Id, String)>,
+/// The outermost has no loop.
     pub scopes: Vec<Scope>,
     /// The names of all lets and parameters, and of the variables in the present nest of loops.
     lets: FxHashSet<String>,

@@ -43,7 +43,7 @@ impl Simplifier<'_> {
         let (head, mut args) = (self.ir.head(data).clone(), self.ir.args(data).to_vec());
         let parts = match &head {
             _ if !self.ir.kinds(data).may_be(if reach == Reach::Keys { Kinds::MAP } else { Kinds::COLLECTION }) => return data,
-            Head::Get | Head::Sure | Head::Input(_) if self.has_deletable_fields(data, reach) => {
+            Head::Get | Head::Sure | Head::Input(_) if self.ir.shape(data).is_some_and(|shape| show_nulls(self.shapes, shape, reach)) => {
                 let defaults = self.defaults_of(data);
                 return self.ir.call(Function::Prune, &[data, defaults]);
             }
@@ -53,7 +53,11 @@ Head::Entry if reach == Reach::BesideValues && self.ir.as_str(args[0]).is_some_a
             Head::Join(_) | Head::Item => 0..args.len(),
             Head::Call(name) if name.merges() => 0..args.len(),
             Head::Call(Function::TplYaml | Function::Render | Function::Omit | Function::Pick) => 0..1,
-            Head::Helper(_) | Head::Sure | Head::OrNull => 0..1,
+            Head::Helper(_) | Head::Sure | Head::OrNull | Head::Opaque => 0..1,
+Head::Get if self.ir.shape(data).is_none() => {
+args[0] = self.with_true_nulls(args[0], Reach::All);
+0..0
+}
             _ => return data,
         };
         for position in parts {
@@ -62,7 +66,7 @@ Head::Entry if reach == Reach::BesideValues && self.ir.as_str(args[0]).is_some_a
         if head == Head::Entry && *self.ir.head(args[1]) == Head::If && self.ir.kinds(args[1]).may_be(Kinds::NULL) {
             args[1] = self.ir.raw(Head::OrNull, &[args[1]]);
         }
-        let built = self.ir.build(head, &args);
+        let built = if args[..] == self.ir.args(data)[..] { data } else { self.ir.build(head, &args) };
         self.ir.inherit_name(data, built);
         self.exact.insert((data, reach), built);
         built
@@ -73,14 +77,6 @@ Head::Entry if reach == Reach::BesideValues && self.ir.as_str(args[0]).is_some_a
         let is_map = self.ir.default_of(value).is_some_and(|default| default.as_map().is_some());
         let (Some(path), true) = (self.ir.values_path(value), is_map) else { return self.ir.null() };
         path.iter().fold(self.ir.input(Input::Defaults), |map, key| self.ir.field(map, key))
-    }
-
-    fn has_deletable_fields(&self, value: Id, reach: Reach) -> bool {
-        match (self.ir.shape(value), self.ir.head(self.ir.peel(value))) {
-            (Some(shape), _) => show_nulls(self.shapes, shape, reach),
-            (None, Head::Get) => self.has_deletable_fields(self.ir.arg(self.ir.peel(value), 0), Reach::All),
-            (None, head) => matches!(head, Head::Call(name) if name.merges()),
-        }
     }
 }
 
