@@ -64,7 +64,13 @@ pub fn run(args: Args, sources: &SourceMap) -> Outcome {
             crate::report::note(&format!("[{:.0?}] {step}", start.elapsed()));
         }
     };
-    let conversion = cuechart_convert::convert_with_tests(&chart, &examples, &unit_tests(&args.chart, sources), sources, &progress)?;
+    let conversion = cuechart_convert::convert_with_tests(
+        &chart,
+        &examples,
+        &unit_tests(&args.chart, sources),
+        sources,
+        &progress,
+    )?;
     if let Some(path) = &args.report {
         check_not_in_package(path, &args.output, conversion.files.keys())?;
     }
@@ -140,11 +146,18 @@ fn test_values(chart: &Path, sources: &SourceMap) -> Vec<Example> {
 /// The values of the helm-unittest suites in a chart's folder.
 fn unit_tests(chart: &Path, sources: &SourceMap) -> Vec<Example> {
     let read = |path: &Path| cuechart_data::limits::read_file(path).ok();
-    let walk = |folder: &str| walkdir::WalkDir::new(chart.join(folder)).sort_by_file_name().into_iter().flatten();
+    let walk =
+        |folder: &str| walkdir::WalkDir::new(chart.join(folder)).sort_by_file_name().into_iter().flatten();
     let suite = |path: &Path| {
-        let name = path.strip_prefix(chart).ok()?.to_str().filter(|name| name.ends_with(".yaml") || name.ends_with(".yml"))?;
+        let name = path
+            .strip_prefix(chart)
+            .ok()?
+            .to_str()
+            .filter(|name| name.ends_with(".yaml") || name.ends_with(".yml"))?;
         let root = chart.canonicalize().ok()?;
-        let beside = |file: &str| read(&path.with_file_name(file).canonicalize().ok().filter(|file| file.starts_with(&root))?);
+        let beside = |file: &str| {
+            read(&path.with_file_name(file).canonicalize().ok().filter(|file| file.starts_with(&root))?)
+        };
         Some(cuechart_convert::suite_values(name, &read(path)?, &beside, sources))
     };
     let files = ["tests", "unittests"].into_iter().flat_map(walk).filter(|entry| entry.file_type().is_file());

@@ -14,6 +14,10 @@ use crate::infer::{ShapeId, Shapes, Sinks};
 use crate::lower::{Lowerer, Reads, Recursion, Unliftable, Way, is_on};
 use crate::recover;
 
+/// Users' template text gets the values as the chart has written them so far. With more such states than this, each
+/// helper that runs such text would be there once for each. The text then gets them unwritten, or is refused.
+const MOST_STATES_FOR_TEXT: usize = 2;
+
 /// How a file is converted. Each level is safer than the one before, and reads worse.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Level {
@@ -42,10 +46,10 @@ pub struct Compiled<'a> {
     /// Its files, in the order that they run.
     pub pieces: Vec<Piece>,
     /// Whether it reads files that are not known yet.
-pub reads_files: bool,
-/// The named templates that call themselves.
-pub recursions: Vec<Recursion>,
-/// When each subchart is switched on.
+    pub reads_files: bool,
+    /// The named templates that call themselves.
+    pub recursions: Vec<Recursion>,
+    /// When each subchart is switched on.
     pub conditions: Vec<(Str, Id)>,
     /// Why each call of the template engine is there.
     pub kept: FxHashMap<Id, Unliftable>,
@@ -54,6 +58,9 @@ pub recursions: Vec<Recursion>,
     /// What it reads of its values.
     pub reads: Reads,
     is_cut_short: bool,
+    has_many_states: bool,
+    /// The values that it writes, without users' template text seeing that.
+    pub hidden_writes: BTreeSet<Keys>,
     /// The Kubernetes field that each unquoted hole fills.
     pub sinks: Sinks,
 }
@@ -117,14 +124,22 @@ impl<'a> Analyzer<'a> {
         let (mut charts, mut written, mut whole) = (Vec::new(), Vec::new(), None);
         // Helm runs a subchart's templates before its parent's, which then sees what they wrote.
         for unit in self.top.walk().into_iter().rev() {
-            charts.insert(0, self.lower(unit, levels, &mut written, &mut whole));
+            let (known, mut own_whole) = (written.len(), None);
+            let mut chart = self.lower(unit, levels, false, &mut written, &mut own_whole);
+            if chart.has_many_states {
+                own_whole = None;
+                written.truncate(known);
+                chart = self.lower(unit, levels, true, &mut written, &mut own_whole);
+            }
+            whole = whole.or(own_whole);
+            charts.insert(0, chart);
         }
         for chart in &mut charts {
             let values =
                 chart.unit.keys().iter().fold(Shapes::ROOT, |parent, key| shapes.field_or_add(parent, key));
             chart.values = values;
             shapes[values].is_chart = true;
-shapes.add_null_keys(values, &chart.unit.tree.chart.values);
+            shapes.add_null_keys(values, &chart.unit.tree.chart.values);
             let global = shapes.field_or_add(values, "global");
             if shapes[global].default.is_null() && (values != Shapes::ROOT || chart.unit.walk().len() > 1) {
                 shapes[global].default = cuechart_data::Map::new().into();
@@ -177,11 +192,13 @@ shapes.add_null_keys(values, &chart.unit.tree.chart.values);
         &self,
         unit: &'a Unit,
         levels: &Levels,
+        hides_writes: bool,
         written: &mut Vec<(Keys, Span)>,
         whole: &mut Option<Unliftable>,
     ) -> Compiled<'a> {
         let mut ir = Ir::new(folder(), unit.meta.clone(), unit.defaults.clone());
         let mut lowerer = Lowerer::new(&mut ir, unit, self.defines);
+        lowerer.hides_writes = hides_writes;
         let place = unit.keys();
         let own =
             written.iter().filter_map(|(path, span)| Some((path.strip_prefix(&place[..])?.to_vec(), *span)));
@@ -194,6 +211,9 @@ shapes.add_null_keys(values, &chart.unit.tree.chart.values);
         written
             .extend(lowerer.written().into_iter().map(|(path, span)| ([&place[..], &path].concat(), span)));
         let is_cut_short = lowerer.is_exhausted();
+        let has_many_states =
+            lowerer.states_for_text.len() > MOST_STATES_FOR_TEXT && !lowerer.replaces_values();
+        let hidden = if hides_writes { lowerer.written() } else { lowerer.lost() };
         let Lowerer { kept, recursions, reads_files, reads, ways, whole: why, .. } = lowerer;
         let too_large =
             || Unliftable::new("it grows too large once its includes are expanded".into(), Span::NONE);
@@ -207,9 +227,11 @@ shapes.add_null_keys(values, &chart.unit.tree.chart.values);
             ir,
             values: Shapes::ROOT,
             pieces,
-reads_files,
-recursions,
-conditions,
+            reads_files,
+            has_many_states,
+            hidden_writes: hidden.into_iter().map(|(keys, _)| keys).collect(),
+            recursions,
+            conditions,
             kept,
             ways,
             is_cut_short,
@@ -262,7 +284,9 @@ fn own_defaults(unit: &Unit, parent: Option<&Unit>) -> Node {
     let mut defaults = unit.defaults.clone();
     let Some(map) = defaults.as_map_mut() else { return defaults };
     // Helm copies the globals into the defaults of a declared subchart, where they outlive a deletion above.
- if let Some(parent) = parent.filter(|parent| parent.subcharts.iter().all(|own| own.tree.dependency.is_none())) {
+    if let Some(parent) =
+        parent.filter(|parent| parent.subcharts.iter().all(|own| own.tree.dependency.is_none()))
+    {
         let mut global = unit
             .tree
             .chart
@@ -291,6 +315,6 @@ impl Compiled<'_> {
     pub fn roots(&self) -> Vec<Id> {
         let pieces = self.pieces.iter().flat_map(|piece| [piece.result, piece.refusals]);
         let pieces = pieces.chain(self.recursions.iter().map(|function| function.body));
-pieces.chain(self.conditions.iter().map(|&(_, condition)| condition)).collect()
+        pieces.chain(self.conditions.iter().map(|&(_, condition)| condition)).collect()
     }
 }

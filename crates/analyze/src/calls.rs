@@ -34,9 +34,17 @@ impl Pattern {
         if let ([whole], [true, true]) = (&self.parts[..], self.is_anchored) {
             return name == whole;
         }
-        let starts = !self.is_anchored[0] || self.parts.first().is_some_and(|part| name.starts_with(part.as_str()));
-        let ends = !self.is_anchored[1] || self.parts.last().is_some_and(|part| name.ends_with(part.as_str()));
-        starts && ends && self.parts.iter().try_fold(name, |rest, part| Some(rest.split_once(part.as_str())?.1)).is_some()
+        let starts =
+            !self.is_anchored[0] || self.parts.first().is_some_and(|part| name.starts_with(part.as_str()));
+        let ends =
+            !self.is_anchored[1] || self.parts.last().is_some_and(|part| name.ends_with(part.as_str()));
+        starts
+            && ends
+            && self
+                .parts
+                .iter()
+                .try_fold(name, |rest, part| Some(rest.split_once(part.as_str())?.1))
+                .is_some()
     }
 
     /// The templates that it fits. A file is only taken to be meant by a name that looks like a path.
@@ -45,7 +53,8 @@ impl Pattern {
             return defines.contains_key(whole).then(|| whole.clone()).into_iter().collect();
         }
         let is_path = self.parts.iter().any(|part| part.contains('/') || part.ends_with(".yaml"));
-        let fitting = defines.iter().filter(|(name, define)| self.matches(name) && (is_path || !define.is_file()));
+        let fitting =
+            defines.iter().filter(|(name, define)| self.matches(name) && (is_path || !define.is_file()));
         fitting.map(|(name, _)| name.clone()).collect()
     }
 }
@@ -95,7 +104,12 @@ impl Calls {
                 Item::Action(action) => (vec![&action.pipeline], Vec::new()),
                 Item::If(branches) | Item::With(branches) => (
                     branches.arms.iter().map(|arm| &arm.pipeline).collect(),
-                    branches.arms.iter().map(|arm| &arm.body[..]).chain(branches.otherwise.as_deref()).collect(),
+                    branches
+                        .arms
+                        .iter()
+                        .map(|arm| &arm.body[..])
+                        .chain(branches.otherwise.as_deref())
+                        .collect(),
                 ),
                 Item::Range(range) => (
                     vec![&range.pipeline],
@@ -107,7 +121,10 @@ impl Calls {
                 }
                 _ => continue,
             };
-            pipelines.into_iter().flat_map(|pipeline| &pipeline.commands).for_each(|command| self.command(command));
+            pipelines
+                .into_iter()
+                .flat_map(|pipeline| &pipeline.commands)
+                .for_each(|command| self.command(command));
             blocks.into_iter().for_each(|block| self.block(block));
         }
     }
@@ -131,7 +148,9 @@ pub fn pattern_of(name: &Expr) -> Pattern {
         return Pattern::exactly(whole);
     }
     let literals = |command: &Command| -> Vec<Str> {
-        let texts = command.arguments.iter().filter_map(|argument| if let ExprKind::String(text) = &argument.kind { Some(text) } else { None });
+        let texts = command.arguments.iter().filter_map(|argument| {
+            if let ExprKind::String(text) = &argument.kind { Some(text) } else { None }
+        });
         match &command.head.kind {
             ExprKind::Function(name) if name == "print" => texts.cloned().collect(),
             ExprKind::Function(name) if name == "printf" => {
@@ -151,4 +170,3 @@ fn commands_of(operand: &Expr) -> &[Command] {
         _ => &[],
     }
 }
-

@@ -104,9 +104,11 @@ struct Walk<'a> {
 
 /// What the template of this name may write.
 pub fn writes(defines: &Defines, name: &Str) -> Vec<Write> {
-    let mut walk = Walk { defines, variables: Vec::new(), entered: Vec::new(), written: Vec::new(), steps: 0 };
+    let mut walk =
+        Walk { defines, variables: Vec::new(), entered: Vec::new(), written: Vec::new(), steps: 0 };
     walk.call(name, Alias { parts: vec![(Keys::new(), true)], holds: Vec::new() });
-    let mut written = if walk.steps > MAX_STEPS { vec![Write { dict: Keys::new(), key: None }] } else { walk.written };
+    let mut written =
+        if walk.steps > MAX_STEPS { vec![Write { dict: Keys::new(), key: None }] } else { walk.written };
     written.sort();
     written.dedup();
     written
@@ -251,7 +253,10 @@ impl Walk<'_> {
     }
 
     fn write(&mut self, map: &Alias, key: Option<Str>) {
-        let write = |(dict, is_exact): &(Keys, bool)| Write { dict: dict.clone(), key: key.clone().filter(|_| *is_exact) };
+        let write = |(dict, is_exact): &(Keys, bool)| Write {
+            dict: dict.clone(),
+            key: key.clone().filter(|_| *is_exact),
+        };
         self.written.extend(map.parts.iter().map(write));
     }
 

@@ -21,7 +21,7 @@ pub use analysis::{Analysis, Analyzer, Compiled, Level, Levels, Piece};
 pub use calls::{Calls, Pattern};
 pub use chart::{Template, Unit, folder, is_about_chart};
 pub use defines::{Define, Defines, read_defines};
-pub use infer::{Known,  Shape, ShapeId, Shapes, Sink, Sinks, Tells, Uses};
+pub use infer::{Known, Shape, ShapeId, Shapes, Sink, Sinks, Tells, Uses};
 pub use lower::{Lowered, Lowerer, Reads, Recursion, Unliftable, Way};
 pub use names::{capitalise, unique};
 pub use vet::check_values;

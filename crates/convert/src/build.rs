@@ -35,7 +35,10 @@ pub fn build<'a>(
     let (mut files, mut kept, mut runs_tpl) = (BTreeMap::new(), BTreeSet::new(), false);
     for chart in &mut charts {
         let needed = kept::needed(chart, defines);
-        let needs = Needs { files: chart.reads_files || kept::reads_files(&needed, defines), tpl: needed.runs_tpl || calls_tpl(chart) };
+        let needs = Needs {
+            files: chart.reads_files || kept::reads_files(&needed, defines),
+            tpl: needed.runs_tpl || calls_tpl(chart),
+        };
         runs_tpl |= needs.tpl;
         kept.extend(needed.reached);
         print_chart(&module, chart, needs, &mut files)?;
@@ -47,8 +50,12 @@ pub fn build<'a>(
     if !kept.is_empty() {
         files.insert(cuechart_package::KEPT_TEMPLATES.to_owned(), kept::text(kept.iter(), defines));
     }
-    let rules = reading::rules(&shapes, preconditions);
-    print::reading(names::package_name(&top.path), [rules, subcharts::while_off(&charts), subcharts::while_set(top, &shapes)], &mut files);
+    let rules = reading::rules(top, &shapes, preconditions);
+    print::reading(
+        names::package_name(&top.path),
+        [rules, subcharts::while_off(&charts), subcharts::while_set(top, &shapes)],
+        &mut files,
+    );
     if runs_tpl {
         let is_named = |(_, define): &(&Str, &Define)| !define.is_file() || !define.is_in_partial;
         let named: BTreeSet<&Str> = defines.iter().filter(is_named).map(|(name, _)| name).collect();
@@ -75,6 +82,12 @@ fn simplified<'a>(
     // A null among the globals reaches the subcharts.
     let global = shapes.field(chart.values, "global").filter(|_| !chart.conditions.is_empty());
     global.into_iter().for_each(|global| _ = show_nulls(shapes, global, Reach::All));
+    for keys in &chart.hidden_writes {
+        preconditions
+            .entry(chart.values)
+            .or_default()
+            .insert((keys.clone(), cuechart_package::Rule::Written));
+    }
     let root = chart.ir.input(Input::Root);
     let fields = cuechart_term::ROOT_FIELDS.map(|name| (name, chart.ir.field(root, name)));
     let mut simplifier = Simplifier::new(

@@ -11,7 +11,11 @@ pub fn needed(chart: &Compiled<'_>, defines: &Defines) -> Calls {
         calls.add(Pattern::of_term(ir, call[0]), defines);
     }
     if calls.runs_tpl {
-        let files = Node::from(if reads_files(&calls, defines) { chart.unit.readable_files() } else { Default::default() });
+        let files = Node::from(if reads_files(&calls, defines) {
+            chart.unit.readable_files()
+        } else {
+            Default::default()
+        });
         let mut pending = vec![&chart.unit.defaults, &files];
         while let Some(node) = pending.pop() {
             node.as_str().into_iter().for_each(|text| calls.add_text(text, defines));
@@ -29,4 +33,3 @@ pub fn reads_files(calls: &Calls, defines: &Defines) -> bool {
 pub fn text<'a>(names: impl Iterator<Item = &'a Str>, defines: &Defines) -> String {
     names.map(|name| defines[name].text(name) + "\n").collect::<Vec<_>>().join("\n")
 }
-

@@ -12,8 +12,10 @@ use cuechart_analyze::{Shape, ShapeId, Shapes};
 pub type Preconditions = FxHashMap<ShapeId, BTreeSet<(Vec<Str>, Rule)>>;
 
 /// The package's `_reading`.
-pub fn rules(shapes: &Shapes, mut preconditions: Preconditions) -> Node {
-    for global in shapes.charts(Shapes::ROOT).into_iter().skip(1).filter_map(|chart| shapes.field(chart, "global")) {
+pub fn rules(top: &cuechart_analyze::Unit, shapes: &Shapes, mut preconditions: Preconditions) -> Node {
+    for global in
+        shapes.charts(Shapes::ROOT).into_iter().skip(1).filter_map(|chart| shapes.field(chart, "global"))
+    {
         for &(_, field) in &shapes[global].fields {
             let (own, is_read) = (&shapes[field], shapes[field].uses != Default::default());
             if is_read && !own.key_span.is_none() && own.default.as_map().is_none() {
@@ -22,21 +24,41 @@ pub fn rules(shapes: &Shapes, mut preconditions: Preconditions) -> Node {
         }
     }
     let mut rules = of_shapes(shapes, &preconditions, &[Shapes::ROOT]).unwrap_or_else(|| Map::new().into());
-    // Helm copies the globals only two levels deep, so what a subchart adds to a map below that, all the charts get.
-    let maps = |id: ShapeId| shapes[id].fields.iter().filter(|(_, field)| shapes[*field].default.as_map().is_some());
-    for (name, _) in shapes[Shapes::ROOT].fields.iter().filter(|(_, field)| shapes[*field].is_chart) {
-        for (section, id) in shapes.field(Shapes::ROOT, "global").into_iter().flat_map(maps) {
-            maps(*id).for_each(|(key, _)| add_rule(&mut rules, &[name.clone(), "global".into(), section.clone(), key.clone()], Rule::Shared));
+    // Helm copies the globals only two levels deep, so all the charts share the maps below that.
+    let maps =
+        |id: ShapeId| shapes[id].fields.iter().filter(|(_, field)| shapes[*field].default.as_map().is_some());
+    let entries = || top.subcharts.iter().filter_map(|subchart| subchart.tree.dependency.as_ref());
+    let is_always_on = entries().any(|entry| entry.conditions.is_empty() && entry.tags.is_empty());
+    let deletion = entries().next().map(|_| if is_always_on { Rule::Lasting } else { Rule::Fixed });
+    for (section, id) in shapes.field(Shapes::ROOT, "global").into_iter().flat_map(maps) {
+        for (key, shared) in maps(*id) {
+            let keys = ["global".into(), section.clone(), key.clone()];
+            for subchart in top.subcharts.iter().filter(|subchart| !subchart.is_library()) {
+                add_rule(&mut rules, &[std::slice::from_ref(&subchart.name), &keys].concat(), Rule::Shared);
+            }
+            deletion
+                .into_iter()
+                .for_each(|rule| add_to_defaults(&mut rules, &keys, &shapes[*shared].default, rule));
         }
     }
     rules
+}
+
+/// Adds a rule for each key at any depth of the map `defaults`, which is at `keys`.
+fn add_to_defaults(rules: &mut Node, keys: &[Str], defaults: &Node, rule: Rule) {
+    for (key, default) in defaults.as_map().into_iter().flat_map(Map::iter) {
+        let keys = [keys, std::slice::from_ref(key)].concat();
+        add_rule(rules, &keys, rule);
+        add_to_defaults(rules, &keys, default, rule);
+    }
 }
 
 /// `ids` are one key of the user's values and, for a global, the keys of the subcharts that it reaches.
 fn of_shapes(shapes: &Shapes, preconditions: &Preconditions, ids: &[ShapeId]) -> Option<Node> {
     let shape = &shapes[ids[0]];
     let asked = || ids.iter().filter_map(|id| preconditions.get(id)).flatten();
-    let mut rules: BTreeSet<Rule> = asked().filter(|(keys, _)| keys.is_empty()).map(|(_, rule)| *rule).collect();
+    let mut rules: BTreeSet<Rule> =
+        asked().filter(|(keys, _)| keys.is_empty()).map(|(_, rule)| *rule).collect();
     // The chart's own values show that such a rule is too strict, or else verification gives up the shortcut.
     rules.retain(|rule| !ids.iter().flat_map(|&id| &shapes[id].texts).any(|text| rule.is_broken_by(text)));
     rules.extend(ids.iter().flat_map(|&id| kind_rules(&shapes[id], ids.len() == 1)));
@@ -68,7 +90,11 @@ fn of_shapes(shapes: &Shapes, preconditions: &Preconditions, ids: &[ShapeId]) ->
     }
     let mut all = Node::from(fields);
     let deeper = asked().filter(|(keys, _)| !keys.is_empty()).map(|(keys, rule)| (&keys[..], *rule));
-    rules.into_iter().map(|rule| (&[][..], rule)).chain(deeper).for_each(|(keys, rule)| add_rule(&mut all, keys, rule));
+    rules
+        .into_iter()
+        .map(|rule| (&[][..], rule))
+        .chain(deeper)
+        .for_each(|(keys, rule)| add_rule(&mut all, keys, rule));
     all.as_map().is_none_or(|map| !map.is_empty()).then_some(all)
 }
 
@@ -83,7 +109,10 @@ fn add_rule(rules: &mut Node, keys: &[Str], rule: Rule) {
             if let Some(words) = words {
                 *rules = Map::from_iter([(OWN_RULES, words)]).into();
             }
-            rules.as_map_mut().into_iter().for_each(|map| add_rule(map.get_or_insert_with(key, || Map::new().into()), rest, rule));
+            rules
+                .as_map_mut()
+                .into_iter()
+                .for_each(|map| add_rule(map.get_or_insert_with(key, || Map::new().into()), rest, rule));
         }
     }
 }
@@ -113,7 +142,7 @@ fn liberties(shape: &Shape) -> impl Iterator<Item = Rule> {
         is_narrow && uses.is_printed && !tells.kind && shape.kinds.within(Kinds::SCALAR | Kinds::NULL);
     let rules = [
         (Rule::Unset, shape.is_invented),
-(Rule::Full, shape.stays_filled),
+        (Rule::Full, shape.stays_filled),
         (Rule::Switch, is_narrow && uses.is_tested && !tells.empties),
         (Rule::Truth, is_narrow && is_only_tested && shape.kinds.may_be(Kinds::BOOL)),
         (Rule::Text, is_text),
@@ -121,4 +150,3 @@ fn liberties(shape: &Shape) -> impl Iterator<Item = Rule> {
     ];
     rules.into_iter().filter(|(_, holds)| *holds).map(|(rule, _)| rule)
 }
-

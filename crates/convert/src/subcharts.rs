@@ -81,7 +81,8 @@ pub fn while_set(top: &Unit, shapes: &Shapes) -> Node {
     let nulls = |subchart: &Unit| {
         let given = Map::from_iter([(subchart.name.clone(), Map::new())]).into();
         let values = top.tree.coalesce(&given).ok()?;
-        let nulls = seen_nulls(values.get(&subchart.name)?, shapes, shapes.field(Shapes::ROOT, &subchart.name)?)?;
+        let nulls =
+            seen_nulls(values.get(&subchart.name)?, shapes, shapes.field(Shapes::ROOT, &subchart.name)?)?;
         Some((format!("charts/{}", subchart.name), Map::from_iter([(subchart.name.clone(), nulls)])))
     };
     top.subcharts.iter().filter_map(nulls).collect::<Map>().into()
@@ -93,7 +94,10 @@ fn seen_nulls(values: &Node, shapes: &Shapes, id: ShapeId) -> Option<Node> {
     let field = |(key, field): &(Str, ShapeId)| match map.get(key) {
         Some(value) if !value.is_null() => Some((key.clone(), seen_nulls(value, shapes, *field)?)),
         Some(_) if shapes[*field].is_optional() => Some((key.clone(), Node::default())),
-        _ => (!shapes[*field].default.is_null() && !shapes[*field].is_invented).then(|| (key.clone(), Node::default())),
+        _ => (!shapes[*field].default.is_null() && !shapes[*field].is_invented)
+            .then(|| (key.clone(), Node::default())),
     };
-    Some(shapes[id].fields.iter().filter_map(field).collect::<Map>()).filter(|map| !map.is_empty()).map(Node::from)
+    Some(shapes[id].fields.iter().filter_map(field).collect::<Map>())
+        .filter(|map| !map.is_empty())
+        .map(Node::from)
 }

@@ -2,12 +2,12 @@
 
 use std::sync::Arc;
 
-use cuechart_data::{Diagnostic, Map, Node, Step, Str, Value as Data};
+use cuechart_data::{Diagnostic, Map, Node, Path, Step, Str, Value as Data};
 use cuechart_helm::{ChartFile, RenderOptions, UserValues, capabilities_value, files_value, values_value};
 use cuechart_template::{Dict, Numbers, Value};
 use rustc_hash::FxHashMap;
 
-use crate::helm_view::{Difference, place_of, restore};
+use crate::helm_view::{Difference, map_at, place_of, restore};
 use crate::reading::Reading;
 use crate::{CHART_FILES, Package, Rule, kept_chart, pruned};
 
@@ -23,9 +23,11 @@ pub(crate) struct Context<'a> {
     /// What Helm would call the file whose objects are being made.
     pub file: Str,
     /// Whether the package takes the nulls of deleted defaults out of a dot by itself, so that any other is meant.
-pub is_exact: bool,
-/// The defaults that the chart did not have.
+    pub is_exact: bool,
+    /// The defaults that the chart did not have.
     invented: Option<Vec<Difference>>,
+    /// The values that the chart wrote.
+    written: Option<Vec<Path>>,
     /// The last values that a dot held, as the package and as Helm hold them.
     values: Option<(Arc<Map>, Node)>,
     /// `.Files` of each chart, by its folder.
@@ -35,12 +37,48 @@ pub is_exact: bool,
 impl<'a> Context<'a> {
     pub fn new(package: &'a Package, user: &'a UserValues, options: &'a RenderOptions) -> Context<'a> {
         let (differences, files) = (Vec::new(), FxHashMap::default());
-        Context { package, user, options, differences, file: Str::new(), is_exact: false, invented: None, values: None, files }
+        Context {
+            package,
+            user,
+            options,
+            differences,
+            file: Str::new(),
+            is_exact: false,
+            invented: None,
+            written: None,
+            values: None,
+            files,
+        }
     }
 
     /// Whether this is an integer from `--set`, which unlike one from a file is no float to Helm.
     pub fn is_from_flag(&self, node: &Node) -> bool {
         matches!(node.value, Data::Int(_)) && self.user.flags.contains(&node.span.file)
+    }
+
+    /// Dots that differ from `context` only in the values that the chart wrote: once filled, and once deleted. Text
+    /// that gives the same with each does not depend on those.
+    pub fn probes(&mut self, context: &Node) -> Vec<Node> {
+        let written = self.written.get_or_insert_with(|| {
+            self.package.inspect(|root| Ok(Reading(root).paths(Rule::Written))).unwrap_or_default()
+        });
+        let place = place_of(context.str_in(&["Template", "BasePath"]).unwrap_or(""));
+        let paths: Vec<&[Step]> = written.iter().filter_map(|path| path.0.strip_prefix(&place[..])).collect();
+        let probe = |is_filled: bool| {
+            let mut dot = context.clone();
+            for path in &paths {
+                let path = [&[Step::from("Values")], *path].concat();
+                let Some((Step::Key(key), parents)) = path.split_last() else { continue };
+                let Some(map) = map_at(&mut dot, parents, false) else { continue };
+                match map.get_mut(key).and_then(|old| old.as_map_mut()) {
+                    Some(old) if is_filled => _ = old.insert("written", "written"),
+                    _ if is_filled => _ = map.insert(key.clone(), "written"),
+                    _ => _ = map.remove(key),
+                }
+            }
+            dot
+        };
+        if paths.is_empty() { Vec::new() } else { [true, false].map(probe).to_vec() }
     }
 
     pub fn dot(&mut self, context: &Node) -> Result<Value, Diagnostic> {
@@ -56,12 +94,12 @@ impl<'a> Context<'a> {
                 return items.map(Value::list);
             }
             _ if self.is_exact => return Ok(Value::from_node(context, &self.user.numbers())),
-_ => return Ok(Value::from_node(&pruned(context.clone()), &self.user.numbers())),
+            _ => return Ok(Value::from_node(&pruned(context.clone()), &self.user.numbers())),
         };
         let (dict, folder) = (Dict::new(), context.str_in(&["Template", "BasePath"]));
         let place = place_of(folder.unwrap_or(""));
         let is_exact = self.is_exact;
-for (key, node) in map.iter().filter(|(_, node)| is_exact || !node.is_null()) {
+        for (key, node) in map.iter().filter(|(_, node)| is_exact || !node.is_null()) {
             let value = match (key.as_str(), &node.value, folder) {
                 ("Values", Data::Map(values), _) => {
                     let values = Value::from_node(&self.values(values, &place), &self.user.numbers());

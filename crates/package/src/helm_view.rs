@@ -37,7 +37,7 @@ pub(crate) fn restore<'d>(
     }
 }
 
-fn map_at<'n>(node: &'n mut Node, path: &[Step], may_create: bool) -> Option<&'n mut Map> {
+pub(crate) fn map_at<'n>(node: &'n mut Node, path: &[Step], may_create: bool) -> Option<&'n mut Map> {
     let map = node.as_map_mut()?;
     match path.split_first() {
         None => Some(map),

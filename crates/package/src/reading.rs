@@ -54,14 +54,29 @@ pub enum Rule {
     Full,
     /// It is a global whose default in a subchart is no map, so Helm would not pass a map down.
     NoMap,
-/// It is a subchart's copy of a map deep in the globals, which Helm shares with the other charts.
-Shared,
-/// It starts a block scalar, whose indentation it would set.
-Flush,
+    /// It is a subchart's copy of a map deep in the globals, which Helm shares with the other charts.
+    Shared,
+    /// It starts a block scalar, whose indentation it would set.
+    Flush,
+    /// The chart writes it, which template text in the values would not see.
+    Written,
+    /// It lies deep in the globals, where Helm gets a deleted default back from a subchart that is always on.
+    Lasting,
+    /// The same, from a subchart that may be off.
+    Fixed,
 }
 
 impl Rule {
-    const LIMITS: [Rule; 8] = [Rule::Flush, Rule::Leading, Rule::Plain, Rule::Filled, Rule::Inline, Rule::DoubleQuoted, Rule::SingleQuoted, Rule::Line];
+    const LIMITS: [Rule; 8] = [
+        Rule::Flush,
+        Rule::Leading,
+        Rule::Plain,
+        Rule::Filled,
+        Rule::Inline,
+        Rule::DoubleQuoted,
+        Rule::SingleQuoted,
+        Rule::Line,
+    ];
 
     /// What packages call it.
     pub fn word(self) -> &'static str {
@@ -75,17 +90,20 @@ impl Rule {
             Rule::Plain => "plain",
             Rule::Filled => "filled",
             Rule::Inline => "inline",
-Rule::Leading => "leading",
+            Rule::Leading => "leading",
             Rule::DoubleQuoted => "doubleQuoted",
             Rule::SingleQuoted => "singleQuoted",
             Rule::Line => "line",
             Rule::List => "list",
             Rule::Map => "map",
             Rule::Yaml => "yaml",
-Rule::Full => "full",
-Rule::NoMap => "noMap",
-Rule::Shared => "shared",
-Rule::Flush => "flush",
+            Rule::Full => "full",
+            Rule::NoMap => "noMap",
+            Rule::Shared => "shared",
+            Rule::Flush => "flush",
+            Rule::Written => "written",
+            Rule::Lasting => "lasting",
+            Rule::Fixed => "fixed",
         }
     }
 
@@ -94,8 +112,12 @@ Rule::Flush => "flush",
         match self {
             Rule::Plain => !text.is_empty() && !is_plain(text),
             Rule::Filled => text.is_empty(),
-Rule::Flush => text.trim_start_matches('\n').starts_with(' '),
-Rule::Leading => !text.is_empty() && !text.starts_with("{{") && !is_plain(&format!("{}x", text.chars().take(2).collect::<String>())),
+            Rule::Flush => text.trim_start_matches('\n').starts_with(' '),
+            Rule::Leading => {
+                !text.is_empty()
+                    && !text.starts_with("{{")
+                    && !is_plain(&format!("{}x", text.chars().take(2).collect::<String>()))
+            }
             Rule::Inline => {
                 text.contains(['\n', '\r'])
                     || [" #", ": "].iter().any(|mark| text.contains(mark))
@@ -161,8 +183,8 @@ impl<'a> Reading<'a> {
         let misfits = [
             (Rule::List, !data.is_null() && data.as_list().is_none()),
             (Rule::NoMap, node.as_map().is_some()),
-(Rule::Shared, node.as_map().is_some()),
-(Rule::Map, !data.is_null() && data.as_map().is_none()),
+            (Rule::Shared, node.as_map().is_some()),
+            (Rule::Map, !data.is_null() && data.as_map().is_none()),
             (Rule::Plain, node.as_list().is_some() || node.as_map().is_some()),
         ];
         errors.extend(
@@ -172,11 +194,17 @@ impl<'a> Reading<'a> {
                 .map(|(rule, _)| refusal(rule, node, path)),
         );
         // Go prints a list or a map with the texts in it.
-        for rule in [Rule::Inline, Rule::DoubleQuoted, Rule::SingleQuoted].into_iter().filter(|&rule| has(rule)) {
-            let is_broken = |inner: &cuechart_data::Value| inner.as_str().is_some_and(|text| rule.is_broken_by(text));
-            errors.extend((node.as_str().is_none() && any_below(node, &is_broken)).then(|| refusal(rule, node, path)));
+        for rule in
+            [Rule::Inline, Rule::DoubleQuoted, Rule::SingleQuoted].into_iter().filter(|&rule| has(rule))
+        {
+            let is_broken =
+                |inner: &cuechart_data::Value| inner.as_str().is_some_and(|text| rule.is_broken_by(text));
+            errors.extend(
+                (node.as_str().is_none() && any_below(node, &is_broken)).then(|| refusal(rule, node, path)),
+            );
         }
-        let items = node.as_list().unwrap_or_default().iter().enumerate().map(|(at, item)| (Step::Index(at), item));
+        let items =
+            node.as_list().unwrap_or_default().iter().enumerate().map(|(at, item)| (Step::Index(at), item));
         let fields = node
             .as_map()
             .into_iter()
@@ -210,14 +238,18 @@ fn refusal(rule: Rule, node: &Node, path: &Path) -> Diagnostic {
     let place = match rule {
         Rule::DoubleQuoted | Rule::SingleQuoted => "between quotes without escaping it",
         Rule::Line => "in a block without indenting it",
-Rule::Flush => "at the start of a block",
+        Rule::Flush => "at the start of a block",
         Rule::List => "among the items of a list",
         Rule::Map => "among the keys of a map",
         _ => "without quotes",
     };
     let message = match rule {
-        Rule::Shared => "Helm would give this to the other charts too; set it under the top `global`".to_owned(),
-Rule::NoMap => "a subchart has a default here that is no map, so Helm would not pass this down to it".to_owned(),
+        Rule::Shared => {
+            "Helm would give this to the other charts too; set it under the top `global`".to_owned()
+        }
+        Rule::NoMap => {
+            "a subchart has a default here that is no map, so Helm would not pass this down to it".to_owned()
+        }
         _ => format!("the chart printed this {place}, so Helm would read it as something else"),
     };
     let help = format!("to take it all the same, remove `{}` from this key in reading.cue", rule.word());

@@ -268,7 +268,8 @@ fn without_absent_defaults(root: Value<'_>, user: &UserValues) -> Result<Option<
         let Some(all) = root.get(field) else { continue };
         for (folder, values) in all.export()?.as_map().into_iter().flat_map(Map::iter) {
             let names: Vec<&str> = folder.split('/').skip(1).step_by(2).collect();
-            let mut keys = std::iter::once("objects".to_owned()).chain(names.iter().map(|name| format!("{SUBCHART}{name}")));
+            let mut keys = std::iter::once("objects".to_owned())
+                .chain(names.iter().map(|name| format!("{SUBCHART}{name}")));
             let is_on = keys.try_fold(root, |parent, key| parent.get(&key)).is_some();
             if if field == WHILE_OFF { !is_on } else { is_on && user.root.get_in(&names).is_some() } {
                 merge_values(&mut under, values.clone());

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use cuechart_data::{Code, Diagnostic, Map, Node, Value as Data, yaml};
-use cuechart_helm::{Glob, Observations, Runner, UserValues, library};
+use cuechart_helm::{Glob, Observations, RenderOptions, Runner, UserValues, library};
 use cuechart_template::{Numbers, Value, syntax};
 
 use crate::context::Context;
@@ -19,6 +19,7 @@ pub(crate) struct Templates<'a> {
     functions: Runner,
     /// With the named templates, which are parsed only when some text has an action.
     named: Option<Runner>,
+    defined: Option<Arc<cuechart_template::Templates>>,
     /// What a chart that was kept whole depended on.
     of_chart: Observations,
 }
@@ -38,6 +39,7 @@ impl<'a> Templates<'a> {
             context: Context::new(package, user, options.render),
             functions: Runner::new(Arc::default(), options.render),
             named: None,
+            defined: None,
             of_chart: Observations::default(),
         }
     }
@@ -139,6 +141,22 @@ impl<'a> Templates<'a> {
     }
 
     fn run(&mut self, text: &str, context: &Node) -> Result<String, Diagnostic> {
+        let probes = self.context.probes(context);
+        if !probes.is_empty() {
+            let (templates, options) =
+                (self.defined()?, RenderOptions { deterministic: true, ..self.options.render.clone() });
+            let mut result = |dot: &Node| {
+                Runner::new(Arc::clone(&templates), &options)
+                    .run_text(text, &self.context.dot(dot).ok()?)
+                    .ok()
+            };
+            let plain = result(context);
+            if plain.is_some() && probes.iter().any(|probe| result(probe) != plain) {
+                let message = "this text reads a value that the chart's templates changed, which the package cannot show it";
+                return Err(Diagnostic::error(Code::InvalidValues, message)
+                    .with_help("write the result here, in place of the template"));
+            }
+        }
         let dot = self.context.dot(context)?;
         self.named()?.run_text(text, &dot)
     }
@@ -146,19 +164,22 @@ impl<'a> Templates<'a> {
     fn named(&mut self) -> Result<&mut Runner, Diagnostic> {
         let runner = match self.named.take() {
             Some(runner) => runner,
-            None => {
-                let mut templates = cuechart_template::Templates::default();
-                for file in
-                    [self.package.file(DEFINES)?, self.package.file(KEPT_TEMPLATES)?].into_iter().flatten()
-                {
-                    templates.add_defines(&syntax::parse_checked(&file.text, file.id, &|name| {
-                        library().get(name).is_some()
-                    })?);
-                }
-                Runner::new(Arc::new(templates), self.options.render)
-            }
+            None => Runner::new(self.defined()?, self.options.render),
         };
         Ok(self.named.insert(runner))
+    }
+
+    fn defined(&mut self) -> Result<Arc<cuechart_template::Templates>, Diagnostic> {
+        if let Some(templates) = &self.defined {
+            return Ok(Arc::clone(templates));
+        }
+        let mut templates = cuechart_template::Templates::default();
+        for file in [self.package.file(DEFINES)?, self.package.file(KEPT_TEMPLATES)?].into_iter().flatten() {
+            templates.add_defines(&syntax::parse_checked(&file.text, file.id, &|name| {
+                library().get(name).is_some()
+            })?);
+        }
+        Ok(Arc::clone(self.defined.insert(Arc::new(templates))))
     }
 }
 

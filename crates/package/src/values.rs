@@ -146,6 +146,16 @@ impl<'a> Preparer<'a> {
                 {
                     Some(given.clone())
                 }
+                Some(_) if given.is_null() && self.reading.has(&path, Rule::Lasting) => continue,
+                Some(_) if given.is_null() && self.reading.has(&path, Rule::Fixed) => {
+                    let message = format!(
+                        "{path} cannot be deleted: Helm would get its default back from any subchart that is on"
+                    );
+                    self.errors.push(
+                        Diagnostic::error(Code::WrongType, message).at(entry.key_span).with_path(&path),
+                    );
+                    continue;
+                }
                 Some(field) if given.is_null() => {
                     let left = self.deleted(field, entry.key_span, &path);
                     original = original.filter(|_| left.is_none() || self.reading.has(&path, Rule::Unset));
@@ -254,8 +264,14 @@ impl<'a> Preparer<'a> {
     /// What stands for a map that has lost all its keys.
     fn emptied(&mut self, field: Value<'_>, entry: &Entry, path: &Path) -> Option<Node> {
         if !self.reading.has(path, Rule::Switch) {
-            let error = Diagnostic::error(Code::WrongType, format!("the package cannot take {path} without any key"));
-            self.errors.push(error.at(entry.key_span).with_path(path).with_help("keep a key, or delete the whole map with null"));
+            let error =
+                Diagnostic::error(Code::WrongType, format!("the package cannot take {path} without any key"));
+            self.errors.push(
+                error
+                    .at(entry.key_span)
+                    .with_path(path)
+                    .with_help("keep a key, or delete the whole map with null"),
+            );
         }
         self.deleted(field, entry.key_span, path)
     }

@@ -107,8 +107,15 @@ impl Ir {
                     (Head::Null, _) => Some(second),
                     (Head::Str(text), _) if function == Function::Merge && !text.is_empty() => Some(first),
                     // Helm's dot is passed along beside the values, and nobody gives those a key of its name.
-                    _ if function == Function::Merge && self.is_dot(first) && !self.is_dot(second) => Some(first),
-                    (_, Head::Null) if function == Function::Merge || self.known_keys(args[1]).is_some_and(|keys| !keys.contains(name)) => Some(first),
+                    _ if function == Function::Merge && self.is_dot(first) && !self.is_dot(second) => {
+                        Some(first)
+                    }
+                    (_, Head::Null)
+                        if function == Function::Merge
+                            || self.known_keys(args[1]).is_some_and(|keys| !keys.contains(name)) =>
+                    {
+                        Some(first)
+                    }
                     _ => None,
                 }
             }

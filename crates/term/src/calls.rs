@@ -46,7 +46,7 @@ impl Ir {
                 Some(self.choose(choice[0], then, otherwise))
             }
             (Function::Prune, &[data, _]) if self.as_call(data, name).is_some() => Some(data),
-(Function::Len, &[list]) => {
+            (Function::Len, &[list]) => {
                 let pieces = self.pieces(Monoid::List, list);
                 let is_fixed = pieces.iter().all(|&piece| *self.head(piece) == Head::Item);
                 is_fixed.then(|| self.int(pieces.len() as i64))
@@ -110,7 +110,9 @@ impl Ir {
         };
         let has_root =
             |keys: &Option<Vec<_>>| keys.as_ref().is_some_and(|keys| keys.contains(&"Values".into()));
-        if !(has_root(&first) && has_root(&second) || is_literal(self, base) && is_literal(self, other) && is_solid) {
+        if !(has_root(&first) && has_root(&second)
+            || is_literal(self, base) && is_literal(self, other) && is_solid)
+        {
             return None;
         }
         let (first, second) = (first?, second?);

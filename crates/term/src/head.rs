@@ -46,8 +46,8 @@ pub enum Head {
     /// `[value]` of a field that is written even when the value is null.
     OrNull,
     /// `[value]`, which the constructors do not look into. It keeps a long chain of changes to a map from multiplying.
-Opaque,
-/// `[condition, then, else]`
+    Opaque,
+    /// `[condition, then, else]`
     If,
     /// Later arguments may rely on earlier ones, as in Go.
     And,

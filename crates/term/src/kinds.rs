@@ -58,7 +58,12 @@ impl Ir {
                 (Some(shape), Some((shapes, _))) => shapes.kinds(shape) | Kinds::NULL,
                 _ => self.fixed_field_kinds(args[0], args[1]).unwrap_or(Kinds::ANY),
             },
-            Head::Place(_) | Head::Carried(_) | Head::Parameter(_) | Head::Loop(_) | Head::Scalar | Head::Objects(_) => Kinds::ANY,
+            Head::Place(_)
+            | Head::Carried(_)
+            | Head::Parameter(_)
+            | Head::Loop(_)
+            | Head::Scalar
+            | Head::Objects(_) => Kinds::ANY,
         }
     }
 

@@ -89,8 +89,8 @@ pub enum Quoting {
     Single,
     /// A block scalar, to whose depth the hole's later lines are not indented.
     Block,
-/// The start of a block scalar.
-BlockStart,
+    /// The start of a block scalar.
+    BlockStart,
 }
 
 /// What one term costs, with its facts and its places in the tables.
@@ -190,11 +190,11 @@ impl Ir {
     }
 
     /// How many terms there are.
-pub fn count(&self) -> usize {
-self.facts.len()
-}
+    pub fn count(&self) -> usize {
+        self.facts.len()
+    }
 
-/// The kinds of value that a term may have.
+    /// The kinds of value that a term may have.
     pub fn kinds(&self, id: Id) -> Kinds {
         self.facts[id.index()].kinds
     }

@@ -33,7 +33,12 @@ const MOST_TRIED: usize = 600;
 const MOST_KEPT: usize = 24;
 
 /// The values of each test in a helm-unittest suite. `read` gives a file by its path from the suite's folder.
-pub fn suite_values(name: &str, bytes: &[u8], read: &dyn Fn(&str) -> Option<Vec<u8>>, sources: &SourceMap) -> Vec<Example> {
+pub fn suite_values(
+    name: &str,
+    bytes: &[u8],
+    read: &dyn Fn(&str) -> Option<Vec<u8>>,
+    sources: &SourceMap,
+) -> Vec<Example> {
     let suites = sources.add_bytes(name, bytes.to_vec()).ok().and_then(|file| yaml::parse_all(&file).ok());
     let add = |values: &mut UserValues, part: &Node| {
         for path in part.get("values").and_then(|files| files.as_list()).unwrap_or_default() {
@@ -49,7 +54,11 @@ pub fn suite_values(name: &str, bytes: &[u8], read: &dyn Fn(&str) -> Option<Vec<
         for test in suite.get("tests").and_then(|tests| tests.as_list()).unwrap_or_default() {
             let mut values = UserValues::default();
             let name = format!("{name}: {}", test.str_in(&["it"]).unwrap_or("a test"));
-            found.extend(add(&mut values, &suite).and_then(|()| add(&mut values, test)).map(|()| Example { name, values }));
+            found.extend(
+                add(&mut values, &suite)
+                    .and_then(|()| add(&mut values, test))
+                    .map(|()| Example { name, values }),
+            );
         }
     }
     found
@@ -57,13 +66,23 @@ pub fn suite_values(name: &str, bytes: &[u8], read: &dyn Fn(&str) -> Option<Vec<
 
 /// Those of a chart's tests that run arms which no `known` scenario does. A test may give
 /// values that no user would, so a package may refuse them.
-pub fn useful_tests(chart: &Arc<Chart>, tests: &[Example], known: &[Scenario], sources: &SourceMap) -> Vec<Scenario> {
-    let mut covered: FxHashSet<Branch> = known.iter().flat_map(|scenario| scenario.branches.iter().copied()).collect();
+pub fn useful_tests(
+    chart: &Arc<Chart>,
+    tests: &[Example],
+    known: &[Scenario],
+    sources: &SourceMap,
+) -> Vec<Scenario> {
+    let mut covered: FxHashSet<Branch> =
+        known.iter().flat_map(|scenario| scenario.branches.iter().copied()).collect();
     let mut seen = FxHashSet::default();
-    let distinct = tests.iter().filter(|test| seen.insert(json::to_string(&test.values.root))).take(MOST_TRIED);
+    let distinct =
+        tests.iter().filter(|test| seen.insert(json::to_string(&test.values.root))).take(MOST_TRIED);
     let mut candidates = Vec::new();
     for test in distinct {
-        let scenario = Scenario { is_generated: true, ..run(chart, &test.name, test.values.clone(), RenderOptions::default(), sources) };
+        let scenario = Scenario {
+            is_generated: true,
+            ..run(chart, &test.name, test.values.clone(), RenderOptions::default(), sources)
+        };
         if !scenario.is_crash() && !scenario.branches.is_subset(&covered) {
             covered.extend(&scenario.branches);
             candidates.push(scenario);

@@ -87,20 +87,24 @@ impl Scenario {
     /// The same without the made-up values at `paths`, if the chart still renders it.
     pub fn without(&self, paths: &[String], chart: &Arc<Chart>, sources: &SourceMap) -> Option<Scenario> {
         fn remove(node: &mut Node, path: &Path, paths: &[&str]) {
-            node.as_map_mut().into_iter().for_each(|map| map.retain(|key, inner| {
-                let path = path.join(Step::from(key));
- let own = path.to_string();
-                let mut rests = paths.iter().filter_map(|path| path.strip_prefix(&own));
-                if rests.clone().next().is_some() {
-                    remove(inner, &path, paths);
-                }
-                !rests.any(|rest| rest.is_empty() || rest.starts_with('[') && inner.as_list().is_some())
-            }));
+            node.as_map_mut().into_iter().for_each(|map| {
+                map.retain(|key, inner| {
+                    let path = path.join(Step::from(key));
+                    let own = path.to_string();
+                    let mut rests = paths.iter().filter_map(|path| path.strip_prefix(&own));
+                    if rests.clone().next().is_some() {
+                        remove(inner, &path, paths);
+                    }
+                    !rests.any(|rest| rest.is_empty() || rest.starts_with('[') && inner.as_list().is_some())
+                })
+            });
         }
         let mut values = self.values.clone();
-        let paths: Vec<&str> = paths.iter().map(|path| path.strip_prefix("values.").unwrap_or(path)).collect();
+        let paths: Vec<&str> =
+            paths.iter().map(|path| path.strip_prefix("values.").unwrap_or(path)).collect();
         remove(&mut values.root, &Path::default(), &paths);
-        let fewer = (self.is_generated && values.root != self.values.root).then(|| run(chart, &self.name, values, self.options.clone(), sources))?;
+        let fewer = (self.is_generated && values.root != self.values.root)
+            .then(|| run(chart, &self.name, values, self.options.clone(), sources))?;
         Some(Scenario { is_generated: true, ..fewer }).filter(|fewer| !fewer.is_crash())
     }
 

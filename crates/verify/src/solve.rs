@@ -104,9 +104,13 @@ impl Solver<'_> {
                 }
             }
             Head::Element => self.want(ir.arg(args[0], 0), &below(Step::Index(0)), want),
-            Head::Sure | Head::OrNull | Head::Opaque | Head::Helper(_) | Head::Show(_) | Head::Hang(_) | Head::Scalar => {
-                self.want(args[0], inner, want)
-            }
+            Head::Sure
+            | Head::OrNull
+            | Head::Opaque
+            | Head::Helper(_)
+            | Head::Show(_)
+            | Head::Hang(_)
+            | Head::Scalar => self.want(args[0], inner, want),
             Head::Truthy => self.condition(args[0], holds),
             Head::Not => self.condition(args[0], !holds),
             head @ (Head::And | Head::Or) if (*head == Head::And) == holds => {

@@ -6,9 +6,12 @@ use super::values::{FIELDS, KEYS, Sort};
 impl Writer<'_> {
     /// A value, a variable or a field of one.
     pub fn named(&mut self, sort: Sort) -> String {
-        let mut known: Vec<String> = self.variables.iter().filter(|(_, own)| *own == sort).map(|(name, _)| name.clone()).collect();
+        let mut known: Vec<String> =
+            self.variables.iter().filter(|(_, own)| *own == sort).map(|(name, _)| name.clone()).collect();
         for record in &self.records {
-            known.extend(FIELDS.iter().filter(|(_, own)| *own == sort).map(|(key, _)| format!("{record}.{key}")));
+            known.extend(
+                FIELDS.iter().filter(|(_, own)| *own == sort).map(|(key, _)| format!("{record}.{key}")),
+            );
         }
         if known.is_empty() || self.dice.one_in(3) {
             let keys = KEYS.iter().filter(|(_, own)| *own == sort);
@@ -38,7 +41,9 @@ impl Writer<'_> {
             1 | 2 => format!("({} | default {})", self.text(inner), self.text(inner)),
             3 => format!("(printf \"%s-%v\" {} {})", self.text(inner), self.named(Sort::Number)),
             4 => format!("(toString {})", self.any_named()),
-            5 => format!("(ternary {} {} (not {}))", self.text(inner), self.text(inner), self.condition(inner)),
+            5 => {
+                format!("(ternary {} {} (not {}))", self.text(inner), self.text(inner), self.condition(inner))
+            }
             6 => format!("(coalesce {} {})", self.text(inner), self.text(inner)),
             7 => format!("(join \",\" {})", self.words(inner)),
             8 => format!("(get {} {})", self.map(inner), self.key()),
@@ -48,7 +53,11 @@ impl Writer<'_> {
                 let function = self.dice.pick(&["upper", "trim", "trunc 3", "b64enc", "trimSuffix \"-1\""]);
                 format!("({} | default \"x\" | {function})", self.text(inner))
             }
-            12 => format!("{}.{}", self.root, self.dice.pick(&["Release.Name", "Chart.Name", "Release.Namespace"])),
+            12 => format!(
+                "{}.{}",
+                self.root,
+                self.dice.pick(&["Release.Name", "Chart.Name", "Release.Namespace"])
+            ),
             13 => self.include(Sort::Text),
             14 => format!("(or {} {})", self.text(inner), self.text(inner)),
             15 => format!("(len {} | toString)", self.map(inner)),
@@ -64,10 +73,22 @@ impl Writer<'_> {
             0 => format!("(and {} {})", self.condition(inner), self.condition(inner)),
             1 => format!("(or {} {})", self.condition(inner), self.condition(inner)),
             2 => format!("(not {})", self.condition(inner)),
-            3 => format!("(eq (toString {}) {})", self.any_named(), self.dice.pick(&["\"true\"", "\"alpha\"", "\"\"", "\"3\""])),
+            3 => format!(
+                "(eq (toString {}) {})",
+                self.any_named(),
+                self.dice.pick(&["\"true\"", "\"alpha\"", "\"\"", "\"3\""])
+            ),
             4 => format!("(hasKey {} {})", self.map(inner), self.key()),
-            5 => format!("(hasKey {}.Values.app {})", self.root, self.dice.pick(&["\"name\"", "\"port\"", "\"labels\""])),
-            6 => format!("(kindIs {} {})", self.dice.pick(&["\"string\"", "\"invalid\"", "\"map\"", "\"bool\""]), self.any_named()),
+            5 => format!(
+                "(hasKey {}.Values.app {})",
+                self.root,
+                self.dice.pick(&["\"name\"", "\"port\"", "\"labels\""])
+            ),
+            6 => format!(
+                "(kindIs {} {})",
+                self.dice.pick(&["\"string\"", "\"invalid\"", "\"map\"", "\"bool\""]),
+                self.any_named()
+            ),
             7 => format!("(gt (int {}) 1)", self.named(Sort::Number)),
             8 => format!("(has \"alpha\" {})", self.words(inner)),
             9 => self.map(inner),
@@ -82,8 +103,18 @@ impl Writer<'_> {
         let inner = depth + 1;
         match self.form(depth, 8) {
             0 => format!("(dict {} {})", self.key(), self.text(inner)),
-            1 => format!("({} {} {})", self.dice.pick(&["merge", "mergeOverwrite"]), self.map(inner), self.map(inner)),
-            2 => format!("({} (dict) {} {})", self.dice.pick(&["merge", "mergeOverwrite"]), self.map(inner), self.map(inner)),
+            1 => format!(
+                "({} {} {})",
+                self.dice.pick(&["merge", "mergeOverwrite"]),
+                self.map(inner),
+                self.map(inner)
+            ),
+            2 => format!(
+                "({} (dict) {} {})",
+                self.dice.pick(&["merge", "mergeOverwrite"]),
+                self.map(inner),
+                self.map(inner)
+            ),
             3 => format!("({} {} {})", self.dice.pick(&["omit", "pick"]), self.map(inner), self.key()),
             4 => format!("(deepCopy {})", self.map(inner)),
             5 => format!("({} | default {})", self.named(Sort::Map), self.map(inner)),

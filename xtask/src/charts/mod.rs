@@ -36,7 +36,8 @@ impl Dice {
 
 /// Prints each chart that shows a silent difference, and fails if there is one.
 pub fn run(seeds: Range<u64>, with_export: bool) -> Result<()> {
-    let export: trial::Exporter = |package, sources| Ok(cuechart::export::export(package, &Default::default(), sources)?.files);
+    let export: trial::Exporter =
+        |package, sources| Ok(cuechart::export::export(package, &Default::default(), sources)?.files);
     let work = move || {
         let (mut charts, mut lifted, mut rendered, mut refused, mut wrong) = (0, 0, 0, 0, 0);
         for seed in seeds {
@@ -51,7 +52,9 @@ pub fn run(seeds: Range<u64>, with_export: bool) -> Result<()> {
                 trial.files.iter().for_each(|(path, text)| println!("--- {path}\n{text}"));
             }
         }
-        println!("{charts} charts, {lifted} of them all CUE; {rendered} sets of values, {refused} of them refused; {wrong} charts differ");
+        println!(
+            "{charts} charts, {lifted} of them all CUE; {rendered} sets of values, {refused} of them refused; {wrong} charts differ"
+        );
         ensure!(charts > 0 && wrong == 0, "{wrong} of {charts} charts differ");
         Ok(())
     };

@@ -21,8 +21,8 @@ pub struct Writer<'a> {
     /// The finished helpers, each with what it prints.
     helpers: Vec<(String, Sort)>,
     started_helpers: usize,
-/// Whether `fromYaml` may read this text.
-is_read_back: bool,
+    /// Whether `fromYaml` may read this text.
+    is_read_back: bool,
 
     /// Makes names that are used once.
     names: usize,
@@ -69,7 +69,17 @@ fn own_files(dice: &mut Dice, chart: &str) -> BTreeMap<String, String> {
         ("values.yaml".to_owned(), values::file(dice, false)),
     ]);
     let (variables, records, helpers) = (Vec::new(), Vec::new(), Vec::new());
-    let mut writer = Writer { dice, chart, root: "$", variables, records, helpers, started_helpers: 0, is_read_back: false, names: 0 };
+    let mut writer = Writer {
+        dice,
+        chart,
+        root: "$",
+        variables,
+        records,
+        helpers,
+        started_helpers: 0,
+        is_read_back: false,
+        names: 0,
+    };
     for name in &["a", "b"][writer.dice.below(3).min(1)..] {
         let text = format!("{}  fixed: 1{}\n", head(&format!("{chart}-{name}")), writer.fields(2, 0));
         files.insert(format!("templates/{name}.yaml"), text);
@@ -90,25 +100,38 @@ impl Writer<'_> {
         if (known.is_none() || self.dice.one_in(2)) && self.started_helpers < MOST_HELPERS {
             known = Some(self.define(sort));
         }
-        let Some(number) = known else { return if sort == Sort::Map { "\"a: b\"" } else { "\"word\"" }.into() };
+        let Some(number) = known else {
+            return if sort == Sort::Map { "\"a: b\"" } else { "\"word\"" }.into();
+        };
         let (text, map) = (self.text(2), self.map(2));
-        format!("(include \"{}.h{number}\" (dict \"top\" {} \"text\" {text} \"map\" {map}))", self.chart, self.root)
+        format!(
+            "(include \"{}.h{number}\" (dict \"top\" {} \"text\" {text} \"map\" {map}))",
+            self.chart, self.root
+        )
     }
 
     fn define(&mut self, sort: Sort) -> usize {
         self.started_helpers += 1;
         let own = vec![("$.text".to_owned(), Sort::Text), ("$.map".to_owned(), Sort::Map)];
-        let outer = (std::mem::replace(&mut self.root, "$.top"), std::mem::replace(&mut self.variables, own), std::mem::take(&mut self.records));
+        let outer = (
+            std::mem::replace(&mut self.root, "$.top"),
+            std::mem::replace(&mut self.variables, own),
+            std::mem::take(&mut self.records),
+        );
         let was_read_back = self.is_read_back;
-self.is_read_back |= sort == Sort::Map;
-let body = match (sort, self.dice.below(3)) {
+        self.is_read_back |= sort == Sort::Map;
+        let body = match (sort, self.dice.below(3)) {
             (Sort::Map, _) => format!("a: first{}", self.fields(0, MOST_DEPTH - 1)),
-            (_, 0) => format!("{{{{ if {} }}}}{{{{ {} }}}}{{{{ else }}}}other{{{{ end }}}}", self.condition(1), self.text(1)),
+            (_, 0) => format!(
+                "{{{{ if {} }}}}{{{{ {} }}}}{{{{ else }}}}other{{{{ end }}}}",
+                self.condition(1),
+                self.text(1)
+            ),
             (_, 1) => format!("{}{{{{ {} }}}}", self.statement(), self.text(1)),
             _ => format!("x-{{{{ {} }}}}", self.text(1)),
         };
         (self.root, self.variables, self.records) = outer;
-self.is_read_back = was_read_back;
+        self.is_read_back = was_read_back;
         let name = format!("{}.h{}", self.chart, self.helpers.len());
         self.helpers.push((format!("{{{{- define \"{name}\" -}}}}\n{body}\n{{{{- end }}}}\n"), sort));
         self.helpers.len() - 1
@@ -116,7 +139,12 @@ self.is_read_back = was_read_back;
 
     /// An action that prints nothing: it declares, assigns or writes.
     fn statement(&mut self) -> String {
-        let assignable = |sort: Sort| self.variables.iter().rfind(|(name, own)| *own == sort && name.starts_with("$v")).map(|(name, _)| name.clone());
+        let assignable = |sort: Sort| {
+            self.variables
+                .iter()
+                .rfind(|(name, own)| *own == sort && name.starts_with("$v"))
+                .map(|(name, _)| name.clone())
+        };
         let (text, words) = (assignable(Sort::Text), assignable(Sort::Words));
         let action = match (self.dice.below(12), text, words, self.records.last().cloned()) {
             (0, Some(text), ..) => format!("{text} = {}", self.text(0)),
@@ -176,25 +204,47 @@ self.is_read_back = was_read_back;
             0..=3 => format!("{line}{key}: {}", self.scalar()),
             4..=7 => format!("{line}{}", self.statement()),
             8 => format!("{line}{key}: {{{{- toYaml {} | nindent {deeper} }}}}", self.map(0)),
-            9 => format!("{line}{{{{- with {} }}}}{{{{ toYaml . | nindent {indent} }}}}{{{{ end }}}}", self.map(0)),
-            10 => format!("{line}{key}: {{{{- tpl (toYaml {}) {} | nindent {deeper} }}}}", self.any_named(), self.root),
+            9 => format!(
+                "{line}{{{{- with {} }}}}{{{{ toYaml . | nindent {indent} }}}}{{{{ end }}}}",
+                self.map(0)
+            ),
+            10 => format!(
+                "{line}{key}: {{{{- tpl (toYaml {}) {} | nindent {deeper} }}}}",
+                self.any_named(),
+                self.root
+            ),
             11 => format!("{line}{{{{- {} | nindent {indent} }}}}", self.include(Sort::Map)),
             12 => {
                 let header = self.dice.pick(&["|", "|-", ">-"]);
-                format!("{line}{key}: {header}{under}first{{{{ {} | toString | nindent {deeper} }}}}", self.text(1))
+                format!(
+                    "{line}{key}: {header}{under}first{{{{ {} | toString | nindent {deeper} }}}}",
+                    self.text(1)
+                )
             }
             13 => format!("{line}{key}: {{{{ toJson {} }}}}", self.words(0)),
-            14 | 15 => format!("{line}{{{{- if {} }}}}{}{line}{{{{- end }}}}", self.condition(0), self.fields(indent, inner)),
+            14 | 15 => format!(
+                "{line}{{{{- if {} }}}}{}{line}{{{{- end }}}}",
+                self.condition(0),
+                self.fields(indent, inner)
+            ),
             16 => {
                 let (condition, then) = (self.condition(0), self.fields(indent, inner));
-                format!("{line}{{{{- if {condition} }}}}{then}{line}{{{{- else }}}}{}{line}{{{{- end }}}}", self.fields(indent, inner))
+                format!(
+                    "{line}{{{{- if {condition} }}}}{then}{line}{{{{- else }}}}{}{line}{{{{- end }}}}",
+                    self.fields(indent, inner)
+                )
             }
             17 => format!("{line}{key}:{}", self.fields(deeper, inner)),
             // A key under other conditions than its children.
             18 => {
                 let (first, second) = (self.condition(1), self.condition(1));
                 let parent = format!("{line}{{{{- if or {first} {second} }}}}{line}{key}:{{{{ end }}}}");
-                let mut child = |condition: &str, key: &str| format!("{line}{{{{- if {condition} }}}}{under}{key}: {}{line}{{{{- end }}}}", self.scalar());
+                let mut child = |condition: &str, key: &str| {
+                    format!(
+                        "{line}{{{{- if {condition} }}}}{under}{key}: {}{line}{{{{- end }}}}",
+                        self.scalar()
+                    )
+                };
                 parent + &child(&first, "first") + &child(&second, "second")
             }
             19 => {
@@ -217,12 +267,20 @@ self.is_read_back = was_read_back;
                 let (over, name) = (self.named(sort), self.fresh("$r"));
                 self.records.push(name.clone());
                 let leave = self.dice.pick(&["", "", "", "", "continue", "break"]);
-                let exit = if leave.is_empty() { String::new() } else { format!("{{{{ if {} }}}}{{{{ {leave} }}}}{{{{ end }}}}", self.condition(1)) };
+                let exit = if leave.is_empty() {
+                    String::new()
+                } else {
+                    format!("{{{{ if {} }}}}{{{{ {leave} }}}}{{{{ end }}}}", self.condition(1))
+                };
                 let body = format!("{exit}{under}- id: {{{{ $key }}}}{}", self.fields(deeper + 2, inner));
                 self.records.pop();
                 format!("{line}{key}:{line}{{{{- range $key, {name} := {over} }}}}{body}{line}{{{{- end }}}}")
             }
-            _ => format!("{line}{{{{- if and {} {} }}}}{{{{ fail \"not together\" }}}}{{{{ end }}}}", self.condition(1), self.condition(1)),
+            _ => format!(
+                "{line}{{{{- if and {} {} }}}}{{{{ fail \"not together\" }}}}{{{{ end }}}}",
+                self.condition(1),
+                self.condition(1)
+            ),
         }
     }
 }

@@ -52,11 +52,15 @@ impl Trial {
         let Some((fault, values)) = self.faults.first().cloned() else { return };
         let mut files = self.files.clone();
         files.insert(USER_FILE.into(), values);
-        let paths: Vec<String> = files.keys().filter(|path| path.contains("templates/") || *path == USER_FILE).cloned().collect();
-        for (length, path) in [9, 5, 3, 2, 1].into_iter().flat_map(|length| paths.iter().map(move |path| (length, path))) {
+        let paths: Vec<String> =
+            files.keys().filter(|path| path.contains("templates/") || *path == USER_FILE).cloned().collect();
+        for (length, path) in
+            [9, 5, 3, 2, 1].into_iter().flat_map(|length| paths.iter().map(move |path| (length, path)))
+        {
             let kept = if path.ends_with(".yaml") && path != USER_FILE { templates::HEAD_LINES } else { 0 };
             for start in (kept..files[path].lines().count()).rev() {
-                let lines = files[path].lines().enumerate().filter(|(at, _)| !(start..start + length).contains(at));
+                let lines =
+                    files[path].lines().enumerate().filter(|(at, _)| !(start..start + length).contains(at));
                 let mut fewer = files.clone();
                 fewer.insert(path.clone(), lines.map(|(_, line)| format!("{line}\n")).collect());
                 let mut trial = Trial { files: fewer.clone(), ..Trial::default() };
@@ -100,13 +104,16 @@ impl Trial {
             None => None,
         };
         for (text, values, wanted) in cases {
-            let converted = package.render(&values, Options { render: &options, validate: false, crds: false, notes: false });
+            let converted = package
+                .render(&values, Options { render: &options, validate: false, crds: false, notes: false });
             self.rendered += usize::from(wanted.is_some());
             self.refused += usize::from(wanted.is_some() && converted.is_err());
             let again = exported.as_ref().and_then(|chart| render(chart, &values, &options, &sources).ok());
             for (form, found) in [("package", converted.ok()), ("export", again)] {
                 let difference = found.and_then(|found| difference(wanted.as_ref(), &found));
-                self.faults.extend(difference.map(|difference| (format!("in the {form}, {difference}"), text.clone())));
+                self.faults.extend(
+                    difference.map(|difference| (format!("in the {form}, {difference}"), text.clone())),
+                );
             }
         }
         Ok(())
@@ -115,13 +122,16 @@ impl Trial {
 
 fn difference(wanted: Option<&Rendered>, found: &Rendered) -> Option<String> {
     let objects = |rendered: &Rendered| {
-        let mut objects: Vec<Node> = rendered.documents.iter().flat_map(|document| document.objects().to_vec()).collect();
+        let mut objects: Vec<Node> =
+            rendered.documents.iter().flat_map(|document| document.objects().to_vec()).collect();
         objects.sort_by_key(|object| object.str_in(&["metadata", "name"]).map(str::to_owned));
         objects
     };
     let Some(wanted) = wanted else { return Some("there are objects where the chart refuses".into()) };
     let (wanted, found) = (objects(wanted), objects(found));
-    let text = |objects: Vec<Node>| objects.iter().map(|object| cuechart_data::json::to_go_string(object)).collect::<Vec<_>>().join("\n");
+    let text = |objects: Vec<Node>| {
+        objects.iter().map(|object| cuechart_data::json::to_go_string(object)).collect::<Vec<_>>().join("\n")
+    };
     let place = compare::objects(&wanted, &found, &mut BTreeSet::new())?;
     Some(format!("{place}\nwanted:\n{}\nfound:\n{}", text(wanted), text(found)))
 }

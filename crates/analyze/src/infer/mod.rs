@@ -22,8 +22,6 @@ use cuechart_term::Typing;
 pub use known::Known;
 pub use sinks::{Sink, Sinks};
 
-
-
 /// Every key of a chart's values, with those of its subcharts under their names.
 #[derive(Default)]
 pub struct Shapes(Vec<Shape>);
@@ -134,8 +132,7 @@ impl Shapes {
     pub fn unknown(defaults: &Node) -> Shapes {
         let mut shapes = Shapes::new(defaults);
         for shape in &mut shapes.0 {
-            (shape.kinds, shape.is_open) =
-                (Kinds::ANY, true);
+            (shape.kinds, shape.is_open) = (Kinds::ANY, true);
         }
         shapes[Shapes::ROOT].kinds = Kinds::MAP;
         shapes

@@ -43,7 +43,8 @@ impl Shapes {
         let kinds = if kinds == Kinds::ANY - Kinds::NULL { Kinds::ANY } else { kinds };
         let kinds = self.given_empty_default(id, kinds, setting);
         let shape = &self[id];
-        let shape_defaults = shape.fields.iter().filter(|&&(_, field)| !self[field].default.is_null()).count();
+        let shape_defaults =
+            shape.fields.iter().filter(|&&(_, field)| !self[field].default.is_null()).count();
         let must_stay_absent = setting.must_stay_absent || shape.has_schema;
         let is_open = is_exposed
             || !uses.has_read_fields && !shape.is_chart
@@ -60,8 +61,8 @@ impl Shapes {
         let least = if self[id].tells.empties || kinds == Kinds::ANY { MANY_DEFAULTS } else { 1 };
         self[id].stays_filled = uses.is_tested && shape_defaults >= least && !setting.is_inherited;
         let may_be_emptied = uses.is_tested && !self[id].stays_filled;
-// Any key makes such a map count as filled.
-self[id].is_open |= may_be_emptied && shape_defaults == 0;
+        // Any key makes such a map count as filled.
+        self[id].is_open |= may_be_emptied && shape_defaults == 0;
         for (key, field) in fields {
             self[field].uses.needs_null |= may_be_emptied;
             self[field].tells.empties |= may_be_emptied;

@@ -21,8 +21,8 @@ const MAX_VISITS: usize = 1000;
 pub struct Stale {
     place: Place,
     /// When the write was made.
-condition: Id,
-/// The write, and the file and the calls in which it was made.
+    condition: Id,
+    /// The write, and the file and the calls in which it was made.
     span: Span,
     file: Str,
     calls: Vec<usize>,
@@ -87,7 +87,11 @@ impl Lowerer<'_> {
     pub(super) fn same_dicts(&mut self, place: &Place, old: Id) -> Vec<Place> {
         let dict = self.ir.raw(Head::Place(place.cell), &[]);
         let shared = self.shared.get(&dict).filter(|shared| shared.keeps_keys && !place.path.is_empty());
-        let mut places: Vec<Place> = shared.into_iter().flat_map(|shared| &shared.sources).map(|source| source.below(&place.path)).collect();
+        let mut places: Vec<Place> = shared
+            .into_iter()
+            .flat_map(|shared| &shared.sources)
+            .map(|source| source.below(&place.path))
+            .collect();
         places.retain(|other| other.cell != place.cell && self.load(other) == old);
         places
     }
@@ -109,7 +113,11 @@ impl Lowerer<'_> {
     fn make_stale_below(&mut self, place: Place, path: &[Id], key: Option<Id>) {
         let start = self.ir.raw(Head::Place(place.cell), &place.path);
         let known = path.iter().take_while(|&&key| self.ir.is_constant(key)).count();
-        self.make_stale_in(start, &path[..known], key.filter(|&key| known == path.len() && self.ir.is_constant(key)));
+        self.make_stale_in(
+            start,
+            &path[..known],
+            key.filter(|&key| known == path.len() && self.ir.is_constant(key)),
+        );
     }
 
     /// Makes stale one key of the dict at `path` in a value, or else all that lies there.
@@ -138,11 +146,28 @@ impl Lowerer<'_> {
 
     pub(super) fn make_stale(&mut self, place: Place) {
         // A condition on a loop's variable means something else in another round.
-        let fixed: Vec<Id> = self.conditions.iter().copied().filter(|&test| self.ir.free(test).is_empty()).collect();
+        let fixed: Vec<Id> =
+            self.conditions.iter().copied().filter(|&test| self.ir.free(test).is_empty()).collect();
         let (condition, always) = (self.ir.and(&fixed), self.ir.bool(true));
-        if !self.stale.iter().any(|known| known.place.holds(&place) && [condition, always].contains(&known.condition)) {
-            if std::env::var("S").is_ok() { eprintln!("STALE {} {:?} in {:?} {}", place.cell, place.path.iter().map(|&k| self.ir.display(k).chars().take(30).collect::<String>()).collect::<Vec<_>>(), self.calls.last().map(|c| &c.name), self.at.start); } // DEBUG
- let calls = self.calls.iter().map(|call| call.number).collect();
+        if !self
+            .stale
+            .iter()
+            .any(|known| known.place.holds(&place) && [condition, always].contains(&known.condition))
+        {
+            if std::env::var("S").is_ok() {
+                eprintln!(
+                    "STALE {} {:?} in {:?} {}",
+                    place.cell,
+                    place
+                        .path
+                        .iter()
+                        .map(|&k| self.ir.display(k).chars().take(30).collect::<String>())
+                        .collect::<Vec<_>>(),
+                    self.calls.last().map(|c| &c.name),
+                    self.at.start
+                );
+            } // DEBUG
+            let calls = self.calls.iter().map(|call| call.number).collect();
             self.stale.push(Stale { place, condition, span: self.at, file: self.file.clone(), calls });
         }
     }
@@ -156,7 +181,7 @@ impl Lowerer<'_> {
                 .collect();
             self.stale.push(Stale {
                 place: Place { cell: ROOT, path },
-condition: self.ir.bool(true),
+                condition: self.ir.bool(true),
                 span: *span,
                 file: Str::new(),
                 calls: Vec::new(),
@@ -166,20 +191,36 @@ condition: self.ir.bool(true),
 
     /// The paths of the values that this chart's templates write, as far as they are known.
     pub fn written(&self) -> Vec<(Keys, Span)> {
-        let lost = self.stale.iter().map(|stale| (&stale.place, stale.span));
-        let in_values = |(place, span): (&Place, Span)| {
-            let mut keys = place.path.iter().map_while(|&key| self.ir.as_str(key).cloned());
-            (place.cell == ROOT && keys.next().is_none_or(|first| first == "Values"))
-                .then(|| (keys.collect(), span))
-        };
-        self.lasting.iter().map(|(place, span)| (place, *span)).chain(lost).filter_map(in_values).collect()
+        self.lasting
+            .iter()
+            .filter_map(|(place, span)| Some((self.keys_in_values(place)?, *span)))
+            .chain(self.lost())
+            .collect()
+    }
+
+    /// Those of them whose writes could not be followed.
+    pub fn lost(&self) -> Vec<(Keys, Span)> {
+        self.stale.iter().filter_map(|stale| Some((self.keys_in_values(&stale.place)?, stale.span))).collect()
+    }
+
+    fn keys_in_values(&self, place: &Place) -> Option<Keys> {
+        let mut keys = place.path.iter().map_while(|&key| self.ir.as_str(key).cloned());
+        (place.cell == ROOT && keys.next().is_none_or(|first| first == "Values")).then(|| keys.collect())
+    }
+
+    /// Whether the chart has put other values in the place of its own.
+    pub fn replaces_values(&mut self) -> bool {
+        let values = self.ir.field(self.cell(ROOT), "Values");
+        self.written_part(values).is_none()
     }
 
     /// Notes a read of `place`, which with `is_whole` takes in all that lies below it.
     pub(super) fn check_read(&mut self, place: &Place, is_whole: bool) {
         let is_hit = |stale: &&Stale| stale.place.holds(place) || (is_whole && place.holds(&stale.place));
         for stale in self.stale.iter().filter(is_hit) {
-            if self.conflict.is_none() && self.ir.is_possible(&[&self.conditions[..], &[stale.condition]].concat()) {
+            if self.conflict.is_none()
+                && self.ir.is_possible(&[&self.conditions[..], &[stale.condition]].concat())
+            {
                 self.conflict = Some(stale.clone());
             }
         }
@@ -234,7 +275,7 @@ condition: self.ir.bool(true),
     pub(super) fn forget_stale(&mut self) {
         self.stale.retain(|stale| stale.place.cell == ROOT);
         self.leaks.retain(|leak| leak.place.cell == ROOT);
-self.shared.clear();
+        self.shared.clear();
         self.named.clear();
         self.conflict = None;
     }

@@ -27,7 +27,8 @@ impl Lowerer<'_> {
         if let Some(value) = self.call_on_dicts(name, args) {
             return Ok(value);
         }
-        let (given, args): (&[Id], Vec<Id>) = (args, args.iter().map(|&arg| self.argument(name, arg)).collect());
+        let (given, args): (&[Id], Vec<Id>) =
+            (args, args.iter().map(|&arg| self.argument(name, arg)).collect());
         let value = self
             .call_on_conditions(name, &args)
             .or_else(|| self.call_on_text(name, &args))
@@ -45,7 +46,8 @@ impl Lowerer<'_> {
                 let mut entries = Vec::new();
                 for pair in args.chunks(2) {
                     let key = self.show(Style::Value, pair[0]);
-                    let value = pair.get(1).map(|&value| self.as_data(value)).unwrap_or_else(|| self.ir.str(""));
+                    let value =
+                        pair.get(1).map(|&value| self.as_data(value)).unwrap_or_else(|| self.ir.str(""));
                     entries.push(self.ir.entry(key, value));
                 }
                 let map = self.ir.join(Monoid::Map, &entries);
@@ -148,7 +150,11 @@ impl Lowerer<'_> {
         let map = self.for_writing(map);
         let (given, map) = (map, self.as_dict(map));
         if self.ir.kinds(given).may_be(Kinds::MAP) {
-            self.state.variables.iter_mut().filter(|(_, held)| *held == given).for_each(|(_, held)| *held = map);
+            self.state
+                .variables
+                .iter_mut()
+                .filter(|(_, held)| *held == given)
+                .for_each(|(_, held)| *held = map);
         }
         self.update(map, key, &change);
         map
@@ -160,8 +166,10 @@ impl Lowerer<'_> {
         match self.ir.head(map) {
             Head::Place(_) => map,
             Head::If if self.ir.has_place(map) => {
-                let [then, otherwise] = [args[1], args[2]].map(|arm| self.named.get(&arm).copied().unwrap_or(arm));
-                let [then, otherwise] = [then, otherwise].map(|arm| if self.ir.kinds(arm).may_be(Kinds::MAP) { self.as_dict(arm) } else { arm });
+                let [then, otherwise] =
+                    [args[1], args[2]].map(|arm| self.named.get(&arm).copied().unwrap_or(arm));
+                let [then, otherwise] = [then, otherwise]
+                    .map(|arm| if self.ir.kinds(arm).may_be(Kinds::MAP) { self.as_dict(arm) } else { arm });
                 self.ir.choose(args[0], then, otherwise)
             }
             _ => {
@@ -175,8 +183,8 @@ impl Lowerer<'_> {
     fn has_key(&mut self, map: Id, key: Id) -> Id {
         self.select(map, key);
         let contents = self.contents(map);
-let contents = self.outline(contents);
- let has = self.ir.has_key(contents, key);
+        let contents = self.outline(contents);
+        let has = self.ir.has_key(contents, key);
         self.snapshot(has)
     }
 
@@ -197,7 +205,10 @@ let contents = self.outline(contents);
             let [first, second] = [value, fallback].map(|arm| self.named.get(&arm).copied().unwrap_or(arm));
             let places = self.ir.choose(condition, first, second);
             // `$x | default dict` is commonly changed afterwards, so it has to stay a place.
-            if self.ir.kinds(later) == Kinds::MAP && (self.ir.has_place(value) || self.ir.has_place(fallback) && self.shared.contains_key(&value)) {
+            if self.ir.kinds(later) == Kinds::MAP
+                && (self.ir.has_place(value)
+                    || self.ir.has_place(fallback) && self.shared.contains_key(&value))
+            {
                 return places;
             }
             let fallback = self.read(fallback);
@@ -269,9 +280,9 @@ let contents = self.outline(contents);
                 self.ir.text(&[start, text])
             }
             (Function::Sha256sum, &[text]) => {
-                let objects = self.objects_of_file(text)?;
-                let json = self.ir.call(Function::ToJson, &[objects]);
-                self.ir.call(name, &[json])
+                let text = self.ir.show(Style::Action, text);
+                let text = self.with_objects(text);
+                self.ir.call(name, &[text])
             }
             (
                 Function::FromYaml | Function::FromJson | Function::FromYamlArray | Function::FromJsonArray,
@@ -279,7 +290,7 @@ let contents = self.outline(contents);
             ) => {
                 let text = self.ir.show(Style::Action, text);
                 let data = recover::data(self.ir, text, name, self.is_exact);
-let data = self.sealed(data);
+                let data = self.sealed(data);
                 self.ir.join(
                     if matches!(name, Function::FromYamlArray | Function::FromJsonArray) {
                         Monoid::List
@@ -296,7 +307,8 @@ let data = self.sealed(data);
     /// Data that a helper has merged at length is passed on as one piece.
     fn sealed(&mut self, data: Id) -> Id {
         let terms = self.ir.terms(&[data]);
-        let merges = terms.iter().any(|&term| matches!(self.ir.head(term), Head::Call(name) if name.merges()));
+        let merges =
+            terms.iter().any(|&term| matches!(self.ir.head(term), Head::Call(name) if name.merges()));
         if merges && terms.len() > MAX_OPEN_TERMS { self.ir.raw(Head::Opaque, &[data]) } else { data }
     }
 

@@ -1,7 +1,8 @@
 //! `include` and `template`.
 
-use cuechart_data::{Span, Str};
+use cuechart_data::{Kinds, Span, Str};
 use cuechart_term::Function;
+use rustc_hash::FxHashMap;
 
 use super::store::ROOT;
 use super::{Lifted, Lowerer, Unliftable};
@@ -81,7 +82,8 @@ impl Lowerer<'_> {
         });
         let has_pattern = self.ir.pieces(Monoid::Text, self.ir.peel(name)).len() > 1;
         if candidates.len() > MAX_CANDIDATES || !has_pattern {
-            let why = Unliftable::new("the name of the included template depends on the values".to_owned(), span);
+            let why =
+                Unliftable::new("the name of the included template depends on the values".to_owned(), span);
             return Ok(self.keep(name, dot, why));
         }
         self.include_one_of(&Vec::from_iter(candidates), name, dot, span)
@@ -96,7 +98,11 @@ impl Lowerer<'_> {
         };
         let first = self.ir.str(first);
         let is_it = self.ir.equal(name, first);
-        self.branch(is_it, |this| this.include(first, dot, span), |this| this.include_one_of(others, name, dot, span))
+        self.branch(
+            is_it,
+            |this| this.include(first, dot, span),
+            |this| this.include_one_of(others, name, dot, span),
+        )
     }
 
     pub(super) fn is_running(&self, name: &str) -> bool {
@@ -119,8 +125,15 @@ impl Lowerer<'_> {
         let added = self.ir.count() - start;
         let own = added.saturating_sub(std::mem::replace(&mut self.added_by_calls, outer + added));
         let (text, defines) = (text?, self.defines);
-let is_swollen = |terms: usize| terms > MAX_TERMS && defines.get(name).is_some_and(|define| terms > define.text(name).len() / BYTES_PER_TERM);
-        if is_swollen(own) && is_swollen(self.ir.terms(&[text]).into_iter().filter(|term| term.index() >= start).count().min(own)) {
+        let is_swollen = |terms: usize| {
+            terms > MAX_TERMS
+                && defines.get(name).is_some_and(|define| terms > define.text(name).len() / BYTES_PER_TERM)
+        };
+        if is_swollen(own)
+            && is_swollen(
+                self.ir.terms(&[text]).into_iter().filter(|term| term.index() >= start).count().min(own),
+            )
+        {
             self.swollen.insert(name.clone());
             return Err(why());
         }
@@ -220,8 +233,10 @@ let is_swollen = |terms: usize| terms > MAX_TERMS && defines.get(name).is_some_a
 
     /// A call of the native engine on a named template, whose writes are lost.
     pub(super) fn keep(&mut self, name: Id, dot: Id, why: Unliftable) -> Id {
-        if std::env::var("S").is_ok() { eprintln!("KEEP {:.60} {} {}", self.ir.display(name), why.reason, why.span.start); } // DEBUG
- let call = self.run_natively(name, dot, why);
+        if std::env::var("S").is_ok() {
+            eprintln!("KEEP {:.60} {} {}", self.ir.display(name), why.reason, why.span.start);
+        } // DEBUG
+        let call = self.run_natively(name, dot, why);
         for name in Pattern::of_term(self.ir, name).names(self.defines) {
             for write in self.writes_of(&name) {
                 let path: Vec<Id> = write.dict.iter().map(|key| self.ir.str(key)).collect();
@@ -243,21 +258,30 @@ let is_swollen = |terms: usize| terms > MAX_TERMS && defines.get(name).is_some_a
         call
     }
 
-    /// The objects of the file whose text this is. Their digest changes whenever that of the text
-    /// does, and needs no second copy of the file.
-    pub(super) fn objects_of_file(&mut self, text: Id) -> Option<Id> {
-        let args = self.ir.args(text);
-        match self.ir.head(text).clone() {
-            Head::If if !self.is_exact => {
-                let arms = [args[1], args[2]].map(|arm| self.objects_of_file(arm));
-                let [then, otherwise] = [0, 1].map(|at| arms[at].unwrap_or(args[at + 1]));
-                arms.iter().any(Option::is_some).then(|| self.ir.choose(args[0], then, otherwise))
+    /// A text in which each other file of the chart is replaced by its objects. Its digest changes whenever that of the
+    /// text does, and needs no second copy of the file.
+    pub(super) fn with_objects(&mut self, text: Id) -> Id {
+        let mut objects = FxHashMap::default();
+        let is_file = |this: &Self, id: Id| matches!(this.ir.head(id), Head::Helper(name) if this.is_own_file(name) && *name != this.file);
+        let follow = |id: Id| {
+            if matches!(self.ir.head(id), Head::Helper(_)) {
+                usize::from(!is_file(self, id))
+            } else {
+                usize::MAX
             }
-            Head::Helper(name) => {
-                let is_plain = self.ir.is_empty(args[1]) && self.ir.free(text).is_empty();
-                (is_plain && self.is_own_file(&name) && !self.is_exact && name != self.file).then(|| self.ir.raw(Head::Objects(name), &[]))
+        };
+        for term in self.ir.reachable(&[text], follow) {
+            let Head::Helper(name) = self.ir.head(term).clone() else { continue };
+            let is_plain = self.ir.is_empty(self.ir.arg(term, 1));
+            if is_file(self, term) && is_plain && self.ir.free(term).is_empty() && !self.is_exact {
+                let (all, zero) = (self.ir.raw(Head::Objects(name), &[]), self.ir.int(0));
+                let is_text = self.ir.kinds(term) == Kinds::STRING;
+                objects.insert(
+                    term,
+                    if is_text { self.ir.call(Function::ToJson, &[all]) } else { self.ir.get(all, zero) },
+                );
             }
-            _ => None,
         }
+        if objects.is_empty() { text } else { self.ir.replace(text, &mut objects, &|_, _| true) }
     }
 }

@@ -27,18 +27,28 @@ impl Lowerer<'_> {
             let operand = self.named.get(&operand).copied().unwrap_or(operand);
             let places = self.sources_of(operand);
             // The same merge again changes nothing more.
-            let is_again = self.leaks.iter().any(|leak| leak.merged == merged && places.contains(&leak.place));
+            let is_again =
+                self.leaks.iter().any(|leak| leak.merged == merged && places.contains(&leak.place));
             if !is_again {
                 places.iter().for_each(|place| self.check_leaks(place));
             }
-            if position + 1 == operands.len() || self.ir.has_place(merged) || !self.ir.element_kinds(old).may_be(Kinds::MAP) {
+            if position + 1 == operands.len()
+                || self.ir.has_place(merged)
+                || !self.ir.element_kinds(old).may_be(Kinds::MAP)
+            {
                 continue;
             }
             let is_changed = self.changes_inner_maps(old, merged);
             // A loop runs the merge again on the same operand, with another result.
             let is_repeated = self.ir.free(merged).iter().any(|binder| !self.ir.free(old).contains(binder));
             for place in places.into_iter().filter(|place| !place.path.is_empty()) {
-                let fixed: Vec<Id> = self.conditions.iter().copied().filter(|&test| self.ir.free(test).is_empty()).chain([is_changed]).collect();
+                let fixed: Vec<Id> = self
+                    .conditions
+                    .iter()
+                    .copied()
+                    .filter(|&test| self.ir.free(test).is_empty())
+                    .chain([is_changed])
+                    .collect();
                 let condition = self.ir.and(&fixed);
                 match () {
                     () if self.is_exact => self.make_stale(place),
@@ -78,8 +88,12 @@ impl Lowerer<'_> {
     }
 
     fn leak_error(&mut self, condition: Id, place: &Place) -> Id {
-        let keys: Vec<&str> = place.path.iter().filter_map(|&key| Some(self.ir.as_str(key)?.as_str())).collect();
-        let message = format!("a merge in the chart would change the maps inside {}; give no other map at their keys", keys.join("."));
+        let keys: Vec<&str> =
+            place.path.iter().filter_map(|&key| Some(self.ir.as_str(key)?.as_str())).collect();
+        let message = format!(
+            "a merge in the chart would change the maps inside {}; give no other map at their keys",
+            keys.join(".")
+        );
         let message = self.ir.str(&message);
         self.refusal(condition, message)
     }

@@ -13,7 +13,7 @@ use super::accumulation::Accumulation;
 use super::store::Place;
 use super::{Lifted, Lowerer, SKIP, STOP};
 use cuechart_term::Sharing;
-use cuechart_term::{Head, Id, Input, Ir, is_truthy, Monoid, Style};
+use cuechart_term::{Head, Id, Input, Ir, Monoid, Style, is_truthy};
 
 const MAX_UNROLLED: usize = 64;
 
@@ -31,8 +31,8 @@ pub(super) struct Carried {
     pub first: Id,
     pub stand_in: Id,
     pub next: Id,
-/// The dicts from before the loop that a variable may name.
-aliases: Vec<Place>,
+    /// The dicts from before the loop that a variable may name.
+    aliases: Vec<Place>,
 }
 
 impl Lowerer<'_> {
@@ -180,8 +180,12 @@ impl Lowerer<'_> {
             let mut has_new_alias = false;
             for each in &mut carried {
                 each.next = self.take(&each.slot);
-                let named = self.aliases_of(&each.slot).into_iter().filter(|place| (place.cell as usize) < cells);
-                for place in named.filter(|place| !each.aliases.iter().any(|known| known.holds(place))).collect::<Vec<_>>() {
+                let named =
+                    self.aliases_of(&each.slot).into_iter().filter(|place| (place.cell as usize) < cells);
+                for place in named
+                    .filter(|place| !each.aliases.iter().any(|known| known.holds(place)))
+                    .collect::<Vec<_>>()
+                {
                     each.aliases.push(place);
                     has_new_alias = true;
                 }
@@ -267,8 +271,16 @@ impl Lowerer<'_> {
         let dict = self.load(&parent);
         let (is_there, root) = (self.ir.has_key(dict, key), self.ir.input(Input::Root));
         let is_dot = self.ir.has_place(dict) || self.ir.terms(&[dict]).contains(&root);
-        let has_defaults = self.ir.pieces(Monoid::Map, dict).iter().any(|&piece| self.ir.default_of(piece).is_some_and(|default| is_truthy(default)));
-        if self.ir.as_bool(is_there) == Some(true) || is_dot || has_defaults { slot } else { Slot::Place(parent) }
+        let has_defaults = self
+            .ir
+            .pieces(Monoid::Map, dict)
+            .iter()
+            .any(|&piece| self.ir.default_of(piece).is_some_and(|default| is_truthy(default)));
+        if self.ir.as_bool(is_there) == Some(true) || is_dot || has_defaults {
+            slot
+        } else {
+            Slot::Place(parent)
+        }
     }
 
     fn carry(&mut self, slot: Slot, carried: &mut Vec<Carried>) {

@@ -119,13 +119,13 @@ pub struct Lowerer<'a> {
     /// The writes into the values, in all files.
     lasting: Vec<(Place, Span)>,
     /// The helpers that grow too much when they are inlined, and the terms that the running one's own calls have added.
-swollen: rustc_hash::FxHashSet<Str>,
-added_by_calls: usize,
-written_parts: FxHashMap<Id, Option<(Id, bool)>>,
-stale: Vec<aliases::Stale>,
-leaks: Vec<leaks::Leak>,
-/// The file's refusals whose conditions are complete in themselves.
-late_refusals: Vec<Id>,
+    swollen: rustc_hash::FxHashSet<Str>,
+    added_by_calls: usize,
+    written_parts: FxHashMap<Id, Option<(Id, bool)>>,
+    stale: Vec<aliases::Stale>,
+    leaks: Vec<leaks::Leak>,
+    /// The file's refusals whose conditions are complete in themselves.
+    late_refusals: Vec<Id>,
     /// The first stale place that the running action has read.
     conflict: Option<aliases::Stale>,
     shared: FxHashMap<Id, aliases::Shared>,
@@ -141,11 +141,10 @@ late_refusals: Vec<Id>,
     /// What each result of `tpl` was made from.
     expansions: FxHashMap<Id, Id>,
     /// The results of `concat` that may be empty.
- concatenations: rustc_hash::FxHashSet<Id>,
- /// The texts that actions printed of values that may be null.
- printed: rustc_hash::FxHashSet<Id>,
- carried: u32,
-
+    concatenations: rustc_hash::FxHashSet<Id>,
+    /// The texts that actions printed of values that may be null.
+    printed: rustc_hash::FxHashSet<Id>,
+    carried: u32,
 
     steps: usize,
     file: Str,
@@ -155,11 +154,14 @@ late_refusals: Vec<Id>,
     pub reads: Reads,
     /// The includes that stay as templates, by the term that runs them.
     pub kept: FxHashMap<Id, Unliftable>,
+    /// Whether users' template text gets the values without the chart's writes, and the states that it would get with them.
+    pub hides_writes: bool,
+    pub(crate) states_for_text: rustc_hash::FxHashSet<Id>,
     /// Whether it reads files that are not known yet.
-pub reads_files: bool,
-/// The named templates that call themselves.
-pub recursions: Vec<Recursion>,
-/// Some ways to each arm that has been met.
+    pub reads_files: bool,
+    /// The named templates that call themselves.
+    pub recursions: Vec<Recursion>,
+    /// Some ways to each arm that has been met.
     pub ways: Vec<Way>,
     way_counts: FxHashMap<Branch, usize>,
     /// Why the whole chart has to stay as templates, if it has.
@@ -186,11 +188,11 @@ impl<'a> Lowerer<'a> {
             writes: Vec::new(),
             lasting: Vec::new(),
             swollen: Default::default(),
-added_by_calls: 0,
-written_parts: FxHashMap::default(),
-stale: Vec::new(),
-leaks: Vec::new(),
-late_refusals: Vec::new(),
+            added_by_calls: 0,
+            written_parts: FxHashMap::default(),
+            stale: Vec::new(),
+            leaks: Vec::new(),
+            late_refusals: Vec::new(),
             conflict: None,
             shared: FxHashMap::default(),
             named: FxHashMap::default(),
@@ -200,16 +202,18 @@ late_refusals: Vec::new(),
             sites: FxHashMap::default(),
             expansions: FxHashMap::default(),
             concatenations: Default::default(),
-printed: Default::default(),
-carried: 0,
+            printed: Default::default(),
+            carried: 0,
             steps: 0,
             file: Str::new(),
             is_exact: false,
             reads: Reads::default(),
             kept: FxHashMap::default(),
+            hides_writes: false,
+            states_for_text: Default::default(),
             reads_files: false,
-recursions: Vec::new(),
-ways: Vec::new(),
+            recursions: Vec::new(),
+            ways: Vec::new(),
             way_counts: FxHashMap::default(),
             whole: None,
         }
@@ -232,7 +236,7 @@ ways: Vec::new(),
         };
         _ = self.check_conflict();
         self.refusals.append(&mut self.late_refusals);
-self.forget_dicts();
+        self.forget_dicts();
         self.forget_stale();
         let refusals = std::mem::take(&mut self.refusals);
         Lowered { text, refusals: self.ir.join(Monoid::List, &refusals) }
@@ -305,7 +309,8 @@ self.forget_dicts();
                 let value = self.pipeline(&action.pipeline)?;
                 if action.pipeline.variables.is_empty() {
                     let text = self.show(Style::Action, value);
-                    self.printed.extend(self.ir.kinds(value).may_be(cuechart_data::Kinds::NULL).then_some(text));
+                    self.printed
+                        .extend(self.ir.kinds(value).may_be(cuechart_data::Kinds::NULL).then_some(text));
                     return Ok(text);
                 }
             }
@@ -422,7 +427,7 @@ self.forget_dicts();
         let value = self.read(value);
         self.leaks = leaks;
         let value = self.outline(value);
-let value = self.with_no_value(value);
+        let value = self.with_no_value(value);
         self.ir.truthy(value)
     }
 

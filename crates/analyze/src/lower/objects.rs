@@ -216,7 +216,7 @@ impl Lowerer<'_> {
                 .str(self.unit.files.get(&path).and_then(|text| text.as_str()).unwrap_or_default());
         }
         self.reads_files |= !self.ir.is_constant(files);
-let text = self.ir.get(files, path);
+        let text = self.ir.get(files, path);
         self.ir.show(Style::Action, text)
     }
 

@@ -15,11 +15,22 @@ impl Lowerer<'_> {
         use Function as F;
         let value = if function.prints_data() { self.as_data(value) } else { value };
         let value = self.read(value);
-        let value = if matches!(function, F::Not | F::Empty | F::KindIs | F::TypeIs) { self.outline(value) } else { value };
-match function {
-            F::Not | F::Empty | F::All | F::Any | F::Eq | F::Ne | F::Len | F::B64enc | F::Upper | F::Title => {
-                self.with_no_value(value)
-            }
+        let value = if matches!(function, F::Not | F::Empty | F::KindIs | F::TypeIs) {
+            self.outline(value)
+        } else {
+            value
+        };
+        match function {
+            F::Not
+            | F::Empty
+            | F::All
+            | F::Any
+            | F::Eq
+            | F::Ne
+            | F::Len
+            | F::B64enc
+            | F::Upper
+            | F::Title => self.with_no_value(value),
             _ if function.prints_json() => self.uncleaned(value, false, &mut FxHashMap::default()),
             _ => value,
         }
@@ -46,7 +57,11 @@ match function {
 
     /// A helper's text as it is before Helm cleans it. Any other value stays as it is.
     pub(super) fn with_no_value(&mut self, value: Id) -> Id {
-        if self.ir.kinds(value) == Kinds::STRING { self.uncleaned(value, false, &mut FxHashMap::default()) } else { value }
+        if self.ir.kinds(value) == Kinds::STRING {
+            self.uncleaned(value, false, &mut FxHashMap::default())
+        } else {
+            value
+        }
     }
 
     /// Only within a helper is the printing of a value an action's.
@@ -56,6 +71,8 @@ match function {
         }
         let (head, mut args) = (self.ir.head(text).clone(), self.ir.args(text).to_vec());
         let parts = match head {
+            // `tpl` cleans its result.
+            _ if self.expansions.contains_key(&text) => return text,
             Head::Show(Style::Action) if is_inside && self.printed.contains(&text) => {
                 let (is_null, mark) = (self.ir.is(Kinds::NULL, args[0]), self.ir.str("<no value>"));
                 return self.ir.choose(is_null, mark, text);

@@ -35,18 +35,27 @@ struct Parts {
 impl Lowerer<'_> {
     /// A call of a template that is being lowered on parameters, if it is.
     pub(super) fn inner_call(&mut self, name: &Str, dot: Id, span: Span) -> Option<Lifted> {
-        let number = self.recursions.iter().position(|function| function.is_open && function.template == *name)?;
+        let number =
+            self.recursions.iter().position(|function| function.is_open && function.template == *name)?;
         let parts = self.take_apart(dot);
-        let own: Vec<Id> = self.recursions[number].parameters.iter().map(|&(_, parameter)| parameter).collect();
-        let descends = parts.members.iter().filter_map(|member| member.2).any(|value| self.is_part_of(value, &own));
-        let why = || Unliftable { recursive: Some(name.clone()), ..Unliftable::new(format!("{name} calls itself"), span) };
+        let own: Vec<Id> =
+            self.recursions[number].parameters.iter().map(|&(_, parameter)| parameter).collect();
+        let descends =
+            parts.members.iter().filter_map(|member| member.2).any(|value| self.is_part_of(value, &own));
+        let why = || Unliftable {
+            recursive: Some(name.clone()),
+            ..Unliftable::new(format!("{name} calls itself"), span)
+        };
         Some(self.applied(number, &parts).filter(|_| descends).ok_or_else(why))
     }
 
     /// A call of a template that calls itself, from outside it.
     pub(super) fn outer_call(&mut self, name: &Str, dot: Id, why: &Unliftable) -> Lifted {
         let parts = self.take_apart(dot);
-        let mut known = (0..self.recursions.len()).filter(|&number| self.recursions[number].template == *name).collect::<Vec<_>>().into_iter();
+        let mut known = (0..self.recursions.len())
+            .filter(|&number| self.recursions[number].template == *name)
+            .collect::<Vec<_>>()
+            .into_iter();
         if let Some(call) = known.find_map(|number| self.applied(number, &parts)) {
             return Ok(call);
         }
@@ -60,13 +69,19 @@ impl Lowerer<'_> {
             let parameter = self.ir.raw(Head::Parameter(self.carried), &[]);
             parameters.extend(value.map(|_| (name.clone(), parameter)));
             args.last_mut().filter(|_| value.is_some()).into_iter().for_each(|last| *last = parameter);
-            pieces.push(if parts.monoid.is_some() { self.ir.raw(self.ir.head(*piece).clone(), &args) } else { parameter });
+            pieces.push(if parts.monoid.is_some() {
+                self.ir.raw(self.ir.head(*piece).clone(), &args)
+            } else {
+                parameter
+            });
         }
         let inner = parts.monoid.map_or(pieces[0], |monoid| self.ir.join(monoid, &pieces));
         let (template, fixed) = (name.clone(), parts.fixed.clone());
         self.recursions.push(Recursion { template, parameters, body: inner, fixed, is_open: true });
         match self.function_body(name, inner, why) {
-            Ok(body) if self.is_closed(body, number) => (self.recursions[number].body, self.recursions[number].is_open) = (body, false),
+            Ok(body) if self.is_closed(body, number) => {
+                (self.recursions[number].body, self.recursions[number].is_open) = (body, false)
+            }
             _ => self.recursions.truncate(number),
         }
         self.applied(number, &parts).ok_or_else(|| why.clone())
@@ -89,7 +104,8 @@ impl Lowerer<'_> {
 
     /// Whether a body depends on nothing but its parameters and the inputs.
     fn is_closed(&self, body: Id, number: usize) -> bool {
-        let is_own = |free: &Id| self.recursions[number].parameters.iter().any(|(_, parameter)| parameter == free);
+        let is_own =
+            |free: &Id| self.recursions[number].parameters.iter().any(|(_, parameter)| parameter == free);
         let draws = |term: Id| matches!(self.ir.head(term), Head::Call(name) if name.is_random());
         self.ir.free(body).iter().all(is_own) && !self.ir.terms(&[body]).into_iter().any(draws)
     }
@@ -99,7 +115,9 @@ impl Lowerer<'_> {
         let null = self.ir.null();
         let function = self.recursions.get(number).filter(|function| function.fixed == parts.fixed)?;
         let mut given = parts.members.iter().filter_map(|(name, _, value)| Some((name, (*value)?)));
-        let value = |(name, _): &(Str, Id)| given.clone().find(|(own, _)| *own == name).map_or(null, |(_, value)| value);
+        let value = |(name, _): &(Str, Id)| {
+            given.clone().find(|(own, _)| *own == name).map_or(null, |(_, value)| value)
+        };
         let arguments: Vec<Id> = function.parameters.iter().map(value).collect();
         let fits = given.all(|(name, _)| function.parameters.iter().any(|(own, _)| own == name));
         fits.then(|| self.ir.raw(Head::Apply(number as u32), &arguments))
@@ -111,8 +129,16 @@ impl Lowerer<'_> {
         let mut parts = Parts { monoid: None, members: Vec::new(), fixed: vec![self.snapshot(top)] };
         let is_written_out = |monoid: &Monoid| {
             let pieces = self.ir.pieces(*monoid, contents);
-            self.ir.kinds(contents) == monoid.kinds() && !pieces.is_empty() && pieces.iter().any(|&piece| *self.ir.head(piece) == Head::Item || *self.ir.head(piece) == Head::Entry)
-                && pieces.iter().all(|&piece| piece == root || *self.ir.head(piece) == Head::Item || *self.ir.head(piece) == Head::Entry && self.ir.is_constant(self.ir.arg(piece, 0)))
+            self.ir.kinds(contents) == monoid.kinds()
+                && !pieces.is_empty()
+                && pieces
+                    .iter()
+                    .any(|&piece| *self.ir.head(piece) == Head::Item || *self.ir.head(piece) == Head::Entry)
+                && pieces.iter().all(|&piece| {
+                    piece == root
+                        || *self.ir.head(piece) == Head::Item
+                        || *self.ir.head(piece) == Head::Entry && self.ir.is_constant(self.ir.arg(piece, 0))
+                })
         };
         parts.monoid = [Monoid::Map, Monoid::List].into_iter().find(is_written_out);
         let pieces = parts.monoid.map_or(vec![self.ir.item(dot)], |monoid| self.ir.pieces(monoid, contents));

@@ -67,7 +67,7 @@ impl Lowerer<'_> {
                 memory.first = None;
             }
         }
-        
+
         self.writes.push(written);
     }
 }

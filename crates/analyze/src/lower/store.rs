@@ -32,10 +32,10 @@ impl Place {
     }
 
     pub fn below(&self, keys: &[Id]) -> Place {
-Place { cell: self.cell, path: [&self.path, keys].concat() }
-}
+        Place { cell: self.cell, path: [&self.path, keys].concat() }
+    }
 
-pub fn join(&self, key: Id) -> Place {
+    pub fn join(&self, key: Id) -> Place {
         Place { cell: self.cell, path: self.path.iter().copied().chain([key]).collect() }
     }
 }
@@ -141,12 +141,13 @@ impl Lowerer<'_> {
     fn select_directly(&mut self, base: Id, key: Id, is_strict: bool) -> Id {
         let args = self.ir.args(base);
         if *self.ir.head(base) == Head::If && self.ir.has_place(base) {
-            let [then, otherwise] = [(args[0], args[1]), (self.ir.not(args[0]), args[2])].map(|(test, arm)| {
-                self.conditions.push(test);
-                let field = self.select(arm, key);
-                self.conditions.pop();
-                field
-            });
+            let [then, otherwise] =
+                [(args[0], args[1]), (self.ir.not(args[0]), args[2])].map(|(test, arm)| {
+                    self.conditions.push(test);
+                    let field = self.select(arm, key);
+                    self.conditions.pop();
+                    field
+                });
             return self.ir.choose(args[0], then, otherwise);
         }
         let choice = self.ir.peel(key);
@@ -273,7 +274,7 @@ impl Lowerer<'_> {
             self.lasting.push((written.clone(), self.at));
         }
         self.spread_write(&place, key, &followed);
-self.note_write(written);
+        self.note_write(written);
     }
 
     pub(super) fn store_when(&mut self, condition: Id, place: &Place, value: Id) {
@@ -302,7 +303,8 @@ self.note_write(written);
     fn with_member(&mut self, collection: Id, key: Id, value: Id) -> Id {
         let entry = self.ir.entry(key, value);
         let map = self.ir.join(Monoid::Map, &[collection, entry]);
-        let is_index = self.ir.kinds(key) == Kinds::INT || *self.ir.head(key) == Head::Key && self.ir.kinds(key).may_be(Kinds::INT);
+        let is_index = self.ir.kinds(key) == Kinds::INT
+            || *self.ir.head(key) == Head::Key && self.ir.kinds(key).may_be(Kinds::INT);
         if !is_index {
             return map;
         }
@@ -319,11 +321,15 @@ self.note_write(written);
     /// Whatever names a field that is about to be replaced keeps its old value.
     fn detach(&mut self, field: &Place) {
         let mut visited = FxHashSet::from_iter([field.cell]);
-let is_named = self.state.variables.iter().any(|&(_, value)| self.as_place(value).is_some_and(|place| field.holds(&place)));
-if !is_named {
-self.unshare(field);
-}
- for position in 0..self.state.variables.len() {
+        let is_named = self
+            .state
+            .variables
+            .iter()
+            .any(|&(_, value)| self.as_place(value).is_some_and(|place| field.holds(&place)));
+        if !is_named {
+            self.unshare(field);
+        }
+        for position in 0..self.state.variables.len() {
             let value = self.state.variables[position].1;
             self.state.variables[position].1 = self.detached_in(value, field, &mut visited);
         }
@@ -339,8 +345,11 @@ self.unshare(field);
             return value;
         }
         let is_place = |id: Id| matches!(self.ir.head(id), Head::Place(_));
-        let terms = self.ir.reachable(&[value], |id| if self.ir.has_place(id) && !is_place(id) { usize::MAX } else { 0 });
-        let places: Vec<(Id, Place)> = terms.into_iter().filter_map(|term| Some((term, self.as_place(term)?))).collect();
+        let terms = self
+            .ir
+            .reachable(&[value], |id| if self.ir.has_place(id) && !is_place(id) { usize::MAX } else { 0 });
+        let places: Vec<(Id, Place)> =
+            terms.into_iter().filter_map(|term| Some((term, self.as_place(term)?))).collect();
         let mut copies = FxHashMap::default();
         for (term, place) in places {
             if field.holds(&place) {
@@ -352,7 +361,11 @@ self.unshare(field);
                 self.state.written.extend((new != old).then_some((place.cell, new)));
             }
         }
-        if copies.is_empty() { value } else { self.ir.replace(value, &mut copies, &|ir, id| ir.has_place(id)) }
+        if copies.is_empty() {
+            value
+        } else {
+            self.ir.replace(value, &mut copies, &|ir, id| ir.has_place(id))
+        }
     }
 
     /// Offers a variable's name as the name of its value.

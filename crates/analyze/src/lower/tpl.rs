@@ -176,19 +176,30 @@ impl Lowerer<'_> {
     /// The dot for users' text. What other files added to it beside the values is left out, which keeps
     /// those changes out of every call.
     fn context(&mut self, dot: Id) -> Id {
-        // Most text reads little, so a stale place among the values is no reason to keep the chart.
-        let conflict = self.conflict.take();
-        let context = self.snapshot(dot);
-        self.conflict = conflict;
-        let context = self.ir.peel(context);
-        let root = self.ir.input(Input::Root);
+        // A stale place among the values is no reason to keep the chart: cuechart refuses text that reads one.
+        let (conflict, leaks) = (self.conflict.take(), std::mem::take(&mut self.leaks));
+        let (context, top) = (self.snapshot(dot), self.root());
+        let top = self.snapshot(top);
+        (self.conflict, self.leaks) = (conflict, leaks);
+        let (context, root) = (self.ir.peel(context), self.ir.input(Input::Root));
         let mut pieces = self.ir.pieces(Monoid::Map, context);
-        if self.is_exact || !pieces.contains(&root) {
-            return context;
+        let (written, given) = (self.ir.field(top, "Values"), self.ir.input(Input::Values));
+        self.states_for_text.extend((written != given).then_some(written));
+        if !pieces.contains(&root) {
+            let mut unwritten = FxHashMap::from_iter([(top, root), (written, given)]);
+            return if self.hides_writes {
+                self.ir.replace(context, &mut unwritten, &|_, _| true)
+            } else {
+                context
+            };
         }
+        let hides = self.hides_writes && self.ir.field(context, "Values") == written;
         let sets_values =
             |piece: Id| self.ir.known_keys(piece).is_some_and(|keys| keys.contains(&"Values".into()));
-        pieces.retain(|&piece| !self.inherited.contains(&piece) || sets_values(piece));
+        pieces.retain(|&piece| {
+            piece == root
+                || if sets_values(piece) { !hides } else { self.is_exact || !self.inherited.contains(&piece) }
+        });
         self.ir.join(Monoid::Map, &pieces)
     }
 }

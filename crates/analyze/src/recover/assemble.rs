@@ -7,7 +7,7 @@ use super::lines::{Part, text_of};
 use super::rows::{Lead, Row, block_header};
 use super::tree::{Child, Tree};
 use super::{Opaque, Position, Recovery};
-use cuechart_term::{Head, Id, Monoid};
+use cuechart_term::{Function, Head, Id, Monoid};
 
 /// Beyond this many rows, a node's bare values are not compared to see if they are alternatives.
 const MAX_ALTERNATIVES: usize = 24;
@@ -60,10 +60,25 @@ impl Recovery<'_> {
         let tree = self.tree(rows);
         let root = tree.rows.len();
         if tree.is_text[root] {
-            Err(Opaque("a value spans lines that are not its own"))
-        } else {
-            self.collection(&tree, &tree.children[root], &[], position)
+            return Err(Opaque("a value spans lines that are not its own"));
         }
+        let value = self.collection(&tree, &tree.children[root], &[], position)?;
+        let mut strays: Vec<Id> = Vec::new();
+        for frames in &tree.strays {
+            let always = self.ir.bool(true);
+            strays.push(self.under(frames, always));
+        }
+        let (is_stray, message) = (
+            self.ir.or(&strays),
+            self.ir.str("with these values the chart would put a line under the wrong key"),
+        );
+        let error = self.ir.raw(Head::Call(Function::Fail), &[message]);
+        if self.ir.kinds(value) != Kinds::MAP {
+            return Ok(self.ir.choose(is_stray, error, value));
+        }
+        let error = self.ir.record(&[("misplaced", error)]);
+        let error = self.ir.when(Monoid::Map, is_stray, error);
+        Ok(self.ir.join(Monoid::Map, &[value, error]))
     }
 
     /// The value of a row: what follows its lead, or what its children make.
@@ -209,17 +224,19 @@ impl Recovery<'_> {
     fn presence(&mut self, built: &[&Built<'_>]) -> Id {
         let mut each_present = Vec::new();
         for each in built {
-            let mut present = self.ir.is(Kinds::ANY - Kinds::NULL, each.term);
-            for frame in each.frames.iter().rev() {
-                present = match *frame {
-                    Frame::If(condition) => self.ir.and(&[condition, present]),
-                    Frame::Loop(binder, _) => self.ir.any(binder, present),
-                    Frame::Helper(..) => present,
-                };
-            }
-            each_present.push(present);
+            let is_set = self.ir.is(Kinds::ANY - Kinds::NULL, each.term);
+            each_present.push(self.under(each.frames, is_set));
         }
         self.ir.or(&each_present)
+    }
+
+    /// Whether a condition holds anywhere inside some frames.
+    fn under(&mut self, frames: &[Frame], condition: Id) -> Id {
+        frames.iter().rev().fold(condition, |inner, frame| match *frame {
+            Frame::If(condition) => self.ir.and(&[condition, inner]),
+            Frame::Loop(binder, _) => self.ir.any(binder, inner),
+            Frame::Helper(..) => inner,
+        })
     }
 
     /// A node as text to parse, which is done now if the text is constant.

@@ -37,11 +37,25 @@ impl Recovery<'_> {
         }
         // YAML takes the indentation from the first line that is there.
         let filled: Vec<&Line> = lines.iter().filter(|line| !line.parts.is_empty()).collect();
-        let count = filled.iter().position(|line| line.frames.is_empty()).map_or(filled.len(), |certain| certain + 1);
-        let is_first = |at: &usize| !filled[..*at].iter().any(|earlier| relative(&filled[*at].frames, &earlier.frames).is_empty());
-        let firsts: Vec<&Line> = (0..count.min(MAX_FIRST_LINES)).filter(is_first).map(|at| filled[at]).filter(|_| stated.is_none()).collect();
+        let count =
+            filled.iter().position(|line| line.frames.is_empty()).map_or(filled.len(), |certain| certain + 1);
+        let is_first = |at: &usize| {
+            !filled[..*at].iter().any(|earlier| relative(&filled[*at].frames, &earlier.frames).is_empty())
+        };
+        let firsts: Vec<&Line> = (0..count.min(MAX_FIRST_LINES))
+            .filter(is_first)
+            .map(|at| filled[at])
+            .filter(|_| stated.is_none())
+            .collect();
         let is_inset = |line: &&Line| {
-            line.indent != indent && firsts.len() > 1 || matches!(line.parts[0], Part::Hole(text, _) if self.may_start_with_space(text))
+            line.indent != indent && firsts.len() > 1
+                || match &line.parts[..] {
+                    [Part::Hole(text, _), Part::Text(next), ..] if next.starts_with(' ') => {
+                        *self.ir.head(*text) == Head::If || self.may_start_with_space(*text)
+                    }
+                    [Part::Hole(text, _), ..] => self.may_start_with_space(*text),
+                    _ => false,
+                }
         };
         if self.is_exact || firsts.iter().any(is_inset) {
             return self.parsed(&lines, header, indent);
@@ -61,8 +75,11 @@ impl Recovery<'_> {
     /// Whether a block scalar may be the last thing in a text that has no final line break. It then gets none.
     pub(super) fn may_end_in_block(&mut self, text: Id) -> bool {
         let last = self.ir.pieces(Monoid::Text, text).pop().and_then(|last| self.ir.as_str(last));
-        let has_header = |head: &Head| matches!(head, Head::Str(text) if text.contains("|\n") || text.contains(">\n"));
-        if last.is_some_and(|last| last.trim_end_matches(' ').ends_with('\n')) || !self.any_piece(text, has_header) {
+        let has_header =
+            |head: &Head| matches!(head, Head::Str(text) if text.contains("|\n") || text.contains(">\n"));
+        if last.is_some_and(|last| last.trim_end_matches(' ').ends_with('\n'))
+            || !self.any_piece(text, has_header)
+        {
             return false;
         }
         let rows = self.rows(text).unwrap_or_default();
@@ -134,7 +151,8 @@ impl Recovery<'_> {
                 && !line.parts.is_empty()
                 && line.parts.iter().all(|part| !matches!(part, Part::Hole(_, hang) if *hang >= indent))
         };
-        if !header.contains('+') && let Some((last, others)) = lines.split_last().filter(|_| lines.iter().all(is_simple))
+        if !header.contains('+')
+            && let Some((last, others)) = lines.split_last().filter(|_| lines.iter().all(is_simple))
         {
             let ending = if header.contains('-') { "" } else { "\n" };
             let pieces = [

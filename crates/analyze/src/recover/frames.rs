@@ -33,7 +33,10 @@ pub fn relative(outer: &[Frame], inner: &[Frame]) -> Vec<Frame> {
 /// Joins pieces, each under its frames. Neighbours share the frames that they have in common.
 pub fn group(ir: &mut Ir, monoid: Monoid, pieces: &[(&[Frame], Id)]) -> Id {
     let mut joined: Vec<Id> = Vec::new();
-    let is_fixed: Vec<bool> = pieces.iter().map(|&(frames, piece)| frames.is_empty() && monoid == Monoid::Text && ir.as_str(piece).is_some()).collect();
+    let is_fixed: Vec<bool> = pieces
+        .iter()
+        .map(|&(frames, piece)| frames.is_empty() && monoid == Monoid::Text && ir.as_str(piece).is_some())
+        .collect();
     let mut next = 0;
     let is_same_run = |a: &(&[Frame], Id), b: &(&[Frame], Id)| {
         next += 1;

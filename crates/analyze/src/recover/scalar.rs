@@ -47,8 +47,7 @@ impl Recovery<'_> {
                     self.ir.str(yaml::parse_text(&format!("{mark}{text}{mark}")).ok()?.as_str()?)
                 }
                 Part::Hole(text, _) => {
-                    let is_escaped =
-                        |head: &Head| match head {
+                    let is_escaped = |head: &Head| match head {
                         Head::Str(text) => text.contains([mark, '\\', '\n']),
                         head => matches!(head, Head::Call(name) if name.prints_data() && mark == '"'),
                     };

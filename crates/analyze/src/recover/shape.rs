@@ -34,7 +34,10 @@ impl Recovery<'_> {
             Head::Join(_) | Head::Helper(_) | Head::Hang(_) | Head::Sure => 1,
             _ => 0,
         };
-        self.ir.reachable(&[text], follow).into_iter().any(|id| self.ir.as_str(id).is_some_and(|text| text.starts_with(' ')))
+        self.ir
+            .reachable(&[text], follow)
+            .into_iter()
+            .any(|id| self.ir.as_str(id).is_some_and(|text| text.starts_with(' ')))
     }
 
     pub(super) fn is_multiline(&self, text: Id) -> bool {

@@ -27,6 +27,8 @@ pub struct Tree {
     pub ranks: Vec<usize>,
     /// The nodes whose rows do not stand for themselves, such as the lines of a long scalar.
     pub is_text: Vec<bool>,
+    /// When a row lacks its own key, and would fall among the unknown lines of another. No chart means that.
+    pub strays: Vec<Vec<Frame>>,
 }
 
 impl Recovery<'_> {
@@ -38,6 +40,7 @@ impl Recovery<'_> {
             children: vec![Vec::new(); count + 1],
             ranks: Vec::new(),
             is_text: vec![false; count + 1],
+            strays: Vec::new(),
         };
         // For each row, the nearest earlier one of lower rank, and the parent that it was given.
         let (mut shallower, mut parents): (Vec<Option<usize>>, Vec<usize>) = (Vec::new(), Vec::new());
@@ -104,9 +107,12 @@ impl Recovery<'_> {
                     Head::Helper(_) | Head::Sure => 1,
                     _ => 0,
                 };
-                let kinds = |id: Id| self.ir.default_of(id).map_or(self.ir.kinds(id), |default| Kinds::of(default));
+                let kinds =
+                    |id: Id| self.ir.default_of(id).map_or(self.ir.kinds(id), |default| Kinds::of(default));
                 let arms = self.ir.reachable(&[self.ir.arg(term, 0)], follow).into_iter().map(kinds);
-                arms.filter(|&kinds| kinds == Kinds::MAP || kinds == Kinds::LIST).map(|kinds| kinds == Kinds::MAP).next()
+                arms.filter(|&kinds| kinds == Kinds::MAP || kinds == Kinds::LIST)
+                    .map(|kinds| kinds == Kinds::MAP)
+                    .next()
             }
             _ => None,
         }) == Some(true)
@@ -135,6 +141,18 @@ impl Recovery<'_> {
                 continue;
             }
             let is_in_other_loop = own.iter().any(|frame| matches!(frame, Frame::Loop(..)));
+            let has = |test: &dyn Fn(&Row) -> bool| {
+                tree.children[parent].iter().any(|child| test(&tree.rows[child.row]))
+            };
+            let is_key = |row: &Row| matches!(row.lead, Lead::Key(_));
+            if nearest.is_some()
+                && has(&|child| child.lone_hole().is_some())
+                && !(has(&is_key) && is_key(&tree.rows[row]))
+            {
+                let frames = frames.iter().copied().chain([Frame::If(free), Frame::If(exists)]).collect();
+                tree.strays.push(frames);
+                break;
+            }
             taken = self.ir.or(&[taken, exists]);
             let is_last = !is_in_other_loop && (is_certain || self.ir.implies(present, taken));
             if tree.rows[parent].is_open() && !is_in_other_loop {

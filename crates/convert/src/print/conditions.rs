@@ -66,8 +66,8 @@ impl Printer<'_> {
                 if is_safe { Vec::new() } else { vec![id] }
             }
             Head::Apply(_) => vec![id],
-Head::Helper(_) => {
- let inner = self.assumptions(args[0]);
+            Head::Helper(_) => {
+                let inner = self.assumptions(args[0]);
                 inner.into_iter().filter(|&assumed| matches!(self.ir.head(assumed), Head::Call(_))).collect()
             }
             _ => Vec::new(),

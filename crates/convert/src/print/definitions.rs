@@ -27,8 +27,8 @@ pub struct Definitions {
     /// In how many places each call is used, and the calls that have a field of their own.
     popularity: FxHashMap<Id, usize>,
     results: FxHashMap<Id, String>,
-/// The definition of each template that calls itself, by its number.
-recursions: FxHashMap<usize, usize>,
+    /// The definition of each template that calls itself, by its number.
+    recursions: FxHashMap<usize, usize>,
 }
 
 pub struct Definition {
@@ -81,7 +81,9 @@ impl Printer<'_> {
         // A loop's variable that came in by another way than as an argument cannot be passed.
         let outer = self.ir.free(call);
         let leaks = |term: &Id| {
-            !values.contains(term) && matches!(self.ir.head(*term), Head::Loop(_) | Head::Parameter(_)) && outer.contains(term)
+            !values.contains(term)
+                && matches!(self.ir.head(*term), Head::Loop(_) | Head::Parameter(_))
+                && outer.contains(term)
         };
         let weight = own
             .iter()
@@ -152,12 +154,25 @@ impl Printer<'_> {
             // The name comes first, since the body needs it.
             let (template, position) = (function.template.clone(), self.definitions.all.len());
             let name = self.free_name(&[format!("_{}", self.base_name(&template))], None);
-            self.definitions.all.push(Definition { template, name, value: Expr::null(), general: None, library: None });
+            self.definitions.all.push(Definition {
+                template,
+                name,
+                value: Expr::null(),
+                general: None,
+                library: None,
+            });
             self.definitions.recursions.insert(number, position);
             self.definitions.all[position].value = self.definition_value(function.body, &parameters, false);
         }
         let name = Expr::ident(self.definitions.all[self.definitions.recursions[&number]].name.as_str());
-        apply(name, parameters.iter().zip(arguments).map(|((name, _), &value)| (name.as_str(), self.expression(value))).collect())
+        apply(
+            name,
+            parameters
+                .iter()
+                .zip(arguments)
+                .map(|((name, _), &value)| (name.as_str(), self.expression(value)))
+                .collect(),
+        )
     }
 
     /// A hidden field for a call that many files make.
@@ -196,7 +211,8 @@ impl Printer<'_> {
         let (template, library) = (self.template_of(call), self.library_of(call));
         let outer = std::mem::replace(&mut self.definitions.library, library.clone());
         let value = self.definition_value(self.ir.arg(call, 0), parameters, false);
-        let general = (!parameters.is_empty()).then(|| self.definition_value(self.ir.arg(call, 0), parameters, true));
+        let general =
+            (!parameters.is_empty()).then(|| self.definition_value(self.ir.arg(call, 0), parameters, true));
         self.definitions.library = outer;
         let all = &mut self.definitions.all;
         let is_sibling = |known: &Definition| known.template == template && known.library == library;

@@ -25,6 +25,9 @@ impl Printer<'_> {
             Head::State => self.state(args[0]),
             Head::Steps => self.steps(&args),
             Head::Sure => self.path(args[0]).0,
+            Head::Get if self.is_only_object(args[0]) && self.ir.as_int(args[1]) == Some(0) => {
+                self.expression(args[0])
+            }
             Head::Get => match self.selection(id) {
                 (path, true) => path,
                 (path, false) => {
@@ -49,8 +52,15 @@ impl Printer<'_> {
             Head::Call(name) => self.call(id, name, &args),
             Head::Objects(file) => Expr::ident("objects").select(&self.unit.label_of(&file)),
             Head::Apply(number) => self.recursive_call(number as usize, &args),
-Head::Null | Head::Parameter(_) | Head::Place(_) | Head::Carried(_) | Head::Loop(_) => Expr::null(),
+            Head::Null | Head::Parameter(_) | Head::Place(_) | Head::Carried(_) | Head::Loop(_) => {
+                Expr::null()
+            }
         }
+    }
+
+    /// Whether a term is the objects of a file that is printed as its one object, and not as a list.
+    fn is_only_object(&self, id: Id) -> bool {
+        matches!(self.ir.head(id), Head::Objects(file) if self.single_files.contains(file))
     }
 
     fn input(&mut self, input: Input) -> Expr {
@@ -68,7 +78,7 @@ Head::Null | Head::Parameter(_) | Head::Place(_) | Head::Carried(_) | Head::Loop
 
     /// The term as the start of a selection, and whether it is certain to exist.
     pub(super) fn path(&mut self, id: Id) -> (Expr, bool) {
-        if *self.ir.head(id) == Head::Get && !self.is_named(id) {
+        if *self.ir.head(id) == Head::Get && !self.is_named(id) && !self.is_only_object(self.ir.arg(id, 0)) {
             self.selection(id)
         } else {
             (self.expression(id), true)

@@ -36,7 +36,8 @@ impl Printer<'_> {
         let name = format!("{}steps", "sub".repeat(self.body.steps.len()));
         self.body.steps.push((args[0], name.clone()));
         let first = self.expression(args[1]);
-        let later = self.comprehension(args[0], Monoid::List, |this| tidy::embed(Vec::new(), this.expression(args[2])));
+        let later = self
+            .comprehension(args[0], Monoid::List, |this| tidy::embed(Vec::new(), this.expression(args[2])));
         self.body.steps.pop();
         let steps = Decl::field(Label::Ident(name.as_str().into()), tidy::list(vec![first.into(), later]));
         Expr::inline_struct(vec![steps]).dot(name.as_str())

@@ -40,7 +40,9 @@ pub struct Printer<'a> {
     /// Why each call of the template engine is there.
     kept: &'a FxHashMap<Id, cuechart_analyze::Unliftable>,
     recursions: &'a [cuechart_analyze::Recursion],
-definitions: Definitions,
+    /// The files that have one document.
+    single_files: Vec<Str>,
+    definitions: Definitions,
     /// The file or definition that is being printed.
     body: Body,
     weights: FxHashMap<Id, usize>,

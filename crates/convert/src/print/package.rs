@@ -32,10 +32,10 @@ pub struct Module<'a> {
 /// What the templates that a chart's package runs need of the chart.
 #[derive(Clone, Copy)]
 pub struct Needs {
-/// Whether a template that is kept reads its files.
-pub files: bool,
-/// Whether text from the values is run.
-pub tpl: bool,
+    /// Whether a template that is kept reads its files.
+    pub files: bool,
+    /// Whether text from the values is run.
+    pub tpl: bool,
 }
 
 /// A package's declarations, by the stem of their file.
@@ -125,7 +125,8 @@ pub fn print_chart(
         defines: module.defines,
         shapes: module.shapes,
         kept: &chart.kept,
-recursions: &chart.recursions,
+        recursions: &chart.recursions,
+        single_files: Vec::new(),
         definitions: Default::default(),
         body: Default::default(),
         weights: FxHashMap::default(),
@@ -134,6 +135,8 @@ recursions: &chart.recursions,
     let mut package = Package::new(package_name(&unit.path), unit.folder());
     for piece in &mut chart.pieces {
         piece.refusals = super::refusals::flatten(printer.ir, piece.refusals);
+        let single = printer.only_document(piece.result).map(|_| piece.file.clone());
+        printer.single_files.extend(single);
     }
     chart.pieces.sort_by(|a, b| a.file.cmp(&b.file));
     chart.pieces.iter().for_each(|piece| printer.count_calls(&[piece.result, piece.refusals]));
@@ -156,7 +159,8 @@ recursions: &chart.recursions,
     crds(module, unit, &mut package, out)?;
 
     let bodies = chart.recursions.iter().map(|function| function.body);
-    let roots: Vec<Id> = chart.pieces.iter().flat_map(|piece| [piece.result, piece.refusals]).chain(bodies).collect();
+    let roots: Vec<Id> =
+        chart.pieces.iter().flat_map(|piece| [piece.result, piece.refusals]).chain(bodies).collect();
     let inputs: Vec<Head> =
         printer.ir.terms(&roots).into_iter().map(|term| printer.ir.head(term).clone()).collect();
     let has_files = inputs.contains(&Head::Input(Input::Files)) || needs.files;
@@ -200,11 +204,15 @@ pub fn reading(name: String, [rules, while_off, while_set]: [Node; 3], out: &mut
             while_off,
             "While a subchart is off, Helm leaves out its defaults. cuechart then puts these under your values.",
         ),
-        (cuechart_package::WHILE_SET, while_set, "Once you give a subchart any value, Helm keeps these nulls. cuechart then puts them under your values."),
+        (
+            cuechart_package::WHILE_SET,
+            while_set,
+            "Once you give a subchart any value, Helm keeps these nulls. cuechart then puts them under your values.",
+        ),
     ];
-    for (name, data, comment) in
-        parts.into_iter().filter(|(name, data, _)| *name == cuechart_package::READING || data.as_map().is_some_and(|map| !map.is_empty()))
-    {
+    for (name, data, comment) in parts.into_iter().filter(|(name, data, _)| {
+        *name == cuechart_package::READING || data.as_map().is_some_and(|map| !map.is_empty())
+    }) {
         package.add("reading", [field(name, Expr::from_value(&data)).with_comment(comment)]);
     }
     package.write(out);
@@ -349,7 +357,10 @@ impl Printer<'_> {
             types.push((subchart.name.clone(), Expr::ident(alias.as_str()).dot("#Values")));
 
             let values = || Expr::ident("values");
-            let own = library("Subchart", vec![("own", values().select(&subchart.name)), ("global", Expr::ident("inherited"))]);
+            let own = library(
+                "Subchart",
+                vec![("own", values().select(&subchart.name)), ("global", Expr::ident("inherited"))],
+            );
             if types.len() == 1 {
                 let defaults = Expr::ident("#Values").dot("global");
                 let global = library("Prune", vec![("of", values().dot("global")), ("defaults", defaults)]);

@@ -22,8 +22,8 @@ pub struct Body {
     /// Whether to rely on nothing that is known of the parameters' types.
     pub is_general: bool,
     /// The lists of states that are being printed: the loop and the name of each.
-pub steps: Vec<(Id, String)>,
-/// The outermost has no loop.
+    pub steps: Vec<(Id, String)>,
+    /// The outermost has no loop.
     pub scopes: Vec<Scope>,
     /// The names of all lets and parameters, and of the variables in the present nest of loops.
     lets: FxHashSet<String>,

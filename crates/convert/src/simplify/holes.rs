@@ -58,7 +58,7 @@ impl Simplifier<'_> {
                 Quoting::Double => Rule::DoubleQuoted,
                 Quoting::Single => Rule::SingleQuoted,
                 Quoting::Block => Rule::Line,
-Quoting::BlockStart => Rule::Flush,
+                Quoting::BlockStart => Rule::Flush,
             };
             self.image(hole).into_iter().for_each(|text| self.constrain_text(text, rule));
         }
@@ -71,7 +71,10 @@ Quoting::BlockStart => Rule::Flush,
         // Each term comes with the keys that lead from it to the text.
         let (mut pending, mut seen) = (vec![(text, Vec::<Str>::new())], FxHashSet::default());
         while let Some((id, keys)) = pending.pop() {
-            if keys.len() > MAX_KEYS || !self.ir.kinds(id).may_be(Kinds::STRING | Kinds::COLLECTION) || !seen.insert((id, keys.clone())) {
+            if keys.len() > MAX_KEYS
+                || !self.ir.kinds(id).may_be(Kinds::STRING | Kinds::COLLECTION)
+                || !seen.insert((id, keys.clone()))
+            {
                 continue;
             }
             if let Some(shape) = self.source(id) {
@@ -84,14 +87,29 @@ Quoting::BlockStart => Rule::Flush,
                 Head::Get => (&args[..1], under(self.ir.as_str(args[1]))),
                 Head::Element => (&args[..], under(None)),
                 Head::Call(Function::Last) => (&args[..], under(None)),
-                Head::Entry if keys.first().zip(self.ir.as_str(args[0])).is_some_and(|(key, own)| key != own && key != ANY_ITEM) => continue,
+                Head::Entry
+                    if keys
+                        .first()
+                        .zip(self.ir.as_str(args[0]))
+                        .is_some_and(|(key, own)| key != own && key != ANY_ITEM) =>
+                {
+                    continue;
+                }
                 Head::Entry | Head::Item => (&args[args.len() - 1..], keys.iter().skip(1).cloned().collect()),
                 Head::Steps => (&args[1..], keys.iter().skip(1).cloned().collect()),
                 Head::If | Head::For(_) => (&args[1..], keys),
                 // A key is no value, so no rule can be put on it. The functions encode their argument.
-                Head::Key | Head::State | Head::Call(Function::B64enc | Function::Sha1sum | Function::Sha256sum) => continue,
-                Head::Call(name) if is_about_start && (name.prints_data() || *name == Function::Trim) => continue,
-                Head::Call(name) if name.runs_tpl() || matches!(name, Function::Include | Function::Prune) => (&args[..1], keys),
+                Head::Key
+                | Head::State
+                | Head::Call(Function::B64enc | Function::Sha1sum | Function::Sha256sum) => continue,
+                Head::Call(name) if is_about_start && (name.prints_data() || *name == Function::Trim) => {
+                    continue;
+                }
+                Head::Call(name)
+                    if name.runs_tpl() || matches!(name, Function::Include | Function::Prune) =>
+                {
+                    (&args[..1], keys)
+                }
                 Head::Join(Monoid::Text) if is_about_start => (&args[..1], keys),
                 Head::Helper(_) => (&args[..1], keys),
                 _ => (&args[..], keys),
@@ -119,7 +137,10 @@ Quoting::BlockStart => Rule::Flush,
             return false;
         };
         self.preconditions.extend(
-            [Rule::Plain].into_iter().chain((!is_filled).then_some(Rule::Filled)).map(|rule| (shape, Vec::new(), rule)),
+            [Rule::Plain]
+                .into_iter()
+                .chain((!is_filled).then_some(Rule::Filled))
+                .map(|rule| (shape, Vec::new(), rule)),
         );
         true
     }
@@ -171,10 +192,13 @@ Quoting::BlockStart => Rule::Flush,
                 if !is_led {
                     self.constrain_text(args[0], Rule::Leading);
                 }
-                let holes = || args.iter().copied().filter(|&piece| self.ir.as_str(piece).is_none()).collect::<Vec<Id>>();
+                let holes = || {
+                    args.iter().copied().filter(|&piece| self.ir.as_str(piece).is_none()).collect::<Vec<Id>>()
+                };
                 !is_exposed
                     && (is_plain(&outline) && is_text
-                        || (is_number || is_plain(&outline)) && holes().into_iter().any(|piece| inner(self, piece)))
+                        || (is_number || is_plain(&outline))
+                            && holes().into_iter().any(|piece| inner(self, piece)))
             }
             Head::Call(name) => match name {
                 Function::Sha256sum | Function::Sha1sum => true,

@@ -9,8 +9,8 @@ mod nulls;
 
 use cuechart_data::Kinds;
 use cuechart_package::Rule;
-pub use nulls::{Reach, show_nulls};
 use cuechart_term::Function;
+pub use nulls::{Reach, show_nulls};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use cuechart_analyze::Reads;
@@ -66,7 +66,8 @@ impl<'a> Simplifier<'a> {
         }
         let args: Vec<Id> = self.old.args(id).iter().map(|&arg| self.term(arg)).collect();
         let may_fail = |name: &Function| *name == Function::Include || name.parses() || name.runs_tpl();
- if matches!(self.old.head(id), Head::Call(name) if may_fail(name)) || matches!(self.old.head(id), Head::Apply(_))
+        if matches!(self.old.head(id), Head::Call(name) if may_fail(name))
+            || matches!(self.old.head(id), Head::Apply(_))
             || self.old.args(id).iter().any(|arg| self.after_template.contains(arg))
         {
             self.after_template.insert(id);
@@ -144,5 +145,4 @@ impl<'a> Simplifier<'a> {
     pub fn image(&self, id: Id) -> Option<Id> {
         self.done.get(&id).copied()
     }
-
 }

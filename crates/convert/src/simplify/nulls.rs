@@ -15,9 +15,9 @@ use super::Simplifier;
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Reach {
     Keys,
-All,
-/// All of a template's dot but `Values`, which cuechart restores by itself.
-BesideValues,
+    All,
+    /// All of a template's dot but `Values`, which cuechart restores by itself.
+    BesideValues,
 }
 
 impl Simplifier<'_> {
@@ -26,7 +26,9 @@ impl Simplifier<'_> {
         let (mut keys, mut has_unknown) = (rustc_hash::FxHashSet::default(), false);
         for piece in &mut pieces {
             let own = self.ir.known_keys(*piece);
-            if has_unknown || own.as_ref().map_or(!keys.is_empty(), |own| own.iter().any(|key| keys.contains(key))) {
+            if has_unknown
+                || own.as_ref().map_or(!keys.is_empty(), |own| own.iter().any(|key| keys.contains(key)))
+            {
                 *piece = self.with_true_nulls(*piece, Reach::Keys);
             }
             has_unknown |= own.is_none();
@@ -42,28 +44,45 @@ impl Simplifier<'_> {
         }
         let (head, mut args) = (self.ir.head(data).clone(), self.ir.args(data).to_vec());
         let parts = match &head {
-            _ if !self.ir.kinds(data).may_be(if reach == Reach::Keys { Kinds::MAP } else { Kinds::COLLECTION }) => return data,
-            Head::Get | Head::Sure | Head::Input(_) if self.ir.shape(data).is_some_and(|shape| show_nulls(self.shapes, shape, reach)) => {
+            _ if !self.ir.kinds(data).may_be(if reach == Reach::Keys {
+                Kinds::MAP
+            } else {
+                Kinds::COLLECTION
+            }) =>
+            {
+                return data;
+            }
+            Head::Get | Head::Sure | Head::Input(_)
+                if self.ir.shape(data).is_some_and(|shape| show_nulls(self.shapes, shape, reach)) =>
+            {
                 let defaults = self.defaults_of(data);
                 return self.ir.call(Function::Prune, &[data, defaults]);
             }
             Head::Entry if reach == Reach::Keys => 0..0,
-Head::Entry if reach == Reach::BesideValues && self.ir.as_str(args[0]).is_some_and(|key| key == "Values") => return data,
+            Head::Entry
+                if reach == Reach::BesideValues
+                    && self.ir.as_str(args[0]).is_some_and(|key| key == "Values") =>
+            {
+                return data;
+            }
             Head::If | Head::For(_) | Head::Entry => 1..args.len(),
             Head::Join(_) | Head::Item => 0..args.len(),
             Head::Call(name) if name.merges() => 0..args.len(),
             Head::Call(Function::TplYaml | Function::Render | Function::Omit | Function::Pick) => 0..1,
             Head::Helper(_) | Head::Sure | Head::OrNull | Head::Opaque => 0..1,
-Head::Get if self.ir.shape(data).is_none() => {
-args[0] = self.with_true_nulls(args[0], Reach::All);
-0..0
-}
+            Head::Get if self.ir.shape(data).is_none() => {
+                args[0] = self.with_true_nulls(args[0], Reach::All);
+                0..0
+            }
             _ => return data,
         };
         for position in parts {
             args[position] = self.with_true_nulls(args[position], reach);
         }
-        if head == Head::Entry && *self.ir.head(args[1]) == Head::If && self.ir.kinds(args[1]).may_be(Kinds::NULL) {
+        if head == Head::Entry
+            && *self.ir.head(args[1]) == Head::If
+            && self.ir.kinds(args[1]).may_be(Kinds::NULL)
+        {
             args[1] = self.ir.raw(Head::OrNull, &[args[1]]);
         }
         let built = if args[..] == self.ir.args(data)[..] { data } else { self.ir.build(head, &args) };
@@ -86,7 +105,7 @@ pub fn show_nulls(shapes: &Shapes, map: ShapeId, reach: Reach) -> bool {
     for &(_, field) in &shapes[map].fields {
         shapes[field].shows_null.set(true);
         if reach != Reach::Keys {
- show_nulls(shapes, field, reach);
+            show_nulls(shapes, field, reach);
         }
     }
     shapes[map].fields.iter().any(|&(_, field)| !shapes[field].default.is_null())
