@@ -141,7 +141,7 @@ impl<'a> Analyzer<'a> {
             shapes[values].is_chart = true;
             shapes.add_null_keys(values, &chart.unit.tree.chart.values);
             let global = shapes.field_or_add(values, "global");
-            if shapes[global].default.is_null() && (values != Shapes::ROOT || chart.unit.walk().len() > 1) {
+            if shapes[global].default.is_null() && values != Shapes::ROOT {
                 shapes[global].default = cuechart_data::Map::new().into();
             }
             let above = self.top.tree.chart.values.get("global").filter(|_| values != Shapes::ROOT);

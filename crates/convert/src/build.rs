@@ -31,7 +31,13 @@ pub fn build<'a>(
     if charts.iter().any(|chart| chart.ir.is_exhausted()) {
         return Err(MEMORY.error("the converted chart is too large"));
     }
-    let module = Module { path: names::module_path(&top.name), defines, shapes: &shapes, sources };
+    let module = Module {
+        path: names::module_path(&top.name),
+        defines,
+        shapes: &shapes,
+        sources,
+        helpers: Default::default(),
+    };
     let (mut files, mut kept, mut runs_tpl) = (BTreeMap::new(), BTreeSet::new(), false);
     for chart in &mut charts {
         let needed = kept::needed(chart, defines);
@@ -60,6 +66,8 @@ pub fn build<'a>(
         let is_named = |(_, define): &(&Str, &Define)| !define.is_file() || !define.is_in_partial;
         let named: BTreeSet<&Str> = defines.iter().filter(is_named).map(|(name, _)| name).collect();
         files.insert(cuechart_package::DEFINES.to_owned(), kept::text(named.into_iter(), defines));
+        let sums = cuechart_package::define_sums(&module.helpers.take(), &files);
+        files.insert(cuechart_package::DEFINE_SUMS.to_owned(), sums);
     }
     files.extend(cuechart_package::module_files(&module.path));
     Ok(Built { files, charts, shapes, kept })

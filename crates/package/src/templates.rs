@@ -174,7 +174,11 @@ impl<'a> Templates<'a> {
             return Ok(Arc::clone(templates));
         }
         let mut templates = cuechart_template::Templates::default();
-        for file in [self.package.file(DEFINES)?, self.package.file(KEPT_TEMPLATES)?].into_iter().flatten() {
+        let stale = cuechart_data::SourceMap::new().add(crate::DEFINE_SUMS, self.package.stale_defines()?);
+        for file in [self.package.file(DEFINES)?, Some(stale), self.package.file(KEPT_TEMPLATES)?]
+            .into_iter()
+            .flatten()
+        {
             templates.add_defines(&syntax::parse_checked(&file.text, file.id, &|name| {
                 library().get(name).is_some()
             })?);

@@ -2,6 +2,8 @@
 //! package's export must give the same objects, or else the values must be refused.
 
 mod expressions;
+#[cfg(test)]
+mod passes;
 mod templates;
 mod trial;
 mod values;

@@ -281,6 +281,7 @@ impl<'a> Observer<'a> {
     fn compared(&mut self, value: Id, other: Id) {
         let Some(constant) = self.ir.value(other) else {
             [value, other].into_iter().for_each(|side| self.tell_all(side));
+            [value, other].into_iter().for_each(|side| self.needs_null(side));
             return [value, other]
                 .into_iter()
                 .for_each(|side| self.note(side, |uses| uses.is_printed = true));

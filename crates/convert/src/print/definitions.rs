@@ -315,6 +315,8 @@ impl Printer<'_> {
         names.extend((1..=subject.len()).map(|length| {
             format!("{base}For{}", capitalise(&camel_case(&subject[subject.len() - length..].join("."))))
         }));
+        names.push(format!("{base}{view}"));
+        names.extend(self.qualified(&base, "For", self.ir.arg(call, 0)));
         names
     }
 

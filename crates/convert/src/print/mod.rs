@@ -5,6 +5,7 @@
 
 mod calls;
 mod collections;
+mod comments;
 mod conditions;
 mod definitions;
 mod expressions;
@@ -18,6 +19,7 @@ mod targets;
 mod text;
 mod tidy;
 mod values;
+mod wrap;
 
 use cuechart_cue::syntax::{BinaryOp, Decl, Expr, Label, Layout};
 use cuechart_data::Str;

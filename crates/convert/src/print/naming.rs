@@ -6,6 +6,9 @@ use super::Printer;
 use crate::names::{camel_case, capitalise};
 use cuechart_term::{Head, Id};
 
+/// How many of the values that a term reads are tried as parts of its name.
+const MOST_QUALIFIERS: usize = 12;
+
 impl Printer<'_> {
     /// Names for a term, the best first.
     pub(super) fn candidates(&mut self, id: Id) -> Vec<String> {
@@ -34,6 +37,23 @@ impl Printer<'_> {
             ]);
         }
         names
+    }
+
+    /// Longer names, for when those are taken: `base` with each value that the term reads.
+    pub(super) fn qualified(&self, base: &str, link: &str, id: Id) -> Vec<String> {
+        let follow = |id: Id| match self.ir.head(id) {
+            _ if self.body.parameters.contains_key(&id) => 0,
+            Head::Get if self.ir.as_str(self.ir.arg(id, 1)).is_some() => 0,
+            Head::Helper(_) => 1,
+            _ => usize::MAX,
+        };
+        let reads =
+            self.ir.reachable(&[id], follow).into_iter().filter(|&term| *self.ir.head(term) == Head::Get);
+        let paths: Vec<Vec<String>> = reads.take(MOST_QUALIFIERS).map(|read| self.subject(read)).collect();
+        let by_length =
+            (1..=3).flat_map(|length| paths.iter().filter_map(move |path| endings(path).nth(length - 1)));
+        let is_new = |word: &String| !base.to_lowercase().contains(&word.to_lowercase());
+        by_length.filter(is_new).map(|word| format!("{base}{link}{}", capitalise(&word))).collect()
     }
 
     /// Names that say what the first test of a condition finds.

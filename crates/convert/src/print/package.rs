@@ -27,6 +27,8 @@ pub struct Module<'a> {
     pub defines: &'a Defines,
     pub shapes: &'a Shapes,
     pub sources: &'a SourceMap,
+    /// Each definition that has been printed: its file, its name, and the named template that it comes from.
+    pub helpers: std::cell::RefCell<Vec<(String, Str, Str)>>,
 }
 
 /// What the templates that a chart's package runs need of the chart.
@@ -45,11 +47,13 @@ struct Package {
     files: BTreeMap<String, Vec<Decl>>,
     /// The import path of each name that may be referred to.
     imports: Vec<(String, String)>,
+    /// Whether it is more than data.
+    has_logic: bool,
 }
 
 impl Package {
     fn new(name: String, folder: String) -> Package {
-        Package { name, folder, files: BTreeMap::new(), imports: Vec::new() }
+        Package { name, folder, files: BTreeMap::new(), imports: Vec::new(), has_logic: true }
     }
 
     fn add(&mut self, stem: &str, decls: impl IntoIterator<Item = Decl>) {
@@ -59,6 +63,9 @@ impl Package {
     fn write(self, out: &mut BTreeMap<String, String>) {
         for (stem, mut decls) in self.files {
             let used = tidy::unquote(&mut decls, &mut Vec::new());
+            if self.has_logic && stem != "values" {
+                super::wrap::members(&mut decls, 0);
+            }
             let standard = STANDARD_IMPORTS.into_iter().filter(|name| used.contains(*name));
             let mut imports: Vec<Import> = standard.map(|name| Import::new(name, None)).collect();
             let first_other = imports.len();
@@ -268,7 +275,8 @@ fn crds(
     package: &mut Package,
     out: &mut BTreeMap<String, String>,
 ) -> Result<(), cuechart_data::Diagnostic> {
-    let mut crds = Package::new("crds".to_owned(), format!("{}crds/", package.folder));
+    let mut crds =
+        Package { has_logic: false, ..Package::new("crds".to_owned(), format!("{}crds/", package.folder)) };
     for file in unit.tree.chart.crds() {
         let manifest = Manifest {
             source: format!("{}/{}", unit.path, file.path).into(),
@@ -362,8 +370,13 @@ impl Printer<'_> {
                 vec![("own", values().select(&subchart.name)), ("global", Expr::ident("inherited"))],
             );
             if types.len() == 1 {
-                let defaults = Expr::ident("#Values").dot("global");
-                let global = library("Prune", vec![("of", values().dot("global")), ("defaults", defaults)]);
+                let (all, defaults) = (self.ir.input(Input::Values), self.ir.input(Input::Defaults));
+                let mut global = self.ir.field(all, "global");
+                if self.ir.shape(global).is_some_and(|shape| self.shapes[shape].default.as_map().is_some()) {
+                    let defaults = self.ir.field(defaults, "global");
+                    global = self.ir.call(cuechart_term::Function::Prune, &[global, defaults]);
+                }
+                let (_, global) = self.in_body(&[global], &[], |this| this.expression(global));
                 package.add("subcharts", [Decl::binding("inherited", global)]);
             }
             let mut fields = vec![Decl::field(data_label("values"), own)];
@@ -432,7 +445,7 @@ impl Printer<'_> {
         let mut libraries: BTreeMap<Str, Package> = BTreeMap::new();
         let mut documented = None;
         for definition in all {
-            let define = self.defines.get(&definition.template);
+            let (define, template) = (self.defines.get(&definition.template), definition.template.clone());
             let mut decl = field(&definition.name, definition.value);
             if documented.replace((definition.template.clone(), definition.library.clone()))
                 != Some((definition.template, definition.library.clone()))
@@ -448,12 +461,14 @@ impl Printer<'_> {
                 }),
                 None => &mut *package,
             };
-            owner.add(
-                &define
-                    .filter(|define| !define.is_file() && define.is_in_partial)
-                    .map_or("helpers".to_owned(), |define| stem(&define.file)),
-                [decl],
-            );
+            let own = define.filter(|define| !define.is_file() && define.is_in_partial);
+            let stem = own.map_or("helpers".to_owned(), |define| stem(&define.file));
+            module.helpers.borrow_mut().push((
+                format!("{}{stem}.cue", owner.folder),
+                definition.name.into(),
+                template,
+            ));
+            owner.add(&stem, [decl]);
         }
         let inputs: &[&str] = if has_root {
             &["values", "release", "cluster", "meta", "_root"]

@@ -157,7 +157,8 @@ impl Printer<'_> {
         let inner = self.body.scopes.split_off(depth + 1);
         let value = self.spell(id);
         self.body.scopes.extend(inner);
-        let candidates = self.candidates(id);
+        let mut candidates = self.candidates(id);
+        candidates.extend(self.qualified(candidates.first().map_or("value", |first| first), "By", id));
         let name = first_free(&candidates, |name| {
             [&self.body.lets, &self.body.variables, &self.body.past_variables]
                 .iter()

@@ -1,11 +1,13 @@
 //! `#Values`: the defaults, their documentation and their types.
 
-use cuechart_cue::syntax::{BinaryOp, Decl, Expr, Layout, Presence, UnaryOp};
+use cuechart_cue::syntax::{BinaryOp, Decl, DeclKind, Expr, Layout, Presence, UnaryOp};
 use cuechart_data::yaml::Comments;
-use cuechart_data::{Kinds, SourceMap, Span, Str, Value};
+use cuechart_data::{Kinds, SourceMap, Str, Value};
 
-use super::data_label;
+use super::comments::{self, Documentation};
+use super::{data_label, tidy};
 use cuechart_analyze::{ShapeId, Shapes};
+use rustc_hash::FxHashMap;
 
 pub struct ValuesPrinter<'a> {
     pub shapes: &'a Shapes,
@@ -18,7 +20,7 @@ impl ValuesPrinter<'_> {
     pub fn chart(&self, id: ShapeId) -> Expr {
         let files: Vec<_> = self.files(id).into_iter().filter_map(|file| self.sources.get(file)).collect();
         let comments: Vec<_> = files.iter().map(|file| (file.id, Comments::of(file))).collect();
-        self.structure(id, &comments).with_layout(Layout::Block)
+        self.structure(id, &comments::read(self.shapes, id, &comments)).with_layout(Layout::Block)
     }
 
     /// The values files that the keys under a shape were written in.
@@ -35,7 +37,7 @@ impl ValuesPrinter<'_> {
         files
     }
 
-    fn structure(&self, id: ShapeId, comments: &[(cuechart_data::FileId, Comments<'_>)]) -> Expr {
+    fn structure(&self, id: ShapeId, comments: &FxHashMap<ShapeId, Documentation>) -> Expr {
         let shape = &self.shapes[id];
         let mut members = Vec::new();
         for (key, field) in &shape.fields {
@@ -45,8 +47,7 @@ impl ValuesPrinter<'_> {
                 if self.shapes[*field].is_optional() { Presence::Optional } else { Presence::Regular };
             members.push(documented(
                 Decl::field_with(data_label(key.clone()), presence, value),
-                self.shapes[*field].key_span,
-                comments,
+                comments.get(field),
             ));
         }
         members.extend(shape.is_open.then(Decl::ellipsis));
@@ -56,7 +57,7 @@ impl ValuesPrinter<'_> {
         if has_comments { structure.with_layout(Layout::Block) } else { structure }
     }
 
-    fn value(&self, id: ShapeId, comments: &[(cuechart_data::FileId, Comments<'_>)]) -> Expr {
+    fn value(&self, id: ShapeId, comments: &FxHashMap<ShapeId, Documentation>) -> Expr {
         let shape = &self.shapes[id];
         let any_list = || Expr::list([Decl::ellipsis()]);
         if shape.kinds == Kinds::MAP {
@@ -94,24 +95,15 @@ impl ValuesPrinter<'_> {
     }
 }
 
-/// Carries over the comments above and beside a key, and a blank line before them.
-fn documented(mut field: Decl, key: Span, comments: &[(cuechart_data::FileId, Comments<'_>)]) -> Decl {
-    let Some((_, comments)) = comments.iter().find(|(file, _)| *file == key.file) else { return field };
-    let lines = comments.above(key);
-    field.trivia.blank_before = lines.first() == Some(&None);
-    let mut above: Vec<Str> =
-        lines.iter().map(|line| line.map_or("", |line| line.trim_start_matches('#')).into()).collect();
-    above.dedup_by(|a, b| a.is_empty() && b.is_empty());
-    let start = above.iter().take_while(|line| line.is_empty()).count();
-    let end = above.iter().rposition(|line| !line.is_empty()).map_or(start, |last| last + 1);
-    field.trivia.above = above[start..end].to_vec();
-    match comments.beside(key) {
-        // Beside a struct's first line is not where CUE would put it.
-        Some(beside) if matches!(&field.kind, cuechart_cue::syntax::DeclKind::Field(own) if super::tidy::is_multiline(&own.value) || own.value.layout == Layout::Bare) =>
-        {
-            field.trivia.above.push(beside.into());
+fn documented(mut field: Decl, comments: Option<&Documentation>) -> Decl {
+    let Some(comments) = comments else { return field };
+    (field.trivia.blank_before, field.trivia.above) = (comments.has_blank_before, comments.above.clone());
+    // Beside a struct's first line is not where CUE would put it.
+    match &field.kind {
+        DeclKind::Field(own) if tidy::is_multiline(&own.value) || own.value.layout == Layout::Bare => {
+            field.trivia.above.extend(comments.beside.clone())
         }
-        beside => field.trivia.beside = beside.map(Str::from),
+        _ => field.trivia.beside.clone_from(&comments.beside),
     }
     field
 }

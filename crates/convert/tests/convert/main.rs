@@ -1,100 +1,11 @@
 //! Whole conversions: the package must render as the chart does, on values that it was not verified on.
 
-use std::sync::Arc;
+mod soundness;
+mod support;
 
-use cuechart_convert::{Conversion, Form, check_values, convert};
-use cuechart_data::{Diagnostics, Node, SourceMap, json, yaml};
-use cuechart_helm::{Chart, RenderOptions, Rendered, UserValues};
-use cuechart_package::{DEFINES, Options, Package};
-
-const HEAD: &str = "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: a}\n";
-
-struct Case {
-    chart: Arc<Chart>,
-    sources: SourceMap,
-}
-
-impl Case {
-    fn new(files: &[(&str, &str)]) -> Case {
-        let sources = SourceMap::new();
-        let meta = [("Chart.yaml", "{apiVersion: v2, name: a, version: 1.0.0}")];
-        let all: std::collections::BTreeMap<_, _> = meta
-            .iter()
-            .chain(files)
-            .map(|(path, text)| (path.to_string(), text.replace("HEAD\n", HEAD).into_bytes()))
-            .collect();
-        Case { chart: Chart::from_files("a", all, &sources).unwrap(), sources }
-    }
-
-    fn of(values: &str, data: &str) -> Case {
-        Case::new(&[("values.yaml", values), ("templates/t.yaml", &format!("{HEAD}data:\n{data}\n"))])
-    }
-
-    fn convert(&self) -> Result<Conversion, Diagnostics> {
-        convert(&self.chart, &[], &self.sources, &|_| {})
-    }
-
-    fn values(&self, text: &str) -> UserValues {
-        let mut values = UserValues::default();
-        values.add_file(&self.sources.add("user.yaml", text)).unwrap();
-        values
-    }
-
-    fn render_package(
-        &self,
-        conversion: &Conversion,
-        values: &str,
-        validate: bool,
-    ) -> Result<Rendered, Diagnostics> {
-        let files = conversion.files.iter().filter(|(path, _)| *path != DEFINES || values.contains("{{"));
-        let package = Package::from_files(
-            files.map(|(path, text)| (path.clone(), text.clone().into_bytes())).collect(),
-            &self.sources,
-        )?;
-        package.render(
-            &self.values(values),
-            Options { render: &RenderOptions::default(), validate, crds: true, notes: true },
-        )
-    }
-
-    /// Converts, and compares on the defaults and on each of `values`.
-    fn agrees(&self, values: &[&str]) -> Conversion {
-        let conversion = self.convert().unwrap();
-        for values in [""].iter().chain(values) {
-            let wanted = cuechart_helm::render(
-                &self.chart,
-                &self.values(values),
-                &RenderOptions::default(),
-                &self.sources,
-            );
-            let found = self.render_package(&conversion, values, false);
-            assert_eq!(outcome(found), outcome(wanted), "with {values}");
-        }
-        conversion
-    }
-
-    /// As `agrees`, with everything in plain CUE.
-    fn lifts(&self, values: &[&str]) {
-        assert_eq!(self.agrees(values).report.remainders, []);
-    }
-}
-
-fn outcome(rendered: Result<Rendered, Diagnostics>) -> Option<(Vec<Node>, String)> {
-    fn without_nulls(node: &mut Node) {
-        node.as_list_mut().into_iter().flatten().for_each(without_nulls);
-        if let Some(map) = node.as_map_mut() {
-            map.retain(|_, field| {
-                without_nulls(field);
-                !field.is_null()
-            });
-        }
-    }
-    let rendered = rendered.ok()?;
-    let mut objects: Vec<Node> =
-        rendered.documents.iter().flat_map(|document| document.objects().to_vec()).collect();
-    objects.iter_mut().for_each(without_nulls);
-    Some((objects, rendered.notes))
-}
+use cuechart_convert::{Form, check_values};
+use cuechart_data::{Node, json, yaml};
+use support::{Case, HEAD};
 
 #[test]
 fn a_users_key_wins_over_a_fixed_one() {
@@ -211,19 +122,26 @@ fn subcharts_and_libraries_become_packages() {
 }
 
 #[test]
-fn recursion_stays_a_template_and_is_reported() {
-    let helper = "{{ define \"walk\" }}{{ range $k, $v := . }}{{ $k }}({{ if kindIs \"map\" $v }}{{ include \"walk\" $v }}{{ end }}){{ end }}{{ end }}";
-    let case = Case::new(&[
-        ("values.yaml", "tree: {a: {}}"),
-        ("templates/_h.tpl", helper),
-        ("templates/t.yaml", "HEAD\ndata: {a: {{ include \"walk\" .Values.tree | quote }}}"),
-    ]);
-    let report = case.agrees(&["tree: {a: {b: {c: {d: {e: 1}}}}}"]).report;
+fn recursion_over_data_is_lifted_and_any_other_stays_a_template() {
+    let helpers = r#"
+        {{- define "walk" }}{{ range $k, $v := .tree }}{{ $k }}{{ $.top.Release.Name }}({{ if kindIs "map" $v }}{{ include "walk" (dict "tree" $v "top" $.top) }}{{ end }}){{ end }}{{ end }}
+        {{- define "count" }}{{ if gt (int .) 0 }}{{ . }}{{ include "count" (sub . 1) }}{{ end }}{{ end }}"#;
+    let case = |call: &str| {
+        let text = format!("HEAD\ndata: {{a: {{{{ {call} | quote }}}}}}");
+        Case::new(&[
+            ("values.yaml", "{tree: {a: {}}, depth: 2}"),
+            ("templates/_h.tpl", helpers),
+            ("templates/t.yaml", &text),
+        ])
+    };
+    case(r#"include "walk" (dict "tree" .Values.tree "top" $)"#)
+        .lifts(&["tree: {a: {b: {c: {d: {e: 1}}}}, b: null}"]);
+    let report = case(r#"include "count" .Values.depth"#).agrees(&["depth: 9"]).report;
     assert_eq!(
         report.remainders.iter().map(|remainder| remainder.form).collect::<Vec<_>>(),
         [Form::Template]
     );
-    assert!(report.percent_lifted() < 50.0);
+    assert!(report.percent_lifted() < 100.0);
 }
 
 #[test]

@@ -1,0 +1,95 @@
+//! The comments of values.yaml, without the marks that documentation generators read.
+//!
+//! helm-docs writes `# -- text` and `# a.b -- text`, and Bitnami's generator `## @param a.b text`. The last two often
+//! stand above some parent of the key that they name, and are moved to that key.
+
+use cuechart_analyze::{ShapeId, Shapes};
+use cuechart_data::yaml::Comments;
+use cuechart_data::{FileId, Span, Str};
+use rustc_hash::FxHashMap;
+
+/// What is written at one key.
+#[derive(Default)]
+pub struct Documentation {
+    pub has_blank_before: bool,
+    pub above: Vec<Str>,
+    pub beside: Option<Str>,
+}
+
+/// The comments of each key under `chart`.
+pub fn read(
+    shapes: &Shapes,
+    chart: ShapeId,
+    files: &[(FileId, Comments<'_>)],
+) -> FxHashMap<ShapeId, Documentation> {
+    let (mut found, mut moved) = (FxHashMap::<ShapeId, Documentation>::default(), Vec::new());
+    let mut pending = vec![chart];
+    while let Some(id) = pending.pop() {
+        pending.extend(shapes[id].fields.iter().rev().map(|&(_, field)| field));
+        let key: Span = shapes[id].key_span;
+        let Some((_, comments)) = files.iter().find(|(file, _)| *file == key.file && id != chart) else {
+            continue;
+        };
+        let lines = comments.above(key);
+        let mut above = Vec::new();
+        for line in lines.iter().map(|line| line.map_or("", |line| line.trim_start_matches('#'))) {
+            let (path, text) = unmarked(line);
+            let named = path
+                .and_then(|path| path.split('.').try_fold(chart, |parent, key| shapes.field(parent, key)));
+            match (named, path, text) {
+                (_, _, None) => {}
+                (Some(other), _, Some(text)) if other != id => moved.push((other, text)),
+                (None, Some(path), Some(text)) => above.push(format!(" {path}:{text}").into()),
+                (_, _, Some(text)) => above.push(text),
+            }
+        }
+        above.dedup_by(|a: &mut Str, b| a.is_empty() && b.is_empty());
+        above.pop_if(|last| last.is_empty());
+        above.drain(..above.iter().take_while(|line| line.is_empty()).count());
+        let beside =
+            comments.beside(key).and_then(|line| unmarked(line.split("# @schema").next().unwrap_or("")).1);
+        found.insert(id, Documentation { has_blank_before: lines.first() == Some(&None), above, beside });
+    }
+    for (id, text) in moved.into_iter().rev() {
+        found.entry(id).or_default().above.insert(0, text);
+    }
+    found
+}
+
+/// The path of the key that a line names, and what is left of it. Nothing is left of one that is only for a tool.
+fn unmarked(line: &str) -> (Option<&str>, Option<Str>) {
+    let split =
+        |text: &'_ str| text.trim_start().split_once(' ').map_or(text.trim().len(), |(word, _)| word.len());
+    let text = line.trim_start();
+    let (word, rest) = text.split_at(split(text).min(text.len()));
+    let prose = |text: &str| {
+        // A type in brackets is said by the CUE now.
+        let text = text.trim_start();
+        let typed = text
+            .strip_prefix(['(', '['])
+            .and_then(|rest| rest.split_once([')', ']']))
+            .filter(|(kind, _)| !kind.contains(' ') || kind.starts_with("default"));
+        let text = typed
+            .filter(|(_, rest)| rest.is_empty() || rest.starts_with(' '))
+            .map_or(text, |(_, rest)| rest.trim_start());
+        (!text.is_empty()).then(|| Str::from(format!(" {text}")))
+    };
+    match (word, rest.trim_start().strip_prefix("-- ")) {
+        ("@param" | "@extra", _) => {
+            let (path, text) = rest.trim_start().split_at(split(rest));
+            (Some(path), prose(text))
+        }
+        ("@default", Some(text)) => (None, Some(format!(" Default: {text}").into())),
+        ("@section" | "@descriptionStart", None) => (None, prose(rest)),
+        (
+            "@section" | "@skip" | "@ignore" | "@ignored" | "@raw" | "@notationType" | "@schema"
+            | "@descriptionEnd",
+            _,
+        ) => (None, None),
+        ("--", _) => (None, prose(rest)),
+        (path, Some(text)) if path.chars().all(|c| c.is_alphanumeric() || "._-".contains(c)) => {
+            (Some(path), prose(text))
+        }
+        _ => (None, Some(line.into())),
+    }
+}

@@ -1,0 +1,124 @@
+//! Breaks lines that are too long, from the outside in.
+
+use cuechart_cue::syntax::{BinaryOp, Clause, Decl, DeclKind, Expr, ExprKind, Label, Layout, format_expr};
+
+use super::tidy::is_multiline;
+
+const WIDTH: usize = 116;
+const TAB: usize = 4;
+
+/// Lays out members that each start a line, `depth` tabs in.
+pub fn members(decls: &mut [Decl], depth: usize) {
+    let label =
+        |decl: &Decl| if let DeclKind::Field(field) = &decl.kind { label_width(&field.label) } else { 0 };
+    // The values of neighbouring fields are aligned.
+    let is_inline = |decl: &Decl| matches!(&decl.kind, DeclKind::Field(field) if !is_multiline(&field.value));
+    for run in decls.chunk_by_mut(|a, b| is_inline(a) && is_inline(b)) {
+        let widest = run.iter().map(label).max().unwrap_or(0);
+        for decl in run {
+            member(decl, depth * TAB + widest - label(decl), depth);
+        }
+    }
+}
+
+fn label_width(label: &Label) -> usize {
+    match label {
+        Label::Ident(name) => name.len() + 2,
+        Label::String(name) => name.len() + 4,
+        Label::Dynamic(key) | Label::Pattern(_, key) => width(key) + 4,
+    }
+}
+
+/// The length of an expression's first line.
+fn width(expr: &Expr) -> usize {
+    match &expr.kind {
+        ExprKind::Struct(_) | ExprKind::List(_) if expr.layout == Layout::Block => 1,
+        _ => format_expr(expr).lines().next().map_or(0, str::len),
+    }
+}
+
+fn member(decl: &mut Decl, column: usize, depth: usize) {
+    match &mut decl.kind {
+        DeclKind::Field(field) => fit(&mut field.value, column + label_width(&field.label), depth),
+        DeclKind::Let(name, value) => fit(value, column + name.name.len() + "let  = ".len(), depth),
+        DeclKind::Embed(value) => fit(value, column, depth),
+        DeclKind::Comprehension(clauses, body) => comprehension(clauses, body, column, depth),
+        _ => {}
+    }
+}
+
+fn comprehension(clauses: &mut Vec<Clause>, body: &mut Expr, mut column: usize, depth: usize) {
+    let parts = |clause: &mut Clause| -> (usize, Expr) {
+        match clause {
+            Clause::For { key, value, source } => {
+                (9 + value.name.len() + key.as_ref().map_or(0, |key| key.name.len() + 2), source.clone())
+            }
+            Clause::If(condition) => (4, condition.clone()),
+            Clause::Let(name, value) => (8 + name.name.len(), value.clone()),
+        }
+    };
+    let length: usize = clauses.iter_mut().map(parts).map(|(words, value)| words + width(&value)).sum();
+    if let (true, ExprKind::Struct(inner)) = (column + length + width(body) > WIDTH, &mut body.kind) {
+        body.layout = Layout::Block;
+        // A last `let` means the same inside the body, where it has a line of its own.
+        while let Some(Clause::Let(name, value)) = clauses.pop_if(|last| matches!(last, Clause::Let(..))) {
+            inner.insert(0, Decl::binding(name.name, value));
+        }
+    }
+    for clause in clauses {
+        column += parts(clause).0;
+        let (Clause::For { source: value, .. } | Clause::If(value) | Clause::Let(_, value)) = clause;
+        fit(value, column, depth);
+        let text = format_expr(value);
+        column =
+            text.rsplit_once('\n').map_or(column + text.len(), |(_, last)| (depth + 1) * TAB + last.len());
+    }
+    fit(body, column, depth);
+}
+
+fn fit(expr: &mut Expr, column: usize, depth: usize) {
+    let is_wide = column + width(expr) > WIDTH;
+    if !is_wide && !is_multiline(expr) {
+        return;
+    }
+    match &mut expr.kind {
+        ExprKind::Struct(inner) if expr.layout == Layout::Bare && inner.len() == 1 => {
+            member(&mut inner[0], column, depth)
+        }
+        ExprKind::Struct(inner) | ExprKind::List(inner)
+            if !inner.is_empty() && (is_wide || expr.layout == Layout::Block) =>
+        {
+            expr.layout = Layout::Block;
+            members(inner, depth + 1);
+        }
+        ExprKind::Struct(inner) | ExprKind::List(inner) => {
+            inner.iter_mut().for_each(|decl| member(decl, column + 1, depth))
+        }
+        // What follows on the line needs room too.
+        ExprKind::Select(inner, _) | ExprKind::Index(inner, _) => fit(inner, column + ").out(".len(), depth),
+        ExprKind::Paren(inner) | ExprKind::Unary(_, inner) => fit(inner, column + 1, depth),
+        ExprKind::Binary(BinaryOp::And | BinaryOp::Or, left, right) => {
+            fit(left, column + " &&".len(), depth);
+            right.on_new_line = is_wide || is_multiline(right);
+            fit(right, (depth + 1) * TAB, depth + usize::from(right.on_new_line));
+        }
+        ExprKind::Binary(BinaryOp::Unify, left, right) => {
+            fit(right, column + width(left) + " & ".len(), depth)
+        }
+        ExprKind::Binary(_, left, right) => {
+            fit(left, column + width(right).min(WIDTH / 4) + " == ".len(), depth);
+            fit(right, depth * TAB + 2 * TAB, depth);
+        }
+        ExprKind::Call(_, arguments) if is_wide => {
+            expr.layout = Layout::Block;
+            for argument in arguments {
+                argument.on_new_line = true;
+                fit(argument, (depth + 1) * TAB, depth + 1);
+            }
+        }
+        ExprKind::Call(function, arguments) => {
+            arguments.iter_mut().for_each(|argument| fit(argument, column + width(function) + 1, depth))
+        }
+        _ => {}
+    }
+}

@@ -1,0 +1,224 @@
+//! Idioms on which a converter is tempted to guess. The package gives the chart's objects, or refuses the values.
+
+use cuechart_convert::{Form, convert_with_tests, suite_values};
+use cuechart_data::Code;
+
+use crate::support::Case;
+
+/// The code of the error with which the package refuses values that the chart takes.
+fn refusal(case: &Case, values: &str) -> Code {
+    cuechart_helm::render(&case.chart, &case.values(values), &Default::default(), &case.sources).unwrap();
+    case.render_package(&case.convert().unwrap(), values, false).unwrap_err()[0].code
+}
+
+fn with_subchart(entry: &str, files: &[(&str, &str)]) -> Case {
+    let meta = format!(
+        "{{apiVersion: v2, name: a, version: 1.0.0, dependencies: [{{name: db, version: 1.0.0, {entry}}}]}}"
+    );
+    let charts = [
+        ("Chart.yaml", meta.as_str()),
+        ("charts/db/Chart.yaml", "{apiVersion: v2, name: db, version: 1.0.0}"),
+    ];
+    Case::new(&[&charts[..], files].concat())
+}
+
+#[test]
+fn a_null_that_deletes_nothing_is_a_key() {
+    let data = r#"  a: fixed
+  size: {{ len .Values.extra | quote }}
+  has: {{ hasKey .Values.tls "name" | quote }}
+  merged: {{ merge (dict) .Values.extra | toJson | quote }}
+  {{- with .Values.extra }}{{ toYaml . | nindent 2 }}{{ end }}"#;
+    Case::of("{extra: {}, tls: {}}", data).lifts(&[
+        "extra: {a: null}",
+        "tls: {name: null}",
+        "tls: {name: ''}",
+    ]);
+}
+
+#[test]
+fn a_map_without_any_of_its_defaults_is_empty() {
+    let data = "  a: b\n  {{- with .Values.m }}\n  m: {{ toJson . | quote }}\n  {{- end }}";
+    Case::of("m: {a: 1, b: 2, c: 3}", data).lifts(&[
+        "m: {a: null, b: null, c: null}",
+        "m: {a: null}",
+        "m: ''",
+        "m: false",
+    ]);
+}
+
+#[test]
+fn writes_are_followed_through_other_names() {
+    let writes = [
+        r#"{{ range .Values.ports }}{{ $_ := set . "name" "x" }}{{ end }}"#,
+        r#"{{ $_ := set (first .Values.ports) "name" "x" }}"#,
+        r#"{{ $copy := merge (dict) .Values }}{{ range $copy.ports }}{{ $_ := set . "name" "x" }}{{ end }}"#,
+        r#"{{ $last := dict }}{{ range .Values.ports }}{{ $last = . }}{{ end }}{{ $_ := set $last "name" "x" }}"#,
+        r#"{{ $_ := set (last (uniq .Values.ports)) "name" "x" }}"#,
+    ];
+    for write in writes {
+        Case::of("ports: [{port: 1}]", &format!("{write}\n  a: {{{{ toJson .Values.ports | quote }}}}"))
+            .agrees(&["ports: [{port: 2}, {name: b}]"]);
+    }
+}
+
+#[test]
+fn a_key_that_a_loop_sets_is_absent_in_its_first_round() {
+    let data = r#"{{- $seen := dict }}{{ range .Values.words }}
+  {{ . }}: {{ hasKey $seen "any" | quote }}{{ $_ := set $seen "any" true }}{{ end }}"#;
+    Case::of("words: []", data).lifts(&["words: [a, b]"]);
+}
+
+#[test]
+fn a_merge_that_would_change_an_operand_is_refused() {
+    let data = "  both: {{ merge (dict) .Values.a .Values.b | toJson | quote }}\n  a: {{ toJson .Values.a | quote }}";
+    let case = Case::of("{a: {}, b: {}}", data);
+    case.lifts(&["{a: {m: {p: 1}}, b: {o: {q: 2}}}"]);
+    assert_eq!(refusal(&case, "{a: {m: {p: 1}}, b: {m: {q: 2}}}"), Code::CueError);
+}
+
+#[test]
+fn a_write_that_cannot_be_followed_keeps_the_whole_chart() {
+    let case = Case::new(&[
+        ("values.yaml", "ports: [{port: 1}]"),
+        ("templates/b.yaml", r#"{{ $_ := set (last (uniq .Values.ports)) "name" "x" }}"#),
+        ("templates/a.yaml", "HEAD\ndata: {a: {{ toJson .Values.ports | quote }}}"),
+    ]);
+    assert_eq!(case.agrees(&["ports: [{a: 1}, {b: 2}]"]).report.remainders[0].form, Form::Chart);
+}
+
+#[test]
+fn text_that_a_shortcut_would_change_is_refused() {
+    let case = Case::of("{a: one, b: two}", "  plain: {{ .Values.a }}\n  quoted: \"{{ .Values.b }}\"");
+    for values in ["a: 'x #y'", r"b: 'x\ty'"] {
+        assert_eq!(refusal(&case, values), Code::YamlSyntaxInValue);
+    }
+}
+
+#[test]
+fn types_admit_what_the_chart_handles() {
+    let data = r#"  on: {{ eq (toString .Values.on) "true" | quote }}
+  hosts: {{ join "," .Values.hosts | quote }}
+  {{- with .Values.probe }}
+  probe: {{ .path }}
+  {{- end }}"#;
+    Case::of("{'on': false, hosts: '', probe: {path: /a}}", &data.replace("  on:", "  flag:")).lifts(&[
+        "'on': 'true'",
+        "hosts: [a, b]",
+        "probe: ''",
+        "probe: false",
+    ]);
+}
+
+#[test]
+fn go_s_habits_show_where_they_can_be_seen() {
+    let helper = r#"{{ define "name" }}{{ .Values.name }}{{ end }}"#;
+    let text = r#"HEAD
+data:
+  name: {{ include "name" . | b64enc | quote }}
+  all: {{ concat .Values.a .Values.b | toJson | quote }}"#;
+    Case::new(&[
+        ("values.yaml", "{name: x, a: [1], b: []}"),
+        ("templates/_h.tpl", helper),
+        ("templates/t.yaml", text),
+    ])
+    .lifts(&["name: null", "a: []"]);
+}
+
+#[test]
+fn an_include_by_value_is_a_choice() {
+    let helpers = r#"{{ define "size.small" }}1{{ end }}{{ define "size.large" }}8{{ end }}"#;
+    let text = "HEAD\ndata: {a: {{ include (printf \"size.%s\" .Values.size) . | quote }}}";
+    Case::new(&[("values.yaml", "size: small"), ("templates/_h.tpl", helpers), ("templates/t.yaml", text)])
+        .lifts(&["size: large", "size: other"]);
+}
+
+#[test]
+fn a_subchart_that_is_off_is_absent() {
+    let text = "HEAD\ndata: {port: {{ .Values.db.port | default 0 | quote }}, there: {{ hasKey .Subcharts \"db\" | quote }}}";
+    let files = [
+        ("values.yaml", "db: {enabled: true}"),
+        ("charts/db/values.yaml", "port: 5432"),
+        ("templates/t.yaml", text),
+    ];
+    with_subchart("condition: db.enabled", &files)
+        .lifts(&["db: {enabled: false}", "db: {enabled: false, port: 1}"]);
+}
+
+#[test]
+fn nulls_reach_a_subchart_as_in_helm() {
+    let text = "HEAD\ndata: {m: {{ toJson .Values.m | quote }}, zone: {{ .Values.global.zone | default \"none\" }}, deep: {{ .Values.global.a.b.c | quote }}}";
+    let files = [
+        ("values.yaml", "global: {a: {b: {c: 1}}}"),
+        ("charts/db/values.yaml", "{m: {a: null}, global: {zone: east}}"),
+        ("charts/db/templates/t.yaml", text),
+    ];
+    with_subchart("alias: db", &files).lifts(&[
+        "db: {m: {b: 1}}",
+        "global: {zone: null}",
+        "global: {a: {b: {c: null}}}",
+    ]);
+}
+
+#[test]
+fn users_text_sees_the_chart_s_writes_or_is_refused() {
+    let file = |name: &str| {
+        format!(
+            "{{{{ $_ := set .Values.labels \"{name}\" \"x\" }}}}HEAD\ndata: {{a: {{{{ tpl .Values.text . | quote }}}}}}"
+        )
+    };
+    let (files, reads) = (["a", "b", "c"].map(file), "text: '{{ .Values.labels.c }}'");
+    let values = ("values.yaml", "{text: '', labels: {app: a}}");
+    Case::new(&[values, ("templates/c.yaml", &files[2])]).lifts(&[reads]);
+    let many = Case::new(&[
+        values,
+        ("templates/a.yaml", &files[0]),
+        ("templates/b.yaml", &files[1]),
+        ("templates/c.yaml", &files[2]),
+    ]);
+    many.lifts(&["text: '{{ .Values.labels.app }}'"]);
+    assert_eq!(refusal(&many, reads), Code::InvalidValues);
+}
+
+#[test]
+fn values_are_made_for_each_arm_and_the_report_names_the_rest() {
+    let data = r#"  a: {{ required "give a mode" .Values.mode }}
+  {{- if and (eq .Values.mode "fast") (gt (int .Values.count) 7) }}
+  b: fast
+  {{- end }}
+  {{- if eq (sha1sum .Values.mode | trunc 4) "86f7" }}
+  c: found
+  {{- end }}"#;
+    let case = Case::of("{mode: '', count: 1}", data);
+    let report = case.convert().unwrap().report;
+    let unreached: Vec<&str> = report.unreached.iter().map(|arm| arm.when.as_str()).collect();
+    assert_eq!(
+        (report.branches, unreached),
+        (2, vec![r#"`eq (sha1sum .Values.mode | trunc 4) "86f7"` holds"#])
+    );
+
+    let suite = b"tests:\n- it: finds\n  values: [more.yaml]\n  set: {mode: a}";
+    let tests = suite_values("tests/t_test.yaml", suite, &|_| Some(b"count: 2".to_vec()), &case.sources);
+    let report = convert_with_tests(&case.chart, &[], &tests, &case.sources, &|_| {}).unwrap().report;
+    assert_eq!(report.unreached, []);
+}
+
+#[test]
+fn users_text_never_gets_the_old_text_of_an_edited_helper() {
+    let case = Case::new(&[
+        ("values.yaml", "text: ''"),
+        ("templates/_names.tpl", r#"{{ define "a.name" }}{{ .Release.Name }}-before{{ end }}"#),
+        (
+            "templates/t.yaml",
+            "HEAD\ndata: {a: {{ include \"a.name\" . | quote }}, b: {{ tpl .Values.text . | quote }}}",
+        ),
+    ]);
+    let (mut conversion, values) = (case.convert().unwrap(), "text: '{{ include \"a.name\" . }}'");
+    let mut edit = |from: &str, to: &str| {
+        let file = conversion.files.get_mut("names.cue").unwrap();
+        *file = file.replace(from, to);
+        case.render_package(&conversion, values, false)
+    };
+    assert!(edit("_name:", "// A comment.\n_name:  ").is_ok());
+    assert!(edit("-before", "-after").unwrap_err().to_string().contains("_name was edited in names.cue"));
+}
