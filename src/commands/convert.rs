@@ -179,7 +179,8 @@ fn describe(report: &Report, folder: &str) -> String {
             report.verified.len()
         ),
     ];
-    lines.push(format!("  {} of {} branches ran", report.branches - report.unreached.len(), report.branches));
+    let ran = report.branches - report.unreached.len();
+    lines.extend((report.branches > 0).then(|| format!("  {ran} of {} branches ran", report.branches)));
     let mut unreached: Vec<String> = report
         .unreached
         .iter()

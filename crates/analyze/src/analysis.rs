@@ -45,6 +45,8 @@ pub struct Compiled<'a> {
     pub values: ShapeId,
     /// Its files, in the order that they run.
     pub pieces: Vec<Piece>,
+    /// Whether it includes a template that is not there, whatever the values.
+    pub always_fails: bool,
     /// Whether it reads files that are not known yet.
     pub reads_files: bool,
     /// The named templates that call themselves.
@@ -214,7 +216,7 @@ impl<'a> Analyzer<'a> {
         let has_many_states =
             lowerer.states_for_text.len() > MOST_STATES_FOR_TEXT && !lowerer.replaces_values();
         let hidden = if hides_writes { lowerer.written() } else { lowerer.lost() };
-        let Lowerer { kept, recursions, reads_files, reads, ways, whole: why, .. } = lowerer;
+        let Lowerer { kept, recursions, reads_files, always_fails, reads, ways, whole: why, .. } = lowerer;
         let too_large =
             || Unliftable::new("it grows too large once its includes are expanded".into(), Span::NONE);
         *whole = whole.take().or(why).or_else(|| ir.is_exhausted().then(too_large));
@@ -227,6 +229,7 @@ impl<'a> Analyzer<'a> {
             ir,
             values: Shapes::ROOT,
             pieces,
+            always_fails,
             reads_files,
             has_many_states,
             hidden_writes: hidden.into_iter().map(|(keys, _)| keys).collect(),

@@ -35,6 +35,8 @@ struct Ladder<'a> {
     scenarios: Vec<Scenario>,
     /// The arms that the chart's files lead to.
     branches: FxHashSet<Branch>,
+    /// Whether the chart fails whatever the values, as far as is known.
+    is_broken: bool,
     /// The scenarios that showed a difference in the last round.
     witnesses: Vec<usize>,
 }
@@ -59,12 +61,12 @@ pub fn convert(
         defines,
         scenarios,
         branches,
+        is_broken: true,
         witnesses: Vec::new(),
     };
     match ladder.lifted() {
         Ok(conversion) => Ok(conversion),
-        // A chart that does not even parse is broken whatever the values.
-        Err(_) if ladder.defines.is_empty() && ladder.scenarios.is_empty() => Err(failure),
+        Err(_) if ladder.is_broken && ladder.scenarios.is_empty() => Err(failure),
         Err(why) => ladder.whole(&why),
     }
 }
@@ -90,6 +92,7 @@ impl Ladder<'_> {
         loop {
             (self.progress)("converting the templates");
             let analysis = analyzer.analyze(&levels);
+            self.is_broken = analysis.charts[0].always_fails;
             round += usize::from(std::env::var("NV").is_ok()); // DEBUG
             if round == 0 && !analysis.is_cut_short {
                 (self.progress)("rendering the chart on values for each of its arms");

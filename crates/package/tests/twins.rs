@@ -173,7 +173,7 @@ fn twins_agree_with_the_cue() {
 #[test]
 fn every_twin_is_compared() {
     let compared: Vec<&str> =
-        calls().into_iter().map(|(name, _)| name).chain(["Include", "Native"]).collect();
+        calls().into_iter().map(|(name, _)| name).chain(["Include", "Chart", "Native"]).collect();
     for (_, text) in module_files("test.local/a") {
         let mut function = "";
         for line in text.lines().filter(|line| !line.starts_with("//")) {

@@ -142,7 +142,10 @@ impl Lowerer<'_> {
 
     fn inline(&mut self, name: &Str, dot: Id, span: Span) -> Lifted {
         // Helm fails here, so no values that reach this call have a result to agree with.
-        let Some(define) = self.defines.get(name) else { return Ok(self.ir.str("")) };
+        let Some(define) = self.defines.get(name) else {
+            self.always_fails |= self.conditions.iter().all(|&test| self.ir.as_bool(test).is_some());
+            return Ok(self.ir.str(""));
+        };
         let entries = self.calls.iter().filter(|call| call.name == *name).count();
         if entries >= MAX_REENTRIES || self.calls.len() >= MAX_CALL_DEPTH {
             let reason = format!("{name} calls itself");

@@ -157,6 +157,8 @@ pub struct Lowerer<'a> {
     /// Whether users' template text gets the values without the chart's writes, and the states that it would get with them.
     pub hides_writes: bool,
     pub(crate) states_for_text: rustc_hash::FxHashSet<Id>,
+    /// Whether it includes a template that is not there, whatever the values.
+    pub(crate) always_fails: bool,
     /// Whether it reads files that are not known yet.
     pub reads_files: bool,
     /// The named templates that call themselves.
@@ -211,6 +213,7 @@ impl<'a> Lowerer<'a> {
             kept: FxHashMap::default(),
             hides_writes: false,
             states_for_text: Default::default(),
+            always_fails: false,
             reads_files: false,
             recursions: Vec::new(),
             ways: Vec::new(),

@@ -175,11 +175,8 @@ fn the_same_chart_gives_the_same_bytes_however_it_was_saved() {
 
 #[test]
 fn a_broken_chart_is_refused_at_its_line() {
-    for (data, cause) in [
-        ("  a: {{ nothing }}", "nothing"),
-        ("  a: {{ include \"missing\" . }}", "missing"),
-        ("  a: {{ .Values.a.b }}", "nil"),
-    ] {
+    for (data, cause) in [("  a: {{ nothing }}", "nothing"), ("  a: {{ include \"missing\" . }}", "missing")]
+    {
         let case = Case::of("", data);
         let message = case.convert().unwrap_err().summary(&case.sources);
         assert!(message.contains("t.yaml:5") && message.contains(cause), "{message}");

@@ -181,6 +181,13 @@ fn users_text_sees_the_chart_s_writes_or_is_refused() {
 }
 
 #[test]
+fn a_chart_that_crashes_on_its_defaults_is_solved_for() {
+    let case = Case::of("", "  a: {{ .Values.a.b | quote }}");
+    let conversion = case.convert().unwrap();
+    assert!(conversion.report.remainders.is_empty() && !conversion.report.verified.is_empty());
+}
+
+#[test]
 fn values_are_made_for_each_arm_and_the_report_names_the_rest() {
     let data = r#"  a: {{ required "give a mode" .Values.mode }}
   {{- if and (eq .Values.mode "fast") (gt (int .Values.count) 7) }}

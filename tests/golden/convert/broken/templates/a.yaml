@@ -1,3 +1,3 @@
 {{- define "outer" }}{{ include "inner" . }}{{ end }}
-{{- define "inner" }}{{ .Values.a.b }}{{ end }}
+{{- define "inner" }}{{ include "missing" . }}{{ end }}
 name: {{ include "outer" . }}
