@@ -4,10 +4,11 @@ use std::collections::BTreeSet;
 use std::rc::Rc;
 
 use cuechart_cue::{Package, Program};
-use cuechart_data::{Code, Diagnostic, Diagnostics, Kinds, Node, Str};
+use cuechart_data::{Code, Diagnostic, Diagnostics, Node, Str};
+use cuechart_term::{Budget, Head, Id, Input, Ir, Monoid};
 
-use crate::eval::{Evaluator, Label, Packages, Vertex, subchart_values};
-use crate::term::{Budget, Head, Id, Monoid, Terms};
+use crate::eval::{Evaluator, Label, Member, Packages, Vertex, subchart_values};
+use crate::go::Go;
 use crate::values::reading::Rules;
 use crate::values::while_off::Switched;
 use crate::values::{Declared, Describer};
@@ -32,8 +33,22 @@ pub struct Job<'a> {
     pub switched: &'a [Switched],
 }
 
+/// A subchart whose objects become a part of its parent's.
+pub struct Inlined {
+    pub name: Str,
+    pub is_always_on: bool,
+    pub inner: Vec<Inlined>,
+}
+
+#[derive(Default)]
+struct Objects {
+    groups: Vec<Group>,
+    subcharts: Vec<(Str, bool)>,
+    inlined: Vec<Inlined>,
+}
+
 pub struct Compiled {
-    pub terms: Terms,
+    pub terms: Ir,
     pub values: Rc<Declared>,
     /// `#Strict`, if it is wanted.
     pub strict: Option<Declared>,
@@ -49,6 +64,7 @@ pub struct Compiled {
     pub checks: Id,
     /// The subcharts that can stay subcharts, and whether each is always on.
     pub subcharts: Vec<(Str, bool)>,
+    pub inlined: Vec<Inlined>,
     /// The files that template text can read.
     pub files: Option<Node>,
     pub remarks: Vec<String>,
@@ -58,9 +74,8 @@ impl Job<'_> {
     /// The values are read first, so that the rest can be compiled with their types known.
     pub fn compile(self) -> Result<Compiled, Diagnostics> {
         let packages = Packages::new();
-        let evaluator =
-            |values| Evaluator::new(self.program, &packages, Terms::new(values, self.budget.clone()));
-        let mut eval = evaluator(Rc::new(Declared::unknown()));
+        let evaluator = |values| Evaluator::new(self.program, &packages, values, self.budget);
+        let mut eval = evaluator(None);
         let root = self.instantiate(&mut eval);
         let (mut values, ..) = self.describe(&mut eval, root)?;
         let reads_quoted_numbers = eval.top_field(root, cuechart_package::QUOTED_NUMBERS).is_some();
@@ -68,11 +83,11 @@ impl Job<'_> {
         self.switched.iter().for_each(|subchart| subchart.withhold(&mut values));
         let values = Rc::new(values);
 
-        eval = evaluator(values.clone());
+        eval = evaluator(Some(values.clone()));
         let root = self.instantiate(&mut eval);
         let (_, mut checks, mut unchecked) = self.describe(&mut eval, root)?;
         let strict = eval.top_field(root, "#Strict").filter(|_| self.is_strict).map(|strict| {
-            let input = eval.terms.input(&["Values"]);
+            let input = eval.terms.input(Input::Values);
             let strict = eval.filled(strict, input);
             let mut describer = Describer::new(&mut eval, BTreeSet::new());
             let (mut declared, more) = (describer.values(strict, None), describer.checks());
@@ -81,7 +96,7 @@ impl Job<'_> {
             checks = eval.terms.join(Monoid::List, &[checks, more]);
             declared
         });
-        let (mut groups, subcharts) = self.groups(&mut eval, root);
+        let Objects { mut groups, subcharts, inlined } = self.objects(&mut eval, root);
         let switches: Vec<Id> =
             self.switched.iter().map(|subchart| is_on(&mut eval, root, &subchart.place)).collect();
         let mut field = |name: &str| eval.top_field(root, name).map(|field| eval.term(field));
@@ -99,7 +114,7 @@ impl Job<'_> {
             .collect();
         refusals(&mut eval, &roots)?;
 
-        let used: BTreeSet<Id> = eval.terms.parts(&roots).into_iter().collect();
+        let used: BTreeSet<Id> = eval.terms.terms(&roots).into_iter().collect();
         let ordered = eval
             .ordered_inputs
             .intersection(&used)
@@ -118,6 +133,7 @@ impl Job<'_> {
             notes,
             checks,
             subcharts,
+            inlined,
             files: files.and_then(|files| eval.terms.value(files)),
             remarks: remarks.collect(),
             terms: eval.terms,
@@ -127,14 +143,11 @@ impl Job<'_> {
     /// The package with Helm's inputs filled in.
     fn instantiate(self, eval: &mut Evaluator<'_>) -> Vertex {
         let terms = &mut eval.terms;
+        let [release, cluster] = [Input::Release, Input::Cluster].map(|input| terms.input(input));
         let [name, namespace, revision, is_upgrade] =
-            ["Name", "Namespace", "Revision", "IsUpgrade"].map(|key| terms.input(&["Release", key]));
-        let (version, apis) = (
-            terms.input(&["Capabilities", "KubeVersion", "Version"]),
-            terms.input(&["Capabilities", "APIVersions"]),
-        );
-        let version = terms.call_with("trimPrefix", Kinds::STRING, &["v"], &[version]);
-        let mut fields = vec![("values", terms.input(&["Values"]))];
+            ["name", "namespace", "revision", "isUpgrade"].map(|key| terms.field(release, key));
+        let [version, apis] = ["version", "apis"].map(|key| terms.field(cluster, key));
+        let mut fields = vec![("values", terms.input(Input::Values))];
         match self.timoni {
             Some((module, _)) => {
                 eval.tags = vec![
@@ -186,44 +199,89 @@ impl Job<'_> {
         Ok((declared, checks, unchecked))
     }
 
-    fn groups(self, eval: &mut Evaluator<'_>, root: Vertex) -> (Vec<Group>, Vec<(Str, bool)>) {
+    fn objects(self, eval: &mut Evaluator<'_>, root: Vertex) -> Objects {
         let objects =
             select(eval, root, if self.timoni.is_some() { &["timoni", "apply"] } else { &["objects"] });
-        let (mut groups, mut subcharts, mut others) = (Vec::new(), Vec::new(), Vec::new());
+        let mut all = Objects::default();
         let Some(members) = eval.plain_members(objects) else {
-            return (vec![("objects".to_owned(), eval.term(objects))], subcharts);
+            return Objects { groups: vec![("objects".to_owned(), eval.term(objects))], ..all };
         };
+        let mut own = Vec::new();
         for member in members {
-            let name = eval.terms.as_str(member.key).cloned();
-            match name.as_ref().and_then(|name| name.strip_prefix(SUBCHART)) {
+            match subchart_name(eval, &member) {
                 Some(name)
-                    if !self.switched.iter().any(|other| other.reaches(name))
-                        && is_plain_instance(eval, member.value, name) =>
+                    if !self.switched.iter().any(|other| other.reaches(&name))
+                        && is_plain_instance(eval, member.value, &name) =>
                 {
-                    subcharts.push((name.into(), member.frames.is_empty()))
+                    all.subcharts.push((name, member.frames.is_empty()))
                 }
-                _ => {
-                    let value = eval.term(member.value);
-                    let item = eval.terms.item(value);
-                    let objects = eval.terms.group(Monoid::List, &[(&member.frames, item)]);
-                    match name {
-                        Some(name) => groups.push((name.to_string(), objects)),
-                        None => others.push(objects),
-                    }
-                }
+                _ => own.push(member),
             }
         }
-        // An error at the top of the package, or in `objects` itself, refuses them all.
-        for (guard, error) in
-            [root, objects].into_iter().flat_map(|vertex| eval.errors(vertex)).collect::<Vec<_>>()
-        {
-            others.push(eval.terms.when(Monoid::List, guard, error));
-        }
-        groups.extend(
-            (!others.is_empty()).then(|| ("objects".to_owned(), eval.terms.join(Monoid::List, &others))),
-        );
-        (groups, subcharts)
+        all.inlined = add_groups(eval, own, &[root, objects], ("", &[]), &mut all.groups);
+        all
     }
+}
+
+fn subchart_name(eval: &Evaluator<'_>, member: &Member) -> Option<Str> {
+    eval.terms.as_str(member.key)?.strip_prefix(SUBCHART).map(Str::from)
+}
+
+/// Adds a group for each of the `members`, which stand in a `folder` and inside some `frames`. An error in one of
+/// their `holders` refuses them all. Gives the subcharts among them.
+fn add_groups(
+    eval: &mut Evaluator<'_>,
+    members: Vec<Member>,
+    holders: &[Vertex],
+    (folder, frames): (&str, &[Id]),
+    groups: &mut Vec<Group>,
+) -> Vec<Inlined> {
+    let (mut inlined, mut others) = (Vec::new(), Vec::new());
+    for member in members {
+        let frames = [frames, &member.frames].concat();
+        if let Some(name) = subchart_name(eval, &member)
+            && let Some(members) = eval.plain_members(member.value)
+        {
+            let folder = format!("{folder}{SUBCHART}{name}/");
+            let add = |eval: &mut Evaluator<'_>| {
+                add_groups(eval, members, &[member.value], (&folder, &frames), groups)
+            };
+            let inner = eval.nested(eval.span(member.value), add).unwrap_or_default();
+            inlined.push(Inlined { name, is_always_on: member.frames.is_empty(), inner });
+            continue;
+        }
+        let value = eval.term(member.value);
+        let item = eval.terms.item(value);
+        let objects = eval.terms.group(Monoid::List, &[(&frames, item)]);
+        match eval.terms.as_str(member.key) {
+            Some(name) => groups.push((format!("{folder}{name}"), objects)),
+            None => others.push(objects),
+        }
+    }
+    for (guard, error) in holders.iter().flat_map(|&vertex| eval.errors(vertex)).collect::<Vec<_>>() {
+        others.push(eval.terms.group(Monoid::List, &[(&[frames, &[guard]].concat(), error)]));
+    }
+    groups.extend(
+        (!others.is_empty()).then(|| (format!("{folder}objects"), eval.terms.join(Monoid::List, &others))),
+    );
+    inlined
+}
+
+/// Some fields at the top of a package, as far as they do not depend on its values.
+pub fn constants<const N: usize>(
+    program: &Program,
+    package: &Rc<Package>,
+    budget: &Rc<Budget>,
+    names: [&str; N],
+) -> [Option<Node>; N] {
+    let packages = Packages::new();
+    let mut eval = Evaluator::new(program, &packages, None, budget);
+    let root = eval.root(package);
+    names.map(|name| {
+        let field = eval.top_field(root, name)?;
+        let term = eval.term(field);
+        eval.terms.value(term)
+    })
 }
 
 fn select(eval: &mut Evaluator<'_>, root: Vertex, path: &[&str]) -> Vertex {
@@ -252,14 +310,15 @@ fn wrapped_chart(eval: &mut Evaluator<'_>, root: Vertex) -> Option<Str> {
 /// Whether some objects are those of a package that gets just what Helm would give a subchart.
 fn is_plain_instance(eval: &mut Evaluator<'_>, objects: Vertex, name: &str) -> bool {
     let Some(instance) = eval.owner(objects) else { return false };
-    let (own, global) = (eval.terms.input(&["Values", name]), eval.terms.input(&["Values", "global"]));
+    let [all, release] = [Input::Values, Input::Release].map(|input| eval.terms.input(input));
+    let [own, global] = [name, "global"].map(|key| eval.terms.field(all, key));
     let expected = subchart_values(&mut eval.terms, own, global);
     let values = select(eval, instance, &["values"]);
     let given = eval.written_facts(values);
-    let is_own_release = [("name", "Name"), ("namespace", "Namespace")].into_iter().all(|(key, input)| {
+    let is_own_release = ["name", "namespace"].into_iter().all(|key| {
         let field = select(eval, instance, &["release", key]);
         eval.terms.as_bool(eval.exists(field)) == Some(false)
-            || eval.term(field) == eval.terms.input(&["Release", input])
+            || eval.term(field) == eval.terms.field(release, key)
     });
     is_own_release
         && eval.is_instance(instance, &["values", "release", "cluster"])
@@ -270,8 +329,8 @@ fn is_plain_instance(eval: &mut Evaluator<'_>, objects: Vertex, name: &str) -> b
 fn refusals(eval: &mut Evaluator<'_>, roots: &[Id]) -> Result<(), Diagnostics> {
     eval.outcome()?;
     let mut errors = Diagnostics::default();
-    for term in eval.terms.parts(roots) {
-        let Head::Unsupported(number) = *eval.terms.head(term) else { continue };
+    for term in eval.terms.terms(roots) {
+        let Head::Unknown(number) = *eval.terms.head(term) else { continue };
         let problem = &eval.problems[number];
         let is_selection = |part: Id| eval.terms.path(part).is_some();
         let parts =
@@ -281,8 +340,7 @@ fn refusals(eval: &mut Evaluator<'_>, roots: &[Id]) -> Result<(), Diagnostics> {
             .filter_map(|part| eval.terms.path(part))
             .filter(|path| path.len() > 1)
             .collect();
-        let names: Vec<String> =
-            paths.iter().map(|path| format!("{}.{}", path[0].to_lowercase(), path[1..].join("."))).collect();
+        let names: Vec<String> = paths.iter().map(|path| path.join(".")).collect();
         let mut message = format!("no Helm template can express {}", problem.what);
         if !names.is_empty() {
             message += &format!(", and here it depends on {}", names.join(" and "));

@@ -9,7 +9,7 @@ mod chart;
 mod compile;
 mod emit;
 mod eval;
-mod term;
+mod go;
 mod values;
 mod verify;
 

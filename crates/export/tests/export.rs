@@ -469,3 +469,64 @@ fn a_kept_chart_keeps_its_crds_and_its_files_that_are_not_text() {
         Case::with_files(&code.replace("objects: chart.objects", "objects: [chart.objects]"), &files);
     assert!(changed.export(&Options::default()).unwrap_err().contains("kept whole"));
 }
+
+#[test]
+fn an_item_has_a_key_that_holds_null() {
+    let case = Case::of("items: [...]", "has: [for item in values.items {item.a != _|_}]");
+    case.agrees(&["items: [{a: null}, {}, {a: 1}]"], &[]);
+}
+
+#[test]
+fn template_text_sees_its_files_old_name_and_helms_own_values() {
+    let code = r#"
+        #Values: {text: *"" | string, name: *"a" | string}
+        _root: {Values: values, Files: {}, Capabilities: {}, Template: {BasePath: "a/templates", Name: ""}}
+        objects: {for name in ["a", "b"] {
+            (name): {kind: "A", run: (helm.Tpl & {text: "\(name) \(values.text)", context: _root}).out}
+        }}"#;
+    let files = [("cue.mod/defines.tpl", r#"{{ define "a/templates/a.yaml" }}old{{ end }}"#)];
+    let case = Case::with_files(code, &files);
+    let export = case.export(&Options::default()).unwrap();
+    let text =
+        r#"text: '{{ .Template.Name }} {{ .Values.AsMap.name }} {{ include "a/templates/a.yaml" . }}'"#;
+    let documents = case.render_chart(&export, text).unwrap().documents;
+    assert_eq!(documents[0].node.str_in(&["run"]), Some("a a/templates/a.yaml a old"));
+}
+
+/// A package with a subchart of these values, whose instance is unified with `more`.
+fn with_subchart(values: &str, more: &str, files: &[(&str, &str)]) -> Case {
+    let child = format!(
+        r#"package child
+        import "cuechart.dev/helm"
+        meta: {{name: "child", version: "2.0.0"}}
+        #Values: {{{values}, text: *"" | string, global: {{...}}}}
+        values: #Values
+        _root: {{Values: values, Files: {{}}, Template: {{BasePath: "a/charts/child/templates", Name: ""}}}}
+        objects: b: {{kind: "B", run: (helm.Tpl & {{text: values.text, context: _root}}).out}}"#
+    );
+    let parent = format!(
+        r#"import sub "example.com/a/charts/child"
+        #Values: {{child: sub.#Values, global: {{...}}}}
+        let instance = sub & {{"values": (helm.Subchart & {{own: values.child, global: values.global}}).out, {more}}}
+        objects: "charts/child": instance.objects"#
+    );
+    Case::with_files(&parent, &[&[("charts/child/child.cue", child.as_str())], files].concat())
+}
+
+#[test]
+fn a_subchart_with_defaults_inside_a_map_that_may_be_null_stays_one() {
+    let case = with_subchart(r#"auth: *{keys: user: *"u" | string} | null"#, "", &[]);
+    assert!(case.agrees(&["child: {auth: null}"], &[]).files.contains_key("charts/child/templates/b.yaml"));
+}
+
+#[test]
+fn a_subchart_inside_its_parent_keeps_its_schema_and_its_files() {
+    let files = [
+        ("charts/child/values.schema.json", r#"{"properties": {"size": {"maximum": 5}}}"#),
+        ("cue.mod/files/charts/child/a.txt", "from a file"),
+    ];
+    let case = with_subchart("size: *1 | int", "objects: b: extra: true", &files);
+    let text = r#"child: {text: '{{ .Files.Get "a.txt" }} {{ .Template.Name }} {{ .Values.size }}'}"#;
+    let export = case.agrees(&[text], &["child: {size: 6}"]);
+    assert!(export.files.contains_key("templates/charts/child/b.yaml"));
+}

@@ -3,16 +3,28 @@
 use crate::Function;
 use cuechart_data::{Kinds, Node, Str};
 
-use crate::{Head, Id, Input, Ir, Memo, Monoid, ROOT_FIELDS};
+use crate::{Head, Id, Input, Ir, Memo, Monoid, Presence, ROOT_FIELDS};
 
 impl Ir {
     /// A field of a map or an item of a list; null if there is none.
     pub fn get(&mut self, base: Id, key: Id) -> Id {
-        if !self.kinds(base).may_be(Kinds::COLLECTION) {
+        if self.is_wrong(base) {
+            return base;
+        }
+        let holders = if self.as_str(key).is_some() { Kinds::MAP } else { Kinds::COLLECTION };
+        if !self.kinds(base).may_be(holders) {
             return self.null();
         }
         self.remember(Memo::Get, base, key, |ir| {
-            ir.look_into(base, key).unwrap_or_else(|| ir.raw(Head::Get, &[base, key]))
+            ir.look_into(base, key).unwrap_or_else(|| {
+                let field = ir.raw(Head::Get, &[base, key]);
+                let only = ir
+                    .typing
+                    .as_ref()
+                    .zip(ir.shape(field))
+                    .and_then(|((shapes, _), own)| shapes.only_value(own));
+                only.map_or(field, |value| ir.constant(&value))
+            })
         })
     }
 
@@ -31,12 +43,16 @@ impl Ir {
         match self.head(base).clone() {
             Head::Input(Input::Root) => Some(self.root.get(&name).copied().unwrap_or_else(|| self.null())),
             Head::Comment(_) => Some(self.null()),
+            Head::As(Monoid::Map) => Some(self.get(args[0], key)),
             Head::Entry if self.as_str(args[0]).is_some() => {
                 Some(if args[0] == key { args[1] } else { self.null() })
             }
+            Head::Entry => {
+                let (is_it, null) = (self.equal(args[0], key), self.null());
+                Some(self.choose(is_it, args[1], null))
+            }
             Head::If if args[1..].iter().any(|&arm| self.is_built(arm)) => {
-                let (then, otherwise) = (self.get(args[1], key), self.get(args[2], key));
-                Some(self.choose(args[0], then, otherwise))
+                Some(self.in_arms(base, |ir, arm| ir.get(arm, key)))
             }
             Head::Join(Monoid::Map) => {
                 let mut found = self.null();
@@ -70,6 +86,9 @@ impl Ir {
 
     /// The field of a piece of a map, or `earlier` where the piece lacks it.
     fn get_over(&mut self, piece: Id, key: Id, earlier: Id) -> Id {
+        if self.is_wrong(piece) {
+            return earlier;
+        }
         if *self.head(earlier) == Head::Null {
             return self.get(piece, key);
         }
@@ -84,7 +103,7 @@ impl Ir {
                 args.iter().fold(earlier, |found, &inner| self.get_over(inner, key, found))
             }
             _ => {
-                let (has, value) = (self.presence(Memo::Holds, piece, key), self.get(piece, key));
+                let (has, value) = (self.has_key(piece, key), self.get(piece, key));
                 self.choose(has, value, earlier)
             }
         }
@@ -129,51 +148,75 @@ impl Ir {
 
     /// Whether looking into a term can see more than a field selection would.
     fn is_built(&self, id: Id) -> bool {
-        matches!(
-            self.head(self.peel(id)),
-            Head::Join(_) | Head::Entry | Head::If | Head::Null | Head::Input(Input::Root)
-        )
+        self.facts[id.index()].is_built
     }
 
     /// Whether a map has a key, even one that holds null.
     pub fn has_key(&mut self, base: Id, key: Id) -> Id {
-        self.presence(Memo::HasKey, base, key)
-    }
-
-    /// Whether a map has a key or, for [`Memo::Holds`], a value under it that is not null.
-    fn presence(&mut self, wanted: Memo, base: Id, key: Id) -> Id {
-        self.remember(wanted, base, key, |ir| {
+        self.remember(Memo::HasKey, base, key, |ir| {
             let inner = ir.peel(base);
             let args = ir.args(inner);
             match ir.head(inner) {
                 Head::Entry => ir.equal(args[0], key),
+                Head::As(Monoid::Map) if ir.kinds(key) == Kinds::STRING => ir.has_key(args[0], key),
                 Head::Join(Monoid::Map) => {
-                    let each: Vec<Id> = args.iter().map(|&piece| ir.presence(wanted, piece, key)).collect();
+                    let each: Vec<Id> = args.iter().map(|&piece| ir.has_key(piece, key)).collect();
                     ir.or(&each)
                 }
-                Head::If if args[1..].iter().any(|&arm| ir.is_built(arm)) => {
-                    let (then, otherwise) =
-                        (ir.presence(wanted, args[1], key), ir.presence(wanted, args[2], key));
-                    ir.choose(args[0], then, otherwise)
-                }
+                Head::If if ir.is_built(inner) => ir.in_arms(inner, |ir, arm| ir.has_key(arm, key)),
                 Head::Call(Function::Omit) if ir.is_constant(args[1]) && ir.is_constant(key) => {
                     let (is_omitted, is_there) =
-                        (ir.call(Function::Has, &[key, args[1]]), ir.presence(wanted, args[0], key));
+                        (ir.call(Function::Has, &[key, args[1]]), ir.has_key(args[0], key));
                     let stays = ir.not(is_omitted);
                     ir.and(&[stays, is_there])
                 }
+                _ if let Some(presence) = ir.declared_presence(base, key) => match presence {
+                    Presence::Always => ir.is(Kinds::MAP, base),
+                    Presence::Never => ir.bool(false),
+                    Presence::UnlessNull => {
+                        let value = ir.get(base, key);
+                        ir.is_set(value)
+                    }
+                },
                 _ => {
                     let value = ir.get(base, key);
                     // A default is never null, and a null from the user deletes it.
                     let has_default = ir.default_of(value).is_some_and(|default| !default.is_null());
                     let is_settled = ir.kinds(value) == Kinds::NULL || !ir.kinds(value).may_be(Kinds::NULL);
-                    match wanted == Memo::Holds || has_default || is_settled {
+                    match has_default || is_settled {
                         true => ir.is(Kinds::ANY - Kinds::NULL, value),
                         false => ir.raw(Head::Has, &[base, key]),
                     }
                 }
             }
         })
+    }
+
+    fn declared_presence(&self, map: Id, key: Id) -> Option<Presence> {
+        self.typing.as_ref()?.0.presence(self.shape(map)?, self.as_str(key)?)
+    }
+
+    /// A map with only some fixed keys, or with all but those. Each of its pieces is filtered by itself.
+    pub fn restrict(&mut self, map: Id, keys: &[Id], keeps: bool) -> Id {
+        let map = self.coerce(Monoid::Map, map);
+        let args = self.args(map);
+        match self.head(map) {
+            _ if keys.is_empty() && !keeps || self.is_wrong(map) => map,
+            Head::Join(_) => {
+                let pieces: Vec<Id> = args.iter().map(|&piece| self.restrict(piece, keys, keeps)).collect();
+                self.join(Monoid::Map, &pieces)
+            }
+            Head::If if self.is_built(map) => {
+                let listed = self.list(keys);
+                self.remember(Memo::Restrict(keeps), map, listed, |ir| {
+                    ir.in_arms(map, |ir, arm| ir.restrict(arm, keys, keeps))
+                })
+            }
+            _ => {
+                let keys = self.list(keys);
+                self.call(if keeps { Function::Pick } else { Function::Omit }, &[map, keys])
+            }
+        }
     }
 
     /// Every key that a map may have, if they are known.
@@ -222,6 +265,7 @@ impl Ir {
     pub fn bare(&mut self, id: Id) -> Id {
         let head = self.head(id).clone();
         match head {
+            _ if self.facts[id.index()].is_bare => id,
             Head::Sure => self.bare(self.arg(id, 0)),
             Head::Get | Head::Has | Head::Truthy | Head::Equal | Head::Is(_) | Head::Not => {
                 self.remember(Memo::Bare, id, id, |ir| {

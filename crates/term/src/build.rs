@@ -3,7 +3,7 @@
 use crate::Function;
 use cuechart_data::{Kinds, Str};
 
-use crate::{Head, Id, Ir, Monoid, Style};
+use crate::{Head, Id, Ir, Memo, Monoid, Style};
 
 impl Ir {
     /// Pieces in order, as one text, list or map.
@@ -16,16 +16,12 @@ impl Ir {
         let mut keys = rustc_hash::FxHashSet::default();
         for &piece in pieces {
             let piece = self.as_piece(monoid, piece);
-            for piece in self.pieces(monoid, piece) {
-                let joined = match (flat.last().and_then(|&last| self.as_str(last)), self.as_str(piece)) {
-                    (Some(first), Some(second)) if monoid == Monoid::Text && !self.is_exhausted() => {
-                        Some(format!("{first}{second}"))
-                    }
-                    _ => None,
-                };
-                if let Some(joined) = joined {
+            let mut pending = self.pieces(monoid, piece);
+            pending.reverse();
+            while let Some(piece) = pending.pop() {
+                if let Some(joined) = flat.last().and_then(|&last| self.fused(monoid, last, piece)) {
                     flat.pop();
-                    flat.push(self.str(&joined));
+                    pending.extend(self.pieces(monoid, joined).into_iter().rev());
                     continue;
                 }
                 if monoid == Monoid::Map
@@ -42,6 +38,39 @@ impl Ir {
             [] => self.empty(monoid),
             [only] if self.kinds(only).within(monoid.kinds()) && !self.kinds(only).is_none() => only,
             _ => self.raw(Head::Join(monoid), &flat),
+        }
+    }
+
+    /// Two neighbours as one: fixed texts, or the arms of one condition.
+    fn fused(&mut self, monoid: Monoid, first: Id, second: Id) -> Option<Id> {
+        if monoid == Monoid::Text {
+            let joined =
+                [self.as_str(first)?.as_str(), self.as_str(second).filter(|_| !self.is_exhausted())?]
+                    .concat();
+            return Some(self.str(&joined));
+        }
+        let ((condition, then), (other, otherwise)) = (self.as_guarded(first)?, self.as_guarded(second)?);
+        (self.not(condition) == other).then(|| self.choose(condition, then, otherwise))
+    }
+
+    /// The condition and the contents of a piece that is otherwise empty.
+    pub fn as_guarded(&self, piece: Id) -> Option<(Id, Id)> {
+        (*self.head(piece) == Head::If && self.is_empty(self.arg(piece, 2)))
+            .then(|| (self.arg(piece, 0), self.arg(piece, 1)))
+    }
+
+    /// A value if it is of the monoid's kind, and otherwise an empty one.
+    pub fn coerce(&mut self, monoid: Monoid, value: Id) -> Id {
+        let (kinds, args) = (self.kinds(value), self.args(value));
+        if kinds.within(monoid.kinds()) {
+            value
+        } else if !kinds.may_be(monoid.kinds()) {
+            self.empty(monoid)
+        } else if *self.head(value) == Head::If && self.kinds(args[2]) == Kinds::NULL {
+            let then = self.coerce(monoid, args[1]);
+            self.when(monoid, args[0], then)
+        } else {
+            self.raw(Head::As(monoid), &[value])
         }
     }
 
@@ -88,6 +117,11 @@ impl Ir {
         if let Some(known) = self.as_bool(condition) {
             return if known { then } else { otherwise };
         }
+        match (self.head(condition), self.head(then), self.head(otherwise)) {
+            (Head::Undefined, ..) | (_, Head::Undefined, _) => return otherwise,
+            (.., Head::Undefined) if !self.is_wrong(then) => return then,
+            _ => {}
+        }
         let arm = |ir: &Ir, id: Id, position: usize| {
             if *ir.head(id) == Head::If && ir.arg(id, 0) == condition { ir.arg(id, position) } else { id }
         };
@@ -99,6 +133,9 @@ impl Ir {
         }
         if self.bare(then) == self.bare(otherwise) {
             return self.bare(then);
+        }
+        if *self.head(otherwise) == Head::Null && self.is_null_unless(condition, then) {
+            return then;
         }
         if self.kinds(then) == Kinds::BOOL && self.kinds(otherwise) == Kinds::BOOL {
             match (self.as_bool(then), self.as_bool(otherwise)) {
@@ -116,7 +153,11 @@ impl Ir {
             }
         }
         let is_nothing = |ir: &Ir, id: Id| ir.is_empty(id) || *ir.head(id) == Head::Null;
-        if is_nothing(self, then) && !is_nothing(self, otherwise) {
+        let fails = |ir: &Ir, id: Id| *ir.head(id) == Head::Call(Function::Fail);
+        // An error comes first, and nothing comes last.
+        if is_nothing(self, then) && !is_nothing(self, otherwise)
+            || fails(self, otherwise) && !fails(self, then)
+        {
             let opposite = self.not(condition);
             return self.choose(opposite, otherwise, then);
         }
@@ -133,6 +174,32 @@ impl Ir {
         }
         self.factor(condition, then, otherwise)
             .unwrap_or_else(|| self.raw(Head::If, &[condition, then, otherwise]))
+    }
+
+    /// The choice with `change` applied to each arm that has a value.
+    pub fn in_arms(&mut self, choice: Id, mut change: impl FnMut(&mut Ir, Id) -> Id) -> Id {
+        let args = self.args(choice);
+        let [then, otherwise] =
+            [args[1], args[2]].map(|arm| if self.is_wrong(arm) { arm } else { change(self, arm) });
+        self.choose(args[0], then, otherwise)
+    }
+
+    /// Whether a selection gives null anyway where the condition fails.
+    fn is_null_unless(&self, condition: Id, value: Id) -> bool {
+        let base = |&id: &Id| (*self.head(id) == Head::Get).then(|| self.arg(id, 0));
+        let path: Vec<Id> = std::iter::successors(Some(value), base).collect();
+        let selects = |map: Id| path.windows(2).find(|step| step[1] == map).map(|step| self.arg(step[0], 1));
+        self.conjuncts(condition).into_iter().all(|test| match self.head(test) {
+            Head::Is(Kinds::MAP) => {
+                selects(self.arg(test, 0)).is_some_and(|key| self.kinds(key) == Kinds::STRING)
+            }
+            Head::Has => selects(self.arg(test, 0)) == Some(self.arg(test, 1)),
+            Head::Not => {
+                *self.head(self.arg(test, 0)) == Head::Is(Kinds::NULL)
+                    && path.contains(&self.arg(self.arg(test, 0), 0))
+            }
+            _ => false,
+        })
     }
 
     /// Whether this replaces an empty value with the only empty value that it can be.
@@ -178,11 +245,22 @@ impl Ir {
         let monoid = if monoid == Monoid::Block { self.settle_block(&[body]) } else { monoid };
         let body = self.join(monoid, &[body]);
         let over = self.arg(binder, 0);
-        if self.is_empty(body) || self.is_empty(over) || *self.head(over) == Head::Null {
+        if self.is_empty(body)
+            || self.is_empty(over)
+            || !self.kinds(over).may_be(Kinds::COLLECTION | Kinds::NUMBER)
+        {
             return self.empty(monoid);
         }
-        let element = self.raw(Head::Element, &[binder]);
-        if *self.head(body) == Head::Item && self.arg(body, 0) == element && self.kinds(over) == Kinds::LIST {
+        let is_own = |position: usize, head: Head| {
+            let variable = self.arg(body, position);
+            *self.head(variable) == head && self.arg(variable, 0) == binder
+        };
+        let is_copy = match self.head(body) {
+            Head::Item => is_own(0, Head::Element),
+            Head::Entry => is_own(0, Head::Key) && is_own(1, Head::Element),
+            _ => false,
+        };
+        if is_copy && self.kinds(over) == monoid.kinds() {
             return over;
         }
         self.raw(Head::For(monoid), &[binder, body])
@@ -231,7 +309,7 @@ impl Ir {
     /// A value as text.
     pub fn show(&mut self, style: Style, value: Id) -> Id {
         let kinds = self.kinds(value);
-        if kinds == Kinds::STRING {
+        if kinds == Kinds::STRING || self.is_wrong(value) {
             return value;
         }
         if let Some(constant) = self.value(value) {
@@ -248,8 +326,9 @@ impl Ir {
         let args = self.args(value);
         let is_text = |arm: Id| self.kinds(arm) == Kinds::STRING && self.shape(arm).is_none();
         if *self.head(value) == Head::If && args[1..].iter().any(|&arm| is_text(arm)) {
-            let (then, otherwise) = (self.show(style, args[1]), self.show(style, args[2]));
-            return self.choose(args[0], then, otherwise);
+            return self.remember(Memo::Show(style), value, value, |ir| {
+                ir.in_arms(value, |ir, arm| ir.show(style, arm))
+            });
         }
         let is_alike = !kinds.may_be(Kinds::NULL) && (style == Style::Value || kinds.within(Kinds::STRING));
         self.raw(Head::Show(if is_alike { Style::Action } else { style }), &[value])

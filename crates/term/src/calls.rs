@@ -16,19 +16,23 @@ impl Ir {
             .unwrap_or_else(|| self.raw(Head::Call(name), args))
     }
 
-    /// The result, if the function is pure and the arguments are constants.
+    /// The result of a pure function, however large it is, if the arguments are constants that it takes.
+    pub fn evaluate(&mut self, name: Function, args: &[Id]) -> Option<Id> {
+        let result = self.result(name, args)?;
+        Some(self.constant(&result))
+    }
+
+    fn result(&self, name: Function, args: &[Id]) -> Option<Node> {
+        let values: Vec<Node> = args.iter().map(|&arg| self.value(self.peel(arg))).collect::<Option<_>>()?;
+        if self.is_exhausted() || name.is_impure() { None } else { (self.folder)(name, &values) }
+    }
+
+    /// The same, unless the call says more than its result.
     fn fold(&mut self, name: Function, args: &[Id]) -> Option<Id> {
-        if self.is_exhausted()
-            || name.is_impure()
-            || matches!(
-                name,
-                Function::ToYaml | Function::ToJson | Function::Tpl | Function::TplYaml | Function::Render
-            )
-        {
+        if name.runs_tpl() || matches!(name, Function::ToYaml | Function::ToJson) {
             return None;
         }
-        let values: Vec<Node> = args.iter().map(|&arg| self.value(self.peel(arg))).collect::<Option<_>>()?;
-        let result = (self.folder)(name, &values)?;
+        let result = self.result(name, args)?;
         let is_small = result.as_list().is_none_or(|items| items.len() <= MAX_FOLDED_ITEMS || name.parses());
         is_small.then(|| self.constant(&result))
     }

@@ -2,7 +2,7 @@
 
 use cuechart_data::{Map, Node, Str, Value};
 
-use crate::{Head, Id, Ir, Monoid};
+use crate::{Function, Head, Id, Ir, Monoid};
 
 impl Head {
     /// Whether a term is a constant if its arguments are.
@@ -17,6 +17,23 @@ impl Ir {
     /// The constant null.
     pub fn null(&mut self) -> Id {
         self.raw(Head::Null, &[])
+    }
+
+    /// No value.
+    pub fn undefined(&mut self) -> Id {
+        self.raw(Head::Undefined, &[])
+    }
+
+    /// An error with a fixed message.
+    pub fn fail(&mut self, message: &str) -> Id {
+        let message = self.str(message);
+        self.raw(Head::Call(Function::Fail), &[message])
+    }
+
+    /// `value` between two fixed texts.
+    pub fn between(&mut self, before: &str, value: Id, after: &str) -> Id {
+        let pieces = [self.str(before), value, self.str(after)];
+        self.text(&pieces)
     }
 
     /// A constant boolean.

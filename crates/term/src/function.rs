@@ -194,7 +194,7 @@ functions! {
     KindOf "kindOf" typed(&[Data], Kinds::STRING);
     TypeOf "typeOf" typed(&[Data], Kinds::STRING);
     Len "len" typed(&[Data], Kinds::INT);
-    Fail "fail" typed(&[Text], Kinds::ANY);
+    Fail "fail" typed(&[Text], Kinds::NONE);
     Call "call" untyped(Kinds::ANY);
     DeepCopy "deepCopy" untyped(Kinds::ANY);
 
@@ -398,4 +398,16 @@ functions! {
     Prune "prune" typed(&[Data, Context], Kinds::ANY);
     TplYaml "tplYaml" typed(&[Data, Context, Context], Kinds::ANY);
     Render "render" typed(&[Data, Context, Context], Kinds::ANY);
+
+    // Not Helm's either: what CUE and the `helm` library do, and a chart has to spell out.
+    MergeAll "mergeAll" typed(&[List], Kinds::MAP);
+    MergeOverwriteAll "mergeOverwriteAll" typed(&[List], Kinds::MAP);
+    Unify "unify" typed(&[List], Kinds::ANY);
+    Sort "sort" typed(&[List], Kinds::LIST);
+    Reduce "reduce" typed(&[Text, List], Kinds::NUMBER);
+    Marshal "marshal" typed(&[Data], Kinds::STRING);
+    Unhex "unhex" typed(&[Text], Kinds::STRING);
+    Uuidv5 "uuidv5" typed(&[Text, Text], Kinds::STRING);
+    Whole "whole" typed(&[Data], Kinds::ANY);
+    Once "once" typed(&[Text, Data], Kinds::ANY).with(Outside);
 }

@@ -63,6 +63,8 @@ pub enum Head {
     Is(Kinds),
     /// Pieces in order. A piece of another kind counts as empty; in a map, the later key wins.
     Join(Monoid),
+    /// `[value]` if it is of the monoid's kind, and otherwise an empty one. A join takes it as one piece.
+    As(Monoid),
     /// `[value]`: a list of one.
     Item,
     /// `[key, value]`: a map of one.
@@ -85,6 +87,10 @@ pub enum Head {
     Apply(u32),
     /// The objects of another template file, by its path in the chart.
     Objects(Str),
+    /// No value. Only inputs that are refused lead here.
+    Undefined,
+    /// A value that no term can express. Whoever made it knows it by this number.
+    Unknown(usize),
 }
 
 /// The inputs of a rendering.

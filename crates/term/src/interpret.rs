@@ -120,6 +120,7 @@ impl<'a> Interpreter<'a> {
             Head::Equal => (self.value(args[0])? == self.value(args[1])?).into(),
             Head::Is(kinds) => kinds.may_be(Kinds::of(&self.value(args[0])?.value)).into(),
             Head::Join(monoid) => joined(*monoid, &self.values(&args)?),
+            Head::As(monoid) => joined(*monoid, &self.values(&args)?),
             Head::Item => self.values(&args)?.into(),
             Head::Entry => Map::from_iter([(self.value(args[0])?.as_str()?, self.value(args[1])?)]).into(),
             Head::Comment(_) => Node::default(),

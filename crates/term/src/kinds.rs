@@ -11,7 +11,11 @@ impl Ir {
         let (shapes, values) = self.typing.as_ref()?;
         match head {
             Head::Input(Input::Values) => Some(*values),
-            Head::Sure | Head::Helper(_) => self.shape(args[0]),
+            Head::Sure | Head::Helper(_) | Head::As(_) => self.shape(args[0]),
+            Head::Element => shapes.element(self.shape(self.arg(args[0], 0))?),
+            Head::Call(Function::Omit) => {
+                shapes.without(self.shape(args[0])?, self.value(args[1])?.as_list()?)
+            }
             Head::Get => shapes.field(self.shape(args[0])?, self.as_str(args[1])?),
             _ => None,
         }
@@ -33,22 +37,25 @@ impl Ir {
             Head::Str(_) | Head::Show(_) | Head::Hang(_) | Head::Apply(_) => Kinds::STRING,
             Head::Input(_) | Head::Entry | Head::State => Kinds::MAP,
             Head::Item | Head::Steps => Kinds::LIST,
-            Head::Join(monoid) | Head::For(monoid) => monoid.kinds(),
-            Head::Comment(_) => Kinds::NONE,
+            Head::Join(monoid) | Head::For(monoid) | Head::As(monoid) => monoid.kinds(),
+            Head::Comment(_) | Head::Undefined => Kinds::NONE,
             Head::Sure => self.kinds(args[0]) - Kinds::NULL,
             Head::Helper(_) | Head::OrNull | Head::Opaque => self.kinds(args[0]),
             Head::If => self.kinds(args[1]) | self.kinds(args[2]),
             Head::Call(name)
                 if matches!(name, Function::TplYaml | Function::Render)
-                    && self.kinds(args[0]).within(Kinds::COLLECTION) =>
+                    && !self.kinds(args[0]).may_be(Kinds::STRING) =>
             {
                 self.kinds(args[0])
             }
             Head::Call(Function::Render) if *self.head(args[0]) == Head::Sure => Kinds::ANY - Kinds::NULL,
-            Head::Call(Function::Prune) => self.kinds(args[0]),
+            Head::Call(Function::Prune | Function::Whole) => self.kinds(args[0]),
+            Head::Call(Function::Once) => self.kinds(args[1]),
+            Head::Call(Function::Unify) => self.agreed_kinds(args[0]),
+            Head::Call(Function::Reduce) if self.element_kinds(args[1]) == Kinds::INT => Kinds::INT,
             Head::Call(name) => name.signature().result,
             Head::Element => self.element_kinds(self.arg(args[0], 0)),
-            Head::Key => match self.kinds(self.arg(args[0], 0)) - Kinds::NULL {
+            Head::Key => match self.kinds(self.arg(args[0], 0)) & (Kinds::COLLECTION | Kinds::NUMBER) {
                 Kinds::MAP => Kinds::STRING,
                 Kinds::LIST => Kinds::INT,
                 _ => Kinds::STRING | Kinds::INT,
@@ -63,8 +70,16 @@ impl Ir {
             | Head::Parameter(_)
             | Head::Loop(_)
             | Head::Scalar
-            | Head::Objects(_) => Kinds::ANY,
+            | Head::Objects(_)
+            | Head::Unknown(_) => Kinds::ANY,
         }
+    }
+
+    /// The kinds that all items of a list have in common.
+    fn agreed_kinds(&self, list: Id) -> Kinds {
+        let certain =
+            self.pieces(Monoid::List, list).into_iter().filter(|&piece| *self.head(piece) == Head::Item);
+        certain.fold(self.element_kinds(list), |all, item| all & self.element_kinds(item))
     }
 
     /// The kinds of a field that is always there, outside the values.
@@ -87,30 +102,36 @@ impl Ir {
         match self.head(list) {
             Head::Item => self.kinds(args[0]),
             Head::Comment(_) => Kinds::NONE,
-            Head::Sure | Head::Helper(_) => self.element_kinds(args[0]),
+            Head::Sure | Head::Helper(_) | Head::As(Monoid::List) => self.element_kinds(args[0]),
             Head::For(Monoid::List) => self.element_kinds(args[1]),
             // Conditions that share a list would be visited again and again.
             Head::If if self.is_empty(args[2]) => self.element_kinds(args[1]),
             Head::Join(Monoid::List) => {
                 args.iter().fold(Kinds::NONE, |all, &arg| all | self.element_kinds(arg))
             }
-            Head::Call(name) => match name {
+            Head::Call(
                 Function::SplitList
                 | Function::RegexSplit
                 | Function::RegexFindAll
                 | Function::Keys
                 | Function::SortAlpha
-                | Function::ToStrings => Kinds::STRING,
-                Function::Until | Function::UntilStep => Kinds::INT,
+                | Function::ToStrings,
+            ) => Kinds::STRING,
+            Head::Call(Function::Until | Function::UntilStep) => Kinds::INT,
+            Head::Call(
                 Function::Uniq
                 | Function::Without
                 | Function::Compact
                 | Function::Reverse
                 | Function::Rest
-                | Function::Initial => self.element_kinds(args[0]),
-                _ => Kinds::ANY,
-            },
-            _ => Kinds::ANY,
+                | Function::Initial,
+            ) => self.element_kinds(args[0]),
+            _ => self.declared_element_kinds(list).unwrap_or(Kinds::ANY),
         }
+    }
+
+    fn declared_element_kinds(&self, collection: Id) -> Option<Kinds> {
+        let (shapes, _) = self.typing.as_ref()?;
+        Some(shapes.kinds(shapes.element(self.shape(collection)?)?))
     }
 }

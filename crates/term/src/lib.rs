@@ -1,4 +1,4 @@
-//! The functional form that templates are lowered to.
+//! The functional form that templates are lowered to, and that CUE is evaluated to for an export.
 //!
 //! Terms are pure and total: reading a field that is not there gives null, and only [`Head::Has`] tells
 //! that from a field which holds null. Text, lists and maps are all built the same way, by joining
@@ -9,6 +9,7 @@
 //! term again with the types of the values known is therefore the whole simplification pass.
 
 mod access;
+mod budget;
 mod build;
 mod calls;
 mod data;
@@ -17,33 +18,28 @@ mod function;
 mod head;
 mod interpret;
 mod kinds;
+mod known;
 mod logic;
+mod loops;
 mod rewrite;
+mod solver;
+mod typing;
 
 use std::ops::Deref;
 use std::rc::Rc;
 
 pub use cuechart_data::dag::Id;
 use cuechart_data::dag::{Dag, union};
-use cuechart_data::limits::MEMORY;
+
 use cuechart_data::{Kinds, Node, Str};
 pub use interpret::{Inputs, Interpreter, is_truthy};
 use rustc_hash::FxHashMap;
 
+pub use budget::Budget;
 pub use function::{Effect, Function, Sharing, Signature, Takes};
 pub use head::{Head, Input, Monoid, ROOT_FIELDS, Style};
-
-/// One key of the values, among their types.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct ShapeId(pub u32);
-
-/// The types of the values.
-pub trait Typing {
-    /// The key of a map, if it is declared.
-    fn field(&self, map: ShapeId, key: &str) -> Option<ShapeId>;
-    /// What a key admits.
-    fn kinds(&self, shape: ShapeId) -> Kinds;
-}
+pub use known::Known;
+pub use typing::{Presence, ShapeId, Typing};
 
 /// Runs a template function on constants; `None` if it fails.
 pub type Folder = Rc<dyn Fn(Function, &[Node]) -> Option<Node>>;
@@ -55,6 +51,13 @@ struct Facts {
     free: Box<[Id]>,
     is_constant: bool,
     has_place: bool,
+    /// Whether it holds no [`Head::Sure`].
+    is_bare: bool,
+    /// Whether it is written out as a map, or is a choice with such an arm.
+    is_built: bool,
+    height: usize,
+    /// How many tests it has if it is a condition, written out in full.
+    tests: usize,
 }
 
 /// A graph of terms, in which equal terms are one.
@@ -76,8 +79,8 @@ pub struct Ir {
     pub assumed: Vec<(Id, Quoting)>,
     /// The data that is taken to be a list, since a map would not be the value of the key before it.
     pub assumed_lists: Vec<Id>,
-    /// Roughly how much memory the terms take.
-    bytes: usize,
+    /// What has been spent on it.
+    pub budget: Rc<Budget>,
 }
 
 /// What surrounds a hole in a YAML scalar.
@@ -93,8 +96,9 @@ pub enum Quoting {
     BlockStart,
 }
 
-/// What one term costs, with its facts and its places in the tables.
-const BYTES_PER_TERM: usize = 160;
+/// A constructor that recurses gets this much more stack when less than the margin is left.
+const STACK_GROWTH: usize = 4 << 20;
+const STACK_MARGIN: usize = 192 << 10;
 
 /// The constructors that pass through conditions, and would be exponential if they forgot.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -103,14 +107,20 @@ pub enum Memo {
     Get,
     /// [`Ir::has_key`]
     HasKey,
-    /// The same for a key that does not hold null.
-    Holds,
+
     /// [`Ir::truthy`]
     Truthy,
     /// [`Ir::equal`]
     Equal,
+    /// [`Ir::restrict`]
+    Restrict(bool),
+    /// [`Ir::is`]
+    Is(Kinds),
+    /// [`Ir::show`]
+    Show(Style),
     /// [`Ir::bare`]
     Bare,
+
     /// The data that a text describes.
     Data,
 }
@@ -138,7 +148,7 @@ impl Ir {
             commented: Vec::new(),
             assumed: Vec::new(),
             assumed_lists: Vec::new(),
-            bytes: 0,
+            budget: Rc::default(),
         }
     }
 
@@ -158,10 +168,12 @@ impl Ir {
     /// Adds a term as it is, without simplifying.
     pub fn raw(&mut self, head: Head, args: &[Id]) -> Id {
         let text = if let Head::Str(text) = &head { text.len() } else { 0 };
+        self.budget.look(4 + args.len());
+        self.budget.write(text);
         let (id, is_new) = self.dag.intern(head, args);
         if is_new {
-            self.bytes += BYTES_PER_TERM + text + size_of_val(args);
             let facts = self.learn(id, args);
+            self.budget.keep(text + size_of_val(args), facts.height);
             self.facts.push(facts);
         }
         id
@@ -180,13 +192,27 @@ impl Ir {
             free: union(parts.iter().map(|&arg| self.free(arg)).chain(own), bound),
             is_constant: head.is_data() && args.iter().all(|&arg| self.is_constant(arg)),
             has_place: matches!(head, Head::Place(_)) || args.iter().any(|&arg| self.has_place(arg)),
+            is_bare: *head != Head::Sure && args.iter().all(|arg| self.facts[arg.index()].is_bare),
+            is_built: match head {
+                Head::Sure | Head::Helper(_) => self.facts[args[0].index()].is_built,
+                Head::If => args[1..].iter().any(|arm| self.facts[arm.index()].is_built),
+                _ => matches!(
+                    head,
+                    Head::Join(_)
+                        | Head::Entry
+                        | Head::Null
+                        | Head::Input(Input::Root)
+                        | Head::Call(Function::Fail)
+                ),
+            },
+            height: args.iter().map(|arg| self.facts[arg.index()].height + 1).max().unwrap_or(0),
+            tests: match head {
+                Head::And | Head::Or | Head::Not => {
+                    args.iter().fold(0, |sum, &arg| self.tests_in(arg).saturating_add(sum))
+                }
+                _ => 1,
+            },
         }
-    }
-
-    /// Whether the graph has outgrown its share of the memory limit. From then on the constructors cut their
-    /// work short, and no term means anything.
-    pub fn is_exhausted(&self) -> bool {
-        self.bytes > MEMORY.get() / 6
     }
 
     /// How many terms there are.
@@ -207,6 +233,15 @@ impl Ir {
     /// The loops and carried variables that a term depends on.
     pub fn free(&self, id: Id) -> &[Id] {
         &self.facts[id.index()].free
+    }
+
+    fn tests_in(&self, id: Id) -> usize {
+        self.facts[id.index()].tests
+    }
+
+    /// Whether a term is an error or has no value, so that whatever is made of it is the same.
+    pub fn is_wrong(&self, id: Id) -> bool {
+        matches!(self.head(id), Head::Call(Function::Fail) | Head::Undefined)
     }
 
     /// Whether a term is plain data.
@@ -247,7 +282,7 @@ impl Ir {
         if let Some(&known) = self.memo.get(&(memo, first, second)) {
             return known;
         }
-        let built = build(self);
+        let built = stacker::maybe_grow(STACK_MARGIN, STACK_GROWTH, || build(self));
         self.memo.insert((memo, first, second), built);
         built
     }

@@ -1,13 +1,12 @@
-//! Constructors for conditions, and a small solver that compares them.
+//! Constructors for conditions.
 
-use crate::Function;
 use cuechart_data::Kinds;
-use rustc_hash::FxHashMap;
+use rustc_hash::FxHashSet;
 
-use crate::{Head, Id, Input, Ir, Memo, Monoid};
+use crate::{Function, Head, Id, Input, Ir, Known, Memo, Monoid};
 
-/// How many cases the solver tries before it answers "possibly".
-const SOLVER_BUDGET: usize = 2000;
+/// A part of `and` or `or` is held against this many earlier ones. More would take quadratic time.
+const MOST_PREMISES: usize = 24;
 
 impl Ir {
     /// The opposite of a condition.
@@ -15,6 +14,7 @@ impl Ir {
         match *self.head(condition) {
             Head::Bool(value) => self.bool(!value),
             Head::Not => self.arg(condition, 0),
+            Head::Undefined => condition,
             _ => self.raw(Head::Not, &[condition]),
         }
     }
@@ -29,10 +29,26 @@ impl Ir {
         self.connect(Head::Or, false, conditions)
     }
 
+    /// The condition that fails only where `premise` holds and `conclusion` does not.
+    pub fn implication(&mut self, premise: Id, conclusion: Id) -> Id {
+        let unless = self.not(premise);
+        self.or(&[unless, conclusion])
+    }
+
+    /// The tests that must all hold.
+    pub fn conjuncts(&self, condition: Id) -> Vec<Id> {
+        match self.head(condition) {
+            Head::And => self.args(condition).to_vec(),
+            Head::Bool(true) => Vec::new(),
+            _ => vec![condition],
+        }
+    }
+
     fn connect(&mut self, head: Head, neutral: bool, conditions: &[Id]) -> Id {
-        let (mut kept, mut seen): (Vec<Id>, Vec<Id>) = (Vec::new(), Vec::new());
+        let (mut kept, mut seen, mut known) = (Vec::new(), FxHashSet::default(), Known::default());
         let mut pending: Vec<Id> = conditions.iter().rev().copied().collect();
         while let Some(part) = pending.pop() {
+            let part = self.decide(&known, part);
             if *self.head(part) == head {
                 pending.extend(self.args(part).iter().rev());
                 continue;
@@ -51,10 +67,19 @@ impl Ir {
                 return self.bool(!neutral);
             }
             let bare = self.bare(part);
-            if self.as_bool(part).is_none() && !seen.contains(&bare) {
-                kept.push(part);
-                seen.push(bare);
+            if self.as_bool(part).is_some() || seen.contains(&bare) {
+                continue;
             }
+            let last = kept.last().copied().filter(|_| !neutral && kept.len() < MOST_PREMISES);
+            if let Some(shared) = last.and_then(|last| self.either_way(last, part)) {
+                kept.pop();
+                return self.or(&[kept, vec![shared], pending.into_iter().rev().collect()].concat());
+            }
+            if kept.len() < MOST_PREMISES {
+                known = self.assuming(&known, part, neutral);
+            }
+            kept.push(part);
+            seen.insert(bare);
         }
         // In `a && b || a`, the first part says nothing.
         kept.retain(|&part| {
@@ -68,6 +93,18 @@ impl Ir {
         }
     }
 
+    /// `a` for `a && b || a && !b`, and for `a && b || a`.
+    fn either_way(&mut self, first: Id, second: Id) -> Option<Id> {
+        let (first, second) = (self.conjuncts(first), self.conjuncts(second));
+        let shared = first.iter().zip(&second).take_while(|(a, b)| a == b).count();
+        let is_covered = match (&first[shared..], &second[shared..]) {
+            (_, []) => true,
+            (&[one], &[other]) => self.not(one) == other,
+            _ => false,
+        };
+        (is_covered && shared > 0).then(|| self.and(&first[..shared]))
+    }
+
     fn opposite(&mut self, condition: Id) -> Id {
         let bare = self.bare(condition);
         self.not(bare)
@@ -78,7 +115,7 @@ impl Ir {
         if *self.head(value) == Head::Sure {
             return self.bool(true);
         }
-        if self.kinds(value) == Kinds::BOOL {
+        if self.kinds(value) == Kinds::BOOL || self.is_wrong(value) {
             return value;
         }
         self.remember(Memo::Truthy, value, value, |ir| {
@@ -94,7 +131,17 @@ impl Ir {
             Head::Float(bits) => self.bool(f64::from_bits(bits) != 0.0),
             Head::Str(text) => self.bool(!text.is_empty()),
             Head::Item | Head::Entry => self.bool(true),
-            Head::Input(input) if input != Input::Files => self.bool(true),
+            Head::Input(Input::Files) => return None,
+            Head::Input(Input::Values) if self.defaults.is_null() => return None,
+            Head::Input(_) => self.bool(true),
+            Head::As(monoid) => {
+                let tests = [self.is(monoid.kinds(), args[0]), self.truthy(args[0])];
+                if self.kinds(args[0]).within(monoid.kinds() | Kinds::NULL) {
+                    tests[1]
+                } else {
+                    self.and(&tests)
+                }
+            }
             Head::Hang(_) => self.truthy(args[0]),
             Head::Call(Function::ToYaml | Function::ToJson) => self.bool(true),
             Head::Call(Function::Uniq | Function::SortAlpha | Function::Len) => self.truthy(args[0]),
@@ -104,10 +151,7 @@ impl Ir {
             {
                 self.bool(true)
             }
-            Head::If => {
-                let (then, otherwise) = (self.truthy(args[1]), self.truthy(args[2]));
-                self.choose(args[0], then, otherwise)
-            }
+            Head::If => self.in_arms(value, Ir::truthy),
             Head::Helper(_) => {
                 let inner = self.truthy(args[0]);
                 if *self.head(inner) == Head::Truthy && self.arg(inner, 0) == args[0] {
@@ -138,11 +182,17 @@ impl Ir {
         if self.is_constant(first) {
             return self.equal(second, first);
         }
+        if self.is_wrong(first) || self.is_wrong(second) {
+            return if self.is_wrong(first) { first } else { second };
+        }
+        if first == second {
+            return self.bool(true);
+        }
         if *self.head(second) == Head::Null {
             return self.is(Kinds::NULL, first);
         }
         let widen = |kinds: Kinds| if kinds.may_be(Kinds::NUMBER) { kinds | Kinds::NUMBER } else { kinds };
-        if !widen(self.kinds(first)).may_be(self.kinds(second)) {
+        if !widen(self.kinds(first)).may_be(self.kinds(second)) || self.differ_in_text(first, second) {
             return self.bool(false);
         }
         if self.kinds(first) == Kinds::BOOL
@@ -150,7 +200,10 @@ impl Ir {
         {
             return if wanted { first } else { self.not(first) };
         }
-        if self.kinds(first) == Kinds::STRING && self.is_empty(second) {
+        if self.as_bool(second) == Some(true) && self.kinds(first).within(Kinds::BOOL | Kinds::NULL) {
+            return self.truthy(first);
+        }
+        if self.kinds(first) == self.kinds(second) && self.is_empty(second) {
             let filled = self.truthy(first);
             return self.not(filled);
         }
@@ -167,23 +220,27 @@ impl Ir {
                 .map(|wanted| self.equal(self.arg(first, 0), wanted))
                 .unwrap_or_else(|| self.bool(false));
         }
-        if self.is_constant(second) && self.has_constant_arms(first, 0) && self.kinds(first) == Kinds::STRING
-        {
+        if self.is_constant(second) && self.has_constant_arms(first, 0) {
             let is_flag = self.as_str(second).is_some_and(|text| text == "true" || text == "false");
             if is_flag || !matches!(self.head(first), Head::Helper(_)) {
                 return self.remember(Memo::Equal, first, second, |ir| {
                     ir.inside_helper(first, |ir, choice| match ir.head(choice) {
-                        Head::If => {
-                            let args = ir.args(choice);
-                            let (then, otherwise) = (ir.equal(args[1], second), ir.equal(args[2], second));
-                            ir.choose(args[0], then, otherwise)
-                        }
+                        Head::If => ir.in_arms(choice, |ir, arm| ir.equal(arm, second)),
                         _ => ir.equal(choice, second),
                     })
                 });
             }
         }
         self.raw(Head::Equal, &[first, second])
+    }
+
+    /// Whether two texts are known to start or to end differently.
+    fn differ_in_text(&self, first: Id, second: Id) -> bool {
+        let (first, second) = (self.pieces(Monoid::Text, first), self.pieces(Monoid::Text, second));
+        let texts =
+            |a: Option<&Id>, b: Option<&Id>| Some((self.as_str(*a?)?.as_str(), self.as_str(*b?)?.as_str()));
+        texts(first.first(), second.first()).is_some_and(|(a, b)| !a.starts_with(b) && !b.starts_with(a))
+            || texts(first.last(), second.last()).is_some_and(|(a, b)| !a.ends_with(b) && !b.ends_with(a))
     }
 
     /// Whether a term is a constant or a short choice between constants. Start with a `depth` of 0.
@@ -201,19 +258,35 @@ impl Ir {
     pub fn is(&mut self, kinds: Kinds, value: Id) -> Id {
         let own = self.kinds(value);
         if own.within(kinds) || !own.may_be(kinds) {
-            return self.bool(own.within(kinds));
+            return self.bool(own.may_be(kinds));
         }
-        if kinds.may_be(Kinds::NULL) && kinds != Kinds::NULL || kinds == Kinds::ANY - Kinds::NULL {
-            let opposite = self.is(Kinds::ANY - kinds, value);
+        if kinds.may_be(Kinds::NULL) && own & kinds != Kinds::NULL || own - kinds == Kinds::NULL {
+            let opposite = self.is(own - kinds, value);
             return self.not(opposite);
         }
         let args = self.args(value);
         let is_decided = |arm: Id| self.kinds(arm).within(kinds) || !self.kinds(arm).may_be(kinds);
         if *self.head(value) == Head::If && (is_decided(args[1]) || is_decided(args[2])) {
-            let (then, otherwise) = (self.is(kinds, args[1]), self.is(kinds, args[2]));
-            return self.choose(args[0], then, otherwise);
+            return self.remember(Memo::Is(kinds), value, value, |ir| {
+                ir.in_arms(value, |ir, arm| ir.is(kinds, arm))
+            });
         }
-        self.raw(Head::Is(kinds), &[value])
+        // A key that cannot be null by itself is only missing with its map.
+        let declared =
+            self.typing.as_ref().zip(self.shape(value)).map(|((shapes, _), shape)| shapes.kinds(shape));
+        if own & kinds == Kinds::NULL
+            && *self.head(value) == Head::Get
+            && declared.is_some_and(|own| !own.may_be(Kinds::NULL))
+        {
+            let is_there = self.is(Kinds::MAP, args[0]);
+            return self.not(is_there);
+        }
+        self.raw(Head::Is(own & kinds), &[value])
+    }
+
+    /// Whether a value is not null.
+    pub fn is_set(&mut self, value: Id) -> Id {
+        self.is(Kinds::ANY - Kinds::NULL, value)
     }
 
     /// Whether any round of a loop meets a condition.
@@ -238,77 +311,6 @@ impl Ir {
                 args.iter().for_each(|&arg| self.proven_filled(arg, outcome, found))
             }
             _ => {}
-        }
-    }
-
-    /// Whether `premise` is known to guarantee `conclusion`.
-    pub fn implies(&mut self, premise: Id, conclusion: Id) -> bool {
-        let opposite = self.not(conclusion);
-        !self.is_possible(&[premise, opposite])
-    }
-
-    /// False only if the conditions are known never to hold together.
-    pub fn is_possible(&mut self, conditions: &[Id]) -> bool {
-        let all = self.and(conditions);
-        self.search(all, &mut FxHashMap::default(), &mut { SOLVER_BUDGET })
-    }
-
-    fn search(&mut self, condition: Id, chosen: &mut FxHashMap<Id, bool>, budget: &mut usize) -> bool {
-        let open = match self.decide(condition, chosen, budget) {
-            Ok(outcome) => return outcome,
-            Err(open) => open,
-        };
-        if *budget == 0 {
-            return true;
-        }
-        let found = [true, false].into_iter().any(|value| {
-            chosen.insert(open, value);
-            self.search(condition, chosen, budget)
-        });
-        chosen.remove(&open);
-        found
-    }
-
-    /// The outcome under the choices so far, or a test that is still open.
-    fn decide(
-        &mut self,
-        condition: Id,
-        chosen: &FxHashMap<Id, bool>,
-        budget: &mut usize,
-    ) -> Result<bool, Id> {
-        let args = self.args(condition);
-        match self.head(condition).clone() {
-            Head::Bool(value) => Ok(value),
-            Head::Not => self.decide(args[0], chosen, budget).map(|outcome| !outcome),
-            head @ (Head::And | Head::Or) if *budget > 0 => {
-                *budget -= 1;
-                let neutral = head == Head::And;
-                let mut outcome = Ok(neutral);
-                for &arg in args.iter() {
-                    match self.decide(arg, chosen, budget) {
-                        Ok(value) if value != neutral => return Ok(value),
-                        Err(open) if outcome.is_ok() => outcome = Err(open),
-                        _ => {}
-                    }
-                }
-                outcome
-            }
-            head => {
-                let test = self.bare(condition);
-                if let Some(&value) = chosen.get(&test) {
-                    return Ok(value);
-                }
-                // A value equals at most one constant.
-                let is_rival = |other: Id| {
-                    *self.head(other) == Head::Equal
-                        && self.arg(other, 0) == self.arg(test, 0)
-                        && self.is_constant(self.arg(other, 1))
-                };
-                let is_ruled_out = head == Head::Equal
-                    && is_rival(test)
-                    && chosen.iter().any(|(&other, &holds)| holds && is_rival(other));
-                if is_ruled_out { Ok(false) } else { Err(test) }
-            }
         }
     }
 }

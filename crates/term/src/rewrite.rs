@@ -18,6 +18,7 @@ impl Ir {
             Head::Truthy => self.truthy(args[0]),
             Head::Equal => self.equal(args[0], args[1]),
             Head::Is(kinds) => self.is(kinds, args[0]),
+            Head::As(monoid) => self.coerce(monoid, args[0]),
             Head::Join(monoid) => self.join(monoid, args),
             Head::For(monoid) => self.each(monoid, args[0], args[1]),
             Head::Helper(name) => self.helper(&name, args[0], args[1]),

@@ -50,6 +50,8 @@ impl Printer<'_> {
             Head::Helper(_) => self.helper(id),
             Head::Scalar => library("Scalar", vec![("of", self.expression(args[0]))]),
             Head::Call(name) => self.call(id, name, &args),
+            // Only an export makes these.
+            Head::As(_) | Head::Undefined | Head::Unknown(_) => Expr::null(),
             Head::Objects(file) => Expr::ident("objects").select(&self.unit.label_of(&file)),
             Head::Apply(number) => self.recursive_call(number as usize, &args),
             Head::Null | Head::Parameter(_) | Head::Place(_) | Head::Carried(_) | Head::Loop(_) => {

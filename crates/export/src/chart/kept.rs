@@ -50,7 +50,7 @@ impl Builder<'_> {
     }
 
     /// The files below one of the package's folders, by their paths in it. Those that are not text are decoded.
-    fn kept_files(&self, folder: &str) -> Result<Vec<(String, Vec<u8>)>, Diagnostic> {
+    pub(super) fn kept_files(&self, folder: &str) -> Result<Vec<(String, Vec<u8>)>, Diagnostic> {
         let own = |(path, bytes): (String, Vec<u8>)| {
             let path = path.strip_prefix(folder)?;
             let decoded = path

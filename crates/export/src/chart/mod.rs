@@ -1,6 +1,7 @@
 //! The files of a chart and of its subcharts.
 
 mod kept;
+mod shell;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
@@ -8,12 +9,13 @@ use std::rc::Rc;
 use cuechart_data::{Code, Diagnostic, Diagnostics, Map, Node, Str, yaml};
 use cuechart_helm::Manifest;
 use cuechart_package::{DEFINES, KEPT_TEMPLATES, Package, READING, WHILE_OFF};
+use cuechart_term::{Budget, Function, Head, Id, Ir, Monoid};
 use serde_json::{Value as Json, json};
 
 use crate::Options;
 use crate::compile::{Compiled, Job, SUBCHART};
-use crate::emit::{Setup, Writer};
-use crate::term::{Budget, Head, Id, Monoid, Terms};
+use crate::emit::{Setup, Writer, dot_of};
+use crate::go::Go;
 use crate::values::reading::Rules;
 use crate::values::refusal::Refusal;
 use crate::values::while_off::Switched;
@@ -91,7 +93,7 @@ impl<'a> Builder<'a> {
             gates: Vec::new(),
             counts: Vec::new(),
             carried: String::new(),
-            budget: Rc::default(),
+            budget: Rc::new(Budget::metered()),
         };
         for (path, name) in [(DEFINES, "_defines.tpl"), (KEPT_TEMPLATES, "_kept.tpl")] {
             if let Some(file) = package.file(path)? {
@@ -137,7 +139,7 @@ impl<'a> Builder<'a> {
             self.whole_chart(kept, &compiled)?;
             return Ok((compiled.values, self.package.metadata.fields.clone()));
         }
-        let mut meta = compiled
+        let meta = compiled
             .meta
             .clone()
             .filter(|_| !folder.is_empty())
@@ -155,17 +157,8 @@ impl<'a> Builder<'a> {
             )?;
             dependencies.push(dependency(&meta, name, &own, *is_always_on));
         }
-        if let Some(fields) = meta.as_map_mut() {
-            fields.remove("dependencies");
-            let version = [(Str::from("apiVersion"), Node::from("v2"))];
-            let dependencies =
-                (!dependencies.is_empty()).then(|| ("dependencies".into(), dependencies.into()));
-            let own = fields
-                .iter()
-                .filter(|(key, _)| *key != "apiVersion")
-                .map(|(key, value)| (key.clone(), value.clone()));
-            *fields = version.into_iter().chain(own).chain(dependencies).collect();
-        }
+        dependencies.extend(self.shells(folder, path, &meta, &compiled.inlined)?);
+        let meta = chart_file(meta, dependencies);
         let setup = self.setup(&mut compiled, folder, &rules, &switched);
         let mut files = self.templates(&mut compiled, path, setup);
         self.budget.check()?;
@@ -197,7 +190,7 @@ impl<'a> Builder<'a> {
                 .iter()
                 .fold(folder.to_owned(), |above, name| format!("{above}{SUBCHART}{name}/"));
             let layers =
-                subchart.layers(&compiled.values, self.files.contains_key(&format!("{own}Chart.yaml")));
+                subchart.layers(&compiled.values, self.files.contains_key(&format!("{own}values.yaml")));
             let [on, off] = layers.map(|layer| compiled.terms.constant(&layer));
             underlays.extend(
                 Some(compiled.terms.choose(is_on, on, off)).filter(|&both| !compiled.terms.is_empty(both)),
@@ -224,12 +217,13 @@ impl<'a> Builder<'a> {
             compiled.groups.push(("checks".to_owned(), compiled.terms.empty(Monoid::List)));
         }
         let groups = compiled.groups.iter().map(|&(_, objects)| objects);
-        let notes = compiled.notes.map(|notes| compiled.terms.show(notes));
+        let notes = compiled.notes.map(|notes| compiled.terms.printed(notes));
         let roots: Vec<Id> =
             groups.chain(notes).chain([compiled.checks]).chain(setup.underlays.clone()).collect();
         let is_taken = |name: &str| self.carried.contains(&format!("define \"{name}\""));
-        let makes_dot = |&term: &Id| matches!(compiled.terms.head(term), Head::Runtime("dot", _));
-        setup.keeps_given |= compiled.terms.parts(&roots).iter().any(makes_dot);
+        let makes_dot = |&term: &Id| dot_of(&compiled.terms, term).is_some();
+        let makes_dot = compiled.terms.terms(&roots).iter().any(makes_dot);
+        setup.keeps_given |= makes_dot;
         self.gates = gates(&compiled.terms, &roots);
         let place = place_of(path);
         self.counts
@@ -239,7 +233,9 @@ impl<'a> Builder<'a> {
         for (name, objects) in &compiled.groups {
             let is_free = |file: &String| !files.contains_key(file) && !is_taken(&format!("{path}/{file}"));
             let file = file_names(name).find(is_free).unwrap_or_default();
-            files.insert(file, writer.manifest(*objects));
+            let source =
+                Some(source_of(path, name)).filter(|source| makes_dot && *source != format!("{path}/{file}"));
+            files.insert(file, writer.manifest(*objects, source.as_deref()));
         }
         files.extend(notes.map(|notes| ("templates/NOTES.txt".to_owned(), writer.notes(notes))));
         for (text, number) in in_files(writer.helpers(&setup)).into_iter().zip(1..) {
@@ -311,27 +307,48 @@ fn in_files(definitions: Vec<String>) -> Vec<String> {
 }
 
 /// The values that the last test before an error reads.
-fn gates(terms: &Terms, roots: &[Id]) -> Vec<Vec<Str>> {
+fn gates(terms: &Ir, roots: &[Id]) -> Vec<Vec<Str>> {
     let is_check = |&term: &Id| {
         *terms.head(term) == Head::If
-            && terms.args(term)[1..].iter().any(|&arm| *terms.head(arm) == Head::Fail)
+            && terms.args(term)[1..].iter().any(|&arm| *terms.head(arm) == Head::Call(Function::Fail))
     };
     let last_test = |check: Id| terms.conjuncts(terms.arg(check, 0)).pop();
-    let tests: Vec<Id> = terms.parts(roots).into_iter().filter(is_check).filter_map(last_test).collect();
+    let tests: Vec<Id> = terms.terms(roots).into_iter().filter(is_check).filter_map(last_test).collect();
     values_in(terms, &tests)
 }
 
-fn counts(terms: &Terms, roots: &[Id]) -> Vec<Vec<Str>> {
-    let repeats = |&term: &Id| ["until", "untilStep"].iter().any(|name| terms.as_call(term, name).is_some());
-    values_in(terms, &terms.parts(roots).into_iter().filter(repeats).collect::<Vec<_>>())
+fn counts(terms: &Ir, roots: &[Id]) -> Vec<Vec<Str>> {
+    let repeats = |&term: &Id| matches!(terms.head(term), Head::Call(Function::Until | Function::UntilStep));
+    values_in(terms, &terms.terms(roots).into_iter().filter(repeats).collect::<Vec<_>>())
 }
 
-fn values_in(terms: &Terms, roots: &[Id]) -> Vec<Vec<Str>> {
+fn values_in(terms: &Ir, roots: &[Id]) -> Vec<Vec<Str>> {
     let read = terms.reachable(roots, |part| if terms.path(part).is_some() { 0 } else { usize::MAX });
     read.into_iter()
         .filter(|&part| terms.is_input(part))
         .filter_map(|part| Some(terms.path(part)?[1..].to_vec()))
         .collect()
+}
+
+/// Chart.yaml, from a package's `meta`.
+fn chart_file(meta: Node, dependencies: Vec<Node>) -> Node {
+    let version = [(Str::from("apiVersion"), Node::from("v2"))];
+    let dependencies = (!dependencies.is_empty()).then(|| ("dependencies".into(), dependencies.into()));
+    let fields = meta.as_map().into_iter().flat_map(Map::iter);
+    let own = fields.filter(|(key, _)| !["apiVersion", "dependencies"].contains(&key.as_str()));
+    let own = own.map(|(key, value)| (key.clone(), value.clone()));
+    version.into_iter().chain(own).chain(dependencies).collect::<Map>().into()
+}
+
+/// What template text in the package finds as `.Template.Name` while it makes a field of `objects`.
+fn source_of(chart: &str, field: &str) -> String {
+    match field.strip_prefix(SUBCHART).and_then(|rest| rest.split_once('/')) {
+        Some((name, rest)) => source_of(&format!("{chart}/{SUBCHART}{name}"), rest),
+        None if [".yml", ".tpl", ".txt", ".json"].iter().any(|ending| field.ends_with(ending)) => {
+            format!("{chart}/templates/{field}")
+        }
+        None => format!("{chart}/templates/{field}.yaml"),
+    }
 }
 
 /// The entry of Chart.yaml for a subchart, with the conditions that the package's `meta` gives it.

@@ -1,9 +1,9 @@
 //! Text, lists and maps as values of a template.
 
-use cuechart_data::{Kinds, json};
+use cuechart_data::json;
+use cuechart_term::{Function, Head, Id, Monoid};
 
 use super::{Code, Writer};
-use crate::term::{Head, Id, Monoid};
 
 /// A heavier constant is written as JSON.
 const LITERAL_WEIGHT: usize = 40;
@@ -27,7 +27,7 @@ impl Writer<'_> {
         let fallback = match monoid {
             Monoid::Text => "text",
             Monoid::List => "items",
-            Monoid::Map => "fields",
+            Monoid::Map | Monoid::Block => "fields",
         };
         let result = self.declare(term, fallback, &start);
         self.add_pieces(monoid, &result, &pieces[plain..], pieces.len() == 1);
@@ -96,7 +96,7 @@ impl Writer<'_> {
             this.add_pieces(monoid, variable, &pieces, false);
         };
         let statement = match self.terms.head(piece) {
-            Head::Fail => return self.fail(piece),
+            Head::Call(Function::Fail) => return self.fail(piece),
             Head::If if is_inline && (self.terms.is_empty(args[2]) || !self.plan.is_shared(piece)) => {
                 return self.branch(piece, true, &mut add);
             }
@@ -104,7 +104,7 @@ impl Writer<'_> {
             Head::Item => {
                 format!("{variable} = append {variable} {}", self.expression(args[0]).as_argument())
             }
-            Head::Entry if !self.terms.kinds(args[1]).may_be(Kinds::NULL) => {
+            Head::Entry => {
                 format!(
                     "$_ := {}",
                     Code::call("set", &[vec![variable.clone()], self.expressions(&args)].concat())
@@ -117,7 +117,9 @@ impl Writer<'_> {
                     Monoid::List => {
                         format!("{variable} = concat {variable} {} | default list", more.as_argument())
                     }
-                    Monoid::Map => self.runtime_call("overlay", &[variable.clone(), more]).text,
+                    Monoid::Map | Monoid::Block => {
+                        self.runtime_call("overlay", &[variable.clone(), more]).text
+                    }
                 }
             }
         };

@@ -1,9 +1,10 @@
 //! Tests, and the blocks that they guard.
 
 use cuechart_data::Kinds;
+use cuechart_term::{Function, Head, Id};
 
 use super::{Code, Writer};
-use crate::term::{Head, Id};
+use crate::go::Go;
 
 impl Writer<'_> {
     /// Code that `if` takes when the condition holds. It need not give a boolean.
@@ -12,10 +13,24 @@ impl Writer<'_> {
         match self.terms.head(condition).clone() {
             _ if let Some(held) = self.held(condition) => held,
             _ if let Some(call) = self.test_call(condition) => call,
-            Head::Truthy => self.expression(self.terms.arg(condition, 0)),
+            Head::Truthy => self.tested(self.terms.arg(condition, 0)),
             Head::And | Head::Or if !self.is_worth_holding(condition) => self.connective(condition, false),
             _ => self.expression(condition),
         }
+    }
+
+    /// Code that is empty when a value is. Of a loop, it is enough to mark the rounds that give anything.
+    pub(super) fn tested(&mut self, value: Id) -> Code {
+        let args = self.terms.args(value);
+        if !matches!(self.terms.head(value), Head::For(_))
+            || self.held(value).is_some()
+            || self.plan.is_helper(value)
+        {
+            return self.expression(value);
+        }
+        let gives = self.terms.truthy(args[1]);
+        let any = self.terms.any(args[0], gives);
+        self.expression(if *self.terms.head(any) == Head::Truthy { self.terms.arg(any, 0) } else { any })
     }
 
     /// `and` or `or`. An operand that needs statements first gets a block, so that it is still only
@@ -136,7 +151,7 @@ impl Writer<'_> {
         }
         let test = self.condition(condition);
         self.action(format_args!("if {test}"));
-        if *self.terms.head(args[1]) == Head::Fail {
+        if *self.terms.head(args[1]) == Head::Call(Function::Fail) {
             self.assuming(condition, true, |this| this.fail(args[1]));
             self.action("end");
             return write(self, args[2]);

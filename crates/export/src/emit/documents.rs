@@ -1,9 +1,9 @@
 //! Finds the objects in nested lists and maps, and writes each as a document.
 
 use cuechart_data::Kinds;
+use cuechart_term::{Function, Head, Id, Monoid};
 
 use super::Writer;
-use crate::term::{Head, Id, Monoid};
 
 /// The fields that people expect an object to start with.
 const FIRST: [&str; 3] = ["apiVersion", "kind", "metadata"];
@@ -12,7 +12,7 @@ impl Writer<'_> {
     pub(super) fn documents(&mut self, term: Id) {
         let args = self.terms.args(term);
         match self.terms.head(term) {
-            Head::Fail | Head::Undefined => self.fail(term),
+            Head::Call(Function::Fail) | Head::Undefined => self.fail(term),
             _ if self.terms.is_empty(term)
                 || !self.terms.kinds(term).may_be(Kinds::COLLECTION | Kinds::SCALAR)
                     && *self.terms.head(term) != Head::If => {}

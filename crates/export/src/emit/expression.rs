@@ -1,18 +1,17 @@
 //! Terms as pipelines, after the statements that they need.
 
+use cuechart_analyze::capitalise;
 use cuechart_data::Kinds;
+use cuechart_term::{Function, Head, Id, Input, Monoid, Style};
 
 use super::{Code, Writer};
-use crate::term::{Head, Id, Monoid};
+use crate::go::Go;
 
 /// A term this heavy gets a variable when it is used again.
 const HELD_WEIGHT: usize = 6;
 
 /// The methods of Helm's type for values, which hide keys of the same name.
 const METHODS: [&str; 5] = ["AsMap", "Encode", "PathValue", "Table", "YAML"];
-
-/// These give a nil list for an empty one, which JSON prints as null.
-const GIVE_NIL: [&str; 5] = ["initial", "regexFindAll", "regexSplit", "rest", "slice"];
 
 impl Writer<'_> {
     pub(super) fn expression(&mut self, term: Id) -> Code {
@@ -35,7 +34,7 @@ impl Writer<'_> {
         self.plan.is_shared(term)
             && !self.plan.is_helper(term)
             && self.plan.weight(term) >= HELD_WEIGHT * if self.body.is_in_operand { 4 } else { 1 }
-            && *self.terms.head(term) != Head::Fail
+            && *self.terms.head(term) != Head::Call(Function::Fail)
     }
 
     /// Code that can be written twice.
@@ -56,10 +55,13 @@ impl Writer<'_> {
             Head::Int(value) => Code::operand(value.to_string()),
             Head::Float(bits) => Code::operand(format!("{:?}", f64::from_bits(bits))),
             Head::Str(text) => Code::string(&text),
-            Head::Root => self.root(),
+            Head::Input(input) => self.input(input),
             Head::Get => self.selection(args[0], args[1]),
-            Head::AsMap => self.coerced(args[0], Kinds::MAP),
-            Head::AsList => self.coerced(args[0], Kinds::LIST),
+            Head::Has => {
+                let parts = [self.terms.coerce(Monoid::Map, args[0]), self.terms.printed(args[1])];
+                Code::call("hasKey", &self.expressions(&parts))
+            }
+            Head::As(monoid) => self.coerced(args[0], monoid.kinds()),
             Head::If => self.choice(term),
             Head::And | Head::Or => self.connective(term, true),
             Head::Not if *self.terms.head(args[0]) == Head::Equal && !self.plan.is_helper(args[0]) => {
@@ -69,31 +71,22 @@ impl Writer<'_> {
                 test if *self.terms.head(test) == Head::Not => self.expression(self.terms.arg(test, 0)),
                 test => Code::call("not", &[self.condition(test)]),
             },
-            Head::Truthy => Code::call("not", &[Code::call("empty", &[self.expression(args[0])])]),
+            Head::Truthy => Code::call("not", &[Code::call("empty", &[self.tested(args[0])])]),
             Head::Equal => self.equality(args[0], args[1], true),
             Head::Is(kinds) => self.kind_test(kinds, args[0]),
             Head::Join(monoid) | Head::For(monoid) => self.collection(monoid, term),
             Head::Item => self.collection(Monoid::List, term),
             Head::Entry => self.collection(Monoid::Map, term),
             Head::Steps => self.steps(term),
-            Head::Show => self.show(args[0]),
-            Head::Call(name, _) => {
-                let name = name.strip_prefix("$.").map_or(name.to_string(), |path| {
-                    format!("{}.{path}", self.root().text.trim_end_matches('.'))
-                });
-                let call = Code { is_operand: false, ..Code::call(&name, &self.expressions(&args)) };
-                if GIVE_NIL.contains(&name.as_str()) { call.piped("default list") } else { call }
+            Head::Show(Style::String) => {
+                let value = self.expression(args[0]);
+                self.runtime_call("percentS", &[value])
             }
-            Head::Runtime(name, _) => {
-                let arguments = self.expressions(&args);
-                self.runtime_call(name, &arguments)
-            }
-            Head::Draw => self.draw(term),
-            Head::Fail => Code::call("fail", &[self.expression(args[0])]),
+            Head::Show(_) => self.show(args[0]),
+            Head::Call(function) => self.call(function, term),
             Head::Undefined => Code::call("fail", &[Code::string("a field has no value with these values")]),
-            Head::Null | Head::Loop(_) | Head::Element | Head::Key | Head::State | Head::Unsupported(_) => {
-                Code::operand("nil")
-            }
+            // The rest is null, is held in a variable, or only comes of analysing a chart.
+            _ => Code::operand("nil"),
         }
     }
 
@@ -104,10 +97,37 @@ impl Writer<'_> {
         self.terms.as_bool(test) == Some(true)
     }
 
+    /// A field of Helm's top-level dot.
+    pub(super) fn root_field(&self, path: &str) -> Code {
+        Code::operand(format!("{}.{path}", self.root().text.trim_end_matches('.')))
+    }
+
+    fn input(&self, input: Input) -> Code {
+        match input {
+            Input::Values => self.root_field("Values"),
+            Input::Files => self.root_field("Files"),
+            _ => self.root(),
+        }
+    }
+
     fn selection(&mut self, base: Id, key: Id) -> Code {
-        let may_be_list = self.terms.kinds(base).may_be(Kinds::LIST);
-        if may_be_list {
-            let index = self.terms.as_go_int(key);
+        match (self.terms.head(base), self.terms.as_str(key).map(|key| key.as_str())) {
+            (Head::Input(Input::Release), Some(key)) => {
+                return self.root_field(&format!("Release.{}", capitalise(key)));
+            }
+            (Head::Input(Input::Cluster), Some("apis")) => {
+                return self.root_field("Capabilities.APIVersions");
+            }
+            (Head::Input(Input::Cluster), _) => {
+                return Code::call(
+                    "trimPrefix",
+                    &[Code::string("v"), self.root_field("Capabilities.KubeVersion.Version")],
+                );
+            }
+            _ => {}
+        }
+        if self.terms.is_index(base, key) {
+            let index = self.terms.go_int(key);
             return Code::call("index", &self.expressions(&[base, index]));
         }
         let is_name = |key: &&cuechart_data::Str| {
@@ -116,9 +136,12 @@ impl Writer<'_> {
                 && !METHODS.contains(&key.as_str())
         };
         let Some(name) = self.terms.as_str(key).filter(is_name).cloned() else {
-            let parts = [self.terms.as_map(base), self.terms.show(key)];
+            let parts = [self.terms.coerce(Monoid::Map, base), self.terms.printed(key)];
             return Code::call("index", &self.expressions(&parts));
         };
+        let is_safe =
+            self.terms.kinds(base).within(Kinds::MAP | Kinds::NULL) || self.is_known(Kinds::MAP, base);
+        let base = if is_safe { base } else { self.terms.coerce(Monoid::Map, base) };
         // In parentheses, a value that is not there gives no error.
         let (map, is_there) = (self.expression(base), self.is_known(Kinds::MAP, base));
         let is_chain = map.is_operand && map.text.starts_with(['.', '$', '(']);
@@ -134,7 +157,12 @@ impl Writer<'_> {
         if self.is_known(kind, value) {
             return self.expression(value);
         }
-        if self.terms.kinds(value).within(kind | Kinds::NULL) {
+        // These give a nil list for an empty one.
+        let is_list = matches!(
+            self.terms.head(value),
+            Head::Call(Function::RegexFindAll | Function::Slice | Function::UntilStep)
+        );
+        if is_list || self.terms.kinds(value).within(kind | Kinds::NULL) {
             return Code::call("default", &[Code::operand(empty), self.expression(value)]);
         }
         let value = self.repeatable(value);
@@ -159,7 +187,7 @@ impl Writer<'_> {
 
     /// Whether a term is cheap and cannot fail, so that it may be evaluated even if it is not needed.
     fn is_harmless(&self, term: Id, depth: usize) -> bool {
-        let is_total = matches!(self.terms.head(term), Head::Show | Head::Join(Monoid::Text));
+        let is_total = matches!(self.terms.head(term), Head::Show(Style::Action) | Head::Join(Monoid::Text));
         self.held(term).is_some()
             || self.terms.is_constant(term) && self.plan.weight(term) < 8
             || self.terms.path(term).is_some()
@@ -174,7 +202,7 @@ impl Writer<'_> {
         if let Some(holds) = self.terms.as_bool(condition) {
             return self.expression(args[if holds { 1 } else { 2 }]);
         }
-        if *self.terms.head(args[1]) == Head::Fail {
+        if *self.terms.head(args[1]) == Head::Call(Function::Fail) {
             self.branch(term, false, &mut |_, _| {});
             return self.expression(args[2]);
         }
@@ -212,10 +240,10 @@ impl Writer<'_> {
 
     /// The place where the chart keeps what it has computed.
     pub(super) fn memory(&self) -> Code {
-        Code::operand(format!("{}.computed", self.root().text.trim_end_matches('.')))
+        self.root_field("computed")
     }
 
-    fn draw(&mut self, term: Id) -> Code {
+    pub(super) fn draw(&mut self, term: Id) -> Code {
         let (name, call) = (self.terms.arg(term, 0), self.terms.arg(term, 1));
         let name = self.terms.between("drawn ", name, "");
         let (memory, name, always) = (self.memory(), self.repeatable(name), self.terms.bool(true));

@@ -3,11 +3,12 @@
 use std::collections::{BTreeSet, VecDeque};
 
 use cuechart_data::Kinds;
+use cuechart_term::{Function, Head, Id, Ir, Monoid};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::names::Names;
-use super::{Body, Code, Setup, Writer};
-use crate::term::{Head, Id, Monoid, Terms};
+use super::{Body, Code, Setup, Writer, dot_of};
+use crate::go::Go;
 
 /// A shared term is named if it weighs this much: used by several files, within one, or in a loop.
 const NAMED_WEIGHTS: [usize; 3] = [4, 25, 40];
@@ -40,6 +41,8 @@ struct Usage {
     copies: usize,
     /// Whether it holds one of Helm's objects, which do not survive being printed.
     is_live: bool,
+    /// Whether it is the dot of some template text.
+    is_dot: bool,
 }
 
 #[derive(Default)]
@@ -52,7 +55,7 @@ pub struct Plan {
 }
 
 /// What the CUE called a term, as one word.
-pub fn name_of(terms: &Terms, term: Id) -> Option<String> {
+pub fn name_of(terms: &Ir, term: Id) -> Option<String> {
     one_word(terms.names.get(&term)?)
 }
 
@@ -63,7 +66,7 @@ fn one_word(text: &str) -> Option<String> {
 }
 
 /// A name after the first value that a term reads.
-fn made_up_name(terms: &Terms, term: Id) -> String {
+fn made_up_name(terms: &Ir, term: Id) -> String {
     let first = |&id: &Id| parts(terms, id).into_iter().find(|&part| !terms.is_constant(part));
     let path = std::iter::successors(Some(term), first).find_map(|id| terms.path(id)).unwrap_or_default();
     let keys: Vec<&str> = path.iter().skip(1).rev().take(2).rev().map(|key| key.as_str()).collect();
@@ -72,7 +75,7 @@ fn made_up_name(terms: &Terms, term: Id) -> String {
 }
 
 /// The terms that are written as parts of this one.
-fn parts(terms: &Terms, term: Id) -> Vec<Id> {
+fn parts(terms: &Ir, term: Id) -> Vec<Id> {
     let mut parts = terms.args(term).to_vec();
     match terms.head(term) {
         Head::Element | Head::Key | Head::State => parts.clear(),
@@ -83,16 +86,15 @@ fn parts(terms: &Terms, term: Id) -> Vec<Id> {
 }
 
 /// Whether a term is written out wherever it is used.
-fn is_never_named(terms: &Terms, term: Id) -> bool {
-    // A dot names the file that is being rendered, so it cannot be remembered.
+fn is_never_named(terms: &Ir, term: Id) -> bool {
     matches!(
         terms.head(term),
-        Head::Entry | Head::Item | Head::Not | Head::Fail | Head::Truthy | Head::Runtime("dot", _)
+        Head::Entry | Head::Item | Head::Not | Head::Call(Function::Fail) | Head::Truthy | Head::Input(_)
     )
 }
 
 impl Plan {
-    pub fn new(terms: &Terms, roots: &[Id], prefix: &str, taken: &dyn Fn(&str) -> bool) -> Plan {
+    pub fn new(terms: &Ir, roots: &[Id], prefix: &str, taken: &dyn Fn(&str) -> bool) -> Plan {
         let mut plan = Plan::default();
         let mut pending = roots.to_vec();
         while let Some(term) = pending.pop() {
@@ -100,9 +102,12 @@ impl Plan {
             usage.uses += 1;
             if usage.uses == 1 || usage.uses == 2 && is_never_named(terms, term) {
                 pending.extend(parts(terms, term));
+                if let Some(dot) = dot_of(terms, term) {
+                    plan.usage.entry(dot).or_default().is_dot = true;
+                }
             }
         }
-        for term in roots.iter().flat_map(|&root| terms.parts(&[root])) {
+        for term in roots.iter().flat_map(|&root| terms.terms(&[root])) {
             plan.usage.entry(term).and_modify(|usage| usage.files += 1);
         }
         let mut names = Names::default();
@@ -115,12 +120,17 @@ impl Plan {
     }
 
     /// Notes what a term weighs, once its parts are weighed, and gives its form if it is to be named.
-    fn weigh(&mut self, terms: &Terms, term: Id) -> Option<Form> {
+    fn weigh(&mut self, terms: &Ir, term: Id) -> Option<Form> {
         let head = terms.head(term);
-        let is_value_of_parts =
-            matches!(head, Head::Join(_) | Head::For(_) | Head::Entry | Head::Item | Head::If | Head::AsMap);
+        let is_value_of_parts = matches!(
+            head,
+            Head::Join(_) | Head::For(_) | Head::Entry | Head::Item | Head::If | Head::As(Monoid::Map)
+        );
         let (mut weight, mut cost) = (terms.as_str(term).map_or(1, |text| 1 + text.len() / 100), 1);
-        let mut is_live = matches!(head, Head::Root | Head::Call(_, Kinds::ANY) | Head::Runtime("dot", _));
+        let mut is_live = matches!(head, Head::Call(function) if terms.kinds(term) == Kinds::ANY && !super::runtime::has(function.name()));
+        // All the values are too many to print, and a dot must be able to recognise them.
+        is_live |=
+            *head == Head::Entry && terms.as_str(terms.arg(term, 0)).is_some_and(|key| key == "Values");
         for part in parts(terms, term).into_iter().filter(|_| terms.path(term).is_none()) {
             let (usage, form) = (self.usage.get(&part)?, self.helpers.get(&part).map(|&(_, form)| form));
             weight = weight.saturating_add(if form.is_some() { 1 } else { usage.weight });
@@ -134,6 +144,9 @@ impl Plan {
         let least = NAMED_WEIGHTS[if !is_closed { 2 } else { usize::from(usage.files < 2 && !is_chosen) }];
         let least =
             if is_chosen || terms.kinds(term) == Kinds::STRING { least } else { least.max(NAMELESS_WEIGHT) };
+        if usage.is_dot && is_closed && weight > 2 {
+            return Some(Form::Remembered);
+        }
         if usage.uses < 2 || weight < least || is_never_named(terms, term) {
             return None;
         }
@@ -226,6 +239,12 @@ impl Writer<'_> {
                 result
             }
         })
+    }
+
+    /// The name of the template that leaves a term in the chart's memory.
+    pub(super) fn remembered_name(&mut self, term: Id) -> Option<Code> {
+        self.include(term, |form| form == Form::Remembered)?;
+        Some(Code::string(&self.plan.helpers.get(&term)?.0))
     }
 
     pub(super) fn test_call(&mut self, term: Id) -> Option<Code> {

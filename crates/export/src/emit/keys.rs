@@ -2,8 +2,10 @@
 
 use rustc_hash::FxHashMap;
 
+use cuechart_term::{Function, Head, Id, Known, Monoid, Style};
+
 use super::Writer;
-use crate::term::{Head, Id, Known, Monoid};
+use crate::go::Go;
 
 /// A piece of a map that has no pieces itself.
 pub struct Leaf {
@@ -28,7 +30,8 @@ impl Writer<'_> {
                 loops: leaf.loops.clone(),
             };
             match self.terms.head(leaf.piece) {
-                Head::Fail => {}
+                Head::Call(Function::Fail) => {}
+
                 Head::Join(Monoid::Map) => pending.extend(args.iter().rev().map(|&piece| inner(piece))),
                 Head::For(Monoid::Map) => {
                     pending.push(Leaf { loops: [&leaf.loops[..], &args[..1]].concat(), ..inner(args[1]) })
@@ -58,7 +61,11 @@ impl Writer<'_> {
                 Head::If if arm == choice || !self.plan.is_shared(arm) => {
                     arms.extend(&self.terms.args(arm)[1..])
                 }
-                Head::Entry | Head::Item | Head::Fail | Head::For(Monoid::Map | Monoid::List) => return true,
+
+                Head::Entry
+                | Head::Item
+                | Head::Call(Function::Fail)
+                | Head::For(Monoid::Map | Monoid::List) => return true,
                 Head::Join(Monoid::Map | Monoid::List) if !self.terms.is_empty(arm) => return true,
                 _ => {}
             }
@@ -95,8 +102,9 @@ impl Writer<'_> {
     fn is_once_a_loop(&self, leaf: &Leaf) -> bool {
         let [binder] = leaf.loops[..] else { return leaf.loops.is_empty() };
         let is_key = |id: Id| *self.terms.head(id) == Head::Key && self.terms.arg(id, 0) == binder;
-        let is_shown_key =
-            |id: Id| is_key(id) || *self.terms.head(id) == Head::Show && is_key(self.terms.arg(id, 0));
+        let is_shown_key = |id: Id| {
+            is_key(id) || *self.terms.head(id) == Head::Show(Style::Action) && is_key(self.terms.arg(id, 0))
+        };
         *self.terms.head(leaf.piece) == Head::Entry
             && self.terms.pieces(Monoid::Text, self.terms.arg(leaf.piece, 0)).into_iter().any(is_shown_key)
     }
@@ -121,7 +129,9 @@ impl Writer<'_> {
             }
             source = self.terms.arg(self.terms.arg(own, 0), 0);
         }
-        !self.terms.as_call(source, "omit").is_some_and(|omitted| omitted[1..].contains(&key))
+        !self.terms.as_call(source, Function::Omit).is_some_and(|omitted| {
+            self.terms.pieces(Monoid::List, omitted[1]).iter().any(|&item| self.terms.arg(item, 0) == key)
+        })
     }
 
     /// The same map with each fixed key once, and then all other keys as one piece.
@@ -136,8 +146,8 @@ impl Writer<'_> {
             let entry = self.terms.entry(key, value);
             pieces.push(self.terms.when(Monoid::Map, has, entry));
         }
-        let rest = self.terms.filter(map, &keys, false);
-        pieces.extend((!self.terms.is_empty(rest)).then(|| self.terms.raw(Head::AsMap, &[rest])));
+        let rest = self.terms.restrict(map, &keys, false);
+        pieces.extend((!self.terms.is_empty(rest)).then(|| self.terms.raw(Head::As(Monoid::Map), &[rest])));
         pieces
     }
 }

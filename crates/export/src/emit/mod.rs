@@ -3,6 +3,7 @@
 //! Every action trims the white space before it, so a statement can stand on a line of its own
 //! anywhere in the YAML. A term that is used twice gets a variable, or else a named template.
 
+mod calls;
 mod collections;
 mod conditions;
 mod documents;
@@ -16,18 +17,19 @@ mod yaml;
 
 use std::collections::BTreeSet;
 
+pub use calls::dot_of;
 use cuechart_data::limits::{BYTES_PER_STEP, OUTPUT_SIZE};
+use cuechart_term::{Head, Id, Ir, Known};
 use helpers::Plan;
 use names::Names;
 use rustc_hash::FxHashMap;
 pub use setup::Setup;
 
 use crate::compile::SUBCHART;
-use crate::term::{Head, Id, Known, Terms};
 
 /// The templates of one chart.
 pub struct Writer<'t> {
-    terms: &'t mut Terms,
+    terms: &'t mut Ir,
     /// What the names of its named templates start with.
     prefix: String,
     /// What Helm calls the chart, such as `shop/charts/db`.
@@ -104,7 +106,7 @@ impl std::fmt::Display for Code {
 
 impl<'t> Writer<'t> {
     /// `roots` are all that will be written. `taken` holds the names that other templates have.
-    pub fn new(terms: &'t mut Terms, path: &str, roots: &[Id], taken: &dyn Fn(&str) -> bool) -> Writer<'t> {
+    pub fn new(terms: &'t mut Ir, path: &str, roots: &[Id], taken: &dyn Fn(&str) -> bool) -> Writer<'t> {
         let prefix = path.replace(&format!("/{SUBCHART}"), ".");
         let plan = Plan::new(terms, roots, &prefix, taken);
         Writer {
@@ -118,9 +120,14 @@ impl<'t> Writer<'t> {
         }
     }
 
-    /// A template that gives the objects in a term.
-    pub fn manifest(&mut self, objects: Id) -> String {
-        self.file(|this| this.documents(objects))
+    /// A template that gives the objects in a term. Template text may know it by another name.
+    pub fn manifest(&mut self, objects: Id, known_as: Option<&str>) -> String {
+        self.file(|this| {
+            if let Some(name) = known_as {
+                this.action(format_args!("$_ := set .Template \"Name\" {}", Code::string(name)));
+            }
+            this.documents(objects);
+        })
     }
 
     pub fn notes(&mut self, text: Id) -> String {

@@ -1,30 +1,44 @@
 //! The functions that Helm lacks, as named templates. A chart gets those that it calls.
 
+use std::sync::LazyLock;
+
+use cuechart_term::Function;
+
 use super::{Code, Writer};
 
-/// Definitions with blank lines between them, in which `@` stands for the chart's prefix, or before a slash
-/// for its path.
+/// Definitions with blank lines between them, in which `@` starts the name of one of them. Before a dot it is the
+/// chart's prefix, and before a slash its path.
 const RUNTIME: &str = include_str!("runtime.tpl");
 
 /// The functions that print JSON: of a map, or of a list whose one item is the result.
-const GIVE_MAP: [&str; 3] = ["merge", "mergeOverwrite", "semver"];
+const GIVE_MAP: [&str; 3] = ["mergeAll", "mergeOverwriteAll", "semver"];
 const GIVE_ITEM: [&str; 8] = ["parse", "parseAll", "prune", "reduce", "render", "sort", "tplYaml", "unify"];
-/// The functions that replace `.of` in a dict, since their results do not survive being printed.
-const GIVE_IN_PLACE: [&str; 2] = ["dot", "whole"];
+
+/// Whether the runtime has a function of this name.
+pub fn has(name: &str) -> bool {
+    definitions().iter().any(|(own, _)| *own == name)
+}
+
+/// The name and the text of each function.
+fn definitions() -> &'static [(&'static str, &'static str)] {
+    static ALL: LazyLock<Vec<(&str, &str)>> = LazyLock::new(|| {
+        let named =
+            |text: &'static str| Some((text.split_once("define \"@")?.1.split_once('"')?.0, text.trim_end()));
+        RUNTIME.split_inclusive("\n\n").filter_map(named).collect()
+    });
+    &ALL
+}
 
 impl Writer<'_> {
     pub(super) fn runtime_call(&mut self, name: &'static str, arguments: &[Code]) -> Code {
         self.functions.insert(name);
         let template = Code::string(&format!("{}.cue.{name}", self.prefix));
         let argument = if let [only] = arguments { only.clone() } else { Code::call("list", arguments) };
-        if GIVE_IN_PLACE.contains(&name) {
-            let always = self.terms.bool(true);
-            let entries = ["of", "root"]
-                .into_iter()
-                .zip(arguments)
-                .flat_map(|(key, code)| [Code::string(key), code.clone()]);
-            let holder = self.declare(always, "holder", &Code::call("dict", &entries.collect::<Vec<_>>()));
-            self.action(Code::call("include", &[template, holder.clone()]));
+        // Integers do not survive being printed as JSON, so this one replaces `.of` in a dict.
+        if name == Function::Whole.name() {
+            let holder = self.body.variables.take("$holder", |_| false);
+            self.action(format_args!("{holder} := {}", Code::call("dict", &[Code::string("of"), argument])));
+            self.action(Code::call("include", &[template, Code::operand(&holder)]));
             return Code::operand(format!("{holder}.of"));
         }
         let call = Code::call("include", &[template, argument]);
@@ -37,14 +51,12 @@ impl Writer<'_> {
 
     /// The text of `_runtime.tpl`; empty if nothing is called.
     pub fn runtime(&self) -> String {
-        let all: Vec<(&str, &str)> = (RUNTIME.split_inclusive("\n\n"))
-            .filter_map(|text| Some((text.split_once("define \"@")?.1.split_once('"')?.0, text.trim_end())))
-            .collect();
+        let all = definitions();
         let mut needed: Vec<&str> = self.functions.iter().copied().collect();
         let mut position = 0;
         while let Some(&name) = needed.get(position) {
             let text = all.iter().find(|(own, _)| *own == name).map_or("", |(_, text)| text);
-            for (called, _) in &all {
+            for (called, _) in all {
                 needed.extend(
                     (text.contains(&format!("include \"@{called}\"")) && !needed.contains(called))
                         .then_some(called),
@@ -54,6 +66,7 @@ impl Writer<'_> {
         }
         let texts = all.iter().filter(|(name, _)| needed.contains(name)).map(|(_, text)| {
             text.replace("\"@/", &format!("\"{}/", self.path))
+                .replace("\"@.", &format!("\"{}.", self.prefix))
                 .replace("\"@", &format!("\"{}.cue.", self.prefix))
                 + "\n"
         });

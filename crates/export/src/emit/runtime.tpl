@@ -50,7 +50,7 @@
 {{- end }}
 
 {{/* A value as YAML, in CUE's layout. */}}
-{{- define "@yaml" }}
+{{- define "@marshal" }}
 {{- $holder := dict "of" . }}
 {{- include "@whole" $holder }}
 {{- toYamlPretty $holder.of }}
@@ -92,12 +92,9 @@
 {{- end }}
 {{- end }}
 
-{{/* Adds the second map's fields to the first. Null replaces nothing. */}}
+{{/* Adds the second map's fields to the first. */}}
 {{- define "@overlay" }}
-{{- $into := first . }}
-{{- range $key, $value := last . }}
-{{- if not (and (kindIs "invalid" $value) (hasKey $into $key)) }}{{ $_ := set $into $key $value }}{{ end }}
-{{- end }}
+{{- range $key, $value := last . }}{{ $_ := set (first $) $key $value }}{{ end }}
 {{- end }}
 
 {{/* Sets .fields to a map from each key of some .maps to the list of its values that are not null. */}}
@@ -117,24 +114,24 @@
 
 {{/* Merges .maps at every depth, without changing any of them. */}}
 {{- define "@merged" }}
-{{- include "@gather" . }}
 {{- $merged := dict }}
-{{- range $key, $all := .fields }}
-{{- $winner := last $all }}
-{{- if and $.firstWins (compact $all) }}{{ $winner = first (compact $all) }}{{ end }}
-{{- if and (kindIs "map" $winner) (rest $all) }}
-{{- $winner = include "@merged" (dict "maps" $all "firstWins" $.firstWins) | fromJson }}
+{{- range $position, $map := .maps }}
+{{- range $key, $new := ternary $map dict (kindIs "map" $map) }}
+{{- $old := index $merged $key }}
+{{- if and (kindIs "map" $old) (kindIs "map" $new) }}
+{{- $_ := include "@merged" (dict "maps" (list $old $new) "firstWins" $.firstWins) | fromJson | set $merged $key }}
+{{- else if not (and $position $.firstWins (or $old (kindIs "invalid" $new))) }}{{ $_ := set $merged $key $new }}
 {{- end }}
-{{- $_ := set $merged $key $winner }}
+{{- end }}
 {{- end }}
 {{- toJson $merged }}
 {{- end }}
 
-{{/* The first value that is not empty wins. */}}
-{{- define "@merge" }}{{ include "@merged" (dict "maps" . "firstWins" true) }}{{ end }}
+{{/* The first value that is not empty wins, and only the first map's nulls stay. */}}
+{{- define "@mergeAll" }}{{ include "@merged" (dict "maps" . "firstWins" true) }}{{ end }}
 
 {{/* The last value wins. */}}
-{{- define "@mergeOverwrite" }}{{ include "@merged" (dict "maps" . "firstWins" false) }}{{ end }}
+{{- define "@mergeOverwriteAll" }}{{ include "@merged" (dict "maps" . "firstWins" false) }}{{ end }}
 
 {{/* Merges values that must agree wherever they meet. */}}
 {{- define "@unify" }}
@@ -181,23 +178,49 @@
 {{- toJson (list $result) }}
 {{- end }}
 
-{{/* Takes a value, a dot, and perhaps the results of the chart's own texts, and runs the value's actions. */}}
+{{/* Takes a text, a dot, the top-level dot, and perhaps the results of the chart's own texts. It runs the text's actions.
+The dot is the name of a template that makes it, or the only item of a list. */}}
+{{- define "@tpl" }}
+{{- $text := first . }}
+{{- if not (contains "{{" $text) }}{{ $text }}
+{{- else if and (eq (len .) 4) (hasKey (last .) $text) }}{{ include "@text" (get (last .) $text) }}
+{{- else }}
+{{- $holder := dict "of" (index . 1) "root" (index . 2) }}
+{{- include "@context" $holder }}
+{{- tpl $text $holder.of }}
+{{- end }}
+{{- end }}
+
+{{/* The same for a value with texts in it. */}}
 {{- define "@tplYaml" }}
 {{- $result := toJson (list (first .)) }}
-{{- if eq (len .) 3 }}{{ $result = include "@substitute" (list (first .) (last .)) }}{{ end }}
+{{- if eq (len .) 4 }}{{ $result = include "@substitute" (list (first .) (last .)) }}{{ end }}
 {{- if contains "{{" $result }}
-{{- $result = include "@parse" (tpl (print (toYaml (first .)) "\n") (index . 1)) }}
+{{- $result = include "@parse" (include "@tpl" (list (print (toYaml (first .)) "\n") (index . 1) (index . 2))) }}
 {{- end }}
 {{- $result }}
 {{- end }}
 
 {{/* The same for a value that may also be YAML in a string. */}}
 {{- define "@render" }}
-{{- $text := first . }}
-{{- if not (kindIs "string" $text) }}{{ include "@tplYaml" . }}
-{{- else if and (eq (len .) 3) (hasKey (last .) $text) }}{{ include "@parse" (get (last .) $text) }}
-{{- else }}{{ include "@parse" (tpl $text (index . 1)) }}
+{{- if kindIs "string" (first .) }}{{ include "@parse" (include "@tpl" .) }}{{ else }}{{ include "@tplYaml" . }}{{ end }}
 {{- end }}
+
+{{/* The same for a named template. */}}
+{{- define "@include" }}
+{{- $holder := dict "of" (index . 1) "root" (index . 2) }}
+{{- include "@context" $holder }}
+{{- include (first .) $holder.of }}
+{{- end }}
+
+{{/* Replaces .of, which is a name or a list of one, with the dot that it stands for. */}}
+{{- define "@context" }}
+{{- if kindIs "string" .of }}
+{{- include (print "@." .of) .root }}
+{{- $_ := set . "of" (list (index .root.computed .of)) }}
+{{- end }}
+{{- $_ := set . "of" (first .of) }}
+{{- include "@dot" . }}
 {{- end }}
 
 {{/* Makes the data in .of fit to be a template's dot: where it has Helm's objects, they become Helm's again. */}}
@@ -303,7 +326,7 @@
 {{- end }}
 
 {{/* Takes a namespace and a name, and gives their UUID of version 5. */}}
-{{- define "@uuid" }}
+{{- define "@uuidv5" }}
 {{- $sum := sha1sum (print (include "@unhex" (replace "-" "" (first .))) (last .)) }}
 {{- $digit := index (splitList (substr 16 17 $sum) "0123456789abcdef") 0 | len }}
 {{- $variant := index (list "8" "9" "a" "b") (mod $digit 4) }}

@@ -1,9 +1,9 @@
 //! What a chart does once, before any template reads its values.
 
 use cuechart_data::{Map, Node, json};
+use cuechart_term::Id;
 
 use super::{Code, Writer};
-use crate::term::Id;
 
 /// The steps, in their order.
 pub struct Setup {

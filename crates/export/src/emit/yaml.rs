@@ -1,9 +1,9 @@
 //! Terms as YAML. What is not known in advance is written as JSON, so that text stays text.
 
 use cuechart_data::{Kinds, Node, yaml};
+use cuechart_term::{Function, Head, Id, Monoid};
 
 use super::Writer;
-use crate::term::{Head, Id, Monoid};
 
 /// A heavier map is written as YAML even if that takes a condition for each key.
 const INLINE_WEIGHT: usize = 30;
@@ -105,8 +105,9 @@ impl Writer<'_> {
             this.terms.pieces(monoid, inner).into_iter().for_each(|piece| this.member(monoid, piece, false));
         };
         match self.terms.head(piece) {
-            Head::Fail | Head::Undefined => self.fail(piece),
+            Head::Call(Function::Fail) | Head::Undefined => self.fail(piece),
             Head::Item => self.value("-", args[0]),
+
             Head::Entry => {
                 let key = self.key(args[0]);
                 self.value(&format!("{key}:"), args[1]);

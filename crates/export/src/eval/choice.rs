@@ -2,11 +2,12 @@
 
 use cuechart_cue::syntax::{BinaryOp, Expr, ExprKind, UnaryOp};
 use cuechart_data::Kinds;
+use cuechart_term::{Head, Id, Known};
 
 use super::lists::is_closed;
 use super::scope::Env;
 use super::{Alternative, Evaluator, Fact, Place, Source, Vertex};
-use crate::term::{Head, Id, Known};
+use crate::go::Go;
 
 impl<'a> Evaluator<'a> {
     pub(super) fn alternatives(&mut self, mut expr: &'a Expr, env: &Env<'a>) -> Vec<Alternative<'a>> {
@@ -168,10 +169,10 @@ impl<'a> Evaluator<'a> {
         }
         let value = self.term(first.vertex);
         let terms = &self.terms;
-        let base = |&id: &Id| matches!(terms.head(id), Head::Get | Head::AsMap).then(|| terms.arg(id, 0));
+        let base = |&id: &Id| (*terms.head(id) == Head::Get).then(|| terms.arg(id, 0));
         // A missing field is null to a template, and a missing element is an error.
         let is_element =
-            |id: Id| *terms.head(id) == Head::Get && terms.kinds(terms.arg(id, 0)).may_be(Kinds::LIST);
+            |id: Id| *terms.head(id) == Head::Get && terms.is_index(terms.arg(id, 0), terms.arg(id, 1));
         let has_element = std::iter::successors(Some(value), base).any(is_element);
         (*terms.head(value) == Head::Get && !has_element).then_some(value)
     }

@@ -2,10 +2,11 @@
 
 use cuechart_cue::syntax::Clause;
 use cuechart_data::Kinds;
+use cuechart_term::{Function, Head, Id, Monoid};
 
 use super::scope::{self, Binding, Env};
 use super::{Evaluator, Vertex};
-use crate::term::{Head, Id, Monoid};
+use crate::go::Go;
 
 /// A field or an element, inside its conditions and loops.
 pub struct Member {
@@ -206,7 +207,7 @@ impl<'a> Evaluator<'a> {
         if let Head::For(Monoid::Map) = self.terms.head(map) {
             return self.note_order(self.terms.arg(self.terms.arg(map, 0), 0));
         }
-        let map = self.terms.as_call(map, "omit").map_or(map, |args| args[0]);
+        let map = self.terms.as_call(map, Function::Omit).map_or(map, |args| args[0]);
         if self.terms.is_input(map) && self.terms.kinds(map) - Kinds::NULL == Kinds::MAP {
             self.ordered_inputs.insert(map);
         }

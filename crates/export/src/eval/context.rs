@@ -1,25 +1,14 @@
 //! The dot of template text. A package holds Helm's objects as data, and the runtime's `dot` turns them back.
 
-use cuechart_data::Kinds;
-
-use crate::term::{Head, Id, Monoid, Terms};
+use cuechart_term::{Head, Id, Ir, Monoid};
 
 /// How deep in a dot Helm's own objects are looked for.
 const MAX_DEPTH: usize = 3;
 
-/// What template text gets for the data `context`.
-pub fn dot(terms: &mut Terms, context: Id) -> Id {
-    if !terms.kinds(context).may_be(Kinds::COLLECTION) {
-        return context;
-    }
-    let parts = [lightened(terms, context, 0), terms.input(&[])];
-    terms.runtime("dot", terms.kinds(context), &parts)
-}
-
 /// The data without the contents of the objects that `dot` replaces anyway. They are most of it.
-fn lightened(terms: &mut Terms, data: Id, depth: usize) -> Id {
+pub fn lightened(terms: &mut Ir, data: Id, depth: usize) -> Id {
     let (head, mut args) = (terms.head(data).clone(), terms.args(data).to_vec());
-    let has_key = |terms: &Terms, key: &str| {
+    let has_key = |terms: &Ir, key: &str| {
         let is_it = |&piece: &Id| terms.as_str(terms.arg(piece, 0)).is_some_and(|own| own == key);
         args.iter().filter(|&&piece| *terms.head(piece) == Head::Entry).any(is_it)
     };
@@ -29,12 +18,12 @@ fn lightened(terms: &mut Terms, data: Id, depth: usize) -> Id {
             let (keys, empty) = (["Capabilities", "Files"], terms.empty(Monoid::Map));
             let (labels, marks) =
                 (keys.map(|key| terms.str(key)), terms.record(&keys.map(|key| (key, empty))));
-            let rest = terms.filter(data, &labels, false);
+            let rest = terms.restrict(data, &labels, false);
             let pieces = [lightened(terms, rest, depth), marks];
             terms.join(Monoid::Map, &pieces)
         }
         Head::Join(Monoid::Map | Monoid::List) | Head::Item | Head::Entry => {
-            let depth = depth + usize::from(!matches!(head, Head::Join(_)));
+            let depth = depth + usize::from(matches!(head, Head::Item | Head::Entry));
             args.iter_mut().for_each(|part| *part = lightened(terms, *part, depth));
             terms.raw(head, &args)
         }

@@ -2,11 +2,12 @@
 
 use cuechart_cue::syntax::Presence;
 use cuechart_data::Kinds;
+use cuechart_term::{Function, Head, Id, Known, Monoid};
 
 use super::comprehension::Member;
 use super::lists::is_closed;
 use super::{Evaluator, Fact, Vertex};
-use crate::term::{Head, Id, Known, Monoid};
+use crate::go::Go;
 
 impl<'a> Evaluator<'a> {
     pub fn term(&mut self, written: Vertex) -> Id {
@@ -60,7 +61,10 @@ impl<'a> Evaluator<'a> {
         self.settle(vertex);
         for (place, fact) in self.cells[vertex].facts.clone() {
             if let Fact::Error(message) = fact {
-                errors.push((self.guard(&place.frames), self.terms.raw(Head::Fail, &[message])));
+                errors.push((
+                    self.guard(&place.frames),
+                    self.terms.raw(Head::Call(Function::Fail), &[message]),
+                ));
             }
         }
         errors
@@ -217,7 +221,7 @@ impl<'a> Evaluator<'a> {
         }
         if shared.may_be(Kinds::MAP) {
             let both = self.terms.list(&[first, second]);
-            return self.terms.runtime("unify", shared, &[both]);
+            return self.terms.apply(Function::Unify, &[both]);
         }
         let (given, fixed) = if self.terms.is_input(first) { (first, second) } else { (second, first) };
         let name =
@@ -265,15 +269,15 @@ impl<'a> Evaluator<'a> {
         if self.terms.is_empty(data) {
             return data;
         }
-        let others = self.terms.filter(data, declared, false);
+        let others = self.terms.restrict(data, declared, false);
         let typed = self.any_field(vertex, others).map(|(variables, field)| (variables, self.term(field)));
         let Some(([binder, key, _], typed)) = typed.filter(|([.., given], typed)| given != typed) else {
-            return if replaced.is_empty() { data } else { self.terms.filter(data, replaced, false) };
+            return if replaced.is_empty() { data } else { self.terms.restrict(data, replaced, false) };
         };
         let kept: Vec<Id> = declared.iter().copied().filter(|label| !replaced.contains(label)).collect();
         let entry = self.terms.entry(key, typed);
         let pieces = [
-            if kept.is_empty() { empty } else { self.terms.filter(data, &kept, true) },
+            if kept.is_empty() { empty } else { self.terms.restrict(data, &kept, true) },
             self.terms.each(Monoid::Map, binder, entry),
         ];
         self.terms.join(Monoid::Map, &pieces)
@@ -305,15 +309,16 @@ impl<'a> Evaluator<'a> {
                 pieces.iter().map(|&(frames, entry)| (frames, self.terms.item(entry))).collect();
             let parts = [self.terms.item(rest), self.terms.group(Monoid::List, &items)];
             let parts = self.terms.join(Monoid::List, &parts);
-            return self.terms.runtime("unify", Kinds::MAP, &[parts]);
+            let unified = self.terms.apply(Function::Unify, &[parts]);
+            return self.terms.coerce(Monoid::Map, unified);
         }
-        let own = self.terms.group(Monoid::Map, &pieces);
+        let (own, rest) = (self.terms.group(Monoid::Map, &pieces), self.terms.coerce(Monoid::Map, rest));
         self.terms.join(Monoid::Map, &[own, rest])
     }
 
     /// Whether several rounds of a loop may each add to one field. An object is taken to be written once.
     fn may_repeat(&mut self, member: &Member, value: Id) -> bool {
-        let (parts, kind) = (self.terms.parts(&[member.key]), self.terms.field(value, "kind"));
+        let (parts, kind) = (self.terms.terms(&[member.key]), self.terms.field(value, "kind"));
         let is_in_key = |&binder: &Id| {
             parts.iter().any(|&part| *self.terms.head(part) == Head::Key && self.terms.arg(part, 0) == binder)
         };
@@ -366,7 +371,7 @@ impl<'a> Evaluator<'a> {
             };
             pieces.push((&member.frames[..], piece));
         }
-        let own = self.terms.group(monoid, &pieces);
+        let (own, rest) = (self.terms.group(monoid, &pieces), self.terms.coerce(monoid, rest));
         self.terms.join(monoid, &[own, rest])
     }
 }

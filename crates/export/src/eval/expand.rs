@@ -4,10 +4,11 @@ use std::cell::RefCell;
 
 use cuechart_cue::syntax::{self, BinaryOp, DeclKind, Expr, ExprKind, UnaryOp};
 use cuechart_data::{Kinds, Span};
+use cuechart_term::{Function, Head, Id, Monoid};
 
 use super::scope::{self, Binding, Env, Found, Label};
 use super::{Alternative, Computed, Evaluator, Fact, Leaf, Place, Source, Task, Test, Vertex};
-use crate::term::{Head, Id, Monoid};
+use crate::go::Go;
 
 /// The most facts under conditions that a copy takes along one by one.
 const MOST_COPIED_CASES: usize = 24;
@@ -343,9 +344,9 @@ impl<'a> Evaluator<'a> {
                 let all = self.collected(&place.frames, value);
                 place.frames = vec![self.terms.truthy(all)];
                 match fact {
-                    Fact::Error(_) => Fact::Error(self.terms.call("first", Kinds::STRING, &[all])),
+                    Fact::Error(_) => Fact::Error(self.terms.apply(Function::First, &[all])),
                     _ if self.terms.is_constant(value) => fact,
-                    _ => Fact::Data(self.terms.runtime("unify", self.terms.kinds(value), &[all])),
+                    _ => Fact::Data(self.terms.apply(Function::Unify, &[all])),
                 }
             }
             _ => return,
@@ -427,7 +428,7 @@ impl<'a> Evaluator<'a> {
                     && matches!(field.value.kind, ExprKind::Ident(_))
                     && self.operand(&field.value, &env) == self.terms.raw(Head::Element, &[binder])
                 {
-                    let map = self.terms.as_map(self.terms.arg(binder, 0));
+                    let map = self.terms.coerce(Monoid::Map, self.terms.arg(binder, 0));
                     return self.note(
                         vertex,
                         &Place { frames: outer.to_vec(), rank: place.rank.clone() },

@@ -2,10 +2,11 @@
 
 use cuechart_cue::syntax::{BinaryOp, Expr, ExprKind, Part, UnaryOp};
 use cuechart_data::{Code, Kinds, Span};
+use cuechart_term::{Function, Id, Input};
 
 use super::scope::{Env, Found};
 use super::{Evaluator, Fact, Test, Vertex};
-use crate::term::{Head, Id};
+use crate::go::Go;
 
 impl<'a> Evaluator<'a> {
     /// The vertex that an expression refers to, if it is a reference.
@@ -118,7 +119,7 @@ impl<'a> Evaluator<'a> {
             }
             ExprKind::Slice(list, low, high) => {
                 let list = self.operand(list, env);
-                let (zero, length) = (self.terms.int(0), self.terms.call("len", Kinds::INT, &[list]));
+                let (zero, length) = (self.terms.int(0), self.terms.apply(Function::Len, &[list]));
                 let [low, high] = [(low, zero), (high, length)]
                     .map(|(end, open)| end.as_ref().map_or(open, |end| self.operand(end, env)));
                 self.slice(list, low, high)
@@ -141,7 +142,7 @@ impl<'a> Evaluator<'a> {
             Part::Byte(_) => self.unsupported("bytes that are not text", span, &[]),
             Part::Expr(hole) => {
                 let value = self.operand(hole, env);
-                self.terms.show(value)
+                self.terms.printed(value)
             }
         }
     }
@@ -170,7 +171,7 @@ impl<'a> Evaluator<'a> {
             BinaryOp::And => terms.and(&[left, right]),
             BinaryOp::Or => terms.or(&[left, right]),
             BinaryOp::Equal => terms.equal(left, right),
-            BinaryOp::Match => terms.call("regexMatch", Kinds::BOOL, &[right, left]),
+            BinaryOp::Match => terms.apply(Function::RegexMatch, &[right, left]),
             BinaryOp::NotEqual | BinaryOp::NotMatch => {
                 let opposite = if operator == BinaryOp::NotEqual { BinaryOp::Equal } else { BinaryOp::Match };
                 let holds = self.operate(opposite, left, right);
@@ -181,29 +182,29 @@ impl<'a> Evaluator<'a> {
                     self.fold(&Expr::binary(operator, Expr::from_value(&left), Expr::from_value(&right)));
                 result.unwrap_or_else(|| self.terms.undefined())
             }
-            BinaryOp::Less => terms.compare("lt", left, right),
-            BinaryOp::LessEqual => terms.compare("le", left, right),
-            BinaryOp::Greater => terms.compare("gt", left, right),
-            BinaryOp::GreaterEqual => terms.compare("ge", left, right),
-            BinaryOp::Subtract => terms.arithmetic("sub", left, right),
-            BinaryOp::Divide => terms.call("divf", Kinds::NUMBER, &[left, right]),
+            BinaryOp::Less => terms.compare(Function::Lt, left, right),
+            BinaryOp::LessEqual => terms.compare(Function::Le, left, right),
+            BinaryOp::Greater => terms.compare(Function::Gt, left, right),
+            BinaryOp::GreaterEqual => terms.compare(Function::Ge, left, right),
+            BinaryOp::Subtract => terms.arithmetic(Function::Sub, left, right),
+            BinaryOp::Divide => terms.apply(Function::Divf, &[left, right]),
             BinaryOp::Multiply
                 if terms.kinds(left) == Kinds::STRING || terms.kinds(right) == Kinds::STRING =>
             {
                 let (text, count) =
                     if terms.kinds(left) == Kinds::STRING { (left, right) } else { (right, left) };
-                let count = terms.as_go_int(count);
-                terms.call("repeat", Kinds::STRING, &[count, text])
+                let count = terms.go_int(count);
+                terms.apply(Function::Repeat, &[count, text])
             }
-            BinaryOp::Multiply => terms.arithmetic("mul", left, right),
+            BinaryOp::Multiply => terms.arithmetic(Function::Mul, left, right),
             BinaryOp::Add | BinaryOp::Unify | BinaryOp::Disjoin => {
                 let is_text = match terms.kinds(left) & terms.kinds(right) & Kinds::SCALAR {
                     Kinds::STRING => terms.bool(true),
                     kinds if kinds.may_be(Kinds::STRING) => terms.is(Kinds::STRING, left),
                     _ => terms.bool(false),
                 };
-                let texts = [terms.show(left), terms.show(right)];
-                let (text, sum) = (terms.text(&texts), terms.arithmetic("add", left, right));
+                let texts = [terms.printed(left), terms.printed(right)];
+                let (text, sum) = (terms.text(&texts), terms.arithmetic(Function::Add, left, right));
                 terms.choose(is_text, text, sum)
             }
         }
@@ -233,7 +234,7 @@ impl<'a> Evaluator<'a> {
             return Fact::Data(result);
         }
         // Given one argument more, a validator gives an answer.
-        let subject = self.terms.raw(Head::Root, &[]);
+        let subject = self.terms.input(Input::Root);
         let is_validator = self.apart(|this| this.validate(&name, subject, &arguments)).0.is_some();
         if is_validator || arguments.iter().all(|&argument| self.terms.is_constant(argument)) {
             return validator(&name, arguments);

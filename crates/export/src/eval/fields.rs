@@ -2,10 +2,11 @@
 
 use cuechart_cue::syntax::{self, Field, Presence};
 use cuechart_data::{Kinds, Span};
+use cuechart_term::Id;
 
 use super::scope::{self, Env, Label, is_regular};
 use super::{Evaluator, Fact, Place, Source, Vertex};
-use crate::term::Id;
+use crate::go::Go;
 
 /// A field with a fixed label, as its first declaration has it.
 pub struct Declaration {

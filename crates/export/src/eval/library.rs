@@ -1,35 +1,46 @@
 //! The functions of `cuechart.dev/helm`, most of which are Helm's own again.
 
 use cuechart_data::{Kinds, Span};
+use cuechart_term::{Function, Head, Id, Input, Ir, Monoid, Style};
 
-use super::context::dot;
+use super::context::lightened;
 use super::{Evaluator, Label, Vertex};
-use crate::term::{Head, Id, Monoid, Terms};
+use crate::go::Go;
 
 const STRING: Kinds = Kinds::STRING;
 
-/// The parameters of a function that is one of Helm's with the same name, and its result. Those with
-/// a `#` are whole numbers.
-fn counterpart(name: &str) -> Option<(&'static [&'static str], Kinds)> {
-    Some(match name {
-        "Title" | "Base" | "B64enc" | "B64dec" | "Sha1sum" | "Sha256sum" => (&["s"], STRING),
-        "FromYaml" | "FromJson" => (&["s"], Kinds::MAP),
-        "FromYamlArray" | "FromJsonArray" => (&["s"], Kinds::LIST),
-        "ToYaml" | "ToJson" => (&["of"], STRING),
-        "Uniq" | "Compact" | "SortAlpha" | "Rest" | "Initial" => (&["of"], Kinds::LIST),
-        "Last" => (&["of"], Kinds::ANY),
-        "Int" => (&["of"], Kinds::INT),
-        "Float64" => (&["of"], Kinds::NUMBER),
-        "Until" => (&["#n"], Kinds::LIST),
-        "Max" | "Min" => (&["a", "b"], Kinds::INT),
-        "Addf" | "Subf" | "Mulf" | "Divf" => (&["a", "b"], Kinds::NUMBER),
-        "SemverCompare" => (&["constraint", "version"], Kinds::BOOL),
-        "Trunc" => (&["#n", "s"], STRING),
-        "Substr" => (&["#start", "#end", "s"], STRING),
-        "RegexFind" => (&["pattern", "s"], STRING),
-        "RegexSplit" => (&["pattern", "s", "#n"], Kinds::LIST),
+/// The parameters of a function that is one of Helm's with the same name. Those with a `#` are whole numbers.
+fn counterpart(name: &str) -> Option<(Function, &'static [&'static str])> {
+    let function = Function::called(&(name.get(..1)?.to_lowercase() + name.get(1..)?))?;
+    let parameters: &[&str] = match function {
+        Function::Title
+        | Function::Base
+        | Function::B64enc
+        | Function::B64dec
+        | Function::Sha1sum
+        | Function::Sha256sum => &["s"],
+        Function::FromYaml | Function::FromJson | Function::FromYamlArray | Function::FromJsonArray => &["s"],
+        Function::Clip | Function::Strip | Function::Parse | Function::ParseAll | Function::Semver => &["s"],
+        Function::ToYaml | Function::ToJson | Function::Int | Function::Float64 => &["of"],
+        Function::Uniq
+        | Function::Compact
+        | Function::SortAlpha
+        | Function::Rest
+        | Function::Initial
+        | Function::Last => &["of"],
+        Function::Until => &["#n"],
+        Function::Max | Function::Min | Function::Addf | Function::Subf | Function::Mulf | Function::Divf => {
+            &["a", "b"]
+        }
+        Function::SemverCompare => &["constraint", "version"],
+        Function::Trunc => &["#n", "s"],
+        Function::Substr => &["#start", "#end", "s"],
+        Function::RegexFind => &["pattern", "s"],
+        Function::RegexSplit => &["pattern", "s", "#n"],
+        Function::Join => &["separator", "of"],
         _ => return None,
-    })
+    };
+    Some((function, parameters))
 }
 
 impl Evaluator<'_> {
@@ -43,23 +54,23 @@ impl Evaluator<'_> {
             self.kept_chart = self.terms.as_str(folder).map(|folder| (folder.clone(), result));
             return Some(result);
         }
-        if let Some((parameters, kinds)) = counterpart(name) {
+        if let Some((function, parameters)) = counterpart(name) {
             let mut arguments = Vec::new();
             for parameter in parameters {
                 let value = self.argument(call, parameter.trim_start_matches('#'));
-                arguments.push(if parameter.starts_with('#') { self.terms.as_go_int(value) } else { value });
+                arguments.push(if parameter.starts_with('#') { self.terms.go_int(value) } else { value });
             }
-            return Some(self.terms.call(&(name[..1].to_lowercase() + &name[1..]), kinds, &arguments));
+            return Some(self.terms.apply(function, &arguments));
         }
         let parameters: &[&str] = match name {
             "KindOf" | "Truthy" | "Map" | "List" | "Prune" | "Keys" | "Entries" | "Values" | "Len"
             | "Text" | "ToString" | "Scalar" => &["of"],
-            "Clip" | "Strip" | "Parse" | "ParseAll" | "Semver" => &["s"],
+
             "Overlay" | "Merge" | "MergeOverwrite" => &["maps"],
             "Splice" => &["parts"],
             "Omit" | "Pick" => &["of", "keys"],
             "Without" => &["of", "items"],
-            "Join" => &["separator", "of"],
+
             "Split" => &["separator", "s"],
             "Printf" => &["format", "args"],
             "Serves" => &["api", "apis"],
@@ -88,16 +99,23 @@ impl Evaluator<'_> {
 }
 
 /// What a parent gives its subchart.
-pub fn subchart_values(terms: &mut Terms, own: Id, global: Id) -> Id {
+pub fn subchart_values(terms: &mut Ir, own: Id, global: Id) -> Id {
     let (key, inherited) = (terms.str("global"), terms.field(own, "global"));
-    let maps = terms.list(&[inherited, global]);
-    let merged = terms.runtime("mergeOverwrite", Kinds::MAP, &[maps]);
-    let pieces = [terms.filter(own, &[key], false), terms.entry(key, merged)];
+    // Only a map replaces a map. The loop is closed, so any depth that is not in use will do.
+    let global = terms.coerce(Monoid::Map, global);
+    let [binder, name, value] = terms.bind(u32::MAX / 2, global);
+    let old = terms.get(inherited, name);
+    let [was_map, is_map] = [old, value].map(|value| terms.is(Kinds::MAP, value));
+    let (is_passed, entry) = (terms.implication(was_map, is_map), terms.entry(name, value));
+    let passed = terms.group(Monoid::Map, &[(&[binder, is_passed], entry)]);
+    let maps = terms.list(&[inherited, passed]);
+    let merged = terms.apply(Function::MergeOverwriteAll, &[maps]);
+    let pieces = [terms.restrict(own, &[key], false), terms.entry(key, merged)];
     terms.join(Monoid::Map, &pieces)
 }
 
 /// The items of a list, if there is a fixed number of them.
-fn fixed_items(terms: &Terms, list: Id) -> Option<Vec<Id>> {
+fn fixed_items(terms: &Ir, list: Id) -> Option<Vec<Id>> {
     terms
         .pieces(Monoid::List, list)
         .into_iter()
@@ -105,60 +123,33 @@ fn fixed_items(terms: &Terms, list: Id) -> Option<Vec<Id>> {
         .collect()
 }
 
-fn as_list(terms: &mut Terms, value: Id) -> Id {
-    let (is_list, empty) = (terms.is(Kinds::LIST, value), terms.empty(Monoid::List));
-    match terms.as_bool(is_list) {
-        Some(is_list) => {
-            if is_list {
-                value
-            } else {
-                empty
-            }
-        }
-        None => terms.raw(Head::AsList, &[value]),
-    }
+/// The fields of a list of maps. The later key wins.
+fn overlay(terms: &mut Ir, maps: Id, depth: u32) -> Id {
+    terms.flat_map(Monoid::Map, maps, depth, &|terms, map, _| terms.coerce(Monoid::Map, map))
 }
 
 /// What `range` visits: a collection, the numbers below a count, or nothing.
-fn rangeable(terms: &mut Terms, value: Id) -> Id {
+fn rangeable(terms: &mut Ir, value: Id) -> Id {
     if terms.kinds(value).within(Kinds::COLLECTION | Kinds::NULL) {
         return value;
     }
-    let (count, zero, null) = (terms.as_go_int(value), terms.int(0), terms.null());
-    let count = terms.call("max", Kinds::INT, &[count, zero]);
-    let count = terms.as_go_int(count);
-    let (numbers, is_number) = (terms.call("until", Kinds::LIST, &[count]), terms.is(Kinds::NUMBER, value));
+    let (count, zero, null) = (terms.go_int(value), terms.int(0), terms.null());
+    let count = terms.apply(Function::Max, &[count, zero]);
+    let count = terms.go_int(count);
+    let (numbers, is_number) = (terms.apply(Function::Until, &[count]), terms.is(Kinds::NUMBER, value));
     let (otherwise, is_collection) =
         (terms.choose(is_number, numbers, null), terms.is(Kinds::COLLECTION, value));
     terms.choose(is_collection, value, otherwise)
 }
 
-/// Whether a value is not empty, where a field that holds null does not count.
-fn truthy(terms: &mut Terms, value: Id) -> Id {
-    let args = terms.args(value);
-    match terms.head(value) {
-        Head::Entry => terms.is_set(args[1]),
-        Head::AsMap if terms.kinds(args[0]).within(Kinds::MAP | Kinds::NULL) => truthy(terms, args[0]),
-        Head::Join(Monoid::Map) => {
-            let each: Vec<Id> = args.iter().map(|&piece| truthy(terms, piece)).collect();
-            terms.or(&each)
-        }
-        Head::If if terms.is_empty(args[2]) => {
-            let then = truthy(terms, args[1]);
-            terms.and(&[args[0], then])
-        }
-        _ => terms.truthy(value),
-    }
-}
-
-fn on_data(terms: &mut Terms, name: &str, arguments: &[Id], depth: u32) -> Option<Id> {
+fn on_data(terms: &mut Ir, name: &str, arguments: &[Id], depth: u32) -> Option<Id> {
     Some(match (name, arguments) {
-        ("Truthy", &[of]) => truthy(terms, of),
-        ("Map", &[of]) => terms.as_map(of),
-        ("List", &[of]) => as_list(terms, of),
+        ("Truthy", &[of]) => terms.truthy(of),
+        ("Map", &[of]) => terms.coerce(Monoid::Map, of),
+        ("List", &[of]) => terms.coerce(Monoid::List, of),
         // Helm has taken the deleted defaults out of its own values.
         ("Prune", &[of]) if terms.is_input(of) => of,
-        ("Prune", &[of]) => terms.runtime("prune", terms.kinds(of), &[of]),
+        ("Prune", &[of]) => terms.apply(Function::Prune, &[of]),
         ("KindOf", &[of]) => {
             let names = [
                 (Kinds::STRING, "string"),
@@ -170,7 +161,7 @@ fn on_data(terms: &mut Terms, name: &str, arguments: &[Id], depth: u32) -> Optio
             // A number is a float to Helm, unless it came from `--set`.
             let is_given = !terms.is_constant(of) && !matches!(terms.head(of), Head::Call(..));
             let is_integer = if is_given {
-                terms.call_with("kindIs", Kinds::BOOL, &["int64"], &[of])
+                terms.apply_with(Function::KindIs, &["int64"], &[of])
             } else {
                 terms.bool(false)
             };
@@ -182,9 +173,9 @@ fn on_data(terms: &mut Terms, name: &str, arguments: &[Id], depth: u32) -> Optio
             })
         }
         ("Keys", &[of]) => {
-            let map = terms.as_map(of);
-            let keys = terms.call("keys", Kinds::LIST, &[map]);
-            terms.call("sortAlpha", Kinds::LIST, &[keys])
+            let map = terms.coerce(Monoid::Map, of);
+            let keys = terms.apply(Function::Keys, &[map]);
+            terms.apply(Function::SortAlpha, &[keys])
         }
         ("Values", &[of]) if terms.kinds(of) == Kinds::LIST => of,
         ("Entries" | "Values", &[of]) => {
@@ -196,31 +187,29 @@ fn on_data(terms: &mut Terms, name: &str, arguments: &[Id], depth: u32) -> Optio
             terms.each(Monoid::List, binder, item)
         }
         ("Len", &[of]) => {
-            let (has_length, length, zero) = (
-                terms.is(Kinds::COLLECTION | STRING, of),
-                terms.call("len", Kinds::INT, &[of]),
-                terms.int(0),
-            );
+            let (has_length, length, zero) =
+                (terms.is(Kinds::COLLECTION | STRING, of), terms.apply(Function::Len, &[of]), terms.int(0));
             terms.choose(has_length, length, zero)
         }
-        ("Overlay", &[maps]) => terms.flat_map(Monoid::Map, maps, depth, &|_, map, _| map),
+        ("Overlay", &[maps]) => overlay(terms, maps, depth),
         ("Splice", &[parts]) => {
             let marks = terms.flat_map(Monoid::List, parts, depth, &|terms, part, _| {
                 let (is_list, mark) = (terms.is(Kinds::LIST, part), terms.item(part));
                 terms.when(Monoid::List, is_list, mark)
             });
-            let list = terms.flat_map(Monoid::List, parts, depth, &|terms, part, _| as_list(terms, part));
-            let (is_list, map) = (terms.truthy(marks), on_data(terms, "Overlay", arguments, depth)?);
+            let list = terms
+                .flat_map(Monoid::List, parts, depth, &|terms, part, _| terms.coerce(Monoid::List, part));
+            let (is_list, map) = (terms.truthy(marks), overlay(terms, parts, depth));
             terms.choose(is_list, list, map)
         }
-        ("Merge", &[maps]) => terms.runtime("merge", Kinds::MAP, &[maps]),
-        ("MergeOverwrite", &[maps]) => terms.runtime("mergeOverwrite", Kinds::MAP, &[maps]),
+        ("Merge", &[maps]) => terms.apply(Function::MergeAll, &[maps]),
+        ("MergeOverwrite", &[maps]) => terms.apply(Function::MergeOverwriteAll, &[maps]),
         ("Subchart", &[own, global]) => subchart_values(terms, own, global),
         ("Omit" | "Pick", &[of, keys]) if terms.is_constant(keys) => {
-            terms.filter(of, &fixed_items(terms, keys)?, name == "Pick")
+            terms.restrict(of, &fixed_items(terms, keys)?, name == "Pick")
         }
         ("Omit" | "Pick", &[of, keys]) => {
-            let map = terms.as_map(of);
+            let map = terms.coerce(Monoid::Map, of);
             let [binder, key, element] = terms.bind(depth, map);
             let (is_listed, entry) = (terms.contains(keys, key, depth + 1), terms.entry(key, element));
             let is_kept = if name == "Pick" { is_listed } else { terms.not(is_listed) };
@@ -236,26 +225,27 @@ fn on_data(terms: &mut Terms, name: &str, arguments: &[Id], depth: u32) -> Optio
     })
 }
 
-fn to_string(terms: &mut Terms, value: Id, nil: &str) -> Id {
-    let (is_null, nil, text) = (terms.is(Kinds::NULL, value), terms.str(nil), terms.show(value));
+fn to_string(terms: &mut Ir, value: Id, nil: &str) -> Id {
+    let (is_null, nil, text) = (terms.is(Kinds::NULL, value), terms.str(nil), terms.printed(value));
     terms.choose(is_null, nil, text)
 }
 
-fn on_text(terms: &mut Terms, name: &str, arguments: &[Id]) -> Option<Id> {
+fn on_text(terms: &mut Ir, name: &str, arguments: &[Id]) -> Option<Id> {
     Some(match (name, arguments) {
-        ("Text", &[of]) => terms.show(of),
+        ("Text", &[of]) => terms.printed(of),
         ("ToString", &[of]) => to_string(terms, of, "<nil>"),
-        ("Join", _) => terms.runtime("join", STRING, arguments),
+
         ("Split", _) => {
-            let parts = terms.call("split", Kinds::MAP, arguments);
+            let parts = terms.apply(Function::Split, arguments);
             plain_map(terms, parts)
         }
-        ("Clip", _) => terms.runtime("clip", STRING, arguments),
-        ("Strip", _) => terms.runtime("strip", STRING, arguments),
+
         ("Scalar", &[of]) if !terms.kinds(of).may_be(STRING | Kinds::COLLECTION) => of,
-        ("Scalar" | "Parse", _) => terms.runtime("parse", Kinds::ANY, arguments),
-        ("ParseAll", _) => terms.runtime("parseAll", Kinds::LIST, arguments),
-        ("Semver", _) => terms.runtime("semver", Kinds::MAP, arguments),
+        ("Scalar", &[of]) => {
+            let text = if terms.is_constant(of) { terms.printed(of) } else { of };
+            terms.apply(Function::Parse, &[text])
+        }
+
         ("Printf", &[format, values]) => {
             let (format, mut values) =
                 (terms.as_str(format)?.clone(), fixed_items(terms, values)?.into_iter());
@@ -270,9 +260,9 @@ fn on_text(terms: &mut Terms, name: &str, arguments: &[Id]) -> Option<Id> {
                     "s" => match values.next()? {
                         value if terms.kinds(value).within(STRING) => value,
                         value if terms.kinds(value).may_be(Kinds::NUMBER) => {
-                            terms.runtime("percentS", STRING, &[value])
+                            terms.raw(Head::Show(Style::String), &[value])
                         }
-                        value => terms.call_with("printf", STRING, &["%s"], &[value]),
+                        value => terms.apply_with(Function::Printf, &["%s"], &[value]),
                     },
                     _ => return None,
                 });
@@ -285,88 +275,92 @@ fn on_text(terms: &mut Terms, name: &str, arguments: &[Id]) -> Option<Id> {
 }
 
 /// A Go struct or a map of one type as a map of any values, which is all that Sprig takes.
-fn plain_map(terms: &mut Terms, value: Id) -> Id {
-    let text = terms.call("toJson", STRING, &[value]);
-    terms.call("fromJson", Kinds::MAP, &[text])
+fn plain_map(terms: &mut Ir, value: Id) -> Id {
+    let text = terms.apply(Function::ToJson, &[value]);
+    terms.apply(Function::FromJson, &[text])
 }
 
-/// Whether a value has template text anywhere. Only then is it worth making a dot.
-fn has_action(terms: &mut Terms, value: Id) -> Id {
-    let text = if terms.kinds(value) == STRING { value } else { terms.call("toJson", STRING, &[value]) };
-    terms.call_with("contains", Kinds::BOOL, &["{{"], &[text])
+/// Runs the template text in `of`. A dot that differs in each round of a loop is only made if there is any.
+fn run_text(terms: &mut Ir, function: Function, [of, context, known]: [Id; 3]) -> Id {
+    let is_data =
+        function == Function::TplYaml || function == Function::Render && !terms.kinds(of).may_be(STRING);
+    let function = if is_data { Function::TplYaml } else { function };
+    let context = lightened(terms, context, 0);
+    let text = if terms.kinds(of) == STRING { of } else { terms.apply(Function::ToJson, &[of]) };
+    let (has_action, run) =
+        (terms.apply_with(Function::Contains, &["{{"], &[text]), terms.call(function, &[of, context, known]));
+    if terms.free(context).is_empty() && terms.as_bool(has_action).is_none() {
+        return run;
+    }
+    let is_yaml = if function == Function::Render { terms.is(STRING, of) } else { terms.bool(false) };
+    let parsed = terms.apply(Function::Parse, &[of]);
+    let plain = terms.choose(is_yaml, parsed, of);
+    terms.choose(has_action, run, plain)
 }
 
 /// What only Helm, or cuechart's template engine, can do.
-fn native(terms: &mut Terms, name: &str, arguments: &[Id], depth: u32) -> Option<Id> {
-    let call = |terms: &mut Terms, name: &str, kinds: Kinds, arguments: &[Id]| {
-        terms.raw(Head::Call(name.into(), kinds), arguments)
-    };
+fn native(terms: &mut Ir, name: &str, arguments: &[Id], depth: u32) -> Option<Id> {
     Some(match (name, arguments) {
-        ("Serves", &[api, apis]) if terms.path(apis).is_some() => {
-            call(terms, "$.Capabilities.APIVersions.Has", Kinds::BOOL, &[api])
+        ("Serves", &[_, apis]) if terms.path(apis).is_some() => {
+            terms.raw(Head::Call(Function::Serves), arguments)
         }
-        ("Serves", &[api, apis]) => terms.call("has", Kinds::BOOL, &[api, apis]),
-        ("Tpl" | "TplYaml", &[of, ..])
-            if terms.value(of).is_some_and(|of| !cuechart_data::json::to_string(&of).contains("{{")) =>
-        {
-            of
-        }
-        ("Tpl", &[text, context, known]) => {
-            let (has_result, result) = (terms.has(known, text), terms.get(known, text));
-            let (result, dot) = (terms.show(result), dot(terms, context));
-            let run = call(terms, "tpl", STRING, &[text, dot]);
-            let (run, has_action) = (terms.choose(has_result, result, run), has_action(terms, text));
-            terms.choose(has_action, run, text)
-        }
-        ("TplYaml" | "Render", &[of, context, known]) => {
-            let is_data = name == "TplYaml" || !terms.kinds(of).may_be(STRING);
-            let kinds = if terms.kinds(of).may_be(STRING) { Kinds::ANY } else { terms.kinds(of) };
-            let arguments = [of, dot(terms, context), known];
-            let run = terms.runtime(
-                if is_data { "tplYaml" } else { "render" },
-                kinds,
-                &arguments[..if terms.is_empty(known) { 2 } else { 3 }],
-            );
-            let (is_text, parsed) = (terms.is(STRING, of), terms.runtime("parse", Kinds::ANY, &[of]));
-            let plain = if is_data { of } else { terms.choose(is_text, parsed, of) };
-            let has_action = has_action(terms, of);
-            terms.choose(has_action, run, plain)
-        }
+        ("Serves", _) => terms.apply(Function::Has, arguments),
+        ("Tpl", &[text, context, known]) => run_text(terms, Function::Tpl, [text, context, known]),
+        ("TplYaml", &[of, context, known]) => run_text(terms, Function::TplYaml, [of, context, known]),
+        ("Render", &[of, context, known]) => run_text(terms, Function::Render, [of, context, known]),
         ("Include", &[template, context]) => {
-            let dot = dot(terms, context);
-            call(terms, "include", STRING, &[template, dot])
-        }
-        ("Native", &[function, values, _]) if terms.as_str(function)? == "glob" => {
-            let [pattern, files] = fixed_items(terms, values)?[..] else { return None };
-            let matches = call(terms, "$.Files.Glob", Kinds::ANY, &[pattern]);
-            let matches = plain_map(terms, matches);
-            let names = terms.call("keys", Kinds::LIST, &[matches]);
-            on_data(terms, "Pick", &[files, names], depth)?
+            let context = lightened(terms, context, 0);
+            terms.raw(Head::Call(Function::Include), &[template, context])
         }
         ("Native", &[function, values, id]) => {
-            let (function, mut values) = (terms.as_str(function)?.clone(), fixed_items(terms, values)?);
-            cuechart_helm::library().get(&function)?;
-            for value in values.iter_mut().filter(|_| function != "toRawJson") {
-                *value = if terms.kinds(*value) - Kinds::NULL == Kinds::INT {
-                    terms.as_go_int(*value)
-                } else {
-                    *value
-                };
-            }
-            if function.starts_with("genSignedCert") {
-                let authority = *values.get(4)?;
-                let parts = ["Cert", "Key"].map(|key| {
-                    let part = terms.field(authority, key);
-                    terms.call("b64enc", STRING, &[part])
-                });
-                values[4] = call(terms, "buildCustomCert", Kinds::ANY, &parts);
-            }
-            let mut result = call(terms, &function, Kinds::ANY, &values);
-            if function.contains("Cert") || function.starts_with("genCA") || function == "splitn" {
-                result = plain_map(terms, result);
-            }
-            if terms.is_empty(id) { result } else { terms.raw(Head::Draw, &[id, result]) }
+            let (name, values) = (terms.as_str(function)?.clone(), fixed_items(terms, values)?);
+            let function = Function::called(&name)?;
+            (function == Function::Glob || cuechart_helm::library().get(&name).is_some()).then_some(())?;
+            let result = call_by_name(terms, function, values, depth)?;
+            if terms.is_empty(id) { result } else { terms.raw(Head::Call(Function::Once), &[id, result]) }
         }
         _ => return None,
     })
+}
+
+/// A call of any of Helm's functions, with the arguments that `helm.Native` takes.
+fn call_by_name(terms: &mut Ir, function: Function, mut values: Vec<Id>, depth: u32) -> Option<Id> {
+    match (function, &values[..]) {
+        (Function::Glob, &[pattern, files]) => {
+            let all = terms.input(Input::Files);
+            let matches = terms.raw(Head::Call(Function::Glob), &[pattern, all]);
+            let matches = plain_map(terms, matches);
+            let names = terms.apply(Function::Keys, &[matches]);
+            return on_data(terms, "Pick", &[files, names], depth);
+        }
+        (Function::Omit, _) => return on_data(terms, "Omit", &values, depth),
+        (Function::Pick, _) => return on_data(terms, "Pick", &values, depth),
+        (Function::Without, _) => return on_data(terms, "Without", &values, depth),
+        // Helm's own would change the first map.
+        (Function::Merge | Function::MergeOverwrite, _) => {
+            let (all, maps) = (
+                if function == Function::Merge { Function::MergeAll } else { Function::MergeOverwriteAll },
+                terms.list(&values),
+            );
+            return Some(terms.apply(all, &[maps]));
+        }
+        (Function::Glob | Function::Include | Function::Fail, _) => return None,
+        _ if function.signature().parameters.is_some() && values.is_empty() => return None,
+        _ => {}
+    }
+    for value in values.iter_mut().filter(|_| function != Function::ToRawJson) {
+        *value = if terms.kinds(*value) - Kinds::NULL == Kinds::INT { terms.go_int(*value) } else { *value };
+    }
+    if matches!(function, Function::GenSignedCert | Function::GenSignedCertWithKey) {
+        let authority = *values.get(4)?;
+        let parts = ["Cert", "Key"].map(|key| {
+            let part = terms.field(authority, key);
+            terms.apply(Function::B64enc, &[part])
+        });
+        values[4] = terms.raw(Head::Call(Function::BuildCustomCert), &parts);
+    }
+    let result = terms.raw(Head::Call(function), &values);
+    let is_certificate =
+        function == Function::BuildCustomCert || function.is_random() && terms.kinds(result) == Kinds::MAP;
+    Some(if is_certificate || function == Function::Splitn { plain_map(terms, result) } else { result })
 }

@@ -3,10 +3,12 @@
 use std::rc::Rc;
 
 use cuechart_cue::syntax::{Clause, Decl, DeclKind, Expr, ExprKind};
+use cuechart_data::Kinds;
+use cuechart_term::{Function, Head, Id, Monoid};
 
 use super::scope::{self, Binding, Env};
 use super::{Evaluator, Fact, Place, Source, Vertex};
-use crate::term::{Head, Id, Monoid};
+use crate::go::Go;
 
 /// The elements of a list, each after its conditions and loops.
 pub(super) type Items = Rc<[(Vec<Id>, Vertex)]>;
@@ -126,7 +128,11 @@ impl<'a> Evaluator<'a> {
         let mut pieces = Vec::new();
         for (frames, item) in items {
             let value = self.term(*item);
-            let piece = if *self.terms.head(value) == Head::Fail { value } else { self.terms.item(value) };
+            let piece = if *self.terms.head(value) == Head::Call(Function::Fail) {
+                value
+            } else {
+                self.terms.item(value)
+            };
             pieces.push((&frames[..], piece));
         }
         self.terms.group(Monoid::List, &pieces)
@@ -152,14 +158,25 @@ impl<'a> Evaluator<'a> {
         let over = self.terms.when(Monoid::List, guard, over);
         let depth = env.depth.max(self.cells[vertex].depth);
         let [binder, key, element] = self.terms.bind(depth, over);
-        let state = self.terms.raw(Head::State, &[binder]);
+        // A state is always a map, so any other value travels inside one.
+        let (held, is_map) = (self.terms.raw(Head::State, &[binder]), self.terms.kinds(first) == Kinds::MAP);
+        let state = if is_map { held } else { self.terms.field(held, "of") };
         let mut env = scope::inside(env, Binding::Previous(name, state), env.known.clone(), depth + 1);
         for (name, variable) in [(index, key), (value, element)] {
             env = scope::named(&env, &name.name, self.data(variable, depth + 1));
         }
         let (_, env) = self.rounds(&clauses[start + 1..], &env, true).pop()?;
         let next = self.operand(body, &env);
-        Some(self.terms.raw(Head::Steps, &[binder, first, next]))
+        if is_map {
+            let next = self.terms.coerce(Monoid::Map, next);
+            return Some(self.terms.raw(Head::Steps, &[binder, first, next]));
+        }
+        let [first, next] = [first, next].map(|value| self.terms.record(&[("of", value)]));
+        let steps = self.terms.raw(Head::Steps, &[binder, first, next]);
+        Some(self.terms.flat_map(Monoid::List, steps, depth, &|terms, held, _| {
+            let value = terms.field(held, "of");
+            terms.item(value)
+        }))
     }
 }
 

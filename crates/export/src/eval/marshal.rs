@@ -2,9 +2,10 @@
 
 use cuechart_cue::syntax::Presence;
 use cuechart_data::Kinds;
+use cuechart_term::{Function, Head, Id, Monoid};
 
 use super::{Evaluator, Vertex};
-use crate::term::{Head, Id, Monoid};
+use crate::go::Go;
 
 /// Gives the text of one member, from its key, if it has one, its value and its depth.
 type PrintMember<'f, E> = dyn Fn(&mut E, Option<Id>, Id, u32) -> Id + 'f;
@@ -34,8 +35,8 @@ impl Evaluator<'_> {
                 let text = self.term(text);
                 let data = self.template_data(text, data);
                 self.fold_call(name, &[text, data]).unwrap_or_else(|| {
-                    let data = self.terms.runtime("whole", Kinds::MAP, &[data]);
-                    self.terms.raw(Head::Call("tpl".into(), Kinds::STRING), &[text, data])
+                    let data = self.terms.apply(Function::Whole, &[data]);
+                    self.terms.raw(Head::Call(Function::Tpl), &[text, data])
                 })
             }
             _ => return None,
@@ -71,6 +72,7 @@ impl Evaluator<'_> {
     fn json(&mut self, value: Id, depth: u32) -> Id {
         let known = self.printed.get(&(value, depth)).copied();
         let text = known.unwrap_or_else(|| cuechart_cue::with_stack(|| self.new_json(value, depth)));
+        let text = self.terms.printed(text);
         self.printed.insert((value, depth), text);
         text
     }
@@ -82,7 +84,7 @@ impl Evaluator<'_> {
         let brackets = match self.terms.head(value) {
             Head::Entry | Head::Join(Monoid::Map) => ["{", "}"],
             Head::Item | Head::Join(Monoid::List) | Head::For(Monoid::List) => ["[", "]"],
-            _ => return self.terms.call("toRawJson", Kinds::STRING, &[value]),
+            _ => return self.terms.apply(Function::ToRawJson, &[value]),
         };
         let (members, comma) = (self.member_texts(value, depth, &Self::json_member), self.terms.str(","));
         let members = self.terms.joined(members, comma, depth);
@@ -102,7 +104,7 @@ impl Evaluator<'_> {
         let text = match *self.terms.head(piece) {
             Head::Entry => print(self, Some(args[0]), args[1], depth),
             Head::Item => print(self, None, args[0], depth),
-            Head::Fail => return piece,
+            Head::Call(Function::Fail) => return piece,
             Head::Join(_) => {
                 let pieces: Vec<Id> =
                     args.iter().map(|&piece| self.member_texts(piece, depth, print)).collect();
@@ -140,7 +142,7 @@ impl Evaluator<'_> {
             Head::Entry | Head::Join(Monoid::Map) => "{}\n",
             Head::Item | Head::Join(Monoid::List) => "[]\n",
             _ => {
-                let text = self.terms.runtime("yaml", Kinds::STRING, &[value]);
+                let text = self.terms.apply(Function::Marshal, &[value]);
                 return self.terms.between("", text, "\n");
             }
         };
@@ -164,19 +166,19 @@ impl Evaluator<'_> {
         if self.terms.is_constant(alone) {
             return self.yaml(alone);
         }
-        let text = self.terms.runtime("yaml", Kinds::STRING, &[alone]);
+        let text = self.terms.apply(Function::Marshal, &[alone]);
         let plain = self.terms.between("", text, "\n");
         if !is_nested {
             return plain;
         }
         let [text, line_break] = [self.yaml(value), self.terms.str("\n")];
-        let text = self.terms.call("trimSuffix", Kinds::STRING, &[line_break, text]);
+        let text = self.terms.apply(Function::TrimSuffix, &[line_break, text]);
         let indented = self.terms.str("\n  $1");
-        let text = self.terms.call_with("regexReplaceAll", Kinds::STRING, &[r"\n([^\n])"], &[text, indented]);
+        let text = self.terms.apply_with(Function::RegexReplaceAll, &[r"\n([^\n])"], &[text, indented]);
         let lead = match key {
             Some(key) => {
                 let key = self.yaml(key);
-                let key = self.terms.call("trimSuffix", Kinds::STRING, &[line_break, key]);
+                let key = self.terms.apply(Function::TrimSuffix, &[line_break, key]);
                 self.terms.between("", key, ":\n  ")
             }
             None => self.terms.str("- "),

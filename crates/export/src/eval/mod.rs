@@ -24,15 +24,17 @@ mod validity;
 use std::collections::BTreeSet;
 use std::rc::Rc;
 
+pub use comprehension::Member;
 use cuechart_cue::syntax::{BinaryOp, Decl, Expr};
 use cuechart_cue::{Package, Program};
 use cuechart_data::{Code, Diagnostic, Diagnostics, Kinds, Span, Str};
+use cuechart_term::{Budget, Head, Id, Ir, Known};
 pub use library::subchart_values;
 use rustc_hash::FxHashMap;
 pub use scope::Label;
 use scope::{Env, Literal};
 
-use crate::term::{Head, Id, Known, Terms};
+use crate::values::{Declarations, Declared};
 
 /// Deeper evaluation is taken for recursion on a value that is not known.
 pub const MAX_NESTING: usize = 1000;
@@ -181,7 +183,8 @@ pub struct Problem {
 }
 
 pub struct Evaluator<'a> {
-    pub terms: Terms,
+    pub terms: Ir,
+    declarations: Rc<Declarations>,
     pub problems: Vec<Problem>,
     /// What ended the evaluation.
     fatal: Option<Diagnostics>,
@@ -220,9 +223,17 @@ impl std::ops::IndexMut<Vertex> for Vec<Cell<'_>> {
 }
 
 impl<'a> Evaluator<'a> {
-    pub fn new(program: &'a Program, packages: &'a Packages, terms: Terms) -> Evaluator<'a> {
+    /// `values` are their declarations, once those have been read.
+    pub fn new(
+        program: &'a Program,
+        packages: &'a Packages,
+        values: Option<Rc<Declared>>,
+        budget: &Rc<Budget>,
+    ) -> Evaluator<'a> {
+        let (declarations, terms) = Declarations::graph(values, budget);
         Evaluator {
             terms,
+            declarations,
             problems: Vec::new(),
             fatal: None,
             ordered_inputs: BTreeSet::new(),
@@ -301,6 +312,11 @@ impl<'a> Evaluator<'a> {
         copy
     }
 
+    /// What is declared about a term, if it is a part of the values.
+    pub fn declared(&self, term: Id) -> Option<Rc<Declared>> {
+        self.declarations.of(&self.terms, term)
+    }
+
     pub fn span(&self, vertex: Vertex) -> Span {
         self.cells[vertex].span
     }
@@ -328,7 +344,7 @@ impl<'a> Evaluator<'a> {
 
     fn unsupported(&mut self, what: impl Into<String>, span: Span, operands: &[Id]) -> Id {
         self.problems.push(Problem { what: what.into(), span, operands: operands.to_vec() });
-        self.terms.raw(Head::Unsupported(self.problems.len() - 1), &[])
+        self.terms.raw(Head::Unknown(self.problems.len() - 1), &[])
     }
 
     /// Fails if something has ended the evaluation.

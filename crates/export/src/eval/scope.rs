@@ -7,10 +7,10 @@ use cuechart_cue::syntax::{self, Decl, DeclKind, Expr, ExprKind, Field, Presence
 use cuechart_cue::{Package, PackageFile};
 use cuechart_data::Str;
 use cuechart_package::HELM_LIBRARY;
+use cuechart_term::{Id, Known};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Evaluator, Fact, Place, Source, Vertex};
-use crate::term::{Id, Known};
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Label {

@@ -1,41 +1,42 @@
 //! CUE's standard library, in terms of Helm's functions.
 
 use cuechart_data::Kinds;
+use cuechart_term::{Function, Head, Id, Ir, Monoid};
 
 use super::Evaluator;
-use crate::term::{Head, Id, Monoid, Terms};
+use crate::go::Go;
 
 const STRING: Kinds = Kinds::STRING;
 
-/// A function that Helm has too: its name there, the order of its arguments, and its result.
-fn counterpart(name: &str) -> Option<(&'static str, &'static [usize], Kinds)> {
+/// A function that Helm has too: which it is there, and the order of its arguments.
+fn counterpart(name: &str) -> Option<(Function, &'static [usize])> {
     Some(match name {
-        "strings.TrimSpace" => ("trim", &[0], STRING),
-        "strings.ToUpper" => ("upper", &[0], STRING),
-        "strings.ToLower" => ("lower", &[0], STRING),
-        "strings.ToTitle" => ("title", &[0], STRING),
-        "strings.ToCamel" => ("untitle", &[0], STRING),
-        "strings.Trim" => ("trimAll", &[1, 0], STRING),
-        "strings.TrimPrefix" => ("trimPrefix", &[1, 0], STRING),
-        "strings.TrimSuffix" => ("trimSuffix", &[1, 0], STRING),
-        "strings.Contains" => ("contains", &[1, 0], Kinds::BOOL),
-        "strings.HasPrefix" => ("hasPrefix", &[1, 0], Kinds::BOOL),
-        "strings.HasSuffix" => ("hasSuffix", &[1, 0], Kinds::BOOL),
-        "strings.Split" => ("splitList", &[1, 0], Kinds::LIST),
-        "strconv.Quote" => ("quote", &[0], STRING),
-        "strconv.FormatBool" => ("toString", &[0], STRING),
-        "regexp.Match" => ("regexMatch", &[0, 1], Kinds::BOOL),
-        "regexp.ReplaceAll" => ("regexReplaceAll", &[0, 1, 2], STRING),
-        "regexp.ReplaceAllLiteral" => ("regexReplaceAllLiteral", &[0, 1, 2], STRING),
-        "regexp.QuoteMeta" => ("regexQuoteMeta", &[0], STRING),
-        "list.Reverse" => ("reverse", &[0], Kinds::LIST),
-        "list.SortStrings" => ("sortAlpha", &[0], Kinds::LIST),
-        "math.Floor" => ("floor", &[0], Kinds::INT),
-        "math.Ceil" => ("ceil", &[0], Kinds::INT),
-        "math.Trunc" => ("int64", &[0], Kinds::INT),
-        "quo" => ("div", &[0, 1], Kinds::INT),
-        "rem" => ("mod", &[0, 1], Kinds::INT),
-        "len" => ("len", &[0], Kinds::INT),
+        "strings.TrimSpace" => (Function::Trim, &[0]),
+        "strings.ToUpper" => (Function::Upper, &[0]),
+        "strings.ToLower" => (Function::Lower, &[0]),
+        "strings.ToTitle" => (Function::Title, &[0]),
+        "strings.ToCamel" => (Function::Untitle, &[0]),
+        "strings.Trim" => (Function::TrimAll, &[1, 0]),
+        "strings.TrimPrefix" => (Function::TrimPrefix, &[1, 0]),
+        "strings.TrimSuffix" => (Function::TrimSuffix, &[1, 0]),
+        "strings.Contains" => (Function::Contains, &[1, 0]),
+        "strings.HasPrefix" => (Function::HasPrefix, &[1, 0]),
+        "strings.HasSuffix" => (Function::HasSuffix, &[1, 0]),
+        "strings.Split" => (Function::SplitList, &[1, 0]),
+        "strconv.Quote" => (Function::Quote, &[0]),
+        "strconv.FormatBool" => (Function::ToString, &[0]),
+        "regexp.Match" => (Function::RegexMatch, &[0, 1]),
+        "regexp.ReplaceAll" => (Function::RegexReplaceAll, &[0, 1, 2]),
+        "regexp.ReplaceAllLiteral" => (Function::RegexReplaceAllLiteral, &[0, 1, 2]),
+        "regexp.QuoteMeta" => (Function::RegexQuoteMeta, &[0]),
+        "list.Reverse" => (Function::Reverse, &[0]),
+        "list.SortStrings" => (Function::SortAlpha, &[0]),
+        "math.Floor" => (Function::Floor, &[0]),
+        "math.Ceil" => (Function::Ceil, &[0]),
+        "math.Trunc" => (Function::Int64, &[0]),
+        "quo" => (Function::Div, &[0, 1]),
+        "rem" => (Function::Mod, &[0, 1]),
+        "len" => (Function::Len, &[0]),
         _ => return None,
     })
 }
@@ -49,11 +50,10 @@ impl Evaluator<'_> {
         {
             return Some(result);
         }
-        if let Some((function, order, kinds)) =
-            counterpart(name).filter(|(_, order, _)| order.len() == arguments.len())
+        if let Some((function, order)) = counterpart(name).filter(|(_, order)| order.len() == arguments.len())
         {
             let arguments: Vec<Id> = order.iter().map(|&position| arguments[position]).collect();
-            return Some(self.terms.call(function, kinds, &arguments));
+            return Some(self.terms.apply(function, &arguments));
         }
         self.parsing(name, arguments)
             .or_else(|| text(&mut self.terms, name, arguments, depth))
@@ -76,42 +76,42 @@ impl Evaluator<'_> {
         let terms = &mut self.terms;
         let (result, pattern, text) = match (name, arguments) {
             ("strconv.Atoi", &[text]) => {
-                (terms.call("atoi", Kinds::INT, &[text]), terms.str("^[-+]?[0-9]+$"), text)
+                (terms.apply(Function::Atoi, &[text]), terms.str("^[-+]?[0-9]+$"), text)
             }
             ("strconv.ParseInt", &[text, base, _]) if terms.as_int(base) == Some(10) => {
                 return self.parsing("strconv.Atoi", &[text]);
             }
             ("strconv.ParseFloat", &[text, _]) => (
-                terms.call("float64", Kinds::NUMBER, &[text]),
+                terms.apply(Function::Float64, &[text]),
                 terms.str(r"^[-+]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][-+]?[0-9]+)?$"),
                 text,
             ),
             ("strconv.ParseBool", &[text]) => {
-                let is_true = terms.call_with("regexMatch", Kinds::BOOL, &["^[1tT]"], &[text]);
+                let is_true = terms.apply_with(Function::RegexMatch, &["^[1tT]"], &[text]);
                 (is_true, terms.str("^([01tTfF]|true|True|TRUE|false|False|FALSE)$"), text)
             }
-            ("regexp.Find", &[pattern, text]) => (terms.call("regexFind", STRING, arguments), pattern, text),
+            ("regexp.Find", &[pattern, text]) => (terms.apply(Function::RegexFind, arguments), pattern, text),
             ("regexp.FindAll", &[pattern, text, count]) => {
-                let count = terms.as_go_int(count);
-                (terms.call("regexFindAll", Kinds::LIST, &[pattern, text, count]), pattern, text)
+                let count = terms.go_int(count);
+                (terms.apply(Function::RegexFindAll, &[pattern, text, count]), pattern, text)
             }
             ("json.Unmarshal" | "yaml.Unmarshal", &[text]) => {
-                return Some(terms.runtime("parse", Kinds::ANY, &[text]));
+                return Some(terms.apply(Function::Parse, &[text]));
             }
             _ => return None,
         };
-        self.needs.push(terms.call("regexMatch", Kinds::BOOL, &[pattern, text]));
+        self.needs.push(terms.apply(Function::RegexMatch, &[pattern, text]));
         Some(result)
     }
 
     pub(super) fn slice(&mut self, list: Id, low: Id, high: Id) -> Id {
-        let ends = [self.terms.as_go_int(low), self.terms.as_go_int(high)];
-        self.terms.call("slice", Kinds::LIST, &[list, ends[0], ends[1]])
+        let ends = [self.terms.go_int(low), self.terms.go_int(high)];
+        self.terms.apply(Function::Slice, &[list, ends[0], ends[1]])
     }
 
     fn on_lists(&mut self, name: &str, arguments: &[Id], depth: u32) -> Option<Id> {
         let terms = &mut self.terms;
-        let length = |terms: &mut Terms, of: Id| terms.call("len", Kinds::INT, &[of]);
+        let length = |terms: &mut Ir, of: Id| terms.apply(Function::Len, &[of]);
         Some(match (name, arguments) {
             ("list.Concat", &[lists]) => terms.flat_map(Monoid::List, lists, depth, &|_, list, _| list),
             ("list.FlattenN", &[lists, levels]) if terms.as_int(levels) == Some(1) => {
@@ -122,37 +122,36 @@ impl Evaluator<'_> {
             }
             ("list.Contains", &[list, item]) => terms.contains(list, item, depth),
             ("list.Repeat", &[list, count]) => {
-                let count = terms.as_go_int(count);
-                let rounds = terms.call("until", Kinds::LIST, &[count]);
+                let count = terms.go_int(count);
+                let rounds = terms.apply(Function::Until, &[count]);
                 terms.flat_map(Monoid::List, rounds, depth, &|_, _, _| list)
             }
             ("list.Range", _)
                 if arguments.len() == 3
                     && arguments.iter().all(|&end| terms.kinds(end).within(Kinds::INT | Kinds::NULL)) =>
             {
-                let arguments: Vec<Id> = arguments.iter().map(|&end| terms.as_go_int(end)).collect();
-                terms.call("untilStep", Kinds::LIST, &arguments)
+                let arguments: Vec<Id> = arguments.iter().map(|&end| terms.go_int(end)).collect();
+                terms.apply(Function::UntilStep, &arguments)
             }
             ("list.Slice", &[list, low, high]) => self.slice(list, low, high),
             ("list.Take" | "list.Drop", &[list, count]) => {
                 let (zero, end) = (terms.int(0), length(terms, list));
-                let cut = terms.call("min", Kinds::INT, &[count, end]);
+                let cut = terms.apply(Function::Min, &[count, end]);
                 if name == "list.Take" { self.slice(list, zero, cut) } else { self.slice(list, cut, end) }
             }
             ("list.Ascending" | "list.Descending", &[list]) => {
                 let sorted = match terms.element_kinds(list) {
-                    STRING => terms.call("sortAlpha", Kinds::LIST, &[list]),
-                    _ => terms.runtime("sort", Kinds::LIST, &[list]),
+                    STRING => terms.apply(Function::SortAlpha, &[list]),
+                    _ => terms.apply(Function::Sort, &[list]),
                 };
-                if name == "list.Ascending" { sorted } else { terms.call("reverse", Kinds::LIST, &[sorted]) }
+                if name == "list.Ascending" { sorted } else { terms.apply(Function::Reverse, &[sorted]) }
             }
             ("list.Sum" | "list.Product" | "list.Max" | "list.Min", &[list]) => {
-                let kinds = if terms.element_kinds(list) == Kinds::INT { Kinds::INT } else { Kinds::NUMBER };
                 let operation = terms.str(&name["list.".len()..].to_lowercase());
-                terms.runtime("reduce", kinds, &[operation, list])
+                terms.apply(Function::Reduce, &[operation, list])
             }
             ("list.UniqueItems", &[list]) => {
-                let distinct = terms.call("uniq", Kinds::LIST, &[list]);
+                let distinct = terms.apply(Function::Uniq, &[list]);
                 let lengths = [length(terms, distinct), length(terms, list)];
                 terms.equal(lengths[0], lengths[1])
             }
@@ -161,7 +160,7 @@ impl Evaluator<'_> {
                 &[collection, limit],
             ) => {
                 let length = length(terms, collection);
-                terms.compare(if name.contains("Min") { "ge" } else { "le" }, length, limit)
+                terms.compare(if name.contains("Min") { Function::Ge } else { Function::Le }, length, limit)
             }
             _ => return None,
         })
@@ -169,34 +168,32 @@ impl Evaluator<'_> {
 }
 
 /// Digests and encodings. A digest is held as a call that only an encoding can use.
-fn bytes(terms: &mut Terms, name: &str, arguments: &[Id]) -> Option<Id> {
-    let digest = |terms: &mut Terms, function: &str, text: Id| {
-        let hex = terms.call(function, STRING, &[text]);
-        terms.runtime("unhex", STRING, &[hex])
+fn bytes(terms: &mut Ir, name: &str, arguments: &[Id]) -> Option<Id> {
+    let digest = |terms: &mut Ir, function: Function, text: Id| {
+        let hex = terms.apply(function, &[text]);
+        terms.apply(Function::Unhex, &[hex])
     };
     Some(match (name, arguments) {
-        ("sha1.Sum", &[text]) => digest(terms, "sha1sum", text),
-        ("sha256.Sum256", &[text]) => digest(terms, "sha256sum", text),
-        ("sha512.Sum512", &[text]) => digest(terms, "sha512sum", text),
-        ("hex.Encode", &[bytes]) if matches!(terms.head(bytes), Head::Runtime("unhex", _)) => {
-            terms.arg(bytes, 0)
-        }
+        ("sha1.Sum", &[text]) => digest(terms, Function::Sha1sum, text),
+        ("sha256.Sum256", &[text]) => digest(terms, Function::Sha256sum, text),
+        ("sha512.Sum512", &[text]) => digest(terms, Function::Sha512sum, text),
+        ("hex.Encode", &[bytes]) if *terms.head(bytes) == Head::Call(Function::Unhex) => terms.arg(bytes, 0),
         ("hex.Encode", &[bytes]) if !terms.is_constant(bytes) => {
-            terms.call_with("printf", STRING, &["%x"], &[bytes])
+            terms.apply_with(Function::Printf, &["%x"], &[bytes])
         }
-        ("hex.Decode", &[hex]) => terms.runtime("unhex", STRING, &[hex]),
-        ("base64.Encode", &[_, bytes]) => terms.call("b64enc", STRING, &[bytes]),
-        ("base64.Decode", &[_, text]) => terms.call("b64dec", STRING, &[text]),
+        ("hex.Decode", &[hex]) => terms.apply(Function::Unhex, &[hex]),
+        ("base64.Encode", &[_, bytes]) => terms.apply(Function::B64enc, &[bytes]),
+        ("base64.Decode", &[_, text]) => terms.apply(Function::B64dec, &[text]),
         ("uuid.SHA1", &[space, text]) if !terms.is_constant(text) => {
-            terms.runtime("uuid", STRING, &[space, text])
+            terms.apply(Function::Uuidv5, &[space, text])
         }
         _ => return None,
     })
 }
 
-fn text(terms: &mut Terms, name: &str, arguments: &[Id], depth: u32) -> Option<Id> {
-    let letters = |terms: &mut Terms, text: Id| terms.call_with("splitList", Kinds::LIST, &[""], &[text]);
-    let class = |terms: &Terms, set: Id| {
+fn text(terms: &mut Ir, name: &str, arguments: &[Id], depth: u32) -> Option<Id> {
+    let letters = |terms: &mut Ir, text: Id| terms.apply_with(Function::SplitList, &[""], &[text]);
+    let class = |terms: &Ir, set: Id| {
         Some(format!(
             "[{}]",
             terms.as_str(set)?.chars().map(|c| format!("\\x{{{:x}}}", u32::from(c))).collect::<String>()
@@ -205,98 +202,99 @@ fn text(terms: &mut Terms, name: &str, arguments: &[Id], depth: u32) -> Option<I
     Some(match (name, arguments) {
         ("strings.Join", &[list, separator]) => terms.joined(list, separator, depth),
         ("strings.Replace", &[text, old, new, count]) if terms.as_int(count)? < 0 => {
-            terms.call("replace", STRING, &[old, new, text])
+            terms.apply(Function::Replace, &[old, new, text])
         }
         ("strings.Replace", &[text, old, new, count]) => {
             let count = terms.int(terms.as_int(count)?.saturating_add(1));
             let parts = self::text(terms, "strings.SplitN", &[text, old, count], depth)?;
-            terms.call("join", STRING, &[new, parts])
+            terms.apply(Function::Join, &[new, parts])
         }
         ("strings.SplitN", &[text, separator, count]) => {
-            let (pattern, count) =
-                (terms.call("regexQuoteMeta", STRING, &[separator]), terms.as_go_int(count));
-            terms.call("regexSplit", Kinds::LIST, &[pattern, text, count])
+            let (pattern, count) = (terms.apply(Function::RegexQuoteMeta, &[separator]), terms.go_int(count));
+            terms.apply(Function::RegexSplit, &[pattern, text, count])
         }
         ("strings.Repeat", &[text, count]) => {
-            let count = terms.as_go_int(count);
-            terms.call("repeat", STRING, &[count, text])
+            let count = terms.go_int(count);
+            terms.apply(Function::Repeat, &[count, text])
         }
         ("strings.TrimLeft" | "strings.TrimRight", &[text, set]) => {
             let (class, nothing) = (class(terms, set)?, terms.str(""));
             let pattern = if name.ends_with("Left") { format!("^{class}+") } else { format!("{class}+$") };
-            terms.call_with("regexReplaceAll", STRING, &[&pattern], &[text, nothing])
+            terms.apply_with(Function::RegexReplaceAll, &[&pattern], &[text, nothing])
         }
         ("strings.ContainsAny", &[text, set]) => {
-            terms.call_with("regexMatch", Kinds::BOOL, &[&class(terms, set)?], &[text])
+            terms.apply_with(Function::RegexMatch, &[&class(terms, set)?], &[text])
         }
         ("strings.Fields", &[text]) => {
             let all = terms.int(-1);
-            terms.call_with("regexFindAll", Kinds::LIST, &[r"\S+"], &[text, all])
+            terms.apply_with(Function::RegexFindAll, &[r"\S+"], &[text, all])
         }
         ("strings.Count" | "strings.Index", &[text, part]) => {
-            let (parts, minus_one) = (terms.call("splitList", Kinds::LIST, &[part, text]), terms.int(-1));
-            let counted = if name == "strings.Count" { parts } else { terms.call("first", STRING, &[parts]) };
-            let (length, is_found) = (
-                terms.call("len", Kinds::INT, &[counted]),
-                terms.call("contains", Kinds::BOOL, &[part, text]),
-            );
+            let (parts, minus_one) = (terms.apply(Function::SplitList, &[part, text]), terms.int(-1));
+            let counted =
+                if name == "strings.Count" { parts } else { terms.apply(Function::First, &[parts]) };
+            let (length, is_found) =
+                (terms.apply(Function::Len, &[counted]), terms.apply(Function::Contains, &[part, text]));
             if name == "strings.Count" {
-                terms.arithmetic("add", length, minus_one)
+                terms.arithmetic(Function::Add, length, minus_one)
             } else {
                 terms.choose(is_found, length, minus_one)
             }
         }
         ("strings.MinRunes" | "strings.MaxRunes", &[text, limit]) => {
             let letters = letters(terms, text);
-            let length = terms.call("len", Kinds::INT, &[letters]);
-            terms.compare(if name.contains("Min") { "ge" } else { "le" }, length, limit)
+            let length = terms.apply(Function::Len, &[letters]);
+            terms.compare(if name.contains("Min") { Function::Ge } else { Function::Le }, length, limit)
         }
         ("strings.SliceRunes", &[text, low, high]) => {
-            let parts = [letters(terms, text), terms.as_go_int(low), terms.as_go_int(high)];
-            let slice = terms.call("slice", Kinds::LIST, &parts);
-            terms.call_with("join", STRING, &[""], &[slice])
+            let parts = [letters(terms, text), terms.go_int(low), terms.go_int(high)];
+            let slice = terms.apply(Function::Slice, &parts);
+            terms.apply_with(Function::Join, &[""], &[slice])
         }
         ("strconv.FormatInt", &[number, base]) => {
             let verb = [(2, "%b"), (8, "%o"), (10, "%d"), (16, "%x")]
                 .into_iter()
                 .find(|(own, _)| terms.as_int(base) == Some(*own))?
                 .1;
-            let number = terms.as_go_int(number);
-            terms.call_with("printf", STRING, &[verb], &[number])
+            let number = terms.go_int(number);
+            terms.apply_with(Function::Printf, &[verb], &[number])
         }
         ("path.Base" | "path.Dir" | "path.Ext" | "path.Clean", &[path, ref system @ ..])
             if system.iter().all(|&system| terms.as_str(system).is_some_and(|system| system == "unix")) =>
         {
-            terms.call(&name["path.".len()..].to_lowercase(), STRING, &[path])
+            terms.apply(Function::called(&name["path.".len()..].to_lowercase())?, &[path])
         }
         _ => return None,
     })
 }
 
-fn numbers(terms: &mut Terms, name: &str, arguments: &[Id]) -> Option<Id> {
+fn numbers(terms: &mut Ir, name: &str, arguments: &[Id]) -> Option<Id> {
     let zero = terms.int(0);
-    let magnitude = |terms: &mut Terms, number: Id| {
+    let magnitude = |terms: &mut Ir, number: Id| {
         let (is_negative, opposite) =
-            (terms.compare("lt", number, zero), terms.arithmetic("sub", zero, number));
+            (terms.compare(Function::Lt, number, zero), terms.arithmetic(Function::Sub, zero, number));
         terms.choose(is_negative, opposite, number)
     };
     Some(match (name, arguments) {
         ("math.Abs", &[number]) => magnitude(terms, number),
-        ("math.Round", &[number]) => terms.call("round", Kinds::INT, &[number, zero]),
+        ("math.Round", &[number]) => {
+            let rounded = terms.apply(Function::Round, &[number, zero]);
+            terms.apply(Function::Int64, &[rounded])
+        }
         ("math.MultipleOf", &[number, factor]) => {
-            let quotient = terms.call("divf", Kinds::NUMBER, &[number, factor]);
+            let quotient = terms.apply(Function::Divf, &[number, factor]);
             terms.is(Kinds::INT, quotient)
         }
         // CUE's `mod` is never negative, and Go's may be.
         ("mod", &[number, divisor]) => {
-            let (rest, size) = (terms.call("mod", Kinds::INT, &[number, divisor]), magnitude(terms, divisor));
-            let raised = terms.arithmetic("add", rest, size);
-            terms.call("mod", Kinds::INT, &[raised, size])
+            let (rest, size) = (terms.apply(Function::Mod, &[number, divisor]), magnitude(terms, divisor));
+            let raised = terms.arithmetic(Function::Add, rest, size);
+            terms.apply(Function::Mod, &[raised, size])
         }
         ("div", &[number, divisor]) => {
             let rest = numbers(terms, "mod", arguments)?;
-            let whole = terms.arithmetic("sub", number, rest);
-            terms.call("div", Kinds::INT, &[whole, divisor])
+            let whole = terms.arithmetic(Function::Sub, number, rest);
+            terms.apply(Function::Div, &[whole, divisor])
         }
         _ => return None,
     })

@@ -2,11 +2,11 @@
 
 use cuechart_cue::syntax::{BinaryOp, Expr, ExprKind, Presence};
 use cuechart_data::Kinds;
+use cuechart_term::{Id, Monoid};
 
 use super::lists::is_closed;
 use super::scope::Env;
 use super::{Evaluator, Fact, Test, Vertex};
-use crate::term::Id;
 
 /// Alternatives are told apart by this many levels of their fields.
 const DEEPEST_FIT: usize = 4;
@@ -38,7 +38,7 @@ impl<'a> Evaluator<'a> {
                 _ => continue,
             };
             let guard = self.terms.and(&place.frames);
-            tests.push(self.terms.implies(guard, holds));
+            tests.push(self.terms.implication(guard, holds));
         }
         self.terms.and(&tests)
     }
@@ -86,11 +86,8 @@ impl<'a> Evaluator<'a> {
         let (wanted, given) = (self.expand(wanted), self.expand(given));
         self.settle(given);
         let is_given = self.is_given(given, Kinds::ANY, &self.cells[given].known.clone());
-        let value = if self.is_certain_struct(given) {
-            self.terms.empty(crate::term::Monoid::Map)
-        } else {
-            self.term(given)
-        };
+        let value =
+            if self.is_certain_struct(given) { self.terms.empty(Monoid::Map) } else { self.term(given) };
         let mut tests = vec![self.admits(wanted, value)];
         let cell = &self.cells[wanted];
         if depth < DEEPEST_FIT
@@ -102,7 +99,7 @@ impl<'a> Evaluator<'a> {
                 labels.push(self.terms.str(field.label.name()));
                 if self.terms.as_bool(self.exists(own)) != Some(false) {
                     let fits = self.fits(inner, own, depth + 1, is_closed);
-                    tests.push(self.terms.implies(self.exists(own), fits));
+                    tests.push(self.terms.implication(self.exists(own), fits));
                 }
             }
             if is_closed && !self.is_open(wanted) {
@@ -110,7 +107,7 @@ impl<'a> Evaluator<'a> {
             }
         }
         let all = self.terms.and(&tests);
-        self.terms.implies(is_given, all)
+        self.terms.implication(is_given, all)
     }
 
     fn has_only(&mut self, vertex: Vertex, labels: &[Id]) -> Id {
@@ -123,7 +120,7 @@ impl<'a> Evaluator<'a> {
             }
         }
         for (guard, data) in self.data_cases(vertex) {
-            let rest = self.terms.filter(data, labels, false);
+            let rest = self.terms.restrict(data, labels, false);
             let has_more = self.terms.truthy(rest);
             others.push(self.terms.and(&[guard, has_more]));
         }
@@ -138,7 +135,7 @@ impl<'a> Evaluator<'a> {
             let own = self.term(wanted);
             let mut cases = vec![self.terms.equal(value, own)];
             // A value that has been left at its default is still its whole disjunction.
-            if let Some(default) = self.terms.declared(own).and_then(|declared| declared.default.clone()) {
+            if let Some(default) = self.declared(own).and_then(|declared| declared.default.clone()) {
                 let default = self.terms.constant(&default);
                 let choices = self
                     .written_facts(wanted)
@@ -154,7 +151,7 @@ impl<'a> Evaluator<'a> {
         let mut tests = Vec::new();
         for (guard, fact) in self.written_facts(wanted) {
             let holds = self.nested(self.span(wanted), |this| this.meets(&fact, value)).flatten();
-            tests.extend(holds.map(|holds| self.terms.implies(guard, holds)));
+            tests.extend(holds.map(|holds| self.terms.implication(guard, holds)));
         }
         self.terms.and(&tests)
     }

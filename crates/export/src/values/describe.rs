@@ -6,11 +6,12 @@ use std::rc::Rc;
 use cuechart_cue::comment_above;
 use cuechart_cue::syntax::Presence;
 use cuechart_data::{Kinds, Map, Node, Path, Step};
+use cuechart_term::{Function, Head, Id, Input, Monoid};
 
 use super::Declared;
 use super::limits::Limits;
 use crate::eval::{Evaluator, Fact, Vertex};
-use crate::term::{Head, Id, Monoid};
+use crate::go::Go;
 
 pub struct Describer<'e, 'a> {
     eval: &'e mut Evaluator<'a>,
@@ -42,7 +43,7 @@ impl<'e, 'a> Describer<'e, 'a> {
 
     /// `values` must be unified with `.Values`.
     pub fn values(&mut self, values: Vertex, layer: Option<&Node>) -> Declared {
-        let input = self.eval.terms.input(&["Values"]);
+        let input = self.eval.terms.input(Input::Values);
         let site = Site { input, path: Path::default(), frames: Vec::new(), is_in_file: true, layer };
         Declared { kinds: Kinds::MAP, default: Some(Map::new().into()), ..self.value(values, &site) }
     }
@@ -81,8 +82,7 @@ impl<'e, 'a> Describer<'e, 'a> {
                     structs.len() > 1 && !structs.into_iter().any(|one| self.eval.is_open(one));
             }
             // The schema sees "5", and only the templates see the 5 that it stands for.
-            let is_converted =
-                self.eval.terms.declared(site.input).is_some_and(|own| !own.conversions.is_empty());
+            let is_converted = self.eval.declared(site.input).is_some_and(|own| !own.conversions.is_empty());
             let escapes_schema = is_converted && !limits.keywords.is_empty();
             if is_certain {
                 declared.kinds = declared.kinds & limits.kinds;
@@ -181,7 +181,7 @@ impl<'e, 'a> Describer<'e, 'a> {
                 .fields
                 .insert(name.clone(), Rc::new(Declared { comment, is_required, is_regular, ..own }));
         }
-        let others = self.eval.terms.filter(site.input, &keys, false);
+        let others = self.eval.terms.restrict(site.input, &keys, false);
         let field = self.eval.any_field(map, others);
         declared.others = field.map(|(variables, field)| self.element(field, site, &guard, variables, "*"));
     }
@@ -223,7 +223,7 @@ impl<'e, 'a> Describer<'e, 'a> {
     fn check(&mut self, vertex: Vertex, guard: Id, fact: &Fact<'a>, site: &Site<'_>, declared: &Declared) {
         match fact {
             Fact::Error(message) => {
-                let error = self.eval.terms.raw(Head::Fail, &[*message]);
+                let error = self.eval.terms.raw(Head::Call(Function::Fail), &[*message]);
                 self.checks.push(([&site.frames[..], &[guard]].concat(), error));
             }
             Fact::Type(..) | Fact::Choice(_) => {

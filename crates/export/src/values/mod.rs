@@ -7,6 +7,7 @@ pub mod reading;
 pub mod refusal;
 pub mod samples;
 pub mod schema;
+mod typing;
 pub mod while_off;
 
 use std::rc::Rc;
@@ -14,6 +15,7 @@ use std::rc::Rc;
 use cuechart_data::{Kinds, Map, Node, Str};
 pub use describe::Describer;
 use indexmap::IndexMap;
+pub use typing::Declarations;
 
 /// One value.
 #[derive(Clone, Debug, Default)]
@@ -50,37 +52,6 @@ pub struct Declared {
 }
 
 impl Declared {
-    /// Values of which nothing is known yet.
-    pub fn unknown() -> Declared {
-        Declared::present(Kinds::MAP, Vec::new())
-    }
-
-    fn present(kinds: Kinds, fields: Vec<(&str, Rc<Declared>)>) -> Declared {
-        let fields = fields.into_iter().map(|(key, field)| (key.into(), field)).collect();
-        Declared { kinds, default: Some(Map::new().into()), fields, ..Declared::default() }
-    }
-
-    /// Helm's top-level dot.
-    pub fn root(values: Rc<Declared>) -> Declared {
-        let leaf = |kinds: Kinds| Rc::new(Declared::present(kinds, Vec::new()));
-        let map = |fields: Vec<(&str, Rc<Declared>)>| Rc::new(Declared::present(Kinds::MAP, fields));
-        let release = [
-            ("Name", Kinds::STRING),
-            ("Namespace", Kinds::STRING),
-            ("Revision", Kinds::INT),
-            ("IsUpgrade", Kinds::BOOL),
-        ];
-        let capabilities = vec![
-            ("KubeVersion", map(vec![("Version", leaf(Kinds::STRING))])),
-            ("APIVersions", leaf(Kinds::LIST)),
-        ];
-        let release = map(release.map(|(key, kinds)| (key, leaf(kinds))).into());
-        Declared::present(
-            Kinds::MAP,
-            vec![("Values", values), ("Release", release), ("Capabilities", map(capabilities))],
-        )
-    }
-
     pub fn field(&self, key: &str) -> Option<&Rc<Declared>> {
         self.fields.get(key).or(self.others.as_ref())
     }

@@ -1,9 +1,10 @@
 //! Changes to the values that a chart refuses, because it was seen to get them wrong.
 
-use cuechart_data::{Kinds, Node, Str, json, regex};
+use cuechart_data::{Node, Str, json, regex};
+use cuechart_term::{Function, Head, Id, Ir, Monoid};
 
 use super::Declared;
-use crate::term::{Head, Id, Monoid, Terms};
+use crate::go::Go;
 
 /// The chart fails where all of these hold.
 #[derive(Clone, Debug, PartialEq)]
@@ -50,7 +51,7 @@ impl Refusal {
     }
 
     /// The check, as a list of at most one error.
-    pub fn term(&self, terms: &mut Terms, values: &Declared) -> Id {
+    pub fn term(&self, terms: &mut Ir, values: &Declared) -> Id {
         let tests: Vec<Id> = self.0.iter().flat_map(|change| change.tests(terms, values)).collect();
         let (holds, error) = (terms.and(&tests), terms.fail(&format!("this chart cannot render {self}")));
         terms.when(Monoid::List, holds, error)
@@ -69,15 +70,15 @@ impl Change {
         })
     }
 
-    fn tests(&self, terms: &mut Terms, values: &Declared) -> Vec<Id> {
+    fn tests(&self, terms: &mut Ir, values: &Declared) -> Vec<Id> {
         let default: Node = values.at(&self.path).and_then(Declared::defaults).unwrap_or_default();
         let (given, default) = (terms.given(&self.path), terms.constant(&default));
         let is_default = terms.equal(given, default);
         let mut tests = vec![terms.not(is_default)];
         if !self.oddities.is_empty() {
             let patterns: Vec<&str> = self.oddities.iter().map(|oddity| oddity.pattern).collect();
-            let text = terms.raw(Head::Call("toJson".into(), Kinds::STRING), &[given]);
-            tests.push(terms.call_with("regexMatch", Kinds::BOOL, &[&patterns.join("|")], &[text]));
+            let text = terms.raw(Head::Call(Function::ToJson), &[given]);
+            tests.push(terms.apply_with(Function::RegexMatch, &[&patterns.join("|")], &[text]));
         }
         tests
     }

@@ -1,10 +1,13 @@
 //! What the conditions around a term have shown.
+//!
+//! Inside `if a && b`, the test `a && c` is just `c`. This is quicker than the solver and less complete, and it only
+//! ever drops tests whose outcome follows, so what is left may rely on the same earlier ones.
 
 use std::rc::Rc;
 
 use cuechart_data::Kinds;
 
-use super::{Head, Id, Terms};
+use crate::{Head, Id, Ir};
 
 /// A part of a condition that has more tests than this is only known as a whole.
 const MOST_TESTS: usize = 16;
@@ -22,7 +25,8 @@ impl Known {
     }
 }
 
-impl Terms {
+impl Ir {
+    /// What is known where a condition also has the given outcome.
     pub fn assuming(&self, known: &Known, condition: Id, holds: bool) -> Known {
         self.assume(known, condition, holds, true)
     }
@@ -102,9 +106,14 @@ impl Terms {
 
     /// Whether a term selects a field of `map`, at any depth.
     fn is_inside(&self, term: Id, map: Id) -> bool {
-        let is_field = *self.head(term) == Head::AsMap
-            || *self.head(term) == Head::Get && self.as_str(self.arg(term, 1)).is_some();
+        let is_field = *self.head(term) == Head::Get && self.as_str(self.arg(term, 1)).is_some();
         is_field && (self.arg(term, 0) == map || self.is_inside(self.arg(term, 0), map))
+    }
+
+    /// Whether a term is the field that `has` asks about, or is inside it.
+    fn is_at(&self, term: Id, has: Id) -> bool {
+        *self.head(term) == Head::Get
+            && (self.args(term) == self.args(has) || self.is_at(self.arg(term, 0), has))
     }
 
     /// What one fact says of a condition.
@@ -126,6 +135,22 @@ impl Terms {
             {
                 Some(asked.may_be(Kinds::MAP))
             }
+            (Head::Has, Head::Is(asked))
+                if holds
+                    && (is_about_same() || self.is_inside(self.arg(fact, 0), self.arg(condition, 0)))
+                    && self.as_str(self.arg(fact, 1)).is_some() =>
+            {
+                Some(asked.may_be(Kinds::MAP))
+            }
+            (Head::Truthy, Head::Is(asked))
+                if holds && self.is_inside(self.arg(fact, 0), self.arg(condition, 0)) =>
+            {
+                Some(asked.may_be(Kinds::MAP))
+            }
+            (Head::Is(shown), Head::Has) if holds != shown.may_be(Kinds::NULL) => {
+                self.is_at(self.arg(fact, 0), condition).then_some(true)
+            }
+            (Head::Truthy, Head::Has) if holds => self.is_at(self.arg(fact, 0), condition).then_some(true),
             (Head::Equal, Head::Equal) if holds && is_about_same() => {
                 [fact, condition].iter().all(|&test| self.is_constant(self.arg(test, 1))).then_some(false)
             }
