@@ -530,3 +530,39 @@ fn a_subchart_inside_its_parent_keeps_its_schema_and_its_files() {
     let export = case.agrees(&[text], &["child: {size: 6}"]);
     assert!(export.files.contains_key("templates/charts/child/b.yaml"));
 }
+
+#[test]
+fn a_map_that_loses_all_its_keys_is_deleted_or_refused() {
+    let values =
+        r#"a: *{x: *1 | int | null} | null, b: {x: *1 | int | null}, first: *"a" | string, shown: *[] | _"#;
+    let reading = r#"a: "switch full", b: "full", first: "leading flush", shown: "inline""#;
+    converted(values, reading, "values").agrees(
+        &["a: {x: null}", "{first: 'a- [', shown: [a, {b: c}]}"],
+        &["b: {x: null}", "first: '[a'", "first: '- a'", "first: ' a'", "shown: [{b: 'c #d'}]"],
+    );
+}
+
+#[test]
+fn a_parents_null_deletes_a_subcharts_default_once_the_user_gives_it_a_value() {
+    let child = r#"package child
+        meta: {name: "child", version: "2.0.0"}
+        #Values: {size: *1 | int | null, other: *1 | int, global: {...}}
+        values: #Values
+        objects: b: {kind: "B", size: values.size}"#;
+    let parent = r#"import sub "example.com/a/charts/child"
+        #Values: {child: sub.#Values, global: {...}}
+        _whileSet: "charts/child": child: size: null
+        let instance = sub & {"values": (helm.Subchart & {own: values.child, global: values.global}).out}
+        objects: "charts/child": instance.objects"#;
+    Case::with_files(parent, &[("charts/child/child.cue", child)]).agrees(&["{}", "child: {other: 2}"], &[]);
+}
+
+#[test]
+fn only_a_null_that_deletes_a_default_is_pruned() {
+    let spec = r#"
+        let defaults = {a: 1, unset: null}
+        whole: (helm.ToJson & {of: (helm.Prune & {of: values.m, "defaults": defaults}).out}).out
+        built: (helm.ToJson & {of: (helm.Prune & {of: {a: values.m.a, own: null}, "defaults": defaults}).out}).out"#;
+    let case = Case::of("m: {a: *1 | int | null, unset: *null | _, ...}", spec);
+    case.agrees(&["m: {a: null, unset: null, new: null}", "m: {unset: 1}"], &[]);
+}

@@ -8,7 +8,7 @@ use std::rc::Rc;
 
 use cuechart_data::{Code, Diagnostic, Diagnostics, Map, Node, Str, yaml};
 use cuechart_helm::Manifest;
-use cuechart_package::{DEFINES, KEPT_TEMPLATES, Package, READING, WHILE_OFF};
+use cuechart_package::{DEFINES, KEPT_TEMPLATES, Package, READING, WHILE_OFF, WHILE_SET};
 use cuechart_term::{Budget, Function, Head, Id, Ir, Monoid};
 use serde_json::{Value as Json, json};
 
@@ -18,7 +18,7 @@ use crate::emit::{Setup, Writer, dot_of};
 use crate::go::Go;
 use crate::values::reading::Rules;
 use crate::values::refusal::Refusal;
-use crate::values::while_off::Switched;
+use crate::values::while_off::{Switched, mark_nulls};
 use crate::values::{Declared, file, schema};
 
 const SCHEMA: &str = "values.schema.json";
@@ -70,6 +70,7 @@ struct Builder<'a> {
     /// The top package's fields that also speak of its subcharts.
     reading: Option<Rc<Node>>,
     while_off: Option<Node>,
+    while_set: Option<Node>,
     budget: Rc<Budget>,
 }
 
@@ -84,6 +85,7 @@ impl<'a> Builder<'a> {
         let mut builder = Builder {
             reading: field(READING)?.map(Rc::new),
             while_off: field(WHILE_OFF)?,
+            while_set: field(WHILE_SET)?,
             package,
             is_strict,
             refusals,
@@ -163,7 +165,12 @@ impl<'a> Builder<'a> {
         let mut files = self.templates(&mut compiled, path, setup);
         self.budget.check()?;
         files.insert("Chart.yaml".to_owned(), yaml::to_string(&meta));
-        files.insert("values.yaml".to_owned(), file::text(&compiled.values));
+        let mut written = Declared::clone(&compiled.values);
+        for (name, _) in &compiled.subcharts {
+            let nulls = self.while_set.as_ref().and_then(|all| all.get(&format!("{folder}{SUBCHART}{name}")));
+            nulls.into_iter().for_each(|nulls| mark_nulls(&mut written, nulls));
+        }
+        files.insert("values.yaml".to_owned(), file::text(&written));
         files.insert(SCHEMA.to_owned(), format!("{:#}\n", self.schema(&compiled, folder)?));
         for (path, text) in compiled.files.iter().filter_map(|files| files.as_map()).flat_map(Map::iter) {
             files.entry(path.to_string()).or_insert_with(|| text.as_str().unwrap_or_default().to_owned());

@@ -149,13 +149,19 @@
 {{- toJson (list $result) }}
 {{- end }}
 
-{{/* A value without the null fields of its maps. */}}
+{{/* Takes a value and its defaults, and takes out the null fields of its maps. Where the defaults are a map, a null stays
+unless it deletes one of them. */}}
 {{- define "@prune" }}
-{{- $result := . }}
-{{- if and (kindIs "map" .) (contains ":null" (toJson .)) }}
+{{- $result := first . }}
+{{- $defaults := last . }}
+{{- if and (kindIs "map" $result) (contains ":null" (toJson $result)) }}
 {{- $result = dict }}
-{{- range $key, $value := . }}
-{{- if not (kindIs "invalid" $value) }}{{ $_ := set $result $key (include "@prune" $value | fromJsonArray | first) }}{{ end }}
+{{- range $key, $value := first . }}
+{{- if and (kindIs "map" $defaults) (not (hasKey $defaults $key)) }}{{ $_ := set $result $key $value }}
+{{- else if not (kindIs "invalid" $value) }}
+{{- $inner := index (ternary $defaults dict (kindIs "map" $defaults)) $key }}
+{{- $_ := include "@prune" (list $value $inner) | fromJsonArray | first | set $result $key }}
+{{- end }}
 {{- end }}
 {{- end }}
 {{- toJson (list $result) }}
@@ -244,9 +250,7 @@ The dot is the name of a template that makes it, or the only item of a list. */}
 {{- $_ := set $holder "of" (dict "BasePath" $value.BasePath "Name" $.root.Template.Name) }}
 {{- else if and (has (kindOf $value) (list "map" "slice")) (not (has $name (list "Chart" "Release"))) }}{{ include "@dot" $holder }}
 {{- end }}
-{{- if not $isMap }}{{ $copy = append $copy $holder.of }}
-{{- else if not (kindIs "invalid" $value) }}{{ $_ := set $copy $key $holder.of }}
-{{- end }}
+{{- if $isMap }}{{ $_ := set $copy $key $holder.of }}{{ else }}{{ $copy = append $copy $holder.of }}{{ end }}
 {{- end }}
 {{- $_ := set . "of" $copy }}
 {{- end }}
@@ -334,7 +338,7 @@ The dot is the name of a template that makes it, or the only item of a list. */}
 {{- end }}
 
 {{/* Takes the values and a map of marked keys. A key with "!" gets the value here if it was deleted, or is refused
-if that is null. One with "?" is only looked into, and "*" takes out nulls. */}}
+if that is null. One with "?" is only looked into, "*" takes out nulls, and "-" those of some keys. */}}
 {{- define "@fill" }}
 {{- $values := first . }}
 {{- range $marked, $blank := last . }}
@@ -342,6 +346,8 @@ if that is null. One with "?" is only looked into, and "*" takes out nulls. */}}
 {{- $value := index $values $key }}
 {{- if eq $marked "*" }}
 {{- range $other, $own := $values }}{{ if kindIs "invalid" $own }}{{ $_ := unset $values $other }}{{ end }}{{ end }}
+{{- else if eq $marked "-" }}
+{{- range splitList " " $blank }}{{ if kindIs "invalid" (index $values .) }}{{ $_ := unset $values . }}{{ end }}{{ end }}
 {{- else }}
 {{- if and (hasPrefix "!" $marked) (kindIs "invalid" $value) }}
 {{- if kindIs "invalid" $blank }}{{ fail (printf "%s is a number, and cannot be deleted" $key) }}{{ end }}
@@ -409,19 +415,32 @@ that it was printed. */}}
 {{- $words := index . 1 }}
 {{- $broken := list }}
 {{- if kindIs "string" $value }}
-{{- $marks := dict "filled" "^$" "inline" "[\n\r]| #|: |[: ]$" "doubleQuoted" "[\"\\\\\n\r]" "singleQuoted" "['\n\r]" "line" "\n " }}
+{{- $marks := dict "filled" "^$" "inline" "[\n\r]| #|: |[: ]$" "doubleQuoted" "[\"\\\\\n\r]" "singleQuoted" "['\n\r]" }}
+{{- $marks = merge $marks (dict "line" "\n " "flush" "^\n* ") }}
+{{- if and $value (has "leading" $words) (not (hasPrefix "{{" $value)) }}
+{{- $start := print (regexFind "(?s)^..?" $value) "x" }}
+{{- if not (deepEqual (fromYaml (print "value:" (nindent 1 $start))).value $start) }}{{ $broken = list "leading" }}{{ end }}
+{{- end }}
 {{- range $words }}{{ if and (hasKey $marks .) (regexMatch (get $marks .) $value) }}{{ $broken = append $broken . }}{{ end }}{{ end }}
 {{- if and $value (or (has "plain" $words) (has "yaml" $words)) }}
 {{- $read := (fromYaml (print "value:" (nindent 1 $value))).value }}
 {{- if and (has "plain" $words) (not (deepEqual $read $value)) }}{{ $broken = append $broken "plain" }}{{ end }}
 {{- if has "yaml" $words }}{{ $value = ternary "" $read (contains "{{" $value) }}{{ end }}
 {{- end }}
-{{- else if and $value (has "plain" $words) (has (kindOf $value) (list "map" "slice")) }}{{ $broken = list "plain" }}
+{{- else if has (kindOf $value) (list "map" "slice") }}
+{{- if and $value (has "plain" $words) }}{{ $broken = list "plain" }}{{ end }}
+{{- if and (kindIs "map" $value) (has (ternary "full" "noMap" (empty $value)) $words) }}{{ $broken = list (ternary "full" "noMap" (empty $value)) }}{{ end }}
+{{- /* Go prints a list or a map with the texts in it. */}}
+{{- range $word := $words }}
+{{- if has $word (list "inline" "doubleQuoted" "singleQuoted") }}
+{{- range $value }}{{ include "@limit" (list . (list $word) (last $)) }}{{ end }}
+{{- end }}
+{{- end }}
 {{- end }}
 {{- if and $value (has "list" $words) (not (kindIs "slice" $value)) }}{{ $broken = list "list" }}{{ end }}
 {{- if and $value (has "map" $words) (not (kindIs "map" $value)) }}{{ $broken = list "map" }}{{ end }}
 {{- with first $broken }}
-{{- $needs := dict "list" "must be a list" "map" "must be a map" "filled" "must not be empty" }}
+{{- $needs := dict "list" "must be a list" "map" "must be a map" "noMap" "must not be a map" "filled" "must not be empty" "full" "must keep a key" }}
 {{- fail (printf "%s %s" (trimPrefix "." (last $)) (get $needs . | default "has text that YAML would read as something else here")) }}
 {{- end }}
 {{- end }}

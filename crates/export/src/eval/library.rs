@@ -63,10 +63,11 @@ impl Evaluator<'_> {
             return Some(self.terms.apply(function, &arguments));
         }
         let parameters: &[&str] = match name {
-            "KindOf" | "Truthy" | "Map" | "List" | "Prune" | "Keys" | "Entries" | "Values" | "Len"
-            | "Text" | "ToString" | "Scalar" => &["of"],
+            "KindOf" | "Truthy" | "Map" | "List" | "Keys" | "Entries" | "Values" | "Len" | "Text"
+            | "ToString" | "Scalar" => &["of"],
 
             "Overlay" | "Merge" | "MergeOverwrite" => &["maps"],
+            "Prune" => &["of", "defaults"],
             "Splice" => &["parts"],
             "Omit" | "Pick" => &["of", "keys"],
             "Without" => &["of", "items"],
@@ -148,8 +149,11 @@ fn on_data(terms: &mut Ir, name: &str, arguments: &[Id], depth: u32) -> Option<I
         ("Map", &[of]) => terms.coerce(Monoid::Map, of),
         ("List", &[of]) => terms.coerce(Monoid::List, of),
         // Helm has taken the deleted defaults out of its own values.
-        ("Prune", &[of]) if terms.is_input(of) => of,
-        ("Prune", &[of]) => terms.apply(Function::Prune, &[of]),
+        ("Prune", &[of, _]) if terms.is_input(of) => of,
+        ("Prune", &[of, defaults]) => {
+            let defaults = if terms.is_wrong(defaults) { terms.null() } else { defaults };
+            terms.apply(Function::Prune, &[of, defaults])
+        }
         ("KindOf", &[of]) => {
             let names = [
                 (Kinds::STRING, "string"),

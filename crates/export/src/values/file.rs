@@ -1,6 +1,8 @@
 //! values.yaml, and what a chart does to its values before it reads them.
 
-use cuechart_data::{Kinds, Map, Node, Value, yaml};
+use std::rc::Rc;
+
+use cuechart_data::{Kinds, Map, Node, Str, Value, yaml};
 
 use super::Declared;
 
@@ -40,8 +42,10 @@ fn add_fields(map: &Declared, indent: &str, lines: &mut Vec<String>) {
                 .collect::<Vec<_>>()
         };
         match field.defaults().filter(|_| !field.is_withheld) {
+            _ if field.is_written_null => lines.push(format!("{indent}{} null", label())),
             Some(Node { value: Value::Map(defaults), .. }) => {
-                let is_empty = defaults.keys().all(|key| field.fields[key].is_withheld);
+                let is_empty = defaults.keys().all(|key| field.fields[key].is_withheld)
+                    && !field.fields.values().any(|inner| inner.is_written_null);
                 lines.push(format!("{indent}{}{}", label(), if is_empty { " {}" } else { "" }));
                 add_fields(field, &format!("{indent}  "), lines);
             }
@@ -59,7 +63,7 @@ fn add_fields(map: &Declared, indent: &str, lines: &mut Vec<String>) {
 
 /// What the runtime's `fill` needs in order to give the values the package's meaning. Each key has a
 /// mark: `!` is set to the value here if the user has deleted it, or refused if that is null, and `?` is a map
-/// that may be absent. The key `*` takes out nulls.
+/// that may be absent. The key `*` takes out nulls, and `-` those of the keys that it names.
 pub fn blanks(map: &Declared, restores_defaults: bool) -> Map {
     let mut blanks = Map::new();
     for (key, field) in &map.fields {
@@ -83,6 +87,14 @@ pub fn blanks(map: &Declared, restores_defaults: bool) -> Map {
     }
     if map.others.as_ref().is_some_and(|others| !others.kinds.may_be(Kinds::NULL)) {
         blanks.insert("*", true);
+    }
+    // values.yaml has no default here for Helm to delete.
+    let is_null = |(key, field): &(&Str, &Rc<Declared>)| {
+        !key.contains(' ') && field.default.as_ref().is_some_and(|own| own.is_null())
+    };
+    let nulls: Vec<&str> = map.fields.iter().filter(is_null).map(|(key, _)| key.as_str()).collect();
+    if !nulls.is_empty() {
+        blanks.insert("-", Node::from(nulls.join(" ").as_str()));
     }
     blanks
 }

@@ -8,7 +8,11 @@ use cuechart_package::{ANY_ITEM, OWN_RULES, Rule};
 use super::Declared;
 
 /// The rules that refuse values. The runtime's `limit` knows each by its word.
-const LIMITS: [Rule; 9] = [
+const LIMITS: [Rule; 13] = [
+    Rule::Leading,
+    Rule::Flush,
+    Rule::Full,
+    Rule::NoMap,
     Rule::Plain,
     Rule::Filled,
     Rule::Inline,
@@ -127,6 +131,7 @@ impl<'a> Rules<'a> {
                 admits(Kinds::STRING) && admits(Kinds::NULL) && has(Rule::Blank),
             ),
             (Conversion::Off(others), has(Rule::Switch)),
+            (Conversion::Off(Kinds::MAP), has(Rule::Switch) && has(Rule::Full)),
             (Conversion::On(others), admits(Kinds::BOOL) && has(Rule::Truth)),
             (Conversion::Text(others & Kinds::SCALAR), admits(Kinds::STRING) && has(Rule::Text)),
         ];
@@ -153,9 +158,9 @@ impl<'a> Rules<'a> {
                     .for_each(|inner| _ = all.insert(marked.clone(), inner));
             }
         }
-        let default = declared.and_then(|declared| declared.default.as_ref());
+        let default = declared.and_then(Declared::defaults);
         if let Some(default) = default.filter(|default| self.refuse(default)) {
-            all.insert("=", Node::from(json::to_go_string(default).as_str()));
+            all.insert("=", Node::from(json::to_go_string(&default).as_str()));
         }
         match (words.is_empty(), all.is_empty()) {
             (true, true) => return None,
@@ -172,6 +177,8 @@ impl<'a> Rules<'a> {
         let fields = value.as_map().into_iter().flat_map(Map::iter);
         let mut inner = items.chain(fields.map(|(key, field)| (self.below(&[key, ANY_ITEM]), field)));
         let breaks = |rule: Rule| match rule {
+            Rule::Full => value.as_map().is_some_and(Map::is_empty),
+            Rule::NoMap => value.as_map().is_some(),
             Rule::List => value.as_list().is_none(),
             Rule::Map => value.as_map().is_none(),
             _ => value

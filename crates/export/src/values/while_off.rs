@@ -62,6 +62,16 @@ impl Switched {
     }
 }
 
+/// Marks the nulls of a package's `_whileSet` for values.yaml. In a parent's defaults, Helm lets them count just as the
+/// package does: once the user gives the subchart any value.
+pub fn mark_nulls(values: &mut Declared, nulls: &Node) {
+    for (key, inner) in nulls.as_map().into_iter().flat_map(Map::iter) {
+        let Some(field) = values.fields.get_mut(key).map(Rc::make_mut) else { continue };
+        field.is_written_null = inner.is_null();
+        mark_nulls(field, inner);
+    }
+}
+
 fn add_leaves(values: &Node, path: &mut Vec<Str>, leaves: &mut Vec<(Vec<Str>, Node)>) {
     let Some(map) = values.as_map() else { return leaves.push((path.clone(), values.clone())) };
     for (key, inner) in map.iter() {

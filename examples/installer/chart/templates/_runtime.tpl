@@ -1,5 +1,5 @@
 {{/* Takes the values and a map of marked keys. A key with "!" gets the value here if it was deleted, or is refused
-if that is null. One with "?" is only looked into, and "*" takes out nulls. */}}
+if that is null. One with "?" is only looked into, "*" takes out nulls, and "-" those of some keys. */}}
 {{- define "web.cue.fill" }}
 {{- $values := first . }}
 {{- range $marked, $blank := last . }}
@@ -7,6 +7,8 @@ if that is null. One with "?" is only looked into, and "*" takes out nulls. */}}
 {{- $value := index $values $key }}
 {{- if eq $marked "*" }}
 {{- range $other, $own := $values }}{{ if kindIs "invalid" $own }}{{ $_ := unset $values $other }}{{ end }}{{ end }}
+{{- else if eq $marked "-" }}
+{{- range splitList " " $blank }}{{ if kindIs "invalid" (index $values .) }}{{ $_ := unset $values . }}{{ end }}{{ end }}
 {{- else }}
 {{- if and (hasPrefix "!" $marked) (kindIs "invalid" $value) }}
 {{- if kindIs "invalid" $blank }}{{ fail (printf "%s is a number, and cannot be deleted" $key) }}{{ end }}
