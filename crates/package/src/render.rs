@@ -279,8 +279,21 @@ fn without_absent_defaults(root: Value<'_>, user: &UserValues) -> Result<Option<
     if under.as_map().is_none_or(Map::is_empty) {
         return Ok(None);
     }
+    let defaults = root.get("#Values").and_then(|values| values.export().ok()).unwrap_or_default();
+    spread_deletions(&mut under, &user.root, &defaults);
     merge_values(&mut under, user.root.clone());
     Ok(Some(UserValues { root: under, ..user.clone() }))
+}
+
+/// Where `under` deletes a map that the `user` gives keys in, makes it delete each of that map's defaults instead.
+fn spread_deletions(under: &mut Node, user: &Node, defaults: &Node) {
+    let (Some(given), Some(known)) = (user.as_map(), defaults.as_map()) else { return };
+    if under.is_null() {
+        *under = known.iter().filter(|(_, default)| !default.is_null()).map(|(key, _)| (key.clone(), Node::default())).collect::<Map>().into();
+    }
+    for (key, inner) in under.as_map_mut().into_iter().flat_map(Map::iter_mut) {
+        given.get(key).zip(known.get(key)).into_iter().for_each(|(user, defaults)| spread_deletions(inner, user, defaults));
+    }
 }
 
 /// The values without their nulls, and with these `differences` from Helm's undone.

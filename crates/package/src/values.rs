@@ -202,10 +202,7 @@ impl<'a> Preparer<'a> {
                 {
                     node.value = Data::Bool(flag)
                 }
-                // Where a type has no place for the text, every use of the value is of a number.
-                (_, Ok(_)) if !reading.exists() || !admitted.admits(Kinds::STRING) || is_only_text(text) => {
-                    self.unquote(field, &mut node)
-                }
+                (_, Ok(_)) if !reading.exists() || is_only_text(text) => self.unquote(field, &mut node),
                 _ => {}
             }
         }

@@ -146,6 +146,21 @@ fn a_subchart_that_is_off_is_absent() {
 }
 
 #[test]
+fn one_key_for_a_subchart_that_is_off_brings_back_no_other() {
+    let text = "HEAD\ndata: {auth: {{ toJson .Values.db.auth | quote }}}";
+    let files = [("values.yaml", "db: {enabled: true}"), ("charts/db/values.yaml", "auth: {user: a, port: 1}"), ("templates/t.yaml", text)];
+    with_subchart("condition: db.enabled", &files).lifts(&["db: {enabled: false, auth: {user: b}}"]);
+}
+
+#[test]
+fn a_quoted_number_is_no_number_where_the_chart_can_tell() {
+    Case::of("size: 2", "  a: {{ .Values.size | quote }}").lifts(&["size: '7'"]);
+    let case = Case::of("size: 2", "  a: {{ toJson .Values.size | quote }}");
+    let found = case.render_package(&case.convert().unwrap(), "size: '7'", false).unwrap();
+    assert_eq!(found.documents[0].objects()[0].str_in(&["data", "a"]), Some("\"7\""));
+}
+
+#[test]
 fn nulls_reach_a_subchart_as_in_helm() {
     let text = "HEAD\ndata: {m: {{ toJson .Values.m | quote }}, zone: {{ .Values.global.zone | default \"none\" }}, deep: {{ .Values.global.a.b.c | quote }}}";
     let files = [
