@@ -5,6 +5,7 @@
 //! converted again in a safer form, down to staying a template, and at last the whole chart does. Nothing here matches on the name of
 //! a chart or a helper, and nothing touches the network.
 
+mod belongings;
 mod build;
 mod kept;
 mod ladder;
@@ -69,6 +70,7 @@ pub fn convert_with_tests(
         .filter(|own| examples.iter().all(|given| given.name != own.name));
     let examples: Vec<Example> = examples.iter().cloned().chain(own).collect();
     ladder::convert(chart, &examples, tests, sources, progress)
+        .map(|conversion| belongings::added(conversion, chart))
 }
 
 fn own_examples(chart: &Chart, sources: &SourceMap) -> Vec<Example> {

@@ -29,6 +29,13 @@ pub(crate) const LIBRARY: [(&str, &str); 6] = [
     ("yaml.cue", include_str!("../library/yaml.cue")),
 ];
 
+/// Whether a file at the top of a chart or a package is for its readers, and so belongs to both.
+pub fn is_document(path: &str) -> bool {
+    let (stem, ending) = path.split_once('.').unwrap_or((path, ""));
+    ["readme", "license", "licence", "copying", "notice", "changelog"].contains(&stem.to_lowercase().as_str())
+        && ["", "md", "txt"].contains(&ending)
+}
+
 /// The contents of `cue.mod/` for a new module with this path: its declaration and the `helm` library.
 pub fn module_files(module: &str) -> Vec<(String, String)> {
     let library = LIBRARY.iter().map(|(name, text)| (format!("{LIBRARY_FOLDER}/{name}"), (*text).to_owned()));

@@ -9,6 +9,7 @@ pub mod compare;
 mod context;
 mod data;
 mod files;
+pub mod headers;
 mod helm_view;
 mod kept_chart;
 mod natives;
@@ -28,7 +29,8 @@ mod vendor;
 pub use data::normalise_numbers;
 use data::{pruned, without_nulls};
 pub use files::{
-    CHART_FILES, DEFINES, HELM_LIBRARY, KEPT_TEMPLATES, KUBERNETES_MINOR, WithLibraries, module_files,
+    CHART_FILES, DEFINES, HELM_LIBRARY, KEPT_TEMPLATES, KUBERNETES_MINOR, WithLibraries, is_document,
+    module_files,
 };
 pub use kept_chart::ENCODED;
 pub use package::Package;

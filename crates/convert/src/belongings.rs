@@ -1,0 +1,81 @@
+//! What a chart has besides its logic: its documents, its other files and its copyright headers. A package keeps
+//! them for its readers, and for the chart that is exported from it.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use cuechart_data::yaml;
+use cuechart_helm::{Chart, Tree};
+use cuechart_package::{CHART_FILES, headers, is_document};
+
+use crate::whole::kept_file;
+use crate::{Conversion, Form};
+
+/// A conversion with the belongings of its chart. One that keeps the chart whole has them already.
+pub fn added(mut conversion: Conversion, chart: &Arc<Chart>) -> Conversion {
+    let is_whole = conversion.report.remainders.iter().any(|remainder| remainder.form == Form::Chart);
+    Tree::all(chart).into_iter().filter(|_| !is_whole).for_each(|tree| add(&tree, &mut conversion.files));
+    conversion
+}
+
+fn add(tree: &Tree, files: &mut BTreeMap<String, String>) {
+    let (chart, folder) =
+        (&tree.chart, tree.path.split_once('/').map_or_else(String::new, |(_, rest)| format!("{rest}/")));
+    let (kept, is_lifted) = (format!("{CHART_FILES}/{folder}"), !chart.metadata.is_library);
+    // The lock would be for the dependencies as they were fetched, and an export has its own.
+    for file in chart.files.iter().filter(|file| {
+        !["Chart.lock", "requirements.lock", "requirements.yaml"].contains(&file.path.as_str())
+    }) {
+        let place = if is_lifted && is_document(&file.path) { &folder } else { &kept };
+        let (path, text) = kept_file("", file);
+        if !file.path.starts_with("crds/") {
+            files.entry(format!("{place}{}", path.trim_start_matches('/'))).or_insert(text);
+        }
+    }
+    if is_lifted {
+        add_headers(tree, &folder, files);
+    } else {
+        files.insert(format!("{kept}Chart.yaml"), yaml::to_string(&chart.metadata.fields));
+    }
+    tree.children.iter().filter(|_| is_lifted).for_each(|child| add(child, files));
+}
+
+/// Starts each CUE file with the chart's usual header, and `package.cue` with all of them.
+fn add_headers(tree: &Tree, folder: &str, files: &mut BTreeMap<String, String>) {
+    // A library's templates become a part of the chart that uses them.
+    let charts =
+        std::iter::once(tree).chain(tree.children.iter().filter(|child| child.chart.metadata.is_library));
+    let all = headers::of_files(charts.flat_map(|tree| &tree.chart.templates).map(|file| &*file.source.text));
+    for (path, text) in files {
+        let Some(name) =
+            path.strip_prefix(folder).filter(|name| name.ends_with(".cue") && !name.contains('/'))
+        else {
+            continue;
+        };
+        let own = all.iter().take(if name == "package.cue" { all.len() } else { 1 });
+        text.insert_str(0, &own.map(|header| headers::commented(header, "//") + "\n").collect::<String>());
+    }
+}
+
+#[test]
+fn a_package_keeps_its_charts_documents_files_and_headers() {
+    let files = [
+        ("Chart.yaml", "{apiVersion: v2, name: a, version: 1.0.0}"),
+        ("LICENSE", "terms"),
+        ("values-ha.yaml", "count: 3"),
+        (
+            "templates/a.yaml",
+            "{{- /*\nCopyright Someone\n*/}}\napiVersion: v1\nkind: ConfigMap\nmetadata: {name: a}\n",
+        ),
+        ("charts/lib/Chart.yaml", "{apiVersion: v2, name: lib, version: 2.0.0, type: library}"),
+        ("charts/lib/templates/_a.tpl", "# Copyright Another\n"),
+    ];
+    let sources = cuechart_data::SourceMap::new();
+    let chart =
+        Chart::from_files("a", files.map(|(path, text)| (path.to_owned(), text.into())), &sources).unwrap();
+    let files = crate::convert(&chart, &[], &sources, &|_| {}).unwrap().files;
+    assert_eq!([&files["LICENSE"], &files["cue.mod/files/values-ha.yaml"]], ["terms", "count: 3"]);
+    assert!(files["cue.mod/files/charts/lib/Chart.yaml"].contains("version: 2.0.0"));
+    assert!(files["a.cue"].starts_with("// Copyright Someone\n\npackage a\n"));
+    assert!(files["package.cue"].starts_with("// Copyright Someone\n\n// Copyright Another\n\npackage a\n"));
+}
