@@ -7,8 +7,9 @@ use cuechart_cue::{Package, Program};
 use cuechart_data::{Code, Diagnostic, Diagnostics, Node, Str};
 use cuechart_term::{Budget, Head, Id, Input, Ir, Monoid};
 
-use crate::eval::{Evaluator, Label, Member, Packages, Vertex, subchart_values};
+use crate::eval::{Defined, Evaluator, Label, Member, Packages, Vertex, subchart_values, with_bodies};
 use crate::go::Go;
+use crate::remarks::Remarks;
 use crate::values::reading::Rules;
 use crate::values::while_off::Switched;
 use crate::values::{Declared, Describer};
@@ -49,6 +50,7 @@ struct Objects {
 
 pub struct Compiled {
     pub terms: Ir,
+    pub functions: Vec<Defined>,
     pub values: Rc<Declared>,
     /// `#Strict`, if it is wanted.
     pub strict: Option<Declared>,
@@ -67,7 +69,7 @@ pub struct Compiled {
     pub inlined: Vec<Inlined>,
     /// The files that template text can read.
     pub files: Option<Node>,
-    pub remarks: Vec<String>,
+    pub remarks: Remarks,
 }
 
 impl Job<'_> {
@@ -112,6 +114,7 @@ impl Job<'_> {
             .chain([checks])
             .chain(switches.clone())
             .collect();
+        let roots = with_bodies(&eval.terms, &eval.functions.all, &roots);
         refusals(&mut eval, &roots)?;
 
         let used: BTreeSet<Id> = eval.terms.terms(&roots).into_iter().collect();
@@ -119,10 +122,7 @@ impl Job<'_> {
             .ordered_inputs
             .intersection(&used)
             .filter_map(|&map| Some(eval.terms.path(map)?[1..].join(".")));
-        let remarks = (ordered.map(|path| {
-            format!("{path}: Helm visits its keys by name, and CUE in the order of the values file")
-        }))
-        .chain(unchecked.iter().map(|path| format!("{path}: no template can check one of its constraints")));
+        let remarks = Remarks { ordered: ordered.collect(), unchecked };
         Ok(Compiled {
             values,
             strict,
@@ -135,7 +135,8 @@ impl Job<'_> {
             subcharts,
             inlined,
             files: files.and_then(|files| eval.terms.value(files)),
-            remarks: remarks.collect(),
+            remarks,
+            functions: eval.functions.all,
             terms: eval.terms,
         })
     }

@@ -39,6 +39,10 @@ impl Go for Ir {
         if let Some(&wrong) = args.iter().find(|&&arg| self.is_wrong(arg)) {
             return wrong;
         }
+        // Helm's own gives an object with methods, which is no data.
+        if function == Function::Semver {
+            return self.raw(Head::Call(function), args);
+        }
         let result = self.evaluate(function, args).unwrap_or_else(|| self.call(function, args));
         // Go has a nil list where it finds no items.
         let gives_list = function.signature().result == Kinds::LIST

@@ -10,6 +10,7 @@ mod compile;
 mod emit;
 mod eval;
 mod go;
+mod remarks;
 mod values;
 mod verify;
 
@@ -126,7 +127,7 @@ pub fn export(package: &Package, options: &Options, sources: &SourceMap) -> Resu
             .into_iter()
             .chain(findings.remarks)
             .chain(allowances)
-            .chain(built.remarks)
+            .chain(built.remarks.sentences())
             .collect(),
     })
 }

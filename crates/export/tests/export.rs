@@ -116,7 +116,7 @@ fn a_users_struct_is_unified_with_fixed_fields() {
     );
     let all = "{labels: {app: a, b: c}, ports: [{port: 1}, {port: 2, protocol: UDP}], apps: {a: {}, b: {replicas: 3}}}";
     let export = case.agrees(&[all], &["labels: {app: b}", "ports: [{protocol: UDP}]"]);
-    assert!(export.differences[0].starts_with("apps: Helm visits its keys by name"));
+    assert!(export.differences[0].ends_with("in the order of the values file: apps"));
     assert!(case.render_chart(&export, "labels: {B: c}").is_err());
 }
 
@@ -209,9 +209,45 @@ fn what_cannot_be_compiled_is_refused_at_its_line_and_can_be_frozen() {
 }
 
 #[test]
-fn recursion_on_the_values_is_refused() {
-    let spec = "#Count: {of: _, out: list.Sum([for _, x in of if (x & {}) != _|_ {(#Count & {\"of\": x}).out + 1}])}\nn: (#Count & {of: values.tree}).out";
-    assert!(Case::of("tree: {...}", spec).export(&Options::default()).unwrap_err().contains("recursion"));
+fn a_function_may_call_itself() {
+    let spec = r#"
+        #Count: {of: _, out: list.Sum([for _, x in of if (x & {}) != _|_ {(#Count & {"of": x}).out + 1}])}
+        _walk: {path: string, tree: _, out: strings.Join([for entry in (helm.Entries & {of: tree}).out {
+            let own = "\(path).\(entry.key)"
+            [if (entry.value & {}) != _|_ {(_walk & {"path": own, "tree": entry.value}).out}, "\(own)=\(entry.value);"][0]
+        }], "")}
+        count: (#Count & {of: values.tree}).out
+        flat: (_walk & {path: "", tree: values.tree}).out"#;
+    Case::of("tree: {...}", spec).agrees(&["tree: {a: {b: {c: 1000000}, d: e}, f: {}}"], &[]);
+}
+
+#[test]
+fn a_function_is_one_named_template_with_its_parameters() {
+    let spec = r#"
+        #Probe: {
+            path: string, port: *80 | int, more: {delay: *0 | int}
+            out: {httpGet: {"path": "/\(path)", "port": port}, if more.delay > 0 {delay: more.delay}, host: values.host}
+        }
+        live: (#Probe & {path: "live", port: values.port, more: {}}).out
+        each: [for one in values.paths {(#Probe & {path: one, port: 81, more: delay: 3}).out}]
+        port: (#Probe & {path: "a", port: values.port, more: {}}).out.httpGet.port
+        printed: json.Marshal((#Probe & {path: "b", port: 1, more: {}}).out)"#;
+    let case = Case::of(r#"port: *8080 | int, host: *"yes" | string, paths: [...string]"#, spec);
+    let export = case.agrees(&["{port: 1000000, paths: [a, 'b: c']}"], &[]);
+    assert_eq!(export.files["templates/_helpers.tpl"].matches("httpGet:").count(), 1);
+    assert!(export.files["templates/a.yaml"].contains(r#"include "a.probe" (dict "root" . "more""#));
+}
+
+#[test]
+fn a_call_is_written_out_where_defaults_or_the_order_of_fields_matter() {
+    let spec = r#"
+        _base: {name: string, out: {size: *1 | int, a: "\(name)-a", b: "\(name)-b", c: "\(name)-\(values.s)", d: [name, values.s]}}
+        _pairs: {of: _, out: [for key, value in of {"\(key)=\(value)-\(values.s)"}, "a", "b", "c", "d"]}
+        replaced: (_base & {name: values.s}).out & {size: 2}
+        ordered: (_pairs & {of: {z: values.s, a: 1}}).out
+        missing: *(_need & {of: values.m}).out | "none"
+        _need: {of: _, out: "\(of.a)-\(of.b)-\(of.c)-\(of.d)-\(values.s)"}"#;
+    Case::of(r#"s: *"a" | string, m: {...}"#, spec).agrees(&["s: b", "m: {a: 1, b: 2, c: 3, d: 4}"], &[]);
 }
 
 #[test]
@@ -565,4 +601,46 @@ fn only_a_null_that_deletes_a_default_is_pruned() {
         built: (helm.ToJson & {of: (helm.Prune & {of: {a: values.m.a, own: null}, "defaults": defaults}).out}).out"#;
     let case = Case::of("m: {a: *1 | int | null, unset: *null | _, ...}", spec);
     case.agrees(&["m: {a: null, unset: null, new: null}", "m: {unset: 1}"], &[]);
+}
+
+#[test]
+fn a_fixed_version_has_its_parts() {
+    Case::of("", r#"next: (helm.Semver & {s: "v3.1.0"}).out.Major + 1"#).agrees(&["{}"], &[]);
+}
+
+#[test]
+fn template_text_gets_no_old_result_of_an_edited_helper() {
+    let code = r#"
+        #Values: text: *"" | string
+        _name: "new"
+        objects: a: {kind: "A", run: (helm.Tpl & {text: values.text, context: {}}).out}"#;
+    let files = [
+        ("cue.mod/defines.tpl", r#"{{ define "name" }}old{{ end }}{{ define "other" }}same{{ end }}"#),
+        ("cue.mod/defines.sum", "0\ta.cue\t_name\tname\n"),
+    ];
+    Case::with_files(code, &files)
+        .agrees(&[r#"text: '{{ include "other" . }}'"#], &[r#"text: '{{ include "name" . }}'"#]);
+}
+
+#[test]
+fn a_chart_gets_the_documents_the_header_and_the_libraries_of_its_package() {
+    let code = r#"
+        #Values: {}
+        meta: dependencies: [{name: "common", version: "2.x.x", repository: "oci://example.com/charts"}]
+        objects: a: kind: "A""#;
+    let files = [
+        ("b.cue", "// Copyright Someone */}} else\n\npackage a\n"),
+        ("README.md", "About {{ it }}"),
+        ("prod.yaml", "password: secret"),
+        ("cue.mod/files/.helmignore", "*.bak"),
+        ("cue.mod/files/charts/common/Chart.yaml", "{name: common, version: 2.1.0, type: library}"),
+    ];
+    let files = Case::with_files(code, &files).agrees(&["{}"], &[]).files;
+    assert_eq!([&files["README.md"], &files[".helmignore"]], ["About {{ it }}", "*.bak"]);
+    assert!(!files.contains_key("prod.yaml"));
+    assert!(files["templates/a.yaml"].starts_with("{{- /*\nCopyright Someone * /}} else\n*/ -}}\n"));
+    assert!(
+        files["Chart.yaml"]
+            .ends_with("- name: common\n  version: 2.1.0\n  repository: oci://example.com/charts\n")
+    );
 }

@@ -81,9 +81,9 @@ pub enum Head {
     Scalar,
     /// The arguments of a function.
     Call(Function),
-    /// A parameter of a named template that calls itself.
+    /// A parameter of a named template that is not inlined.
     Parameter(u32),
-    /// The arguments of such a template, which has this number in its chart. It gives text.
+    /// The arguments of such a template, which has this number in its chart. It gives text, unless the typing says otherwise.
     Apply(u32),
     /// The objects of another template file, by its path in the chart.
     Objects(Str),

@@ -11,6 +11,7 @@ impl Ir {
         let (shapes, values) = self.typing.as_ref()?;
         match head {
             Head::Input(Input::Values) => Some(*values),
+            Head::Parameter(number) => shapes.parameter(*number),
             Head::Sure | Head::Helper(_) | Head::As(_) => self.shape(args[0]),
             Head::Element => shapes.element(self.shape(self.arg(args[0], 0))?),
             Head::Call(Function::Omit) => {
@@ -23,6 +24,14 @@ impl Ir {
 
     pub(super) fn kinds_of_new(&self, head: &Head, args: &[Id], shape: Option<ShapeId>) -> Kinds {
         match head {
+            Head::Parameter(_) if let Some(((shapes, _), shape)) = self.typing.as_ref().zip(shape) => {
+                shapes.kinds(shape)
+            }
+            Head::Apply(number)
+                if let Some(kinds) = self.typing.as_ref().and_then(|(shapes, _)| shapes.result(*number)) =>
+            {
+                kinds
+            }
             Head::Null => Kinds::NULL,
             Head::Bool(_)
             | Head::And

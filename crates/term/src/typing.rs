@@ -39,6 +39,16 @@ pub trait Typing {
         None
     }
 
+    /// The type of a [`Head::Parameter`](crate::Head::Parameter).
+    fn parameter(&self, _number: u32) -> Option<ShapeId> {
+        None
+    }
+
+    /// What a [`Head::Apply`](crate::Head::Apply) gives, if that is not just text.
+    fn result(&self, _number: u32) -> Option<Kinds> {
+        None
+    }
+
     /// The only value that a key can have.
     fn only_value(&self, _shape: ShapeId) -> Option<Node> {
         None

@@ -1,11 +1,13 @@
 //! The files of a chart and of its subcharts.
 
+mod belongings;
 mod kept;
 mod shell;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 
+use belongings::{dependency, sort_as_listed};
 use cuechart_data::{Code, Diagnostic, Diagnostics, Map, Node, Str, yaml};
 use cuechart_helm::Manifest;
 use cuechart_package::{DEFINES, KEPT_TEMPLATES, Package, READING, WHILE_OFF, WHILE_SET};
@@ -15,7 +17,9 @@ use serde_json::{Value as Json, json};
 use crate::Options;
 use crate::compile::{Compiled, Job, SUBCHART};
 use crate::emit::{Setup, Writer, dot_of};
+use crate::eval::with_bodies;
 use crate::go::Go;
+use crate::remarks::Remarks;
 use crate::values::reading::Rules;
 use crate::values::refusal::Refusal;
 use crate::values::while_off::{Switched, mark_nulls};
@@ -30,7 +34,7 @@ pub struct Built {
     pub files: BTreeMap<String, Vec<u8>>,
     pub values: Rc<Declared>,
     pub is_strict: bool,
-    pub remarks: Vec<String>,
+    pub remarks: Remarks,
     /// Whether some template runs the values as templates.
     pub runs_templates: bool,
     /// The paths of the values on which the top chart's errors depend.
@@ -61,7 +65,7 @@ struct Builder<'a> {
     is_strict: bool,
     refusals: &'a [Refusal],
     files: BTreeMap<String, Vec<u8>>,
-    remarks: Vec<String>,
+    remarks: Remarks,
     runs_templates: bool,
     gates: Vec<Vec<Str>>,
     counts: Vec<Vec<Str>>,
@@ -90,14 +94,17 @@ impl<'a> Builder<'a> {
             is_strict,
             refusals,
             files: BTreeMap::new(),
-            remarks: Vec::new(),
+            remarks: Remarks::default(),
             runs_templates: false,
             gates: Vec::new(),
             counts: Vec::new(),
             carried: String::new(),
             budget: Rc::new(Budget::metered()),
         };
-        for (path, name) in [(DEFINES, "_defines.tpl"), (KEPT_TEMPLATES, "_kept.tpl")] {
+        // Of two templates with one name, Helm takes that of the file whose name comes first.
+        let stale = Some(package.stale_defines()?).filter(|text| !text.is_empty());
+        builder.files.extend(stale.map(|text| ("templates/_stale.tpl".to_owned(), text.into_bytes())));
+        for (path, name) in [(DEFINES, "_text.tpl"), (KEPT_TEMPLATES, "_kept.tpl")] {
             if let Some(file) = package.file(path)? {
                 builder.carried.push_str(&file.text);
                 builder.files.insert(format!("templates/{name}"), file.text.as_bytes().to_vec());
@@ -160,6 +167,8 @@ impl<'a> Builder<'a> {
             dependencies.push(dependency(&meta, name, &own, *is_always_on));
         }
         dependencies.extend(self.shells(folder, path, &meta, &compiled.inlined)?);
+        dependencies.extend(self.libraries(folder, &meta)?);
+        sort_as_listed(&mut dependencies, &meta);
         let meta = chart_file(meta, dependencies);
         let setup = self.setup(&mut compiled, folder, &rules, &switched);
         let mut files = self.templates(&mut compiled, path, setup);
@@ -172,13 +181,14 @@ impl<'a> Builder<'a> {
         }
         files.insert("values.yaml".to_owned(), file::text(&written));
         files.insert(SCHEMA.to_owned(), format!("{:#}\n", self.schema(&compiled, folder)?));
+        self.belongings(folder, &mut files)?;
         for (path, text) in compiled.files.iter().filter_map(|files| files.as_map()).flat_map(Map::iter) {
             files.entry(path.to_string()).or_insert_with(|| text.as_str().unwrap_or_default().to_owned());
         }
         self.files
             .extend(files.into_iter().map(|(path, text)| (format!("{folder}{path}"), text.into_bytes())));
         self.crds(&self.package.crds_of(&package, path)?);
-        self.remarks.append(&mut compiled.remarks);
+        self.remarks.add(&place.iter().map(|name| format!("{name}.")).collect::<String>(), &compiled.remarks);
         Ok((compiled.values, meta))
     }
 
@@ -227,6 +237,7 @@ impl<'a> Builder<'a> {
         let notes = compiled.notes.map(|notes| compiled.terms.printed(notes));
         let roots: Vec<Id> =
             groups.chain(notes).chain([compiled.checks]).chain(setup.underlays.clone()).collect();
+        let roots = with_bodies(&compiled.terms, &compiled.functions, &roots);
         let is_taken = |name: &str| self.carried.contains(&format!("define \"{name}\""));
         let makes_dot = |&term: &Id| dot_of(&compiled.terms, term).is_some();
         let makes_dot = compiled.terms.terms(&roots).iter().any(makes_dot);
@@ -235,7 +246,7 @@ impl<'a> Builder<'a> {
         let place = place_of(path);
         self.counts
             .extend(counts(&compiled.terms, &roots).into_iter().map(|own| [&place[..], &own].concat()));
-        let mut writer = Writer::new(&mut compiled.terms, path, &roots, &is_taken);
+        let mut writer = Writer::new(&mut compiled.terms, &compiled.functions, path, &roots, &is_taken);
         let mut files = BTreeMap::new();
         for (name, objects) in &compiled.groups {
             let is_free = |file: &String| !files.contains_key(file) && !is_taken(&format!("{path}/{file}"));
@@ -260,8 +271,13 @@ impl<'a> Builder<'a> {
 
     /// The schema of `#Values`, with that of `#Strict` and the one that the package carries.
     fn schema(&self, compiled: &Compiled, folder: &str) -> Result<Json, Diagnostic> {
-        let own = schema::of_values(&compiled.values, self.is_strict);
-        let strict = compiled.strict.as_ref().map(|strict| schema::of_values(strict, self.is_strict));
+        // Helm gives every subchart a key, also one whose values the package does not read.
+        let charts = format!("{folder}{SUBCHART}");
+        let names =
+            self.files.keys().filter_map(|path| path.strip_prefix(&charts)?.strip_suffix("/Chart.yaml"));
+        let names: Vec<&str> = names.filter(|name| !name.contains('/')).collect();
+        let own = schema::of_values(&compiled.values, &names, self.is_strict);
+        let strict = compiled.strict.as_ref().map(|strict| schema::of_values(strict, &names, self.is_strict));
         // Its references start from the top, so the carried one stays there.
         let (mut top, inner) = match self.package.file(&format!("{folder}{SCHEMA}"))? {
             Some(file) => (json!(cuechart_data::json::parse(&file.text)?), Some(own)),
@@ -358,24 +374,6 @@ fn source_of(chart: &str, field: &str) -> String {
     }
 }
 
-/// The entry of Chart.yaml for a subchart, with the conditions that the package's `meta` gives it.
-fn dependency(parent: &Node, name: &Str, own: &Node, is_always_on: bool) -> Node {
-    let listed = parent.get("dependencies").and_then(|all| all.as_list()).unwrap_or_default();
-    let listed = listed
-        .iter()
-        .find(|one| one.str_in(&["alias"]).or(one.str_in(&["name"])) == Some(name))
-        .filter(|_| !is_always_on);
-    let fields = [("name", Some(name.clone().into())), ("version", own.get("version").cloned())];
-    let conditions =
-        ["condition", "tags"].map(|key| (key, listed.and_then(|listed| listed.get(key).cloned())));
-    fields
-        .into_iter()
-        .chain(conditions)
-        .filter_map(|(key, value)| Some((key, value?)))
-        .collect::<Map>()
-        .into()
-}
-
 /// Paths for the template of a field of `objects`, the best first. Helm skips names that start with `_`.
 fn file_names(field: &str) -> impl Iterator<Item = String> {
     let safe = |c: char| if c.is_ascii_alphanumeric() || "._-".contains(c) { c } else { '-' };
@@ -384,7 +382,7 @@ fn file_names(field: &str) -> impl Iterator<Item = String> {
     let stem =
         parts.join("/").trim_end_matches(".yaml").trim_end_matches(".yml").replace("NOTES.txt", "checks");
     let stem = if stem.is_empty() { "objects".to_owned() } else { stem };
-    (1..).map(move |number| {
-        if number == 1 { format!("templates/{stem}.yaml") } else { format!("templates/{stem}-{number}.yaml") }
-    })
+    // Template text in the values may know the first name as that of the converted chart's file.
+    let plain = [format!("templates/{stem}.yaml"), format!("templates/{stem}.yml")];
+    plain.into_iter().chain((2..).map(move |number| format!("templates/{stem}-{number}.yaml")))
 }

@@ -149,13 +149,17 @@ impl Writer<'_> {
         if let Some(holds) = self.terms.as_bool(condition) {
             return write(self, args[if holds { 1 } else { 2 }]);
         }
+        if self.is_check(choice) {
+            let (mut checks, mut rest) = (Vec::new(), choice);
+            while self.is_check(rest) && (rest == choice || !self.plan.is_helper(rest)) {
+                checks.push((self.terms.conjuncts(self.terms.arg(rest, 0)), self.terms.arg(rest, 1)));
+                rest = self.terms.arg(rest, 2);
+            }
+            self.checks(&checks, 0);
+            return write(self, rest);
+        }
         let test = self.condition(condition);
         self.action(format_args!("if {test}"));
-        if *self.terms.head(args[1]) == Head::Call(Function::Fail) {
-            self.assuming(condition, true, |this| this.fail(args[1]));
-            self.action("end");
-            return write(self, args[2]);
-        }
         self.assuming(condition, true, |this| write(this, args[1]));
         if skips_empty && self.terms.is_empty(args[2]) {
             return self.action("end");
@@ -168,6 +172,34 @@ impl Writer<'_> {
             self.body.lines[start] = self.body.lines[start].replacen("{{- if ", "{{- else if ", 1);
         } else {
             self.action("end");
+        }
+    }
+
+    /// Whether a term fails under a condition, and otherwise goes on.
+    fn is_check(&self, term: Id) -> bool {
+        *self.terms.head(term) == Head::If
+            && *self.terms.head(self.terms.arg(term, 1)) == Head::Call(Function::Fail)
+    }
+
+    /// Writes errors, each under its tests from the `start`th on. Neighbours share the tests that they begin with.
+    fn checks(&mut self, checks: &[(Vec<Id>, Id)], start: usize) {
+        for run in checks.chunk_by(|a, b| a.0.get(start).is_some() && a.0.get(start) == b.0.get(start)) {
+            let (tests, error) = &run[0];
+            let is_shared = |&end: &usize| run.iter().all(|(own, _)| own.get(end) == tests.get(end));
+            let end = (start..tests.len()).take_while(is_shared).count() + start;
+            let condition = self.terms.and(&tests[start..end]);
+            let condition = self.terms.decide(&self.body.known, condition);
+            match self.terms.as_bool(condition) {
+                _ if end == start => self.fail(*error),
+                Some(true) => self.checks(run, end),
+                Some(false) => {}
+                None => {
+                    let test = self.condition(condition);
+                    self.action(format_args!("if {test}"));
+                    self.assuming(condition, true, |this| this.checks(run, end));
+                    self.action("end");
+                }
+            }
         }
     }
 

@@ -11,7 +11,7 @@ const FIRST: [&str; 3] = ["apiVersion", "kind", "metadata"];
 impl Writer<'_> {
     pub(super) fn documents(&mut self, term: Id) {
         let args = self.terms.args(term);
-        match self.terms.head(term) {
+        match self.terms.head(term).clone() {
             Head::Call(Function::Fail) | Head::Undefined => self.fail(term),
             _ if self.terms.is_empty(term)
                 || !self.terms.kinds(term).may_be(Kinds::COLLECTION | Kinds::SCALAR)
@@ -21,8 +21,26 @@ impl Writer<'_> {
             Head::Join(Monoid::List) => args.iter().for_each(|&piece| self.documents(piece)),
             Head::For(_) => self.range(args[0], false, |this| this.documents(args[1])),
             Head::Entry | Head::Join(Monoid::Map) => self.map_of_documents(term),
+            Head::Apply(number)
+                if self.gives_object(number)
+                    && let Some(include) = self.yaml_call(term) =>
+            {
+                self.line("---");
+                self.action(include.piped("nindent 0"));
+            }
             _ => self.unknown_documents(term),
         }
+    }
+
+    /// Whether a function gives one object, whatever its arguments.
+    fn gives_object(&self, function: u32) -> bool {
+        let is_kind = |&piece: &Id| {
+            *self.terms.head(piece) == Head::Entry
+                && self.terms.as_str(self.terms.arg(piece, 0)).is_some_and(|key| key == "kind")
+        };
+        self.defined
+            .get(function as usize)
+            .is_some_and(|own| self.terms.pieces(Monoid::Map, own.body).iter().any(is_kind))
     }
 
     fn map_of_documents(&mut self, map: Id) {

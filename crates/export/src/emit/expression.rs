@@ -67,6 +67,12 @@ impl Writer<'_> {
             Head::Not if *self.terms.head(args[0]) == Head::Equal && !self.plan.is_helper(args[0]) => {
                 self.equality(self.terms.arg(args[0], 0), self.terms.arg(args[0], 1), false)
             }
+            Head::Not
+                if *self.terms.head(args[0]) == Head::Is(Kinds::NULL) && !self.plan.is_helper(args[0]) =>
+            {
+                Code::call("ne", &[self.expression(self.terms.arg(args[0], 0)), Code::operand("nil")])
+            }
+            Head::Is(Kinds::NULL) => Code::call("eq", &[self.expression(args[0]), Code::operand("nil")]),
             Head::Not => match self.terms.decide(&self.body.known, args[0]) {
                 test if *self.terms.head(test) == Head::Not => self.expression(self.terms.arg(test, 0)),
                 test => Code::call("not", &[self.condition(test)]),
@@ -84,6 +90,7 @@ impl Writer<'_> {
             }
             Head::Show(_) => self.show(args[0]),
             Head::Call(function) => self.call(function, term),
+            Head::Apply(_) => self.apply(term),
             Head::Undefined => Code::call("fail", &[Code::string("a field has no value with these values")]),
             // The rest is null, is held in a variable, or only comes of analysing a chart.
             _ => Code::operand("nil"),

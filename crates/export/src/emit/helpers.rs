@@ -8,6 +8,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::names::Names;
 use super::{Body, Code, Setup, Writer, dot_of};
+use crate::eval::Defined;
 use crate::go::Go;
 
 /// A shared term is named if it weighs this much: used by several files, within one, or in a loop.
@@ -21,7 +22,7 @@ const MOST_COPIES: usize = 2;
 
 /// How a named template gives its result.
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Form {
+pub enum Form {
     Text,
     /// "true" or nothing.
     Test,
@@ -43,6 +44,8 @@ struct Usage {
     is_live: bool,
     /// Whether it is the dot of some template text.
     is_dot: bool,
+    /// How many of its uses are as the value of a key or an item, where YAML can stand.
+    placed: usize,
 }
 
 #[derive(Default)]
@@ -52,6 +55,10 @@ pub struct Plan {
     /// The helpers that have been called, and those of them that are still to be written.
     called: FxHashSet<Id>,
     pending: VecDeque<Id>,
+    /// The same for functions, by their numbers.
+    pub function_names: FxHashMap<u32, String>,
+    pub forms: FxHashMap<u32, Option<Form>>,
+    pub pending_functions: VecDeque<u32>,
 }
 
 /// What the CUE called a term, as one word.
@@ -94,7 +101,13 @@ fn is_never_named(terms: &Ir, term: Id) -> bool {
 }
 
 impl Plan {
-    pub fn new(terms: &Ir, roots: &[Id], prefix: &str, taken: &dyn Fn(&str) -> bool) -> Plan {
+    pub fn new(
+        terms: &Ir,
+        defined: &[Defined],
+        roots: &[Id],
+        prefix: &str,
+        taken: &dyn Fn(&str) -> bool,
+    ) -> Plan {
         let mut plan = Plan::default();
         let mut pending = roots.to_vec();
         while let Some(term) = pending.pop() {
@@ -102,6 +115,13 @@ impl Plan {
             usage.uses += 1;
             if usage.uses == 1 || usage.uses == 2 && is_never_named(terms, term) {
                 pending.extend(parts(terms, term));
+                if matches!(terms.head(term), Head::Entry | Head::Item) {
+                    terms
+                        .args(term)
+                        .last()
+                        .into_iter()
+                        .for_each(|&value| plan.usage.entry(value).or_default().placed += 1);
+                }
                 if let Some(dot) = dot_of(terms, term) {
                     plan.usage.entry(dot).or_default().is_dot = true;
                 }
@@ -111,6 +131,12 @@ impl Plan {
             plan.usage.entry(term).and_modify(|usage| usage.files += 1);
         }
         let mut names = Names::default();
+        for (function, number) in
+            defined.iter().zip(0..).filter(|(function, _)| roots.contains(&function.body))
+        {
+            let stem = one_word(&function.name).unwrap_or_else(|| "function".to_owned());
+            plan.function_names.insert(number, names.take(&stem, |name| taken(&format!("{prefix}.{name}"))));
+        }
         for term in plan.usage.keys().copied().collect::<BTreeSet<Id>>() {
             let Some(form) = plan.weigh(terms, term) else { continue };
             let stem = name_of(terms, term).unwrap_or_else(|| made_up_name(terms, term));
@@ -152,6 +178,11 @@ impl Plan {
         }
         Some(match (terms.kinds(term), head) {
             _ if !is_closed => Form::Passed,
+            (_, Head::Join(monoid @ (Monoid::Map | Monoid::List)))
+                if usage.placed >= usage.uses && !is_live =>
+            {
+                Form::Yaml(*monoid)
+            }
             _ if cost > REPEATED_COST || is_live => Form::Remembered,
             (Kinds::STRING, _) => Form::Text,
             (Kinds::BOOL, _) => Form::Test,
@@ -162,6 +193,10 @@ impl Plan {
 
     pub fn is_used(&self, term: Id) -> bool {
         self.usage.contains_key(&term)
+    }
+
+    pub fn is_live(&self, term: Id) -> bool {
+        self.usage.get(&term).is_some_and(|usage| usage.is_live)
     }
 
     pub fn is_shared(&self, term: Id) -> bool {
@@ -196,8 +231,8 @@ impl Writer<'_> {
         let mut argument = self.root();
         if form == Form::Passed {
             let mut entries = vec![Code::string("root"), argument];
-            for (position, variable) in self.loop_variables(term).into_iter().enumerate() {
-                entries.extend([Code::string(&format!("v{position}")), self.expression(variable)]);
+            for (key, variable) in self.variables_of(term) {
+                entries.extend([Code::string(&key), self.expression(variable)]);
             }
             argument = self.declare(term, "call", &Code::call("dict", &entries));
         }
@@ -206,20 +241,23 @@ impl Writer<'_> {
         Some((call, form, if form == Form::Passed { result } else { format!("{}.{name}", self.memory()) }))
     }
 
-    fn loop_variables(&mut self, term: Id) -> Vec<Id> {
-        let is_outer = |&part: &Id| {
-            matches!(self.terms.head(part), Head::Element | Head::Key | Head::State)
-                && self.terms.free(term).contains(&self.terms.arg(part, 0))
+    /// The parameters and the variables of outer loops that a term reads, each with a key for it.
+    fn variables_of(&self, term: Id) -> Vec<(String, Id)> {
+        let (terms, mut keys) = (&*self.terms, Names::default());
+        let binder = |part: Id| match terms.head(part) {
+            Head::Element | Head::Key | Head::State => Some(terms.arg(part, 0)),
+            head => matches!(head, Head::Parameter(_)).then_some(part),
         };
-        let is_open = |part: Id| {
-            !self.terms.free(part).is_empty()
-                && !matches!(self.terms.head(part), Head::Element | Head::Key | Head::State)
+        let is_open = |part: Id| !terms.free(part).is_empty() && binder(part).is_none();
+        let parts = terms.reachable(&[term], |part| if is_open(part) { usize::MAX } else { 0 });
+        let outer =
+            parts.into_iter().filter(|&part| binder(part).is_some_and(|own| terms.free(term).contains(&own)));
+        let mut key = |part: Id| {
+            keys.take(&name_of(terms, part).unwrap_or_else(|| "item".to_owned()), |key| {
+                ["root", "out"].contains(&key)
+            })
         };
-        self.terms
-            .reachable(&[term], |part| if is_open(part) { usize::MAX } else { 0 })
-            .into_iter()
-            .filter(is_outer)
-            .collect()
+        outer.map(|part| (key(part), part)).collect()
     }
 
     pub(super) fn helper_call(&mut self, term: Id) -> Option<Code> {
@@ -248,11 +286,13 @@ impl Writer<'_> {
     }
 
     pub(super) fn test_call(&mut self, term: Id) -> Option<Code> {
-        self.include(term, |form| form == Form::Test).map(|(call, ..)| call)
+        let wanted = |form| form == Form::Test;
+        self.include(term, wanted).map(|(call, ..)| call).or_else(|| self.printed_call(term, wanted))
     }
 
     pub(super) fn yaml_call(&mut self, term: Id) -> Option<Code> {
-        self.include(term, |form| matches!(form, Form::Yaml(_))).map(|(call, ..)| call)
+        let wanted = |form| matches!(form, Form::Yaml(_));
+        self.include(term, wanted).map(|(call, ..)| call).or_else(|| self.printed_call(term, wanted))
     }
 
     /// The named templates so far, and the one that each template starts with.
@@ -260,27 +300,38 @@ impl Writer<'_> {
         let comment = "{{/* Runs once. It puts back what a deleted default leaves, and checks what the schema cannot. */}}\n";
         let setup = self.definition("cue.setup", |this| this.setup(setup));
         let mut definitions = Vec::new();
-        while let Some(term) = self.plan.pending.pop_front() {
-            let (name, form) = self.plan.helpers[&term].clone();
-            definitions.push(self.definition(&name, |this| this.helper_body(term, &name, form)));
+        while let Some(definition) = self.next_helper().or_else(|| self.next_function()) {
+            definitions.push(definition);
         }
         definitions.sort();
         definitions.push(comment.to_owned() + &setup);
         definitions
     }
 
-    fn definition(&mut self, name: &str, write: impl FnOnce(&mut Self)) -> String {
+    fn next_helper(&mut self) -> Option<String> {
+        let term = self.plan.pending.pop_front()?;
+        let (name, form) = self.plan.helpers.get(&term)?.clone();
+        Some(self.definition(&name, |this| {
+            if form != Form::Passed {
+                return this.helper_body(term, &name, form);
+            }
+            let variables = this.variables_of(term);
+            this.with_arguments(variables, |this| this.helper_body(term, &name, form));
+        }))
+    }
+
+    pub(super) fn definition(&mut self, name: &str, write: impl FnOnce(&mut Self)) -> String {
         let lines = self.in_body(Body { is_named: true, ..Body::default() }, write);
         format!("{{{{- define \"{}.{name}\" -}}}}\n{}\n{{{{- end }}}}\n", self.prefix, lines.join("\n"))
     }
 
     /// Whether only the collection itself can tell if it is empty.
-    fn is_own_test(&mut self, term: Id) -> bool {
+    pub(super) fn is_own_test(&mut self, term: Id) -> bool {
         let test = self.terms.truthy(term);
         *self.terms.head(test) == Head::Truthy && self.terms.arg(test, 0) == term
     }
 
-    fn helper_body(&mut self, term: Id, name: &str, form: Form) {
+    pub(super) fn helper_body(&mut self, term: Id, name: &str, form: Form) {
         match form {
             Form::Text => self.print(term),
             Form::Test => {
@@ -301,11 +352,6 @@ impl Writer<'_> {
                 self.action("end");
             }
             Form::Passed => {
-                self.body.root = Some("$.root".to_owned());
-                for (position, variable) in self.loop_variables(term).into_iter().enumerate() {
-                    let own = self.declare(variable, "item", &Code::operand(format!(".v{position}")));
-                    self.hold(variable, &own);
-                }
                 let value = self.spell(term);
                 self.action(format_args!("$_ := set $ \"out\" {}", value.as_argument()));
             }

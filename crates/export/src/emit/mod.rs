@@ -8,6 +8,7 @@ mod collections;
 mod conditions;
 mod documents;
 mod expression;
+mod functions;
 mod helpers;
 mod keys;
 mod names;
@@ -26,10 +27,12 @@ use rustc_hash::FxHashMap;
 pub use setup::Setup;
 
 use crate::compile::SUBCHART;
+use crate::eval::Defined;
 
 /// The templates of one chart.
 pub struct Writer<'t> {
     terms: &'t mut Ir,
+    defined: &'t [Defined],
     /// What the names of its named templates start with.
     prefix: String,
     /// What Helm calls the chart, such as `shop/charts/db`.
@@ -50,8 +53,8 @@ struct Body {
     scopes: Vec<Scope>,
     known: Known,
     variables: Names,
-    /// The variable that holds Helm's top-level dot, unless that is `$`.
-    root: Option<String>,
+    /// Whether `$` is a dict of arguments, in which Helm's top-level dot is `root`.
+    has_arguments: bool,
     is_named: bool,
     /// Whether a later operand of `and` or `or` is being written, where a statement would need a block.
     is_in_operand: bool,
@@ -106,11 +109,18 @@ impl std::fmt::Display for Code {
 
 impl<'t> Writer<'t> {
     /// `roots` are all that will be written. `taken` holds the names that other templates have.
-    pub fn new(terms: &'t mut Ir, path: &str, roots: &[Id], taken: &dyn Fn(&str) -> bool) -> Writer<'t> {
+    pub fn new(
+        terms: &'t mut Ir,
+        defined: &'t [Defined],
+        path: &str,
+        roots: &[Id],
+        taken: &dyn Fn(&str) -> bool,
+    ) -> Writer<'t> {
         let prefix = path.replace(&format!("/{SUBCHART}"), ".");
-        let plan = Plan::new(terms, roots, &prefix, taken);
+        let plan = Plan::new(terms, defined, roots, &prefix, taken);
         Writer {
             terms,
+            defined,
             prefix,
             path: path.to_owned(),
             plan,
@@ -164,9 +174,12 @@ impl<'t> Writer<'t> {
     }
 
     fn root(&self) -> Code {
-        Code::operand(self.body.root.clone().unwrap_or_else(|| {
-            if self.body.scopes.iter().any(|scope| scope.binder.is_some()) { "$" } else { "." }.to_owned()
-        }))
+        let is_in_loop = self.body.scopes.iter().any(|scope| scope.binder.is_some());
+        Code::operand(match (is_in_loop, self.body.has_arguments) {
+            (false, _) => ".",
+            (true, false) => "$",
+            (true, true) => "$.root",
+        })
     }
 
     /// A new variable's name, after what the CUE called the term.

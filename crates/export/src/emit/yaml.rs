@@ -23,7 +23,7 @@ impl Writer<'_> {
     }
 
     /// Writes `lead`, which is a key or a dash, and a value.
-    fn value(&mut self, lead: &str, term: Id) {
+    pub(super) fn value(&mut self, lead: &str, term: Id) {
         if let Some(text) = self.terms.value(term).and_then(|value| self.fixed_text(&value)) {
             return self.fixed_lines(lead, term, &text);
         }

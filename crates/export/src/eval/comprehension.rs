@@ -194,6 +194,14 @@ impl<'a> Evaluator<'a> {
             {
                 self.add_members(args[1], &[frames, &[args[0]]].concat(), false, own + 1, members);
             }
+            Head::Apply(_)
+                if self.terms.kinds(collection).may_be(Kinds::MAP)
+                    && let Some(result) = self.in_place(collection) =>
+            {
+                let own = self.members(result, needs_key, depth).into_iter();
+                members
+                    .extend(own.map(|member| Member { frames: [frames, &member.frames].concat(), ..member }));
+            }
             _ => {
                 self.note_order(collection);
                 let [binder, key, element] = self.terms.bind(depth, collection);
@@ -204,6 +212,9 @@ impl<'a> Evaluator<'a> {
 
     /// Helm gives a chart its maps without the order of their keys.
     pub(super) fn note_order(&mut self, map: Id) {
+        if self.terms.kinds(map).may_be(Kinds::MAP) {
+            self.note_use(map, true);
+        }
         if let Head::For(Monoid::Map) = self.terms.head(map) {
             return self.note_order(self.terms.arg(self.terms.arg(map, 0), 0));
         }

@@ -219,6 +219,7 @@ impl<'a> Evaluator<'a> {
         if first == second || self.terms.kinds(second).is_none() {
             return first;
         }
+        [first, second].into_iter().for_each(|value| self.note_use(value, false));
         if shared.may_be(Kinds::MAP) {
             let both = self.terms.list(&[first, second]);
             return self.terms.apply(Function::Unify, &[both]);

@@ -21,6 +21,11 @@ impl<'a> Evaluator<'a> {
                 }
             }
             ExprKind::Select(base, label) if self.standard_name(expr, env).is_none() => {
+                if label.name().is_some_and(|name| name == "out")
+                    && let Some(result) = self.nested(expr.span, |this| this.applied(base, env)).flatten()
+                {
+                    return Some(result);
+                }
                 let base = self.resolve(base, env);
                 Some(self.child(base, &env.unit.label(label)?))
             }
@@ -43,7 +48,7 @@ impl<'a> Evaluator<'a> {
     }
 
     /// Such as `strings.Join` or `uuid.ns.DNS`, if the expression selects from the standard library.
-    fn standard_name(&mut self, expr: &'a Expr, env: &Env<'a>) -> Option<String> {
+    pub(super) fn standard_name(&mut self, expr: &'a Expr, env: &Env<'a>) -> Option<String> {
         match &expr.kind {
             ExprKind::Select(base, label) => {
                 Some(format!("{}.{}", self.standard_name(base, env)?, label.name()?))
@@ -216,6 +221,12 @@ impl<'a> Evaluator<'a> {
         let Some(mut name) = name else {
             return Fact::Data(self.unsupported("a call of a function that is a value", span, &[]));
         };
+        // The `helm` library's way to finish an argument.
+        if let ("json.Unmarshal", [Expr { kind: ExprKind::Call(inner, data), .. }]) = (name.as_str(), written)
+            && let ([data], Some("json.Marshal")) = (&data[..], self.standard_name(inner, env).as_deref())
+        {
+            return Fact::Data(self.operand(data, env));
+        }
         let mut written = written;
         if let ("list.Sort" | "list.SortStable", [_, order]) = (name.as_str(), written) {
             name =

@@ -27,7 +27,7 @@ impl<'a> Evaluator<'a> {
         let mut declared: Vec<(Place, &'a Field, Env<'a>, Option<&'a str>)> = Vec::new();
         self.terms.budget.look(self.cells[vertex].leaves.len());
         for leaf in &self.cells[vertex].leaves {
-            let function = self.functions.get(&leaf.literal.decls.as_ptr()).filter(|_| label.name() == "out");
+            let function = self.library.get(&leaf.literal.decls.as_ptr()).filter(|_| label.name() == "out");
             for &(position, field) in leaf.literal.fields.get(label).into_iter().flatten() {
                 declared.push((leaf.place.at(position), field, leaf.env.clone(), function.copied()));
             }

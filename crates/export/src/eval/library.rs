@@ -134,13 +134,16 @@ fn rangeable(terms: &mut Ir, value: Id) -> Id {
     if terms.kinds(value).within(Kinds::COLLECTION | Kinds::NULL) {
         return value;
     }
+    // Such a value is hardly ever a count. If it is one after all, or a text, then `range` fails as a chart's own would.
+    if terms.kinds(value).may_be(Kinds::COLLECTION) {
+        let (is_filled, null) = (terms.truthy(value), terms.null());
+        return terms.choose(is_filled, value, null);
+    }
     let (count, zero, null) = (terms.go_int(value), terms.int(0), terms.null());
     let count = terms.apply(Function::Max, &[count, zero]);
     let count = terms.go_int(count);
     let (numbers, is_number) = (terms.apply(Function::Until, &[count]), terms.is(Kinds::NUMBER, value));
-    let (otherwise, is_collection) =
-        (terms.choose(is_number, numbers, null), terms.is(Kinds::COLLECTION, value));
-    terms.choose(is_collection, value, otherwise)
+    terms.choose(is_number, numbers, null)
 }
 
 fn on_data(terms: &mut Ir, name: &str, arguments: &[Id], depth: u32) -> Option<Id> {

@@ -69,6 +69,15 @@ impl Evaluator<'_> {
         self.terms.join(Monoid::Map, &pieces)
     }
 
+    /// A value that is about to be printed. A function's result has its order only where it is written out.
+    fn with_order(&mut self, value: Id) -> Id {
+        if !self.terms.kinds(value).may_be(Kinds::COLLECTION) {
+            return value;
+        }
+        self.note_use(value, true);
+        self.in_place(value).map_or(value, |result| self.ordered_term(result))
+    }
+
     fn json(&mut self, value: Id, depth: u32) -> Id {
         let known = self.printed.get(&(value, depth)).copied();
         let text = known.unwrap_or_else(|| cuechart_cue::with_stack(|| self.new_json(value, depth)));
@@ -78,6 +87,7 @@ impl Evaluator<'_> {
     }
 
     fn new_json(&mut self, value: Id, depth: u32) -> Id {
+        let value = self.with_order(value);
         if let Some(text) = self.fold_call("json.Marshal", &[value]) {
             return text;
         }
@@ -100,6 +110,7 @@ impl Evaluator<'_> {
 
     /// The list of the texts that `print` makes of each member of a collection.
     fn member_texts(&mut self, piece: Id, depth: u32, print: &PrintMember<'_, Self>) -> Id {
+        let piece = self.with_order(piece);
         let args = self.terms.args(piece);
         let text = match *self.terms.head(piece) {
             Head::Entry => print(self, Some(args[0]), args[1], depth),
@@ -135,6 +146,7 @@ impl Evaluator<'_> {
 
     /// A document, which ends in a line break.
     fn yaml(&mut self, value: Id) -> Id {
+        let value = self.with_order(value);
         if let Some(text) = self.fold_call("yaml.Marshal", &[value]) {
             return text;
         }
@@ -154,6 +166,7 @@ impl Evaluator<'_> {
     }
 
     fn yaml_member(&mut self, key: Option<Id>, value: Id, _: u32) -> Id {
+        let value = self.with_order(value);
         let alone = match key {
             Some(key) => self.terms.entry(key, value),
             None => self.terms.item(value),

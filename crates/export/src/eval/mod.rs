@@ -14,6 +14,7 @@ mod data;
 mod expand;
 mod expression;
 mod fields;
+mod functions;
 mod library;
 mod lists;
 mod marshal;
@@ -29,6 +30,7 @@ use cuechart_cue::syntax::{BinaryOp, Decl, Expr};
 use cuechart_cue::{Package, Program};
 use cuechart_data::{Code, Diagnostic, Diagnostics, Kinds, Span, Str};
 use cuechart_term::{Budget, Head, Id, Ir, Known};
+pub use functions::{Defined, with_bodies};
 pub use library::subchart_values;
 use rustc_hash::FxHashMap;
 pub use scope::Label;
@@ -45,7 +47,7 @@ const STEPS_OF_A_VERTEX: usize = 2;
 pub type Packages = typed_arena::Arena<Rc<Package>>;
 
 /// A field, an element or an operand.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Vertex(usize);
 
 /// Where a conjunct stands.
@@ -199,7 +201,8 @@ pub struct Evaluator<'a> {
     roots: FxHashMap<*const Package, Vertex>,
     literals: FxHashMap<(*const Decl, usize), Rc<Literal<'a>>>,
     /// The names of the `helm` library's functions, by their code.
-    functions: FxHashMap<*const Decl, &'a str>,
+    library: FxHashMap<*const Decl, &'a str>,
+    pub functions: functions::Functions,
     cells: Vec<Cell<'a>>,
     /// What the operands so far need in order to be defined.
     needs: Vec<Id>,
@@ -243,7 +246,8 @@ impl<'a> Evaluator<'a> {
             packages,
             roots: FxHashMap::default(),
             literals: FxHashMap::default(),
-            functions: FxHashMap::default(),
+            library: FxHashMap::default(),
+            functions: Default::default(),
             cells: Vec::new(),
             needs: Vec::new(),
             nesting: 0,

@@ -132,7 +132,7 @@ impl<'a> Evaluator<'a> {
                     && kept.bindings.knows(name)
                     && let Ok(Expr { kind: ExprKind::Struct(function), .. }) = file.value(&field.value)
                 {
-                    self.functions.insert(function.as_ptr(), name);
+                    self.library.insert(function.as_ptr(), name);
                 }
             }
         }

@@ -47,7 +47,7 @@ impl Limits {
         }
     }
 
-    fn of_vertex(eval: &mut Evaluator<'_>, vertex: Vertex) -> Limits {
+    pub fn of_vertex(eval: &mut Evaluator<'_>, vertex: Vertex) -> Limits {
         let mut all = Limits::of(Kinds::ANY);
         for (guard, fact) in eval.written_facts(vertex) {
             let Some(own) = eval.nested(eval.span(vertex), |eval| Limits::of_fact(eval, &fact)) else {

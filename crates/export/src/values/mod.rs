@@ -3,6 +3,7 @@
 mod describe;
 pub mod file;
 mod limits;
+pub mod parameter;
 pub mod reading;
 pub mod refusal;
 pub mod samples;

@@ -45,8 +45,11 @@ pub fn all_of(mut schema: Json, others: &[Json]) -> Json {
 }
 
 /// The schema of a chart's values. Helm adds `global` to any chart that is a subchart.
-pub fn of_values(values: &Declared, is_strict: bool) -> Json {
+pub fn of_values(values: &Declared, subcharts: &[&str], is_strict: bool) -> Json {
     let mut schema = of(values, is_strict);
+    for name in subcharts.iter().filter(|&&name| !values.fields.contains_key(name)) {
+        schema["properties"][name] = json!({});
+    }
     match schema.pointer_mut("/properties/global") {
         Some(global) => open_up(global),
         None => schema["properties"]["global"] = json!({}),

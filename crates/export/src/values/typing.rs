@@ -4,7 +4,8 @@ use std::cell::RefCell;
 use std::rc::Rc;
 
 use cuechart_data::{Kinds, Node};
-use cuechart_term::{Budget, Id, Ir, Presence, ShapeId, Typing};
+use cuechart_term::{Budget, Head, Id, Ir, Presence, ShapeId, Typing};
+use rustc_hash::FxHashMap;
 
 use super::Declared;
 
@@ -16,6 +17,9 @@ pub struct Declarations {
     shapes: RefCell<Vec<(Rc<Declared>, bool)>>,
     /// Until then a value may be anything, and null takes it out.
     are_described: bool,
+    /// By the numbers of the package's parameters and functions.
+    parameters: RefCell<Vec<ShapeId>>,
+    results: RefCell<FxHashMap<u32, Kinds>>,
 }
 
 impl Declarations {
@@ -23,7 +27,12 @@ impl Declarations {
     pub fn graph(values: Option<Rc<Declared>>, budget: &Rc<Budget>) -> (Rc<Declarations>, Ir) {
         let are_described = values.is_some();
         let values = values.unwrap_or_else(|| Rc::new(Declared { kinds: Kinds::ANY, ..Declared::default() }));
-        let all = Rc::new(Declarations { shapes: RefCell::new(vec![(values, false)]), are_described });
+        let all = Rc::new(Declarations {
+            shapes: RefCell::new(vec![(values, false)]),
+            are_described,
+            parameters: RefCell::default(),
+            results: RefCell::default(),
+        });
         let untyped = Ir::new(cuechart_analyze::folder(), Node::default(), Node::default());
         let mut ir = untyped.typed(all.clone(), TOP);
         ir.budget = budget.clone();
@@ -33,6 +42,18 @@ impl Declarations {
     /// What is declared about a term, if it is a part of the values.
     pub fn of(&self, ir: &Ir, term: Id) -> Option<Rc<Declared>> {
         ir.shape(term).map(|shape| self.at(shape))
+    }
+
+    /// A new parameter of some function.
+    pub fn parameter(&self, ir: &mut Ir, declared: Declared) -> Id {
+        let (shape, number) = (self.add(Rc::new(declared), false), self.parameters.borrow().len());
+        self.parameters.borrow_mut().push(shape);
+        ir.raw(Head::Parameter(number as u32), &[])
+    }
+
+    /// Says what the calls of a function give from now on.
+    pub fn set_result(&self, function: u32, kinds: Kinds) {
+        self.results.borrow_mut().insert(function, kinds);
     }
 
     fn at(&self, shape: ShapeId) -> Rc<Declared> {
@@ -77,6 +98,14 @@ impl Typing for Declarations {
             // Where there is no default to delete, null stays as a value if the type admits it.
             Some(field) => (!field.kinds.may_be(Kinds::NULL)).then_some(Presence::UnlessNull),
         }
+    }
+
+    fn parameter(&self, number: u32) -> Option<ShapeId> {
+        self.parameters.borrow().get(number as usize).copied()
+    }
+
+    fn result(&self, number: u32) -> Option<Kinds> {
+        self.results.borrow().get(&number).copied()
     }
 
     fn only_value(&self, shape: ShapeId) -> Option<Node> {

@@ -6,7 +6,7 @@ labels:
 {{- end }}
 
 {{- define "web.scales" -}}
-{{- $max := ternary .Values.replicas.max .Values.replicas.min (not (kindIs "invalid" .Values.replicas.max)) }}
+{{- $max := ternary .Values.replicas.max .Values.replicas.min (ne .Values.replicas.max nil) }}
 {{- if gt (int $max) (int .Values.replicas.min) }}true{{ end }}
 {{- end }}
 
@@ -37,7 +37,7 @@ labels:
   }
  }
 }`)) }}
-{{- if and (not (kindIs "invalid" .Values.replicas.max)) (not (ge (int .Values.replicas.max) (int .Values.replicas.min))) }}
+{{- if and (ne .Values.replicas.max nil) (not (ge (int .Values.replicas.max) (int .Values.replicas.min))) }}
 {{- fail "replicas.max must be >=min & (*min | int)" }}
 {{- end }}
 {{- range $key, $item := .Values.env }}
@@ -45,9 +45,9 @@ labels:
 {{- fail "env has a key that is not allowed" }}
 {{- end }}
 {{- end }}
-{{- if not (kindIs "invalid" .Values.resources.claims) }}
+{{- if ne .Values.resources.claims nil }}
 {{- range $item := .Values.resources.claims }}
-{{- if kindIs "invalid" $item.name }}
+{{- if eq $item.name nil }}
 {{- fail "resources.claims[].name needs a value" }}
 {{- end }}
 {{- end }}

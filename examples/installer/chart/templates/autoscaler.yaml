@@ -11,6 +11,6 @@ spec:
     kind: Deployment
     name: {{ .Release.Name | quote }}
   minReplicas: {{ .Values.replicas.min | toJson }}
-  {{- $max := ternary .Values.replicas.max .Values.replicas.min (not (kindIs "invalid" .Values.replicas.max)) }}
+  {{- $max := ternary .Values.replicas.max .Values.replicas.min (ne .Values.replicas.max nil) }}
   maxReplicas: {{ $max | toJson }}
 {{- end }}
