@@ -8,7 +8,7 @@ use cuechart_data::{SourceMap, yaml};
 use cuechart_helm::{Chart, ChartFile};
 
 use crate::{names, print};
-use cuechart_analyze::Shapes;
+use cuechart_analyze::{Shapes, is_about_chart};
 
 /// The package's folder that holds the chart.
 const FOLDER: &str = "chart";
@@ -38,7 +38,10 @@ fn add_chart(chart: &Chart, folder: &str, files: &mut BTreeMap<String, String>) 
     files.extend(
         chart.templates.iter().map(|file| (format!("{folder}/{}", file.path), file.source.text.to_string())),
     );
-    files.extend(chart.files.iter().map(|file| kept_file(folder, file)));
+    let reads_files = chart.templates.iter().any(|file| file.source.text.contains(".Files"));
+    let is_needed =
+        |file: &&ChartFile| reads_files || file.path.starts_with("crds/") || !is_about_chart(&file.path);
+    files.extend(chart.files.iter().filter(is_needed).map(|file| kept_file(folder, file)));
     for subchart in &chart.subcharts {
         let is_taken = |name: &str| files.contains_key(&format!("{folder}/charts/{name}/Chart.yaml"));
         add_chart(

@@ -166,6 +166,8 @@ impl Tree {
                 file,
             }));
         }
+        // Where two subcharts have one name, the files of the later win.
+        units.reverse();
         units.sort_by_cached_key(|unit| {
             std::cmp::Reverse((unit.name.matches('/').count(), unit.name.clone()))
         });

@@ -30,11 +30,11 @@ impl std::fmt::Display for Allowance {
 /// value, which may be secret.
 pub fn objects(wanted: &[Node], found: &[Node], allowed: &mut BTreeSet<Allowance>) -> Option<String> {
     let is_list = |object: &Node| object.str_in(&["kind"]).is_some_and(|kind| kind.ends_with("List"));
-    let items = |object: &'_ Node| {
-        object
-            .get("items")
-            .filter(|_| is_list(object))
-            .map_or(vec![object.clone()], |items| items.as_list().unwrap_or_default().to_vec())
+    let items = |object: &'_ Node| match object.get("items") {
+        Some(items) if is_list(object) => items.as_list().unwrap_or_default().to_vec(),
+        // A package drops `items: null`.
+        None if is_list(object) && object.get("metadata").is_none() => Vec::new(),
+        _ => vec![object.clone()],
     };
     let found: Vec<Node> = found.iter().flat_map(items).collect();
     if wanted.len() != found.len() {

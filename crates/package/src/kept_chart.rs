@@ -38,8 +38,8 @@ pub(crate) fn render(
     }
     let rendered = cuechart_helm::render(&chart, user, options.render, sources)?;
     let (mut objects, mut crds) = (Map::new(), Map::new());
-    for document in &rendered.documents {
-        add(&mut objects, &document.source, "templates/", document.objects());
+    for document in rendered.documents.iter().filter(|document| !document.objects().is_empty()) {
+        add(&mut objects, &document.source, "templates/", std::slice::from_ref(&document.node));
     }
     for document in if options.crds { rendered.crd_documents(sources)? } else { Vec::new() } {
         add(&mut crds, &document.source, "crds/", document.objects());

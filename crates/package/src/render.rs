@@ -289,10 +289,19 @@ fn without_absent_defaults(root: Value<'_>, user: &UserValues) -> Result<Option<
 fn spread_deletions(under: &mut Node, user: &Node, defaults: &Node) {
     let (Some(given), Some(known)) = (user.as_map(), defaults.as_map()) else { return };
     if under.is_null() {
-        *under = known.iter().filter(|(_, default)| !default.is_null()).map(|(key, _)| (key.clone(), Node::default())).collect::<Map>().into();
+        *under = known
+            .iter()
+            .filter(|(_, default)| !default.is_null())
+            .map(|(key, _)| (key.clone(), Node::default()))
+            .collect::<Map>()
+            .into();
     }
     for (key, inner) in under.as_map_mut().into_iter().flat_map(Map::iter_mut) {
-        given.get(key).zip(known.get(key)).into_iter().for_each(|(user, defaults)| spread_deletions(inner, user, defaults));
+        given
+            .get(key)
+            .zip(known.get(key))
+            .into_iter()
+            .for_each(|(user, defaults)| spread_deletions(inner, user, defaults));
     }
 }
 

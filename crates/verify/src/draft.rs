@@ -1,5 +1,7 @@
 //! Inputs that are being put together, one demand after another.
 
+use std::hash::BuildHasher;
+
 use cuechart_data::{Kinds, Map, Node, Step, yaml};
 
 use crate::samples;
@@ -52,7 +54,20 @@ pub struct Draft {
     /// What the cluster serves besides Kubernetes' own.
     pub apis: Vec<Node>,
     /// What later demands must not undo.
-    pub pins: Vec<(Vec<Step>, Want)>,
+    pub pins: Vec<Pin>,
+}
+
+/// A demand that has been met.
+#[derive(Clone)]
+pub struct Pin {
+    path: Vec<Step>,
+    /// A hash of each start of the path. A large chart has thousands of pins, and each change asks them all.
+    starts: Vec<u64>,
+    want: Want,
+}
+
+fn starts(path: &[Step]) -> Vec<u64> {
+    (1..=path.len()).map(|length| rustc_hash::FxBuildHasher.hash_one(&path[..length])).collect()
 }
 
 impl Draft {
@@ -96,7 +111,10 @@ impl Draft {
                 return false;
             }
         }
-        self.pins.push((place, want.clone()));
+        let starts = starts(&place);
+        if !self.pins.iter().any(|pin| pin.starts.last() == starts.last() && pin.want == *want) {
+            self.pins.push(Pin { path: place, starts, want: want.clone() });
+        }
         true
     }
 
@@ -117,9 +135,11 @@ impl Draft {
             }
             _ => return false,
         }
-        let mut touched =
-            self.pins.iter().filter(|(pinned, _)| pinned.starts_with(path) || path.starts_with(pinned));
-        touched.all(|(pinned, want)| want.holds(self.values.at(pinned)))
+        let own = starts(path);
+        let is_touched = |pin: &&Pin| {
+            pin.starts.len().min(own.len()).checked_sub(1).is_none_or(|at| pin.starts[at] == own[at])
+        };
+        self.pins.iter().filter(is_touched).all(|pin| pin.want.holds(self.values.at(&pin.path)))
     }
 }
 

@@ -226,6 +226,16 @@ impl Lowerer<'_> {
         }
     }
 
+    /// Takes out the stale places that lie more than one level inside a value.
+    pub(super) fn without_deep_stale(&mut self, value: Id) -> Vec<Stale> {
+        let Some(place) = self.as_place(value) else { return Vec::new() };
+        self.stale
+            .extract_if(.., |stale| {
+                place.holds(&stale.place) && stale.place.path.len() > place.path.len() + 1
+            })
+            .collect()
+    }
+
     /// Notes a read of all of a value, each part under the conditions that choose it.
     pub(super) fn check_whole_read(&mut self, value: Id, visited: &mut FxHashSet<(Id, Option<Id>)>) {
         let key = (value, self.conditions.last().copied().filter(|_| visited.len() < MAX_VISITS));
@@ -252,6 +262,9 @@ impl Lowerer<'_> {
     /// Fails if a stale place has been read. The error names the calls that hold both the write and the read.
     pub(super) fn check_conflict(&mut self) -> Lifted<()> {
         let Some(stale) = self.conflict.take() else { return Ok(()) };
+        if std::env::var("S").is_ok() {
+            eprintln!("CONFLICT at {} in {:?}", self.at.start, self.calls.last().map(|c| &c.name));
+        } // DEBUG
         let mut why =
             Unliftable::new("it reads a dict that is written here through another name".into(), stale.span);
         if stale.file == self.file {

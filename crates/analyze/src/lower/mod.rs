@@ -425,10 +425,11 @@ impl<'a> Lowerer<'a> {
     }
 
     fn test(&mut self, value: Id) -> Id {
-        // A merge leaves a map as filled as it was.
-        let leaks = std::mem::take(&mut self.leaks);
+        // A merge, or a write deep inside, leaves a map as filled as it was.
+        let (leaks, stale) = (std::mem::take(&mut self.leaks), self.without_deep_stale(value));
         let value = self.read(value);
         self.leaks = leaks;
+        self.stale.extend(stale);
         let value = self.outline(value);
         let value = self.with_no_value(value);
         self.ir.truthy(value)

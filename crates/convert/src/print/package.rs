@@ -62,10 +62,10 @@ impl Package {
 
     fn write(self, out: &mut BTreeMap<String, String>) {
         for (stem, mut decls) in self.files {
-            let used = tidy::unquote(&mut decls, &mut Vec::new());
             if self.has_logic && stem != "values" {
                 super::wrap::members(&mut decls, 0);
             }
+            let used = tidy::unquote(&mut decls, &mut Vec::new());
             let standard = STANDARD_IMPORTS.into_iter().filter(|name| used.contains(*name));
             let mut imports: Vec<Import> = standard.map(|name| Import::new(name, None)).collect();
             let first_other = imports.len();

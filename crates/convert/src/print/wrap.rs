@@ -1,6 +1,8 @@
 //! Breaks lines that are too long, from the outside in.
 
-use cuechart_cue::syntax::{BinaryOp, Clause, Decl, DeclKind, Expr, ExprKind, Label, Layout, format_expr};
+use cuechart_cue::syntax::{
+    BinaryOp, Clause, Decl, DeclKind, Expr, ExprKind, Label, Layout, format_expr, is_plain_label,
+};
 
 use super::tidy::is_multiline;
 
@@ -24,7 +26,7 @@ pub fn members(decls: &mut [Decl], depth: usize) {
 fn label_width(label: &Label) -> usize {
     match label {
         Label::Ident(name) => name.len() + 2,
-        Label::String(name) => name.len() + 4,
+        Label::String(name) => name.len() + if is_plain_label(name) { 2 } else { 4 },
         Label::Dynamic(key) | Label::Pattern(_, key) => width(key) + 4,
     }
 }

@@ -148,7 +148,11 @@ fn a_subchart_that_is_off_is_absent() {
 #[test]
 fn one_key_for_a_subchart_that_is_off_brings_back_no_other() {
     let text = "HEAD\ndata: {auth: {{ toJson .Values.db.auth | quote }}}";
-    let files = [("values.yaml", "db: {enabled: true}"), ("charts/db/values.yaml", "auth: {user: a, port: 1}"), ("templates/t.yaml", text)];
+    let files = [
+        ("values.yaml", "db: {enabled: true}"),
+        ("charts/db/values.yaml", "auth: {user: a, port: 1}"),
+        ("templates/t.yaml", text),
+    ];
     with_subchart("condition: db.enabled", &files).lifts(&["db: {enabled: false, auth: {user: b}}"]);
 }
 
@@ -200,6 +204,12 @@ fn a_chart_that_crashes_on_its_defaults_is_solved_for() {
     let case = Case::of("", "  a: {{ .Values.a.b | quote }}");
     let conversion = case.convert().unwrap();
     assert!(conversion.report.remainders.is_empty() && !conversion.report.verified.is_empty());
+}
+
+#[test]
+fn a_list_may_be_empty() {
+    let text = "apiVersion: v1\nkind: List\nitems:\n{{- range .Values.teams }}\n- {apiVersion: v1, kind: Namespace, metadata: {name: {{ quote . }}}}\n{{- end }}";
+    Case::new(&[("values.yaml", "teams: [a]"), ("templates/t.yaml", text)]).lifts(&["teams: [b, c]"]);
 }
 
 #[test]
