@@ -47,6 +47,8 @@ struct Branch<'a> {
     choices: &'a [u32],
     open: Option<&'a Open<'a>>,
     mode: Mode,
+    /// Whether its latest choice was marked with `*`, whatever became of that mark.
+    took_default: bool,
 }
 
 type Branches<'a> = SmallVec<[Branch<'a>; 4]>;
@@ -54,6 +56,8 @@ type Branches<'a> = SmallVec<[Branch<'a>; 4]>;
 struct Expansion<'a> {
     owner: &'a Vertex<'a>,
     failures: SmallVec<[&'a Error<'a>; 4]>,
+    /// Why an alternative needs an unfinished value. If that lies further out, it is too early to choose.
+    waiting: Option<&'a Error<'a>>,
 }
 
 impl<'a> Session<'a> {
@@ -69,12 +73,15 @@ impl<'a> Session<'a> {
         if owner.result.get().is_err() {
             return;
         }
-        let mut expansion = Expansion { owner, failures: SmallVec::new() };
+        let mut expansion = Expansion { owner, failures: SmallVec::new(), waiting: None };
         let start =
-            Branch { vertex: owner, choices: &[], open: Some(self.alloc(open)), mode: Mode::Unmarked };
+            Branch { vertex: owner, choices: &[], open: Some(self.alloc(open)), mode: Mode::Unmarked, took_default: false };
         let mut branches = self.cross(&mut expansion, start, 0);
         owner.forward.set(None);
         owner.body.set(None);
+        if let Some(waiting) = expansion.waiting.filter(|_| self.taint.get() < owner.taint.get()) {
+            return owner.result.set(Err(waiting));
+        }
         if open.has_host_list && branches.iter().any(|branch| branch.mode != Mode::Default) {
             branches.retain(|branch| branch.mode != Mode::Default);
         }
@@ -116,13 +123,13 @@ impl<'a> Session<'a> {
     /// Expands every disjunction of `start` at `level` or deeper.
     fn cross(&self, expansion: &mut Expansion<'a>, start: Branch<'a>, level: u32) -> Branches<'a> {
         let is_due = |branch: &Branch<'a>| branch.open.filter(|open| open.disjunction.level >= level);
-        let mut branches = Branches::from_elem(Branch { mode: Mode::Unmarked, ..start }, 1);
+        let mut branches = Branches::from_elem(Branch { mode: Mode::Unmarked, took_default: false, ..start }, 1);
         while branches.iter().any(|branch| is_due(branch).is_some()) {
-            // Each result, with the modes of the branch it extends and of the alternative it took.
-            let mut products = SmallVec::<[(Branch<'a>, Mode, Mode); 4]>::new();
+            // Each result, with the branch that it extends and the mode of the alternative that it took.
+            let mut products = SmallVec::<[(Branch<'a>, Branch<'a>, Mode); 4]>::new();
             for left in &branches {
                 let Some(open) = is_due(left) else {
-                    products.push((Branch { mode: Mode::Unmarked, ..*left }, left.mode, Mode::Unmarked));
+                    products.push((Branch { mode: Mode::Unmarked, ..*left }, *left, Mode::Unmarked));
                     continue;
                 };
                 let items = open.disjunction.items;
@@ -132,12 +139,23 @@ impl<'a> Session<'a> {
                     let mode = if item.is_default { Mode::Default } else { unmarked };
                     match self.choose(expansion.owner, left, open, index) {
                         Ok(branch) => {
-                            let nested = crate::with_stack(|| {
+                            let mut nested = crate::with_stack(|| {
                                 self.cross(expansion, branch, open.disjunction.level + 1)
                             });
-                            products.extend(nested.into_iter().map(|branch| (branch, left.mode, mode)));
+                            // A disjunction with one alternative left is just that value, and has no default.
+                            if let [only] = &mut nested[..] {
+                                only.mode = Mode::Unmarked;
+                            }
+                            products.extend(nested.into_iter().map(|branch| (branch, *left, mode)));
                         }
-                        Err(error) => expansion.failures.push(error),
+                        Err(error) => {
+                            // As in cue, `*x[0] | 0` takes a part that is not there yet to be missing.
+                            let selects = matches!(item.expr.op, Op::Select(..) | Op::Index(..));
+                            if error.severity == Severity::Cycle && !selects {
+                                expansion.waiting = Some(error);
+                            }
+                            expansion.failures.push(error);
+                        }
                     }
                 }
             }
@@ -153,18 +171,18 @@ impl<'a> Session<'a> {
     }
 
     /// Settles which products are defaults, and merges those that are equal.
-    fn combine(&self, products: &[(Branch<'a>, Mode, Mode)]) -> Branches<'a> {
+    fn combine(&self, products: &[(Branch<'a>, Branch<'a>, Mode)]) -> Branches<'a> {
         // A side whose defaults have all failed counts as if it had never had any.
-        let left_counts = products.iter().any(|product| product.1 == Mode::Default);
+        let left_counts = products.iter().any(|(_, left, _)| left.mode == Mode::Default || left.took_default);
         let right_counts = products.iter().any(|product| product.2 == Mode::Default);
         let mut branches = Branches::new();
         for &(branch, left, right) in products {
             let counted = |mode, counts| if counts { mode } else { Mode::Unmarked };
-            let mode = counted(left, left_counts).max(counted(right, right_counts)).max(branch.mode);
+            let mode = counted(left.mode, left_counts).max(counted(right, right_counts)).max(branch.mode);
             match branches.iter_mut().find(|seen| self.same_branch(seen, &branch)) {
                 Some(seen) if mode == Mode::Default => seen.mode = mode,
                 Some(_) => {}
-                None => branches.push(Branch { mode, ..branch }),
+                None => branches.push(Branch { mode, took_default: right == Mode::Default, ..branch }),
             }
         }
         if branches.iter().any(|branch| branch.mode != Mode::Unmarked) {
@@ -216,7 +234,7 @@ impl<'a> Session<'a> {
             vertex.span.set(scalar.get().span);
             vertex.state.set(State::Done);
             vertex.last.set(owner.last.get());
-            return Ok(Branch { vertex, choices: &[], open: None, mode: Mode::Unmarked });
+            return Ok(Branch { vertex, choices: &[], open: None, mode: Mode::Unmarked, took_default: false });
         }
         let taken = left.choices.len();
         let choices =
@@ -233,7 +251,7 @@ impl<'a> Session<'a> {
         owner.set(vertex.flags.get() & flag::COMPOSITE);
         vertex.result.get()?;
         let open = if let Outcome::Open(open) = outcome { Some(self.alloc(open)) } else { None };
-        Ok(Branch { vertex, choices, open, mode: Mode::Unmarked })
+        Ok(Branch { vertex, choices, open, mode: Mode::Unmarked, took_default: false })
     }
 
     /// Fails if anything below an alternative is wrong, or if a finished one cannot be computed.

@@ -42,6 +42,23 @@ impl<'a> Session<'a> {
         self.require_concrete(self.eval(expr, env)?, expr.span)
     }
 
+    /// The literal that `expr` was given, if it is a parameter in a call such as `(f & {x: 2}).out`.
+    ///
+    /// An operator or an interpolation in cue takes the literal as soon as it sees it, and nothing ever finishes
+    /// the struct. So what `f` says of `x` through a reference is not checked.
+    pub(super) fn literal_argument(&self, expr: &'a Expr<'a>, env: &'a Env<'a>) -> Option<Val<'a>> {
+        let Op::Field(up, label) = expr.op else { return None };
+        let call = env.above(up).vertex;
+        let body = call.body.get().filter(|_| is_inline(call) && call.state.get() == State::Done)?;
+        let field = self.find_field(body, label).filter(|field| field.state.get() == State::Fresh)?;
+        let mut written = field.links().map(|link| link.conjunct.expr).filter(|expr| !expr.is_reference());
+        match (written.next()?.op, written.next()) {
+            (Op::Const(value @ (Val::Bool(_) | Val::Int(_) | Val::Float(_) | Val::Str(_))), None) => Some(value),
+            _ => None,
+        }
+        .filter(|_| field.presence.get() == Presence::Regular)
+    }
+
     pub(crate) fn require_concrete(&self, value: Val<'a>, span: Span) -> Res<'a, Val<'a>> {
         match self.default_of(value)? {
             value if value.is_concrete() => Ok(value),
@@ -173,6 +190,13 @@ impl<'a> Session<'a> {
             match vertex.result.get() {
                 Ok(Val::Struct(_)) => {}
                 Err(error) if matches!(error.cause, Cause::NotAllowed) && exists() => {}
+                // `{p: {x: p, y: 1}}.p.x.y` takes a finite way through a struct that is never output.
+                Err(error)
+                    if matches!(error.cause, Cause::StructuralCycle)
+                        && let Some(target) = self.enclosing_target(vertex) =>
+                {
+                    return self.select(Target { vertex: target, is_closed }, label, span);
+                }
                 Err(error) if error.is_wrong() || may_come() => return Err(error),
                 Ok(value) if !exists() && (vertex.body.get().is_none() || label.is_regular()) => {
                     self.require(value, Kinds::STRUCT, span)?;
@@ -181,6 +205,14 @@ impl<'a> Session<'a> {
             }
         }
         Ok(Target { vertex: self.child(vertex, label, span)?, is_closed: is_closed || label.is_definition() })
+    }
+
+    /// The struct around `vertex` that it is only a reference to, if they lie in an operand.
+    fn enclosing_target(&self, vertex: &'a Vertex<'a>) -> Option<&'a Vertex<'a>> {
+        let only = vertex.last.get().filter(|link| link.previous.is_none())?.conjunct;
+        let target = is_path(only.expr).then(|| self.resolve(only.expr, only.site.env).ok())??.vertex;
+        let above = || std::iter::successors(vertex.parent, |above| above.parent);
+        (above().any(|above| above.is(target)) && above().any(is_inline)).then_some(target)
     }
 
     /// The field `label` of the vertex itself, which may be unfinished.
@@ -317,6 +349,13 @@ impl<'a> Session<'a> {
         Ok(body)
     }
 
+    /// The same for `for` and `len`. Their result would be stale if the struct gained a field afterwards.
+    pub(crate) fn enumerated_body(&self, vertex: &'a Vertex<'a>) -> Res<'a, &'a Body<'a>> {
+        let body = self.settled_body(vertex)?;
+        body.is_enumerated.set(true);
+        Ok(body)
+    }
+
     pub(crate) fn elements_of(&self, value: Val<'a>, span: Span) -> Res<'a, &'a [&'a Vertex<'a>]> {
         match self.require(value, Kinds::LIST, span)? {
             Val::List(list) => Ok(self.settled_body(list)?.elements.get()),
@@ -335,14 +374,9 @@ impl<'a> Session<'a> {
         env: &'a Env<'a>,
     ) -> Res<'a, SmallVec<[&'a Vertex<'a>; 8]>> {
         let source = match self.typed(expr, env, Kinds::LIST | Kinds::STRUCT)? {
-            Val::Struct(source) => self.settled_body(source)?,
+            Val::Struct(source) => self.enumerated_body(source)?,
             list => return self.elements_of(list, expr.span).map(SmallVec::from_slice),
         };
-        if env.vertex.work.get().is_some()
-            && env.vertex.body.get().is_some_and(|own| std::ptr::eq(own, source))
-        {
-            source.is_ranged_over.set(true);
-        }
         let is_missing = |field: &&Vertex<'a>| field.presence.get() == Presence::Required;
         if let Some(label) = source.all_fields().filter(is_missing).find_map(Vertex::label) {
             return self.incomplete(expr.span, format!("the required field {label} is missing"));
@@ -396,7 +430,8 @@ impl<'a> Session<'a> {
     fn interpolate(&self, bytes: bool, parts: &'a [&'a Expr<'a>], env: &'a Env<'a>) -> Res<'a, Val<'a>> {
         let mut text = SmallVec::<[u8; 256]>::new();
         for part in parts {
-            match self.typed(part, env, Kinds::BOOL | Kinds::NUMBER | Kinds::TEXT)? {
+            let value = self.literal_argument(part, env).map_or_else(|| self.eval(part, env), Ok)?;
+            match self.require(value, Kinds::BOOL | Kinds::NUMBER | Kinds::TEXT, part.span)? {
                 Val::Str(more) => text.extend_from_slice(more.as_bytes()),
                 Val::Bytes(more) => text.extend_from_slice(more),
                 other => text.extend_from_slice(self.describe(other).as_bytes()),
@@ -423,6 +458,11 @@ impl<'a> Session<'a> {
 
 fn bound<'a>(env: &'a Env<'a>) -> &'a Vertex<'a> {
     if let Binding::Element(vertex) = env.binding { vertex } else { env.vertex }
+}
+
+/// Whether `vertex` is an operand or a `let`, which no path from a root leads to.
+fn is_inline(vertex: &Vertex<'_>) -> bool {
+    matches!(vertex.place, Place::Inline) && vertex.parent.is_some()
 }
 
 /// Whether `expr` is `a.b.c`.

@@ -77,6 +77,7 @@ impl<'a> Session<'a> {
             && let (Op::Bottom, _, operand) | (_, Op::Bottom, operand) =
                 (left.op, right.op, if matches!(left.op, Op::Bottom) { right } else { left })
         {
+            self.note_test(operand, env);
             let outer_taint = self.taint.replace(CLEAN);
             let is_bottom = self.is_bottom(operand, env);
             if let (Ok(guess), Some(work), true) =
@@ -87,7 +88,7 @@ impl<'a> Session<'a> {
             self.taint.set(self.taint.get().min(outer_taint));
             return Ok(Val::Bool(is_bottom? == (op == BinaryOp::Equal)));
         }
-        let (a, b) = match (self.concrete(left, env), self.concrete(right, env)) {
+        let (a, b) = match (self.operand_value(left, env), self.operand_value(right, env)) {
             (Ok(a), Ok(b)) => (a, b),
             (Err(first), Err(second)) if second.severity > first.severity => return Err(second),
             (Err(error), _) | (_, Err(error)) => return Err(error),
@@ -123,6 +124,10 @@ impl<'a> Session<'a> {
             }
             _ => self.invalid_operands(op, a, b, span),
         }
+    }
+
+    fn operand_value(&self, expr: &'a Expr<'a>, env: &'a Env<'a>) -> Res<'a, Val<'a>> {
+        self.literal_argument(expr, env).map_or_else(|| self.concrete(expr, env), Ok)
     }
 
     pub(crate) fn repetitions(&self, size: usize, count: i64, span: Span) -> Res<'a, usize> {
@@ -169,10 +174,18 @@ impl<'a> Session<'a> {
         cuechart_data::regex::compile(pattern).or_else(|error| self.wrong(span, &error.message))
     }
 
-    /// `operand == _|_`: whether it fails, holds something wrong, or is not concrete.
+    /// `operand == _|_`: whether it fails, holds something wrong, or is a type. An open choice such as `1 | 2` is none
+    /// of these.
     pub(super) fn is_bottom(&self, operand: &'a Expr<'a>, env: &'a Env<'a>) -> Res<'a, bool> {
-        let verdict = self.concrete(operand, env).and_then(|value| match value {
+        let value = self.eval(operand, env).and_then(|value| self.default_of(value));
+        let verdict = value.and_then(|value| match value {
             Val::Struct(vertex) | Val::List(vertex) => self.check(vertex),
+            Val::Choice(_) => Ok(()),
+            _ => self.require_concrete(value, operand.span).map(drop),
+        });
+        // In `(a & b).c`, a conflict anywhere in the struct counts.
+        let verdict = verdict.and_then(|()| match operand.op {
+            Op::Select(base, _) if !base.is_reference() => self.check(self.resolve(base, env)?.vertex),
             _ => Ok(()),
         });
         match verdict {

@@ -112,6 +112,12 @@ impl<'a> Session<'a> {
             site: Site { scope, trail: next, lineage, turn: site.turn.later(), ..site },
         };
         self.copy(vertex, work, &mut watched);
+        // In `x: y.a, y: x.a`, `x.a` gains conjuncts after `y` has copied them, so `y` must be evaluated again.
+        if let Some(owner) = target.parent.filter(|owner| !owner.is(vertex) && target.label().is_some())
+            && owner.work.get().is_some_and(Work::is_following_a_reference)
+        {
+            self.depend_on(owner);
+        }
         let mut above = std::iter::successors(target.parent, |above| above.parent)
             .take_while(|above| above.depth >= vertex.depth);
         if above.any(|above| std::ptr::eq(above, vertex)) {

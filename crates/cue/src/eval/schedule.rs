@@ -11,6 +11,7 @@
 use std::cell::{Cell, RefCell};
 
 use bumpalo::collections::Vec as BumpVec;
+use cuechart_data::Span;
 
 use super::closed::Scope;
 use super::disjunction::Pending;
@@ -46,6 +47,8 @@ pub(crate) struct Work<'a> {
     pub watched: RefCell<BumpVec<'a, Watched<'a>>>,
     /// Comparisons with `_|_` that read unfinished vertices, to be confirmed at the end.
     pub guesses: RefCell<BumpVec<'a, (&'a Expr<'a>, &'a Env<'a>, bool)>>,
+    /// Its own fields that conditions compared with `_|_`.
+    pub tested: RefCell<BumpVec<'a, Tested<'a>>>,
     pub lists: RefCell<BumpVec<'a, Elements<'a>>>,
     pub has_host_list: Cell<bool>,
     pub failure: Cell<Option<&'a Error<'a>>>,
@@ -53,6 +56,17 @@ pub(crate) struct Work<'a> {
 
 /// A target that was added, the scope that it was added in, and whether it closed that.
 pub(crate) type Added<'a> = (&'a Vertex<'a>, Option<&'a Scope<'a>>, bool);
+
+/// A field that a condition of its own struct compared with `_|_`.
+#[derive(Clone, Copy)]
+pub(crate) struct Tested<'a> {
+    field: &'a Vertex<'a>,
+    /// How many conjuncts it had then.
+    conjuncts: usize,
+    /// Whether a comprehension that declares the field was waiting for this condition.
+    is_mutual: bool,
+    span: Span,
+}
 
 /// One list literal with its comprehensions expanded.
 #[derive(Clone, Copy)]
@@ -170,6 +184,24 @@ impl<'a> Work<'a> {
             .collect()
     }
 
+    /// Where a field was tested and then added to, by conditions that wait for each other. Whichever of them
+    /// runs first would decide the outcome.
+    pub fn changed_after_mutual_test(&self) -> Option<Span> {
+        let tested = self.tested.borrow();
+        let mut mutual = tested.windows(2).filter(|pair| pair[1].is_mutual).flatten();
+        mutual.find(|test| test.field.links().count() > test.conjuncts).map(|test| test.span)
+    }
+
+    fn is_running(&self, wanted: impl Fn(Job<'a>) -> bool) -> bool {
+        let tasks = self.tasks.borrow();
+        tasks[self.settled.get()..].iter().any(|task| matches!(task.progress, Progress::Running) && wanted(task.job))
+    }
+
+    /// Whether a reference is being followed, whose target may add to any field.
+    pub fn is_following_a_reference(&self) -> bool {
+        self.is_running(Job::is_early)
+    }
+
     pub fn fail(&self, error: &'a Error<'a>) {
         if self.failure.get().is_none() {
             self.failure.set(Some(error));
@@ -200,6 +232,7 @@ impl<'a> Session<'a> {
                 has_top: Cell::new(false),
                 watched: RefCell::new(BumpVec::new_in(self.bump)),
                 guesses: RefCell::new(BumpVec::new_in(self.bump)),
+                tested: RefCell::new(BumpVec::new_in(self.bump)),
                 lists: RefCell::new(BumpVec::new_in(self.bump)),
                 has_host_list: Cell::new(false),
                 failure: Cell::new(None),
@@ -221,6 +254,7 @@ impl<'a> Session<'a> {
         work.has_top.set(false);
         work.watched.borrow_mut().clear();
         work.guesses.borrow_mut().clear();
+        work.tested.borrow_mut().clear();
         work.lists.borrow_mut().clear();
         work.has_host_list.set(false);
         work.failure.set(None);
@@ -300,6 +334,26 @@ impl<'a> Session<'a> {
                 || work.tasks.borrow()[work.settled.get()..]
                     .iter()
                     .any(|task| !matches!(task.progress, Progress::Done) && task.job.may_touch(label, false)))
+    }
+
+    /// Notes that `operand` is about to be compared with `_|_`, if it is a field of an unfinished struct.
+    pub(super) fn note_test(&self, operand: &'a Expr<'a>, env: &'a Env<'a>) {
+        if let Op::Field(up, label) = operand.op
+            && let vertex = env.above(up).vertex
+            && let (Some(work), Some(body)) = (vertex.work.get(), vertex.body.get())
+            && let Some(field) = self.find_field(body, label)
+        {
+            // The test is mutual if a comprehension that declares the field has itself tested a field, and
+            // so started another one that declares that.
+            let has_started_another = |earlier: &Tested<'a>| {
+                let other = earlier.field.label().filter(|&other| other != label);
+                other.is_some_and(|other| work.is_running(|job| job.declares(other) && !job.declares(label)))
+            };
+            let is_mutual = work.is_running(|job| job.declares(label))
+                && work.tested.borrow().last().is_some_and(has_started_another);
+            let test = Tested { field, conjuncts: field.links().count(), is_mutual, span: operand.span };
+            work.tested.borrow_mut().push(test);
+        }
     }
 
     /// The unfinished vertex, at or above `vertex`, whose running comprehension declares the field.

@@ -32,7 +32,7 @@ impl<'a> Session<'a> {
                 elements: Cell::new(&[]),
                 rest: Cell::new(None),
                 stalled: Cell::new(&[]),
-                is_ranged_over: Cell::new(false),
+                is_enumerated: Cell::new(false),
                 checks: Cell::new(None),
             });
             vertex.body.set(Some(body));
@@ -157,11 +157,9 @@ impl<'a> Session<'a> {
             Member::Embed(value) => self.embed(vertex, work, site.with(value)),
             Member::Dynamic { label, presence, value } => {
                 let name = self.computed_label(label, site.env)?;
-                if body.is_ranged_over.get() && self.find_field(body, name).is_none() {
-                    return self.wrong(
-                        label.span,
-                        format!("cannot add {name} to a struct that a loop of its own ranges over"),
-                    );
+                if let Some(late) = self.too_late(body, name, value) {
+                    let message = format!("cannot add {late} to a struct whose fields have already been listed");
+                    return self.wrong(label.span, message);
                 }
                 let field = self.declare(vertex, body, name, presence);
                 site.turn.later().in_leaf(0).rank(field, 0);
@@ -192,6 +190,18 @@ impl<'a> Session<'a> {
             }
         }
         Ok(())
+    }
+
+    /// A field that `name: value` would add to `body`, or to its field `name`, after `for` or `len` has read that.
+    fn too_late(&self, body: &'a Body<'a>, name: Label<'a>, value: &Expr<'a>) -> Option<Label<'a>> {
+        if !body.is_enumerated.get() {
+            return None;
+        }
+        let Some(field) = self.find_field(body, name) else { return Some(name) };
+        let inner = field.body.get().filter(|inner| inner.is_enumerated.get())?;
+        let Op::Struct(literal) = value.op else { return None };
+        let mut labels = literal.fields.iter().map(|field| field.label);
+        labels.find(|&label| label.is_regular() && self.find_field(inner, label).is_none())
     }
 
     /// Calls `visit` with the environment of each result, until it returns false.

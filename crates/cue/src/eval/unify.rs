@@ -132,6 +132,9 @@ impl<'a> Session<'a> {
         }
         self.conclude(vertex, work, &mut outcome);
         let guesses = work.guesses.borrow().to_vec();
+        if let Some(span) = work.changed_after_mutual_test() {
+            vertex.result.set(self.wrong(span, "the condition depends on its own outcome"));
+        }
         vertex.work.set(None);
         self.return_work(work);
         if !guesses.is_empty() && vertex.result.get().is_ok() {
@@ -328,6 +331,7 @@ impl<'a> Session<'a> {
         if !is_final
             || (scalar.atom.is_some()
                 && !work.stalls_in_choice()
+                && self.taint.get() != CLEAN
                 && stalled.is_some_and(|error| error.severity == Severity::Cycle))
         {
             stalled = None;

@@ -247,8 +247,8 @@ pub(crate) struct Body<'a> {
     pub rest: Cell<Option<&'a [Conjunct<'a>]>>,
     /// The tasks that could not finish.
     pub stalled: Cell<&'a [Job<'a>]>,
-    /// Whether one of its own comprehensions has ranged over its fields.
-    pub is_ranged_over: Cell<bool>,
+    /// Whether a loop has ranged over its fields, or they have been counted.
+    pub is_enumerated: Cell<bool>,
     /// Validators, which wait until the children are wanted.
     pub checks: Cell<Option<&'a Check<'a>>>,
 }

@@ -11,7 +11,7 @@ use crate::eval::error::Res;
 use crate::eval::number;
 use crate::eval::value::{Kinds, Val};
 use crate::eval::vertex::Vertex;
-use crate::syntax::{BinaryOp, Presence};
+use crate::syntax::Presence;
 
 pub(super) static CONSTANTS: &[(&str, &str)] = &[
     ("Comparer", "{T: _, x: T, y: T, less: bool}"),
@@ -161,6 +161,7 @@ fn flatten<'a>(
     limit(call, flat.len())
 }
 
+/// Unlike `==`, this tells `1` from `1.0`.
 fn are_equal<'a>(call: &Call<'_, 'a>, a: &'a Vertex<'a>, b: &'a Vertex<'a>) -> bool {
     let session = call.session;
     // Past the limit no answer counts, and this one ends a search.
@@ -168,7 +169,7 @@ fn are_equal<'a>(call: &Call<'_, 'a>, a: &'a Vertex<'a>, b: &'a Vertex<'a>) -> b
         return true;
     }
     let value = |vertex| session.require_concrete(session.value_of(vertex)?, call.span);
-    let same = || session.relate(BinaryOp::Equal, value(a)?, value(b)?, call.span);
+    let same = || session.same_data(value(a)?, value(b)?, call.span, 0);
     same().unwrap_or_else(|_| session.equivalent(a, b, Depth::LOOSE))
 }
 

@@ -9,6 +9,7 @@ mod encoding;
 mod list;
 mod math;
 mod net;
+mod openapi;
 mod path;
 mod predeclared;
 mod regexp;
@@ -44,6 +45,7 @@ static PACKAGES: &[Package] = &[
     Package("encoding/csv", text::CSV, &[]),
     Package("encoding/hex", encoding::HEX, &[]),
     Package("encoding/json", encoding::JSON, &[]),
+    Package("encoding/openapi", openapi::FUNCTIONS, openapi::CONSTANTS),
     Package("encoding/toml", encoding::TOML, &[]),
     Package("encoding/yaml", encoding::YAML, &[]),
     Package("html", text::HTML, &[]),

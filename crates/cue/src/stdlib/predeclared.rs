@@ -62,7 +62,7 @@ fn length<'a>(call: &Call<'_, 'a>) -> Res<'a, Val<'a>> {
     call.give(match call.typed(0, Kinds::TEXT | Kinds::LIST | Kinds::STRUCT)? {
         Val::Str(text) => text.len(),
         Val::Bytes(bytes) => bytes.len(),
-        Val::Struct(vertex) => call.session.settled_body(vertex)?.data_fields().count(),
+        Val::Struct(vertex) => call.session.enumerated_body(vertex)?.data_fields().count(),
         list => call.session.elements_of(list, call.span)?.len(),
     })
 }

@@ -38,6 +38,8 @@ struct Compiler<'c, 's, 'a> {
     file: Option<&'s PackageFile>,
     /// The label of the field whose value is being compiled, and of the one around it.
     field_names: Vec<&'s str>,
+    /// The `let`s whose values are being compiled. A name inside may hide one of them.
+    open_lets: Vec<&'s str>,
     errors: Diagnostics,
 }
 
@@ -60,6 +62,7 @@ impl<'c, 's, 'a> Compiler<'c, 's, 'a> {
             frames: Vec::new(),
             file: None,
             field_names: Vec::new(),
+            open_lets: Vec::new(),
             errors,
         }
     }
@@ -157,7 +160,11 @@ impl<'c, 's, 'a> Compiler<'c, 's, 'a> {
                         members.extend(self.computed_field(field));
                     }
                 },
-                DeclKind::Let(_, value) => lets.push(self.expr(value)),
+                DeclKind::Let(name, value) => {
+                    self.open_lets.push(&name.name);
+                    lets.push(self.expr(value));
+                    self.open_lets.pop();
+                }
                 DeclKind::Embed(value) => {
                     literal.embeds = true;
                     members.push(Member::Embed(self.expr(value)));

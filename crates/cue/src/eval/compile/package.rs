@@ -92,6 +92,7 @@ impl<'a> Session<'a> {
             frames,
             file: Some(file),
             field_names,
+            open_lets: Vec::new(),
             errors,
         };
         let compiled = compiler.expr(&syntax);
