@@ -125,19 +125,21 @@ impl SourceCode for Line {
 fn snippet(diagnostic: &Diagnostic, label: &Label, sources: &SourceMap) -> Option<(Line, LabeledSpan)> {
     let file = sources.get(label.span.file)?;
     let start = label.span.start as usize;
-    let line_start = file.text.get(..start)?.rfind('\n').map_or(0, |at| at + 1);
-    let line = file.text[line_start..].lines().next().unwrap_or("");
+    // A file may be one long line with thousands of mistakes, so nothing further away is looked at.
+    let near = file.text.floor_char_boundary(start.saturating_sub(LONGEST_SHOWN_LINE + 1));
+    let line_start = file.text.get(near..start)?.rfind('\n').map_or(near, |at| near + at + 1);
+    let far = file.text.ceil_char_boundary(line_start + LONGEST_SHOWN_LINE + 2);
+    let line = file.text[line_start..far].lines().next().unwrap_or("");
+    if line.len() > LONGEST_SHOWN_LINE {
+        return None;
+    }
     let is_template = file.name.contains("/templates/") && !file.name.ends_with("(rendered)");
     let is_secret = !is_template && {
         let (help, above) =
             (diagnostic.help.as_deref().unwrap_or(""), enclosing(&file.text[..line_start], line));
         may_be_secret(&format!("{diagnostic} {help} {} {above} {line}", label.message))
     };
-    if line.len() > LONGEST_SHOWN_LINE
-        || is_secret
-        || file.name == SetKind::Sensitive.flag()
-        || !redact::is_harmless(line)
-    {
+    if is_secret || file.name == SetKind::Sensitive.flag() || !redact::is_harmless(line) {
         return None;
     }
     let column = (start - line_start).min(line.len());
@@ -154,7 +156,9 @@ fn enclosing(before: &str, line: &str) -> String {
     for line in
         before.lines().rev().filter(|line| !line.trim().is_empty() && !line.trim_start().starts_with('#'))
     {
-        if depth_of(line) < depth {
+        if depth == 0 {
+            break;
+        } else if depth_of(line) < depth {
             depth = depth_of(line);
             let (key, value) = line.split_once(':').unwrap_or(("", ""));
             found.extend([if key.ends_with("- name") { value } else { key }, " "]);

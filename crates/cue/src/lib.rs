@@ -30,6 +30,7 @@ mod load;
 mod module;
 mod stdlib;
 pub mod syntax;
+mod vet;
 
 pub use bindings::{Bindings, Intrinsic};
 pub use eval::number::MAX_EXPONENT;

@@ -89,6 +89,18 @@ impl Source {
         found
     }
 
+    /// The mistakes in a package's code that this rendering, or any other, may never come to.
+    pub fn vet_code(&self) -> Diagnostics {
+        match self {
+            Source::Package(package) if package.timoni_values().is_none() => {
+                let (program, main) = package.code();
+                program.vet(main, &["values", "release", "cluster"])
+            }
+            // These are parsed whole.
+            _ => Diagnostics::default(),
+        }
+    }
+
     /// Its name, version and so on, in the form of `Chart.yaml`.
     pub fn metadata(&self) -> Node {
         match self {

@@ -1,5 +1,10 @@
 //! A set of texts to hide, each in all the ways that it may be spelt.
 
+use std::collections::{BTreeMap, BTreeSet};
+use std::ops::Bound;
+use std::sync::OnceLock;
+
+use aho_corasick::{AhoCorasick, AhoCorasickKind};
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use cuechart_data::json;
@@ -23,7 +28,14 @@ pub enum Reach {
 }
 
 #[derive(Clone, Debug, Default)]
-pub struct Texts(Vec<(String, Reach)>);
+pub struct Texts {
+    known: BTreeMap<Vec<u8>, Reach>,
+    /// Finds the starts of all of them in one pass. It is built for the first search after a change.
+    starts: OnceLock<Option<AhoCorasick>>,
+}
+
+/// How much of each text the automaton holds, which takes dozens of bytes for each.
+const START_BYTES: usize = 32;
 
 /// Whether a text could not be an ordinary word or name.
 pub fn is_unique(text: &str) -> bool {
@@ -33,7 +45,7 @@ pub fn is_unique(text: &str) -> bool {
 
 impl Texts {
     pub const fn new() -> Texts {
-        Texts(Vec::new())
+        Texts { known: BTreeMap::new(), starts: OnceLock::new() }
     }
 
     pub fn add(&mut self, text: &str, reach: Reach) {
@@ -51,31 +63,43 @@ impl Texts {
         ];
         // A key or a certificate is indented on its way into an object, so its lines are hidden one by one.
         let lines = text.lines().map(str::trim).filter(|line| line.len() >= 16 && !line.contains(' '));
-        for spelling in spellings.into_iter().chain(lines) {
-            // The longest go first, since one secret may be part of another.
-            let place = self.0.partition_point(|(known, _)| known.len() > spelling.len());
-            let mut as_long = self.0[place..].iter().take_while(|(known, _)| known.len() == spelling.len());
-            if !spelling.is_empty() && !as_long.any(|known| known.0 == spelling && known.1 == reach) {
-                self.0.insert(place, (spelling.into(), reach));
+        for spelling in spellings.into_iter().chain(lines).filter(|spelling| !spelling.is_empty()) {
+            let known = self.known.entry(spelling.into()).or_insert(reach);
+            if reach == Reach::Anywhere {
+                *known = reach;
             }
         }
+        self.starts.take();
     }
 
     /// Whether `text` is a part of one of them.
     pub fn hold(&self, text: &str) -> bool {
-        self.0.iter().any(|(known, _)| known.contains(text))
+        let finder = memchr::memmem::Finder::new(text);
+        self.known.keys().any(|known| finder.find(known).is_some())
     }
 
     /// Where they are in `text`.
-    pub fn find<'a>(&'a self, text: &'a str) -> impl Iterator<Item = std::ops::Range<usize>> {
-        self.0.iter().filter(|(known, _)| text.contains(known.as_str())).flat_map(move |(known, reach)| {
-            let places = text.match_indices(known.as_str()).map(|(at, _)| at..at + known.len());
-            places.filter(move |place| {
-                *reach == Reach::Anywhere
-                    || !(text[..place.start].ends_with(char::is_alphanumeric)
-                        || text[place.end..].starts_with(char::is_alphanumeric))
-            })
-        })
+    pub fn find(&self, text: &str) -> impl Iterator<Item = std::ops::Range<usize>> + use<> {
+        let starts = self.starts.get_or_init(|| {
+            let starts =
+                BTreeSet::from_iter(self.known.keys().map(|known| &known[..known.len().min(START_BYTES)]));
+            AhoCorasick::builder().kind(Some(AhoCorasickKind::ContiguousNFA)).build(starts).ok()
+        });
+        // Without an automaton nothing is known to be harmless.
+        let mut places = Vec::from_iter(starts.is_none().then_some(0..text.len()));
+        for found in starts.iter().flat_map(|starts| starts.find_overlapping_iter(text)) {
+            let (start, rest) = (&text.as_bytes()[found.range()], &text.as_bytes()[found.start()..]);
+            let from_start = self.known.range::<[u8], _>((Bound::Included(start), Bound::Included(rest)));
+            // A start that is shorter than the most is a whole text.
+            let count = if start.len() < START_BYTES { 1 } else { usize::MAX };
+            for (known, reach) in from_start.take(count).filter(|(known, _)| rest.starts_with(known)) {
+                let place = found.start()..found.start() + known.len();
+                let is_touched = text[..place.start].ends_with(char::is_alphanumeric)
+                    || text[place.end..].starts_with(char::is_alphanumeric);
+                places.extend((*reach == Reach::Anywhere || !is_touched).then_some(place));
+            }
+        }
+        places.into_iter()
     }
 }
 

@@ -87,6 +87,9 @@ impl<'a> Session<'a> {
         up: Option<&Above<'_, 'a>>,
         found: &mut dyn FnMut(&'a Error<'a>) -> Res<'a, ()>,
     ) -> Res<'a, ()> {
+        if self.untouched(vertex).is_some() {
+            return Ok(());
+        }
         let vertex = self.settle(vertex);
         if vertex.has(flag::CHECKED) {
             return Ok(());

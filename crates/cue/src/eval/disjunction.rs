@@ -74,8 +74,13 @@ impl<'a> Session<'a> {
             return;
         }
         let mut expansion = Expansion { owner, failures: SmallVec::new(), waiting: None };
-        let start =
-            Branch { vertex: owner, choices: &[], open: Some(self.alloc(open)), mode: Mode::Unmarked, took_default: false };
+        let start = Branch {
+            vertex: owner,
+            choices: &[],
+            open: Some(self.alloc(open)),
+            mode: Mode::Unmarked,
+            took_default: false,
+        };
         let mut branches = self.cross(&mut expansion, start, 0);
         owner.forward.set(None);
         owner.body.set(None);
@@ -123,7 +128,8 @@ impl<'a> Session<'a> {
     /// Expands every disjunction of `start` at `level` or deeper.
     fn cross(&self, expansion: &mut Expansion<'a>, start: Branch<'a>, level: u32) -> Branches<'a> {
         let is_due = |branch: &Branch<'a>| branch.open.filter(|open| open.disjunction.level >= level);
-        let mut branches = Branches::from_elem(Branch { mode: Mode::Unmarked, took_default: false, ..start }, 1);
+        let mut branches =
+            Branches::from_elem(Branch { mode: Mode::Unmarked, took_default: false, ..start }, 1);
         while branches.iter().any(|branch| is_due(branch).is_some()) {
             // Each result, with the branch that it extends and the mode of the alternative that it took.
             let mut products = SmallVec::<[(Branch<'a>, Branch<'a>, Mode); 4]>::new();
@@ -234,7 +240,13 @@ impl<'a> Session<'a> {
             vertex.span.set(scalar.get().span);
             vertex.state.set(State::Done);
             vertex.last.set(owner.last.get());
-            return Ok(Branch { vertex, choices: &[], open: None, mode: Mode::Unmarked, took_default: false });
+            return Ok(Branch {
+                vertex,
+                choices: &[],
+                open: None,
+                mode: Mode::Unmarked,
+                took_default: false,
+            });
         }
         let taken = left.choices.len();
         let choices =

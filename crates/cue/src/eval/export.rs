@@ -22,9 +22,13 @@ pub(crate) trait Output<'a>: Sized {
     fn scalar(value: Val<'a>, span: Span) -> Self;
     fn list(items: Vec<Self>, span: Span) -> Self;
     fn map(entries: Vec<(Label<'a>, Span, Self)>, span: Span) -> Self;
+    /// How it takes [plain data](super::plain) whole, if it can.
+    const FROM_NODE: Option<fn(Node) -> Self> = None;
 }
 
 impl<'a> Output<'a> for Node {
+    const FROM_NODE: Option<fn(Node) -> Node> = Some(std::convert::identity);
+
     fn scalar(value: Val<'a>, span: Span) -> Node {
         let value = match value {
             Val::Bool(value) => Value::Bool(value),
@@ -73,6 +77,8 @@ impl<'a> Output<'a> for Exact<'a> {
 
 /// Builds nothing, to learn only whether a value is concrete.
 impl<'a> Output<'a> for () {
+    const FROM_NODE: Option<fn(Node)> = Some(drop);
+
     fn scalar(_: Val<'a>, _: Span) {}
 
     fn list(_: Vec<()>, _: Span) {}
@@ -112,6 +118,11 @@ impl<'a> Session<'a> {
     ) -> Option<T> {
         if errors.len() >= MAX_ERRORS {
             return None;
+        }
+        if let Some(convert) = T::FROM_NODE
+            && let Some(node) = self.untouched(field)
+        {
+            return self.export_plain(node).map(convert).map_err(|error| errors.push(error)).ok();
         }
         let vertex = self.holder(field.into()).vertex;
         let span = *vertex.span.get();

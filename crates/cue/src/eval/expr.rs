@@ -53,7 +53,9 @@ impl<'a> Session<'a> {
         let field = self.find_field(body, label).filter(|field| field.state.get() == State::Fresh)?;
         let mut written = field.links().map(|link| link.conjunct.expr).filter(|expr| !expr.is_reference());
         match (written.next()?.op, written.next()) {
-            (Op::Const(value @ (Val::Bool(_) | Val::Int(_) | Val::Float(_) | Val::Str(_))), None) => Some(value),
+            (Op::Const(value @ (Val::Bool(_) | Val::Int(_) | Val::Float(_) | Val::Str(_))), None) => {
+                Some(value)
+            }
             _ => None,
         }
         .filter(|_| field.presence.get() == Presence::Regular)

@@ -2,7 +2,7 @@
 
 use std::cell::Cell;
 
-use cuechart_data::Span;
+use cuechart_data::{Node, Span};
 
 use super::label::Label;
 use super::value::Val;
@@ -56,6 +56,8 @@ pub(crate) enum Op<'a> {
     Native(&'a Native<'a>),
     /// The value of a top-level field that has not been compiled yet.
     Deferred(&'a Deferred<'a>),
+    /// A struct or a list that is [plain data](super::plain).
+    Data(&'a Node),
 }
 
 impl Expr<'_> {
@@ -86,6 +88,8 @@ pub(crate) struct Deferred<'a> {
     pub file: usize,
     pub index: usize,
     pub name: &'a str,
+    /// Whether it has been tried as plain data.
+    pub is_tried: Cell<bool>,
     pub compiled: Cell<Option<&'a Expr<'a>>>,
 }
 

@@ -31,6 +31,7 @@ mod native;
 pub(crate) mod number;
 pub(crate) mod operators;
 mod order;
+mod plain;
 mod reference;
 pub(crate) mod report;
 pub(crate) mod scalar;

@@ -211,7 +211,7 @@ impl<'a> Session<'a> {
 /// Whether `expr` is known to be a struct or a list without evaluating it.
 fn is_literal(expr: &Expr<'_>) -> bool {
     match expr.op {
-        Op::Struct(_) | Op::List(_) | Op::Close(_) => true,
+        Op::Struct(_) | Op::List(_) | Op::Data(_) | Op::Close(_) => true,
         Op::Unify(operands) => operands.iter().any(|operand| is_literal(operand)),
         Op::Alias(value) => is_literal(value),
         _ => false,

@@ -194,7 +194,9 @@ impl<'a> Work<'a> {
 
     fn is_running(&self, wanted: impl Fn(Job<'a>) -> bool) -> bool {
         let tasks = self.tasks.borrow();
-        tasks[self.settled.get()..].iter().any(|task| matches!(task.progress, Progress::Running) && wanted(task.job))
+        tasks[self.settled.get()..]
+            .iter()
+            .any(|task| matches!(task.progress, Progress::Running) && wanted(task.job))
     }
 
     /// Whether a reference is being followed, whose target may add to any field.

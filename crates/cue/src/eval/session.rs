@@ -12,7 +12,7 @@ use rustc_hash::FxHashMap;
 
 use super::compile::Paused;
 use super::error::{Cause, Error, Res, Severity};
-use super::ir::{Expr, Field, Item, List, Op, Struct};
+use super::ir::{Deferred, Expr, Field, Item, List, Op, Struct};
 use super::label::{Class, Label, Name};
 use super::order::Turn;
 use super::schedule::Work;
@@ -28,6 +28,7 @@ pub struct Arena {
     bump: Bump,
     numbers: typed_arena::Arena<BigDecimal>,
     diagnostics: typed_arena::Arena<Diagnostic>,
+    pub(crate) data: typed_arena::Arena<Node>,
     pub(crate) packages: typed_arena::Arena<Rc<Package>>,
 }
 
@@ -56,6 +57,8 @@ pub struct Session<'a> {
     pub(crate) arena: &'a Arena,
     /// The scopes of the files that have deferred values.
     pub(crate) paused: RefCell<Vec<Paused<'a>>>,
+    /// Every value that was put off.
+    pub(crate) deferred: RefCell<Vec<&'a Deferred<'a>>>,
     pub(crate) natives: Option<&'a dyn Natives>,
     /// Values for `@tag`, which win over the program's.
     pub(crate) tags: &'a [(&'a str, &'a str)],
@@ -95,6 +98,7 @@ impl<'a> Session<'a> {
             bump: &arena.bump,
             arena,
             paused: RefCell::default(),
+            deferred: RefCell::default(),
             natives: None,
             tags: &[],
             names: RefCell::default(),

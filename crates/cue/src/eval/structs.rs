@@ -158,7 +158,8 @@ impl<'a> Session<'a> {
             Member::Dynamic { label, presence, value } => {
                 let name = self.computed_label(label, site.env)?;
                 if let Some(late) = self.too_late(body, name, value) {
-                    let message = format!("cannot add {late} to a struct whose fields have already been listed");
+                    let message =
+                        format!("cannot add {late} to a struct whose fields have already been listed");
                     return self.wrong(label.span, message);
                 }
                 let field = self.declare(vertex, body, name, presence);

@@ -193,6 +193,7 @@ impl<'a> Session<'a> {
             Op::Struct(literal) => self.add_struct(vertex, work, literal, site, false),
             Op::List(list) => self.add_list(vertex, work, conjunct, list),
             Op::Deferred(_) => self.add(vertex, work, site.with(self.force(expr))),
+            Op::Data(node) => self.add(vertex, work, site.with(self.unfold(node))),
             Op::Alias(value) => {
                 let env = Env {
                     up: Some(site.env),

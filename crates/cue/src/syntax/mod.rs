@@ -3,6 +3,7 @@
 mod ast;
 mod build;
 mod comments;
+mod data;
 mod declarations;
 mod format;
 mod lexer;
@@ -12,6 +13,7 @@ mod skim;
 mod strings;
 
 pub use ast::*;
+pub(crate) use data::read_data;
 pub use declarations::{Declaration, declarations};
 pub use format::{format_expr, format_file};
 pub(crate) use parser::{parse_code, parse_deferred};

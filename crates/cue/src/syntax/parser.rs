@@ -68,6 +68,12 @@ impl<'t> Parser<'t> {
         Parser::within(source, 0..source.text.len())
     }
 
+    /// The string or bytes literal that `range` starts with.
+    pub fn literal_at(source: &'t SourceFile, range: std::ops::Range<usize>) -> Option<Expr> {
+        let mut parser = Parser { keeps_comments: false, ..Parser::within(source, range) };
+        (parser.token.kind == Kind::Quote).then(|| parser.literal().ok())?
+    }
+
     fn whole_file(&mut self, source: &SourceFile) -> Parsed<File> {
         check_entries([source.text.as_str()]).map_err(|error| error.at(Span::new(source.id, 0, 0)))?;
         let mut file = self.header()?;

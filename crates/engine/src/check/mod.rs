@@ -28,7 +28,7 @@ const MOST_ROUNDS: usize = 12;
 /// What to check against, besides the source itself.
 #[derive(Debug, Default)]
 pub struct Checks {
-    /// As in `vet`: unknown and repeated keys are errors.
+    /// As in `vet`: unknown and repeated keys are errors, and so are mistakes in code that is not used.
     pub is_strict: bool,
     /// Whether the files of `crds/` are checked too.
     pub includes_crds: bool,
@@ -163,6 +163,9 @@ impl Run<'_> {
         if self.options.validate {
             found.extend(traps::find(self, values, rendered.as_ref()));
             found.extend(self.source.check_values(values, self.checks.is_strict, self.sources));
+            if self.checks.is_strict && rendered.is_some() {
+                found.extend(self.source.vet_code());
+            }
             found.extend(self.other_version());
             found.extend(self.excuse_old_apis(values, &mut problems));
             found.retain(|diagnostic| !self.checks.silences(diagnostic));

@@ -118,9 +118,12 @@ impl<'c, 's, 'a> Compiler<'c, 's, 'a> {
             file: self.session.paused.borrow().len(),
             index,
             name: label.text(),
+            is_tried: Cell::new(false),
             compiled: Cell::new(None),
         };
-        Some(self.session.expr(Op::Deferred(self.session.alloc(deferred)), value.span))
+        let deferred = self.session.alloc(deferred);
+        self.session.deferred.borrow_mut().push(deferred);
+        Some(self.session.expr(Op::Deferred(deferred), value.span))
     }
 
     fn declares(&self, file: &PackageFile, name: &str) -> bool {

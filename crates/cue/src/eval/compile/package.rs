@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use cuechart_data::{Diagnostics, Span};
+use cuechart_data::{Diagnostics, Span, parallel};
 use rustc_hash::FxHashMap;
 
 use super::scope::Frame;
@@ -13,6 +13,9 @@ use crate::eval::session::Session;
 use crate::eval::vertex::{Env, Vertex};
 use crate::load::{Package, PackageFile};
 use crate::syntax as ast;
+
+/// Reading less data than this does not repay waking a thread.
+const WORTH_A_THREAD: usize = 16 << 10;
 
 /// What it takes to go on compiling at the top of a file.
 #[derive(Clone)]
@@ -79,7 +82,51 @@ impl<'a> Session<'a> {
         })
     }
 
+    /// The value of `wanted`, if it is plain data. Other large parts of the same field are about to be needed
+    /// too, so all are read at once, on several cores.
+    fn read_ahead(&self, wanted: &Deferred<'a>) -> Option<&'a Expr<'a>> {
+        let paused = self.paused.borrow();
+        let place = |deferred: &Deferred<'a>| {
+            let file = paused[deferred.file].file;
+            (&*file.source, file.deferred[deferred.index].0)
+        };
+        let is_large = |deferred: &Deferred<'a>| place(deferred).1.range().len() >= WORTH_A_THREAD;
+        let (all, mut parts) = (self.deferred.borrow(), vec![wanted]);
+        if is_large(wanted) {
+            parts.extend(all.iter().filter(|other| {
+                std::ptr::eq(other.name, wanted.name)
+                    && !std::ptr::eq(**other, wanted)
+                    && paused
+                        .get(other.file)
+                        .is_some_and(|own| std::ptr::eq(own.package, paused[wanted.file].package))
+                    && is_large(other)
+                    && !other.is_tried.replace(true)
+            }));
+        }
+        if wanted.is_tried.replace(true) {
+            return None;
+        }
+        let places = Vec::from_iter(parts.iter().map(|part| place(part)));
+        let nodes = parallel::map(&places, usize::MAX, |&(source, span)| ast::read_data(source, span));
+        for (part, node) in parts.into_iter().zip(nodes) {
+            part.compiled.set(node.map(|node| self.plain(self.arena.data.alloc(node))));
+        }
+        wanted.compiled.get()
+    }
+
+    /// Compiles all that was put off in the packages so far, and gives the mistakes.
+    pub(crate) fn compile_deferred(&self) -> Diagnostics {
+        let all = self.deferred.borrow().clone();
+        let waiting = all.into_iter().filter(|deferred| deferred.compiled.get().is_none());
+        let compile =
+            |deferred: &Deferred<'a>| self.resume(deferred).map(|expr| deferred.compiled.set(Some(expr)));
+        Diagnostics(waiting.filter_map(|deferred| compile(deferred).err()).flatten().collect())
+    }
+
     fn resume(&self, deferred: &Deferred<'a>) -> Result<&'a Expr<'a>, Diagnostics> {
+        if let Some(data) = self.read_ahead(deferred) {
+            return Ok(data);
+        }
         let Paused { package, file, shared, imports, frame } = self.paused.borrow()[deferred.file].clone();
         // The syntax is not kept, so that the next value's can have its memory.
         let syntax = ast::parse_deferred(&file.source, file.deferred[deferred.index].0)?;

@@ -68,7 +68,9 @@ impl<'s, 'a> Compiler<'_, 's, 'a> {
             .filter(|(name, meaning)| *name != "_" && (outer_alias || frame.is_alias(*meaning)))
         {
             let hidden = self.frames.iter().rev().find_map(|outer| Some(outer.is_alias(outer.find(name)?)));
-            if hidden.is_some_and(|is_alias| is_alias != frame.is_alias(meaning)) && !self.open_lets.contains(&name) {
+            if hidden.is_some_and(|is_alias| is_alias != frame.is_alias(meaning))
+                && !self.open_lets.contains(&name)
+            {
                 let span =
                     frame.unused.iter().find(|alias| alias.name == name).map_or(span, |alias| alias.span);
                 self.error(
