@@ -57,7 +57,7 @@ impl Trial<'_> {
         Ok(all)
     }
 
-    /// Without `must_ask`, the server is spared a write that it cannot refuse.
+    /// Without `must_ask`, no dry run is sent for a write that the server is certain to accept.
     fn judge(&self, target: &mut Target, must_ask: bool) -> Result<Vec<Diagnostic>, Diagnostic> {
         if target.live.as_ref().is_some_and(is_being_deleted) {
             target.work = Work::WriteAfterHooks;

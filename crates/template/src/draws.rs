@@ -119,8 +119,8 @@ impl Draws {
         Ok(value)
     }
 
-    /// Whether the call could have given `offer`. An argument that is itself fresh cannot tell, so it
-    /// becomes one of the offer's stand-ins.
+    /// Whether the call could have given `offer`. An argument that was itself just generated cannot be compared
+    /// with an old result, so it is recorded as a stand-in instead.
     fn suits(&self, offer: &mut Draw, arguments: &[Value]) -> bool {
         let made = self.made();
         let fresh = || made.iter().filter(|draw| draw.origin == Origin::Fresh).flat_map(|draw| &draw.parts);

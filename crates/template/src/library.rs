@@ -14,7 +14,6 @@ pub struct Function {
     pub is_volatile: bool,
     /// Whether that is because of randomness.
     pub(crate) is_random: bool,
-    /// Whether it makes values of the text that it is given.
     /// How many times as much work it is as a function that copies its arguments.
     pub(crate) cost: usize,
 }

@@ -1,9 +1,19 @@
-//! Closedness.
+//! Closedness: given a finished struct, which of its fields are not allowed?
 //!
-//! Every conjunct carries its place in a tree of scopes: the definitions, calls of `close` and
-//! embeddings through which it arrived. Fields inherit the scope of their struct. A closing scope
-//! that a struct literal of a vertex lies in must vouch for each of the vertex's fields. It does so
-//! if one of the field's conjuncts lies inside it, or beside it in a struct that embeds it.
+//! Every conjunct carries its place in a tree of [`Scope`]s: the definitions, calls of `close` and embeddings
+//! through which it arrived. Fields inherit the scope of their struct. Each closing scope that contributed a
+//! literal must *vouch* for each field. It does so if one of the field's conjuncts lies inside it, or beside it
+//! in a struct that embeds it.
+//!
+//! ```cue
+//! #A: {x: int}
+//! a: #A & {x: 1, y: 2}
+//! b: {#A, y: 2}
+//! ```
+//!
+//! `a.x` has a conjunct from inside `#A`, and `a.y` has none, so `y` is not allowed. `b.y` is written beside the
+//! embedding, so it is. Patterns and optional fields need no rule of their own: they give each field that they
+//! match a conjunct from their scope. The check runs last, when no field can gain another conjunct.
 //!
 //! As in cue, a reference leaves the scopes of its target behind: `#A.b` is closed, but with `a: #A`,
 //! `a.b` is not.

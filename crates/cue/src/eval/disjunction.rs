@@ -1,9 +1,14 @@
-//! Disjunctions and defaults.
+//! Disjunctions and defaults: a vertex that stopped at a disjunction goes in, and its surviving alternatives come out.
 //!
-//! References inside an alternative must find that alternative's fields, so each one is a vertex of
-//! its own that evaluates all conjuncts again, with a list of the choices made so far. Alternatives
-//! are dropped by kind before that, and by errors and duplicates after each disjunction, which keeps
-//! the cross product small.
+//! In `({a: 1} | {a: 2}) & {a: _, b: a}`, `b` must find the `a` of its own alternative. So each alternative is a
+//! vertex of its own, a [`Branch`], which adds all the conjuncts again and takes the alternatives that its list
+//! of choices names. Several disjunctions are crossed one at a time. After each, the branches that are wrong are
+//! dropped and equal ones are merged. That loses nothing, since a further conjunct can neither mend a wrong value
+//! nor tell two equal ones apart, and it keeps the product from growing exponentially.
+//!
+//! A branch is a default if it took a default in every disjunction that has one. In `(*1 | 2) & (*1 | 3 | 2)`
+//! that is 1. A disjunction whose defaults have all failed counts as having none, so `(*1 | 2 | 3) & (*2 | 3)`
+//! is 2. In `(*1 | 2) & (1 | *2)` both defaults survive but never meet, and the result has no default.
 
 use std::cell::Cell;
 

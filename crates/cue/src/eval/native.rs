@@ -1,4 +1,11 @@
-//! Fields that the host computes in place of their CUE twins.
+//! Functions that the host computes in place of their CUE.
+//!
+//! A function is a struct with parameters and a field `out`, and a call is `(F & {of: x}).out`. If the host binds
+//! `F`, the arguments are exported as plain data, and the host's result stands for `out`. For a call of exactly
+//! that shape the struct is never built.
+//!
+//! The host gets only concrete arguments. If one is incomplete, or the host declines, the CUE is evaluated
+//! instead. That the two agree is the host's duty: see [`crate::Bindings`].
 
 use cuechart_data::{Node, Span};
 

@@ -1,10 +1,11 @@
-//! cue's two orders of fields.
+//! cue's two orders of fields. Neither changes a value, but both show in what is rendered.
 //!
 //! A `for` clause sees fields in the order in which cue would have come across them: see [`Turn`].
 //!
 //! Output is sorted. Each struct literal says that its fields come in its order. Literals that are
 //! merely written one after the other in a file also follow each other, while the operands of `&` do
 //! not. The fields are sorted topologically under these edges, and by name where that leaves a choice.
+//! So `x: {c: 1, b: 1}, x: {a: 1}` gives `c, b, a`, and `{c: 1, b: 1} & {a: 1}` gives `a, c, b`.
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;

@@ -1,12 +1,19 @@
-//! Adds the target of a reference to a vertex.
+//! Adds the target of a reference to a vertex, by value, by sharing or by copying.
 //!
-//! A scalar target gives its value. A struct or a list is shared if nothing else is added to the
-//! vertex, and otherwise gives its conjuncts.
+//! | The target is | Example | The vertex gets |
+//! | --- | --- | --- |
+//! | A scalar | `a: 1, b: a` | Its value |
+//! | A struct or a list, and nothing else is added | `a: {x: 1}, b: a` | A pointer to the target |
+//! | A struct or a list, among other conjuncts | `a: {x: int, y: x}, b: a & {x: 1}` | Its conjuncts |
 //!
-//! A reference that leads to an enclosing vertex is expanded only if the vertex also has a value that
-//! is not cyclic, such as the data that meets a recursive definition. One that was already followed on
-//! the way here is expanded only while some conjunct has not been through a cycle. Both run out, and
-//! then the vertex is a structural cycle.
+//! In the last case `b.y` must be 1, although `a.y` is `int`. So the expressions are added again and `x` finds
+//! `b`'s own field. Sharing is sound because with nothing added, that copy would come out equal to the target.
+//!
+//! Copying need not end: `a: {b: a}` is infinite, which is a *structural cycle*. Yet `#List: {next?: #List}` must
+//! go as deep as the data that it meets. So a reference to an enclosing vertex is expanded only if the vertex
+//! also has a value that did not come from a cycle. A reference that is already on the conjunct's [`Trail`] is
+//! expanded only while some conjunct has not been through a cycle. The input has finitely many of both, and
+//! where they run out the vertex is a structural cycle.
 
 use super::closed::Scope;
 use super::disjunction::Pending;

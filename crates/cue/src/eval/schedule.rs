@@ -1,12 +1,20 @@
 //! The order of work inside one vertex, and results that depend on unfinished vertices.
 //!
-//! Literals are added at once. Everything that has to be evaluated first becomes a task. A task may
-//! read the very vertex that it belongs to, as in `{a: 1, if a > 0 {b: 2}}`; the read first runs the
-//! other tasks that could change its answer. A task that lacks something is tried again after another
-//! has succeeded.
+//! A task may read the very struct that it belongs to:
 //!
-//! A read that an unfinished vertex cannot answer taints the reader. Tainted results are kept only
-//! until that vertex has finished its current task.
+//! ```cue
+//! a: {b: int, if b > 0 {c: 2}, if true {b: 1}}
+//! ```
+//!
+//! The first comprehension reads `b`, which only the second makes concrete. So a read of an unfinished vertex first
+//! runs the other tasks that could add to that field, as [`Job::may_touch`] tells from their syntax. The read
+//! then sees every conjunct that the field can get, other than those of tasks that are waiting for this read.
+//!
+//! If one of those matters, the fields depend on each other, and the read gives a cycle error or a partial
+//! answer. Whatever is computed from it is *tainted* with the unfinished vertex's height on the evaluation stack.
+//! A tainted result is kept only until that vertex has finished its current task, and is computed again when it
+//! is next needed. In `a: 1 & b, b: a + 0`, evaluating `b` first takes `a` to be 1 without checking it against
+//! `b`. That `a` is tainted, so it is evaluated again, and checked, once `b` is known.
 
 use std::cell::{Cell, RefCell};
 

@@ -1,4 +1,16 @@
-//! Evaluates one vertex from its conjuncts.
+//! Evaluates one vertex: its conjuncts go in, and its result and its children come out.
+//!
+//! One *pass* adds every conjunct. What is written out in full takes effect at once: an atom, a type or a bound
+//! narrows the vertex's [`Scalar`], and a struct literal hands its fields' conjuncts to the children. What must
+//! first be computed, such as a reference or a comprehension, becomes a task. A disjunction is set aside until
+//! the references have been followed, since they may rule alternatives out.
+//!
+//! For `x: int & >limit & (1 | 5)` with `limit: 2`, the pass narrows `x` to `int`, queues `>limit`, and stops at
+//! `1 | 5` with [`Outcome::Open`]. `disjunction` then makes a pass for each alternative, and only 5 survives.
+//!
+//! Adding a conjunct can only narrow a value. So a conflict is final, and ends the pass. A value that is merely
+//! missing is not: its task is tried again after another has succeeded, and makes the vertex incomplete only
+//! if it still fails at the end.
 
 use cuechart_data::Span;
 

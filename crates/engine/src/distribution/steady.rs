@@ -24,8 +24,8 @@ pub fn render_again(run: &Run<'_>, values: &UserValues) -> Result<Vec<Node>, Dia
     Ok(documents.iter().flat_map(Document::objects).cloned().collect())
 }
 
-/// Refuses a release whose next rendering would give `tool` another secret. A bundle knows that of its Secrets.
-/// `again`, from [`render_again`], shows it of the other objects.
+/// Refuses a release whose next rendering would give `tool` another secret. The bundle records which keys of its
+/// Secrets are generated. Its other objects are compared with `again`, from [`render_again`].
 pub fn check_steady(bundle: &Bundle, again: &[Node], tool: &str) -> Result<(), Diagnostics> {
     let refusal = |object: &Object| {
         let names = if is_secret(&object.node) {

@@ -81,7 +81,7 @@ fn under(mut base: Node, over: &Node) -> Node {
     base
 }
 
-/// The parts of `old` that `new` has otherwise or, with `takes_missing`, lacks.
+/// The parts of `old` that differ in `new`. With `takes_missing`, also those that `new` lacks.
 fn differing(old: &Node, new: &Node, takes_missing: bool) -> Node {
     let entries = old.as_map().into_iter().flat_map(Map::iter).filter_map(|(key, old)| {
         let kept = match new.get(key) {

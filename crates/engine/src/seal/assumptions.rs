@@ -94,7 +94,7 @@ pub(crate) fn assumptions(
     })
 }
 
-/// A cluster, but for its answer to one question.
+/// A cluster that answers one `lookup` differently.
 #[derive(Debug)]
 struct Supposed {
     question: [Str; 4],
@@ -126,7 +126,7 @@ fn decoy(node: &Node) -> Node {
     }
 }
 
-/// The furthest number from `near` towards `far` that does not matter; `None` if even `far` does not.
+/// The last number on the way from `near` to `far` that gives the same objects; `None` if `far` does too.
 fn last_alike(mut near: u32, mut far: u32, matters: impl Fn(u32) -> bool) -> Option<u32> {
     if !matters(far) {
         return None;

@@ -52,7 +52,7 @@ pub(super) fn text<'n>(node: &'n Node, keys: &[&str]) -> &'n str {
     node.str_in(keys).unwrap_or("")
 }
 
-/// The fields of `objects` that are otherwise in `others`.
+/// The fields of `objects` that have another value in `others`.
 pub(super) fn differing<'d>(objects: &'d [Node], others: &[Node]) -> Vec<Field<'d>> {
     fn walk<'d>(object: &'d Node, path: Path, own: &Node, other: Option<&Node>, found: &mut Vec<Field<'d>>) {
         let mut descend = |step: Step, inner| {

@@ -1,9 +1,10 @@
 //! Keeping generated passwords, keys and certificates from one revision to the next.
 //!
-//! Nothing is stored for this, so it works on Helm's releases too. The source is rendered once to learn
-//! what it draws, and once with placeholders to learn which fields depend on that. The old value of each
-//! draw is read off the same fields of the live objects, or else of the stored manifest. The source is
-//! then rendered with those values in place of the draws, so they flow wherever the fresh ones would have.
+//! Nothing is stored for this, so it works on Helm's releases too. A *draw* is one call of a random function,
+//! such as `randAlphaNum 16`. The source is rendered once to record its draws, and once with placeholders to
+//! learn which fields depend on them. The old value of each draw is read off the same fields of the live
+//! objects, or else of the stored manifest. The source is then rendered with those values in place of the
+//! draws, so they flow wherever the fresh ones would have.
 //! A last rendering with placeholders shows whether any Secret still depends on a fresh draw.
 
 mod field;
@@ -27,7 +28,7 @@ use recover::shows;
 /// A kept certificate that expires within this time gets a warning.
 const NEAR_EXPIRY: SignedDuration = SignedDuration::from_hours(30 * 24);
 
-/// Moves every part of a printed time.
+/// Added to the clock to find the fields that depend on it. It changes every part of a printed time.
 const ANOTHER_TIME: SignedDuration = SignedDuration::from_secs(((400 * 24 + 13) * 60 + 31) * 60 + 31);
 
 /// Renders one source with one set of values, as often as it takes.
@@ -50,12 +51,12 @@ pub(super) struct Drawn {
 }
 
 impl Drawn {
-    /// What gives the same rendering again.
+    /// The draws with which the source gives this rendering again.
     pub fn replay(&self) -> Draws {
         Draws { fixed: self.draws.clone(), now: self.now, ..Draws::default() }
     }
 
-    /// What gives the same rendering with placeholders for the draws that are not `fixed`.
+    /// The same, but each draw that is not `fixed` gives a placeholder.
     fn probe(&self, is_fixed: impl Fn(&Draw) -> bool) -> Draws {
         let fixed = self.draws.iter().filter(|draw| is_fixed(draw)).cloned().collect();
         Draws { fixed, uses_placeholders: true, now: self.now, ..Draws::default() }
@@ -133,7 +134,8 @@ impl<'a> Keeper<'a> {
                 && past.texts(field).iter().flatten().next().is_some_and(|old| *old != field.text)
         };
         let mut lost: Vec<&Field<'_>> = fresh.iter().filter(is_written).filter(is_replaced).collect();
-        // A stand-in must not be seen, nor sign anything: it does not go with what was kept.
+        // A stand-in is a fresh value that does not match a kept one, such as a new key for a kept certificate.
+        // No object may show it or be signed with it.
         for stand_in in
             drawn.draws.iter().flat_map(|draw| &draw.stand_ins).filter(|text| text.len() >= SHORTEST_PASSWORD)
         {
@@ -159,7 +161,7 @@ impl<'a> Keeper<'a> {
     }
 
     /// A template that is included for its checksum draws anew, so the checksum would change each time,
-    /// and restart pods. Each draw that is nowhere to be seen takes the result of a like one that is.
+    /// and restart pods. So a draw that no object shows is given the result of a matching draw that one does.
     fn steady_checksums(&self, drawn: Drawn, placeholders: &Drawn) -> Result<Drawn, Diagnostics> {
         let fields = differing(&drawn.objects, &placeholders.objects);
         let (in_metadata, in_contents): (Vec<_>, Vec<_>) =
@@ -183,7 +185,7 @@ impl<'a> Keeper<'a> {
             return Ok(drawn);
         }
         let steady = self.render(replay)?;
-        // Anything but a checksum must not come to depend on another password.
+        // Only checksums may change by this. Any other field would get a password that is not its own.
         if !differing(&steady.objects, &drawn.objects).iter().all(Field::is_in_metadata) {
             return Ok(drawn);
         }

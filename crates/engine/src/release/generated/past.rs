@@ -75,8 +75,8 @@ impl Past {
         Some(Draw { parts: [first.into()].into_iter().chain(others).collect(), ..draw.clone() })
     }
 
-    /// Whole fields are believed before parts of fields, and the cluster before the manifest, unless its
-    /// copies disagree.
+    /// A value that fills a whole field is preferred to one that was cut out of a field. A value from the cluster
+    /// is preferred to one from the manifest, unless the cluster holds different ones.
     fn old_value(&self, value: &str, fields: &[Field<'_>]) -> Option<String> {
         let mut ranks: [BTreeSet<String>; 4] = Default::default();
         let counts = |field: &&Field<'_>| {
