@@ -168,7 +168,7 @@ impl<'a> Analyzer<'a> {
             // A library's values matter only to a chart that prints all of its own.
             for library in chart.unit.subcharts.iter().filter(|subchart| subchart.is_library()) {
                 let is_unused = |field| shapes[field].uses == Default::default();
-                if !shapes[chart.values].uses.is_whole
+                if !shapes[chart.values].shows_any_key()
                     && shapes.field(chart.values, &library.name).is_some_and(is_unused)
                 {
                     shapes[chart.values].remove_field(&library.name);

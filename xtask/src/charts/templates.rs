@@ -146,15 +146,20 @@ impl Writer<'_> {
                 .map(|(name, _)| name.clone())
         };
         let (text, words) = (assignable(Sort::Text), assignable(Sort::Words));
-        let action = match (self.dice.below(12), text, words, self.records.last().cloned()) {
+        let action = match (self.dice.below(13), text, words, self.records.last().cloned()) {
             (0, Some(text), ..) => format!("{text} = {}", self.text(0)),
             (1, _, Some(words), _) => format!("{words} = append {words} {}", self.text(1)),
             (2, .., Some(record)) => format!("$_ := set {record} \"name\" {}", self.text(1)),
             (3 | 4, ..) => format!("$_ := set {} {} {}", self.map(1), self.key(), self.text(1)),
             (5, ..) => format!("$_ := unset {} {}", self.map(1), self.key()),
             (6, ..) => format!("$_ := {} | set {}.Values.app \"name\"", self.text(1), self.root),
+            (12, ..) => {
+                let (map, from, to) = (self.fresh("$m"), self.key(), self.key());
+                let moves = format!("$_ := set {map} {to} . }}}}{{{{ $_ := unset {map} {from}");
+                format!("{map} := {} }}}}{{{{ with index {map} {from} }}}}{{{{ {moves} }}}}{{{{ end", self.map(1))
+            }
             (choice, ..) => {
-                let (value, sort) = match choice % 3 {
+ let (value, sort) = match choice % 3 {
                     0 => (self.text(0), Sort::Text),
                     1 => (self.map(0), Sort::Map),
                     _ => (self.words(0), Sort::Words),

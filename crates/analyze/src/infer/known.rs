@@ -23,7 +23,7 @@ impl Known {
 impl Shape {
     /// Whether keys that no template names may still show in the result.
     pub fn shows_any_key(&self) -> bool {
-        self.uses.is_whole || self.uses.is_ranged
+        self.uses.is_whole || self.uses.is_ranged || self.is_seen_by_template
     }
 }
 

@@ -43,6 +43,8 @@ pub struct Shape {
     pub also_known: Vec<Str>,
     /// Whether these are the values of a chart.
     pub is_chart: bool,
+    /// Whether a template that is kept gets them, as Helm would have them.
+    pub is_seen_by_template: bool,
     /// Whether a values.schema.json applies to them.
     pub has_schema: bool,
     /// What the package admits here, once settled.

@@ -16,6 +16,8 @@ const MANY_DEFAULTS: usize = 3;
 struct Setting {
     /// Some parent is used whole, so deleting this key shows.
     is_exposed: bool,
+    /// A template that is kept may read it, so it may be anything that the converted logic can take.
+    is_seen_by_template: bool,
     /// It is one of a subchart's globals, which take whatever the parent has.
     is_inherited: bool,
     is_in_subchart: bool,
@@ -33,7 +35,8 @@ impl Shapes {
         let shape = &self[id];
         let uses = shape.uses;
         let has_subcharts = shape.fields.iter().any(|&(_, field)| self[field].is_chart);
-        let is_exposed = setting.is_exposed || shape.shows_any_key();
+        let is_exposed = setting.is_exposed || uses.is_whole || uses.is_ranged;
+        let is_seen_by_template = setting.is_seen_by_template || shape.is_seen_by_template;
         let is_in_subchart = setting.is_in_subchart || shape.is_chart && id != Shapes::ROOT;
         let kinds = if shape.is_chart {
             Kinds::MAP
@@ -46,7 +49,8 @@ impl Shapes {
         let shape_defaults =
             shape.fields.iter().filter(|&&(_, field)| !self[field].default.is_null()).count();
         let must_stay_absent = setting.must_stay_absent || shape.has_schema;
-        let is_open = is_exposed
+        let is_open = is_exposed || is_seen_by_template
+
             || !uses.has_read_fields && !shape.is_chart
             || shape.default.as_map().is_some_and(|map| map.is_empty()) && !shape.is_chart;
         let (is_chart, fields) = (shape.is_chart, shape.fields.clone());
@@ -72,8 +76,9 @@ impl Shapes {
                 field,
                 Setting {
                     is_exposed: is_exposed || is_global && (has_subcharts || is_inherited),
-                    is_inherited,
-                    is_in_subchart,
+                    is_seen_by_template,
+is_inherited,
+ is_in_subchart,
                     must_stay_absent: must_stay_absent || uses.is_tested || is_global,
                 },
             );
@@ -109,7 +114,7 @@ fn filled_kinds(shape: &Shape, setting: Setting) -> Kinds {
     let anything = Kinds::ANY - Kinds::NULL;
     let is_passed_on = Uses { needs_null: false, ..uses } == Uses::default();
     let fields = if shape.fields.is_empty() { Kinds::NONE } else { Kinds::MAP };
-    if fields.is_none() && (setting.is_inherited || is_passed_on && setting.is_exposed) {
+    if fields.is_none() && (setting.is_inherited || is_passed_on && (setting.is_exposed || setting.is_seen_by_template)) {
         return anything;
     }
     // Where nothing says what a value must be, it may be whatever its uses can take.
@@ -152,6 +157,10 @@ fn filled_kinds(shape: &Shape, setting: Setting) -> Kinds {
             let is_either =
                 fields.is_none() && (uses.is_ranged && !uses.is_keyed || is_free && uses.is_whole);
             sink | if is_either || uses.required == Kinds::LIST { Kinds::LIST } else { Kinds::NONE }
+        }
+        // `""` and `false` switch a block off. Here they show, so that they cannot be taken for null.
+        Value::Map(_) if setting.is_exposed && uses.is_tested && uses.is_whole && !uses.has_read_fields => {
+            Kinds::STRING | Kinds::BOOL
         }
         Value::List(_) | Value::Map(_) => Kinds::NONE,
     };

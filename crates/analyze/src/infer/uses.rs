@@ -318,7 +318,7 @@ impl<'a> Observer<'a> {
         if name == Function::Include
             && self.ir.terms(args).iter().any(|&term| *self.ir.head(term) == Head::Input(Input::Root))
         {
-            self.shapes[self.values].uses.is_whole = true;
+            self.shapes[self.values].is_seen_by_template = true;
         }
         if name == Function::Render {
             self.note(args[0], |uses| {

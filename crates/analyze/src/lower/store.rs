@@ -329,6 +329,10 @@ impl Lowerer<'_> {
         if !is_named {
             self.unshare(field);
         }
+        // Another key of the same dict may name it too.
+        let old = self.cell(field.cell);
+        let new = self.detached_in(old, field, &mut visited);
+        self.state.written.extend((new != old).then_some((field.cell, new)));
         for position in 0..self.state.variables.len() {
             let value = self.state.variables[position].1;
             self.state.variables[position].1 = self.detached_in(value, field, &mut visited);

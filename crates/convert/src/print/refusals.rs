@@ -66,11 +66,16 @@ impl Printer<'_> {
         let mut members = Vec::new();
         for piece in self.ir.pieces(Monoid::List, refusals) {
             let args = self.ir.args(piece);
-            if *self.ir.head(piece) == Head::If && *self.ir.head(args[1]) == Head::Join(Monoid::List) {
-                let (clauses, inner) = (self.clauses(args[0]), self.refusals(args[1]));
-                members.push(Decl::comprehension(clauses, tidy::block(Expr::structure(inner))));
-            } else {
+            let is_block = |arm: &Id| *self.ir.head(*arm) == Head::Join(Monoid::List) && !self.ir.is_empty(*arm);
+            if *self.ir.head(piece) != Head::If || !args[1..].iter().any(is_block) {
                 members.extend(self.items(piece));
+                continue;
+            }
+            for (test, arm) in [(args[0], args[1]), (self.ir.not(args[0]), args[2])] {
+                if !self.ir.is_empty(arm) {
+                    let (clauses, inner) = (self.clauses(test), self.refusals(arm));
+                    members.push(Decl::comprehension(clauses, tidy::block(Expr::structure(inner))));
+                }
             }
         }
         members

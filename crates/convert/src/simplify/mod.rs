@@ -136,8 +136,10 @@ impl<'a> Simplifier<'a> {
     /// Whether the chart fails on this read when the user deletes its parent, so that the package
     /// need not allow for that.
     fn needs_parent(&self, read: Id, parent: Id) -> bool {
+        // Go reads on without failing from a map that a variable or brackets have found missing.
+        let is_reached = *self.ir.head(parent) != Head::Get || self.ir.kinds(self.ir.arg(parent, 0)) == Kinds::MAP;
         self.ir.kinds(parent) == Kinds::MAP | Kinds::NULL
-            && self.ir.default_of(parent).is_some_and(|default| default.as_map().is_some())
+            && is_reached && self.ir.default_of(parent).is_some_and(|default| default.as_map().is_some())
             && self.old.values_path(read).is_some_and(|path| self.reads.get(&path) == Some(&true))
     }
 

@@ -207,6 +207,31 @@ fn a_chart_that_crashes_on_its_defaults_is_solved_for() {
 }
 
 #[test]
+fn a_value_that_moves_to_another_key_outlives_the_first() {
+    let data = r#"  {{- $m := deepCopy .Values.m }}
+  {{- with $m.a }}{{ $_ := set $m "b" . }}{{ $_ := unset $m "a" }}{{ end }}
+  m: {{ toJson $m | quote }}"#;
+    Case::of("m: {}", data).lifts(&["m: {a: x}", "m: {a: {c: d}, b: y}"]);
+}
+
+#[test]
+fn a_variable_may_hold_a_deleted_map() {
+    let data = "  {{- $tls := .Values.tls }}\n  a: {{ $tls.ca.name | default \"none\" }}";
+    Case::of("tls: {ca: {name: x}}", data).lifts(&["tls: null"]);
+}
+
+#[test]
+fn both_arms_of_a_test_keep_their_refusals() {
+    let data = r#"  a: b
+  {{- if .Values.own }}
+  {{- if not .Values.a }}{{ fail "a" }}{{ end }}{{ if not .Values.b }}{{ fail "b" }}{{ end }}
+  {{- else }}
+  {{- if not .Values.c }}{{ fail "c" }}{{ end }}{{ if not .Values.d }}{{ fail "d" }}{{ end }}
+  {{- end }}"#;
+    Case::of("{own: true, a: x, b: x, c: x, d: x}", data).lifts(&["b: ''", "{own: false, d: ''}"]);
+}
+
+#[test]
 fn a_list_may_be_empty() {
     let text = "apiVersion: v1\nkind: List\nitems:\n{{- range .Values.teams }}\n- {apiVersion: v1, kind: Namespace, metadata: {name: {{ quote . }}}}\n{{- end }}";
     Case::new(&[("values.yaml", "teams: [a]"), ("templates/t.yaml", text)]).lifts(&["teams: [b, c]"]);
