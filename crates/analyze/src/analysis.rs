@@ -313,7 +313,34 @@ fn own_defaults(unit: &Unit, parent: Option<&Unit>) -> Node {
     defaults
 }
 
-impl Compiled<'_> {
+impl<'a> Compiled<'a> {
+    /// A chart that was written from terms, and so needs no lowering. `refusals` is not empty where it fails.
+    pub fn of_terms(unit: &'a Unit, mut ir: Ir, ways: Vec<Way>, refusals: Id) -> Compiled<'a> {
+        let piece = Piece {
+            file: unit.path.clone(),
+            is_manifest: true,
+            result: ir.null(),
+            refusals,
+            text_reason: None,
+        };
+        Compiled {
+            unit,
+            ir,
+            values: Shapes::ROOT,
+            pieces: vec![piece],
+            always_fails: false,
+            reads_files: false,
+            recursions: Vec::new(),
+            conditions: Vec::new(),
+            kept: FxHashMap::default(),
+            ways,
+            reads: Reads::default(),
+            is_cut_short: false,
+            has_many_states: false,
+            hidden_writes: BTreeSet::new(),
+            sinks: Sinks::default(),
+        }
+    }
     /// The terms that make up the chart.
     pub fn roots(&self) -> Vec<Id> {
         let pieces = self.pieces.iter().flat_map(|piece| [piece.result, piece.refusals]);

@@ -1,4 +1,8 @@
 //! Evaluates one package to the terms of one chart.
+//!
+//! The package's `values`, `release` and `cluster` are unified with inputs that are not known. Whatever does not read
+//! them folds to a constant, and `replicas: values.count * 2` is left as `Mul(Get(Values, "count"), 2)`. The terms may
+//! rely on the values' types, since the chart's schema and its setup refuse any other.
 
 use std::collections::BTreeSet;
 use std::rc::Rc;
@@ -44,7 +48,7 @@ pub struct Inlined {
 #[derive(Default)]
 struct Objects {
     groups: Vec<Group>,
-    subcharts: Vec<(Str, bool)>,
+    subcharts: Vec<(Str, Id)>,
     inlined: Vec<Inlined>,
 }
 
@@ -64,8 +68,8 @@ pub struct Compiled {
     pub notes: Option<Id>,
     /// The list of the errors for values that the schema cannot refuse.
     pub checks: Id,
-    /// The subcharts that can stay subcharts, and whether each is always on.
-    pub subcharts: Vec<(Str, bool)>,
+    /// The subcharts that can stay subcharts, and when each is on.
+    pub subcharts: Vec<(Str, Id)>,
     pub inlined: Vec<Inlined>,
     /// The files that template text can read.
     pub files: Option<Node>,
@@ -214,7 +218,7 @@ impl Job<'_> {
                     if !self.switched.iter().any(|other| other.reaches(&name))
                         && is_plain_instance(eval, member.value, &name) =>
                 {
-                    all.subcharts.push((name, member.frames.is_empty()))
+                    all.subcharts.push((name, eval.terms.and(&member.frames)))
                 }
                 _ => own.push(member),
             }

@@ -1,7 +1,7 @@
 //! Compiles a CUE package to a Helm chart whose values still work. This crate knows nothing of the
 //! network.
 //!
-//! `eval` runs the package on values that are not known, which leaves `term`s. `values` reads what the
+//! `eval` runs the package on values that are not known, which leaves terms. `values` reads what the
 //! package declares about its values, `emit` writes the terms as templates, `chart` puts the files
 //! together, and `verify` compares the chart with the package.
 
@@ -31,7 +31,7 @@ pub struct Options {
     pub freeze: Vec<String>,
     /// Values that the chart must handle as the package does, each with a name for messages.
     pub examples: Vec<(String, UserValues)>,
-    /// How many sets of values to generate for verification.
+    /// How many sets of odd values to verify on, besides those that reach the chart's arms. With 0, none are generated.
     pub samples: u64,
 }
 
@@ -50,8 +50,19 @@ pub struct Export {
     pub binary_files: BTreeMap<String, Vec<u8>>,
     /// The values on which it gave the package's objects.
     pub verified: Vec<Node>,
+    /// How much of it those reached.
+    pub branches: Branches,
     /// How it differs from the package, as sentences.
     pub differences: Vec<String>,
+}
+
+/// The arms of a chart's conditions and loops.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Branches {
+    /// Those that ran while the chart was compared with its package.
+    pub ran: usize,
+    /// All that were compiled from the package.
+    pub total: usize,
 }
 
 /// Compiles a package, and fails if the chart differs from it on the defaults or the examples. Where it
@@ -83,31 +94,23 @@ pub fn export(package: &Package, options: &Options, sources: &SourceMap) -> Resu
         }
     }
     let mut built = chart::build(package, options, &[])?;
+    let written = std::mem::take(&mut built.written);
     let mut verifier = Verifier::new(package, &built, sources)?;
-    let mut given = vec![verifier.scenario("the defaults".to_owned(), &UserValues::default())];
-    given.extend(options.examples.iter().map(|(name, values)| verifier.scenario(name.clone(), values)));
+    let defaults = ("the defaults".to_owned(), UserValues::default());
+    let scenario =
+        |(name, values): &(String, UserValues)| verifier.scenario(name.clone(), values, &Default::default());
+    let given: Vec<Scenario> = std::iter::once(&defaults).chain(&options.examples).map(scenario).collect();
     given.iter().try_for_each(|scenario| verifier.require(scenario))?;
-
-    let base = given.iter().find(|scenario| scenario.expected.is_ok()).map(|scenario| &scenario.values);
-    let required = base.is_none().then(|| verifier.with_required(&built.gates)).flatten();
+    let causes = if options.samples == 0 {
+        Vec::new()
+    } else {
+        verifier.explore(written, &given, options.samples as usize)?
+    };
     // A package may wait for values, but one that contradicts itself without any is broken.
-    if let (None, None, Err(errors)) = (base, &required, &given[0].expected)
+    if let (true, Err(errors)) = (verifier.findings.verified.is_empty(), &given[0].expected)
         && errors.iter().all(|error| matches!(error.code, Code::CueConflict | Code::CueNotAllowed))
     {
         return Err(errors.clone());
-    }
-    let samples = if base.is_some() || required.is_some() { options.samples } else { 0 };
-    let (base, edits) = (
-        base.cloned().unwrap_or_default(),
-        required.iter().flat_map(|sample| sample.edits.clone()).collect::<Vec<_>>(),
-    );
-    let mut causes = required.map(|sample| verifier.causes(&base, sample)).unwrap_or_default();
-    for seed in 0..samples {
-        for sample in verifier.generated(&base, &edits, seed).into_iter().flatten() {
-            for cause in verifier.causes(&base, sample) {
-                causes.extend(causes.iter().all(|known| known.0 != cause.0).then_some(cause));
-            }
-        }
     }
     let findings = verifier.findings;
     let guarded = guard(package, options, sources, &given, &causes, &mut built)?;
@@ -123,9 +126,15 @@ pub fn export(package: &Package, options: &Options, sources: &SourceMap) -> Resu
         files,
         binary_files,
         verified: findings.verified,
+        branches: findings.branches,
         differences: guarded
             .into_iter()
-            .chain(findings.remarks)
+            .chain(
+                findings
+                    .refusal
+                    .map(|why| format!("it refuses some generated values that the package accepts: {why}")),
+            )
+            .chain(findings.has_other_notes.then(|| "its notes differ for some generated values".to_owned()))
             .chain(allowances)
             .chain(built.remarks.sentences())
             .collect(),

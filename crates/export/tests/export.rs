@@ -116,7 +116,10 @@ fn a_users_struct_is_unified_with_fixed_fields() {
     );
     let all = "{labels: {app: a, b: c}, ports: [{port: 1}, {port: 2, protocol: UDP}], apps: {a: {}, b: {replicas: 3}}}";
     let export = case.agrees(&[all], &["labels: {app: b}", "ports: [{protocol: UDP}]"]);
-    assert!(export.differences[0].ends_with("in the order of the values file: apps"));
+    assert_eq!(
+        export.differences.last().unwrap(),
+        "Helm visits keys by name, and CUE in the order of the values file: apps"
+    );
     assert!(case.render_chart(&export, "labels: {B: c}").is_err());
 }
 
@@ -414,7 +417,7 @@ fn converted(values: &str, reading: &str, spec: &str) -> Case {
 fn a_value_that_stands_for_another_is_converted_before_it_is_bounded() {
     let case = converted(
         r#"on: *false | bool, name: *"a" | string, count: *20 | int & >=10, block: *{size: *1 | int} | null"#,
-        r#"on: "switch truth text", name: "switch text", block: "switch""#,
+        r#"on: "switch truth text", count: "text", name: "switch text", block: "switch""#,
         "values",
     );
     case.agrees(
@@ -643,4 +646,58 @@ fn a_chart_gets_the_documents_the_header_and_the_libraries_of_its_package() {
         files["Chart.yaml"]
             .ends_with("- name: common\n  version: 2.1.0\n  repository: oci://example.com/charts\n")
     );
+}
+
+#[test]
+fn template_text_that_reads_a_written_value_is_refused() {
+    let case = converted(
+        r#"text: *"" | string, db: {user: *"u" | string, key: *"" | string}"#,
+        r#"db: key: "written""#,
+        "run: (helm.Tpl & {text: values.text, context: Values: values}).out",
+    );
+    case.agrees(
+        &["text: '{{ .Values.db.user }}'"],
+        &["text: '{{ .Values.db.key }}'", "text: '{{ toJson .Values.db }}'"],
+    );
+}
+
+#[test]
+fn verification_reaches_arms_that_only_certain_values_lead_to() {
+    let spec = r#"
+        if values.mode == "rare" && values.count > 40 {for item in values.items if item.on {(item.name): 1}}
+        if values.host == "" {error("a host is needed")}"#;
+    let values = r#"mode: *"a" | string, count: *1 | int, host: *"" | string, items: [...{name!: string, on: *false | bool}]"#;
+    let export = Case::of(values, spec).export(&Options::default()).unwrap();
+    let reaches = |values: &cuechart_data::Node| {
+        values.str_in(&["mode"]) == Some("rare") && values.get("items").is_some()
+    };
+    assert!(export.verified.iter().any(reaches));
+    assert!(
+        export.branches.ran >= 4 && export.branches.ran <= export.branches.total,
+        "{:?}",
+        export.branches
+    );
+}
+
+#[test]
+fn a_functions_result_is_embedded_beside_other_fields() {
+    let spec = r#"
+        _limits: {of: _, out: {if of.cpu != _|_ {limits: {cpu: "\(of.cpu)m", note: "\(of.cpu)-\(values.s)"}}}}
+        (_limits & {of: values.m}).out
+        name: values.s"#;
+    let export = Case::of(r#"s: *"a" | string, m: {...}"#, spec).agrees(&["m: {cpu: 2}", "s: b"], &[]);
+    assert!(
+        export.files["templates/a.yaml"].contains("a.limits")
+            && !export.files["templates/a.yaml"].contains("conflicts")
+    );
+}
+
+#[test]
+fn a_field_stays_when_the_data_that_also_has_it_is_not_there() {
+    let spec = r#"
+        let own = {a: "x"}
+        if len(values.more) > 0 {notes: (helm.Overlay & {maps: [values.more, if values.up {own}]}).out}
+        if values.up && len(values.more) == 0 {notes: own}"#;
+    Case::of("more: {...}, up: *false | bool", spec)
+        .agrees(&["up: true", "{up: true, more: {b: c}}", "more: {a: c}"], &[]);
 }

@@ -43,6 +43,7 @@ impl Ir {
         match self.head(base).clone() {
             Head::Input(Input::Root) => Some(self.root.get(&name).copied().unwrap_or_else(|| self.null())),
             Head::Comment(_) => Some(self.null()),
+            Head::Apply(_) if self.declared_presence(base, key) == Some(Presence::Never) => Some(self.null()),
             Head::As(Monoid::Map) => Some(self.get(args[0], key)),
             Head::Entry if self.as_str(args[0]).is_some() => {
                 Some(if args[0] == key { args[1] } else { self.null() })

@@ -12,6 +12,7 @@ impl Ir {
         match head {
             Head::Input(Input::Values) => Some(*values),
             Head::Parameter(number) => shapes.parameter(*number),
+            Head::Apply(number) => shapes.result(*number),
             Head::Sure | Head::Helper(_) | Head::As(_) => self.shape(args[0]),
             Head::Element => shapes.element(self.shape(self.arg(args[0], 0))?),
             Head::Call(Function::Omit) => {
@@ -24,13 +25,10 @@ impl Ir {
 
     pub(super) fn kinds_of_new(&self, head: &Head, args: &[Id], shape: Option<ShapeId>) -> Kinds {
         match head {
-            Head::Parameter(_) if let Some(((shapes, _), shape)) = self.typing.as_ref().zip(shape) => {
-                shapes.kinds(shape)
-            }
-            Head::Apply(number)
-                if let Some(kinds) = self.typing.as_ref().and_then(|(shapes, _)| shapes.result(*number)) =>
+            Head::Parameter(_) | Head::Apply(_)
+                if let Some(((shapes, _), shape)) = self.typing.as_ref().zip(shape) =>
             {
-                kinds
+                shapes.kinds(shape)
             }
             Head::Null => Kinds::NULL,
             Head::Bool(_)

@@ -44,8 +44,8 @@ pub trait Typing {
         None
     }
 
-    /// What a [`Head::Apply`](crate::Head::Apply) gives, if that is not just text.
-    fn result(&self, _number: u32) -> Option<Kinds> {
+    /// The type of a [`Head::Apply`](crate::Head::Apply), if that is not just text.
+    fn result(&self, _number: u32) -> Option<ShapeId> {
         None
     }
 

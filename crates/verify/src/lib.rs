@@ -14,7 +14,7 @@ use cuechart_data::{Code, Diagnostics, Map, Node, SourceMap, Str};
 use cuechart_package::compare::{self, Allowance};
 use cuechart_package::{Options, Package};
 pub use examples::{Example, suite_values, useful_tests};
-pub use scenarios::{Scenario, generated, given};
+pub use scenarios::{Role, Scenario, generated, generated_for, given, run};
 
 /// What a package did with a scenario's values.
 pub enum Taken {

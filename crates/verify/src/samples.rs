@@ -21,6 +21,19 @@ pub fn empty(kinds: Kinds) -> Option<Node> {
     all.into_iter().find(|node| kinds.may_be(Kinds::of(node)))
 }
 
+/// The same with other texts and numbers in its fields, so that two items do not have one name or port.
+fn varied(item: &Node) -> Node {
+    let other = |field: &Node| match (field.as_str(), field.as_i64()) {
+        (Some(text), _) if text.starts_with("my-") => format!("{text}-too").into(),
+        (_, Some(number)) => (number + 1).into(),
+        _ => varied(field),
+    };
+    item.as_map().map_or_else(
+        || item.clone(),
+        |map| map.iter().map(|(key, field)| (key.clone(), other(field))).collect::<Map>().into(),
+    )
+}
+
 fn first_of(kinds: Kinds) -> Option<Kinds> {
     [Kinds::STRING, Kinds::INT, Kinds::BOOL, Kinds::MAP, Kinds::LIST]
         .into_iter()
@@ -80,7 +93,10 @@ fn of_kind(shapes: &Shapes, shape: &Shape, kind: Kinds, key: &str, depth: usize)
             let is_text = shape.uses.expected.may_be(Kinds::STRING) || shape.uses.is_printed;
             let first =
                 item(key).unwrap_or_else(|| if is_text { format!("my-{word}").into() } else { whole() });
-            std::iter::once(first).chain(item("other")).collect::<Vec<_>>().into()
+            std::iter::once(first)
+                .chain(item("other").map(|second| varied(&second)))
+                .collect::<Vec<_>>()
+                .into()
         }
         _ => {
             let fields =

@@ -47,6 +47,15 @@ pub struct Scenario {
     pub branches: FxHashSet<Branch>,
 }
 
+/// Which side of a comparison a chart is.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Role {
+    /// A package was made of it.
+    Original,
+    /// It was made of a package. Its schema has that package's types, and it is slower to render than its size says.
+    Export,
+}
+
 /// One thing that a set of values should bring about.
 #[derive(Clone)]
 enum Goal<'a> {
@@ -56,6 +65,7 @@ enum Goal<'a> {
 }
 
 struct Generator<'a> {
+    role: Role,
     chart: &'a Arc<Chart>,
     analysis: &'a Analysis<'a>,
     sources: &'a SourceMap,
@@ -146,9 +156,20 @@ pub fn generated(
     given: &[Scenario],
     sources: &SourceMap,
 ) -> Vec<Scenario> {
+    generated_for(Role::Original, chart, analysis, given, sources)
+}
+
+/// The same for either side.
+pub fn generated_for(
+    role: Role,
+    chart: &Arc<Chart>,
+    analysis: &Analysis<'_>,
+    given: &[Scenario],
+    sources: &SourceMap,
+) -> Vec<Scenario> {
     let rendered = given.iter().filter(|scenario| scenario.expected.is_ok());
     let covered = rendered.clone().flat_map(|scenario| scenario.branches.iter().copied()).collect();
-    let mut generator = Generator { chart, analysis, sources, covered, found: Vec::new() };
+    let mut generator = Generator { role, chart, analysis, sources, covered, found: Vec::new() };
     let mut base = Draft { values: generator.defaults().clone(), ..Draft::default() };
     match rendered.clone().next() {
         Some(scenario) => merge_values(&mut base.values, scenario.values.root.clone()),
@@ -315,6 +336,7 @@ impl<'a> Generator<'a> {
             .map(|file| file.source.text.len())
             .sum();
         let mut renderings = (BYTES_PER_SEARCH / size.max(1)).clamp(*RENDERINGS.start(), *RENDERINGS.end());
+        renderings /= if self.role == Role::Export { 2 } else { 1 };
         let (mut draft, mut best, mut postponed) = (start.clone(), None, Vec::new());
         let mut pending = VecDeque::from([goals]);
         while let Some(part) = pending.pop_front() {
@@ -347,8 +369,9 @@ impl<'a> Generator<'a> {
 
     fn render(&self, name: &str, draft: &Draft, mut options: RenderOptions) -> Scenario {
         let values = UserValues { root: difference(&draft.values, self.defaults()), ..UserValues::default() };
-        // Made-up values would break a schema, which the package applies to them in the same way anyhow.
-        options.skip_values_schema = true;
+        // Made-up values would break a chart's own schema, which the package applies to them in the same way anyhow.
+        options.skip_values_schema =
+            self.role == Role::Original || self.analysis.shapes[Shapes::ROOT].has_schema;
         options.release.is_upgrade = draft.is_upgrade || options.release.revision > 1;
         options
             .capabilities

@@ -107,6 +107,7 @@ impl Solver<'_> {
             Head::Sure
             | Head::OrNull
             | Head::Opaque
+            | Head::As(_)
             | Head::Helper(_)
             | Head::Show(_)
             | Head::Hang(_)

@@ -69,6 +69,8 @@ pub fn run(args: Args, sources: &SourceMap) -> Outcome {
         0 => "  no objects were compared: pass -f with values that the package accepts".to_owned(),
         count => format!("  verified against the package on {count} sets of values"),
     });
+    let cuechart_export::Branches { ran, total } = export.branches;
+    lines.extend((total > 0).then(|| format!("  {ran} of {total} branches ran")));
     lines.extend((!export.differences.is_empty()).then(|| "Differs from the package:".to_owned()));
     lines.extend(export.differences.iter().map(|difference| format!("  {difference}")));
     Ok(output::print((lines.join("\n") + "\n").as_bytes())?)

@@ -178,7 +178,8 @@ impl Shapes {
         self[parent].index.get(key).copied()
     }
 
-    fn element_or_add(&mut self, list: ShapeId) -> ShapeId {
+    /// What a loop over a list or a map visits, which is known from now on.
+    pub fn element_or_add(&mut self, list: ShapeId) -> ShapeId {
         self[list].element.unwrap_or_else(|| {
             let element = self.add(&Node::default(), Span::NONE);
             let items = self[list].default.as_list().unwrap_or_default().iter();

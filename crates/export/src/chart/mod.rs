@@ -1,22 +1,27 @@
 //! The files of a chart and of its subcharts.
+//!
+//! Each package is compiled by itself. One under `charts/` stays a subchart only if its parent gives it just what Helm
+//! would, its own values and the globals; otherwise its objects are among the parent's terms.
 
 mod belongings;
 mod kept;
 mod shell;
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::ops::Range;
 use std::rc::Rc;
 
 use belongings::{dependency, sort_as_listed};
 use cuechart_data::{Code, Diagnostic, Diagnostics, Map, Node, Str, yaml};
 use cuechart_helm::Manifest;
-use cuechart_package::{DEFINES, KEPT_TEMPLATES, Package, READING, WHILE_OFF, WHILE_SET};
-use cuechart_term::{Budget, Function, Head, Id, Ir, Monoid};
+use cuechart_package::{DEFINES, KEPT_TEMPLATES, Package, READING, Rule, WHILE_OFF, WHILE_SET};
+use cuechart_term::{Budget, Id, Ir, Monoid};
+use rustc_hash::FxHashMap;
 use serde_json::{Value as Json, json};
 
 use crate::Options;
 use crate::compile::{Compiled, Job, SUBCHART};
-use crate::emit::{Setup, Writer, dot_of};
+use crate::emit::{Arm, Setup, Writer, dot_of, unmarked};
 use crate::eval::with_bodies;
 use crate::go::Go;
 use crate::remarks::Remarks;
@@ -37,10 +42,24 @@ pub struct Built {
     pub remarks: Remarks,
     /// Whether some template runs the values as templates.
     pub runs_templates: bool,
-    /// The paths of the values on which the top chart's errors depend.
-    pub gates: Vec<Vec<Str>>,
-    /// The paths of the values that say how often something is repeated.
-    pub counts: Vec<Vec<Str>>,
+    /// Whether a schema of the converted chart applies besides the package's types.
+    pub carries_schema: bool,
+    /// The charts that were written from terms, parents last.
+    pub written: Vec<Written>,
+    /// The package's rules for reading values.
+    pub reading: Option<Rc<Node>>,
+}
+
+/// One chart's terms, and where its templates test them.
+pub struct Written {
+    /// What Helm calls the chart.
+    pub path: String,
+    pub terms: Ir,
+    pub arms: Vec<Arm>,
+    /// The file and the place of each test, by its number.
+    pub tests: FxHashMap<usize, (String, Range<usize>)>,
+    /// When each subchart is on.
+    pub switches: Vec<(Str, Id)>,
 }
 
 /// The chart for a package, which also fails on the `refusals`.
@@ -50,14 +69,16 @@ pub fn build(package: &Package, options: &Options, refusals: &[Refusal]) -> Resu
         options.freeze.iter().map(|path| path.strip_prefix("values.").unwrap_or(path).to_owned()).collect();
     let (values, _) = builder.chart("", &package.metadata.name, &frozen)?;
     builder.other_files()?;
-    let Builder { files, is_strict, remarks, runs_templates, gates, counts, .. } = builder;
+    let Builder { files, is_strict, remarks, runs_templates, written, reading, .. } = builder;
+    let carries_schema =
+        files.keys().any(|path| path.ends_with(SCHEMA) && package.file(path).is_ok_and(|own| own.is_some()));
     if let Some((path, _)) = files.iter().find(|(_, text)| text.len() > LARGEST_FILE) {
         let message = format!("the chart's {path} would have more than 5 MiB, which Helm does not read");
         return Err(Diagnostic::error(Code::NotExportable, message)
             .with_help("spread its contents over several fields")
             .into());
     }
-    Ok(Built { files, values, is_strict, remarks, runs_templates, gates, counts })
+    Ok(Built { files, values, is_strict, remarks, runs_templates, carries_schema, written, reading })
 }
 
 struct Builder<'a> {
@@ -67,8 +88,7 @@ struct Builder<'a> {
     files: BTreeMap<String, Vec<u8>>,
     remarks: Remarks,
     runs_templates: bool,
-    gates: Vec<Vec<Str>>,
-    counts: Vec<Vec<Str>>,
+    written: Vec<Written>,
     /// The named templates that the package carries as text.
     carried: String,
     /// The top package's fields that also speak of its subcharts.
@@ -96,8 +116,7 @@ impl<'a> Builder<'a> {
             files: BTreeMap::new(),
             remarks: Remarks::default(),
             runs_templates: false,
-            gates: Vec::new(),
-            counts: Vec::new(),
+            written: Vec::new(),
             carried: String::new(),
             budget: Rc::new(Budget::metered()),
         };
@@ -154,7 +173,7 @@ impl<'a> Builder<'a> {
             .filter(|_| !folder.is_empty())
             .unwrap_or_else(|| self.package.metadata.fields.clone());
         let mut dependencies = Vec::new();
-        for (name, is_always_on) in &compiled.subcharts {
+        for (name, is_on) in &compiled.subcharts {
             let frozen = frozen
                 .iter()
                 .filter_map(|path| Some(path.strip_prefix(&format!("{name}."))?.to_owned()))
@@ -164,14 +183,14 @@ impl<'a> Builder<'a> {
                 &format!("{path}/{SUBCHART}{name}"),
                 &frozen,
             )?;
-            dependencies.push(dependency(&meta, name, &own, *is_always_on));
+            dependencies.push(dependency(&meta, name, &own, compiled.terms.as_bool(*is_on) == Some(true)));
         }
         dependencies.extend(self.shells(folder, path, &meta, &compiled.inlined)?);
         dependencies.extend(self.libraries(folder, &meta)?);
         sort_as_listed(&mut dependencies, &meta);
         let meta = chart_file(meta, dependencies);
         let setup = self.setup(&mut compiled, folder, &rules, &switched);
-        let mut files = self.templates(&mut compiled, path, setup);
+        let (mut files, arms) = self.templates(&mut compiled, path, setup);
         self.budget.check()?;
         files.insert("Chart.yaml".to_owned(), yaml::to_string(&meta));
         let mut written = Declared::clone(&compiled.values);
@@ -182,6 +201,12 @@ impl<'a> Builder<'a> {
         files.insert("values.yaml".to_owned(), file::text(&written));
         files.insert(SCHEMA.to_owned(), format!("{:#}\n", self.schema(&compiled, folder)?));
         self.belongings(folder, &mut files)?;
+        let mut tests = FxHashMap::default();
+        for (file, text) in files.iter_mut().filter(|(file, _)| file.starts_with("templates/")) {
+            let places;
+            (*text, places) = unmarked(text);
+            tests.extend(places.into_iter().map(|(number, place)| (number, (file.clone(), place))));
+        }
         for (path, text) in compiled.files.iter().filter_map(|files| files.as_map()).flat_map(Map::iter) {
             files.entry(path.to_string()).or_insert_with(|| text.as_str().unwrap_or_default().to_owned());
         }
@@ -189,7 +214,9 @@ impl<'a> Builder<'a> {
             .extend(files.into_iter().map(|(path, text)| (format!("{folder}{path}"), text.into_bytes())));
         self.crds(&self.package.crds_of(&package, path)?);
         self.remarks.add(&place.iter().map(|name| format!("{name}.")).collect::<String>(), &compiled.remarks);
-        Ok((compiled.values, meta))
+        let Compiled { terms, subcharts: switches, values, .. } = compiled;
+        self.written.push(Written { path: path.to_owned(), terms, arms, tests, switches });
+        Ok((values, meta))
     }
 
     /// The chart's subcharts must have been added.
@@ -217,6 +244,12 @@ impl<'a> Builder<'a> {
             underlays,
             // A subchart's values are a part of its parent's.
             keeps_given: !folder.is_empty(),
+            written: rules
+                .paths(Rule::Written)
+                .into_iter()
+                .filter(|path| !path.is_empty())
+                .map(Node::from)
+                .collect(),
             rules: rules.for_runtime(Some(&compiled.values)),
             blanks: file::blanks(&compiled.values, self.package.timoni_values().is_some()),
             checks: compiled.checks,
@@ -228,7 +261,7 @@ impl<'a> Builder<'a> {
         compiled: &mut Compiled,
         path: &str,
         mut setup: Setup,
-    ) -> BTreeMap<String, String> {
+    ) -> (BTreeMap<String, String>, Vec<Arm>) {
         // The values are checked by the first template that runs, so there must be one.
         if compiled.groups.is_empty() {
             compiled.groups.push(("checks".to_owned(), compiled.terms.empty(Monoid::List)));
@@ -242,10 +275,6 @@ impl<'a> Builder<'a> {
         let makes_dot = |&term: &Id| dot_of(&compiled.terms, term).is_some();
         let makes_dot = compiled.terms.terms(&roots).iter().any(makes_dot);
         setup.keeps_given |= makes_dot;
-        self.gates = gates(&compiled.terms, &roots);
-        let place = place_of(path);
-        self.counts
-            .extend(counts(&compiled.terms, &roots).into_iter().map(|own| [&place[..], &own].concat()));
         let mut writer = Writer::new(&mut compiled.terms, &compiled.functions, path, &roots, &is_taken);
         let mut files = BTreeMap::new();
         for (name, objects) in &compiled.groups {
@@ -266,7 +295,7 @@ impl<'a> Builder<'a> {
                 .map(|text| ("templates/_runtime.tpl".to_owned(), text)),
         );
         self.runs_templates |= !self.carried.is_empty() || files.values().any(|text| text.contains("tpl "));
-        files
+        (files, writer.arms)
     }
 
     /// The schema of `#Values`, with that of `#Strict` and the one that the package carries.
@@ -327,30 +356,6 @@ fn in_files(definitions: Vec<String>) -> Vec<String> {
         }
     }
     files
-}
-
-/// The values that the last test before an error reads.
-fn gates(terms: &Ir, roots: &[Id]) -> Vec<Vec<Str>> {
-    let is_check = |&term: &Id| {
-        *terms.head(term) == Head::If
-            && terms.args(term)[1..].iter().any(|&arm| *terms.head(arm) == Head::Call(Function::Fail))
-    };
-    let last_test = |check: Id| terms.conjuncts(terms.arg(check, 0)).pop();
-    let tests: Vec<Id> = terms.terms(roots).into_iter().filter(is_check).filter_map(last_test).collect();
-    values_in(terms, &tests)
-}
-
-fn counts(terms: &Ir, roots: &[Id]) -> Vec<Vec<Str>> {
-    let repeats = |&term: &Id| matches!(terms.head(term), Head::Call(Function::Until | Function::UntilStep));
-    values_in(terms, &terms.terms(roots).into_iter().filter(repeats).collect::<Vec<_>>())
-}
-
-fn values_in(terms: &Ir, roots: &[Id]) -> Vec<Vec<Str>> {
-    let read = terms.reachable(roots, |part| if terms.path(part).is_some() { 0 } else { usize::MAX });
-    read.into_iter()
-        .filter(|&part| terms.is_input(part))
-        .filter_map(|part| Some(terms.path(part)?[1..].to_vec()))
-        .collect()
 }
 
 /// Chart.yaml, from a package's `meta`.

@@ -159,15 +159,21 @@ impl Writer<'_> {
             return write(self, rest);
         }
         let test = self.condition(condition);
-        self.action(format_args!("if {test}"));
-        self.assuming(condition, true, |this| write(this, args[1]));
+        let number = self.first_arm("if", test, condition, |this| {
+            this.assuming(condition, true, |this| write(this, args[1]))
+        });
         if skips_empty && self.terms.is_empty(args[2]) {
             return self.action("end");
         }
-        let start = self.body.lines.len();
+        let (start, otherwise) = (self.body.lines.len(), self.arms.len());
         self.action("else");
-        self.assuming(condition, false, |this| write(this, args[2]));
+        let opposite = self.terms.not(condition);
+        self.arm(number, false, opposite, |this| {
+            this.assuming(condition, false, |this| write(this, args[2]))
+        });
         if is_one_block(&self.body.lines[start + 1..]) {
+            // The inner test's arms take the place of this one.
+            self.arms[otherwise].test = usize::MAX;
             self.body.lines.remove(start);
             self.body.lines[start] = self.body.lines[start].replacen("{{- if ", "{{- else if ", 1);
         } else {
@@ -195,8 +201,9 @@ impl Writer<'_> {
                 Some(false) => {}
                 None => {
                     let test = self.condition(condition);
-                    self.action(format_args!("if {test}"));
-                    self.assuming(condition, true, |this| this.checks(run, end));
+                    self.first_arm("if", test, condition, |this| {
+                        this.assuming(condition, true, |this| this.checks(run, end))
+                    });
                     self.action("end");
                 }
             }
@@ -204,6 +211,7 @@ impl Writer<'_> {
     }
 
     pub(super) fn fail(&mut self, error: Id) {
+        self.body.arm.into_iter().for_each(|arm| self.arms[arm].refuses = true);
         let error = self.spell(error);
         self.action(error);
     }

@@ -38,7 +38,7 @@ impl Writer<'_> {
         let function = self.defined.get(number as usize)?;
         let form = self.plan.forms.get(&number).copied().unwrap_or_else(|| self.form_of(function));
         if self.plan.forms.insert(number, form).is_none() {
-            self.plan.pending_functions.push_back(number);
+            self.plan.pending_functions.push_back((number, self.body.arm));
         }
         wanted(form).then_some(())?;
         let mut entries = vec![Code::string("root"), self.root()];
@@ -80,11 +80,11 @@ impl Writer<'_> {
 
     /// The next function that has been called and is not written yet.
     pub(super) fn next_function(&mut self) -> Option<String> {
-        let number = self.plan.pending_functions.pop_front()?;
+        let (number, arm) = self.plan.pending_functions.pop_front()?;
         let (function, name) =
             (self.defined.get(number as usize)?, self.plan.function_names.get(&number)?.clone());
         let (form, body) = (self.plan.forms.get(&number).copied().flatten(), function.body);
-        Some(self.definition(&name, |this| {
+        Some(self.definition(&name, arm, |this| {
             let variables = function.parameters.iter().map(|(name, parameter)| (key_of(name), *parameter));
             this.with_arguments(variables.collect(), |this| match form {
                 Some(form) => this.helper_body(body, &name, form),

@@ -17,6 +17,8 @@ const NAMED_WEIGHTS: [usize; 3] = [4, 25, 40];
 const NAMELESS_WEIGHT: usize = 12;
 /// A named template that runs more operations than this remembers its result.
 const REPEATED_COST: usize = 400;
+/// What a call of a function weighs besides its arguments.
+const CALL_WEIGHT: usize = 6;
 /// How often a shared structure is written out as YAML.
 const MOST_COPIES: usize = 2;
 
@@ -54,11 +56,11 @@ pub struct Plan {
     helpers: FxHashMap<Id, (String, Form)>,
     /// The helpers that have been called, and those of them that are still to be written.
     called: FxHashSet<Id>,
-    pending: VecDeque<Id>,
+    pending: VecDeque<(Id, Option<usize>)>,
     /// The same for functions, by their numbers.
     pub function_names: FxHashMap<u32, String>,
     pub forms: FxHashMap<u32, Option<Form>>,
-    pub pending_functions: VecDeque<u32>,
+    pub pending_functions: VecDeque<(u32, Option<usize>)>,
 }
 
 /// What the CUE called a term, as one word.
@@ -153,6 +155,7 @@ impl Plan {
             Head::Join(_) | Head::For(_) | Head::Entry | Head::Item | Head::If | Head::As(Monoid::Map)
         );
         let (mut weight, mut cost) = (terms.as_str(term).map_or(1, |text| 1 + text.len() / 100), 1);
+        weight += if matches!(head, Head::Apply(_)) { CALL_WEIGHT } else { 0 };
         let mut is_live = matches!(head, Head::Call(function) if terms.kinds(term) == Kinds::ANY && !super::runtime::has(function.name()));
         // All the values are too many to print, and a dot must be able to recognise them.
         is_live |=
@@ -226,7 +229,7 @@ impl Writer<'_> {
     fn include(&mut self, term: Id, wanted: impl Fn(Form) -> bool) -> Option<(Code, Form, String)> {
         let (name, form) = self.plan.helpers.get(&term).filter(|&&(_, form)| wanted(form))?.clone();
         if self.plan.called.insert(term) {
-            self.plan.pending.push_back(term);
+            self.plan.pending.push_back((term, self.body.arm));
         }
         let mut argument = self.root();
         if form == Form::Passed {
@@ -298,7 +301,7 @@ impl Writer<'_> {
     /// The named templates so far, and the one that each template starts with.
     pub fn helpers(&mut self, setup: &Setup) -> Vec<String> {
         let comment = "{{/* Runs once. It puts back what a deleted default leaves, and checks what the schema cannot. */}}\n";
-        let setup = self.definition("cue.setup", |this| this.setup(setup));
+        let setup = self.definition("cue.setup", None, |this| this.setup(setup));
         let mut definitions = Vec::new();
         while let Some(definition) = self.next_helper().or_else(|| self.next_function()) {
             definitions.push(definition);
@@ -309,9 +312,9 @@ impl Writer<'_> {
     }
 
     fn next_helper(&mut self) -> Option<String> {
-        let term = self.plan.pending.pop_front()?;
+        let (term, arm) = self.plan.pending.pop_front()?;
         let (name, form) = self.plan.helpers.get(&term)?.clone();
-        Some(self.definition(&name, |this| {
+        Some(self.definition(&name, arm, |this| {
             if form != Form::Passed {
                 return this.helper_body(term, &name, form);
             }
@@ -320,8 +323,13 @@ impl Writer<'_> {
         }))
     }
 
-    pub(super) fn definition(&mut self, name: &str, write: impl FnOnce(&mut Self)) -> String {
-        let lines = self.in_body(Body { is_named: true, ..Body::default() }, write);
+    pub(super) fn definition(
+        &mut self,
+        name: &str,
+        arm: Option<usize>,
+        write: impl FnOnce(&mut Self),
+    ) -> String {
+        let lines = self.in_body(Body { is_named: true, arm, ..Body::default() }, write);
         format!("{{{{- define \"{}.{name}\" -}}}}\n{}\n{{{{- end }}}}\n", self.prefix, lines.join("\n"))
     }
 

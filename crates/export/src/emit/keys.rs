@@ -129,6 +129,10 @@ impl Writer<'_> {
             }
             source = self.terms.arg(self.terms.arg(own, 0), 0);
         }
+        if matches!(self.terms.head(source), Head::Apply(_)) {
+            let has = self.terms.has_key(source, key);
+            return self.terms.as_bool(has) != Some(false);
+        }
         !self.terms.as_call(source, Function::Omit).is_some_and(|omitted| {
             self.terms.pieces(Monoid::List, omitted[1]).iter().any(|&item| self.terms.arg(item, 0) == key)
         })

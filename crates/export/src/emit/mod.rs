@@ -1,8 +1,12 @@
 //! Writes terms as Go templates.
 //!
+//! `If(Get(Values, "up"), {name: Get(Values, "name")}, {})` becomes `{{- if .Values.up }}`, the line
+//! `name: {{ .Values.name | quote }}` and `{{- end }}`. No value is printed bare, so YAML reads back what the term has.
+//!
 //! Every action trims the white space before it, so a statement can stand on a line of its own
 //! anywhere in the YAML. A term that is used twice gets a variable, or else a named template.
 
+mod arms;
 mod calls;
 mod collections;
 mod conditions;
@@ -18,6 +22,7 @@ mod yaml;
 
 use std::collections::BTreeSet;
 
+pub use arms::{Arm, unmarked};
 pub use calls::dot_of;
 use cuechart_data::limits::{BYTES_PER_STEP, OUTPUT_SIZE};
 use cuechart_term::{Head, Id, Ir, Known};
@@ -43,6 +48,7 @@ pub struct Writer<'t> {
     body: Body,
     /// The bytes of all lines so far.
     written: usize,
+    pub arms: Vec<Arm>,
 }
 
 /// The state of one file or named template.
@@ -56,6 +62,8 @@ struct Body {
     /// Whether `$` is a dict of arguments, in which Helm's top-level dot is `root`.
     has_arguments: bool,
     is_named: bool,
+    /// The innermost arm around this place. A named template starts in that of its first call.
+    arm: Option<usize>,
     /// Whether a later operand of `and` or `or` is being written, where a statement would need a block.
     is_in_operand: bool,
 }
@@ -127,6 +135,7 @@ impl<'t> Writer<'t> {
             functions: BTreeSet::new(),
             body: Body::default(),
             written: 0,
+            arms: Vec::new(),
         }
     }
 
@@ -238,12 +247,13 @@ impl<'t> Writer<'t> {
                 scope.values.insert(variable, names[names.len() - 1].clone());
             }
         }
-        self.action(format_args!("range {} := {over}", names.join(", ")));
+
         // What is known of an outer loop over the same collection says nothing of this one.
         let is_again = self.body.scopes.iter().any(|scope| scope.binder == Some(binder));
         let known = if is_again { std::mem::take(&mut self.body.known) } else { self.body.known.clone() };
         self.body.scopes.push(scope);
-        write(self);
+        let has_items = self.terms.truthy(self.terms.arg(binder, 0));
+        self.first_arm("range", format_args!("{} := {over}", names.join(", ")), has_items, write);
         self.body.scopes.pop();
         self.body.known = known;
         names.iter().for_each(|name| self.body.variables.free(name));

@@ -193,7 +193,30 @@ The dot is the name of a template that makes it, or the only item of a list. */}
 {{- else }}
 {{- $holder := dict "of" (index . 1) "root" (index . 2) }}
 {{- include "@context" $holder }}
-{{- tpl $text $holder.of }}
+{{- $result := tpl $text $holder.of }}
+{{- with index (index . 2).computed "written values" }}{{ include "@probe" (list $text $holder.of . $result) }}{{ end }}
+{{- $result }}
+{{- end }}
+{{- end }}
+
+{{/* Takes a text, its dot, the paths of the values that the converted chart wrote, and the text's result. It refuses a text
+that depends on them, which shows when they are filled or deleted. Chance would look the same. */}}
+{{- define "@probe" }}
+{{- $dot := index . 1 }}
+{{- if and (kindIs "map" $dot) (kindIs "map" $dot.Values) (not (regexMatch "\\b(rand|gen)[A-Z]|uuidv4|now\\b" (first .))) }}
+{{- range $isFilled := list true false }}
+{{- $probe := set (omit $dot "Values") "Values" (deepCopy $dot.Values) }}
+{{- range $path := index $ 2 }}
+{{- $map := $probe.Values }}
+{{- range initial $path }}{{ $map = ternary (index $map .) dict (kindIs "map" (index $map .)) }}{{ end }}
+{{- $old := index $map (last $path) }}
+{{- if not $isFilled }}{{ $_ := unset $map (last $path) }}
+{{- else if kindIs "map" $old }}{{ $_ := set $old "written" "written" }}
+{{- else }}{{ $_ := set $map (last $path) "written" }}
+{{- end }}
+{{- end }}
+{{- if ne (tpl (first $) $probe) (last $) }}{{ fail "template text reads a value that the chart changes; write its result instead" }}{{ end }}
+{{- end }}
 {{- end }}
 {{- end }}
 
@@ -385,14 +408,15 @@ are words, or a map: "." has the words, "/KEY" is a field, "*" is any item, and 
 {{- else if and (hasPrefix "/" $marked) (kindIs "map" $value) (hasKey $value $key) }}
 {{- $words := $inner }}
 {{- if kindIs "map" $inner }}{{ $words = get $inner "." }}{{ end }}
-{{- if contains "-" $words | or (contains "digits" $words) }}{{ include "@convert" (list $value $key (splitList " " $words)) }}{{ end }}
+{{- if hasPrefix ":" $words }}{{ include "@convert" (list $value $key (splitList " " $words)) }}{{ end }}
 {{- include "@read" (list (index $value $key) $inner (print (last $) "." $key)) }}
 {{- end }}
 {{- end }}
 {{- end }}
 {{- end }}
 
-{{/* Takes a map, a key and words, and replaces a value that stands for one of another kind. */}}
+{{/* Takes a map, a key and words, and replaces a value that stands for one of another kind. The first word has the
+kinds that stand for themselves. */}}
 {{- define "@convert" }}
 {{- $map := first . }}
 {{- $key := index . 1 }}
@@ -400,11 +424,14 @@ are words, or a map: "." has the words, "/KEY" is a field, "*" is any item, and 
 {{- $value := index $map $key }}
 {{- $kind := regexReplaceAll "^(int|float).*" (kindOf $value) "number" }}
 {{- $text := ternary $value "" (eq $kind "string") }}
-{{- if has (print "quoted-" $text) $words }}{{ $_ := set $map $key (get (dict "true" true "false" false "0" 0.0) $text) }}
+{{- if has (print "=" $text) $words }}{{ $_ := set $map $key (get (dict "true" true "false" false "0" 0.0) $text) }}
 {{- else if and (has "digits" $words) (regexMatch "^-?[1-9][0-9]{0,17}$" $text) }}{{ $_ := set $map $key (float64 $text) }}
-{{- else if and (not $value) (has (print "off-" $kind) $words) }}{{ $_ := unset $map $key }}
-{{- else if has (print "on-" $kind) $words }}{{ $_ := set $map $key true }}
-{{- else if has (print "text-" $kind) $words }}{{ $_ := set $map $key (include "@text" $value) }}
+{{- else if and (has "blank" $words) (deepEqual $value "") }}{{ $_ := unset $map $key }}
+{{- else if and (has "switch" $words) (has "full" $words) (eq $kind "map") (not $value) }}{{ $_ := unset $map $key }}
+{{- else if or (eq $kind "invalid") (contains $kind (first $words)) }}
+{{- else if and (has "switch" $words) (not $value) }}{{ $_ := unset $map $key }}
+{{- else if has "truth" $words }}{{ $_ := set $map $key true }}
+{{- else if has "text" $words }}{{ $_ := set $map $key (include "@text" $value) }}
 {{- end }}
 {{- end }}
 

@@ -11,6 +11,8 @@ pub struct Setup {
     pub underlays: Vec<Id>,
     /// Whether the later steps work on a copy, so that template text can see the values as Helm holds them.
     pub keeps_given: bool,
+    /// For the runtime's `probe`.
+    pub written: Vec<Node>,
     /// For the runtime's `read`.
     pub rules: Option<Node>,
     /// For the runtime's `fill`.
@@ -37,6 +39,10 @@ impl Writer<'_> {
         if setup.keeps_given {
             self.action("$_ := set .computed \"given values\" .Values");
             self.action("$_ := set . \"Values\" (deepCopy .Values)");
+        }
+        if !setup.written.is_empty() {
+            let paths = Code::string(&json::to_string(&setup.written.clone().into()));
+            self.action(format_args!("$_ := set .computed \"written values\" (fromJsonArray {paths})"));
         }
         if let Some(rules) = &setup.rules {
             self.on_values("read", &[data(rules), Code::string("")]);

@@ -295,7 +295,7 @@ impl<'a> Evaluator<'a> {
         let (mut pieces, mut replaced, mut may_repeat) = (Vec::new(), Vec::new(), false);
         for member in &members {
             let value = self.term(member.value);
-            if !cases.iter().any(|&(_, data)| self.terms.get(data, member.key) == value) {
+            if !cases.iter().any(|&case| self.is_in_data(member, value, case)) {
                 replaced.extend(self.terms.is_constant(member.key).then_some(member.key));
                 may_repeat |= self.may_repeat(member, value);
                 pieces.push((&member.frames[..], self.terms.entry(member.key, value)));
@@ -315,6 +315,16 @@ impl<'a> Evaluator<'a> {
         }
         let (own, rest) = (self.terms.group(Monoid::Map, &pieces), self.terms.coerce(Monoid::Map, rest));
         self.terms.join(Monoid::Map, &[own, rest])
+    }
+
+    /// Whether some data has a member's value, and is there whenever the member is.
+    fn is_in_data(&mut self, member: &Member, value: Id, (guard, data): (Id, Id)) -> bool {
+        self.terms.get(data, member.key) == value && {
+            let exists = self.guard(&member.frames);
+            let known = self.terms.assuming(&Known::default(), exists, true);
+            let guard = self.terms.decide(&known, guard);
+            self.terms.as_bool(guard) == Some(true)
+        }
     }
 
     /// Whether several rounds of a loop may each add to one field. An object is taken to be written once.

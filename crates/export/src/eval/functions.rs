@@ -15,7 +15,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::scope::{Env, Label};
 use super::{Evaluator, Fact, Place, Source, Vertex};
 use crate::go::Go;
-use crate::values::parameter;
+use crate::values::{Declared, parameter};
 
 /// A function of fewer terms is no shorter as a call.
 const LEAST_TERMS: usize = 16;
@@ -168,7 +168,7 @@ impl<'a> Evaluator<'a> {
             is_ordered,
             is_unifying,
         });
-        self.declarations.set_result(number, kinds);
+        self.declarations.set_result(number, Declared { kinds, ..Declared::default() });
 
         let instance = self.vertex(
             vec![(Place::default(), Source::Fact(self.cells[function].facts[0].1.clone()))],
@@ -193,7 +193,7 @@ impl<'a> Evaluator<'a> {
         (defined.body, defined.needs, defined.state) = (body, needs, state);
         if !defined.is_recursive {
             defined.kinds = self.terms.kinds(body);
-            self.declarations.set_result(number, defined.kinds);
+            self.declarations.set_result(number, parameter::result(&self.terms, body));
         }
         number
     }

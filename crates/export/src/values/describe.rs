@@ -174,12 +174,8 @@ impl<'e, 'a> Describer<'e, 'a> {
             }
             let comment = comment_above(field.span, self.eval.program.sources());
             let own = cuechart_cue::with_stack(|| self.value(child, &inner));
-            let [is_required, is_regular] =
-                [Presence::Required, Presence::Regular].map(|presence| field.presence == presence);
             keys.push(self.eval.terms.str(name));
-            declared
-                .fields
-                .insert(name.clone(), Rc::new(Declared { comment, is_required, is_regular, ..own }));
+            declared.fields.insert(name.clone(), Rc::new(Declared { comment, ..own }));
         }
         let others = self.eval.terms.restrict(site.input, &keys, false);
         let field = self.eval.any_field(map, others);

@@ -1,4 +1,7 @@
 //! What a package declares about its values, and the files of a chart that say the same.
+//!
+//! `count: *2 | int & <=9` becomes a [`Declared`], and from that `count: 2` in values.yaml and a `maximum` in the
+//! schema. What a schema cannot say becomes a check in the templates, and what neither can say is reported.
 
 mod describe;
 pub mod file;
@@ -33,9 +36,6 @@ pub struct Declared {
     pub is_closed: bool,
     /// Whether it is one of several closed structs, whose fields are not listed here.
     pub is_one_of_many: bool,
-    pub is_required: bool,
-    /// Whether its struct has it even if the user does not give it.
-    pub is_regular: bool,
     /// Whether the package itself may give it its value, and whether it always does.
     pub is_fixed: bool,
     pub is_computed: bool,
@@ -94,15 +94,5 @@ impl Declared {
             .iter()
             .filter_map(|(key, field)| Some((key.clone(), field.defaults().filter(|node| !node.is_null())?)));
         Some(fields.collect::<Map>().into())
-    }
-
-    /// How many values it has with those in its fields.
-    pub fn size(&self) -> usize {
-        1 + self
-            .fields
-            .iter()
-            .filter(|_| self.default.is_some())
-            .map(|(_, field)| field.size())
-            .sum::<usize>()
     }
 }

@@ -1,9 +1,11 @@
-//! What the type of a function's parameter says about every argument.
+//! What is known of the arguments and the result of every call of a function.
 
 use std::rc::Rc;
 
 use cuechart_cue::syntax::Presence;
-use cuechart_data::{Kinds, Node};
+use cuechart_data::{Kinds, Node, Str};
+use cuechart_term::{Head, Id, Ir};
+use rustc_hash::FxHashSet;
 
 use super::Declared;
 use super::limits::Limits;
@@ -26,4 +28,30 @@ pub fn declared(eval: &mut Evaluator<'_>, parameter: Vertex, depth: usize) -> De
         }
     }
     declared
+}
+
+/// What every call of a function gives: its kinds, and the only keys that it may have.
+pub fn result(terms: &Ir, body: Id) -> Declared {
+    let mut keys = Vec::new();
+    let is_closed = add_keys(terms, body, &mut keys, &mut FxHashSet::default());
+    let field = |key: Str| (key, Rc::new(Declared { kinds: Kinds::ANY, ..Declared::default() }));
+    Declared {
+        kinds: terms.kinds(body),
+        is_closed,
+        fields: keys.into_iter().map(field).collect(),
+        ..Declared::default()
+    }
+}
+
+/// False if the value may have other keys too.
+fn add_keys(terms: &Ir, value: Id, keys: &mut Vec<Str>, seen: &mut FxHashSet<Id>) -> bool {
+    let args = terms.args(value);
+    let parts = match terms.head(value) {
+        _ if !seen.insert(value) || !terms.kinds(value).may_be(Kinds::MAP) => return true,
+        Head::Entry => return terms.as_str(args[0]).map(|key| keys.push(key.clone())).is_some(),
+        Head::If => &args[1..],
+        Head::Join(_) | Head::As(_) => &args[..],
+        _ => return false,
+    };
+    parts.iter().all(|&part| cuechart_cue::with_stack(|| add_keys(terms, part, keys, seen)))
 }

@@ -41,6 +41,8 @@ pub enum Conversion {
     /// `"8080"` for the number, unless that is zero.
     Digits,
     Zero,
+    /// An empty text is null.
+    Blank,
     /// The empty value of these kinds deletes the default.
     Off(Kinds),
     /// Any other value of these kinds is `true`.
@@ -50,23 +52,31 @@ pub enum Conversion {
 }
 
 impl Conversion {
-    fn words(self) -> Vec<String> {
-        let each = |mark: &str, kinds: Kinds| {
-            KINDS
-                .iter()
-                .filter(|(own, _)| kinds.may_be(*own))
-                .map(|(_, name)| format!("{mark}-{name}"))
-                .collect()
-        };
+    /// What the runtime's `convert` calls it.
+    fn word(self) -> &'static str {
         match self {
-            Conversion::Flag(value) => vec![format!("quoted-{value}")],
-            Conversion::Digits => vec!["digits".to_owned()],
-            Conversion::Zero => vec!["quoted-0".to_owned()],
-            Conversion::Off(kinds) => each("off", kinds),
-            Conversion::On(kinds) => each("on", kinds),
-            Conversion::Text(kinds) => each("text", kinds),
+            Conversion::Flag(true) => "=true",
+            Conversion::Flag(false) => "=false",
+            Conversion::Zero => "=0",
+            Conversion::Digits => "digits",
+            Conversion::Blank => "blank",
+            Conversion::Off(_) => "switch",
+            Conversion::On(_) => "truth",
+            Conversion::Text(_) => "text",
         }
     }
+
+    fn takes_nothing(self) -> bool {
+        matches!(self, Conversion::Off(kinds) | Conversion::On(kinds) | Conversion::Text(kinds) if kinds.is_none())
+    }
+}
+
+/// The words for a value's conversions. The first has the kinds that need none, as in `:bool:number`.
+fn conversion_words(declared: &Declared) -> Vec<String> {
+    let admitted = KINDS.iter().filter(|(kinds, _)| declared.kinds.may_be(*kinds));
+    let first =
+        (!declared.conversions.is_empty()).then(|| admitted.map(|(_, name)| format!(":{name}")).collect());
+    first.into_iter().chain(declared.conversions.iter().map(|one| one.word().to_owned())).collect()
 }
 
 /// The rules for one value and for those inside it. Several places may have some, through `*`.
@@ -96,6 +106,22 @@ impl<'a> Rules<'a> {
         texts.any(|words| words.split(' ').any(|word| word == rule.word()))
     }
 
+    /// The paths below it that have a rule, each as a list of keys.
+    pub fn paths(&self, rule: Rule) -> Vec<Vec<Node>> {
+        let mut paths = if self.has(rule) { vec![Vec::new()] } else { Vec::new() };
+        for key in self
+            .places
+            .iter()
+            .filter_map(|place| place.as_map())
+            .flat_map(Map::keys)
+            .filter(|&key| key != OWN_RULES)
+        {
+            let below = self.below(&[key]).paths(rule).into_iter();
+            paths.extend(below.map(|path| [vec![key.clone().into()], path].concat()));
+        }
+        paths
+    }
+
     /// Notes on each field what stands for its values, and whether the chart had its default.
     pub fn annotate(&self, map: &mut Declared, reads_quoted_numbers: bool) {
         for (key, field) in &mut map.fields {
@@ -120,22 +146,20 @@ impl<'a> Rules<'a> {
         let is_number = reads_quoted_numbers
             && admits(Kinds::INT)
             && field.kinds != Kinds::ANY
-            && (!admits(Kinds::STRING) || default == Kinds::INT && (!self.exist || has(Rule::Text)));
+            && (!admits(Kinds::STRING) || default == Kinds::INT)
+            && (!self.exist || has(Rule::Text));
         let all = [
             (Conversion::Flag(true), is_flag),
             (Conversion::Flag(false), is_flag && !has(Rule::Tested)),
             (Conversion::Digits, is_number),
-            (Conversion::Zero, is_number && !(admits(Kinds::STRING) && has(Rule::Tested))),
-            (
-                Conversion::Off(Kinds::STRING),
-                admits(Kinds::STRING) && admits(Kinds::NULL) && has(Rule::Blank),
-            ),
+            (Conversion::Zero, is_number && !has(Rule::Tested)),
+            (Conversion::Blank, admits(Kinds::STRING) && admits(Kinds::NULL) && has(Rule::Blank)),
             (Conversion::Off(others), has(Rule::Switch)),
             (Conversion::Off(Kinds::MAP), has(Rule::Switch) && has(Rule::Full)),
             (Conversion::On(others), admits(Kinds::BOOL) && has(Rule::Truth)),
             (Conversion::Text(others & Kinds::SCALAR), admits(Kinds::STRING) && has(Rule::Text)),
         ];
-        let applies = |(conversion, holds): &(Conversion, bool)| *holds && !conversion.words().is_empty();
+        let applies = |(conversion, holds): &(Conversion, bool)| *holds && !conversion.takes_nothing();
         all.into_iter().filter(applies).map(|(conversion, _)| conversion).collect()
     }
 
@@ -143,9 +167,8 @@ impl<'a> Rules<'a> {
     /// map: `.` has the words, `/KEY` is a field, `*` is any item, and `=` is a default that no limit is held against.
     pub fn for_runtime(&self, declared: Option<&Declared>) -> Option<Node> {
         let own = LIMITS.into_iter().filter(|&rule| self.has(rule)).map(|rule| rule.word().to_owned());
-        let conversions = declared.iter().flat_map(|declared| &declared.conversions);
-        let words =
-            conversions.flat_map(|conversion| conversion.words()).chain(own).collect::<Vec<_>>().join(" ");
+
+        let words = declared.into_iter().flat_map(conversion_words).chain(own).collect::<Vec<_>>().join(" ");
         let ruled = self.places.iter().filter_map(|place| place.as_map()).flat_map(Map::keys);
         let mut all = Map::new();
         for key in declared.iter().flat_map(|declared| declared.fields.keys()).chain(ruled) {
@@ -172,7 +195,7 @@ impl<'a> Rules<'a> {
     }
 
     /// Whether a limit may refuse a value or something inside it.
-    fn refuse(&self, value: &Node) -> bool {
+    pub fn refuse(&self, value: &Node) -> bool {
         let items = value.as_list().unwrap_or_default().iter().map(|item| (self.below(&[ANY_ITEM]), item));
         let fields = value.as_map().into_iter().flat_map(Map::iter);
         let mut inner = items.chain(fields.map(|(key, field)| (self.below(&[key, ANY_ITEM]), field)));

@@ -93,6 +93,9 @@ impl std::fmt::Display for Refusal {
                 path => format!("{} in {path}", names.join(" or ")),
             }
         };
+        if self.0.is_empty() {
+            return formatter.write_str("another release or cluster");
+        }
         formatter.write_str(&self.0.iter().map(words).collect::<Vec<_>>().join(" together with "))
     }
 }

@@ -1,27 +1,17 @@
-//! Generated values, as changes to the defaults.
+//! Changes to the defaults that no condition asks for: texts that YAML might misread, and flipped switches.
 
-use std::hash::BuildHasher;
-
-use cuechart_data::{Kinds, Map, Node, Str, Value, json};
+use cuechart_data::{Kinds, Map, Node, Str, Value};
 use cuechart_helm::merge_values;
 
 use super::Declared;
 use super::limits::is_within;
+use super::reading::Rules;
 use super::refusal::{ODDITIES, Oddity};
 
-/// Text in the usual formats.
-const TEXTS: [&str; 7] = ["sample", "sample.example.com", "250m", "256Mi", "ABC", "tcp://sample", "1.2.3"];
-const NUMBERS: [i64; 5] = [3, 8080, LARGE, 100, 1];
-/// Helm prints this with an exponent.
-const LARGE: i64 = 1_000_000;
-
-/// Deeper structs get only the fields that they must have.
-const DEEPEST: usize = 4;
-
-/// The most members that a list or a map gets at a depth.
-fn width(depth: usize) -> usize {
-    if depth < DEEPEST { 2 } else { 1 }
-}
+/// A text that nothing misreads.
+const PLAIN: &str = "sample";
+/// One round changes one in this many of the values.
+const ONE_IN: usize = 3;
 
 /// One value that is set.
 #[derive(Clone, PartialEq)]
@@ -36,9 +26,17 @@ impl Edit {
         merge_values(values, self.path.iter().rev().fold(self.value.clone(), wrap));
     }
 
-    /// Whether it has a number that may be too high for a count.
-    pub fn is_large(&self) -> bool {
-        json::to_string(&self.value).contains(&LARGE.to_string())
+    /// The edits that set each of a user's values.
+    pub fn all_of(values: &Node) -> Vec<Edit> {
+        let mut edits = Vec::new();
+        for (key, value) in values.as_map().into_iter().flat_map(Map::iter) {
+            let mut own = Edit::all_of(value);
+            own.extend(own.is_empty().then(|| Edit { path: Vec::new(), value: value.clone() }));
+            edits.extend(
+                own.into_iter().map(|edit| Edit { path: [vec![key.clone()], edit.path].concat(), ..edit }),
+            );
+        }
+        edits
     }
 
     /// Replaces its odd texts with a plain one, and gives their sorts.
@@ -53,7 +51,7 @@ fn tamed(value: &Node, found: &mut Vec<&'static Oddity>) -> Node {
     match &value.value {
         Value::String(text) if let Some(oddity) = ODDITIES.iter().find(|oddity| text == oddity.example) => {
             found.push(oddity);
-            TEXTS[0].into()
+            PLAIN.into()
         }
         Value::List(items) => items.iter().map(|item| tamed(item, found)).collect::<Vec<_>>().into(),
         Value::Map(map) => {
@@ -63,134 +61,35 @@ fn tamed(value: &Node, found: &mut Vec<&'static Oddity>) -> Node {
     }
 }
 
-pub struct Generator {
-    pub seed: u64,
-    /// Whether the package runs text as templates, so that `{{` would be an action.
-    pub runs_templates: bool,
-}
-
-impl Generator {
-    /// Changes to about one value in `one_in`.
-    pub fn edits(&mut self, values: &Declared, one_in: u64) -> Vec<Edit> {
-        let (mut edits, edit) = (Vec::new(), |value: Node| Edit { path: Vec::new(), value });
-        for (key, field) in
-            values.fields.iter().filter(|(_, field)| field.frozen.is_none() && !field.is_fixed)
-        {
-            let default = field.default.as_ref().filter(|default| !default.is_null());
-            let mut own = if default.is_some_and(|default| default.as_map().is_some()) {
-                self.edits(field, one_in)
-            } else {
-                Vec::new()
-            };
-            if own.is_empty() && default.is_some() && self.below(8 * one_in) == 0 {
-                own.push(edit(Node::default()));
-            } else if field.is_required && default.is_none() || self.below(one_in) == 0 {
-                let value = match default.map(|default| &default.value) {
-                    Some(Value::Bool(value)) => Some((!value).into()),
-                    Some(Value::Map(_)) => self.others(field, 0).map(Node::from),
-                    _ => self.value(field, 0),
-                };
-                own.extend(value.map(edit));
+/// The edits of one round. Later rounds change other values, and give them other texts. Where text `runs` as a
+/// template, braces would be an action.
+pub fn odd_edits(values: &Declared, rules: &Rules<'_>, round: usize, runs: bool) -> Vec<Edit> {
+    let (mut pending, mut edits, mut turn) = (vec![(Vec::new(), values)], Vec::new(), round);
+    while let Some((path, own)) = pending.pop() {
+        let is_free = |(_, field): &(&Str, &std::rc::Rc<Declared>)| field.frozen.is_none() && !field.is_fixed;
+        let value = match own.default.as_ref().map(|default| &default.value) {
+            Some(Value::Map(_)) => {
+                let fields = own.fields.iter().rev().filter(is_free);
+                pending.extend(
+                    fields.map(|(key, field)| ([&path[..], std::slice::from_ref(key)].concat(), &**field)),
+                );
+                continue;
             }
-            own.iter_mut().for_each(|edit| edit.path.insert(0, key.clone()));
-            edits.append(&mut own);
-        }
-        edits
-    }
-
-    /// Gives the value at `path` something, if it has no default or an empty one.
-    pub fn filled(&mut self, values: &Declared, path: &[Str]) -> Option<Edit> {
-        let own = values.at(path)?;
-        let is_blank =
-            own.default.as_ref().is_none_or(|default| default.is_null() || default.as_str() == Some(""));
-        if !is_blank || own.is_fixed || path.is_empty() {
-            return None;
-        }
-        let is_text = own.kinds.may_be(Kinds::STRING)
-            && own.limits.iter().all(|limit| is_within(&TEXTS[0].into(), limit));
-        let value = if is_text { TEXTS[0].into() } else { self.value(own, DEEPEST)? };
-        Some(Edit { path: path.to_vec(), value })
-    }
-
-    fn below(&mut self, limit: u64) -> u64 {
-        self.seed = self.seed.wrapping_add(0x9e37_79b9_7f4a_7c15);
-        (rustc_hash::FxBuildHasher.hash_one((self.seed, self.seed >> 29)) >> 8) % limit.max(1)
-    }
-
-    fn pick(&mut self, mut options: Vec<Node>) -> Option<Node> {
-        let position = self.below(options.len() as u64) as usize;
-        (!options.is_empty()).then(|| options.swap_remove(position))
-    }
-
-    fn value(&mut self, declared: &Declared, depth: usize) -> Option<Node> {
-        let given = declared.default.as_ref().map_or(Kinds::NULL, |default| Kinds::of(default));
-        let kinds = if given == Kinds::NULL { declared.kinds } else { given };
-        let mut options: Vec<Node> = Vec::new();
-        for limit in &declared.limits {
-            let listed = std::iter::once(limit).chain(limit["anyOf"].as_array().into_iter().flatten());
-            options.extend(
-                listed
-                    .filter_map(|one| one["enum"].as_array())
-                    .flatten()
-                    .filter_map(|one| json::parse(&one.to_string()).ok()),
-            );
-        }
-        let texts = (TEXTS.into_iter().chain(ODDITIES.iter().map(|oddity| oddity.example)))
-            .filter(|text| kinds.may_be(Kinds::STRING) && !(self.runs_templates && text.contains("{{")));
-        options.extend(texts.map(Node::from));
-        options.extend(NUMBERS.into_iter().filter(|_| kinds.may_be(Kinds::NUMBER)).map(Node::from));
-        options.extend([true, false].into_iter().filter(|_| kinds.may_be(Kinds::BOOL)).map(Node::from));
-        options.retain(|option| {
-            !option.is_null() && declared.limits.iter().all(|limit| is_within(option, limit))
-        });
-        match self.pick(options) {
-            Some(scalar) if !kinds.may_be(Kinds::COLLECTION) || self.below(2) == 0 => Some(scalar),
-            _ if kinds.may_be(Kinds::MAP) => Some(self.map(declared, depth).into()),
-            _ if kinds.may_be(Kinds::LIST) => self.list(declared, depth),
-            _ => None,
-        }
-    }
-
-    fn list(&mut self, declared: &Declared, depth: usize) -> Option<Node> {
-        let first = declared.default.as_ref().and_then(|default| default.as_list()?.first().cloned());
-        let items: Vec<Node> = match (&declared.items, first) {
-            (Some(items), _) if items.kinds != Kinds::ANY => {
-                (0..=self.below(width(depth) as u64)).filter_map(|_| self.value(items, depth + 1)).collect()
+            Some(Value::Bool(default)) => Some(Node::from(!default)),
+            Some(_) if own.kinds.may_be(Kinds::STRING) => {
+                let texts = ODDITIES.iter().cycle().skip(turn / ONE_IN % ODDITIES.len()).take(ODDITIES.len());
+                let (rules, texts) =
+                    (rules.at(&path), texts.filter(|oddity| !(runs && oddity.example.contains("{{"))));
+                texts
+                    .map(|oddity| Node::from(oddity.example))
+                    .find(|text| own.limits.iter().all(|limit| is_within(text, limit)) && !rules.refuse(text))
             }
-            (_, Some(first)) => vec![first.clone(), first],
-            _ => vec![json::parse(r#"{"name": "sample", "value": "010"}"#).ok()?],
+            _ => continue,
         };
-        Some(items.into())
+        edits.extend(value.filter(|_| turn % ONE_IN == 0).map(|value| Edit { path, value }));
+        turn += 1;
     }
-
-    fn map(&mut self, declared: &Declared, depth: usize) -> Map {
-        let mut map = self.others(declared, depth).unwrap_or_default();
-        for (key, field) in declared.fields.iter().filter(|(_, field)| !field.is_fixed) {
-            if field.is_required || field.is_regular || depth < DEEPEST && self.below(3) == 0 {
-                self.value(field, depth + 1)
-                    .into_iter()
-                    .for_each(|value| drop(map.insert(key.clone(), value)));
-            }
-        }
-        map
-    }
-
-    /// Keys that a map does not declare, if it may have any.
-    fn others(&mut self, declared: &Declared, depth: usize) -> Option<Map> {
-        let text = Declared { kinds: Kinds::STRING, ..Declared::default() };
-        let others = declared
-            .others
-            .as_deref()
-            .or((!declared.is_closed && !declared.is_one_of_many && declared.fields.is_empty())
-                .then_some(&text))?;
-        Some(
-            ["extra", "sample"]
-                .into_iter()
-                .take(width(depth))
-                .filter_map(|key| Some((key, self.value(others, depth + 1)?)))
-                .collect(),
-        )
-    }
+    edits
 }
 
 /// The same values with their keys in the order that a chart visits them: the declared ones first,

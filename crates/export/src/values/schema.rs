@@ -122,6 +122,7 @@ fn of_conversion(conversion: Conversion) -> (Kinds, Json) {
         Conversion::Flag(value) => (Kinds::STRING, json!({"const": value.to_string()})),
         Conversion::Digits => (Kinds::STRING, json!({"type": "string", "pattern": "^-?[1-9][0-9]{0,17}$"})),
         Conversion::Zero => (Kinds::STRING, json!({"const": "0"})),
+        Conversion::Blank => (Kinds::STRING, json!({"const": ""})),
         Conversion::Off(kinds) => (kinds, empties(kinds)),
         Conversion::On(kinds) => (kinds, json!({"type": type_names(kinds)})),
         Conversion::Text(kinds) => (kinds, json!({"type": type_names(kinds), "not": empties(kinds)})),

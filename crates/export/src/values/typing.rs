@@ -19,7 +19,7 @@ pub struct Declarations {
     are_described: bool,
     /// By the numbers of the package's parameters and functions.
     parameters: RefCell<Vec<ShapeId>>,
-    results: RefCell<FxHashMap<u32, Kinds>>,
+    results: RefCell<FxHashMap<u32, ShapeId>>,
 }
 
 impl Declarations {
@@ -52,8 +52,8 @@ impl Declarations {
     }
 
     /// Says what the calls of a function give from now on.
-    pub fn set_result(&self, function: u32, kinds: Kinds) {
-        self.results.borrow_mut().insert(function, kinds);
+    pub fn set_result(&self, function: u32, declared: Declared) {
+        self.results.borrow_mut().insert(function, self.add(Rc::new(declared), false));
     }
 
     fn at(&self, shape: ShapeId) -> Rc<Declared> {
@@ -104,7 +104,7 @@ impl Typing for Declarations {
         self.parameters.borrow().get(number as usize).copied()
     }
 
-    fn result(&self, number: u32) -> Option<Kinds> {
+    fn result(&self, number: u32) -> Option<ShapeId> {
         self.results.borrow().get(&number).copied()
     }
 

@@ -1,18 +1,25 @@
 //! Compares a chart with its package, on the defaults, the examples and generated values.
+//!
+//! A difference on the user's own values stops the export. One on made-up values never does: it is narrowed down,
+//! say to `extended: true`, and the chart is made to refuse just that.
 
+mod arms;
 mod search;
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use cuechart_data::{Code, Diagnostic, Diagnostics, Node, SourceMap, Str, json, regex};
+use cuechart_data::{Code, Diagnostic, Diagnostics, Node, SourceMap, json, regex};
 use cuechart_helm::{Chart, Document, Manifest, RenderOptions, Rendered, UserValues};
 use cuechart_package::compare::{self, Allowance};
 use cuechart_package::{Options, Package};
+use rustc_hash::FxHashSet;
 
-use crate::chart::Built;
-use crate::values::Declared;
-use crate::values::samples::in_chart_order;
+use crate::Branches;
+use crate::chart::{Built, Written};
+use crate::values::reading::Rules;
+use crate::values::refusal::Refusal;
+use crate::values::samples::{Edit, in_chart_order, odd_edits};
 
 /// One set of values, and what the package gives for it.
 #[derive(Clone)]
@@ -20,7 +27,12 @@ pub struct Scenario {
     pub name: String,
     is_generated: bool,
     pub values: UserValues,
+    /// The same values, one by one.
+    edits: Vec<Edit>,
+    options: RenderOptions,
     pub expected: Result<Rendered, Diagnostics>,
+    /// What the chart gives, if that is known already.
+    found: Option<Result<Rendered, Diagnostics>>,
 }
 
 /// What a chart does with one set of values.
@@ -37,14 +49,12 @@ pub enum Verdict {
 
 pub struct Verifier<'a> {
     package: &'a Package,
-    values: &'a Declared,
+    built: &'a Built,
     sources: &'a SourceMap,
-    runs_templates: bool,
-    counts: &'a [Vec<Str>],
     chart: Arc<Chart>,
     /// How many more sets of values may be tried to find a cause.
     narrowings: usize,
-    appetite: search::Appetite,
+
     pub findings: Findings,
 }
 
@@ -54,7 +64,10 @@ pub struct Findings {
     /// The values on which the chart gave the package's objects.
     pub verified: Vec<Node>,
     pub allowances: BTreeSet<Allowance>,
-    pub remarks: BTreeSet<String>,
+    pub branches: Branches,
+    /// Why the chart first refused values that the package accepts.
+    pub refusal: Option<String>,
+    pub has_other_notes: bool,
 }
 
 /// Whether the package refused with an `error` of its own.
@@ -66,35 +79,74 @@ pub fn passes_limit(errors: &Diagnostics) -> bool {
     errors.iter().any(|error| error.code == Code::Limit)
 }
 
-fn options() -> RenderOptions {
-    RenderOptions { deterministic: true, ..RenderOptions::default() }
-}
-
 impl<'a> Verifier<'a> {
     pub fn new(package: &'a Package, built: &'a Built, sources: &'a SourceMap) -> Result<Self, Diagnostics> {
         // What `--strict` refuses besides, the package is not asked to.
         let files =
             built.files.iter().filter(|(path, _)| !built.is_strict || !path.ends_with("values.schema.json"));
-        let files: BTreeMap<_, _> = files.map(|(path, text)| (path.clone(), text.clone())).collect();
+        let chart = Chart::from_files(
+            &package.metadata.name,
+            files.map(|(path, text)| (path.clone(), text.clone())),
+            sources,
+        )?;
         Ok(Verifier {
             package,
-            values: &built.values,
+            built,
             sources,
-            runs_templates: built.runs_templates,
-            counts: &built.counts,
-            chart: Chart::from_files(&package.metadata.name, files, sources)?,
+            chart,
             narrowings: search::NARROWINGS,
-            appetite: search::Appetite::Any,
             findings: Findings::default(),
         })
     }
 
-    pub fn scenario(&self, name: String, values: &UserValues) -> Scenario {
-        let values = UserValues { root: in_chart_order(&values.root, Some(self.values)), ..values.clone() };
+    /// Renders the package. Randomness and the clock are held still.
+    pub fn scenario(&self, name: String, values: &UserValues, options: &RenderOptions) -> Scenario {
+        let edits = Edit::all_of(&values.root);
+        let values =
+            UserValues { root: in_chart_order(&values.root, Some(&self.built.values)), ..values.clone() };
+        let options = RenderOptions { deterministic: true, ..options.clone() };
         let expected = self
             .package
-            .render(&values, Options { render: &options(), validate: false, crds: true, notes: true });
-        Scenario { name, is_generated: false, values, expected }
+            .render(&values, Options { render: &options, validate: false, crds: true, notes: true });
+        Scenario { name, is_generated: false, values, options, expected, found: None, edits }
+    }
+
+    /// Compares on values that reach the chart's arms, and on some `rounds` of odd ones. For each difference it gives
+    /// what the chart would have to refuse, and values that show it.
+    pub fn explore(
+        &mut self,
+        written: Vec<Written>,
+        given: &[Scenario],
+        rounds: usize,
+    ) -> Result<Vec<(Refusal, Scenario)>, Diagnostics> {
+        let (chart, sources, values) = (self.chart.clone(), self.sources, &self.built.values);
+        let run = |one: &Scenario| {
+            cuechart_verify::run(&chart, &one.name, one.values.clone(), one.options.clone(), sources)
+        };
+        let known: Vec<_> = given.iter().map(run).collect();
+        let (made, ways) = arms::scenarios(&chart, written, self.built, &known, sources)?;
+        let mut ran: FxHashSet<_> = known.into_iter().flat_map(|one| one.branches).collect();
+        let accepted = given.iter().find(|one| one.expected.is_ok());
+        let (mut base, mut causes) = (accepted.map(|one| one.edits.clone()), Vec::new());
+        for scenario in made {
+            let (branches, sample) = (scenario.branches.clone(), self.adopted(scenario));
+            if sample.scenario.expected.as_ref().err().is_none_or(is_deliberate) {
+                ran.extend(branches);
+            }
+            base = base.or_else(|| sample.scenario.expected.is_ok().then(|| sample.edits.clone()));
+            causes.extend(self.causes(sample));
+        }
+        let rules = Rules::new(self.built.reading.as_deref());
+        for (round, base) in (0..rounds).zip(base.iter().cycle()) {
+            let sample = self.accepted(base, &odd_edits(values, &rules, round, self.built.runs_templates));
+            causes.extend(sample.into_iter().flat_map(|sample| self.causes(sample)));
+        }
+        let arms: FxHashSet<_> = ways.iter().map(|way| way.branch).collect();
+        self.findings.branches = Branches { ran: arms.intersection(&ran).count(), total: arms.len() };
+        let is_first = |&(position, (refusal, _)): &(usize, &(Refusal, Scenario))| {
+            causes[..position].iter().all(|(known, _)| known != refusal)
+        };
+        Ok(causes.iter().enumerate().filter(is_first).map(|(_, cause)| cause.clone()).collect())
     }
 
     /// Fails unless the chart does as the package does.
@@ -119,17 +171,13 @@ impl<'a> Verifier<'a> {
                 findings.verified.push(scenario.values.root.clone());
                 findings.allowances.append(&mut allowed);
             }
-            // A generated count can be a million, and a template's loops cost more than CUE's.
-            Verdict::Refuses(errors) => findings.remarks.extend(
-                errors.first().filter(|error| error.code != Code::Limit).map(|error| {
-                    format!("it refuses some generated values that the package accepts: {}", error.message)
-                }),
-            ),
+            // A template's loops cost more than CUE's.
+            Verdict::Refuses(errors) if findings.refusal.is_none() && !passes_limit(errors) => {
+                findings.refusal = errors.first().map(|error| error.message.to_string())
+            }
             _ => {}
         }
-        if matches!(verdict, Verdict::OtherNotes) {
-            findings.remarks.insert("its notes differ for some generated values".to_owned());
-        }
+        findings.has_other_notes |= matches!(verdict, Verdict::OtherNotes);
         verdict
     }
 
@@ -141,7 +189,8 @@ impl<'a> Verifier<'a> {
     }
 
     fn compare(&self, scenario: &Scenario, allowed: &mut BTreeSet<Allowance>) -> Verdict {
-        let found = cuechart_helm::render(&self.chart, &scenario.values, &options(), self.sources);
+        let render = || cuechart_helm::render(&self.chart, &scenario.values, &scenario.options, self.sources);
+        let found = scenario.found.clone().unwrap_or_else(render);
         let (expected, found) = match (&scenario.expected, found) {
             (Ok(expected), Ok(found)) => (expected, found),
             (Ok(expected), Err(_)) if expected.documents.iter().any(|one| self.is_refused_by_helm(one)) => {
