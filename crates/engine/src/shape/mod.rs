@@ -2,6 +2,8 @@
 
 mod write;
 
+use std::collections::BTreeSet;
+
 use cuechart_cue::syntax::Presence;
 use cuechart_cue::{Kinds, Value, comment_above};
 use cuechart_data::{Diagnostics, Node, SourceMap};
@@ -58,6 +60,14 @@ impl Shape {
     }
 
     fn of_package(package: &Package, sources: &SourceMap) -> Result<Shape, Diagnostics> {
+        // Imports are loaded on demand, and a type whose import is missing would just read as something else.
+        let (program, main) = package.code();
+        let (mut pending, mut seen) = (vec![main.clone()], BTreeSet::new());
+        while let Some(one) = pending.pop() {
+            for import in one.imports().filter(|import| seen.insert(import.path.clone())) {
+                pending.push(program.import(&import.path, import.span)?);
+            }
+        }
         package.inspect(|root| {
             let mut shape = Shape::read(root.lookup(&["#Values"])?, false, sources, 0);
             if let Some(strict) = root.get("#Strict") {
