@@ -142,7 +142,7 @@ pub fn export(package: &Package, options: &Options, sources: &SourceMap) -> Resu
 }
 
 /// Makes the chart refuse the causes of differences, as far as it still takes the `given` values then.
-/// Gives a sentence for each cause.
+/// Gives a sentence for the causes that it refuses, and one for the others.
 fn guard(
     package: &Package,
     options: &Options,
@@ -171,9 +171,19 @@ fn guard(
         *built = guarded;
     }
     let mut verifier = Verifier::new(package, built, sources)?;
-    let sentence = |(refusal, scenario): &(Refusal, Scenario)| match verifier.judge(scenario) {
-        Verdict::Differs(cause) => format!("it may give other objects for {refusal}: {}", cause[0].message),
-        _ => format!("it refuses {refusal}, for which it would give other objects"),
-    };
-    Ok(causes.iter().map(sentence).collect())
+    let (mut refused, mut others, mut example) = (Vec::new(), Vec::new(), None);
+    for (refusal, scenario) in causes {
+        match verifier.judge(scenario) {
+            Verdict::Differs(cause) => {
+                others.push(refusal.to_string());
+                example = example.or_else(|| cause.first().map(|error| error.message.to_string()));
+            }
+            _ => refused.push(refusal.to_string()),
+        }
+    }
+    let refused = (!refused.is_empty())
+        .then(|| format!("it refuses {}, for which it would give other objects", refused.join("; ")));
+    let others =
+        example.map(|example| format!("it may give other objects for {}: {example}", others.join("; ")));
+    Ok(refused.into_iter().chain(others).collect())
 }

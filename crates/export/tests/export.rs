@@ -701,3 +701,22 @@ fn a_field_stays_when_the_data_that_also_has_it_is_not_there() {
     Case::of("more: {...}, up: *false | bool", spec)
         .agrees(&["up: true", "{up: true, more: {b: c}}", "more: {a: c}"], &[]);
 }
+
+#[test]
+fn a_parents_null_counts_in_a_subchart_that_may_be_off() {
+    let child = r#"package child
+        meta: {name: "child", version: "2.0.0"}
+        #Values: {size: *1 | int, zone: *"a" | string | null, global: {...}}
+        values: #Values
+        objects: a: {kind: "B", spec: zone: "\(values.zone != null)"}"#;
+    let parent = r#"import sub "example.com/a/charts/child"
+        #Values: {child: sub.#Values, global: {...}, tags: back: *true | bool}
+        meta: dependencies: [{name: "child", version: "2.0.0", tags: ["back"]}]
+        _whileSet: "charts/child": child: zone: null
+        _whileOff: "charts/child": child: null
+        let instance = sub & {"values": (helm.Subchart & {own: values.child, global: values.global}).out}
+        objects: {if values.tags.back {"charts/child": instance.objects}}"#;
+    let export = Case::with_files(parent, &[("charts/child/child.cue", child)])
+        .export(&Options { samples: 0, ..Options::default() });
+    assert!(export.unwrap().files["values.yaml"].starts_with("child:\n  zone: null\n"));
+}

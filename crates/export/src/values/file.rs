@@ -17,6 +17,18 @@ pub fn text(values: &Declared) -> String {
         .collect()
 }
 
+fn has_written_null(map: &Declared) -> bool {
+    map.fields.values().any(|field| field.is_written_null || has_written_null(field))
+}
+
+/// A map whose defaults are left out, less all but its nulls.
+fn only_nulls(map: &Declared) -> Declared {
+    let mut nulls =
+        map.without(|key| !map.fields[key].is_written_null && !has_written_null(&map.fields[key]));
+    nulls.fields.values_mut().for_each(|field| Rc::make_mut(field).is_withheld = true);
+    nulls
+}
+
 fn add_fields(map: &Declared, indent: &str, lines: &mut Vec<String>) {
     for (key, field) in map.fields.iter().filter(|(_, field)| !field.is_fixed || field.default.is_some()) {
         if !field.comment.is_empty() && lines.last().is_some_and(|last| !last.ends_with(':')) {
@@ -43,9 +55,13 @@ fn add_fields(map: &Declared, indent: &str, lines: &mut Vec<String>) {
         };
         match field.defaults().filter(|_| !field.is_withheld) {
             _ if field.is_written_null => lines.push(format!("{indent}{} null", label())),
+            None if has_written_null(field) => {
+                lines.push(format!("{indent}{}", label()));
+                add_fields(&only_nulls(field), &format!("{indent}  "), lines);
+            }
             Some(Node { value: Value::Map(defaults), .. }) => {
-                let is_empty = defaults.keys().all(|key| field.fields[key].is_withheld)
-                    && !field.fields.values().any(|inner| inner.is_written_null);
+                let is_empty =
+                    defaults.keys().all(|key| field.fields[key].is_withheld) && !has_written_null(field);
                 lines.push(format!("{indent}{}{}", label(), if is_empty { " {}" } else { "" }));
                 add_fields(field, &format!("{indent}  "), lines);
             }
