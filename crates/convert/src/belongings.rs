@@ -28,7 +28,10 @@ fn add(tree: &Tree, files: &mut BTreeMap<String, String>) {
     }) {
         let place = if is_lifted && is_document(&file.path) { &folder } else { &kept };
         let (path, text) = kept_file("", file);
-        if !file.path.starts_with("crds/") {
+        // A package lists no hidden file, and an export asks only for this one.
+        let is_hidden = file.path.split('/').any(|name| name.starts_with('.'))
+            && (file.path != ".helmignore" || !folder.is_empty());
+        if !file.path.starts_with("crds/") && !is_hidden {
             files.entry(format!("{place}{}", path.trim_start_matches('/'))).or_insert(text);
         }
     }

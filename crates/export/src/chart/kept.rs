@@ -9,6 +9,8 @@ use super::{Builder, SCHEMA};
 use crate::compile::Compiled;
 use crate::values::file;
 
+const HELMIGNORE: &str = ".helmignore";
+
 impl Builder<'_> {
     /// Adds the chart that the package only wraps, with the package's `meta` and values.
     pub(super) fn whole_chart(&mut self, folder: &Str, compiled: &Compiled) -> Result<(), Diagnostics> {
@@ -60,6 +62,10 @@ impl Builder<'_> {
                 decoded.filter(|(_, bytes)| str::from_utf8(bytes).is_err()).unwrap_or((path, bytes));
             Some((path.to_owned(), bytes))
         };
-        Ok(self.package.files()?.into_iter().filter_map(own).collect())
+        let mut files: Vec<(String, Vec<u8>)> = self.package.files()?.into_iter().filter_map(own).collect();
+        // A package does not list its hidden files.
+        let ignored = self.package.file(&format!("{folder}{HELMIGNORE}"))?;
+        files.extend(ignored.map(|file| (HELMIGNORE.to_owned(), file.text.as_bytes().to_vec())));
+        Ok(files)
     }
 }

@@ -141,7 +141,9 @@ impl Plan {
         }
         for term in plan.usage.keys().copied().collect::<BTreeSet<Id>>() {
             let Some(form) = plan.weigh(terms, term) else { continue };
-            let stem = name_of(terms, term).unwrap_or_else(|| made_up_name(terms, term));
+            let is_dot = plan.usage.get(&term).is_some_and(|usage| usage.is_dot);
+            let stem = if is_dot { Some("context".to_owned()) } else { name_of(terms, term) };
+            let stem = stem.unwrap_or_else(|| made_up_name(terms, term));
             plan.helpers.insert(term, (names.take(&stem, |name| taken(&format!("{prefix}.{name}"))), form));
         }
         plan

@@ -1,4 +1,4 @@
-//! Changes to the defaults that no condition asks for: texts that YAML might misread, and flipped switches.
+//! Changes to the defaults that no condition asks for: texts that YAML might misread, flipped switches, other numbers and further keys.
 
 use cuechart_data::{Kinds, Map, Node, Str, Value};
 use cuechart_helm::merge_values;
@@ -69,6 +69,13 @@ pub fn odd_edits(values: &Declared, rules: &Rules<'_>, round: usize, runs: bool)
         let is_free = |(_, field): &(&Str, &std::rc::Rc<Declared>)| field.frozen.is_none() && !field.is_fixed;
         let value = match own.default.as_ref().map(|default| &default.value) {
             Some(Value::Map(_)) => {
+                // A map that takes further keys gets a copy of one that it has.
+                let copy =
+                    own.others.as_ref().and(own.fields.values().next()).and_then(|first| first.defaults());
+                let place = [&path[..], &[PLAIN.into()]].concat();
+                edits.extend(
+                    copy.filter(|_| round.is_multiple_of(ONE_IN)).map(|value| Edit { path: place, value }),
+                );
                 let fields = own.fields.iter().rev().filter(is_free);
                 pending.extend(
                     fields.map(|(key, field)| ([&path[..], std::slice::from_ref(key)].concat(), &**field)),
@@ -76,6 +83,8 @@ pub fn odd_edits(values: &Declared, rules: &Rules<'_>, round: usize, runs: bool)
                 continue;
             }
             Some(Value::Bool(default)) => Some(Node::from(!default)),
+            Some(Value::Int(default)) => Some(Node::from(default.saturating_add(1)))
+                .filter(|next| own.limits.iter().all(|limit| is_within(next, limit))),
             Some(_) if own.kinds.may_be(Kinds::STRING) => {
                 let texts = ODDITIES.iter().cycle().skip(turn / ONE_IN % ODDITIES.len()).take(ODDITIES.len());
                 let (rules, texts) =

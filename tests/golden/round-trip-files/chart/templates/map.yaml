@@ -1,0 +1,7 @@
+{{- /*
+Copyright Someone
+*/}}
+apiVersion: v1
+kind: ConfigMap
+metadata:
+  name: {{ .Release.Name }}
