@@ -720,3 +720,10 @@ fn a_parents_null_counts_in_a_subchart_that_may_be_off() {
         .export(&Options { samples: 0, ..Options::default() });
     assert!(export.unwrap().files["values.yaml"].starts_with("child:\n  zone: null\n"));
 }
+
+#[test]
+fn a_loop_of_the_library_finds_no_items_in_a_text_or_a_boolean() {
+    let case =
+        Case::of("any: *null | _", "all: [for entry in (helm.Entries & {of: values.any}).out {entry.value}]");
+    case.agrees(&["any: text", "any: true", "any: {b: 1, a: 2}", "any: [3]"], &[]);
+}

@@ -27,6 +27,7 @@ const MOST_REFUSALS: usize = 8;
 /// How many bytes of templates the search for one set of values may render, within bounds on the renderings.
 const BYTES_PER_SEARCH: usize = 12 << 20;
 const RENDERINGS: std::ops::RangeInclusive<usize> = 10..=60;
+const EXPORT_RENDERINGS: std::ops::RangeInclusive<usize> = 3..=30;
 /// How many terms may be visited to reach one arm, and to get round one chart's refusals.
 const GOAL_BUDGET: usize = 600;
 const REPAIR_BUDGET: usize = 20_000;
@@ -336,7 +337,10 @@ impl<'a> Generator<'a> {
             .map(|file| file.source.text.len())
             .sum();
         let mut renderings = (BYTES_PER_SEARCH / size.max(1)).clamp(*RENDERINGS.start(), *RENDERINGS.end());
-        renderings /= if self.role == Role::Export { 2 } else { 1 };
+        if self.role == Role::Export {
+            renderings = (BYTES_PER_SEARCH / 2 / size.max(1))
+                .clamp(*EXPORT_RENDERINGS.start(), *EXPORT_RENDERINGS.end());
+        }
         let (mut draft, mut best, mut postponed) = (start.clone(), None, Vec::new());
         let mut pending = VecDeque::from([goals]);
         while let Some(part) = pending.pop_front() {

@@ -134,10 +134,10 @@ fn rangeable(terms: &mut Ir, value: Id) -> Id {
     if terms.kinds(value).within(Kinds::COLLECTION | Kinds::NULL) {
         return value;
     }
-    // Such a value is hardly ever a count. If it is one after all, or a text, then `range` fails as a chart's own would.
+    // Such a value is hardly ever a count. If it is one after all, `range` fails on it as a chart's own would.
     if terms.kinds(value).may_be(Kinds::COLLECTION) {
-        let (is_filled, null) = (terms.truthy(value), terms.null());
-        return terms.choose(is_filled, value, null);
+        let (has_no_items, null) = (terms.is(STRING | Kinds::BOOL, value), terms.null());
+        return terms.choose(has_no_items, null, value);
     }
     let (count, zero, null) = (terms.go_int(value), terms.int(0), terms.null());
     let count = terms.apply(Function::Max, &[count, zero]);
