@@ -11,11 +11,11 @@ use crate::chart::{Template, Unit, folder};
 use crate::defines::Defines;
 use crate::effects::Keys;
 use crate::infer::{ShapeId, Shapes, Sinks};
-use crate::lower::{Lowerer, Reads, Recursion, Unliftable, Way, is_on};
+use crate::lower::{Lowerer, Reads, Unliftable, Way, is_on};
 use crate::recover;
 
-/// Users' template text gets the values as the chart has written them so far. With more such states than this, each
-/// helper that runs such text would be there once for each. The text then gets them unwritten, or is refused.
+/// Users' template text gets the values as the chart has written them so far. With more such states than this, the
+/// package would be mostly such states. The text then gets them unwritten, or is refused.
 const MOST_STATES_FOR_TEXT: usize = 2;
 
 /// How a file is converted. Each level is safer than the one before, and reads worse.
@@ -49,8 +49,8 @@ pub struct Compiled<'a> {
     pub always_fails: bool,
     /// Whether it reads files that are not known yet.
     pub reads_files: bool,
-    /// The named templates that call themselves.
-    pub recursions: Vec<Recursion>,
+    /// What each [`Head::Apply`](cuechart_term::Head::Apply) calls. At first these are the templates that call themselves.
+    pub routines: Vec<Routine>,
     /// When each subchart is switched on.
     pub conditions: Vec<(Str, Id)>,
     /// Why each call of the template engine is there.
@@ -65,6 +65,16 @@ pub struct Compiled<'a> {
     pub hidden_writes: BTreeSet<Keys>,
     /// The Kubernetes field that each unquoted hole fills.
     pub sinks: Sinks,
+}
+
+/// A named template that is not inlined.
+pub struct Routine {
+    /// Its name in the chart.
+    pub template: Str,
+    /// Each parameter's name and term.
+    pub parameters: Vec<(Str, Id)>,
+    /// What it gives.
+    pub body: Id,
 }
 
 /// One template file as terms.
@@ -233,7 +243,10 @@ impl<'a> Analyzer<'a> {
             reads_files,
             has_many_states,
             hidden_writes: hidden.into_iter().map(|(keys, _)| keys).collect(),
-            recursions,
+            routines: recursions
+                .into_iter()
+                .map(|own| Routine { template: own.template, parameters: own.parameters, body: own.body })
+                .collect(),
             conditions,
             kept,
             ways,
@@ -330,7 +343,7 @@ impl<'a> Compiled<'a> {
             pieces: vec![piece],
             always_fails: false,
             reads_files: false,
-            recursions: Vec::new(),
+            routines: Vec::new(),
             conditions: Vec::new(),
             kept: FxHashMap::default(),
             ways,
@@ -344,7 +357,7 @@ impl<'a> Compiled<'a> {
     /// The terms that make up the chart.
     pub fn roots(&self) -> Vec<Id> {
         let pieces = self.pieces.iter().flat_map(|piece| [piece.result, piece.refusals]);
-        let pieces = pieces.chain(self.recursions.iter().map(|function| function.body));
+        let pieces = pieces.chain(self.routines.iter().map(|routine| routine.body));
         pieces.chain(self.conditions.iter().map(|&(_, condition)| condition)).collect()
     }
 }

@@ -17,11 +17,11 @@ mod names;
 mod recover;
 mod vet;
 
-pub use analysis::{Analysis, Analyzer, Compiled, Level, Levels, Piece};
+pub use analysis::{Analysis, Analyzer, Compiled, Level, Levels, Piece, Routine};
 pub use calls::{Calls, Pattern};
 pub use chart::{Template, Unit, folder, is_about_chart};
 pub use defines::{Define, Defines, read_defines};
 pub use infer::{Known, Shape, ShapeId, Shapes, Sink, Sinks, Tells, Uses};
-pub use lower::{Lowered, Lowerer, Reads, Recursion, Unliftable, Way};
+pub use lower::{CHECKS, Lowered, Lowerer, PART, Reads, Unliftable, Way};
 pub use names::{capitalise, unique};
 pub use vet::check_values;

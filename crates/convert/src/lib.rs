@@ -7,6 +7,7 @@
 
 mod belongings;
 mod build;
+mod helpers;
 mod kept;
 mod ladder;
 mod names;

@@ -12,7 +12,7 @@ impl Ir {
             return base;
         }
         let holders = if self.as_str(key).is_some() { Kinds::MAP } else { Kinds::COLLECTION };
-        if !self.kinds(base).may_be(holders) {
+        if !self.kinds(base).may_be(holders) || self.is_empty(base) {
             return self.null();
         }
         self.remember(Memo::Get, base, key, |ir| {
@@ -233,6 +233,7 @@ impl Ir {
             Head::Entry => Some(vec![self.as_str(args[0])?.clone()]),
             Head::Join(Monoid::Map) => of_all(&args),
             Head::If => of_all(&args[1..]),
+            Head::Apply(_) => self.typing.as_ref()?.0.keys(self.shape(map)?),
             _ => None,
         }
     }

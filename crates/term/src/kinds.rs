@@ -97,6 +97,11 @@ impl Ir {
             (Head::Input(Input::Cluster), "apis") => Some(Kinds::LIST),
             (Head::Input(Input::Release | Input::Cluster), _) => Some(Kinds::STRING),
             (Head::Input(Input::Meta), key) => self.meta.get(key).map(|node| Kinds::of(node)),
+            (Head::Get, key) if *self.head(self.arg(self.peel(base), 0)) == Head::Input(Input::Meta) => self
+                .meta
+                .get(self.as_str(self.arg(self.peel(base), 1))?)?
+                .get(key)
+                .map(|node| Kinds::of(node)),
             (Head::Call(name), "Cert" | "Key") if name.is_random() => Some(Kinds::STRING),
             (Head::Call(Function::Semver), "Major" | "Minor" | "Patch") => Some(Kinds::INT),
             _ => None,

@@ -249,6 +249,11 @@ impl Ir {
         self.facts[id.index()].is_constant
     }
 
+    /// Whether a term holds no [`Head::Sure`].
+    pub fn is_bare(&self, id: Id) -> bool {
+        self.facts[id.index()].is_bare
+    }
+
     /// Whether a term holds a [`Head::Place`].
     pub fn has_place(&self, id: Id) -> bool {
         self.facts[id.index()].has_place

@@ -1,6 +1,6 @@
 //! What a graph can be told about the values.
 
-use cuechart_data::{Kinds, Node};
+use cuechart_data::{Kinds, Node, Str};
 
 /// One key of the values, among their types.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -46,6 +46,11 @@ pub trait Typing {
 
     /// The type of a [`Head::Apply`](crate::Head::Apply), if that is not just text.
     fn result(&self, _number: u32) -> Option<ShapeId> {
+        None
+    }
+
+    /// Every key that a map may have, if they are known.
+    fn keys(&self, _map: ShapeId) -> Option<Vec<Str>> {
         None
     }
 

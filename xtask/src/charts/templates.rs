@@ -156,10 +156,13 @@ impl Writer<'_> {
             (12, ..) => {
                 let (map, from, to) = (self.fresh("$m"), self.key(), self.key());
                 let moves = format!("$_ := set {map} {to} . }}}}{{{{ $_ := unset {map} {from}");
-                format!("{map} := {} }}}}{{{{ with index {map} {from} }}}}{{{{ {moves} }}}}{{{{ end", self.map(1))
+                format!(
+                    "{map} := {} }}}}{{{{ with index {map} {from} }}}}{{{{ {moves} }}}}{{{{ end",
+                    self.map(1)
+                )
             }
             (choice, ..) => {
- let (value, sort) = match choice % 3 {
+                let (value, sort) = match choice % 3 {
                     0 => (self.text(0), Sort::Text),
                     1 => (self.map(0), Sort::Map),
                     _ => (self.words(0), Sort::Words),

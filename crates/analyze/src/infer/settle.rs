@@ -49,8 +49,8 @@ impl Shapes {
         let shape_defaults =
             shape.fields.iter().filter(|&&(_, field)| !self[field].default.is_null()).count();
         let must_stay_absent = setting.must_stay_absent || shape.has_schema;
-        let is_open = is_exposed || is_seen_by_template
-
+        let is_open = is_exposed
+            || is_seen_by_template
             || !uses.has_read_fields && !shape.is_chart
             || shape.default.as_map().is_some_and(|map| map.is_empty()) && !shape.is_chart;
         let (is_chart, fields) = (shape.is_chart, shape.fields.clone());
@@ -77,8 +77,8 @@ impl Shapes {
                 Setting {
                     is_exposed: is_exposed || is_global && (has_subcharts || is_inherited),
                     is_seen_by_template,
-is_inherited,
- is_in_subchart,
+                    is_inherited,
+                    is_in_subchart,
                     must_stay_absent: must_stay_absent || uses.is_tested || is_global,
                 },
             );
@@ -114,7 +114,9 @@ fn filled_kinds(shape: &Shape, setting: Setting) -> Kinds {
     let anything = Kinds::ANY - Kinds::NULL;
     let is_passed_on = Uses { needs_null: false, ..uses } == Uses::default();
     let fields = if shape.fields.is_empty() { Kinds::NONE } else { Kinds::MAP };
-    if fields.is_none() && (setting.is_inherited || is_passed_on && (setting.is_exposed || setting.is_seen_by_template)) {
+    if fields.is_none()
+        && (setting.is_inherited || is_passed_on && (setting.is_exposed || setting.is_seen_by_template))
+    {
         return anything;
     }
     // Where nothing says what a value must be, it may be whatever its uses can take.

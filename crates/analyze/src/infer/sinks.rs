@@ -223,8 +223,9 @@ impl<'s> Follower<'_, 's> {
         sink.kinds |= kinds(target.schema);
         sink.is_free_text |= target.is_free_text;
         sink.is_item |= target.is_item;
-        let text = ir.arg(hole, 0);
-        if matches!(ir.head(text), Head::Show(_)) {
+        for text in
+            leaves(ir, ir.arg(hole, 0)).into_iter().filter(|&text| matches!(ir.head(text), Head::Show(_)))
+        {
             self.term(ir.arg(text, 0), target);
         }
     }

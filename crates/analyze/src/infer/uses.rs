@@ -61,7 +61,12 @@ fn without_omit(ir: &Ir, map: Id) -> Id {
     ir.as_call(map, Function::Omit).map_or(map, |args| args[0])
 }
 
-/// The parts of the maps that a template puts together only to range over them.
+fn is_list_of_values(ir: &Ir, list: Id) -> bool {
+    let is_value = |&item: &Id| *ir.head(item) == Head::Item && ir.values_path(ir.arg(item, 0)).is_some();
+    *ir.head(list) == Head::Join(Monoid::List) && ir.args(list).iter().all(is_value)
+}
+
+/// The parts of the maps and lists that a template puts together only to range over them.
 fn only_ranged(ir: &Ir, roots: &[Id], terms: &[Id]) -> FxHashSet<Id> {
     let mut shown: FxHashSet<Id> = roots.iter().copied().collect();
     let mut ranged = FxHashSet::default();
@@ -72,19 +77,23 @@ fn only_ranged(ir: &Ir, roots: &[Id], terms: &[Id]) -> FxHashSet<Id> {
         let is_hidden = !shown.contains(&term);
         let is_plain_piece = |&piece: &Id| *ir.head(piece) == Head::Entry || ir.values_path(piece).is_some();
         let follows = |part: Id| match ir.head(term) {
-            Head::Loop(_) | Head::Truthy => *ir.head(part) == Head::Join(Monoid::Map),
+            Head::Loop(_) | Head::Truthy => {
+                *ir.head(part) == Head::Join(Monoid::Map) || is_list_of_values(ir, part)
+            }
+            Head::Join(Monoid::List) => is_hidden && is_list_of_values(ir, term),
             Head::Join(Monoid::Map) => is_hidden && args.iter().all(is_plain_piece),
             Head::Entry => is_hidden && ir.as_call(part, Function::Omit).is_some(),
             _ => false,
         };
-        let is_part = matches!(ir.head(term), Head::Entry | Head::Call(_))
+        let is_part = matches!(ir.head(term), Head::Entry | Head::Item | Head::Call(_))
+            || is_list_of_values(ir, term)
             || *ir.head(term) == Head::Join(Monoid::Map) && args.iter().all(is_plain_piece);
         if is_hidden && is_part {
             ranged.insert(term);
         }
         shown.extend(args.iter().copied().filter(|&part| {
             !follows(part)
-                || !matches!(ir.head(part), Head::Join(_) | Head::Entry)
+                || !matches!(ir.head(part), Head::Join(_) | Head::Entry | Head::Item)
                     && ir.as_call(part, Function::Omit).is_none()
         }));
     }
@@ -130,7 +139,10 @@ impl<'a> Observer<'a> {
     fn elements(&mut self, collection: Id) -> Vec<Origin> {
         let args = self.ir.args(collection);
         match self.ir.head(collection) {
-            Head::Join(Monoid::Map) => args.iter().flat_map(|&piece| self.elements(piece)).collect(),
+            Head::Join(Monoid::Map | Monoid::List) => {
+                args.iter().flat_map(|&piece| self.elements(piece)).collect()
+            }
+            Head::Item => self.origins(args[0]),
             Head::Entry => self.origins(without_omit(self.ir, args[1])),
             _ => self
                 .origins(collection)

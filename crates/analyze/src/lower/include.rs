@@ -8,7 +8,7 @@ use super::store::ROOT;
 use super::{Lifted, Lowerer, Unliftable};
 use crate::calls::{Calls, Pattern};
 use crate::effects::{self, Write};
-use cuechart_term::{Head, Id, Input, Monoid, Style};
+use cuechart_term::{Head, Id, Monoid, Style};
 
 /// A template may be entered again through a default that calls it; more often is recursion.
 const MAX_REENTRIES: usize = 3;
@@ -155,7 +155,8 @@ impl Lowerer<'_> {
             });
         }
         // Naming its arguments reads none of them yet.
-        let arguments = self.arguments(dot);
+        let offers = self.offers(dot);
+        let arguments: Vec<_> = offers.iter().filter(|&&offer| self.is_argument(offer)).copied().collect();
         self.conflict = None;
         // A helper is printed once for all its callers, so it may rely only on what is known of its
         // own arguments.
@@ -182,56 +183,10 @@ impl Lowerer<'_> {
         }
         self.calls.pop();
         self.filled = outer;
-        let entries: Vec<Id> = arguments.iter().map(|&(key, value)| self.ir.entry(key, value)).collect();
-        let arguments = self.ir.raw(Head::Join(Monoid::Map), &entries);
-        Ok(self.ir.helper(name, text, arguments))
-    }
-
-    /// The named parts of a helper's dot: the candidates for its parameters.
-    fn arguments(&mut self, dot: Id) -> Vec<(Id, Id)> {
-        let contents = self.contents(dot);
-        let pieces = self.ir.pieces(Monoid::Map, contents);
-        let is_root = |this: &Self, piece: Id| *this.ir.head(piece) == Head::Input(Input::Root);
-        let mut found = Vec::new();
-        if pieces.iter().any(|&piece| is_root(self, piece) || *self.ir.head(piece) == Head::Entry) {
-            let is_context = pieces.iter().any(|&piece| is_root(self, piece));
-            for piece in pieces {
-                let key = (*self.ir.head(piece) == Head::Entry).then(|| self.ir.arg(piece, 0));
-                let name = key
-                    .and_then(|key| self.ir.as_str(key))
-                    .filter(|name| !is_context || *name != "Values")
-                    .cloned();
-                if let Some(name) = name {
-                    self.add_argument(&name, self.ir.arg(piece, 1), &mut found);
-                }
-            }
-        } else {
-            self.add_argument("arg", dot, &mut found);
+        if !self.is_own_file(name) {
+            self.mark_checks(name, refusals, &offers);
         }
-        found
-    }
-
-    fn add_argument(&mut self, name: &str, value: Id, found: &mut Vec<(Id, Id)>) {
-        let contents = self.contents(value);
-        if self
-            .ir
-            .pieces(Monoid::Map, contents)
-            .iter()
-            .any(|&piece| *self.ir.head(piece) == Head::Input(Input::Root))
-        {
-            return;
-        }
-        let items = self.ir.pieces(Monoid::List, contents);
-        if !items.is_empty() && items.iter().all(|&item| *self.ir.head(item) == Head::Item) {
-            for (position, item) in items.into_iter().enumerate() {
-                self.add_argument(&format!("{name}{}", position + 1), self.ir.arg(item, 0), found);
-            }
-            return;
-        }
-        let value = self.read(value);
-        if !self.ir.is_constant(value) && !matches!(self.ir.head(value), Head::Input(_)) {
-            found.push((self.ir.str(name), value));
-        }
+        Ok(self.mark(name, text, &offers))
     }
 
     /// A call of the native engine on a named template, whose writes are lost.
@@ -275,7 +230,9 @@ impl Lowerer<'_> {
         };
         for term in self.ir.reachable(&[text], follow) {
             let Head::Helper(name) = self.ir.head(term).clone() else { continue };
-            let is_plain = self.ir.is_empty(self.ir.arg(term, 1));
+            let offers = self.ir.pieces(Monoid::Map, self.ir.arg(term, 1));
+            let is_plain =
+                !offers.iter().any(|&offer| self.is_argument((self.ir.arg(offer, 0), self.ir.arg(offer, 1))));
             if is_file(self, term) && is_plain && self.ir.free(term).is_empty() && !self.is_exact {
                 let (all, zero) = (self.ir.raw(Head::Objects(name), &[]), self.ir.int(0));
                 let is_text = self.ir.kinds(term) == Kinds::STRING;

@@ -13,7 +13,8 @@ use super::store::Place;
 /// An operand that a merge may have changed.
 pub struct Leak {
     pub place: Place,
-    /// The merge's result, and when that changed the operand.
+    /// What it held, the merge's result, and when that changed the operand.
+    operand: Id,
     merged: Id,
     condition: Id,
     is_checked: bool,
@@ -54,7 +55,7 @@ impl Lowerer<'_> {
                     () if self.is_exact => self.make_stale(place),
                     () if is_repeated => self.refuse_leak(is_changed, &place),
                     () if is_again || !self.ir.free(condition).is_empty() => {}
-                    () => self.leaks.push(Leak { place, merged, condition, is_checked: false }),
+                    () => self.leaks.push(Leak { place, operand: old, merged, condition, is_checked: false }),
                 }
             }
         }
@@ -77,8 +78,31 @@ impl Lowerer<'_> {
             let Leak { place, condition, .. } = &self.leaks[position];
             let (place, condition) = (place.clone(), *condition);
             self.leaks[position].is_checked = true;
-            let error = self.leak_error(condition, &place);
-            self.late_refusals.push(error);
+            let operand = self.leaks[position].operand;
+            self.late_leaks.push((place, operand, condition));
+        }
+    }
+
+    /// The refusals for the leaks that a file has read. An operand of many merges that has no maps in it by default
+    /// gets one refusal, of any map.
+    pub(super) fn refuse_late_leaks(&mut self) {
+        let mut late = std::mem::take(&mut self.late_leaks);
+        while let Some((place, operand, _)) = late.first().cloned() {
+            let own: Vec<_> =
+                late.extract_if(.., |(other, contents, _)| *other == place && *contents == operand).collect();
+            let value = self.load(&place);
+            let defaults = self.ir.default_of(value).and_then(|defaults| defaults.as_map());
+            let is_flat =
+                defaults.is_some_and(|defaults| defaults.iter().all(|(_, inner)| inner.as_map().is_none()));
+            if own.len() > 1 && is_flat && self.ir.is_bare(value) {
+                let binder = self.bind(value);
+                let item = self.ir.raw(Head::Element, &[binder]);
+                let is_map = self.ir.is(Kinds::MAP, item);
+                let has_map = self.ir.any(binder, is_map);
+                self.refuse_leak(has_map, &place);
+            } else {
+                own.into_iter().for_each(|(.., condition)| self.refuse_leak(condition, &place));
+            }
         }
     }
 

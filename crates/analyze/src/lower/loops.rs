@@ -77,7 +77,14 @@ impl Lowerer<'_> {
                     if is_inside && self.ir.as_str(key).is_none() {
                         self.share(element, Sharing::Part, &[collection]);
                     }
-                    self.branch(condition, |this| this.round(range, key, element), |this| Ok(this.ir.str("")))
+                    let mut names =
+                        range.pipeline.variables.iter().rev().map(|name| name.text.trim_start_matches('$'));
+                    let (own, key_name) = (names.next().unwrap_or("item"), names.next().unwrap_or("key"));
+                    let round = |this: &mut Self| {
+                        let text = this.round(range, key, element)?;
+                        Ok(this.mark_round(text, [(key_name, key), (own, element)]))
+                    };
+                    self.branch(condition, round, |this| Ok(this.ir.str("")))
                 });
                 let texts = texts.collect::<Lifted<Vec<Id>>>()?;
                 self.ir.text(&texts)
@@ -102,6 +109,16 @@ impl Lowerer<'_> {
     /// spells out.
     fn written_out(&mut self, collection: Id, needs_keys: bool) -> Option<Vec<[Id; 3]>> {
         let monoid = if self.ir.kinds(collection) == Kinds::MAP { Monoid::Map } else { Monoid::List };
+        // A list of values has no constant that the body could be specialised on.
+        let is_value = |&item: &Id| {
+            let place =
+                (*self.ir.head(item) == Head::Item).then(|| self.as_place(self.ir.arg(item, 0))).flatten();
+            place.is_some_and(|place| place.cell == super::store::ROOT && place.path.len() > 1)
+        };
+        let items = self.ir.pieces(Monoid::List, collection);
+        if items.len() > 2 && items.iter().all(is_value) {
+            return None;
+        }
         let mut pending: Vec<(Id, Id)> = vec![(self.ir.bool(true), collection)];
         let mut rounds = Vec::new();
         while let Some((condition, piece)) = pending.pop().filter(|_| rounds.len() <= MAX_UNROLLED) {

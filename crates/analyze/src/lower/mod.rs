@@ -12,6 +12,7 @@ mod format;
 mod include;
 mod leaks;
 mod loops;
+mod marks;
 mod objects;
 mod quirks;
 mod recursion;
@@ -30,8 +31,9 @@ use rustc_hash::FxHashMap;
 use crate::chart::{Template, Unit};
 use crate::defines::Defines;
 use cuechart_term::{Id, Ir, Monoid, Style};
+pub use marks::{CHECKS, PART};
 pub use objects::is_on;
-pub use recursion::Recursion;
+use recursion::Recursion;
 use store::{Place, State};
 
 /// Hidden variables: whether the rest of this round is skipped, and whether the loop has ended.
@@ -124,8 +126,8 @@ pub struct Lowerer<'a> {
     written_parts: FxHashMap<Id, Option<(Id, bool)>>,
     stale: Vec<aliases::Stale>,
     leaks: Vec<leaks::Leak>,
-    /// The file's refusals whose conditions are complete in themselves.
-    late_refusals: Vec<Id>,
+    /// The operands of merges that the file has read again: the place, what it held, and when the merge changed it.
+    late_leaks: Vec<(Place, Id, Id)>,
     /// The first stale place that the running action has read.
     conflict: Option<aliases::Stale>,
     shared: FxHashMap<Id, aliases::Shared>,
@@ -138,6 +140,8 @@ pub struct Lowerer<'a> {
     inherited: Vec<Id>,
     /// Numbers the places that draw random values, so that each keeps its own.
     sites: FxHashMap<Vec<Span>, i64>,
+    /// The mark of each helper's result, by its name, its body and its arguments.
+    marks: FxHashMap<(Str, Id, Vec<marks::Offer>), Id>,
     /// What each result of `tpl` was made from.
     expansions: FxHashMap<Id, Id>,
     /// The results of `concat` that may be empty.
@@ -162,7 +166,7 @@ pub struct Lowerer<'a> {
     /// Whether it reads files that are not known yet.
     pub reads_files: bool,
     /// The named templates that call themselves.
-    pub recursions: Vec<Recursion>,
+    pub(crate) recursions: Vec<Recursion>,
     /// Some ways to each arm that has been met.
     pub ways: Vec<Way>,
     way_counts: FxHashMap<Branch, usize>,
@@ -194,7 +198,7 @@ impl<'a> Lowerer<'a> {
             written_parts: FxHashMap::default(),
             stale: Vec::new(),
             leaks: Vec::new(),
-            late_refusals: Vec::new(),
+            late_leaks: Vec::new(),
             conflict: None,
             shared: FxHashMap::default(),
             named: FxHashMap::default(),
@@ -202,6 +206,7 @@ impl<'a> Lowerer<'a> {
             memories: Vec::new(),
             inherited: Vec::new(),
             sites: FxHashMap::default(),
+            marks: FxHashMap::default(),
             expansions: FxHashMap::default(),
             concatenations: Default::default(),
             printed: Default::default(),
@@ -238,7 +243,7 @@ impl<'a> Lowerer<'a> {
             (Err(why), _) => self.keep(name, root, why),
         };
         _ = self.check_conflict();
-        self.refusals.append(&mut self.late_refusals);
+        self.refuse_late_leaks();
         self.forget_dicts();
         self.forget_stale();
         let refusals = std::mem::take(&mut self.refusals);

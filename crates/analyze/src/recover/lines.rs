@@ -19,6 +19,8 @@ pub enum Part {
 #[derive(Clone, Debug)]
 pub struct Line {
     pub frames: Vec<Frame>,
+    /// The same for what follows the line's dashes, which a helper may have printed.
+    pub after_dashes: Vec<Frame>,
     pub indent: usize,
     /// Empty for a blank line.
     pub parts: Vec<Part>,
@@ -35,18 +37,18 @@ enum Open {
     Closed,
     /// A key was glued to the end of an emitted line. That is not YAML, so Helm fails.
     Broken,
-    /// `born` is the number of the last frame opened before the line's first character.
+    /// `born` has the numbers of the last frame opened before the line's first character, and before the first that is no dash.
     Line {
         indent: usize,
         parts: Vec<Part>,
-        born: u32,
+        born: [u32; 2],
     },
     Either(Id, Box<Open>, Box<Open>),
 }
 
 impl Open {
     fn blank(indent: usize) -> Open {
-        Open::Line { indent, parts: Vec::new(), born: 0 }
+        Open::Line { indent, parts: Vec::new(), born: [0; 2] }
     }
 
     fn all(&self, test: &impl Fn(usize, &[Part]) -> bool) -> bool {
@@ -76,6 +78,11 @@ impl Open {
     }
 
     fn push(&mut self, part: &Part, now: u32) -> Result<(), Opaque> {
+        if let Open::Line { parts, born, .. } = self
+            && matches!(&parts[..], [Part::Text(text)] if text.chars().all(|c| matches!(c, '-' | ' ')))
+        {
+            born[1] = now;
+        }
         match (self, part) {
             (Open::Closed, Part::Text(text)) if text.trim().is_empty() => {}
             (Open::Broken, _) => {}
@@ -95,13 +102,13 @@ impl Open {
                     *indent += text.len() - content.len();
                     if !content.is_empty() {
                         parts.push(Part::Text(content.to_owned()));
-                        *born = now;
+                        *born = [now; 2];
                     }
                 }
             },
             (Open::Line { parts, born, .. }, Part::Hole(..)) => {
                 if parts.is_empty() {
-                    *born = now;
+                    *born = [now; 2];
                 }
                 parts.push(part.clone());
             }
@@ -150,6 +157,11 @@ impl Cutter<'_, '_> {
         match self.recovery.ir.head(text).clone() {
             Head::Str(text) => self.literal(&text, hang),
             Head::Join(Monoid::Text) => {
+                let args = if self.block.is_some() {
+                    args.to_vec()
+                } else {
+                    self.recovery.without_glued_keys(&args)
+                };
                 let mut follows = vec![next; args.len()];
                 for position in (1..args.len()).rev() {
                     follows[position - 1] = self.recovery.breaks(args[position], follows[position]);
@@ -292,7 +304,7 @@ impl Cutter<'_, '_> {
         self.emit(open, self.frames.clone());
     }
 
-    fn emit(&mut self, open: Open, mut frames: Vec<Frame>) {
+    fn emit(&mut self, open: Open, frames: Vec<Frame>) {
         match open {
             Open::Closed | Open::Broken => {}
             Open::Either(condition, then, otherwise) => {
@@ -304,9 +316,15 @@ impl Cutter<'_, '_> {
                 }
             }
             Open::Line { indent, parts, born } => {
-                frames.retain(|frame| !matches!(frame, Frame::Helper(_, opened) if *opened > born));
+                let [frames, after_dashes] = born.map(|born| {
+                    frames
+                        .iter()
+                        .copied()
+                        .filter(|frame| !matches!(frame, Frame::Helper(_, opened) if *opened > born))
+                        .collect()
+                });
                 self.emitted += 1;
-                self.add(Line { frames, indent, parts, blanks: 0, block: Vec::new() });
+                self.add(Line { frames, after_dashes, indent, parts, blanks: 0, block: Vec::new() });
             }
         }
     }

@@ -104,6 +104,10 @@ impl Recovery<'_> {
                 self.rendered(args[0], args[1], otherwise)
                     .unwrap_or_else(|| self.ir.choose(args[0], then, otherwise))
             }
+            // A helper that gives one word stays the same helper, wherever the word goes.
+            Head::Helper(_) if position == Position::Inline && self.is_one_word(text) => {
+                self.unknown(text, position)
+            }
             Head::Helper(name) => {
                 let body = self.data(args[0], position);
                 self.ir.helper(&name, body, args[1])

@@ -218,7 +218,8 @@ impl Recovery<'_> {
                 comments.push(comment.trim_start_matches('#').trim_end().to_owned());
             }
             if !value.is_empty() || matches!(lead, Lead::Key(_)) {
-                rows.push(Row { value: parts(value), block: line.block.clone(), ..row(indent, lead, rest) });
+                let (frames, block) = (line.after_dashes.clone(), line.block.clone());
+                rows.push(Row { frames, value: parts(value), block, ..row(indent, lead, rest) });
             }
             if let Some(row) = rows.get_mut(first) {
                 comments.drain(..comments.iter().take_while(|line| line.is_empty()).count());

@@ -58,6 +58,15 @@ impl Recovery<'_> {
         })
     }
 
+    /// Whether the text has no lines, quotes or other syntax of its own, and is more than one value.
+    pub(super) fn is_one_word(&self, text: Id) -> bool {
+        let is_quoted = self.any_piece(text, |head| *head == Head::Call(Function::Quote));
+        !is_quoted
+            && !self.is_multiline(text)
+            && !self.is_structured(text)
+            && !self.ir.has_constant_arms(text, 0)
+    }
+
     /// Whether the text, and then whatever follows it, always starts a new line. `next` says that
     /// of what follows.
     pub(super) fn breaks(&self, text: Id, next: bool) -> bool {
@@ -84,6 +93,48 @@ impl Recovery<'_> {
             }
             _ => false,
         }
+    }
+
+    /// `{{- if a -}}` before a key glues the key to whichever line came last, which no chart means. Following each way
+    /// that it could go would multiply those lines, so the values that lead there are refused.
+    pub(super) fn without_glued_keys(&mut self, pieces: &[Id]) -> Vec<Id> {
+        let mut pieces = pieces.to_vec();
+        let mut is_after_lines = false;
+        for position in 0..pieces.len() {
+            let guarded = self.ir.as_guarded(pieces[position]);
+            let is_glued = guarded.is_some_and(|(_, text)| {
+                is_after_lines && self.starts_with_key(text) && !self.is_multiline(text)
+            });
+            let next = pieces[position..].iter().find_map(|&piece| self.ir.as_str(piece)?.strip_prefix('\n'));
+            match guarded.zip(next).filter(|_| is_glued && !self.is_exact) {
+                Some(((condition, _), next)) => {
+                    let key =
+                        format!("\n{}misplaced: ", &next[..next.len() - next.trim_start_matches(' ').len()]);
+                    let error = self
+                        .ir
+                        .fail("with these values the chart would put a key at the end of another line");
+                    let line = self.ir.between(&key, error, "");
+                    pieces[position] = self.ir.when(Monoid::Text, condition, line);
+                }
+                None => {
+                    is_after_lines = guarded.is_some_and(|(_, text)| {
+                        self.is_multiline(text) && self.breaks(text, false) && self.ends_in_hole(text)
+                    })
+                }
+            }
+        }
+        pieces
+    }
+
+    fn starts_with_key(&self, text: Id) -> bool {
+        let first = self.ir.pieces(Monoid::Text, text).first().and_then(|&first| self.ir.as_str(first));
+        let key = first.and_then(|first| first.split_once(": ")).map_or("", |(key, _)| key);
+        !key.is_empty() && key.chars().all(char::is_alphanumeric)
+    }
+
+    fn ends_in_hole(&self, text: Id) -> bool {
+        let last = self.ir.pieces(Monoid::Text, text).pop();
+        last.is_some_and(|last| matches!(self.ir.head(last), Head::Show(_) | Head::Hang(_) | Head::Call(_)))
     }
 
     /// The text without the white space that it is certain to start with.

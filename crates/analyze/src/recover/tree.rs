@@ -145,9 +145,11 @@ impl Recovery<'_> {
                 tree.children[parent].iter().any(|child| test(&tree.rows[child.row]))
             };
             let is_key = |row: &Row| matches!(row.lead, Lead::Key(_));
+            let is_dash = |row: &Row| row.lead == Lead::Dash;
             if nearest.is_some()
                 && has(&|child| child.lone_hole().is_some())
                 && !(has(&is_key) && is_key(&tree.rows[row]))
+                && !(has(&is_dash) && is_dash(&tree.rows[row]))
             {
                 let frames = frames.iter().copied().chain([Frame::If(free), Frame::If(exists)]).collect();
                 tree.strays.push(frames);

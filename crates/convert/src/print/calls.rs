@@ -26,6 +26,13 @@ impl Printer<'_> {
                 Takes::Number if compares_text && matches!(target, Target::Operator(_)) => {
                     self.ir.show(Style::Action, arg)
                 }
+                // Two values of unknown kind may both be texts.
+                Takes::Number
+                    if matches!(target, Target::Operator(_))
+                        && args.iter().all(|&arg| self.ir.kinds(arg).may_be(Kinds::STRING)) =>
+                {
+                    arg
+                }
                 Takes::Number if !self.ir.kinds(arg).within(Kinds::NUMBER) => {
                     self.ir.call(Function::Float64, &[arg])
                 }

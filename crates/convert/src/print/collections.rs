@@ -52,17 +52,7 @@ impl LayerKeys {
 impl Printer<'_> {
     /// Whether a piece is printed as the members of its container, rather than as a value.
     fn is_spread(&mut self, piece: Id) -> bool {
-        !self.body.parameters.contains_key(&piece) && !self.is_shared(piece, SHARED_PIECE)
-    }
-
-    /// What is under a helper's mark, if the helper is printed in place.
-    fn unmarked(&mut self, id: Id) -> Id {
-        match self.ir.head(id).clone() {
-            Head::Helper(_) if self.is_spread(id) && self.parameters_of(id).is_none() => {
-                self.unmarked(self.ir.arg(id, 0))
-            }
-            _ => id,
-        }
+        !self.is_given(piece) && !self.is_shared(piece, SHARED_PIECE)
     }
 
     pub(super) fn list(&mut self, id: Id) -> Expr {
@@ -71,8 +61,12 @@ impl Printer<'_> {
 
     pub(super) fn items(&mut self, id: Id) -> Vec<Decl> {
         let mut members = Vec::new();
-        for piece in self.ir.pieces(Monoid::List, id) {
-            let piece = self.unmarked(piece);
+        let pieces = self.ir.pieces(Monoid::List, id);
+        for run in pieces.chunk_by(|&a, &b| self.are_rounds(a, b)).collect::<Vec<_>>() {
+            let &[piece] = run else {
+                members.push(self.rounds(run));
+                continue;
+            };
             let args = self.ir.args(piece);
             let is_spread = piece == id || self.is_spread(piece);
             match self.ir.head(piece).clone() {
@@ -122,7 +116,7 @@ impl Printer<'_> {
         if let [only] = &layers[..]
             && only.iter().all(|&piece| self.is_safe_piece(piece))
         {
-            return tidy::structure(self.fields(only, id));
+            return self.in_struct(id, |this| tidy::structure(this.fields(only, id)));
         }
         if let [only] = self.ir.pieces(Monoid::Map, id)[..]
             && !matches!(self.ir.head(only), Head::For(_) | Head::If)
@@ -195,7 +189,6 @@ impl Printer<'_> {
         let [piece] = filled[..] else {
             return vec![tidy::anchored(tidy::structure(self.fields(layer, whole))).into()];
         };
-        let piece = self.unmarked(piece);
         let args = self.ir.args(piece);
         let is_spread = piece == whole || self.is_spread(piece);
         match self.ir.head(piece).clone() {
@@ -224,11 +217,10 @@ impl Printer<'_> {
     fn fields(&mut self, pieces: &[Id], whole: Id) -> Vec<Decl> {
         let mut members = Vec::new();
         for &piece in pieces {
-            let piece = self.unmarked(piece);
             let args = self.ir.args(piece);
             let is_spread = piece == whole || self.is_spread(piece);
             match self.ir.head(piece).clone() {
-                Head::Entry => members.push(self.field(args[0], args[1])),
+                Head::Entry => members.extend(self.field(args[0], args[1])),
                 Head::Comment(text) => members.push(comment(&text)),
                 Head::If if is_spread => {
                     for (condition, arm) in [(args[0], args[1]), (self.ir.not(args[0]), args[2])] {
@@ -253,7 +245,6 @@ impl Printer<'_> {
     }
 
     pub(super) fn piece_map(&mut self, piece: Id) -> Expr {
-        let piece = self.unmarked(piece);
         let is_built = matches!(
             self.ir.head(piece),
             Head::Entry | Head::Comment(_) | Head::If | Head::Join(Monoid::Map) | Head::For(Monoid::Map)
@@ -262,25 +253,44 @@ impl Printer<'_> {
     }
 
     /// `key: value`, under the conditions without which the value would be null.
-    fn field(&mut self, key: Id, mut value: Id) -> Decl {
-        let mut clauses = Vec::new();
-        while *self.ir.head(value) == Head::If
-            && *self.ir.head(self.ir.arg(value, 2)) == Head::Null
-            && !self.is_named(value)
-        {
-            clauses.extend(self.clauses(self.ir.arg(value, 0)));
-            value = self.ir.arg(value, 1);
+    fn field(&mut self, key: Id, value: Id) -> Vec<Decl> {
+        let args = self.ir.args(value);
+        let inner = match self.ir.head(value) {
+            Head::If if *self.ir.head(args[2]) == Head::Null => Some(args[1]),
+            _ => None,
+        };
+        let inner = inner.filter(|_| !self.is_named(value));
+        if let Some(pieces) = inner.and_then(|map| self.only_guarded(args[0], map)) {
+            return pieces
+                .into_iter()
+                .flat_map(|(condition, piece)| self.field_under(condition, key, piece))
+                .collect();
+        }
+        if let Some(inner) = inner {
+            return self.field_under(args[0], key, inner);
         }
         let label = match self.ir.as_str(key).cloned() {
             Some(key) => data_label(key),
             None => Label::Dynamic(self.expression(key)),
         };
-        let field = Decl::field(label, tidy::unanchored(self.expression(value)));
-        if clauses.is_empty() {
-            field
-        } else {
-            Decl::comprehension(clauses, tidy::block(Expr::structure(vec![field])))
-        }
+        vec![Decl::field(label, tidy::unanchored(self.expression(value)))]
+    }
+
+    fn field_under(&mut self, condition: Id, key: Id, value: Id) -> Vec<Decl> {
+        let (clauses, fields) = (self.clauses(condition), self.field(key, value));
+        vec![tidy::guarded(clauses, Expr::structure(fields))]
+    }
+
+    /// The pieces of a map that is there only if one of them is. CUE needs no test for that: `if a {key: x: 1}`.
+    pub(super) fn only_guarded(&mut self, presence: Id, map: Id) -> Option<Vec<(Id, Id)>> {
+        let pieces = self.ir.pieces(Monoid::Map, map);
+        let guarded: Vec<(Id, Id)> =
+            pieces.iter().map(|&piece| self.ir.as_guarded(piece)).collect::<Option<_>>()?;
+        let any = self.ir.or(&guarded.iter().map(|&(condition, _)| condition).collect::<Vec<Id>>());
+        let is_plain = guarded
+            .iter()
+            .all(|&(_, piece)| self.ir.known_keys(piece).is_some() && self.ir.kinds(piece) == Kinds::MAP);
+        (any == presence && is_plain && self.layers(map).len() == 1).then_some(guarded)
     }
 
     /// Lines that are a list or a map, as the values decide.

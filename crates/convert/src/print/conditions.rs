@@ -28,11 +28,6 @@ impl Printer<'_> {
         groups.into_iter().filter_map(|group| Expr::chain(BinaryOp::And, group)).map(Clause::If).collect()
     }
 
-    /// Whether a term may fail unless the conditions around it hold.
-    pub(super) fn relies_on_guard(&mut self, id: Id) -> bool {
-        !self.assumptions(id).is_empty()
-    }
-
     /// Whether a test may fail where `first`, which is evaluated in any case, does not.
     pub(super) fn assumes_more(&mut self, test: Id, first: Id) -> bool {
         let shared = self.assumptions(first);
@@ -60,15 +55,23 @@ impl Printer<'_> {
                     ) =>
             {
                 let is_safe = *name == Function::SemverCompare
-                    && self.ir.terms(&args).iter().all(
-                        |&term| !matches!(self.ir.head(term), Head::Input(input) if *input != Input::Cluster),
-                    );
+                    && self.ir.terms(&args).iter().all(|&term| match self.ir.head(term) {
+                        Head::Input(input) => *input == Input::Cluster,
+                        head => !matches!(head, Head::Parameter(_) | Head::Apply(_)),
+                    });
                 if is_safe { Vec::new() } else { vec![id] }
             }
-            Head::Apply(_) => vec![id],
-            Head::Helper(_) => {
-                let inner = self.assumptions(args[0]);
-                inner.into_iter().filter(|&assumed| matches!(self.ir.head(assumed), Head::Call(_))).collect()
+            Head::Parameter(_) if self.typed.partial.contains(&id) => vec![id],
+            Head::Apply(number) => {
+                // A template that calls itself may always fail.
+                self.assumed.insert(id, vec![id]);
+                let inner = self.assumptions(self.routines[*number as usize].body);
+                // A helper relies on no condition around its call, but a part of a template may.
+                let is_part = self.routines[*number as usize].template.contains(cuechart_analyze::PART);
+                let may_fail = inner
+                    .iter()
+                    .any(|&term| is_part || matches!(self.ir.head(term), Head::Call(_) | Head::Apply(_)));
+                Vec::from_iter(may_fail.then_some(id))
             }
             _ => Vec::new(),
         };
@@ -161,16 +164,13 @@ impl Printer<'_> {
         let (kinds, is_short) =
             (self.ir.kinds(value), self.is_named(value) || self.ir.shape(value).is_some());
         let printed = self.expression(value);
-        if self.is_untyped(value) {
-            return negated(library("Truthy", vec![("of", printed)]), holds);
-        }
         let compare = |operator: BinaryOp, empty: Expr| Expr::binary(operator, printed.clone(), empty);
         let (differs, both) =
             if holds { (BinaryOp::NotEqual, BinaryOp::And) } else { (BinaryOp::Equal, BinaryOp::Or) };
         if kinds == Kinds::BOOL | Kinds::NULL {
             return compare(if holds { BinaryOp::Equal } else { BinaryOp::NotEqual }, Expr::bool(true));
         }
-        let stays_filled = self.ir.shape(value).is_some_and(|shape| self.shapes[shape].stays_filled);
+        let stays_filled = self.ir.shape(value).is_some_and(|shape| self.typed.types.stays_filled(shape));
         if kinds.within(Kinds::COLLECTION) && !stays_filled {
             let length = builtin("", "len", vec![printed]);
             return Expr::binary(

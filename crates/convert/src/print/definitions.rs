@@ -1,278 +1,186 @@
-//! Named templates as hidden fields and functions.
-//!
-//! Lowering specialised each call. Calls whose bodies print alike, once their arguments are replaced
-//! by parameters, share one function again.
+//! Helpers as hidden fields, or as functions if they have parameters.
 
-use cuechart_cue::syntax::{Decl, Expr, Label, Layout};
+use std::collections::BTreeMap;
+
+use cuechart_analyze::{CHECKS, Define, PART, Routine};
+use cuechart_cue::syntax::{BinaryOp, Decl, Expr, Label, Layout};
 use cuechart_data::{Kinds, Str};
-use rustc_hash::{FxHashMap, FxHashSet};
+use cuechart_term::{Head, Id, Input, Monoid};
+use rustc_hash::FxHashMap;
 
-use super::{Printer, apply, tidy};
+use super::{Printer, apply, data_label, tidy};
 use crate::names::{camel_case, capitalise, first_free};
-use cuechart_term::{Head, Id, Input};
-
-/// A function's body weighs more than this; a lighter one is clearer in place.
-const LIGHT_BODY: usize = 4;
-
-pub type Parameters = Vec<(String, Id)>;
 
 #[derive(Default)]
 pub struct Definitions {
-    pub all: Vec<Definition>,
-    parameters: FxHashMap<Id, Option<Parameters>>,
-    /// The definition of each call.
-    defined: FxHashMap<Id, usize>,
+    /// Those that are called, by their number.
+    pub all: BTreeMap<u32, Definition>,
     /// The library whose package is being printed into.
     pub library: Option<Str>,
-    /// In how many places each call is used, and the calls that have a field of their own.
-    popularity: FxHashMap<Id, usize>,
-    results: FxHashMap<Id, String>,
-    /// The definition of each template that calls itself, by its number.
-    recursions: FxHashMap<usize, usize>,
 }
 
 pub struct Definition {
     /// The named template that it comes from.
     pub template: Str,
     pub name: String,
-    pub value: Expr,
-    /// The same for arguments of any type. Calls that agree in this share the definition.
-    general: Option<Expr>,
     pub library: Option<Str>,
 }
 
 impl Printer<'_> {
-    /// Counts the files that use each call, so that a common one is computed once.
-    pub(super) fn count_calls(&mut self, roots: &[Id]) {
-        for term in self.ir.terms(roots) {
-            if matches!(self.ir.head(term), Head::Helper(_)) {
-                *self.definitions.popularity.entry(term).or_default() += 1;
+    /// Names each definition that `roots` lead to.
+    pub(super) fn name_definitions(&mut self, roots: &[Id]) {
+        let mut calls: BTreeMap<u32, Vec<Id>> = BTreeMap::new();
+        let mut pending = self.ir.terms(roots);
+        while let Some(term) = pending.pop() {
+            if let Head::Apply(number) = *self.ir.head(term) {
+                let known = calls.entry(number).or_default();
+                pending.extend(
+                    known
+                        .is_empty()
+                        .then(|| self.ir.terms(&[self.routines[number as usize].body]))
+                        .into_iter()
+                        .flatten(),
+                );
+                known.push(term);
             }
         }
-    }
-
-    /// The parameters of a call's definition, or `None` if it is printed in place.
-    pub(super) fn parameters_of(&mut self, call: Id) -> Option<Parameters> {
-        if let Some(known) = self.definitions.parameters.get(&call) {
-            return known.clone();
+        // Data gets the plain name before text does, and the most used before the others.
+        let mut order: Vec<u32> = calls.keys().copied().collect();
+        order.sort_by_key(|number| {
+            let routine = &self.routines[*number as usize];
+            let is_data = self.ir.kinds(routine.body).may_be(Kinds::COLLECTION);
+            (
+                routine.template.clone(),
+                !is_data,
+                self.ir.kinds(routine.body) == Kinds::BOOL,
+                std::cmp::Reverse(calls[number].len()),
+            )
+        });
+        let mut libraries = FxHashMap::default();
+        for number in order {
+            let (routine, library) =
+                (&self.routines[number as usize], self.library_of(number, &mut libraries));
+            let names = self.definition_names(routine, calls[&number][0], library.is_some());
+            let name = first_free(&names, |name| self.is_taken(name, library.as_ref()));
+            let template = routine.template.split(PART).next().unwrap_or_default().into();
+            self.definitions.all.insert(number, Definition { template, name, library });
         }
-        let parameters = self.choose_parameters(call);
-        self.definitions.parameters.insert(call, parameters.clone());
-        parameters
     }
 
-    fn choose_parameters(&mut self, call: Id) -> Option<Parameters> {
-        let body = self.ir.arg(call, 0);
-        let entries = self.ir.pieces(cuechart_term::Monoid::Map, self.ir.arg(call, 1));
-        let offered: Vec<(Id, Id)> =
-            entries.iter().map(|&entry| (self.ir.arg(entry, 0), self.ir.arg(entry, 1))).collect();
-        let values: Vec<Id> =
-            offered.iter().map(|&(_, value)| value).filter(|&value| !self.ir.is_constant(value)).collect();
-        let own = self.own_terms(body, &values);
-        let mut parameters = Parameters::new();
-        for (key, value) in offered {
-            if values.contains(&value)
-                && own.contains(&value)
-                && parameters.iter().all(|(_, known)| *known != value)
-            {
-                add_parameter(&mut parameters, self.ir.as_str(key).map_or("value", |key| key), value);
-            }
-        }
-        // A loop's variable that came in by another way than as an argument cannot be passed.
-        let outer = self.ir.free(call);
-        let leaks = |term: &Id| {
-            !values.contains(term)
-                && matches!(self.ir.head(*term), Head::Loop(_) | Head::Parameter(_))
-                && outer.contains(term)
-        };
-        let weight = own
-            .iter()
-            .filter(|term| {
-                !values.contains(term)
-                    && !matches!(
-                        self.ir.head(**term),
-                        Head::Str(_) | Head::Input(_) | Head::Sure | Head::Show(_) | Head::Get
-                    )
-            })
-            .count();
-        let is_light = !parameters.is_empty()
-            && weight <= LIGHT_BODY
-            && !own.iter().any(|&term| *self.ir.head(term) == Head::Input(Input::Root));
-        (!is_light && !own.iter().any(leaks)).then_some(parameters)
-    }
-
-    /// The terms of a body, down to its parameters.
-    fn own_terms(&self, body: Id, parameters: &[Id]) -> FxHashSet<Id> {
-        let follow = |id: Id| match self.ir.head(id) {
-            _ if parameters.contains(&id) => 0,
-            Head::Helper(_) => 1,
-            _ => usize::MAX,
-        };
-        self.ir.reachable(&[body], follow).into_iter().collect()
-    }
-
-    pub(super) fn helper(&mut self, call: Id) -> Expr {
-        let Some(parameters) = self.parameters_of(call) else { return self.expression(self.ir.arg(call, 0)) };
-        let is_common = self.definitions.popularity.get(&call).is_some_and(|&files| files > 2);
-        let is_own =
-            |this: &Self| !this.ir.terms(&[call]).iter().any(|term| this.body.parameters.contains_key(term));
-        if !parameters.is_empty()
-            && is_common
-            && self.definitions.library.is_none()
-            && self.ir.free(call).is_empty()
-            && !self.relies_on_guard(call)
-            && is_own(self)
-        {
-            return self.result(call, &parameters);
-        }
-        self.call_definition(call, &parameters)
-    }
-
-    fn call_definition(&mut self, call: Id, parameters: &Parameters) -> Expr {
-        let position = self.define(call, parameters);
-        let definition = &self.definitions.all[position];
-        let reference = match &definition.library {
+    fn reference(&self, number: u32) -> Expr {
+        let Some(definition) = self.definitions.all.get(&number) else { return Expr::bottom() };
+        match &definition.library {
             Some(library) if self.definitions.library.is_none() => {
                 Expr::ident(format!("_{}", camel_case(library))).dot(definition.name.as_str())
             }
             _ => Expr::ident(definition.name.as_str()),
-        };
-        if parameters.is_empty() {
-            return reference;
         }
-        let arguments =
-            parameters.iter().map(|(name, value)| (name.as_str(), self.expression(*value))).collect();
-        apply(reference, arguments)
     }
 
-    /// A call of a template that calls itself.
-    pub(super) fn recursive_call(&mut self, number: usize, arguments: &[Id]) -> Expr {
-        let function = &self.recursions[number];
-        let mut parameters = Parameters::new();
-        function.parameters.iter().for_each(|(name, value)| add_parameter(&mut parameters, name, *value));
-        if !self.definitions.recursions.contains_key(&number) {
-            // The name comes first, since the body needs it.
-            let (template, position) = (function.template.clone(), self.definitions.all.len());
-            let name = self.free_name(&[format!("_{}", self.base_name(&template))], None);
-            self.definitions.all.push(Definition {
-                template,
-                name,
-                value: Expr::null(),
-                general: None,
-                library: None,
-            });
-            self.definitions.recursions.insert(number, position);
-            self.definitions.all[position].value = self.definition_value(function.body, &parameters, false);
-        }
-        let name = Expr::ident(self.definitions.all[self.definitions.recursions[&number]].name.as_str());
-        apply(
-            name,
+    /// The parameters that a definition's body has.
+    fn parameters(&self, number: u32) -> Vec<(String, Id)> {
+        let routine = &self.routines[number as usize];
+        let mut parameters: Vec<(String, Id)> = Vec::new();
+        for (name, term) in &routine.parameters {
+            let name = camel_case(name);
+            let names = [name.clone(), format!("the{}", capitalise(&name))];
             parameters
-                .iter()
-                .zip(arguments)
-                .map(|((name, _), &value)| (name.as_str(), self.expression(value)))
-                .collect(),
+                .push((first_free(&names, |name| parameters.iter().any(|(taken, _)| taken == name)), *term));
+        }
+        parameters
+    }
+
+    fn arguments(&mut self, call: Id, number: u32) -> Vec<(String, Expr)> {
+        let mut given: Vec<_> =
+            self.parameters(number).into_iter().zip(self.ir.args(call).to_vec()).collect();
+        given.retain(|&(_, argument)| *self.ir.head(argument) != Head::Undefined);
+        given.into_iter().map(|((name, _), argument)| (name, self.expression(argument))).collect()
+    }
+
+    pub(super) fn definition_call(&mut self, call: Id, number: u32) -> Expr {
+        if self.ir.free(self.routines[number as usize].body).is_empty() {
+            return self.reference(number);
+        }
+        let (names, values): (Vec<String>, Vec<Expr>) = self.arguments(call, number).into_iter().unzip();
+        apply(self.reference(number), names.iter().map(String::as_str).zip(values).collect())
+    }
+
+    /// Whether two pieces are rounds of one loop that was unrolled.
+    pub(super) fn are_rounds(&self, first: Id, second: Id) -> bool {
+        let Head::Apply(number) = *self.ir.head(first) else { return false };
+        let routine = &self.routines[number as usize];
+        let is_round = routine.template.contains(PART) && !routine.template.ends_with(CHECKS);
+        is_round
+            && self.ir.head(first) == self.ir.head(second)
+            && self.ir.kinds(first) == Monoid::List.kinds()
+            && !self.ir.free(routine.body).is_empty()
+    }
+
+    /// `for round in [{...}, {...}] for x in (_body & round).out {x}`
+    pub(super) fn rounds(&mut self, calls: &[Id]) -> Decl {
+        use cuechart_cue::syntax::Clause;
+        let number = if let Head::Apply(number) = *self.ir.head(calls[0]) { number } else { 0 };
+        let mut record = |&call: &Id| {
+            let fields = self
+                .arguments(call, number)
+                .into_iter()
+                .map(|(name, value)| Decl::field(data_label(name), value));
+            Decl::from(Expr::inline_struct(fields.collect()))
+        };
+        let rounds =
+            Expr::list(calls.iter().map(&mut record).collect::<Vec<Decl>>()).with_layout(Layout::Block);
+        let items = Expr::binary(BinaryOp::Unify, self.reference(number), Expr::ident("round")).dot("out");
+        Decl::comprehension(
+            vec![Clause::each(None, "round", rounds), Clause::each(None, "x", items)],
+            Expr::ident("x"),
         )
     }
 
-    /// A hidden field for a call that many files make.
-    fn result(&mut self, call: Id, parameters: &Parameters) -> Expr {
-        if !self.definitions.results.contains_key(&call) {
-            let values: Vec<Id> = parameters.iter().map(|&(_, value)| value).collect();
-            let (lets, value) = self.in_body(&values, &[], |this| this.call_definition(call, parameters));
-            let template = self.template_of(call);
-            let base = self.base_name(&template);
-            let subject = self.subject(values[0]);
-            let paths = (1..=subject.len())
-                .map(|length| capitalise(&camel_case(&subject[subject.len() - length..].join("."))));
-            let names: Vec<String> =
-                paths.map(|path| format!("_{base}Of{path}")).chain([format!("_{base}Result")]).collect();
-            let name = self.free_name(&names, None);
-            self.definitions.all.push(Definition {
-                template,
-                name: name.clone(),
-                value: with_lets(lets, value),
-                general: None,
-                library: None,
-            });
-            self.definitions.results.insert(call, name);
-        }
-        Expr::ident(self.definitions.results[&call].as_str())
-    }
-
-    fn template_of(&self, call: Id) -> Str {
-        if let Head::Helper(name) = self.ir.head(call) { name.clone() } else { Str::new() }
-    }
-
-    fn define(&mut self, call: Id, parameters: &Parameters) -> usize {
-        if let Some(&known) = self.definitions.defined.get(&call) {
-            return known;
-        }
-        let (template, library) = (self.template_of(call), self.library_of(call));
-        let outer = std::mem::replace(&mut self.definitions.library, library.clone());
-        let value = self.definition_value(self.ir.arg(call, 0), parameters, false);
-        let general =
-            (!parameters.is_empty()).then(|| self.definition_value(self.ir.arg(call, 0), parameters, true));
-        self.definitions.library = outer;
-        let all = &mut self.definitions.all;
-        let is_sibling = |known: &Definition| known.template == template && known.library == library;
-        let mut position = all.iter().position(|known| is_sibling(known) && known.value == value);
-        if let (None, Some(general)) = (position, &general) {
-            position =
-                all.iter().position(|known| is_sibling(known) && known.general.as_ref() == Some(general));
-            position.into_iter().for_each(|position| all[position].value = general.clone());
-        } else if let Some(position) = position.filter(|&position| all[position].general != general) {
-            // It now has a caller that its general form was not made for.
-            all[position].general = None;
-        }
-        let position = position.unwrap_or_else(|| {
-            let names = self.definition_names(call, &template, parameters, library.is_some());
-            let name = self.free_name(&names, library.as_ref());
-            self.definitions.all.push(Definition { template, name, value, general, library });
-            self.definitions.all.len() - 1
-        });
-        self.definitions.defined.insert(call, position);
-        position
-    }
-
-    fn definition_value(&mut self, body: Id, parameters: &Parameters, is_general: bool) -> Expr {
-        let (lets, result) = self.in_body(&[body], parameters, |this| {
-            this.body.is_general = is_general;
-            this.expression(body)
-        });
+    /// What the definition with this number is.
+    pub(super) fn definition_value(&mut self, number: u32) -> Expr {
+        let (body, mut parameters) = (self.routines[number as usize].body, self.parameters(number));
+        parameters.retain(|(_, term)| self.ir.free(body).contains(term));
+        let is_checks = self.routines[number as usize].template.ends_with(&format!("{PART}{CHECKS}"));
+        let body = if is_checks { super::refusals::flatten(self.ir, body) } else { body };
+        self.definitions.library = self.definitions.all[&number].library.clone();
+        let (lets, result) = self.in_body(&[body], &parameters, |this| this.expression(body));
+        self.definitions.library = None;
         if parameters.is_empty() {
-            return with_lets(lets, result);
+            return if lets.is_empty() { result } else { tidy::embed(lets, result) };
         }
-        let declare =
-            |(name, _): &(String, Id)| Decl::field(Label::Ident(name.as_str().into()), Expr::ident("_"));
+        let declare = |(name, term): &(String, Id)| {
+            Decl::field(Label::Ident(name.as_str().into()), type_of(self.ir.kinds(*term)))
+        };
         let out = Decl::field(Label::Ident("out".into()), result);
         Expr::inline_struct(parameters.iter().map(declare).chain(lets).chain([out]).collect())
             .with_layout(Layout::Block)
     }
 
-    /// The library chart whose package can hold a call's definition: the one that defines it, if the
-    /// body needs nothing that only the calling chart has.
-    fn library_of(&mut self, call: Id) -> Option<Str> {
-        let define = self.defines.get(&self.template_of(call)).filter(|define| define.is_in_library)?;
-        let parameters: Vec<Id> = self.parameters_of(call)?.into_iter().map(|(_, value)| value).collect();
-        let mut terms: Vec<Id> = self
-            .own_terms(self.ir.arg(call, 0), &parameters)
-            .into_iter()
-            .filter(|term| !parameters.contains(term))
-            .collect();
-        terms.sort_unstable();
-        let is_foreign = |term: Id| match self.ir.head(term).clone() {
-            Head::Input(Input::Defaults | Input::Files) | Head::Objects(_) | Head::Apply(_) => true,
-            Head::Helper(_) if self.parameters_of(term).is_some() => {
-                self.library_of(term).as_ref() != Some(&define.chart)
-            }
+    /// The library chart whose package can hold a definition: the one that defines it, if the body needs nothing that
+    /// only the calling chart has.
+    fn library_of(&self, number: u32, known: &mut FxHashMap<u32, Option<Str>>) -> Option<Str> {
+        if let Some(library) = known.get(&number) {
+            return library.clone();
+        }
+        known.insert(number, None);
+        let routine = &self.routines[number as usize];
+        let define =
+            self.defines.get(routine.template.split(PART).next()?).filter(|define| define.is_in_library)?;
+        let is_foreign = self.ir.terms(&[routine.body]).into_iter().any(|term| match *self.ir.head(term) {
+            Head::Input(Input::Defaults | Input::Files) | Head::Objects(_) => true,
+            Head::Apply(inner) => self.library_of(inner, known).as_ref() != Some(&define.chart),
             _ => false,
-        };
-        (!terms.into_iter().any(is_foreign)).then(|| define.chart.clone())
+        });
+        let library = (!is_foreign).then(|| define.chart.clone());
+        known.insert(number, library.clone());
+        library
     }
 
     /// A template's name without its chart's, as one word.
     fn base_name(&self, template: &str) -> String {
+        if let Some((template, part)) = template.split_once(PART) {
+            return self.base_name(template) + &capitalise(&camel_case(part));
+        }
         let Some(define) = self.defines.get(template) else { return camel_case(template) };
         if define.is_file() {
             return camel_case(&self.unit.label_of(template));
@@ -289,61 +197,53 @@ impl Printer<'_> {
         )
     }
 
-    fn definition_names(
-        &mut self,
-        call: Id,
-        template: &str,
-        parameters: &Parameters,
-        is_exported: bool,
-    ) -> Vec<String> {
-        let base = self.base_name(template);
+    /// The helper's own name first. Its other definitions are named for what they give, or for what they read.
+    fn definition_names(&self, routine: &Routine, call: Id, is_exported: bool) -> Vec<String> {
+        let base = self.base_name(&routine.template);
         let base = if is_exported { capitalise(&base) } else { format!("_{base}") };
-        let kinds = self.ir.kinds(call) - Kinds::NULL;
-        let view = match kinds {
+        let view = |body: Id| match self.ir.kinds(body) - Kinds::NULL {
             Kinds::BOOL => "Holds",
             Kinds::STRING => "Text",
             Kinds::LIST => "List",
             Kinds::MAP => "Map",
             _ => "Value",
         };
+        let mut siblings = self.definitions.all.keys().map(|&number| &self.routines[number as usize]);
+        let has_twin = siblings
+            .any(|other| other.template == routine.template && view(other.body) == view(routine.body));
+        let own = format!("{base}{}", view(routine.body));
         let mut names = vec![base.clone()];
-        let subject = self.subject(parameters.first().map_or(self.ir.arg(call, 0), |&(_, value)| value));
-        let siblings = || self.definitions.all.iter().filter(|known| known.template == template);
-        if parameters.is_empty() && siblings().count() < 3 {
-            names.push(format!("{base}{view}"));
-        }
-        names.extend((1..=subject.len()).map(|length| {
-            format!("{base}For{}", capitalise(&camel_case(&subject[subject.len() - length..].join("."))))
-        }));
-        names.push(format!("{base}{view}"));
-        names.extend(self.qualified(&base, "For", self.ir.arg(call, 0)));
+        names.extend((!has_twin).then(|| own.clone()));
+        names.extend([call, routine.body].into_iter().flat_map(|term| self.qualified(&base, "For", term)));
+        names.push(own);
         names
     }
 
-    fn free_name(&self, names: &[String], library: Option<&Str>) -> String {
-        let is_library_field = |name: &str| {
-            self.defines.values().any(|define| {
-                define.is_in_library && name.strip_prefix('_') == Some(&camel_case(&define.chart))
-            })
+    /// Whether the package, or that of a library, has a field of this name.
+    pub(super) fn is_taken(&self, name: &str, library: Option<&Str>) -> bool {
+        let is_library = |define: &Define| {
+            define.is_in_library && name.strip_prefix('_') == Some(&camel_case(&define.chart))
         };
-        first_free(names, |name| {
-            matches!(name, "_root" | "_files")
-                || self
-                    .definitions
-                    .all
-                    .iter()
-                    .any(|known| known.name == name && known.library.as_ref() == library)
-                || is_library_field(name)
-        })
+        matches!(name, "_root" | "_files" | "_reading" | "_drawn")
+            || self
+                .definitions
+                .all
+                .values()
+                .any(|known| known.name == name && known.library.as_ref() == library)
+            || self.defines.values().any(is_library)
     }
 }
 
-fn add_parameter(parameters: &mut Parameters, name: &str, value: Id) {
-    let name = camel_case(name);
-    let names = [name.clone(), format!("the{}", capitalise(&name))];
-    parameters.push((first_free(&names, |name| parameters.iter().any(|(taken, _)| taken == name)), value));
-}
-
-fn with_lets(lets: Vec<Decl>, value: Expr) -> Expr {
-    if lets.is_empty() { value } else { tidy::embed(lets, value) }
+/// A parameter's type. A choice that has a list or a map in it would have CUE try each argument against both.
+fn type_of(kinds: Kinds) -> Expr {
+    let scalars =
+        [(Kinds::STRING, "string"), (Kinds::NUMBER, "number"), (Kinds::BOOL, "bool"), (Kinds::NULL, "null")];
+    let names = scalars.into_iter().filter(|(own, _)| kinds.may_be(*own)).map(|(_, name)| Expr::ident(name));
+    match kinds {
+        Kinds::LIST => Expr::list([Decl::ellipsis()]),
+        Kinds::MAP => Expr::inline_struct(vec![Decl::ellipsis()]),
+        _ => Expr::chain(BinaryOp::Disjoin, names)
+            .filter(|_| !kinds.may_be(Kinds::COLLECTION))
+            .unwrap_or(Expr::ident("_")),
+    }
 }

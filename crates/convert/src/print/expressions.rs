@@ -34,8 +34,26 @@ impl Printer<'_> {
                     Expr::binary(BinaryOp::Disjoin, Expr::unary(UnaryOp::Default, path), Expr::null())
                 }
             },
+            Head::If
+                if self.ir.kinds(id) == Kinds::LIST
+                    && self.ir.is_empty(args[2])
+                    && self.is_written_out(args[1]) =>
+            {
+                self.list(id)
+            }
+            Head::If
+                if self.ir.kinds(id) == Kinds::MAP
+                    && self.ir.is_empty(args[2])
+                    && self.is_written_out(args[1]) =>
+            {
+                tidy::anchored(self.map(id))
+            }
+            Head::If if self.is_field_or_constant(&args) => {
+                let field = Expr::unary(UnaryOp::Default, self.selection(args[1]).0);
+                Expr::binary(BinaryOp::Disjoin, field, self.spell(args[2]))
+            }
             Head::If => self.choice(id),
-            Head::OrNull | Head::Opaque => self.expression(args[0]),
+            Head::OrNull | Head::Opaque | Head::Helper(_) => self.expression(args[0]),
             Head::And | Head::Or | Head::Not | Head::Truthy | Head::Equal | Head::Is(_) | Head::Has => {
                 self.spell_condition(id, true)
             }
@@ -47,17 +65,30 @@ impl Printer<'_> {
                 tidy::anchored(self.map(id))
             }
             Head::Join(Monoid::Block) | Head::For(Monoid::Block) => self.splice(id),
-            Head::Helper(_) => self.helper(id),
+
             Head::Scalar => library("Scalar", vec![("of", self.expression(args[0]))]),
             Head::Call(name) => self.call(id, name, &args),
             // Only an export makes these.
             Head::As(_) | Head::Undefined | Head::Unknown(_) => Expr::null(),
             Head::Objects(file) => Expr::ident("objects").select(&self.unit.label_of(&file)),
-            Head::Apply(number) => self.recursive_call(number as usize, &args),
+            Head::Apply(number) => self.definition_call(id, number),
             Head::Null | Head::Parameter(_) | Head::Place(_) | Head::Carried(_) | Head::Loop(_) => {
                 Expr::null()
             }
         }
+    }
+
+    fn is_written_out(&self, id: Id) -> bool {
+        matches!(self.ir.head(id), Head::Item | Head::Entry | Head::Join(_) | Head::For(_))
+    }
+
+    /// Whether a choice is `*map.key | constant`. Anything else after the bar would lose its own default.
+    fn is_field_or_constant(&self, choice: &[Id]) -> bool {
+        let (test, field) = (choice[0], choice[1]);
+        *self.ir.head(test) == Head::Has
+            && *self.ir.head(field) == Head::Get
+            && self.ir.args(test) == self.ir.args(field)
+            && self.ir.is_constant(choice[2])
     }
 
     /// Whether a term is the objects of a file that is printed as its one object, and not as a list.
@@ -90,9 +121,8 @@ impl Printer<'_> {
     fn selection(&mut self, id: Id) -> (Expr, bool) {
         let (base, key) = (self.ir.arg(id, 0), self.ir.arg(id, 1));
         let (start, exists) = self.path(base);
-        let is_declared = self.ir.shape(id).is_some_and(|shape| !self.shapes[shape].is_optional())
-            && self.ir.kinds(base) == Kinds::MAP
-            && !self.is_untyped(base);
+        let is_declared = self.ir.shape(id).is_some_and(|shape| !self.typed.types.is_optional(shape))
+            && self.ir.kinds(base) == Kinds::MAP;
         let is_fixed = self.ir.fixed_field_kinds(base, key).is_some() || self.is_always_there(base);
         let path = match self.ir.as_str(key).cloned() {
             Some(key) => start.select(&key),

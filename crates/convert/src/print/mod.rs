@@ -1,11 +1,12 @@
 //! Prints typed terms as CUE.
 //!
-//! A term that is used twice gets a `let`, in the innermost loop that it depends on. What a named
-//! template gave becomes a hidden field, or a function if it depends on the template's argument.
+//! A term that is used twice gets a `let`, as near to its uses as may be. A helper
+//! becomes a hidden field, or a function if it has parameters.
 
 mod calls;
 mod collections;
 mod comments;
+mod common;
 mod conditions;
 mod definitions;
 mod expressions;
@@ -41,10 +42,13 @@ pub struct Printer<'a> {
     shapes: &'a Shapes,
     /// Why each call of the template engine is there.
     kept: &'a FxHashMap<Id, cuechart_analyze::Unliftable>,
-    recursions: &'a [cuechart_analyze::Recursion],
+    routines: &'a [cuechart_analyze::Routine],
+    typed: &'a crate::build::Typed,
     /// The files that have one document.
     single_files: Vec<Str>,
     definitions: Definitions,
+    /// The hidden field of each term that has one.
+    common: std::collections::BTreeMap<Id, String>,
     /// The file or definition that is being printed.
     body: Body,
     weights: FxHashMap<Id, usize>,

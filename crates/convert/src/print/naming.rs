@@ -15,9 +15,7 @@ impl Printer<'_> {
         let subject = self.subject(id);
         let mut names: Vec<String> =
             self.ir.names.get(&id).map(|name| camel_case(name)).into_iter().collect();
-        if let Head::Helper(name) = self.ir.head(id) {
-            names.push(camel_case(name.rsplit('.').next().unwrap_or(name)));
-        }
+        names.extend(self.helper_words(id).pop());
         let is_test = self.ir.kinds(id) == Kinds::BOOL;
         if is_test {
             names.extend(self.test_names(id));
@@ -44,7 +42,7 @@ impl Printer<'_> {
         let follow = |id: Id| match self.ir.head(id) {
             _ if self.body.parameters.contains_key(&id) => 0,
             Head::Get if self.ir.as_str(self.ir.arg(id, 1)).is_some() => 0,
-            Head::Helper(_) => 1,
+
             _ => usize::MAX,
         };
         let reads =
@@ -84,6 +82,12 @@ impl Printer<'_> {
             .collect()
     }
 
+    /// The words of the name of the helper that a term calls.
+    fn helper_words(&self, id: Id) -> Vec<String> {
+        let Head::Apply(number) = *self.ir.head(id) else { return Vec::new() };
+        self.routines[number as usize].template.split('.').skip(1).map(camel_case).collect()
+    }
+
     /// The keys of the first value that a term reads.
     pub(super) fn subject(&self, mut id: Id) -> Vec<String> {
         loop {
@@ -99,8 +103,8 @@ impl Printer<'_> {
                     return keys;
                 }
                 Head::If if !self.ir.is_constant(args[1]) => args[1],
-                Head::Helper(name) if self.ir.is_empty(args[1]) => {
-                    return name.split('.').skip(1).map(camel_case).collect();
+                Head::Apply(_) if args.iter().all(|&arg| self.ir.is_constant(arg)) => {
+                    return self.helper_words(id);
                 }
                 _ => match args.iter().find(|&&arg| !self.ir.is_constant(arg)) {
                     Some(&arg) => arg,

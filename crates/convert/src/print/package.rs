@@ -122,6 +122,7 @@ fn stem(path: &str) -> String {
 pub fn print_chart(
     module: &Module<'_>,
     chart: &mut Compiled<'_>,
+    typed: &crate::build::Typed,
     needs: Needs,
     out: &mut BTreeMap<String, String>,
 ) -> Result<(), cuechart_data::Diagnostic> {
@@ -132,9 +133,11 @@ pub fn print_chart(
         defines: module.defines,
         shapes: module.shapes,
         kept: &chart.kept,
-        recursions: &chart.recursions,
+        routines: &chart.routines,
+        typed,
         single_files: Vec::new(),
         definitions: Default::default(),
+        common: Default::default(),
         body: Default::default(),
         weights: FxHashMap::default(),
         assumed: FxHashMap::default(),
@@ -146,7 +149,19 @@ pub fn print_chart(
         printer.single_files.extend(single);
     }
     chart.pieces.sort_by(|a, b| a.file.cmp(&b.file));
-    chart.pieces.iter().for_each(|piece| printer.count_calls(&[piece.result, piece.refusals]));
+    let mut bodies: Vec<Vec<Id>> =
+        chart.pieces.iter().map(|piece| vec![piece.result, piece.refusals]).collect();
+    printer.name_definitions(&bodies.concat());
+    let body = |(number, _): (&u32, _)| vec![chart.routines[*number as usize].body];
+    let roots: Vec<Id> =
+        bodies.iter().cloned().chain(printer.definitions.all.iter().map(body)).flatten().collect();
+    bodies.extend(printer.definitions.all.iter().filter(|(_, own)| own.library.is_none()).map(body));
+    printer.name_common(&bodies);
+    let common = printer.common_fields().into_iter().map(|(name, value)| field(&name, value));
+    let common: Vec<Decl> = common.collect();
+    if !common.is_empty() {
+        package.add("common", common);
+    }
     for piece in &chart.pieces {
         let decls = printer.file(piece);
         let own = stem(piece.file.strip_prefix(&format!("{}/", unit.path)).unwrap_or(&piece.file));
@@ -165,9 +180,6 @@ pub fn print_chart(
     package.add("package", contract(unit));
     crds(module, unit, &mut package, out)?;
 
-    let bodies = chart.recursions.iter().map(|function| function.body);
-    let roots: Vec<Id> =
-        chart.pieces.iter().flat_map(|piece| [piece.result, piece.refusals]).chain(bodies).collect();
     let inputs: Vec<Head> =
         printer.ir.terms(&roots).into_iter().map(|term| printer.ir.head(term).clone()).collect();
     let has_files = inputs.contains(&Head::Input(Input::Files)) || needs.files;
@@ -435,18 +447,20 @@ impl Printer<'_> {
         package: &mut Package,
         out: &mut BTreeMap<String, String>,
     ) {
-        let mut all = std::mem::take(&mut self.definitions.all);
+        let numbers: Vec<u32> = self.definitions.all.keys().copied().collect();
+        let values: Vec<Expr> = numbers.into_iter().map(|number| self.definition_value(number)).collect();
+        let mut all: Vec<_> = std::mem::take(&mut self.definitions.all).into_values().zip(values).collect();
         let place = |template: &Str| {
             self.defines
                 .get(template)
                 .map(|define| (define.file.clone(), define.body().first().map(|item| item.span().start)))
         };
-        all.sort_by_key(|definition| (place(&definition.template), definition.template.clone()));
+        all.sort_by_key(|(own, _)| (place(&own.template), own.template.clone(), own.name.clone()));
         let mut libraries: BTreeMap<Str, Package> = BTreeMap::new();
         let mut documented = None;
-        for definition in all {
+        for (definition, value) in all {
             let (define, template) = (self.defines.get(&definition.template), definition.template.clone());
-            let mut decl = field(&definition.name, definition.value);
+            let mut decl = field(&definition.name, value);
             if documented.replace((definition.template.clone(), definition.library.clone()))
                 != Some((definition.template, definition.library.clone()))
             {

@@ -66,7 +66,8 @@ impl Printer<'_> {
         let mut members = Vec::new();
         for piece in self.ir.pieces(Monoid::List, refusals) {
             let args = self.ir.args(piece);
-            let is_block = |arm: &Id| *self.ir.head(*arm) == Head::Join(Monoid::List) && !self.ir.is_empty(*arm);
+            let is_block =
+                |arm: &Id| *self.ir.head(*arm) == Head::Join(Monoid::List) && !self.ir.is_empty(*arm);
             if *self.ir.head(piece) != Head::If || !args[1..].iter().any(is_block) {
                 members.extend(self.items(piece));
                 continue;

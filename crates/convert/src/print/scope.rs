@@ -16,17 +16,21 @@ const NAMED_WEIGHT: usize = 4;
 #[derive(Default)]
 pub struct Body {
     pub parameters: FxHashMap<Id, String>,
+    /// The common term whose field this is.
+    pub own: Option<Id>,
     uses: FxHashMap<Id, usize>,
     /// The first field that each term is the value of.
     pub keys: FxHashMap<Id, cuechart_data::Str>,
-    /// Whether to rely on nothing that is known of the parameters' types.
-    pub is_general: bool,
     /// The lists of states that are being printed: the loop and the name of each.
     pub steps: Vec<(Id, String)>,
     /// The outermost has no loop.
     pub scopes: Vec<Scope>,
-    /// The names of all lets and parameters, and of the variables in the present nest of loops.
+    /// The nearest term through which every use of each term goes.
+    holders: FxHashMap<Id, Id>,
+    /// The names of all lets and parameters, of those whose scope is still open, and of the variables in the present
+    /// nest of loops.
     lets: FxHashSet<String>,
+    open_lets: FxHashSet<String>,
     variables: FxHashSet<String>,
     open_loops: usize,
     /// CUE lets no `let` share its name with a loop variable that it can see.
@@ -36,6 +40,10 @@ pub struct Body {
 #[derive(Default)]
 pub struct Scope {
     pub binder: Option<Id>,
+    /// The map whose struct it is, if it is no loop.
+    map: Option<Id>,
+    /// The lets of the scopes inside it that have ended. Its own must not be hidden by them.
+    inner_lets: FxHashSet<String>,
     /// The loop's variables that have been referred to.
     pub variables: Vec<(Head, String)>,
     named: FxHashMap<Id, String>,
@@ -53,30 +61,106 @@ impl Printer<'_> {
         let body = Body {
             parameters: parameters.iter().map(|(name, value)| (*value, name.clone())).collect(),
             lets: parameters.iter().map(|(name, _)| name.clone()).collect(),
+            open_lets: parameters.iter().map(|(name, _)| name.clone()).collect(),
+
             scopes: vec![Scope::default()],
             ..Body::default()
         };
+        self.within(body, roots, print)
+    }
+
+    /// Prints a common term as the value of its field.
+    pub(super) fn in_field(&mut self, term: Id) -> (Vec<Decl>, Expr) {
+        let body = Body { own: Some(term), scopes: vec![Scope::default()], ..Body::default() };
+        self.within(body, &[term], |this| this.spell(term))
+    }
+
+    fn within<T>(&mut self, body: Body, roots: &[Id], print: impl FnOnce(&mut Self) -> T) -> (Vec<Decl>, T) {
         let outer = std::mem::replace(&mut self.body, body);
+        self.body.holders = self.holders(roots);
         roots.iter().for_each(|&root| self.count_use(root));
         let printed = print(self);
         let mut body = std::mem::replace(&mut self.body, outer);
         (body.scopes.pop().unwrap_or_default().lets, printed)
     }
 
+    /// The dominators of the terms under `roots`. A term is newer than its parts, so they are settled from the newest down.
+    fn holders(&mut self, roots: &[Id]) -> FxHashMap<Id, Id> {
+        let mut terms =
+            self.ir.reachable(roots, |term| if self.common_name(term).is_some() { 0 } else { usize::MAX });
+        terms.sort_unstable_by(|a, b| b.cmp(a));
+        let mut holders: FxHashMap<Id, Option<Id>> = roots.iter().map(|&root| (root, None)).collect();
+        for term in terms {
+            for part in if holders.contains_key(&term) && self.common_name(term).is_none() {
+                self.parts(term)
+            } else {
+                Vec::new()
+            } {
+                let (mut own, mut other) = (Some(term), holders.get(&part).copied().unwrap_or(Some(term)));
+                while let (Some(first), Some(second), true) = (own, other, own != other) {
+                    (own, other) = (holders[&first.min(second)], Some(first.max(second)));
+                }
+                holders.insert(part, own.and(other));
+            }
+        }
+        holders.into_iter().filter_map(|(term, holder)| Some((term, holder?))).collect()
+    }
+
+    /// Prints a map's struct, with the lets that only it uses.
+    pub(super) fn in_struct(&mut self, map: Id, print: impl FnOnce(&mut Self) -> Expr) -> Expr {
+        self.body.scopes.push(Scope { map: Some(map), ..Scope::default() });
+        let value = print(self);
+        let lets = self.close_scope().lets;
+        if lets.is_empty() { value } else { super::tidy::embed(lets, value) }
+    }
+
+    fn close_scope(&mut self) -> Scope {
+        let mut scope = self.body.scopes.pop().unwrap_or_default();
+        scope.named.values().for_each(|name| _ = self.body.open_lets.remove(name));
+        let names = scope.named.values().cloned().chain(std::mem::take(&mut scope.inner_lets));
+        self.body
+            .scopes
+            .last_mut()
+            .into_iter()
+            .zip([names])
+            .for_each(|(outer, names)| outer.inner_lets.extend(names));
+        scope
+    }
+
+    /// Where a term's `let` goes: in the innermost loop that it depends on, and there in the innermost struct that
+    /// holds all its uses.
+    fn depth_for(&self, id: Id) -> usize {
+        if self.ir.is_constant(id) {
+            return 0;
+        }
+        let (scopes, free) = (&self.body.scopes, self.ir.free(id));
+        let start = scopes
+            .iter()
+            .rposition(|scope| scope.binder.is_some_and(|binder| free.contains(&binder)))
+            .unwrap_or(0);
+        let holders: Vec<Id> =
+            std::iter::successors(self.body.holders.get(&id), |term| self.body.holders.get(term))
+                .copied()
+                .collect();
+        let structs = (start + 1..scopes.len()).map_while(|depth| Some((depth, scopes[depth].map?)));
+        structs.filter(|(_, map)| holders.contains(map)).last().map_or(start, |(depth, _)| depth)
+    }
+
     /// The terms that are printed as parts of this one.
     pub(super) fn parts(&mut self, id: Id) -> Vec<Id> {
         match self.ir.head(id) {
             Head::Element | Head::Key | Head::Round | Head::State => Vec::new(),
-            Head::Helper(_) => match self.parameters_of(id) {
-                Some(parameters) => parameters.into_iter().map(|(_, value)| value).collect(),
-                None => vec![self.ir.arg(id, 0)],
-            },
             _ => self.ir.args(id).to_vec(),
         }
     }
 
+    /// Whether a term has a name that this body does not declare.
+    pub(super) fn is_given(&self, id: Id) -> bool {
+        self.body.parameters.contains_key(&id) || self.common_name(id).is_some()
+    }
+
     fn count_use(&mut self, id: Id) {
-        if self.body.parameters.contains_key(&id) {
+        if self.is_given(id) {
             return;
         }
         if *self.ir.head(id) == Head::Entry
@@ -112,6 +196,8 @@ impl Printer<'_> {
             Head::Str(text) => text.len() / 40,
             Head::Get if self.ir.as_str(self.ir.arg(id, 1)).is_some() => 0,
             Head::Sure | Head::Not | Head::Show(_) | Head::Loop(_) | Head::Item | Head::Truthy => 0,
+            Head::Undefined => 0,
+            Head::Apply(_) if self.ir.args(id).is_empty() => 1,
             Head::If | Head::Call(_) | Head::For(_) | Head::Apply(_) => 2,
             _ => 1,
         };
@@ -129,28 +215,15 @@ impl Printer<'_> {
     }
 
     pub(super) fn is_named(&mut self, id: Id) -> bool {
-        self.body.parameters.contains_key(&id) || self.is_shared(id, NAMED_WEIGHT)
-    }
-
-    /// Whether a term is a parameter, or a field of one, whose type may not be relied on.
-    pub(super) fn is_untyped(&self, id: Id) -> bool {
-        self.body.is_general
-            && (self.body.parameters.contains_key(&id)
-                || matches!(self.ir.head(id), Head::Get | Head::Sure) && self.is_untyped(self.ir.arg(id, 0)))
+        self.is_given(id) || self.is_shared(id, NAMED_WEIGHT)
     }
 
     /// A reference to the term's name, which is declared on first use.
     pub(super) fn named(&mut self, id: Id) -> Expr {
-        if let Some(name) = self.body.parameters.get(&id) {
-            return Expr::ident(name.as_str());
+        if let Some(name) = self.body.parameters.get(&id).map(String::as_str).or(self.common_name(id)) {
+            return Expr::ident(name);
         }
-        let free = self.ir.free(id);
-        let depth = self
-            .body
-            .scopes
-            .iter()
-            .rposition(|scope| scope.binder.is_some_and(|binder| free.contains(&binder)))
-            .unwrap_or(0);
+        let depth = self.depth_for(id);
         if let Some(name) = self.body.scopes[depth].named.get(&id) {
             return Expr::ident(name.as_str());
         }
@@ -160,11 +233,13 @@ impl Printer<'_> {
         let mut candidates = self.candidates(id);
         candidates.extend(self.qualified(candidates.first().map_or("value", |first| first), "By", id));
         let name = first_free(&candidates, |name| {
-            [&self.body.lets, &self.body.variables, &self.body.past_variables]
-                .iter()
+            [&self.body.open_lets, &self.body.variables, &self.body.past_variables]
+                .into_iter()
+                .chain(self.body.scopes[depth..].iter().map(|scope| &scope.inner_lets))
                 .any(|names| names.contains(name))
         });
         self.body.lets.insert(name.clone());
+        self.body.open_lets.insert(name.clone());
         let scope = &mut self.body.scopes[depth];
         scope.lets.push(Decl::binding(name.as_str(), value));
         scope.named.insert(id, name.clone());
@@ -188,9 +263,12 @@ impl Printer<'_> {
             Head::Element => {
                 singular.into_iter().chain(["item", "element", "member"]).map(str::to_owned).collect()
             }
-            Head::Key => vec!["key".to_owned(), format!("{collection}Key")],
+            Head::Key => vec!["key".to_owned(), format!("{collection}Key"), "innerKey".to_owned()],
             Head::Round => ["i", "j", "k"].map(str::to_owned).to_vec(),
-            _ => vec!["entry".to_owned()],
+            _ => {
+                let own = self.body.scopes[depth].variables.iter().map(|(_, name)| format!("{name}Entry"));
+                std::iter::once("entry".to_owned()).chain(own).collect()
+            }
         });
         // An outer loop's variable may be named after an inner one's, so none is used twice in a nest.
         let is_taken = |name: &str| self.body.lets.contains(name) || self.body.variables.contains(name);
@@ -211,6 +289,6 @@ impl Printer<'_> {
         if self.body.open_loops == 0 {
             self.body.past_variables.extend(self.body.variables.drain());
         }
-        self.body.scopes.pop().unwrap_or_default()
+        self.close_scope()
     }
 }

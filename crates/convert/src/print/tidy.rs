@@ -50,8 +50,8 @@ pub fn structure(mut members: Vec<Decl>) -> Expr {
 /// an argument, the stock cue otherwise takes it for `_`.
 pub fn anchored(mut value: Expr) -> Expr {
     if let ExprKind::Struct(members) = &mut value.kind
-        && !members.is_empty()
-        && members.iter().all(|member| matches!(member.kind, DeclKind::Comprehension(..)))
+        && members.iter().any(|member| matches!(member.kind, DeclKind::Comprehension(..)))
+        && members.iter().all(|member| matches!(member.kind, DeclKind::Comprehension(..) | DeclKind::Let(..)))
     {
         members.push(Expr::inline_struct(Vec::new()).into());
     }

@@ -21,16 +21,24 @@ impl Simplifier<'_> {
         };
         let kinds = self.ir.kinds(value);
         let known = self.preconditions.len();
-        if !kinds.may_be(Kinds::STRING | Kinds::COLLECTION) || self.is_plain(value, sink, false, 0) {
+        if !kinds.may_be(Kinds::STRING | Kinds::COLLECTION)
+            || !self.hides_values(value) && self.is_plain(value, sink, false, 0)
+        {
             return value;
         }
         self.preconditions.truncate(known);
         let args = self.ir.args(value);
         match self.ir.head(value) {
             Head::Str(_) => self.ir.call(Function::Parse, &[value]),
-            Head::Helper(name) if *self.ir.head(args[0]) == Head::If => {
-                let (name, body) = (name.clone(), self.scalar(args[0], sink));
-                self.ir.helper(&name, body, args[1])
+            // `*map.key | constant` is read as one.
+            Head::If if *self.ir.head(args[0]) == Head::Has && self.ir.as_str(args[2]).is_some() => {
+                let field = if *self.ir.head(args[1]) == Head::Show(cuechart_term::Style::Action) {
+                    self.ir.arg(args[1], 0)
+                } else {
+                    args[1]
+                };
+                let choice = self.ir.raw(Head::If, &[args[0], field, args[2]]);
+                self.ir.raw(Head::Scalar, &[choice])
             }
             Head::If => {
                 let (then, otherwise) = (self.scalar(args[1], sink), self.scalar(args[2], sink));
@@ -111,7 +119,7 @@ impl Simplifier<'_> {
                     (&args[..1], keys)
                 }
                 Head::Join(Monoid::Text) if is_about_start => (&args[..1], keys),
-                Head::Helper(_) => (&args[..1], keys),
+
                 _ => (&args[..], keys),
             };
             pending.extend(parts.iter().map(|&part| (part, keys.clone())));
@@ -120,8 +128,8 @@ impl Simplifier<'_> {
 
     /// The key of the values that a term is, unchanged.
     pub(super) fn source(&self, id: Id) -> Option<ShapeId> {
-        self.ir.shape(id).or_else(|| match self.ir.head(id) {
-            Head::Sure | Head::Helper(_) => self.source(self.ir.arg(id, 0)),
+        self.key(id).or_else(|| match self.ir.head(id) {
+            Head::Sure => self.source(self.ir.arg(id, 0)),
             Head::Call(Function::Prune) => self.source(self.ir.arg(id, 0)),
             Head::Element => self.shapes[self.source(self.ir.arg(self.ir.arg(id, 0), 0))?].element,
             Head::Get => {
@@ -158,7 +166,7 @@ impl Simplifier<'_> {
         match self.ir.head(value).clone() {
             Head::Str(text) => is_plain(&text) || is_filled && text.is_empty(),
             Head::Sure => self.is_plain(args[0], sink, true, depth),
-            Head::Helper(_) => inner(self, args[0]),
+
             Head::Show(_) => {
                 self.ir.kinds(args[0]) & (Kinds::STRING | Kinds::NULL) == Kinds::STRING
                     && (is_string || !self.ir.kinds(args[0]).may_be(Kinds::NUMBER | Kinds::BOOL))
@@ -219,7 +227,7 @@ impl Simplifier<'_> {
                 let has_sample = self.source(value).is_some_and(|shape| shapes[shape].has_plain_sample);
                 is_name && has_sample && self.require_plain(value, is_filled)
             }
-            Head::Get => match (self.ir.shape(value).map(|shape| &shapes[shape]), self.ir.head(args[0])) {
+            Head::Get => match (self.key(value).map(|shape| &shapes[shape]), self.ir.head(args[0])) {
                 (Some(shape), _) => {
                     let is_blank = shape.default.as_str() == Some("") && !is_filled;
                     let is_other_kind = Kinds::of(&shape.default).may_be(Kinds::NUMBER | Kinds::BOOL);

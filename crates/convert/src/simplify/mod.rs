@@ -2,18 +2,21 @@
 //!
 //! The constructors do most of the work: with `on` known to be a boolean, `Truthy(Values.on)` is just `Values.on`.
 //! Two things are decided here. `holes` says whether text without quotes has to be read as YAML again, and `nulls`
-//! where the null that stands for a deleted default has to be taken out.
+//! where the null that stands for a deleted default has to be taken out. `calls` carries both through definitions.
 
+mod calls;
 mod holes;
 mod nulls;
 
+pub use calls::{Calls, Demands};
 use cuechart_data::Kinds;
 use cuechart_package::Rule;
 use cuechart_term::Function;
 pub use nulls::{Reach, show_nulls};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use cuechart_analyze::Reads;
+use crate::helpers::Types;
+use cuechart_analyze::{Compiled, Reads};
 use cuechart_analyze::{ShapeId, Shapes, Sinks};
 use cuechart_term::{Head, Id, Ir, Monoid};
 
@@ -21,8 +24,11 @@ pub struct Simplifier<'a> {
     old: &'a Ir,
     pub ir: Ir,
     shapes: &'a Shapes,
+    pub types: std::rc::Rc<Types>,
     sinks: &'a Sinks,
     reads: &'a Reads,
+    /// None while the calls of helpers are still inlined.
+    pub calls: Option<Calls<'a>>,
     done: FxHashMap<Id, Id>,
     exact: FxHashMap<(Id, Reach), Id>,
     /// The old terms that depend on running a template or reading YAML.
@@ -41,40 +47,66 @@ fn shows_nulls(function: Function) -> bool {
 
 impl<'a> Simplifier<'a> {
     pub fn new(
-        old: &'a Ir,
-        ir: Ir,
-        shapes: &'a Shapes,
-        sinks: &'a Sinks,
-        reads: &'a Reads,
+        chart: &'a Compiled<'_>,
+        shapes: &'a std::rc::Rc<Shapes>,
+        root: &[(&str, Id)],
+        calls: Option<Calls<'a>>,
     ) -> Simplifier<'a> {
-        Simplifier {
-            old,
-            ir,
+        let types = std::rc::Rc::new(Types::new(shapes.clone()));
+        let mut simplifier = Simplifier {
+            old: &chart.ir,
+            ir: chart.ir.typed(types.clone(), chart.values),
             shapes,
-            sinks,
-            reads,
+            types,
+            sinks: &chart.sinks,
+            reads: &chart.reads,
+            calls,
             done: FxHashMap::default(),
             exact: FxHashMap::default(),
             after_template: FxHashSet::default(),
             preconditions: Vec::new(),
+        };
+        for &(name, value) in root {
+            let value = simplifier.term(value);
+            simplifier.ir.define_root_field(name, value);
         }
+        simplifier
+    }
+
+    /// The key of the values that a term is.
+    fn key(&self, id: Id) -> Option<ShapeId> {
+        self.ir.shape(id).filter(|&shape| self.types.key(shape).is_some())
     }
 
     pub fn term(&mut self, id: Id) -> Id {
         if let Some(&known) = self.done.get(&id) {
             return known;
         }
-        let args: Vec<Id> = self.old.args(id).iter().map(|&arg| self.term(arg)).collect();
+        let count = if matches!(self.old.head(id), Head::Helper(_)) { 1 } else { usize::MAX };
+        let args: Vec<Id> = self.old.args(id).iter().take(count).map(|&arg| self.term(arg)).collect();
+        let call =
+            if let Head::Apply(number) = *self.old.head(id) { self.call(number, args.clone()) } else { None };
         let may_fail = |name: &Function| *name == Function::Include || name.parses() || name.runs_tpl();
         if matches!(self.old.head(id), Head::Call(name) if may_fail(name))
-            || matches!(self.old.head(id), Head::Apply(_))
+            || matches!(*self.old.head(id), Head::Apply(number) if self.call_may_fail(number))
             || self.old.args(id).iter().any(|arg| self.after_template.contains(arg))
         {
             self.after_template.insert(id);
         }
         let built = match self.old.head(id).clone() {
+            _ if let Some(call) = call => call,
+            Head::Helper(_) => args[0],
+            Head::Scalar
+                if self.hides_values(args[0])
+                    && let Some(value) = self.plain_in_all_calls(id) =>
+            {
+                value
+            }
             Head::Scalar => self.scalar(args[0], self.sinks.get(&id)),
-            Head::Get if self.needs_parent(id, args[0]) => {
+            Head::Get
+                if self.needs_parent(id, args[0])
+                    || self.is_given_map(args[0]) && self.has_parent_in_all_calls(id) =>
+            {
                 let parent = self.ir.sure(args[0]);
                 self.ir.get(parent, args[1])
             }
@@ -90,15 +122,19 @@ impl<'a> Simplifier<'a> {
                 let over = self.with_true_nulls(args[0], Reach::All);
                 self.ir.raw(Head::Loop(depth), &[over])
             }
-            Head::Has if self.ir.shape(args[0]).is_none() || self.ir.as_str(args[1]).is_none() => {
+            Head::Has if self.key(args[0]).is_none() || self.ir.as_str(args[1]).is_none() => {
                 let map = self.with_true_nulls(args[0], Reach::Keys);
                 self.ir.has_key(map, args[1])
             }
-            Head::Truthy if self.ir.shape(args[0]).is_none_or(|shape| !self.shapes[shape].stays_filled) => {
+            Head::Truthy if self.ir.shape(args[0]).is_none_or(|shape| !self.types.stays_filled(shape)) => {
                 let value = self.with_true_nulls(args[0], Reach::Keys);
                 self.ir.truthy(value)
             }
             Head::Join(Monoid::Map) => self.overlay(args),
+            Head::If if self.is_list_unless_empty(&args) => {
+                let is_filled = self.ir.raw(Head::Truthy, &[args[1]]);
+                self.ir.raw(Head::If, &[is_filled, args[1], args[2]])
+            }
             Head::Show(style) => {
                 let value = self.with_true_nulls(args[0], Reach::All);
                 self.ir.show(style, value)
@@ -137,10 +173,33 @@ impl<'a> Simplifier<'a> {
     /// need not allow for that.
     fn needs_parent(&self, read: Id, parent: Id) -> bool {
         // Go reads on without failing from a map that a variable or brackets have found missing.
-        let is_reached = *self.ir.head(parent) != Head::Get || self.ir.kinds(self.ir.arg(parent, 0)) == Kinds::MAP;
+        let is_reached =
+            *self.ir.head(parent) != Head::Get || self.ir.kinds(self.ir.arg(parent, 0)) == Kinds::MAP;
         self.ir.kinds(parent) == Kinds::MAP | Kinds::NULL
-            && is_reached && self.ir.default_of(parent).is_some_and(|default| default.as_map().is_some())
+            && is_reached
+            && self.ir.default_of(parent).is_some_and(|default| default.as_map().is_some())
             && self.old.values_path(read).is_some_and(|path| self.reads.get(&path) == Some(&true))
+    }
+
+    /// Whether a choice is null for a list without items, by a test that repeats each item's condition.
+    fn is_list_unless_empty(&mut self, choice: &[Id]) -> bool {
+        let is_long = self
+            .ir
+            .terms(&choice[..1])
+            .iter()
+            .any(|&test| matches!(self.ir.head(test), Head::Or | Head::For(_)));
+        let is_list = matches!(self.ir.head(choice[1]), Head::Join(Monoid::List) | Head::For(Monoid::List));
+        is_list && is_long && *self.ir.head(choice[2]) == Head::Null && self.ir.truthy(choice[1]) == choice[0]
+    }
+
+    /// Whether a term is a map from a definition's callers, which some of them may lack.
+    fn is_given_map(&self, id: Id) -> bool {
+        self.ir.kinds(id) == Kinds::MAP | Kinds::NULL && self.ir.shape(id).is_some() && self.key(id).is_none()
+    }
+
+    /// What each term became.
+    pub fn take_images(&mut self) -> FxHashMap<Id, Id> {
+        std::mem::take(&mut self.done)
     }
 
     /// What a term became, if it has been built.

@@ -12,12 +12,12 @@ use cuechart_term::{Function, Head, Id, Input, Monoid};
 use super::Simplifier;
 
 /// How much of some data a use looks at.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum Reach {
     Keys,
-    All,
     /// All of a template's dot but `Values`, which cuechart restores by itself.
     BesideValues,
+    All,
 }
 
 impl Simplifier<'_> {
@@ -52,6 +52,7 @@ impl Simplifier<'_> {
             {
                 return data;
             }
+            _ if self.demand_true_nulls(data, reach) => return data,
             Head::Get | Head::Sure | Head::Input(_)
                 if self.ir.shape(data).is_some_and(|shape| show_nulls(self.shapes, shape, reach)) =>
             {
@@ -69,7 +70,7 @@ impl Simplifier<'_> {
             Head::Join(_) | Head::Item => 0..args.len(),
             Head::Call(name) if name.merges() => 0..args.len(),
             Head::Call(Function::TplYaml | Function::Render | Function::Omit | Function::Pick) => 0..1,
-            Head::Helper(_) | Head::Sure | Head::OrNull | Head::Opaque => 0..1,
+            Head::Sure | Head::OrNull | Head::Opaque => 0..1,
             Head::Get if self.ir.shape(data).is_none() => {
                 args[0] = self.with_true_nulls(args[0], Reach::All);
                 0..0
