@@ -3,9 +3,7 @@
 
 use std::sync::Arc;
 
-use cuechart_data::{
-    Code, Diagnostic, Diagnostics, Entry, Kinds, Node, Path, Severity, SourceMap, Step, Str, nearest,
-};
+use cuechart_data::{Code, Diagnostic, Diagnostics, Entry, Kinds, Node, Path, Severity, Step, Str, nearest};
 use cuechart_helm::{Chart, KubeVersion, Tree, UserValues};
 use cuechart_package::Excuses;
 use cuechart_schema::Schemas;
@@ -17,12 +15,7 @@ use crate::infer::{Known, ShapeId, Shapes};
 
 /// The mistakes in a user's values for a chart. They are errors if `is_strict`, and else warnings.
 /// A chart that does not load has none, since rendering it says why.
-pub fn check_values(
-    chart: &Arc<Chart>,
-    user: &UserValues,
-    is_strict: bool,
-    _sources: &SourceMap,
-) -> Diagnostics {
+pub fn check_values(chart: &Arc<Chart>, user: &UserValues, is_strict: bool) -> Diagnostics {
     if !is_strict && follows_defaults(&user.root, &chart.values) {
         return Diagnostics::default();
     }

@@ -93,7 +93,6 @@ impl Ladder<'_> {
             (self.progress)("converting the templates");
             let analysis = analyzer.analyze(&levels);
             self.is_broken = analysis.charts[0].always_fails;
-            round += usize::from(std::env::var("NV").is_ok()); // DEBUG
             if round == 0 && !analysis.is_cut_short {
                 (self.progress)("rendering the chart on values for each of its arms");
                 self.branches
@@ -102,19 +101,13 @@ impl Ladder<'_> {
                 self.scenarios.extend(verify::useful_tests(chart, self.tests, &self.scenarios, sources));
             }
             analysis.whole.clone().map_or(Ok(()), Err)?;
-            if std::env::var("NV").is_err() && // DEBUG
-self.scenarios.iter().all(|scenario| scenario.expected.is_err())
-            {
+            if self.scenarios.iter().all(|scenario| scenario.expected.is_err()) {
                 return Err(because(
                     "no values were found that the chart accepts, so nothing could be compared",
                 ));
             }
             let built = build(analysis, &defines, sources).map_err(because)?;
             (self.progress)("comparing the package with the chart");
-            if std::env::var("NV").is_ok() {
-                let report = Report::new(&built, &defines, &levels, sources);
-                return Ok(Conversion { files: built.files, report });
-            } // DEBUG
             let (findings, compared) = self.check(&built.files).map_err(because)?;
             if findings.is_empty() {
                 let report =

@@ -120,7 +120,7 @@ fn add_rule(rules: &mut Node, keys: &[Str], rule: Rule) {
 /// What a value must be to become a piece of a list or a map, where its type does not say so.
 fn kind_rules(shape: &Shape, is_typed: bool) -> Vec<Rule> {
     let (uses, tells) = (shape.uses, shape.tells);
-    let is_sorted_out = uses.is_kind_tested && !tells.is_parsed || uses.is_printed && !tells.is_parsed;
+    let is_sorted_out = (uses.is_printed || uses.is_kind_tested) && !tells.is_parsed;
     let is_implied = is_typed && shape.kinds.within(tells.spliced | Kinds::NULL);
     // The chart's own values have the last word.
     let is_disproved = !tells.is_parsed && !shape.filled_samples.within(tells.spliced);
@@ -146,7 +146,7 @@ fn liberties(shape: &Shape) -> impl Iterator<Item = Rule> {
         (Rule::Switch, is_narrow && uses.is_tested && !tells.empties),
         (Rule::Truth, is_narrow && is_only_tested && shape.kinds.may_be(Kinds::BOOL)),
         (Rule::Text, is_text),
-        (Rule::Tested, is_text && uses.is_tested && shape.default.as_str().is_none()),
+        (Rule::Tested, is_text && uses.is_tested),
     ];
     rules.into_iter().filter(|(_, holds)| *holds).map(|(rule, _)| rule)
 }

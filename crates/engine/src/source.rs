@@ -79,9 +79,9 @@ impl Source {
 
     /// Errors and warnings about the user's values that rendering does not show, such as unknown keys.
     /// With `is_strict`, as in `vet`, an unknown key is an error.
-    pub fn check_values(&self, values: &UserValues, is_strict: bool, sources: &SourceMap) -> Diagnostics {
+    pub fn check_values(&self, values: &UserValues, is_strict: bool) -> Diagnostics {
         let mut found = match self {
-            Source::Chart(chart) => cuechart_convert::check_values(chart, values, is_strict, sources),
+            Source::Chart(chart) => cuechart_convert::check_values(chart, values, is_strict),
             // Its own types refuse such values when it is rendered.
             Source::Package(package) => package.warnings(),
         };

@@ -219,7 +219,12 @@ impl<'a> Preparer<'a> {
             _ if is_lenient && admitted.admits(Kinds::BOOL) && has(Rule::Truth) => {
                 node.value = Data::Bool(true)
             }
-            Some(text) if is_lenient && !is_empty && admitted.admits(Kinds::STRING) && has(Rule::Text) => {
+            Some(text)
+                if is_lenient
+                    && !(is_empty && has(Rule::Tested))
+                    && admitted.admits(Kinds::STRING)
+                    && has(Rule::Text) =>
+            {
                 node.value = text.into()
             }
             _ => self.refuse_block(field, entry, path),

@@ -44,10 +44,6 @@ impl Findings {
     /// Compares what `package` makes of a scenario with what the chart did.
     pub fn compare(&mut self, package: &Package, scenario: &Scenario, sources: &SourceMap) -> Taken {
         let options = Options { render: &scenario.options, validate: false, crds: false, notes: true };
-        if std::env::var("V").is_ok() {
-            std::fs::write("/tmp/dbg.values", cuechart_data::yaml::to_helm_string(&scenario.values.root))
-                .unwrap();
-        } // DEBUG
         let say =
             |errors: &Diagnostics| errors.first().map_or_else(String::new, |error| error.summary(sources));
         let with = |difference: &str| format!("with {}, {difference}", scenario.name);
@@ -105,18 +101,6 @@ impl Findings {
     fn compare_objects(&mut self, file: Str, wanted: &[Node], found: &[Node], with: impl Fn(&str) -> String) {
         let mut allowed = BTreeSet::new();
         let difference = compare::objects(wanted, found, &mut allowed);
-        if let (Some(d), Ok(_)) = (&difference, std::env::var("V")) {
-            let n = std::fs::read_dir("/tmp/dbg").unwrap().count() / 3;
-            for (e, o) in [("want", wanted), ("got", found)] {
-                std::fs::write(
-                    format!("/tmp/dbg/{n}.{e}"),
-                    o.iter().map(|o| cuechart_data::yaml::to_helm_string(o)).collect::<String>(),
-                )
-                .unwrap();
-            }
-            std::fs::copy("/tmp/dbg.values", format!("/tmp/dbg/{n}.values")).unwrap();
-            eprintln!("#{n} {file} {}", with(d));
-        } // DEBUG
         self.allowed.extend(allowed.into_iter().map(|allowance| (allowance, file.clone())));
         difference
             .into_iter()

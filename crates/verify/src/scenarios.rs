@@ -16,10 +16,8 @@ use rustc_hash::FxHashSet;
 use crate::Example;
 use crate::draft::{Draft, Want, difference};
 use crate::solve::{Solver, inputs};
-use cuechart_analyze::Analysis;
-use cuechart_analyze::Way;
-use cuechart_analyze::{Shape, ShapeId, Shapes};
-use cuechart_term::Id;
+use cuechart_analyze::{Analysis, Compiled, Shape, ShapeId, Shapes, Way};
+use cuechart_term::{Id, Monoid};
 
 /// How many sets of values are made to reach further arms, and how many to reach a `fail`.
 const MOST_ROUNDS: usize = 8;
@@ -72,6 +70,10 @@ struct Generator<'a> {
     sources: &'a SourceMap,
     /// The arms that the scenarios so far have run.
     covered: FxHashSet<Branch>,
+    /// Each chart's refusals, but for those that the solver cannot see a way round even in the first values.
+    refusals: Vec<Vec<(Id, bool)>>,
+    /// How many sets of values have been made to reach further arms.
+    rounds: usize,
     found: Vec<Scenario>,
 }
 
@@ -170,11 +172,23 @@ pub fn generated_for(
 ) -> Vec<Scenario> {
     let rendered = given.iter().filter(|scenario| scenario.expected.is_ok());
     let covered = rendered.clone().flat_map(|scenario| scenario.branches.iter().copied()).collect();
-    let mut generator = Generator { role, chart, analysis, sources, covered, found: Vec::new() };
+    let mut generator = Generator {
+        role,
+        chart,
+        analysis,
+        sources,
+        covered,
+        refusals: Vec::new(),
+        rounds: 0,
+        found: Vec::new(),
+    };
     let mut base = Draft { values: generator.defaults().clone(), ..Draft::default() };
-    match rendered.clone().next() {
-        Some(scenario) => merge_values(&mut base.values, scenario.values.root.clone()),
-        None => base = generator.accepted(base),
+    let first = rendered.clone().next();
+    first.into_iter().for_each(|scenario| merge_values(&mut base.values, scenario.values.root.clone()));
+    generator.refusals =
+        (0..analysis.charts.len()).map(|chart| generator.solvable_refusals(chart, &base)).collect();
+    if first.is_none() {
+        base = generator.accepted(base);
     }
     let fullest = generator.cover(&base);
     generator.vary(&base, &fullest);
@@ -195,6 +209,17 @@ impl<'a> Generator<'a> {
             .flat_map(|(at, chart)| chart.ways.iter().map(move |way| (at, way)))
     }
 
+    fn solvable_refusals(&self, chart: usize, base: &Draft) -> Vec<(Id, bool)> {
+        let Compiled { ir, pieces, .. } = &self.analysis.charts[chart];
+        let is_solvable = |refusal: &(Id, bool)| self.solve(chart, &mut base.clone(), true, &[*refusal]);
+        let mut found = Vec::new();
+        for whole in pieces.iter().map(|piece| (piece.refusals, false)) {
+            let parts = ir.pieces(Monoid::List, whole.0).into_iter().map(|part| (part, false));
+            found.extend(if is_solvable(&whole) { vec![whole] } else { parts.filter(is_solvable).collect() });
+        }
+        found
+    }
+
     /// Values for a chart that does not render its defaults.
     fn accepted(&mut self, base: Draft) -> Draft {
         let name = "the required values filled";
@@ -209,7 +234,7 @@ impl<'a> Generator<'a> {
     fn cover(&mut self, base: &Draft) -> Draft {
         let mut goals: Vec<Goal<'a>> = self.ways().map(|(chart, way)| Goal::Reach(chart, way)).collect();
         let mut fullest = None;
-        for round in 1..=MOST_ROUNDS {
+        for round in self.rounds + 1..=MOST_ROUNDS {
             goals.retain(|goal| matches!(goal, Goal::Reach(_, way) if !self.covered.contains(&way.branch)));
             let (known, name) = (self.covered.len(), format!("values for further arms, set {round}"));
             let (Some(draft), postponed) = (if goals.is_empty() {
@@ -223,6 +248,7 @@ impl<'a> Generator<'a> {
                 self.found.pop();
                 break;
             }
+            self.rounds = round;
             fullest.get_or_insert(draft);
             goals = postponed;
         }
@@ -233,7 +259,10 @@ impl<'a> Generator<'a> {
         let shapes = &self.analysis.shapes;
         let flip = |shape: &Shape| shape.default.as_bool().map(|value| Want::truth(!value));
         let fill = |shape: &Shape| {
-            let is_read = shape.uses.is_printed || shape.uses.is_whole || shape.uses.is_ranged;
+            let is_unknown = shapes[Shapes::ROOT].is_seen_by_template
+                && shape.uses == Default::default()
+                && shape.fields.is_empty();
+            let is_read = shape.uses.is_printed || shape.uses.is_whole || shape.uses.is_ranged || is_unknown;
             (is_read && shape.default.as_bool().is_none()).then_some(Want::Filled)
         };
         let delete = |shape: &Shape| {
@@ -250,8 +279,14 @@ impl<'a> Generator<'a> {
         elsewhere.release.revision = 4;
         let mut older = elsewhere.clone();
         older.capabilities.kube_version = "1.20.0".parse().unwrap_or_default();
+        // Filled values may open a condition that the solver cannot see into.
+        let (known, goals) = (self.covered.len(), self.edits(0, 1, fill));
+        let filled = (!goals.is_empty())
+            .then(|| self.search("the empty values filled", base, &goals, RenderOptions::default()).0);
+        if let Some(filled) = filled.flatten().filter(|_| self.covered.len() > known + known / 8) {
+            self.cover(&Draft { pins: Vec::new(), ..filled });
+        }
         let plans = [
-            ("the empty values filled", base, self.edits(0, 1, fill), RenderOptions::default()),
             ("further arms with the empty values filled", fullest, self.edits(1, 1, fill), elsewhere.clone()),
             (
                 "half of the switches flipped",
@@ -423,16 +458,15 @@ impl<'a> Generator<'a> {
     /// Gets round the refusals of the charts that are on, without undoing a goal.
     fn repair(&self, draft: &mut Draft) -> bool {
         let pinned = draft.pins.len();
-        let is_repaired = self.analysis.charts.iter().enumerate().all(|(at, chart)| {
+        let is_repaired = self.refusals.iter().enumerate().all(|(at, refusals)| {
             let is_on = |(parent, term): (usize, Id)| {
                 let mut copy = Draft { values: draft.values.clone(), ..Draft::default() };
                 self.solve(parent, &mut copy, true, &[(term, true)]) && copy.values == draft.values
             };
-            let refusals: Vec<(Id, bool)> =
-                chart.pieces.iter().map(|piece| (piece.refusals, false)).collect();
+
             // Meeting one demand may bring up another that came before it.
             !self.analysis.switches(at).into_iter().all(is_on)
-                || (0..2).all(|_| self.solve(at, draft, true, &refusals))
+                || (0..2).all(|_| self.solve(at, draft, true, refusals))
         });
         draft.pins.truncate(pinned);
         is_repaired

@@ -145,7 +145,9 @@ fn filled_kinds(shape: &Shape, setting: Setting) -> Kinds {
             () => sink | uses.required,
         },
         // A number prints as well as a word does, though it is no likely path or sentence.
-        Value::String(text) if is_free && uses.is_printed && !text.contains(['/', ' ']) => Kinds::NUMBER,
+        Value::String(text) if is_free && uses.is_printed && !text.contains(['/', ' ']) => {
+            Kinds::NUMBER | Kinds::of(&yaml::resolve(text)) & Kinds::BOOL
+        }
         Value::String(text) => sink & Kinds::SCALAR | Kinds::of(&yaml::resolve(text)) & Kinds::SCALAR,
         Value::List(items) if items.is_empty() => {
             sink | uses.required & Kinds::MAP

@@ -154,19 +154,6 @@ impl Lowerer<'_> {
             .iter()
             .any(|known| known.place.holds(&place) && [condition, always].contains(&known.condition))
         {
-            if std::env::var("S").is_ok() {
-                eprintln!(
-                    "STALE {} {:?} in {:?} {}",
-                    place.cell,
-                    place
-                        .path
-                        .iter()
-                        .map(|&k| self.ir.display(k).chars().take(30).collect::<String>())
-                        .collect::<Vec<_>>(),
-                    self.calls.last().map(|c| &c.name),
-                    self.at.start
-                );
-            } // DEBUG
             let calls = self.calls.iter().map(|call| call.number).collect();
             self.stale.push(Stale { place, condition, span: self.at, file: self.file.clone(), calls });
         }
@@ -262,9 +249,6 @@ impl Lowerer<'_> {
     /// Fails if a stale place has been read. The error names the calls that hold both the write and the read.
     pub(super) fn check_conflict(&mut self) -> Lifted<()> {
         let Some(stale) = self.conflict.take() else { return Ok(()) };
-        if std::env::var("S").is_ok() {
-            eprintln!("CONFLICT at {} in {:?}", self.at.start, self.calls.last().map(|c| &c.name));
-        } // DEBUG
         let mut why =
             Unliftable::new("it reads a dict that is written here through another name".into(), stale.span);
         if stale.file == self.file {

@@ -191,9 +191,6 @@ impl Lowerer<'_> {
 
     /// A call of the native engine on a named template, whose writes are lost.
     pub(super) fn keep(&mut self, name: Id, dot: Id, why: Unliftable) -> Id {
-        if std::env::var("S").is_ok() {
-            eprintln!("KEEP {:.60} {} {}", self.ir.display(name), why.reason, why.span.start);
-        } // DEBUG
         let call = self.run_natively(name, dot, why);
         for name in Pattern::of_term(self.ir, name).names(self.defines) {
             for write in self.writes_of(&name) {

@@ -53,10 +53,10 @@ impl<'s, 'a> Common<'s, 'a> {
             return known;
         }
         let found = self.known(tuple).map_or_else(|| self.unknown(tuple, first, hint), Ok);
-        if let Some(name) = present(tuple).find_map(|term| self.sharer.ir.names.get(&term)).cloned() {
-            if let Ok(found) = found {
-                self.sharer.ir.names.entry(found).or_insert(name);
-            }
+        if let Some(name) = present(tuple).find_map(|term| self.sharer.ir.names.get(&term)).cloned()
+            && let Ok(found) = found
+        {
+            self.sharer.ir.names.entry(found).or_insert(name);
         }
         self.done.insert(tuple.to_vec(), found);
         found

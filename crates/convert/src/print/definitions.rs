@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use cuechart_analyze::{CHECKS, Define, PART, Routine};
-use cuechart_cue::syntax::{BinaryOp, Decl, Expr, Label, Layout};
+use cuechart_cue::syntax::{BinaryOp, Clause, Decl, Expr, Label, Layout};
 use cuechart_data::{Kinds, Str};
 use cuechart_term::{Head, Id, Input, Monoid};
 use rustc_hash::FxHashMap;
@@ -118,7 +118,6 @@ impl Printer<'_> {
 
     /// `for round in [{...}, {...}] for x in (_body & round).out {x}`
     pub(super) fn rounds(&mut self, calls: &[Id]) -> Decl {
-        use cuechart_cue::syntax::Clause;
         let number = if let Head::Apply(number) = *self.ir.head(calls[0]) { number } else { 0 };
         let mut record = |&call: &Id| {
             let fields = self
@@ -224,7 +223,7 @@ impl Printer<'_> {
         let is_library = |define: &Define| {
             define.is_in_library && name.strip_prefix('_') == Some(&camel_case(&define.chart))
         };
-        matches!(name, "_root" | "_files" | "_reading" | "_drawn")
+        matches!(name, "_root" | "_files" | "_reading")
             || self
                 .definitions
                 .all

@@ -43,7 +43,7 @@ pub struct Printer<'a> {
     /// Why each call of the template engine is there.
     kept: &'a FxHashMap<Id, cuechart_analyze::Unliftable>,
     routines: &'a [cuechart_analyze::Routine],
-    typed: &'a crate::build::Typed,
+    typed: &'a crate::simplify::Typed,
     /// The files that have one document.
     single_files: Vec<Str>,
     definitions: Definitions,

@@ -122,7 +122,7 @@ fn stem(path: &str) -> String {
 pub fn print_chart(
     module: &Module<'_>,
     chart: &mut Compiled<'_>,
-    typed: &crate::build::Typed,
+    typed: &crate::simplify::Typed,
     needs: Needs,
     out: &mut BTreeMap<String, String>,
 ) -> Result<(), cuechart_data::Diagnostic> {

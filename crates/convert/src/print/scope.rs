@@ -118,12 +118,9 @@ impl Printer<'_> {
         let mut scope = self.body.scopes.pop().unwrap_or_default();
         scope.named.values().for_each(|name| _ = self.body.open_lets.remove(name));
         let names = scope.named.values().cloned().chain(std::mem::take(&mut scope.inner_lets));
-        self.body
-            .scopes
-            .last_mut()
-            .into_iter()
-            .zip([names])
-            .for_each(|(outer, names)| outer.inner_lets.extend(names));
+        if let Some(outer) = self.body.scopes.last_mut() {
+            outer.inner_lets.extend(names);
+        }
         scope
     }
 

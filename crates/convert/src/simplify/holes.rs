@@ -109,7 +109,9 @@ impl Simplifier<'_> {
                 // A key is no value, so no rule can be put on it. The functions encode their argument.
                 Head::Key
                 | Head::State
-                | Head::Call(Function::B64enc | Function::Sha1sum | Function::Sha256sum) => continue,
+                | Head::Call(Function::Keys | Function::B64enc | Function::Sha1sum | Function::Sha256sum) => {
+                    continue;
+                }
                 Head::Call(name) if is_about_start && (name.prints_data() || *name == Function::Trim) => {
                     continue;
                 }

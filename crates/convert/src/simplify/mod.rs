@@ -5,10 +5,12 @@
 //! where the null that stands for a deleted default has to be taken out. `calls` carries both through definitions.
 
 mod calls;
+mod chart;
 mod holes;
 mod nulls;
 
-pub use calls::{Calls, Demands};
+use calls::Calls;
+pub use chart::{Typed, simplified};
 use cuechart_data::Kinds;
 use cuechart_package::Rule;
 use cuechart_term::Function;
@@ -195,11 +197,6 @@ impl<'a> Simplifier<'a> {
     /// Whether a term is a map from a definition's callers, which some of them may lack.
     fn is_given_map(&self, id: Id) -> bool {
         self.ir.kinds(id) == Kinds::MAP | Kinds::NULL && self.ir.shape(id).is_some() && self.key(id).is_none()
-    }
-
-    /// What each term became.
-    pub fn take_images(&mut self) -> FxHashMap<Id, Id> {
-        std::mem::take(&mut self.done)
     }
 
     /// What a term became, if it has been built.

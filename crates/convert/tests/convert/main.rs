@@ -201,7 +201,7 @@ fn values_are_checked_against_what_the_templates_read() {
     let data = "  {{- if .Values.cache.enabled }}\n  size: {{ .Values.cache.size | quote }}\n  {{- end }}\n  {{- range .Values.hosts }}\n  {{ .name }}: x\n  {{- end }}\n  {{- toYaml .Values.free | nindent 2 }}";
     let case = Case::of("{cache: {enabled: false, size: 1}, hosts: [], free: {}}", data);
     let found = |values: &str| {
-        let mistakes = check_values(&case.chart, &case.values(values), true, &case.sources);
+        let mistakes = check_values(&case.chart, &case.values(values), true);
         json::to_string(
             &mistakes
                 .iter()
@@ -227,7 +227,7 @@ fn keys_are_checked_in_globals_in_items_and_in_maps_that_are_built_for_a_loop() 
     let case = Case::of("{global: {image: {tag: a}}, hosts: [], main: {port: 1, others: {}}}", data);
     let conversion = case.agrees(&["main: {others: {b: {port: 2}}}"]);
     let is_refused = |values: &str| {
-        let by_chart = check_values(&case.chart, &case.values(values), true, &case.sources).has_errors();
+        let by_chart = check_values(&case.chart, &case.values(values), true).has_errors();
         assert_eq!(by_chart, case.render_package(&conversion, values, true).is_err(), "{values}");
         by_chart
     };

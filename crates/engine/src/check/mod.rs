@@ -162,7 +162,7 @@ impl Run<'_> {
         }
         if self.options.validate {
             found.extend(traps::find(self, values, rendered.as_ref()));
-            found.extend(self.source.check_values(values, self.checks.is_strict, self.sources));
+            found.extend(self.source.check_values(values, self.checks.is_strict));
             if self.checks.is_strict && rendered.is_some() {
                 found.extend(self.source.vet_code());
             }
