@@ -14,9 +14,10 @@ use crate::infer::{ShapeId, Shapes, Sinks};
 use crate::lower::{Lowerer, Reads, Unliftable, Way, is_on};
 use crate::recover;
 
-/// Users' template text gets the values as the chart has written them so far. With more such states than this, the
-/// package would be mostly such states. The text then gets them unwritten, or is refused.
+/// Users' template text gets the values as the chart has written them so far. With more such states than this, which
+/// add more than this percentage to the package, the text gets them unwritten, or is refused.
 const MOST_STATES_FOR_TEXT: usize = 2;
+const MOST_GROWTH_FOR_TEXT: usize = 4;
 
 /// How a file is converted. Each level is safer than the one before, and reads worse.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -133,16 +134,20 @@ impl<'a> Analyzer<'a> {
     /// Lowers every chart, and infers the types of the values from all of them.
     pub fn analyze(&self, levels: &Levels) -> Analysis<'a> {
         let mut shapes = Shapes::new(&own_defaults(self.top, None));
-        let (mut charts, mut written, mut whole) = (Vec::new(), Vec::new(), None);
+        let (mut charts, mut written, mut whole) = (Vec::new(), Vec::<(Keys, Span)>::new(), None);
         // Helm runs a subchart's templates before its parent's, which then sees what they wrote.
         for unit in self.top.walk().into_iter().rev() {
-            let (known, mut own_whole) = (written.len(), None);
-            let mut chart = self.lower(unit, levels, false, &mut written, &mut own_whole);
-            if chart.has_many_states {
-                own_whole = None;
-                written.truncate(known);
-                chart = self.lower(unit, levels, true, &mut written, &mut own_whole);
-            }
+            let attempt = |hides_writes: bool| {
+                let (mut written, mut whole) = (written.clone(), None);
+                (self.lower(unit, levels, hides_writes, &mut written, &mut whole), written, whole)
+            };
+            let size = |chart: &Compiled<'_>| chart.ir.terms(&chart.roots()).len();
+            let exact = attempt(false);
+            let shorter = exact.0.has_many_states.then(|| attempt(true)).filter(|hiding| {
+                exact.2.is_some() || size(&exact.0) * 100 > size(&hiding.0) * (100 + MOST_GROWTH_FOR_TEXT)
+            });
+            let (chart, own_whole);
+            (chart, written, own_whole) = shorter.unwrap_or(exact);
             whole = whole.or(own_whole);
             charts.insert(0, chart);
         }
@@ -191,7 +196,8 @@ impl<'a> Analyzer<'a> {
                 chart.unit.tree.chart.schema.as_ref().and_then(|schema| json::parse(&schema.source.text).ok())
             {
                 shapes[chart.values].has_schema = true;
-                shapes.admit(chart.values, &schema, &schema, 0);
+                // A subchart's schema does not apply while it is off.
+                shapes.admit(chart.values, &schema, &schema, 0, chart.values == Shapes::ROOT);
             }
         }
         shapes.settle();

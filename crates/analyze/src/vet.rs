@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use cuechart_data::{Code, Diagnostic, Diagnostics, Entry, Kinds, Node, Path, Severity, Step, Str, nearest};
 use cuechart_helm::{Chart, KubeVersion, Tree, UserValues};
-use cuechart_package::Excuses;
+use cuechart_package::{Excuses, misspelt};
 use cuechart_schema::Schemas;
 
 use crate::analysis::{Analyzer, Levels};
@@ -72,10 +72,15 @@ impl Checker<'_> {
                     }
                 }
                 Some(field) => self.value(field, entry, &inner, is_free),
-                None if is_free
-                    || entry.node.is_null()
+                None if entry.node.is_null()
                     || shape.also_known.contains(&entry.key)
                     || self.excuses.cover(entry) => {}
+                None if shape.is_dumped => self.found.extend(misspelt(
+                    entry,
+                    &inner,
+                    shape.fields.iter().map(|(key, _)| key.as_str()),
+                )),
+                None if is_free => {}
                 None => {
                     let error = self.unknown(id, entry, &inner);
                     self.found.push(error);

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 
-use cuechart_analyze::{Analysis, Compiled, Define, Defines, Shapes};
+use cuechart_analyze::{Analysis, Analyzer, Compiled, Define, Shapes};
 use cuechart_data::limits::MEMORY;
 use cuechart_data::{Diagnostic, SourceMap, Str};
 use cuechart_term::Head;
@@ -22,7 +22,7 @@ pub struct Built<'a> {
 
 pub fn build<'a>(
     Analysis { top, charts, shapes, .. }: Analysis<'a>,
-    defines: &Defines,
+    &Analyzer { defines, schemas, .. }: &Analyzer<'_>,
     sources: &SourceMap,
 ) -> Result<Built<'a>, Diagnostic> {
     let (shapes, mut preconditions) = (Rc::new(shapes), reading::Preconditions::default());
@@ -36,6 +36,7 @@ pub fn build<'a>(
         defines,
         shapes: &shapes,
         sources,
+        schemas,
         helpers: Default::default(),
     };
     let (mut files, mut kept, mut runs_tpl) = (BTreeMap::new(), BTreeSet::new(), false);

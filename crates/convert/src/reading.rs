@@ -143,6 +143,7 @@ fn liberties(shape: &Shape) -> impl Iterator<Item = Rule> {
     let rules = [
         (Rule::Unset, shape.is_invented),
         (Rule::Full, shape.stays_filled),
+        (Rule::Spelt, shape.is_dumped),
         (Rule::Switch, is_narrow && uses.is_tested && !tells.empties),
         (Rule::Truth, is_narrow && is_only_tested && shape.kinds.may_be(Kinds::BOOL)),
         (Rule::Text, is_text),

@@ -8,6 +8,7 @@ use cuechart_template::syntax::Item;
 use serde::Serialize;
 
 use crate::build::Built;
+use crate::print::targets::parameters_of_untyped;
 use cuechart_analyze::Defines;
 use cuechart_analyze::{Level, Levels};
 use cuechart_term::Function;
@@ -111,7 +112,9 @@ impl Report {
                         native.insert("tpl, on actions in users' values".to_owned())
                     }
                     Head::Call(name)
-                        if *name == Function::Include || name.signature().parameters.is_none() =>
+                        if *name == Function::Include
+                            || name.signature().parameters.is_none()
+                                && parameters_of_untyped(*name).is_none() =>
                     {
                         native.insert(name.name().to_owned())
                     }

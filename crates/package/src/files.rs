@@ -20,12 +20,14 @@ pub const CHART_FILES: &str = "cue.mod/files";
 pub const KEPT_TEMPLATES: &str = "templates.tpl";
 
 const LIBRARY_FOLDER: &str = "cue.mod/pkg/cuechart.dev/helm";
-pub(crate) const LIBRARY: [(&str, &str); 6] = [
+pub(crate) const LIBRARY: [(&str, &str); 8] = [
     ("data.cue", include_str!("../library/data.cue")),
     ("helm.cue", include_str!("../library/helm.cue")),
     ("native.cue", include_str!("../library/native.cue")),
     ("numbers.cue", include_str!("../library/numbers.cue")),
+    ("outside.cue", include_str!("../library/outside.cue")),
     ("text.cue", include_str!("../library/text.cue")),
+    ("words.cue", include_str!("../library/words.cue")),
     ("yaml.cue", include_str!("../library/yaml.cue")),
 ];
 

@@ -39,6 +39,6 @@ pub use render::{Options, Part, QUOTED_NUMBERS, WHILE_OFF, WHILE_SET};
 pub use scaffold::scaffold;
 pub use stale::{DEFINE_SUMS, define_sums};
 pub use twins::call_function;
-pub use values::Excuses;
+pub use values::{Excuses, misspelt};
 pub use values_file::read_cue_values;
 pub use vendor::{Vendored, vendor};

@@ -64,6 +64,8 @@ pub enum Rule {
     Lasting,
     /// The same, from a subchart that may be off.
     Fixed,
+    /// It takes any key only because the chart prints all of its values, so one that is nearly a known key is a slip.
+    Spelt,
 }
 
 impl Rule {
@@ -104,6 +106,7 @@ impl Rule {
             Rule::Written => "written",
             Rule::Lasting => "lasting",
             Rule::Fixed => "fixed",
+            Rule::Spelt => "spelt",
         }
     }
 

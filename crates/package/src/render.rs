@@ -217,7 +217,18 @@ impl Package {
                 .for_each(|error| _ = error.help.get_or_insert(values::WIDENING.into()));
             errors
         })?;
-        Ok((root, given.differences))
+        let mut differences = given.differences;
+        for path in given.lists {
+            let held = root
+                .get("values")
+                .and_then(|values| values::at(values, &path))
+                .and_then(|list| list.export().ok());
+            let original = given.values.at(&path.0).cloned();
+            if let Some(held) = held.filter(|held| Some(held) != original.as_ref()) {
+                differences.push(Difference { path, held, original });
+            }
+        }
+        Ok((root, differences))
     }
 
     /// Applies `#Strict`, and the values.schema.json of each chart that is switched on.

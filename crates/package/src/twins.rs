@@ -100,7 +100,10 @@ pub(crate) fn call(runner: &mut Runner, name: &str, arguments: &[Node]) -> Optio
         }
         (
             "ToYaml" | "ToJson" | "FromYaml" | "FromJson" | "FromYamlArray" | "FromJsonArray" | "Int"
-            | "Float64" | "Trunc" | "B64enc" | "B64dec" | "Sha256sum" | "SemverCompare",
+            | "Float64" | "Trunc" | "B64enc" | "B64dec" | "Sha256sum" | "SemverCompare" | "Snakecase"
+            | "Kebabcase" | "Camelcase" | "Untitle" | "Nospace" | "Abbrev" | "Splitn" | "ToStrings"
+            | "UntilStep" | "RegexFindAll" | "RegexQuoteMeta" | "Urlquery" | "Dir" | "Ext" | "Clean"
+            | "IsAbs" | "Sha512sum" | "ToPrettyJson",
             _,
         ) => {
             return Some(runner.call(&(name[..1].to_lowercase() + &name[1..]), arguments));

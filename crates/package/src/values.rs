@@ -2,7 +2,9 @@
 
 use cuechart_cue::{Kinds, Value};
 use cuechart_data::yaml::Remark;
-use cuechart_data::{Code, Diagnostic, Diagnostics, Entry, Map, Node, Path, Span, Step, Value as Data};
+use cuechart_data::{
+    Code, Diagnostic, Diagnostics, Entry, Map, Node, Path, Span, Step, Value as Data, nearest,
+};
 use cuechart_helm::UserValues;
 
 use crate::helm_view::Difference;
@@ -20,6 +22,8 @@ pub(crate) struct Prepared {
     /// are dropped, unless they are to be refused.
     pub values: Node,
     pub differences: Vec<Difference>,
+    /// The lists of maps, whose items may get keys from their type.
+    pub lists: Vec<Path>,
 }
 
 /// `package` is the package as it is written. Without `is_strict`, more is taken that Helm would take.
@@ -35,6 +39,7 @@ pub(crate) fn prepare<'a>(
         reading: Reading(package),
         reads_quoted_numbers: package.get(QUOTED_NUMBERS).is_some(),
         differences: Vec::new(),
+        lists: Vec::new(),
         errors: Diagnostics::default(),
     };
     let mut values = user.root.clone();
@@ -51,10 +56,15 @@ pub(crate) fn prepare<'a>(
         preparer.reading.check(&given, &mut Path::default(), &mut preparer.errors);
     }
     if preparer.errors.is_empty() {
-        Ok(Prepared { values, differences: preparer.differences })
+        Ok(Prepared { values, differences: preparer.differences, lists: preparer.lists })
     } else {
         Err(preparer.errors)
     }
+}
+
+/// What lies under some keys.
+pub(crate) fn at<'a>(values: Value<'a>, path: &Path) -> Option<Value<'a>> {
+    path.0.iter().try_fold(values, |map, step| if let Step::Key(key) = step { map.get(key) } else { None })
 }
 
 fn remove(node: &mut Node, path: &[Step]) {
@@ -65,6 +75,16 @@ fn remove(node: &mut Node, path: &[Step]) {
         }
         _ => {}
     }
+}
+
+/// The error for a key that the chart only prints, if it is nearly one of the `known` keys beside it.
+pub fn misspelt<'k>(entry: &Entry, path: &Path, known: impl Iterator<Item = &'k str>) -> Option<Diagnostic> {
+    let meant = nearest(&entry.key, known.filter(|key| key.len().abs_diff(entry.key.len()) <= 1))?;
+    let error = Diagnostic::error(
+        Code::UnknownKey,
+        format!("the chart never reads {path}, and only prints it with all its values"),
+    );
+    Some(error.at(entry.key_span).with_path(path).with_help(format!("did you mean `{meant}`?")))
 }
 
 /// The reasons for which a user's values may have a key that the chart does not know.
@@ -121,6 +141,7 @@ struct Preparer<'a> {
     reading: Reading<'a>,
     reads_quoted_numbers: bool,
     differences: Vec<Difference>,
+    lists: Vec<Path>,
     errors: Diagnostics,
 }
 
@@ -133,9 +154,23 @@ impl<'a> Preparer<'a> {
             .filter(|one| one.kinds().admits(Kinds::STRUCT))
             .collect();
         let Some(map) = node.as_map_mut().filter(|_| !structs.is_empty()) else { return };
+        let is_spelt = self.is_strict && self.reading.has(path, Rule::Spelt);
+        let declared: Vec<&str> = structs
+            .iter()
+            .filter(|_| is_spelt)
+            .flat_map(|one| one.fields())
+            .map(|field| field.name)
+            .collect();
         for mut entry in std::mem::take(map) {
             let path = path.join(Step::Key(entry.key.clone()));
             let (given, field) = (entry.node.clone(), structs.iter().find_map(|one| one.field(&entry.key)));
+            if is_spelt
+                && !given.is_null()
+                && !declared.contains(&entry.key.as_str())
+                && !self.excuses.cover(&entry)
+            {
+                self.errors.extend(misspelt(&entry, &path, declared.iter().copied()));
+            }
             let mut original = Some(given.clone());
             let held = match field {
                 // Where there is no default to delete, Helm keeps the null.
@@ -176,6 +211,12 @@ impl<'a> Preparer<'a> {
                     (self.is_strict && !given.is_null() && !self.excuses.cover(&entry)).then(|| given.clone())
                 }
             };
+            if field.is_some()
+                && given.as_list().and_then(<[_]>::first).is_some_and(|item| item.as_map().is_some())
+                && self.reading.exists()
+            {
+                self.lists.push(path.clone());
+            }
             let visible = pruned(held.clone().unwrap_or_default());
             if original.as_ref() != Some(&visible) || visible.is_null() {
                 self.differences.push(Difference { path, held: visible, original });

@@ -49,12 +49,38 @@ const CONSTRAINTS: [&str; 14] = [
     "*",
 ];
 
+/// Every text of up to four characters of the kinds that decide where a word ends.
+fn words() -> Vec<String> {
+    let mut all = vec![String::new()];
+    for at in 0.. {
+        if all[at].len() == 4 {
+            break;
+        }
+        all.extend("aB1_".chars().map(|next| format!("{}{next}", all[at])).collect::<Vec<_>>());
+    }
+    all
+}
+
 fn calls() -> Vec<(&'static str, String)> {
     let mut calls = Vec::new();
     for of in VALUES {
         for name in [
-            "KindOf", "Truthy", "Map", "List", "Keys", "Entries", "Values", "Len", "Text", "ToString", "Int",
-            "Float64", "ToJson",
+            "KindOf",
+            "Truthy",
+            "Map",
+            "List",
+            "Keys",
+            "Entries",
+            "Values",
+            "Len",
+            "Text",
+            "ToString",
+            "Int",
+            "Float64",
+            "ToJson",
+            "ToPrettyJson",
+            "ToStrings",
+            "Urlquery",
         ] {
             calls.push((name, format!("of: {of}")));
         }
@@ -95,6 +121,25 @@ fn calls() -> Vec<(&'static str, String)> {
         );
         calls.extend(["3", "-2", "99"].map(|n| ("Trunc", format!("n: {n}, s: {s}"))));
         calls.push(("Tpl", format!("text: {s}, context: {{}}")));
+    }
+    for s in words() {
+        calls.extend(["Snakecase", "Kebabcase"].map(|name| (name, format!("s: {s:?}"))));
+        let is_plain = s.split('_').all(|word| !word.is_empty());
+        calls.extend(is_plain.then(|| ("Camelcase", format!("s: {s:?}"))));
+    }
+    for s in ["", "/a/../b c.tar.gz", "One Two.x/", "a+b&c=d", "a:b:c"] {
+        calls.extend(
+            ["Untitle", "Nospace", "RegexQuoteMeta", "Dir", "Ext", "Clean", "IsAbs", "Sha512sum"]
+                .map(|name| (name, format!("s: {s:?}"))),
+        );
+        for n in [-1, 0, 2, 5] {
+            calls.push(("Abbrev", format!("n: {n}, s: {s:?}")));
+            calls.push(("Splitn", format!("separator: \":\", n: {n}, s: {s:?}")));
+            calls.push(("RegexFindAll", format!("pattern: \"[a-c]\", s: {s:?}, n: {n}")));
+        }
+    }
+    for step in [-2, 0, 3] {
+        calls.extend([0, 7].map(|start| ("UntilStep", format!("start: {start}, stop: 4, step: {step}"))));
     }
     for version in VERSIONS {
         calls.extend(CONSTRAINTS.map(|constraint| {

@@ -4,6 +4,7 @@
 //! that it flows into (`sinks`), and the chart's own example values and schema (`samples`).
 //! `settle` weighs it.
 
+mod items;
 mod known;
 mod samples;
 mod settle;
@@ -37,7 +38,7 @@ pub struct Shape {
     pub fields: Vec<(Str, ShapeId)>,
     /// The same, by key.
     index: FxHashMap<Str, ShapeId>,
-    /// What loops over it read of each item. Only `vet` uses it.
+    /// What loops over it read of each item.
     pub element: Option<ShapeId>,
     /// Keys that no template reads, but that the chart's schema or its default items have.
     pub also_known: Vec<Str>,
@@ -49,6 +50,14 @@ pub struct Shape {
     pub has_schema: bool,
     /// What the package admits here, once settled.
     pub kinds: Kinds,
+    /// In or under an item, what the package declares. That is less strict than `kinds`, since an item has no defaults to go by.
+    pub item_kinds: Option<Kinds>,
+    /// The texts that it is compared with.
+    pub choices: Vec<Str>,
+    /// The only texts that values.schema.json admits.
+    pub only_choices: Vec<Str>,
+    /// Whether a map is open only because the chart prints all of its values.
+    pub is_dumped: bool,
     /// Whether a map admits keys besides its fields, once settled.
     pub is_open: bool,
     /// What the templates do with it.
@@ -214,6 +223,11 @@ impl Shape {
     /// Whether the package leaves the key out until it is given, so that a null can be told from nothing.
     pub fn is_optional(&self) -> bool {
         (self.tells.presence || self.shows_null.get()) && self.default.is_null()
+    }
+
+    /// What the package's type for it admits.
+    pub fn declared_kinds(&self) -> Kinds {
+        self.item_kinds.unwrap_or(self.kinds)
     }
 
     /// What the Kubernetes fields that it becomes admit; nothing if none is known.

@@ -39,7 +39,8 @@ impl Shapes {
     }
 
     /// Admits what a JSON Schema says that the keys may be. `root` resolves its references.
-    pub fn admit(&mut self, shape: ShapeId, schema: &Node, root: &Node, depth: usize) {
+    /// Unless it `is_binding`, it is one of several alternatives.
+    pub fn admit(&mut self, shape: ShapeId, schema: &Node, root: &Node, depth: usize, is_binding: bool) {
         const MAX_DEPTH: usize = 64;
         if depth > MAX_DEPTH {
             return;
@@ -59,21 +60,27 @@ impl Shapes {
                 _ => Kinds::NONE,
             };
         }
+        if let Some(options) = schema.get("enum").and_then(|options| options.as_list()).filter(|_| is_binding)
+        {
+            let texts: Option<Vec<_>> =
+                options.iter().map(|option| option.as_str().map(Into::into)).collect();
+            self[shape].only_choices = texts.unwrap_or_default();
+        }
         let target = schema.str_in(&["$ref"]).and_then(|target| target.strip_prefix("#/"));
         let target = target.and_then(|target| target.split('/').try_fold(root, |node, key| node.get(key)));
         let choices =
             ["anyOf", "oneOf", "allOf"].into_iter().filter_map(|key| schema.get(key)?.as_list()).flatten();
         for other in choices.chain(target) {
-            self.admit(shape, other, root, depth + 8);
+            self.admit(shape, other, root, depth + 8, false);
         }
         let properties = schema.get("properties").and_then(|properties| properties.as_map());
         self[shape].also_known.extend(properties.into_iter().flat_map(|map| map.keys().cloned()));
         if let (Some(element), Some(items)) = (self[shape].element, schema.get("items")) {
-            self.admit(element, items, root, depth + 1);
+            self.admit(element, items, root, depth + 1, is_binding);
         }
         for (key, field) in self[shape].fields.clone() {
             if let Some(property) = schema.get_in(&["properties", &key]) {
-                self.admit(field, property, root, depth + 1);
+                self.admit(field, property, root, depth + 1, is_binding);
             }
         }
     }

@@ -16,6 +16,10 @@ const MANY_DEFAULTS: usize = 3;
 struct Setting {
     /// Some parent is used whole, so deleting this key shows.
     is_exposed: bool,
+    /// The same, of a parent that is not all of a chart's values.
+    is_passed_on: bool,
+    /// It lies in an item.
+    is_in_item: bool,
     /// A template that is kept may read it, so it may be anything that the converted logic can take.
     is_seen_by_template: bool,
     /// It is one of a subchart's globals, which take whatever the parent has.
@@ -54,12 +58,20 @@ impl Shapes {
             || !uses.has_read_fields && !shape.is_chart
             || shape.default.as_map().is_some_and(|map| map.is_empty()) && !shape.is_chart;
         let (is_chart, fields) = (shape.is_chart, shape.fields.clone());
+        let is_passed_on = setting.is_passed_on || !is_chart && (uses.is_whole || uses.is_ranged);
         (self[id].kinds, self[id].is_open) = (kinds, is_open);
+        self[id].is_dumped = is_exposed && !is_passed_on && shape_defaults > 0;
         if setting.is_exposed {
             self[id].tells = Tells { empties: true, blank: true, kind: true, ..self[id].tells };
         }
         if let Some(element) = self[id].element {
-            self.settle_from(element, Setting { must_stay_absent: true, ..Setting::default() });
+            self.settle_from(
+                element,
+                Setting { must_stay_absent: true, is_in_item: true, ..Setting::default() },
+            );
+            if !(setting.is_exposed || is_seen_by_template || setting.is_in_item) {
+                self.type_items(id);
+            }
         }
         // Where an empty map is as good as none, the last deletion deletes the map.
         let least = if self[id].tells.empties || kinds == Kinds::ANY { MANY_DEFAULTS } else { 1 };
@@ -76,6 +88,8 @@ impl Shapes {
                 field,
                 Setting {
                     is_exposed: is_exposed || is_global && (has_subcharts || is_inherited),
+                    is_passed_on: is_passed_on || is_global,
+                    is_in_item: setting.is_in_item,
                     is_seen_by_template,
                     is_inherited,
                     is_in_subchart,

@@ -299,6 +299,18 @@ impl<'a> Observer<'a> {
                 .for_each(|side| self.note(side, |uses| uses.is_printed = true));
         };
         self.note(value, |uses| uses.expected |= Kinds::of(&constant));
+        // A value that only stands in for another has not its choices.
+        if let [(shape, _)] = self.origins(value)[..]
+            && *self.ir.head(value) != Head::If
+        {
+            let choices = &mut self.shapes[shape].choices;
+            choices.extend(
+                constant
+                    .as_str()
+                    .filter(|text| !text.is_empty() && !choices.iter().any(|own| own == text))
+                    .map(Into::into),
+            );
+        }
         if self.ir.is_empty(other) || constant.as_bool() == Some(false) {
             self.needs_null(value);
             self.tell_all(value);
@@ -331,6 +343,12 @@ impl<'a> Observer<'a> {
             && self.ir.terms(args).iter().any(|&term| *self.ir.head(term) == Head::Input(Input::Root))
         {
             self.shapes[self.values].is_seen_by_template = true;
+        }
+        // Template text may look at an item in its dot.
+        for item in if name.runs_tpl() { self.ir.terms(&args[1..2]) } else { Vec::new() } {
+            if *self.ir.head(item) == Head::Element {
+                self.tell(item, |tells, _| tells.kind = true);
+            }
         }
         if name == Function::Render {
             self.note(args[0], |uses| {

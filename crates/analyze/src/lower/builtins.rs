@@ -370,25 +370,8 @@ impl Lowerer<'_> {
             }
         }
         if name.is_random() {
-            args.push(self.site(span));
+            args.push(self.site(name, span));
         }
         self.ir.call(name, &args)
-    }
-
-    /// Names this call in this round of the enclosing loops.
-    fn site(&mut self, span: Span) -> Id {
-        // A file that is included for its checksum draws what it draws by itself.
-        let is_origin = |name: &str| self.is_own_file(name) || self.remembers(name);
-        let start = self.calls.iter().rposition(|call| is_origin(&call.name)).map_or(0, |file| file + 1);
-        let chain = self.calls[start..].iter().map(|call| call.span).chain([span]).collect();
-        let next = self.sites.len() as i64 + 1;
-        let number = *self.sites.entry(chain).or_insert(next);
-        let mut pieces = vec![self.ir.str(&format!("{}-{number}", self.unit.path))];
-        let is_remembered = self.calls.iter().any(|call| self.remembers(&call.name));
-        for binder in if is_remembered { Vec::new() } else { self.loops.clone() } {
-            let key = self.ir.raw(Head::Key, &[binder]);
-            pieces.extend([self.ir.str("-"), self.ir.show(Style::Action, key)]);
-        }
-        self.ir.text(&pieces)
     }
 }

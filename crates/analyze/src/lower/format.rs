@@ -32,6 +32,7 @@ impl Lowerer<'_> {
             pieces.push(match verb {
                 "s" => self.show(Style::String, value),
                 "v" | "d" | "t" | "g" => self.show(Style::Value, value),
+                "T" => self.ir.call(Function::TypeOf, &[value]),
                 "q" => {
                     let text = self.show(Style::Action, value);
                     self.ir.call(Function::Quote, &[text])

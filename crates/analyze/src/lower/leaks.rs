@@ -5,16 +5,18 @@
 //! `a` is read again, the package refuses the values.
 
 use cuechart_data::Kinds;
-use cuechart_term::{Head, Id};
+use cuechart_term::{Head, Id, Input, Monoid};
 
 use super::Lowerer;
 use super::store::Place;
 
 /// An operand that a merge may have changed.
+#[derive(Clone)]
 pub struct Leak {
     pub place: Place,
-    /// What it held, the merge's result, and when that changed the operand.
+    /// What it held, the later operands, the merge's result, and when that changed the operand.
     operand: Id,
+    later: Vec<Id>,
     merged: Id,
     condition: Id,
     is_checked: bool,
@@ -55,7 +57,17 @@ impl Lowerer<'_> {
                     () if self.is_exact => self.make_stale(place),
                     () if is_repeated => self.refuse_leak(is_changed, &place),
                     () if is_again || !self.ir.free(condition).is_empty() => {}
-                    () => self.leaks.push(Leak { place, operand: old, merged, condition, is_checked: false }),
+                    () => {
+                        let later = contents[position + 1..].to_vec();
+                        self.leaks.push(Leak {
+                            place,
+                            operand: old,
+                            later,
+                            merged,
+                            condition,
+                            is_checked: false,
+                        })
+                    }
                 }
             }
         }
@@ -75,35 +87,63 @@ impl Lowerer<'_> {
     pub(super) fn check_leaks(&mut self, place: &Place) {
         let is_hit = |leak: &Leak| !leak.is_checked && leak.place.holds(place);
         while let Some(position) = self.leaks.iter().position(is_hit) {
-            let Leak { place, condition, .. } = &self.leaks[position];
-            let (place, condition) = (place.clone(), *condition);
             self.leaks[position].is_checked = true;
-            let operand = self.leaks[position].operand;
-            self.late_leaks.push((place, operand, condition));
+            self.late_leaks.push(self.leaks[position].clone());
         }
     }
 
     /// The refusals for the leaks that a file has read. An operand of many merges that has no maps in it by default
-    /// gets one refusal, of any map.
+    /// gets one refusal, whether or not those merges run.
     pub(super) fn refuse_late_leaks(&mut self) {
         let mut late = std::mem::take(&mut self.late_leaks);
-        while let Some((place, operand, _)) = late.first().cloned() {
-            let own: Vec<_> =
-                late.extract_if(.., |(other, contents, _)| *other == place && *contents == operand).collect();
+        while let Some(Leak { place, operand, .. }) = late.first().cloned() {
+            let own: Vec<Leak> =
+                late.extract_if(.., |leak| leak.place == place && leak.operand == operand).collect();
             let value = self.load(&place);
             let defaults = self.ir.default_of(value).and_then(|defaults| defaults.as_map());
             let is_flat =
                 defaults.is_some_and(|defaults| defaults.iter().all(|(_, inner)| inner.as_map().is_none()));
-            if own.len() > 1 && is_flat && self.ir.is_bare(value) {
-                let binder = self.bind(value);
-                let item = self.ir.raw(Head::Element, &[binder]);
-                let is_map = self.ir.is(Kinds::MAP, item);
-                let has_map = self.ir.any(binder, is_map);
-                self.refuse_leak(has_map, &place);
-            } else {
-                own.into_iter().for_each(|(.., condition)| self.refuse_leak(condition, &place));
+            let others: Option<Vec<Id>> =
+                own.iter().flat_map(|leak| &leak.later).map(|&other| self.selected(other)).collect();
+            match others.filter(|_| own.len() > 1 && is_flat && self.ir.is_bare(value)) {
+                Some(others) => {
+                    let is_shared = self.shares_inner_map(value, &others);
+                    self.refuse_leak(is_shared, &place);
+                }
+                None => own.into_iter().for_each(|leak| self.refuse_leak(leak.condition, &place)),
             }
         }
+    }
+
+    /// The part of the values that an operand is unless it is empty, selected so that it relies on no condition.
+    fn selected(&mut self, operand: Id) -> Option<Id> {
+        let args = self.ir.args(operand);
+        match self.ir.head(operand) {
+            Head::If if self.ir.is_empty(args[2]) => self.selected(args[1]),
+            Head::Sure => self.selected(args[0]),
+            Head::Join(Monoid::Map) if args.len() == 1 => self.selected(args[0]),
+            Head::Get if self.ir.is_constant(args[1]) => {
+                let map = self.selected(args[0])?;
+                Some(self.ir.get(map, args[1]))
+            }
+            head => (*head == Head::Input(Input::Values)).then_some(operand),
+        }
+    }
+
+    /// Whether `map` and one of the `others` both have a map at some key.
+    fn shares_inner_map(&mut self, map: Id, others: &[Id]) -> Id {
+        let binder = self.bind(map);
+        let (key, own) = (self.ir.raw(Head::Key, &[binder]), self.ir.raw(Head::Element, &[binder]));
+        let inner: Vec<Id> = others.iter().map(|&other| self.ir.get(other, key)).collect();
+        let inner = self.ir.list(&inner);
+        self.loops.push(binder);
+        let each = self.bind(inner);
+        self.loops.pop();
+        let other = self.ir.raw(Head::Element, &[each]);
+        let is_map = self.ir.is(Kinds::MAP, other);
+        let tests = [self.ir.is(Kinds::MAP, own), self.ir.any(each, is_map)];
+        let is_shared = self.ir.and(&tests);
+        self.ir.any(binder, is_shared)
     }
 
     fn refuse_leak(&mut self, condition: Id, place: &Place) {

@@ -7,6 +7,7 @@
 mod accumulation;
 mod aliases;
 mod builtins;
+mod draws;
 mod expression;
 mod format;
 mod include;
@@ -126,8 +127,8 @@ pub struct Lowerer<'a> {
     written_parts: FxHashMap<Id, Option<(Id, bool)>>,
     stale: Vec<aliases::Stale>,
     leaks: Vec<leaks::Leak>,
-    /// The operands of merges that the file has read again: the place, what it held, and when the merge changed it.
-    late_leaks: Vec<(Place, Id, Id)>,
+    /// Those whose operand the file has read again.
+    late_leaks: Vec<leaks::Leak>,
     /// The first stale place that the running action has read.
     conflict: Option<aliases::Stale>,
     shared: FxHashMap<Id, aliases::Shared>,
@@ -138,8 +139,8 @@ pub struct Lowerer<'a> {
     memories: Vec<remember::Memory>,
     /// The pieces that earlier files left in the top-level dot.
     inherited: Vec<Id>,
-    /// Numbers the places that draw random values, so that each keeps its own.
-    sites: FxHashMap<Vec<Span>, i64>,
+    /// The name of each place that draws at random, by the calls that lead to it.
+    sites: FxHashMap<Vec<Span>, Str>,
     /// The mark of each helper's result, by its name, its body and its arguments.
     marks: FxHashMap<(Str, Id, Vec<marks::Offer>), Id>,
     /// What each result of `tpl` was made from.

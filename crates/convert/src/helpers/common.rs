@@ -52,7 +52,10 @@ impl<'s, 'a> Common<'s, 'a> {
         if let Some(&known) = self.done.get(tuple) {
             return known;
         }
-        let found = self.known(tuple).map_or_else(|| self.unknown(tuple, first, hint), Ok);
+        let found = self
+            .known(tuple)
+            .or_else(|| self.printed(tuple))
+            .map_or_else(|| self.unknown(tuple, first, hint), Ok);
         if let Some(name) = present(tuple).find_map(|term| self.sharer.ir.names.get(&term)).cloned()
             && let Ok(found) = found
         {

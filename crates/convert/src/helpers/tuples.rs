@@ -1,6 +1,7 @@
 //! What the calls' arguments explain of the differences between the calls.
 
-use cuechart_term::{Function, Head, Id, Ir, Monoid};
+use cuechart_data::Kinds;
+use cuechart_term::{Function, Head, Id, Ir, Monoid, Style};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::common::{Common, Found, Misfit};
@@ -86,6 +87,24 @@ impl Common<'_, '_> {
             let parameter = &self.parameters[position];
             (holds && (parameter.is_named || !is_chance)).then_some(parameter.term)
         })
+    }
+
+    /// The text of a named parameter, if the terms are that. Some calls have had it folded away.
+    pub(super) fn printed(&mut self, tuple: &[Option<Id>]) -> Option<Id> {
+        let ir = &*self.sharer.ir;
+        let style = |term: Id| if let Head::Show(style) = *ir.head(term) { Some(style) } else { None };
+        let style: Style = present(tuple).find_map(style)?;
+        let is_text = |term: Id| ir.kinds(term) == Kinds::STRING;
+        present(tuple).all(is_text).then_some(())?;
+        let shown = |term: Id| if *ir.head(term) == Head::Show(style) { ir.arg(term, 0) } else { term };
+        let values: Tuple = tuple.iter().map(|term| term.map(shown)).collect();
+        present(tuple).any(|term| shown(term) == term).then_some(())?;
+        let is_sure =
+            present(&values).all(|term| *ir.head(term) == Head::Sure || is_text(term) && !ir.is_empty(term));
+        let values: Tuple = values.iter().map(|term| term.map(|term| self.bare(term))).collect();
+        let parameter = self.known(&values)?;
+        let value = if is_sure { self.sharer.ir.sure(parameter) } else { parameter };
+        Some(self.sharer.ir.raw(Head::Show(style), &[value]))
     }
 
     /// Whether each call could work its term out beforehand.

@@ -49,6 +49,12 @@ impl Types {
         Some(self.unions.borrow()[shape.0.checked_sub(FIRST_UNION)? as usize].clone())
     }
 
+    fn declared_field(&self, map: ShapeId, key: &str) -> Option<ShapeId> {
+        self.shapes
+            .field(map, key)
+            .filter(|_| self.shapes[map].item_kinds.is_none_or(|kinds| kinds == Kinds::MAP))
+    }
+
     /// A type for any of some terms of `ir`.
     fn of_terms(&self, ir: &Ir, terms: &[Id], keys: Option<Vec<ShapeId>>, is_pruned: bool) -> ShapeId {
         let kinds = terms.iter().fold(Kinds::NONE, |all, &term| all | ir.kinds(term));
@@ -110,26 +116,31 @@ impl Types {
 
 impl Typing for Types {
     fn field(&self, map: ShapeId, key: &str) -> Option<ShapeId> {
-        let Some(Union { keys, is_pruned, .. }) = self.union(map) else { return self.shapes.field(map, key) };
+        let Some(Union { keys, is_pruned, .. }) = self.union(map) else {
+            return self.declared_field(map, key);
+        };
         let place = (map, Some(key.into()));
         if let Some(&known) = self.inside.borrow().get(&place) {
             return Some(known);
         }
         let keys: Vec<ShapeId> =
-            keys?.into_iter().map(|map| self.shapes.field(map, key)).collect::<Option<_>>()?;
+            keys?.into_iter().map(|map| self.declared_field(map, key)).collect::<Option<_>>()?;
         let absent = if is_pruned { Kinds::NULL } else { Kinds::NONE };
-        let kinds = keys.iter().fold(absent, |all, &key| all | self.shapes[key].kinds);
+        let kinds = keys.iter().fold(absent, |all, &key| all | self.shapes[key].declared_kinds());
         let field = self.add(Union { kinds, keys: Some(keys), is_pruned });
         self.inside.borrow_mut().insert(place, field);
         Some(field)
     }
 
     fn kinds(&self, shape: ShapeId) -> Kinds {
-        self.union(shape).map_or_else(|| self.shapes[shape].kinds, |union| union.kinds)
+        self.union(shape).map_or_else(|| self.shapes[shape].declared_kinds(), |union| union.kinds)
     }
 
     fn element(&self, collection: ShapeId) -> Option<ShapeId> {
-        self.inside.borrow().get(&(collection, None)).copied()
+        match self.key(collection) {
+            Some(_) => self.shapes.typed_item(collection),
+            None => self.inside.borrow().get(&(collection, None)).copied(),
+        }
     }
 
     fn parameter(&self, number: u32) -> Option<ShapeId> {

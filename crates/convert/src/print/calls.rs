@@ -93,15 +93,34 @@ impl Printer<'_> {
         self.expression(if is_coercion { self.ir.arg(map, 0) } else { map })
     }
 
+    /// A call of a function without a signature.
     fn native_call(&mut self, name: Function, args: &[Id]) -> Expr {
-        let (site, args) = match args.split_last() {
-            Some((site, others)) if name.is_random() => (Some(*site), others),
-            _ => (None, args),
-        };
-        let args = args.iter().map(|&arg| self.expression(arg).into()).collect();
-        let mut fields = vec![("function", Expr::string(name.name())), ("args", tidy::list(args))];
-        fields.extend(site.map(|site| ("id", self.expression(site))));
-        library("Native", fields)
+        let release = || ("release", Expr::ident("release"));
+        if let (Function::Date, &[layout, time]) = (name, args)
+            && self.ir.as_call(time, Function::Now).is_some()
+        {
+            return library("Now", vec![("layout", self.expression(layout)), release()]);
+        }
+        let mut printed: Vec<Expr> = args.iter().map(|&arg| self.expression(arg)).collect();
+        let named = |names: &[&'static str], printed: Vec<Expr>| names.iter().copied().zip(printed).collect();
+        match targets::parameters_of_untyped(name) {
+            Some(names) if names.len() == args.len() => {
+                library(&capitalise(name.name()), named(names, printed))
+            }
+            _ if name == Function::Lookup && args.len() == 4 => {
+                printed.push(Expr::ident("cluster"));
+                library("Lookup", named(&["apiVersion", "kind", "namespace", "name", "cluster"], printed))
+            }
+            _ => {
+                let id = printed.pop_if(|_| name.is_random());
+                let args = tidy::list(printed.into_iter().map(Decl::from).collect());
+                let fields = vec![("function", Expr::string(name.name())), ("args", args)];
+                match id {
+                    Some(id) => library("Draw", [fields, vec![("id", id), release()]].concat()),
+                    None => library("Native", fields),
+                }
+            }
+        }
     }
 
     /// A call of a named template that was not converted, marked with the reason.

@@ -76,7 +76,7 @@ impl Printer<'_> {
                 Head::If if is_spread => {
                     for (condition, arm) in [(args[0], args[1]), (self.ir.not(args[0]), args[2])] {
                         if self.ir.kinds(arm).may_be(Kinds::LIST) && !self.ir.is_empty(arm) {
-                            let (clauses, items) = (self.clauses(condition), self.piece_items(arm));
+                            let (clauses, items) = self.guard(condition, |this| this.piece_items(arm));
                             members.extend(under(clauses, items));
                         }
                     }
@@ -100,7 +100,7 @@ impl Printer<'_> {
 
     /// `for x in list {x}`
     fn every_item(&mut self, list: Id) -> Decl {
-        let (kinds, mut source) = (self.ir.kinds(list), self.expression(list));
+        let (kinds, mut source) = (self.kinds_here(list), self.expression(list));
         let mut clauses = Vec::new();
         if kinds == Kinds::LIST | Kinds::NULL && self.weight(list) < 3 {
             clauses.push(Clause::If(Expr::binary(BinaryOp::NotEqual, source.clone(), Expr::null())));
@@ -206,7 +206,7 @@ impl Printer<'_> {
                 {
                     return vec![self.expression(self.ir.arg(only, 0)).into()];
                 }
-                let (clauses, map) = (self.clauses(args[0]), self.loose_map(args[1]));
+                let (clauses, map) = self.guard(args[0], |this| this.loose_map(args[1]));
                 vec![Decl::comprehension(clauses, tidy::embed(Vec::new(), map))]
             }
             Head::Entry => vec![tidy::anchored(tidy::structure(self.fields(layer, whole))).into()],
@@ -225,7 +225,7 @@ impl Printer<'_> {
                 Head::If if is_spread => {
                     for (condition, arm) in [(args[0], args[1]), (self.ir.not(args[0]), args[2])] {
                         if !self.ir.is_empty(arm) {
-                            let (clauses, map) = (self.clauses(condition), self.piece_map(arm));
+                            let (clauses, map) = self.guard(condition, |this| this.piece_map(arm));
                             members.push(tidy::guarded(clauses, map));
                         }
                     }
@@ -277,7 +277,7 @@ impl Printer<'_> {
     }
 
     fn field_under(&mut self, condition: Id, key: Id, value: Id) -> Vec<Decl> {
-        let (clauses, fields) = (self.clauses(condition), self.field(key, value));
+        let (clauses, fields) = self.guard(condition, |this| this.field(key, value));
         vec![tidy::guarded(clauses, Expr::structure(fields))]
     }
 
@@ -308,7 +308,7 @@ impl Printer<'_> {
                     parts.push(self.loop_of_items(args[0], |this| this.splice_parts(args[1])))
                 }
                 Head::If if self.ir.is_empty(args[2]) => {
-                    let (clauses, inner) = (self.clauses(args[0]), self.splice_parts(args[1]));
+                    let (clauses, inner) = self.guard(args[0], |this| this.splice_parts(args[1]));
                     parts.extend(under(clauses, inner));
                 }
                 _ => parts.push(self.expression(piece).into()),

@@ -1,11 +1,12 @@
 //! The comments of values.yaml, without the marks that documentation generators read.
 //!
 //! helm-docs writes `# -- text` and `# a.b -- text`, and Bitnami's generator `## @param a.b text`. The last two often
-//! stand above some parent of the key that they name, and are moved to that key.
+//! stand above some parent of the key that they name, and are moved to that key. An example stands below its key, and
+//! is moved above it.
 
 use cuechart_analyze::{ShapeId, Shapes};
 use cuechart_data::yaml::Comments;
-use cuechart_data::{FileId, Span, Str};
+use cuechart_data::{FileId, Map, Str};
 use rustc_hash::FxHashMap;
 
 /// What is written at one key.
@@ -23,14 +24,24 @@ pub fn read(
     files: &[(FileId, Comments<'_>)],
 ) -> FxHashMap<ShapeId, Documentation> {
     let (mut found, mut moved) = (FxHashMap::<ShapeId, Documentation>::default(), Vec::new());
-    let mut pending = vec![chart];
+    let (mut pending, mut keys) = (vec![chart], Vec::new());
     while let Some(id) = pending.pop() {
-        pending.extend(shapes[id].fields.iter().rev().map(|&(_, field)| field));
-        let key: Span = shapes[id].key_span;
-        let Some((_, comments)) = files.iter().find(|(file, _)| *file == key.file && id != chart) else {
-            continue;
-        };
-        let lines = comments.above(key);
+        pending.extend(shapes[id].fields.iter().map(|&(_, field)| field));
+        let file = files.iter().position(|(file, _)| *file == shapes[id].key_span.file && id != chart);
+        keys.extend(file.map(|file| (file, shapes[id].key_span.start, id)));
+    }
+    keys.sort_unstable();
+    for (at, &(file, _, id)) in keys.iter().enumerate() {
+        let (key, comments) = (shapes[id].key_span, &files[file].1);
+        let mut lines = comments.above(key);
+        if let Some(&(_, _, before)) = keys[..at].last().filter(|before| before.0 == file)
+            && shapes[before].default.as_map().is_none_or(Map::is_empty)
+        {
+            let count = trailing_lines(&lines, !cuechart_term::is_truthy(&shapes[before].default));
+            let below =
+                lines.drain(..count).flatten().filter_map(|line| unmarked(line.trim_start_matches('#')).1);
+            found.entry(before).or_default().above.extend(below.filter(|line| !line.is_empty()));
+        }
         let mut above = Vec::new();
         for line in lines.iter().map(|line| line.map_or("", |line| line.trim_start_matches('#'))) {
             let (path, text) = unmarked(line);
@@ -54,6 +65,31 @@ pub fn read(
         found.entry(id).or_default().above.insert(0, text);
     }
     found
+}
+
+/// How many of the `lines` between two keys are about the first: those up to a blank line, or else an example for a
+/// value that `is_empty`.
+fn trailing_lines(lines: &[Option<&str>], is_empty: bool) -> usize {
+    let own = |line: &&Option<&str>| line.is_some_and(|line| !is_marked(line));
+    let count = lines.iter().take_while(own).count();
+    let is_yaml = |line: &str| {
+        let (line, is_key) = (line.trim_start_matches(['#', ' ']), |key: &str| {
+            key.starts_with(char::is_lowercase) && !key.contains(' ')
+        });
+        line.starts_with("- ")
+            || line
+                .split_once(':')
+                .is_some_and(|(key, rest)| is_key(key) && key != "ref" && !rest.starts_with("//"))
+    };
+    match lines.get(count) {
+        Some(None) => count,
+        _ => lines[..count].iter().flatten().take_while(|line| is_empty && is_yaml(line)).count(),
+    }
+}
+
+/// Whether a generator would take the line for the start of a key's documentation.
+fn is_marked(line: &str) -> bool {
+    line.trim_start_matches(['#', ' ']).starts_with('@') || line.contains(" -- ")
 }
 
 /// The path of the key that a line names, and what is left of it. Nothing is left of one that is only for a tool.

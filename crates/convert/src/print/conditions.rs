@@ -17,8 +17,8 @@ impl Printer<'_> {
             return vec![Clause::If(self.expression(condition))];
         }
         let mut groups: Vec<Vec<Expr>> = Vec::new();
-        let tests = self.ir.args(condition);
-        for &test in tests.iter() {
+        let tests = self.needed_tests(condition);
+        for &test in &tests {
             let (is_reliant, printed) = (self.assumes_more(test, tests[0]), self.expression(test));
             match groups.last_mut() {
                 Some(group) if !is_reliant => group.push(printed),
@@ -26,6 +26,72 @@ impl Printer<'_> {
             }
         }
         groups.into_iter().filter_map(|group| Expr::chain(BinaryOp::And, group)).map(Clause::If).collect()
+    }
+
+    /// The clauses for a condition, and what `print` gives under them.
+    pub(super) fn guard<T>(&mut self, condition: Id, print: impl FnOnce(&mut Self) -> T) -> (Vec<Clause>, T) {
+        let (clauses, outer) = (self.clauses(condition), self.body.present.len());
+        let tests = if *self.ir.head(condition) == Head::And {
+            self.ir.args(condition).to_vec()
+        } else {
+            vec![condition]
+        };
+        for test in tests {
+            let mut shown = self.shown_present(test);
+            while let Some(value) = shown.filter(|&value| *self.ir.head(value) == Head::Get) {
+                self.body.present.push(value);
+                shown = Some(self.ir.arg(value, 0));
+            }
+        }
+        let printed = print(self);
+        self.body.present.truncate(outer);
+        (clauses, printed)
+    }
+
+    /// The value that cannot be null or absent if a test holds.
+    fn shown_present(&mut self, test: Id) -> Option<Id> {
+        let args = self.ir.args(test);
+        let value = match self.ir.head(test) {
+            Head::Truthy => args[0],
+            Head::Equal if self.ir.is_constant(args[1]) && !self.ir.kinds(args[1]).may_be(Kinds::NULL) => {
+                args[0]
+            }
+            Head::Is(kinds) if !kinds.may_be(Kinds::NULL) => args[0],
+            Head::Not if *self.ir.head(args[0]) == Head::Is(Kinds::NULL) => self.ir.arg(args[0], 0),
+            _ => return None,
+        };
+        Some(self.ir.bare(value))
+    }
+
+    /// Whether the conditions around this place have shown that a value is there, and not null.
+    pub(super) fn is_present(&mut self, value: Id) -> bool {
+        !self.body.present.is_empty() && {
+            let value = self.ir.bare(value);
+            self.body.present.contains(&value)
+        }
+    }
+
+    /// The kinds that a value may have under those conditions.
+    pub(super) fn kinds_here(&mut self, value: Id) -> Kinds {
+        if self.is_present(value) { self.ir.kinds(value) - Kinds::NULL } else { self.ir.kinds(value) }
+    }
+
+    /// The tests of an `and`, less each test of a map that the next one, of a key in it, makes needless.
+    fn needed_tests(&mut self, all: Id) -> Vec<Id> {
+        let tests = self.ir.args(all);
+        let mut is_needless = |at: usize| {
+            let (Head::Truthy, Some(&next)) = (self.ir.head(tests[at]), tests.get(at + 1)) else {
+                return false;
+            };
+            let map = self.ir.arg(tests[at], 0);
+            // A declared key would be selected without a fallback.
+            let is_loose = self.ir.kinds(map) == Kinds::ANY
+                && self.ir.args(next).first().is_some_and(|&key| self.ir.shape(key).is_none());
+            let is_direct = matches!(self.ir.head(next), Head::Truthy | Head::Equal) && !self.is_named(next);
+            let key = self.shown_present(next).filter(|&key| *self.ir.head(key) == Head::Get);
+            is_loose && is_direct && key.is_some_and(|key| self.ir.arg(key, 0) == self.ir.bare(map))
+        };
+        (0..tests.len()).filter(|&at| !is_needless(at)).map(|at| tests[at]).collect()
     }
 
     /// Whether a test may fail where `first`, which is evaluated in any case, does not.
@@ -162,7 +228,7 @@ impl Printer<'_> {
 
     fn truthy(&mut self, value: Id, holds: bool) -> Expr {
         let (kinds, is_short) =
-            (self.ir.kinds(value), self.is_named(value) || self.ir.shape(value).is_some());
+            (self.kinds_here(value), self.is_named(value) || self.ir.shape(value).is_some());
         let printed = self.expression(value);
         let compare = |operator: BinaryOp, empty: Expr| Expr::binary(operator, printed.clone(), empty);
         let (differs, both) =
@@ -171,7 +237,7 @@ impl Printer<'_> {
             return compare(if holds { BinaryOp::Equal } else { BinaryOp::NotEqual }, Expr::bool(true));
         }
         let stays_filled = self.ir.shape(value).is_some_and(|shape| self.typed.types.stays_filled(shape));
-        if kinds.within(Kinds::COLLECTION) && !stays_filled {
+        if kinds.within(Kinds::COLLECTION | Kinds::STRING) && kinds != Kinds::STRING && !stays_filled {
             let length = builtin("", "len", vec![printed]);
             return Expr::binary(
                 if holds { BinaryOp::Greater } else { BinaryOp::Equal },

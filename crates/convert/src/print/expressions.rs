@@ -122,13 +122,13 @@ impl Printer<'_> {
         let (base, key) = (self.ir.arg(id, 0), self.ir.arg(id, 1));
         let (start, exists) = self.path(base);
         let is_declared = self.ir.shape(id).is_some_and(|shape| !self.typed.types.is_optional(shape))
-            && self.ir.kinds(base) == Kinds::MAP;
+            && self.kinds_here(base) == Kinds::MAP;
         let is_fixed = self.ir.fixed_field_kinds(base, key).is_some() || self.is_always_there(base);
         let path = match self.ir.as_str(key).cloned() {
             Some(key) => start.select(&key),
             None => start.index(self.expression(key)),
         };
-        (path, exists && (is_declared || is_fixed))
+        (path, exists && (is_declared || is_fixed) || self.is_present(id))
     }
 
     /// Whether only the converter selects from the term, so that it knows the field to exist.
@@ -156,7 +156,7 @@ impl Printer<'_> {
             if rest != id && self.assumes_more(args[0], self.ir.arg(id, 0)) {
                 break;
             }
-            let (clauses, value) = (self.clauses(args[0]), self.expression(args[1]));
+            let (clauses, value) = self.guard(args[0], |this| this.expression(args[1]));
             arms.push(Decl::comprehension(clauses, tidy::embed(Vec::new(), value)));
             rest = args[2];
         }

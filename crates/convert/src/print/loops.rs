@@ -56,7 +56,7 @@ impl Printer<'_> {
         print: impl FnOnce(&mut Self) -> T,
     ) -> (Vec<Clause>, T) {
         let over = self.ir.arg(binder, 0);
-        let (kinds, is_short) = (self.ir.kinds(over), self.is_named(over) || self.weight(over) < 3);
+        let (kinds, is_short) = (self.kinds_here(over), self.is_named(over) || self.weight(over) < 3);
         let source = self.expression(over);
         self.enter_scope(binder);
         let body = print(self);

@@ -16,7 +16,7 @@ mod package;
 mod refusals;
 mod scope;
 mod strict;
-mod targets;
+pub mod targets;
 mod text;
 mod tidy;
 mod values;

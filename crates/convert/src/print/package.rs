@@ -27,6 +27,7 @@ pub struct Module<'a> {
     pub defines: &'a Defines,
     pub shapes: &'a Shapes,
     pub sources: &'a SourceMap,
+    pub schemas: &'a cuechart_schema::Schemas,
     /// Each definition that has been printed: its file, its name, and the named template that it comes from.
     pub helpers: std::cell::RefCell<Vec<(String, Str, Str)>>,
 }
@@ -174,8 +175,13 @@ pub fn print_chart(
         }
     }
     let subcharts = printer.subcharts(module, &chart.conditions, &mut package);
-    let values =
-        ValuesPrinter { shapes: module.shapes, sources: module.sources, subcharts }.chart(chart.values);
+    let values = ValuesPrinter {
+        shapes: module.shapes,
+        sources: module.sources,
+        schemas: Some(module.schemas),
+        subcharts,
+    }
+    .chart(chart.values);
     package.add("values", [field("#Values", values)]);
     package.add("package", contract(unit));
     crds(module, unit, &mut package, out)?;
@@ -249,7 +255,10 @@ pub fn whole_chart(
         (Package::new(package_name(&chart.metadata.name), String::new()), BTreeMap::new());
     package.add(
         "values",
-        [field("#Values", ValuesPrinter { shapes, sources, subcharts: Vec::new() }.chart(Shapes::ROOT))],
+        [field(
+            "#Values",
+            ValuesPrinter { shapes, sources, schemas: None, subcharts: Vec::new() }.chart(Shapes::ROOT),
+        )],
     );
     let rendered = field("_chart", library("Chart", vec![("folder", Expr::string(folder))]));
     package.add(

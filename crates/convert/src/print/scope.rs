@@ -23,6 +23,8 @@ pub struct Body {
     pub keys: FxHashMap<Id, cuechart_data::Str>,
     /// The lists of states that are being printed: the loop and the name of each.
     pub steps: Vec<(Id, String)>,
+    /// The selections that the conditions around this place have shown to be there, and not null.
+    pub present: Vec<Id>,
     /// The outermost has no loop.
     pub scopes: Vec<Scope>,
     /// The nearest term through which every use of each term goes.
@@ -225,7 +227,9 @@ impl Printer<'_> {
             return Expr::ident(name.as_str());
         }
         let inner = self.body.scopes.split_off(depth + 1);
+        let present = std::mem::take(&mut self.body.present);
         let value = self.spell(id);
+        self.body.present = present;
         self.body.scopes.extend(inner);
         let mut candidates = self.candidates(id);
         candidates.extend(self.qualified(candidates.first().map_or("value", |first| first), "By", id));

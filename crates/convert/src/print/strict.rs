@@ -150,7 +150,7 @@ fn generated(text: String) -> Arc<SourceFile> {
 }
 
 /// The schema that a value has to meet: that of the one field that it becomes, unchanged.
-fn binding_schema(shape: &Shape) -> Option<&Schema> {
+pub(super) fn binding_schema(shape: &Shape) -> Option<&Schema> {
     let [sink] = &shape.sinks[..] else { return None };
     let is_alike = (shape.kinds - Kinds::NULL - Kinds::FLOAT).within(sink.kinds);
     sink.schema.as_ref().filter(|_| is_alike && !shape.is_chart)

@@ -1,4 +1,4 @@
-//! What each function with a signature is in CUE. The others are calls of the native engine.
+//! What each function is in CUE. Those that are not here are calls of the native engine.
 
 use cuechart_cue::syntax::BinaryOp;
 use cuechart_term::Function;
@@ -63,4 +63,19 @@ pub fn of(function: Function) -> Target {
         _ if function.signature().parameters == Some(&[cuechart_term::Takes::Text]) => Library(&["s"]),
         _ => Library(&["of"]),
     }
+}
+
+/// The parameters of the `helm` library's function for one without a signature, if the library has it.
+pub fn parameters_of_untyped(function: Function) -> Option<&'static [&'static str]> {
+    use Function as F;
+    Some(match function {
+        F::Snakecase | F::Kebabcase | F::Camelcase | F::Untitle | F::Nospace | F::RegexQuoteMeta => &["s"],
+        F::Dir | F::Ext | F::Clean | F::IsAbs | F::Sha512sum => &["s"],
+        F::ToStrings | F::Urlquery | F::ToPrettyJson => &["of"],
+        F::Abbrev => &["n", "s"],
+        F::Splitn => &["separator", "n", "s"],
+        F::RegexFindAll => &["pattern", "s", "n"],
+        F::UntilStep => &["start", "stop", "step"],
+        _ => return None,
+    })
 }

@@ -18,7 +18,8 @@ impl Printer<'_> {
                     vec![self.expression(args[0]), Expr::string("\n"), indented, Expr::int(-1)],
                 )
             }
-            Head::Show(Style::Action) if !self.ir.kinds(args[0]).within(Kinds::SCALAR) => {
+            Head::Show(_) if self.kinds_here(args[0]) == Kinds::STRING => self.expression(args[0]),
+            Head::Show(Style::Action) if !self.kinds_here(args[0]).within(Kinds::SCALAR) => {
                 library("Text", vec![("of", self.expression(args[0]))])
             }
             Head::Show(Style::Action) => Expr::interpolation([Part::Expr(self.expression(args[0]))]),
@@ -57,7 +58,7 @@ impl Printer<'_> {
                 }
                 Head::If if is_flow && self.ir.is_empty(args[2]) && self.spans_lines(args[1]) => {
                     members.extend(self.run(&std::mem::take(&mut run)));
-                    let (clauses, text) = (self.clauses(args[0]), self.expression(args[1]));
+                    let (clauses, text) = self.guard(args[0], |this| this.expression(args[1]));
                     members.push(Decl::comprehension(clauses, tidy::embed(Vec::new(), text)));
                 }
                 _ => run.push(piece),

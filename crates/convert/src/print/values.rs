@@ -5,13 +5,18 @@ use cuechart_data::yaml::Comments;
 use cuechart_data::{Kinds, SourceMap, Str, Value};
 
 use super::comments::{self, Documentation};
+use super::strict::binding_schema;
 use super::{data_label, tidy};
-use cuechart_analyze::{ShapeId, Shapes};
+use cuechart_analyze::{Shape, ShapeId, Shapes};
+use cuechart_schema::Schemas;
+use cuechart_schema::cue::{self, Options};
 use rustc_hash::FxHashMap;
 
 pub struct ValuesPrinter<'a> {
     pub shapes: &'a Shapes,
     pub sources: &'a SourceMap,
+    /// None if no value is known to become a Kubernetes field.
+    pub schemas: Option<&'a Schemas>,
     /// The type of each subchart's values, by their key.
     pub subcharts: Vec<(Str, Expr)>,
 }
@@ -45,12 +50,15 @@ impl ValuesPrinter<'_> {
             let value = subchart.map_or_else(|| self.value(*field, comments), |(_, values)| values.clone());
             let presence =
                 if self.shapes[*field].is_optional() { Presence::Optional } else { Presence::Regular };
-            members.push(documented(
-                Decl::field_with(data_label(key.clone()), presence, value),
-                comments.get(field),
-            ));
+            let mut member =
+                documented(Decl::field_with(data_label(key.clone()), presence, value), comments.get(field));
+            member
+                .trivia
+                .above
+                .extend(self.kubernetes_type(&self.shapes[*field]).filter(|_| shape.item_kinds.is_none()));
+            members.push(member);
         }
-        members.extend(shape.is_open.then(Decl::ellipsis));
+        members.extend((shape.is_open || shape.item_kinds.is_some()).then(Decl::ellipsis));
         let has_comments =
             members.iter().any(|member| !member.trivia.above.is_empty() || member.trivia.beside.is_some());
         let structure = Expr::structure(members);
@@ -58,41 +66,67 @@ impl ValuesPrinter<'_> {
     }
 
     fn value(&self, id: ShapeId, comments: &FxHashMap<ShapeId, Documentation>) -> Expr {
-        let shape = &self.shapes[id];
-        let any_list = || Expr::list([Decl::ellipsis()]);
-        if shape.kinds == Kinds::MAP {
+        let (shape, kinds) = (&self.shapes[id], self.shapes[id].declared_kinds());
+        let list = || {
+            let items = self.shapes.typed_item(id).map(|item| self.structure(item, comments));
+            Expr::list([Decl::from(DeclKind::Ellipsis(items))])
+        };
+        if kinds == Kinds::MAP {
             return self.structure(id, comments);
         }
-        if shape.kinds == Kinds::LIST && shape.default.as_list().is_some_and(<[_]>::is_empty) {
-            return any_list();
+        if kinds == Kinds::LIST && shape.default.as_list().is_some_and(<[_]>::is_empty) {
+            return list();
         }
         let map = || {
             let map = self.structure(id, comments);
             if map.layout == Layout::Bare { map.with_layout(Layout::Block) } else { map }
         };
         let (default, rest) = match &shape.default.value {
-            Value::Map(_) => (map(), shape.kinds - Kinds::MAP),
-            Value::Null if shape.is_optional() => (Expr::null(), shape.kinds),
-            Value::Null => (Expr::null(), shape.kinds - Kinds::NULL),
-            other => (Expr::from_value(other), shape.kinds),
+            Value::Map(_) => (map(), kinds - Kinds::MAP),
+            Value::Null if shape.is_optional() => (Expr::null(), kinds),
+            Value::Null => (Expr::null(), kinds - Kinds::NULL),
+            other => (Expr::from_value(other), kinds),
         };
         let mut alternatives =
             Vec::from_iter((!shape.is_optional()).then(|| Expr::unary(UnaryOp::Default, default)));
-        if shape.kinds == Kinds::ANY && shape.fields.is_empty() {
+        if kinds == Kinds::ANY && (shape.fields.is_empty() || shape.item_kinds.is_some()) {
             alternatives.push(Expr::ident("_"));
         } else {
+            let (choices, is_closed) = choices(shape);
+            alternatives.extend(choices.into_iter().map(Expr::string));
+            let rest = if is_closed { rest - Kinds::STRING } else { rest };
             let number = if rest.may_be(Kinds::FLOAT) { "number" } else { "int" };
             let mut scalars = [(Kinds::STRING, "string"), (Kinds::NUMBER, number), (Kinds::BOOL, "bool")];
             scalars.sort_by_key(|(kinds, _)| !kinds.may_be(Kinds::of(&shape.default)));
             alternatives.extend(
                 scalars.iter().filter(|(kinds, _)| rest.may_be(*kinds)).map(|(_, name)| Expr::ident(*name)),
             );
-            alternatives.extend(rest.may_be(Kinds::LIST).then(any_list));
+            alternatives.extend(rest.may_be(Kinds::LIST).then(list));
             alternatives.extend(rest.may_be(Kinds::MAP).then(map));
             alternatives.extend(rest.may_be(Kinds::NULL).then(Expr::null));
         }
         Expr::chain(BinaryOp::Disjoin, alternatives).unwrap_or_else(Expr::null)
     }
+
+    /// The definition in `#Strict` that a value has to meet, as a comment.
+    fn kubernetes_type(&self, shape: &Shape) -> Option<Str> {
+        let (text, names) =
+            cue::expression(self.schemas?, binding_schema(shape)?, Options { admits_null: false });
+        (names.len() == 1 && !text.contains(['\n', '{'])).then(|| format!(" Kubernetes' {text}").into())
+    }
+}
+
+/// The texts besides its default that mean something for a key, and whether the chart refuses all others.
+fn choices(shape: &Shape) -> (Vec<Str>, bool) {
+    let (kinds, default) = (shape.declared_kinds(), shape.default.as_str());
+    let is_closed = default.is_some_and(|default| shape.only_choices.iter().any(|own| own == default));
+    let mut choices = if is_closed { shape.only_choices.clone() } else { shape.choices.clone() };
+    // That is what a deleted default leaves.
+    if is_closed && !kinds.may_be(Kinds::NULL) && !choices.contains(&Str::new()) {
+        choices.push(Str::new());
+    }
+    choices.retain(|choice| kinds.may_be(Kinds::STRING) && Some(choice.as_str()) != default);
+    (choices, is_closed)
 }
 
 fn documented(mut field: Decl, comments: Option<&Documentation>) -> Decl {

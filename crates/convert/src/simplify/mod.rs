@@ -77,7 +77,7 @@ impl<'a> Simplifier<'a> {
 
     /// The key of the values that a term is.
     fn key(&self, id: Id) -> Option<ShapeId> {
-        self.ir.shape(id).filter(|&shape| self.types.key(shape).is_some())
+        self.ir.shape(id).filter(|&shape| self.types.key(shape).is_some_and(|key| key.item_kinds.is_none()))
     }
 
     pub fn term(&mut self, id: Id) -> Id {
@@ -124,7 +124,10 @@ impl<'a> Simplifier<'a> {
                 let over = self.with_true_nulls(args[0], Reach::All);
                 self.ir.raw(Head::Loop(depth), &[over])
             }
-            Head::Has if self.key(args[0]).is_none() || self.ir.as_str(args[1]).is_none() => {
+            Head::Has
+                if self.ir.shape(args[0]).and_then(|shape| self.types.key(shape)).is_none()
+                    || self.ir.as_str(args[1]).is_none() =>
+            {
                 let map = self.with_true_nulls(args[0], Reach::Keys);
                 self.ir.has_key(map, args[1])
             }

@@ -100,6 +100,7 @@ impl<'a> Evaluator<'a> {
         let is_folded = state == State::Pure && values.iter().all(|&value| self.terms.is_constant(value));
         // A template works out each argument, and CUE only those that are used.
         let is_risky = values.iter().any(|&value| self.terms.is_wrong(value))
+            || self.terms.terms(&values).iter().any(|&part| *self.terms.head(part) == Head::Undefined)
             || is_ordered && values.iter().any(|&value| has_written_map(&self.terms, value, 0));
         if is_folded || is_risky && !is_recursive {
             return None;

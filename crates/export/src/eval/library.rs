@@ -38,9 +38,34 @@ fn counterpart(name: &str) -> Option<(Function, &'static [&'static str])> {
         Function::RegexFind => &["pattern", "s"],
         Function::RegexSplit => &["pattern", "s", "#n"],
         Function::Join => &["separator", "of"],
+        Function::Snakecase
+        | Function::Kebabcase
+        | Function::Camelcase
+        | Function::Untitle
+        | Function::Nospace
+        | Function::RegexQuoteMeta
+        | Function::Dir
+        | Function::Ext
+        | Function::Clean
+        | Function::IsAbs
+        | Function::Sha512sum => &["s"],
+        Function::ToStrings | Function::Urlquery | Function::ToPrettyJson => &["of"],
+        Function::Abbrev => &["#n", "s"],
+        Function::RegexFindAll => &["pattern", "s", "#n"],
+        Function::UntilStep => &["#start", "#stop", "#step"],
         _ => return None,
     };
     Some((function, parameters))
+}
+
+/// The input, and its field, that may stand in for what a function gets from outside. A chart has no such inputs.
+fn stand_in(name: &str) -> Option<(&'static str, &'static str)> {
+    match name {
+        "Draw" => Some(("release", "drawn")),
+        "Now" => Some(("release", "time")),
+        "Lookup" => Some(("cluster", "objects")),
+        _ => None,
+    }
 }
 
 impl Evaluator<'_> {
@@ -53,6 +78,18 @@ impl Evaluator<'_> {
             let result = self.unsupported(what, self.span(call).or(span), &[]);
             self.kept_chart = self.terms.as_str(folder).map(|folder| (folder.clone(), result));
             return Some(result);
+        }
+        if let Some((input, field)) = stand_in(name) {
+            let input = self.child(call, &Label::Regular(input.into()));
+            let given = self.child(input, &Label::Regular(field.into()));
+            let is_given = self.exists(given);
+            if self.terms.as_bool(is_given) != Some(false) {
+                return Some(self.unsupported(
+                    format!("a package that sets `{field}` itself"),
+                    self.span(given).or(span),
+                    &[],
+                ));
+            }
         }
         if let Some((function, parameters)) = counterpart(name) {
             let mut arguments = Vec::new();
@@ -79,7 +116,10 @@ impl Evaluator<'_> {
             "Tpl" => &["text", "context", "known"],
             "TplYaml" | "Render" => &["of", "context", "known"],
             "Include" => &["name", "context"],
-            "Native" => &["function", "args", "id"],
+            "Native" | "Draw" => &["function", "args", "id"],
+            "Now" => &["layout"],
+            "Lookup" => &["apiVersion", "kind", "namespace", "name"],
+            "Splitn" => &["separator", "n", "s"],
             _ => return None,
         };
         let arguments: Vec<Id> = parameters.iter().map(|parameter| self.argument(call, parameter)).collect();
@@ -319,7 +359,13 @@ fn native(terms: &mut Ir, name: &str, arguments: &[Id], depth: u32) -> Option<Id
             let context = lightened(terms, context, 0);
             terms.raw(Head::Call(Function::Include), &[template, context])
         }
-        ("Native", &[function, values, id]) => {
+        ("Lookup", _) => call_by_name(terms, Function::Lookup, arguments.to_vec(), depth)?,
+        ("Splitn", _) => call_by_name(terms, Function::Splitn, arguments.to_vec(), depth)?,
+        ("Now", &[layout]) => {
+            let now = terms.raw(Head::Call(Function::Now), &[]);
+            terms.raw(Head::Call(Function::Date), &[layout, now])
+        }
+        ("Native" | "Draw", &[function, values, id]) => {
             let (name, values) = (terms.as_str(function)?.clone(), fixed_items(terms, values)?);
             let function = Function::called(&name)?;
             (function == Function::Glob || cuechart_helm::library().get(&name).is_some()).then_some(())?;

@@ -19,6 +19,9 @@ import (
 	namespace: *"default" | string
 	revision:  *1 | int
 	isUpgrade: *false | bool
+	// The clock, in RFC 3339, and what is drawn at random, by the id of the draw. cuechart needs neither.
+	time?: string
+	drawn?: [string]: _
 }
 
 // The cluster that it is rendered for.
@@ -28,6 +31,8 @@ import (
 	minor:   strings.Split(version, ".")[1]
 	// What it serves, as group/version or group/version/Kind.
 	apis: *_defaultAPIs | [...string]
+	// What `lookup` can find. cuechart asks the cluster instead, unless this is given.
+	objects?: [...{...}]
 }
 
 // Whether the cluster serves an API. A bundle records that it depends on the answer.

@@ -72,8 +72,10 @@ Native: {
 	function: _
 	args: [...]
 	id:  *"" | string
-	out: _needsCuechart["to call \(function)"] @native(function, args, id)
+	out: _needsCuechart["to call \(function)\(*_input[function] | "")\([if id != "" {", or else release.drawn[\(json.Marshal(id))]"}, ""][0])"] @native(function, args, id)
 }
+
+_input: {lookup: ", or else cluster.objects", now: ", or else release.time"}
 
 // Selecting from this fails with a message, and only when the result is needed.
 _needsCuechart: {}

@@ -1,0 +1,161 @@
+//! What a maintainer reads in a package.
+
+use cuechart_convert::{Conversion, check_values};
+
+use crate::support::{Case, outcome};
+
+/// A file of the package, with each run of white space as one space.
+fn flat(conversion: &Conversion, path: &str) -> String {
+    conversion.files[path].split_whitespace().collect::<Vec<_>>().join(" ")
+}
+
+#[track_caller]
+fn assert_has(conversion: &Conversion, path: &str, text: &str) {
+    assert!(flat(conversion, path).contains(text), "{}", conversion.files[path]);
+}
+
+#[test]
+fn a_helper_is_one_definition_whatever_its_calls_give() {
+    let helper = r#"{{- define "a.labels" }}
+part: {{ .Root.Release.Name | quote }}
+{{- if .tier }}
+tier: "{{ .Root.Release.Name }}-{{ .tier }}"
+{{- end }}
+{{- end }}"#;
+    let call = |key: &str, tier: &str| {
+        format!("{key}: {{{{- include \"a.labels\" (dict \"Root\" . \"tier\" {tier}) | nindent 2 }}}}\n")
+    };
+    let template =
+        ["HEAD\n".into(), call("a", "\"web\""), call("b", ".Values.tier"), call("c", "\"\"")].concat();
+    let files =
+        [("values.yaml", "tier: db"), ("templates/_labels.tpl", helper), ("templates/t.yaml", &template)];
+    let conversion = Case::new(&files).agrees(&["tier: ''", "tier: cache"]);
+    assert_eq!(flat(&conversion, "labels.cue").matches("out:").count(), 1);
+    for call in [r#"(_labels & {tier: "web"}).out"#, "(_labels & {tier: values.tier}).out"] {
+        assert_has(&conversion, "t.cue", call);
+    }
+}
+
+#[test]
+fn a_helper_refuses_for_each_call() {
+    let helper = r#"{{ define "a.port" }}{{ if gt (int .port) 65535 }}{{ fail (printf "%s is too high" .name) }}{{ end }}{{ .port }}{{ end }}"#;
+    let data = r#"  a: "{{ include "a.port" (dict "name" "a" "port" .Values.a) }}"
+  b: "{{ include "a.port" (dict "name" "b" "port" .Values.b) }}""#;
+    let case = Case::of("{a: 1, b: 2}", &format!("{data}\n{helper}"));
+    let conversion = case.agrees(&["a: 70000", "b: 70000", "b: 3"]);
+    let error = case.render_package(&conversion, "b: 70000", false).unwrap_err();
+    assert!(error.to_string().contains("b is too high"), "{error}");
+}
+
+#[test]
+fn a_loop_over_written_data_stays_one_loop() {
+    let template = r#"{{- range $name, $hook := dict "install" .Values.install "upgrade" .Values.upgrade "delete" .Values.delete }}
+{{- if $hook.enabled }}
+---
+apiVersion: batch/v1
+kind: Job
+metadata:
+  name: "{{ $.Release.Name }}-{{ $name }}"
+  annotations: {helm.sh/hook: "pre-{{ $name }}"}
+spec:
+  backoffLimit: {{ $hook.tries }}
+{{- end }}
+{{- end }}"#;
+    let values = "{install: {enabled: true, tries: 1}, upgrade: {enabled: false, tries: 2}, delete: {enabled: false, tries: 3}}";
+    let conversion = Case::new(&[("values.yaml", values), ("templates/t.yaml", template)])
+        .agrees(&["upgrade: {enabled: true}"]);
+    let own = conversion.files.iter().filter(|(path, _)| !path.starts_with("cue.mod"));
+    assert_eq!(own.map(|(_, text)| text.matches("\"Job\"").count()).sum::<usize>(), 1);
+}
+
+#[test]
+fn items_have_a_type_that_template_text_does_not_see() {
+    let data = r#"  text: {{ tpl .Values.text . | quote }}
+  {{- range .Values.hosts }}
+  "{{ .name }}": "{{ if .port }}{{ .port }}{{ end }}"
+  {{- end }}"#;
+    let users = [
+        "hosts: [{name: a}, {name: b, port: 1, more: c}]",
+        "{hosts: [{name: a}], text: '{{ toJson .Values.hosts }}'}",
+    ];
+    let conversion = Case::of("{hosts: [], text: ''}", data).agrees(&users);
+    assert_has(&conversion, "values.cue", "hosts: [...{ name: *null | string | number | bool");
+    assert!(!conversion.files["t.cue"].contains("| null"), "{}", conversion.files["t.cue"]);
+}
+
+#[test]
+fn items_that_show_whole_get_no_keys() {
+    let data = "  all: {{ toJson .Values.hosts | quote }}\n  {{- range .Values.hosts }}\n  \"{{ .name }}\": \"{{ .port }}\"\n  {{- end }}";
+    Case::of("hosts: [{name: a}]", data).lifts(&["hosts: [{name: b, port: 1}, {name: c}]"]);
+}
+
+#[test]
+fn values_read_as_documentation() {
+    let values = "# -- The workload.\nkind: Deployment\nlevel: info\nresources: {}\n  # limits:\n  #   cpu: 1\n\n# How many.\ncount: 1\n";
+    let schema = r#"{"properties": {"level": {"enum": ["info", "debug"]}}}"#;
+    let template = r#"apiVersion: v1
+kind: Pod
+metadata:
+  name: "{{ if eq .Values.kind "DaemonSet" }}each{{ end }}-{{ .Values.level }}-{{ .Values.count }}"
+spec:
+  containers:
+  - name: a
+    resources: {{- toYaml .Values.resources | nindent 6 }}"#;
+    let files = [("values.yaml", values), ("values.schema.json", schema), ("templates/t.yaml", template)];
+    let conversion =
+        Case::new(&files).agrees(&["level: null", "level: debug", "level: other", "kind: Other"]);
+    for text in [
+        r#"// The workload. kind: *"Deployment" | "DaemonSet" | string"#,
+        r#"level: *"info" | "debug" | """#,
+        "// limits: // cpu: 1 // Kubernetes' corev1.#ResourceRequirements resources:",
+        "// How many. count:",
+    ] {
+        assert_has(&conversion, "values.cue", text);
+    }
+}
+
+#[test]
+fn typos_are_caught_where_all_values_are_printed() {
+    let data = "  all: {{ toJson .Values | quote }}\n  level: {{ .Values.proxy.level | quote }}\n  {{- toYaml .Values.notes | nindent 2 }}";
+    let case = Case::of("{proxy: {level: info}, notes: {port: a}}", data);
+    let conversion = case.agrees(&["proxy: {levle: a}"]);
+    for (values, is_slip) in [
+        ("proxy: {levle: a}", true),
+        ("porxy: {}", true),
+        ("proxy: {other: a}", false),
+        ("notes: {part: b}", false),
+    ] {
+        assert_eq!(check_values(&case.chart, &case.values(values), true).has_errors(), is_slip, "{values}");
+        assert_eq!(case.render_package(&conversion, values, true).is_err(), is_slip, "{values}");
+    }
+}
+
+#[test]
+fn what_is_drawn_or_looked_up_can_be_given() {
+    let data = r#"  password: {{ randAlphaNum 8 | quote }}
+  {{- $ca := genCA "a" 1 }}
+  cert: {{ $ca.Cert | quote }}
+  year: {{ now | date "2006" | quote }}
+  old: {{ dig "data" "a" "none" (lookup "v1" "Secret" "default" "old") | quote }}
+  new: {{ dig "data" "a" "none" (lookup "v1" "Secret" "default" "new") | quote }}"#;
+    let case = Case::of("{}", data);
+    let mut conversion = case.convert().unwrap();
+    let given = r#"package a
+release: time: "2001-02-03T04:05:06Z"
+release: drawn: {"t/password": "given", "t/ca": {Cert: "pem", Key: "key"}}
+cluster: objects: [{apiVersion: "v1", kind: "Secret", metadata: {name: "old", namespace: "default"}, data: a: "b"}]"#;
+    conversion.files.insert("given.cue".into(), given.into());
+    let (objects, _) = outcome(case.render_package(&conversion, "", false)).unwrap();
+    let wanted = "{password: given, cert: pem, year: '2001', old: b, new: none}";
+    assert_eq!(objects[0].get("data"), cuechart_data::yaml::parse_text(wanted).ok().as_ref());
+}
+
+#[test]
+fn deterministic_functions_are_cue() {
+    let data = r#"  a: {{ snakecase .Values.name | quote }}
+  b: {{ (splitn "S" 2 .Values.name)._1 | urlquery | quote }}
+  c: {{ printf "%T" .Values.name | quote }}"#;
+    let conversion = Case::of("name: HTTPServer", data).agrees(&["name: aS b"]);
+    assert_eq!(conversion.report.native_functions, Vec::<String>::new());
+    assert!(!conversion.files["t.cue"].contains("Native"));
+}
