@@ -16,9 +16,12 @@ pub fn rules(top: &cuechart_analyze::Unit, shapes: &Shapes, mut preconditions: P
     for global in
         shapes.charts(Shapes::ROOT).into_iter().skip(1).filter_map(|chart| shapes.field(chart, "global"))
     {
-        for &(_, field) in &shapes[global].fields {
+        for (key, field) in shapes[global].fields.iter().map(|(key, field)| (key, *field)) {
             let (own, is_read) = (&shapes[field], shapes[field].uses != Default::default());
-            if is_read && !own.key_span.is_none() && own.default.as_map().is_none() {
+            // Helm copies the top chart's globals into a subchart's defaults, even a null.
+            let is_nulled =
+                top.tree.chart.values.get_in(&["global", key]).is_some_and(|above| above.is_null());
+            if is_read && (is_nulled || !own.key_span.is_none() && own.default.as_map().is_none()) {
                 preconditions.entry(field).or_default().insert((Vec::new(), Rule::NoMap));
             }
         }

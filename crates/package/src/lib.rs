@@ -4,6 +4,7 @@
 //! A package is a CUE module with the fields `meta`, `#Values`, `values` and `objects`, and
 //! optionally `#Strict`, `release`, `cluster`, `crds` and `notes`.
 
+mod absent;
 mod bindings;
 pub mod compare;
 mod context;
@@ -26,6 +27,7 @@ mod values;
 mod values_file;
 mod vendor;
 
+pub use absent::{WHILE_OFF, WHILE_SET};
 pub use data::normalise_numbers;
 use data::{pruned, without_nulls};
 pub use files::{
@@ -35,7 +37,7 @@ pub use files::{
 pub use kept_chart::ENCODED;
 pub use package::Package;
 pub use reading::{ANY_ITEM, OWN_RULES, READING, Rule, is_plain};
-pub use render::{Options, Part, QUOTED_NUMBERS, WHILE_OFF, WHILE_SET};
+pub use render::{Options, Part, QUOTED_NUMBERS};
 pub use scaffold::scaffold;
 pub use stale::{DEFINE_SUMS, define_sums};
 pub use twins::call_function;

@@ -176,7 +176,11 @@ impl<'a> Reading<'a> {
             errors.extend(Rule::LIMITS.iter().copied().find(is_broken).map(|rule| refusal(rule, node, path)));
         }
         let is_empty = node.is_null() || crate::values::is_empty(node);
-        let rules = if is_empty { Vec::new() } else { self.rules(path) };
+        let mut rules = if is_empty { Vec::new() } else { self.rules(path) };
+        // An empty map is still a map to Helm when it passes the globals down.
+        if is_empty && node.as_map().is_some() && self.has(path, Rule::NoMap) {
+            rules.push(Rule::NoMap.word().to_owned());
+        }
         let has = |rule: Rule| rules.iter().any(|words| words.split(' ').any(|word| word == rule.word()));
         let data = match node.as_str().filter(|_| has(Rule::Yaml)) {
             Some(text) if text.contains("{{") => Node::default(),

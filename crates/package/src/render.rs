@@ -8,24 +8,17 @@ use cuechart_helm::{
     Document, Manifest, RenderOptions, Rendered, UserValues, ValuesSchema, check_kube_version, merge_values,
 };
 
+use crate::absent::without_absent_defaults;
 use crate::helm_view::{Difference, restore};
 use crate::natives::Natives;
 use crate::{Package, objects, pruned, values};
 
 /// The keys of `objects` and `crds` that hold a subchart's start with this.
-const SUBCHART: &str = "charts/";
+pub(crate) const SUBCHART: &str = "charts/";
 
 /// A package with this field takes `"8080"` for `8080` where a number is expected, as a template
 /// that prints the value without quotes does.
 pub const QUOTED_NUMBERS: &str = "_readsQuotedNumbers";
-
-/// Helm leaves out the defaults of a subchart that is off. This field holds, under each subchart's keys in
-/// `objects`, the values that then lie under the user's.
-pub const WHILE_OFF: &str = "_whileOff";
-
-/// Helm keeps the nulls among a subchart's defaults once the user gives it any value. This field holds them in the
-/// same way.
-pub const WHILE_SET: &str = "_whileSet";
 
 /// How to render a package.
 #[derive(Clone, Copy, Debug)]
@@ -269,50 +262,6 @@ impl Package {
                 .filter(|error| !excuses.explain(error)),
         );
         if errors.has_errors() { Err(errors) } else { Ok(()) }
-    }
-}
-
-/// The user's values over what [`WHILE_SET`] and [`WHILE_OFF`] have for them; `None` if that is nothing.
-fn without_absent_defaults(root: Value<'_>, user: &UserValues) -> Result<Option<UserValues>, Diagnostics> {
-    let mut under = Node::from(Map::new());
-    for field in [WHILE_SET, WHILE_OFF] {
-        let Some(all) = root.get(field) else { continue };
-        for (folder, values) in all.export()?.as_map().into_iter().flat_map(Map::iter) {
-            let names: Vec<&str> = folder.split('/').skip(1).step_by(2).collect();
-            let mut keys = std::iter::once("objects".to_owned())
-                .chain(names.iter().map(|name| format!("{SUBCHART}{name}")));
-            let is_on = keys.try_fold(root, |parent, key| parent.get(&key)).is_some();
-            if if field == WHILE_OFF { !is_on } else { is_on && user.root.get_in(&names).is_some() } {
-                merge_values(&mut under, values.clone());
-            }
-        }
-    }
-    if under.as_map().is_none_or(Map::is_empty) {
-        return Ok(None);
-    }
-    let defaults = root.get("#Values").and_then(|values| values.export().ok()).unwrap_or_default();
-    spread_deletions(&mut under, &user.root, &defaults);
-    merge_values(&mut under, user.root.clone());
-    Ok(Some(UserValues { root: under, ..user.clone() }))
-}
-
-/// Where `under` deletes a map that the `user` gives keys in, makes it delete each of that map's defaults instead.
-fn spread_deletions(under: &mut Node, user: &Node, defaults: &Node) {
-    let (Some(given), Some(known)) = (user.as_map(), defaults.as_map()) else { return };
-    if under.is_null() {
-        *under = known
-            .iter()
-            .filter(|(_, default)| !default.is_null())
-            .map(|(key, _)| (key.clone(), Node::default()))
-            .collect::<Map>()
-            .into();
-    }
-    for (key, inner) in under.as_map_mut().into_iter().flat_map(Map::iter_mut) {
-        given
-            .get(key)
-            .zip(known.get(key))
-            .into_iter()
-            .for_each(|(user, defaults)| spread_deletions(inner, user, defaults));
     }
 }
 

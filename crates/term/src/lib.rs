@@ -86,6 +86,8 @@ pub struct Ir {
 /// What surrounds a hole in a YAML scalar.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Quoting {
+    /// Without quotes.
+    None,
     /// Double quotes.
     Double,
     /// Single quotes.

@@ -293,7 +293,9 @@ impl Lowerer<'_> {
             .pieces(Monoid::Map, dict)
             .iter()
             .any(|&piece| self.ir.default_of(piece).is_some_and(|default| is_truthy(default)));
-        if self.ir.as_bool(is_there) == Some(true) || is_dot || has_defaults {
+        // Through `default dict`, a write goes to the dict only while that has keys.
+        let is_tested = self.named.values().any(|&places| self.sources_of(places).contains(&parent));
+        if self.ir.as_bool(is_there) == Some(true) || is_dot || has_defaults && !is_tested {
             slot
         } else {
             Slot::Place(parent)

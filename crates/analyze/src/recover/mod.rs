@@ -18,7 +18,7 @@ mod tree;
 use cuechart_data::Kinds;
 use cuechart_term::Function;
 
-use cuechart_term::{Head, Id, Ir, Memo, Monoid, Style};
+use cuechart_term::{Head, Id, Ir, Memo, Monoid, Quoting, Style};
 
 /// Why a text's structure cannot be told from its lines.
 #[derive(Debug)]
@@ -61,6 +61,10 @@ pub fn data(ir: &mut Ir, text: Id, function: Function, is_exact: bool) -> Id {
                 return ir.call(function, &[text]);
             }
             let data = recovery.data(text, Position::Block);
+            // YAML that a hole breaks is data here, where in a manifest it would be an error.
+            let holes = ir.terms(&[data]).into_iter().filter(|&term| *ir.head(term) == Head::Scalar);
+            let holes: Vec<_> = holes.map(|hole| (ir.arg(hole, 0), Quoting::None)).collect();
+            ir.assumed.extend(holes);
             let wanted = if function == Function::FromYaml { Kinds::MAP } else { Kinds::LIST };
             let is_misfit = !ir.kinds(data).may_be(wanted) && ir.kinds(data) != Kinds::NULL;
             if is_misfit { ir.call(function, &[text]) } else { forgiving(ir, data, function) }

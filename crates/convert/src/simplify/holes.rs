@@ -63,6 +63,7 @@ impl Simplifier<'_> {
     pub fn constrain_holes(&mut self) {
         for &(hole, quoting) in &self.old.assumed {
             let rule = match quoting {
+                Quoting::None => Rule::Inline,
                 Quoting::Double => Rule::DoubleQuoted,
                 Quoting::Single => Rule::SingleQuoted,
                 Quoting::Block => Rule::Line,
