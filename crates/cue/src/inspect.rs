@@ -20,12 +20,13 @@ impl Package {
 impl PackageFile {
     /// The value of one of its fields, which is parsed now if that was put off.
     pub fn value<'a>(&'a self, written: &'a Expr) -> Result<&'a Expr, Diagnostic> {
-        let position = self.deferred.binary_search_by_key(&written.span, |(span, _)| *span).ok();
+        let position = self.deferred.binary_search_by_key(&written.span, |(skipped, _)| skipped.span).ok();
         let Some(position) = position.filter(|_| written.kind == ExprKind::Bottom) else {
             return Ok(written);
         };
-        let (span, parsed) = &self.deferred[position];
-        parsed.get_or_init(|| syntax::parse_deferred(&self.source, *span)).as_ref().map_err(Clone::clone)
+        let (skipped, parsed) = &self.deferred[position];
+        let whole = || syntax::parse_skipped(&self.source, *skipped, usize::MAX).map(|(value, _)| value);
+        parsed.get_or_init(whole).as_ref().map_err(Clone::clone)
     }
 }
 

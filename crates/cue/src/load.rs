@@ -4,13 +4,13 @@ use std::cell::{Cell, OnceCell, RefCell};
 use std::rc::Rc;
 use std::sync::Arc;
 
-use cuechart_data::{Code, Diagnostic, Diagnostics, FileId, SourceFile, SourceMap, Span, Str};
+use cuechart_data::{Code, Diagnostic, Diagnostics, FileId, SourceFile, SourceMap, Span, Str, parallel};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::Bindings;
 use crate::files::{Files, is_inside, join};
 use crate::module::{Dependency, MODULE_FILE, Module, root_of};
-use crate::syntax::{self, Expr, File, Import};
+use crate::syntax::{self, Expr, File, Import, Skipped};
 
 /// The folders that hold other modules' packages. All of them contribute to a package.
 const VENDORED: [&str; 3] = ["cue.mod/gen", "cue.mod/pkg", "cue.mod/usr"];
@@ -20,6 +20,9 @@ const LANGUAGE: [u32; 2] = [0, 16];
 
 /// Smaller values are parsed at once.
 const WORTH_DEFERRING: usize = 400;
+
+/// Parsing less code than this does not repay waking a thread.
+const BYTES_PER_THREAD: usize = 24 << 10;
 
 /// The packages of one module. Each is parsed once, however often it is evaluated.
 pub struct Program {
@@ -34,6 +37,8 @@ pub struct Program {
     /// By first folder and name.
     imported: RefCell<FxHashMap<(Str, Str), Rc<Package>>>,
     listings: RefCell<FxHashMap<String, Rc<[String]>>>,
+    /// The package that each file declares, by path. An import looks through every folder above its own.
+    declared: RefCell<FxHashMap<String, Option<Str>>>,
     packages: Cell<u32>,
     is_lazy: bool,
 }
@@ -57,7 +62,7 @@ pub struct PackageFile {
     pub(crate) folder: String,
     pub(crate) source: Arc<SourceFile>,
     /// The values that `syntax` lacks, in order.
-    pub(crate) deferred: Vec<(Span, OnceCell<Result<Expr, Diagnostic>>)>,
+    pub(crate) deferred: Vec<(Skipped, OnceCell<Result<Expr, Diagnostic>>)>,
 }
 
 impl Package {
@@ -98,6 +103,7 @@ impl Program {
             roots: RefCell::default(),
             imported: RefCell::default(),
             listings: RefCell::default(),
+            declared: RefCell::default(),
             packages: Cell::new(0),
             is_lazy: false,
         }
@@ -112,8 +118,8 @@ impl Program {
         self
     }
 
-    /// Parses and compiles the large values of top-level fields only when they are needed. A mistake in
-    /// one that is never needed goes unnoticed.
+    /// Parses and compiles large values only when they are needed: those of top-level fields, and within them those
+    /// that stand under an `if` or a `for`. A mistake in one that is never needed goes unnoticed.
     pub fn lazily(mut self) -> Program {
         self.is_lazy = true;
         self
@@ -184,7 +190,7 @@ impl Program {
         if let Some(name) = first.syntax.package.as_ref().map(|name| name.name.clone()) {
             files.splice(0..0, self.parse_ancestors(folder, &name)?);
         }
-        files.extend(collect(extra.iter().map(|(source, folder)| self.parse(source, folder, false)))?);
+        files.extend(self.parse_named(extra)?);
         let path =
             self.module()?.path.as_ref().map(|module| join(module, folder).trim_end_matches('/').into());
         self.package(path.unwrap_or_default(), files, true)
@@ -192,8 +198,7 @@ impl Program {
 
     /// Makes one package of files that are named one by one, each with its folder in the module.
     pub fn load_files(&self, sources: &[(Arc<SourceFile>, String)]) -> Result<Rc<Package>, Diagnostics> {
-        let files = sources.iter().map(|(source, folder)| self.parse(source, folder, false));
-        self.package(Str::new(), collect(files)?, true)
+        self.package(Str::new(), self.parse_named(sources)?, true)
     }
 
     /// Loads the package that `path` imports; `span` is where that is written.
@@ -328,44 +333,79 @@ impl Program {
                 && !name.ends_with("_test.cue")
                 && !name.ends_with("_tool.cue")
         };
-        let parse = |name: &String| {
-            let path = join(folder, name);
-            let source = self.read(&path)?;
-            let header = syntax::parse_header(&source)?;
-            let name = header.package.as_ref().map(|name| name.name.as_str());
-            if (wanted.is_some() && wanted != name) || !self.is_included(&header)? {
-                return Ok(None);
-            }
-            self.parse(&source, folder, self.files.is_trusted(&path, &source.text)).map(Some)
-        };
-        Ok(collect(self.list(folder).iter().filter(is_source).map(parse))?.into_iter().flatten().collect())
+        let names = self.list(folder);
+        let members =
+            names.iter().filter(is_source).filter_map(|name| self.member(folder, name, wanted).transpose());
+        self.parse(&members.collect::<Vec<_>>())
     }
 
-    fn parse(
+    /// Reads a file, unless it belongs to another package than `wanted` or the tags leave it out.
+    fn member<'f>(
         &self,
-        source: &Arc<SourceFile>,
-        folder: &str,
-        is_trusted: bool,
-    ) -> Result<PackageFile, Diagnostic> {
-        // A trusted file has no mistakes to find.
-        let least_deferred = if !self.is_lazy {
-            usize::MAX
-        } else if is_trusted {
-            1
-        } else {
-            WORTH_DEFERRING
-        };
-        let (syntax, deferred) = syntax::parse_code(source, least_deferred)?;
-        if !root_of(folder).is_empty() {
-            self.roots.borrow_mut().insert(source.id, root_of(folder).into());
+        folder: &'f str,
+        name: &str,
+        wanted: Option<&str>,
+    ) -> Result<Option<Unparsed<'f>>, Diagnostic> {
+        let path = join(folder, name);
+        let is_other = |declared: &Option<Str>| wanted.is_some() && wanted != declared.as_deref();
+        if self.declared.borrow().get(&path).is_some_and(is_other) {
+            return Ok(None);
         }
-        let deferred = deferred.into_iter().map(|span| (span, OnceCell::new())).collect();
+        let source = self.read(&path)?;
+        let header = syntax::parse_header(&source)?;
+        let declared = header.package.as_ref().map(|name| name.name.clone());
+        self.declared.borrow_mut().insert(path.clone(), declared.clone());
+        if is_other(&declared) || !self.is_included(&header)? {
+            return Ok(None);
+        }
+        Ok(Some(Unparsed { is_trusted: self.files.is_trusted(&path, &source.text), source, folder }))
+    }
+
+    fn parse_named(&self, sources: &[(Arc<SourceFile>, String)]) -> Result<Vec<PackageFile>, Diagnostics> {
+        let files = sources
+            .iter()
+            .map(|(source, folder)| Ok(Unparsed { source: source.clone(), folder, is_trusted: false }));
+        self.parse(&files.collect::<Vec<_>>())
+    }
+
+    /// Parses the files on several cores. Errors keep the order of their files, also those from reading.
+    fn parse(&self, files: &[Result<Unparsed<'_>, Diagnostic>]) -> Result<Vec<PackageFile>, Diagnostics> {
+        let mut bytes = 0;
+        for Unparsed { source, folder, .. } in files.iter().flatten() {
+            bytes += source.text.len();
+            if !root_of(folder).is_empty() {
+                self.roots.borrow_mut().insert(source.id, root_of(folder).into());
+            }
+        }
+        let is_lazy = self.is_lazy;
+        let parsed = parallel::map(files, bytes / BYTES_PER_THREAD, |file| file.clone()?.parse(is_lazy));
+        collect(parsed.into_iter())
+    }
+}
+
+/// A file of a package that has been read.
+#[derive(Clone)]
+struct Unparsed<'f> {
+    source: Arc<SourceFile>,
+    folder: &'f str,
+    is_trusted: bool,
+}
+
+impl Unparsed<'_> {
+    fn parse(self, is_lazy: bool) -> Result<PackageFile, Diagnostic> {
+        let least_skipped = match (is_lazy, self.is_trusted) {
+            (false, _) => usize::MAX,
+            // A trusted file has no mistakes to find.
+            (true, true) => 1,
+            (true, false) => WORTH_DEFERRING,
+        };
+        let (syntax, skipped) = syntax::parse_code(&self.source, least_skipped)?;
         Ok(PackageFile {
             syntax,
-            deferred,
-            source: source.clone(),
-            span: Span::new(source.id, 0, 0),
-            folder: folder.to_string(),
+            deferred: skipped.into_iter().map(|skipped| (skipped, OnceCell::new())).collect(),
+            span: Span::new(self.source.id, 0, 0),
+            source: self.source,
+            folder: self.folder.to_string(),
         })
     }
 }

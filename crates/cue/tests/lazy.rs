@@ -109,6 +109,42 @@ fn what_only_looks_like_plain_data_is_parsed() {
 }
 
 #[test]
+fn a_value_under_a_condition_sees_the_names_around_it() {
+    for code in [
+        "top: 1\nlet file = 2\nout: {own: 3, let near = 4\nif true {inner: 5, x: {a: [top, file, own, near, inner], PAD}\n}}",
+        "out: [for key, item in {a: 1, b: 2} let twice = item * 2 {\nx: {a: [key, item, twice], PAD}\n}]",
+        "out: {if true {\nx: {y: 1, if y == 1 {\nz: {a: y, PAD}\n}}\n}}",
+        "out: V={n: 1, A=\"a b\": 2, if true {\nx: {a: [V.n, A], PAD}\n}}",
+        "out: {if true {\nx: {a: D, PAD}\n}\nD=(\"d\"): 1}",
+        "out: {a: {}, [Key=string]: {if true {\nx: {a: Key, PAD}\n}}}",
+        "out: {let a = {if true {\nx: {a: 1, PAD}\n}}\nb: a}",
+        "out: {let a = 1\nif a == 1 {\nx: {a: 1, b: a, PAD}\n}}",
+        "out: {if true {\nx: {a: missing, PAD}\n}}",
+        "out: {if true {\nx: {a: 1 1, PAD}\n}}",
+        "out: {for n in [1, 2] {\nx: {b: 1, a: 2, PAD}\n}\nx: c: 3}",
+        "out: {x: {}, if x.a == _|_ {\nx: {a: 1, PAD}\n}}",
+        "import \"strings\"\nout: {if true {\nx: {a: strings.ToUpper(\"a\"), PAD}\n}}",
+    ] {
+        let code = format!("{}\n", code.replace("PAD", &padding()));
+        assert_eq!(outcome(&code, true).0, outcome(&code, false).0, "{code}");
+    }
+}
+
+#[test]
+fn a_value_that_is_switched_off_is_not_parsed() {
+    let code = format!("out: {{\nif false {{\nx: {{a: 1 1, {}}}\n}}\n}}\n", padding());
+    assert!(outcome(&code, false).0.contains("expected `,`"));
+    assert!(outcome(&code, true).0.starts_with("()"));
+}
+
+#[test]
+fn the_limit_on_nesting_holds_across_skipped_values() {
+    let code =
+        format!("out: {{\n{}{}\n{}}}\n", "if true {\nx: {\n".repeat(1000), padding(), "}\n}\n".repeat(1000));
+    assert!(outcome(&code, true).0.contains("the expression is nested too deep"));
+}
+
+#[test]
 fn vet_finds_the_mistakes_of_unused_code() {
     let vet = |unused: &str, imported: &str| {
         let main = format!(
@@ -124,6 +160,8 @@ fn vet_finds_the_mistakes_of_unused_code() {
     assert_eq!(vet("a: 1", "1"), "");
     assert_eq!(vet("a: 1 1", "1"), "a.cue:7:6: expected `,` or a new line, found `1`");
     assert_eq!(vet("if input > 1 {a: missing}", "1"), "a.cue:7:18: reference `missing` not found");
+    let switched_off = format!("if false {{\na: {{b: missing, {}}}\n}}", padding());
+    assert_eq!(vet(&switched_off, "1"), "a.cue:8:8: reference `missing` not found");
     assert_eq!(vet("a: 1", "missing"), "b/b.cue:2:4: reference `missing` not found");
     assert!(vet("a: 1, a: 2", "1").contains("_unused.a: conflicting values"));
     // Another input may mend this.

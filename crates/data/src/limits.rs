@@ -251,7 +251,8 @@ pub fn check_entries<'t>(texts: impl IntoIterator<Item = &'t str> + Clone) -> Re
     }
     let entries = |text: &str| {
         let count = |mark: &str| memchr::memmem::find_iter(text.as_bytes(), mark).count();
-        let marks = text.bytes().filter(|byte| matches!(byte, b'\n' | b',' | b'[' | b'{')).count();
+        let marks: usize =
+            b"\n,[{".iter().map(|&mark| memchr::memchr_iter(mark, text.as_bytes()).count()).sum();
         marks + count("- ") + ENTRIES_OF_A_DOCUMENT * count("\n---")
     };
     ENTRIES.check(texts.into_iter().map(entries).sum(), "the text has too many lines and items")

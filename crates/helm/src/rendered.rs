@@ -16,6 +16,8 @@ pub struct Rendered {
     pub documents: Vec<Document>,
     /// The files of `crds/`. They can be large, so they are parsed only on request.
     pub crds: Vec<Manifest>,
+    /// The objects in `crds`, where the source had them as data, so that those files need no parsing.
+    pub crd_objects: Option<Vec<Node>>,
     /// What to tell the user after an install.
     pub notes: String,
     /// What the result depended on.
@@ -52,10 +54,15 @@ impl Document {
 
     /// The objects in it: none, itself, or the items of a `List`.
     pub fn objects(&self) -> &[Node] {
-        let is_list = self.node.str_in(&["kind"]).is_some_and(|kind| kind.ends_with("List"));
-        match self.node.get("items") {
+        Document::objects_of(&self.node)
+    }
+
+    /// The same for a document that is only data.
+    pub fn objects_of(node: &Node) -> &[Node] {
+        let is_list = node.str_in(&["kind"]).is_some_and(|kind| kind.ends_with("List"));
+        match node.get("items") {
             Some(items) if is_list => items.as_list().unwrap_or_default(),
-            _ if self.node.as_map().is_some_and(|map| !map.is_empty()) => std::slice::from_ref(&self.node),
+            _ if node.as_map().is_some_and(|map| !map.is_empty()) => std::slice::from_ref(node),
             _ => &[],
         }
     }

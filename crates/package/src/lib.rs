@@ -8,6 +8,7 @@ mod absent;
 mod bindings;
 pub mod compare;
 mod context;
+mod crds;
 mod data;
 mod files;
 pub mod headers;

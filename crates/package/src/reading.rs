@@ -44,6 +44,8 @@ pub enum Rule {
     SingleQuoted,
     /// It is printed in a block scalar without being indented.
     Line,
+    /// It is the format of a `printf`, which would read a `%` as a verb.
+    Format,
     /// It is printed among the items of a list.
     List,
     /// It is printed among the keys of a map.
@@ -69,7 +71,7 @@ pub enum Rule {
 }
 
 impl Rule {
-    const LIMITS: [Rule; 8] = [
+    const LIMITS: [Rule; 9] = [
         Rule::Flush,
         Rule::Leading,
         Rule::Plain,
@@ -78,6 +80,7 @@ impl Rule {
         Rule::DoubleQuoted,
         Rule::SingleQuoted,
         Rule::Line,
+        Rule::Format,
     ];
 
     /// What packages call it.
@@ -96,6 +99,7 @@ impl Rule {
             Rule::DoubleQuoted => "doubleQuoted",
             Rule::SingleQuoted => "singleQuoted",
             Rule::Line => "line",
+            Rule::Format => "format",
             Rule::List => "list",
             Rule::Map => "map",
             Rule::Yaml => "yaml",
@@ -129,6 +133,7 @@ impl Rule {
             Rule::DoubleQuoted => text.contains(['"', '\\', '\n', '\r']),
             Rule::SingleQuoted => text.contains(['\'', '\n', '\r']),
             Rule::Line => text.contains("\n "),
+            Rule::Format => text.contains('%'),
             _ => false,
         }
     }
@@ -201,8 +206,9 @@ impl<'a> Reading<'a> {
                 .map(|(rule, _)| refusal(rule, node, path)),
         );
         // Go prints a list or a map with the texts in it.
-        for rule in
-            [Rule::Inline, Rule::DoubleQuoted, Rule::SingleQuoted].into_iter().filter(|&rule| has(rule))
+        for rule in [Rule::Inline, Rule::DoubleQuoted, Rule::SingleQuoted, Rule::Format]
+            .into_iter()
+            .filter(|&rule| has(rule))
         {
             let is_broken =
                 |inner: &cuechart_data::Value| inner.as_str().is_some_and(|text| rule.is_broken_by(text));
@@ -246,6 +252,7 @@ fn refusal(rule: Rule, node: &Node, path: &Path) -> Diagnostic {
         Rule::DoubleQuoted | Rule::SingleQuoted => "between quotes without escaping it",
         Rule::Line => "in a block without indenting it",
         Rule::Flush => "at the start of a block",
+        Rule::Format => "as the format of a printf",
         Rule::List => "among the items of a list",
         Rule::Map => "among the keys of a map",
         _ => "without quotes",

@@ -2,13 +2,14 @@
 
 use cuechart_cue::{Arena, Kinds, Session, Value};
 use cuechart_data::{
-    Code, Diagnostic, Diagnostics, Map, Node, Path, Span, Step, Str, Value as Data, parallel, yaml,
+    Code, Diagnostic, Diagnostics, Map, Node, Path, Span, Step, Str, Value as Data, parallel,
 };
 use cuechart_helm::{
     Document, Manifest, RenderOptions, Rendered, UserValues, ValuesSchema, check_kube_version, merge_values,
 };
 
 use crate::absent::without_absent_defaults;
+use crate::crds::{self, CrdFile};
 use crate::helm_view::{Difference, restore};
 use crate::natives::Natives;
 use crate::{Package, objects, pruned, values};
@@ -19,6 +20,9 @@ pub(crate) const SUBCHART: &str = "charts/";
 /// A package with this field takes `"8080"` for `8080` where a number is expected, as a template
 /// that prints the value without quotes does.
 pub const QUOTED_NUMBERS: &str = "_readsQuotedNumbers";
+
+/// Writing fewer objects than this as YAML does not repay waking a thread.
+const OBJECTS_PER_THREAD: usize = 8;
 
 /// How to render a package.
 #[derive(Clone, Copy, Debug)]
@@ -46,12 +50,10 @@ impl Package {
     /// Renders the package as `helm template` renders a chart.
     pub fn render(&self, user: &UserValues, options: Options<'_>) -> Result<Rendered, Diagnostics> {
         let (parts, mut rendered) = self.render_parts(user, options)?;
-        let mut errors = Diagnostics::default();
+        let (mut errors, mut all) = (Diagnostics::default(), Vec::new());
         for Part { source, objects } in parts {
             match objects {
-                Ok(objects) => rendered
-                    .documents
-                    .extend(objects.into_iter().map(|object| Document::from_node(source.clone(), object))),
+                Ok(objects) => all.extend(objects.into_iter().map(|object| (source.clone(), object))),
                 Err(found) => {
                     // A helper that fails does so in every file that uses it.
                     let new: Vec<_> = found
@@ -62,7 +64,13 @@ impl Package {
                 }
             }
         }
-        if errors.is_empty() { Ok(rendered) } else { Err(errors) }
+        if !errors.is_empty() {
+            return Err(errors);
+        }
+        rendered.documents = parallel::map(&all, all.len() / OBJECTS_PER_THREAD, |(source, object)| {
+            Document::from_node(source.clone(), object.clone())
+        });
+        Ok(rendered)
     }
 
     /// Like [`Package::render`], but each part succeeds or fails by itself. The documents of the
@@ -79,12 +87,16 @@ impl Package {
         check_kube_version(&self.metadata.kube_version, &options.render.capabilities.kube_version)
             .map_err(|error| error.at(kube_version))?;
         let own = self.values_schema("", options)?;
-        match &own {
+        let (parts, crds, mut rendered) = match &own {
             Some(schema) => {
                 parallel::both(|| self.evaluate(user, Some(schema), options), || schema.prepare()).0
             }
             None => self.evaluate(user, None, options),
-        }
+        }?;
+        // Written only now, the text takes the memory that evaluation has given back.
+        rendered.crds = crds::manifests(&crds);
+        rendered.crd_objects = Some(crds.into_iter().flat_map(|file| file.objects).collect());
+        Ok((parts, rendered))
     }
 
     fn values_schema(&self, folder: &str, options: Options<'_>) -> Result<Option<ValuesSchema>, Diagnostics> {
@@ -99,7 +111,7 @@ impl Package {
         user: &UserValues,
         own_schema: Option<&ValuesSchema>,
         options: Options<'_>,
-    ) -> Result<(Vec<Part>, Rendered), Diagnostics> {
+    ) -> Result<(Vec<Part>, Vec<CrdFile>, Rendered), Diagnostics> {
         let (arena, natives) = (Arena::new(), Natives::new(self, user, options));
         let session = Session::new(&self.program, &arena).with_natives(&natives);
         let (mut root, mut differences) = self.filled(&session, user, options)?;
@@ -118,9 +130,9 @@ impl Package {
         let schemas: Vec<_> = schemas.filter_map(|(folder, schema)| Some((folder, schema?))).collect();
         self.check_values(&session, root, (user, &differences), &schemas, options)?;
 
-        let mut rendered = Rendered::default();
+        let (mut rendered, mut files) = (Rendered::default(), Vec::new());
         if let Some(crds) = root.get("crds").filter(|_| options.crds) {
-            manifests(&crds.export()?, &self.metadata.name, &mut rendered.crds)?;
+            crds::collect(&crds.export()?, &self.metadata.name, &mut files)?;
         }
         if let Some(notes) =
             root.get("notes").filter(|_| options.notes && parts.iter().all(|part| part.objects.is_ok()))
@@ -134,7 +146,7 @@ impl Package {
             }
         }
         rendered.observations = natives.observations();
-        Ok((parts, rendered))
+        Ok((parts, files, rendered))
     }
 
     /// The files of `crds` in one of its CUE packages, as that is without values. `chart` is what Helm
@@ -146,9 +158,9 @@ impl Package {
     ) -> Result<Vec<Manifest>, Diagnostics> {
         let (arena, mut found) = (Arena::new(), Vec::new());
         if let Some(crds) = Session::new(&self.program, &arena).instantiate(package)?.get("crds") {
-            manifests(&crds.export()?, chart, &mut found)?;
+            crds::collect(&crds.export()?, chart, &mut found)?;
         }
-        Ok(found)
+        Ok(crds::manifests(&found))
     }
 
     /// The user's values over the defaults, each leaf with its origin.
@@ -316,24 +328,6 @@ fn split(
         } else {
             parts.push(part(field.name, field.value));
         }
-    }
-    Ok(())
-}
-
-fn manifests(crds: &Node, chart: &str, found: &mut Vec<Manifest>) -> Result<(), Diagnostics> {
-    let files = match crds.as_map().filter(|_| crds.str_in(&["kind"]).is_none()) {
-        Some(map) => map.iter().map(|(key, node)| (key.as_str(), node)).collect(),
-        None => vec![("crds.yaml", crds)],
-    };
-    for (key, node) in files {
-        if key.starts_with(SUBCHART) {
-            manifests(node, &format!("{chart}/{key}"), found)?;
-            continue;
-        }
-        let mut objects = Vec::new();
-        objects::collect(node, &mut objects)?;
-        let text = objects.iter().map(|object| yaml::to_string(object)).collect::<Vec<_>>().join("---\n");
-        found.push(Manifest { source: format!("{chart}/crds/{key}").into(), text });
     }
     Ok(())
 }

@@ -83,11 +83,13 @@ pub struct Ir {
     pub budget: Rc<Budget>,
 }
 
-/// What surrounds a hole in a YAML scalar.
+/// What surrounds a hole in a text.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Quoting {
     /// Without quotes.
     None,
+    /// It is the format of a `printf`.
+    Format,
     /// Double quotes.
     Double,
     /// Single quotes.

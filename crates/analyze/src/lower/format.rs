@@ -4,14 +4,19 @@ use cuechart_data::Kinds;
 use cuechart_term::Function;
 
 use super::Lowerer;
-use cuechart_term::{Id, Monoid, Style};
+use cuechart_term::{Id, Monoid, Quoting, Style};
 
 impl Lowerer<'_> {
     /// `printf` as a join of text, if its format is a constant.
     pub(super) fn printf(&mut self, format: Id, values: &[Id]) -> Option<Id> {
         let Some(format) = self.ir.as_str(format).cloned() else {
-            // People write `printf .x` for `print .x`.
-            return values.is_empty().then(|| self.show(Style::Action, format));
+            // People write `printf .x` for `print .x`, which it equals while the text has no `%`.
+            let has_verb = |&term: &Id| self.ir.as_str(term).is_some_and(|text| text.contains('%'));
+            if !values.is_empty() || self.ir.terms(&[format]).iter().any(has_verb) {
+                return None;
+            }
+            self.ir.assumed.push((format, Quoting::Format));
+            return Some(self.show(Style::Action, format));
         };
         let mut pieces = Vec::new();
         let mut values = values.iter();

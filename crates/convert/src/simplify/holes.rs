@@ -64,6 +64,7 @@ impl Simplifier<'_> {
         for &(hole, quoting) in &self.old.assumed {
             let rule = match quoting {
                 Quoting::None => Rule::Inline,
+                Quoting::Format => Rule::Format,
                 Quoting::Double => Rule::DoubleQuoted,
                 Quoting::Single => Rule::SingleQuoted,
                 Quoting::Block => Rule::Line,

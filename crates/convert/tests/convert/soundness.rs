@@ -3,7 +3,7 @@
 use cuechart_convert::{Form, convert_with_tests, suite_values};
 use cuechart_data::Code;
 
-use crate::support::Case;
+use crate::support::{Case, outcome};
 
 /// The code of the error with which the package refuses values that the chart takes.
 fn refusal(case: &Case, values: &str) -> Code {
@@ -278,4 +278,40 @@ fn users_text_never_gets_the_old_text_of_an_edited_helper() {
     };
     assert!(edit("_name:", "// A comment.\n_name:  ").is_ok());
     assert!(edit("-before", "-after").unwrap_err().to_string().contains("_name was edited in names.cue"));
+}
+
+/// Converts, and expects the package to refuse `values` for a reason that holds `why`.
+#[track_caller]
+fn assert_refuses(case: &Case, values: &str, why: &str) {
+    let error = case.render_package(&case.agrees(&[]), values, false).unwrap_err();
+    assert!(error.to_string().contains(why), "{error}");
+}
+
+#[test]
+fn a_value_as_a_format_may_hold_no_verb() {
+    let case = Case::of("share: half", "  a: {{ printf .Values.share | quote }}");
+    case.lifts(&["share: all"]);
+    assert_refuses(&case, "share: 50%", "the format of a printf");
+}
+
+#[test]
+fn a_hole_may_not_break_the_yaml_that_a_template_parses() {
+    let data = r#"  a: {{ (printf "k: %s" .Values.text | fromYaml).k | default "none" | quote }}"#;
+    assert_refuses(&Case::of("text: a", data), "text: 'a: b'", "without quotes");
+}
+
+#[test]
+fn a_null_global_keeps_a_map_from_the_subcharts() {
+    let case = Case::new(&[
+        ("values.yaml", "global: {extra: null}"),
+        ("charts/b/Chart.yaml", "{apiVersion: v2, name: b, version: 1.0.0}"),
+        ("charts/b/templates/t.yaml", "HEAD\ndata: {a: {{ toJson .Values.global.extra | quote }}}"),
+    ]);
+    let conversion = case.agrees(&["global: {extra: text}"]);
+    for values in ["global: {extra: {}}", "global: {extra: {a: b}}"] {
+        let options = cuechart_helm::RenderOptions::default();
+        let wanted = cuechart_helm::render(&case.chart, &case.values(values), &options, &case.sources);
+        let found = outcome(case.render_package(&conversion, values, false));
+        assert!(found.is_none() || found == outcome(wanted), "with {values}");
+    }
 }

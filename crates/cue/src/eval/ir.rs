@@ -4,10 +4,11 @@ use std::cell::Cell;
 
 use cuechart_data::{Node, Span};
 
+use super::compile::SavedFrame;
 use super::label::Label;
 use super::value::Val;
 use super::vertex::Vertex;
-use crate::syntax::{BinaryOp, Presence, UnaryOp};
+use crate::syntax::{BinaryOp, Presence, Skipped, UnaryOp};
 
 pub(crate) struct Expr<'a> {
     pub op: Op<'a>,
@@ -54,7 +55,7 @@ pub(crate) enum Op<'a> {
     /// `X=value`: evaluates the value in an environment that binds the current vertex.
     Alias(&'a Expr<'a>),
     Native(&'a Native<'a>),
-    /// The value of a top-level field that has not been compiled yet.
+    /// The value of a field that has not been compiled yet.
     Deferred(&'a Deferred<'a>),
     /// A struct or a list that is [plain data](super::plain).
     Data(&'a Node),
@@ -84,10 +85,15 @@ pub(crate) struct Disjunct<'a> {
 }
 
 pub(crate) struct Deferred<'a> {
-    /// The index of its file among the session's paused ones, and its own in that file.
+    /// The index of its file among the session's paused ones.
     pub file: usize,
-    pub index: usize,
+    pub skipped: Skipped,
+    /// The label of the top-level field that it is, or stands in.
     pub name: &'a str,
+    /// The innermost scope around it, unless that is its file's.
+    pub scope: Option<&'a SavedFrame<'a>>,
+    /// The `let`s whose values it stands in.
+    pub open_lets: &'a [&'a str],
     /// Whether it has been tried as plain data.
     pub is_tried: Cell<bool>,
     pub compiled: Cell<Option<&'a Expr<'a>>>,

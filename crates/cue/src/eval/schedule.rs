@@ -374,7 +374,7 @@ impl<'a> Session<'a> {
                 (
                     Job::Member(Member::Comprehension(inner), _),
                     Progress::Running | Progress::Stalled(Error { severity: Severity::Cycle, .. }),
-                ) => declares(inner.body, &path),
+                ) => self.spells_out(inner.body, &path),
                 _ => false,
             };
             if above
@@ -400,10 +400,17 @@ impl<'a> Session<'a> {
             provisional.drain(mark..).for_each(Vertex::reset);
         }
     }
-}
 
-/// Whether a literal spells out the field at `path`, which is given from the inside out.
-fn declares<'a>(expr: &Expr<'a>, path: &[Label<'a>]) -> bool {
-    let Some((outermost, rest)) = path.split_last() else { return true };
-    matches!(expr.op, Op::Struct(literal) if literal.fields.iter().any(|field| field.label == *outermost && declares(field.value, rest)))
+    /// Whether a literal spells out the field at `path`, which is given from the inside out.
+    fn spells_out(&self, expr: &'a Expr<'a>, path: &[Label<'a>]) -> bool {
+        let Some((outermost, rest)) = path.split_last() else { return true };
+        match self.force(expr).op {
+            Op::Struct(literal) => literal
+                .fields
+                .iter()
+                .any(|field| field.label == *outermost && self.spells_out(field.value, rest)),
+            Op::Data(node) => self.spells_out(self.unfold(node), path),
+            _ => false,
+        }
+    }
 }

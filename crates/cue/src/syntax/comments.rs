@@ -11,6 +11,9 @@ impl Parser<'_> {
     pub(super) fn leading(&mut self, decls: &mut Vec<Decl>) -> Trivia {
         let mut trivia = Trivia::default();
         self.passed = 0;
+        if self.comments.is_empty() {
+            return Trivia { blank_before: self.token.breaks > 1, ..trivia };
+        }
         let comments = self.comments.drain(..).map(|comment| (Some(comment.text), comment.breaks));
         for (text, breaks) in comments.chain([(None, self.token.breaks)]) {
             if breaks > 1 {

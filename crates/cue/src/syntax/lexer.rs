@@ -3,6 +3,18 @@
 use super::ast::BinaryOp;
 use super::quote::is_letter;
 
+const IS_IN_WORD: [bool; 256] = byte_set(b"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_");
+
+/// A table that tells with one look whether a byte is among `members`.
+pub(super) const fn byte_set(mut members: &[u8]) -> [bool; 256] {
+    let mut set = [false; 256];
+    while let [first, rest @ ..] = members {
+        set[*first as usize] = true;
+        members = rest;
+    }
+    set
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Kind {
     Ident,
@@ -54,11 +66,15 @@ impl<'t> Lexer<'t> {
         &self.text[self.at..]
     }
 
+    fn skip_while(&mut self, wanted: impl Fn(u8) -> bool) {
+        self.at += self.text.as_bytes()[self.at..].iter().take_while(|&&byte| wanted(byte)).count();
+    }
+
     pub fn next(&mut self, comments: &mut Vec<Comment<'t>>) -> Token {
         let mut breaks = 0;
         loop {
             match self.byte(0) {
-                b' ' | b'\t' | b'\r' => self.at += 1,
+                b' ' | b'\t' | b'\r' => self.skip_while(|byte| matches!(byte, b' ' | b'\t' | b'\r')),
                 b'\n' if self.can_end => {
                     self.can_end = false;
                     // A comma or a colon on the next line continues the declaration.
@@ -133,8 +149,7 @@ impl<'t> Lexer<'t> {
             self.at += 2;
         }
         loop {
-            let is_plain = |&&byte: &&u8| byte.is_ascii_alphanumeric() || byte == b'_';
-            self.at += self.text.as_bytes()[self.at..].iter().take_while(is_plain).count();
+            self.skip_while(|byte| IS_IN_WORD[usize::from(byte)]);
             match self.byte(0) {
                 b'$' => self.at += 1,
                 0x80.. => {

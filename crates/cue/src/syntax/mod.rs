@@ -16,6 +16,6 @@ pub use ast::*;
 pub(crate) use data::read_data;
 pub use declarations::{Declaration, declarations};
 pub use format::{format_expr, format_file};
-pub(crate) use parser::{parse_code, parse_deferred};
+pub(crate) use parser::{Skipped, parse_code, parse_skipped};
 pub use parser::{parse_expr, parse_file, parse_header};
 pub use quote::{is_identifier, is_plain_label, quote, quote_bytes};

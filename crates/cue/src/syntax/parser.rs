@@ -15,21 +15,46 @@ pub fn parse_file(source: &SourceFile) -> Result<File, Diagnostic> {
     Parser::new(source).whole_file(source)
 }
 
-/// Parses a file without its comments. Top-level values of `least_deferred` bytes or more are left
-/// out too: in the tree each is `_|_`, and their positions come with it.
-pub(crate) fn parse_code(
-    source: &SourceFile,
-    least_deferred: usize,
-) -> Result<(File, Vec<Span>), Diagnostic> {
-    let mut parser = Parser { least_deferred, keeps_comments: false, ..Parser::new(source) };
-    Ok((parser.whole_file(source)?, parser.deferred))
+/// A value that the parser passed over. In the tree it is `_|_`.
+#[derive(Clone, Copy)]
+pub(crate) struct Skipped {
+    pub span: Span,
+    /// How deep it stands, so that the limit on nesting still holds when it is parsed.
+    pub depth: usize,
 }
 
-/// Parses a value that [`parse_code`] left out.
-pub(crate) fn parse_deferred(source: &SourceFile, span: Span) -> Result<Expr, Diagnostic> {
-    let mut parser = Parser { keeps_comments: false, ..Parser::within(source, span.range()) };
+/// Parses a file without its comments, and without the top-level values of `least_skipped` bytes or more.
+pub(crate) fn parse_code(
+    source: &SourceFile,
+    least_skipped: usize,
+) -> Result<(File, Vec<Skipped>), Diagnostic> {
+    let mut parser = Parser { least_skipped, keeps_comments: false, ..Parser::new(source) };
+    Ok((parser.whole_file(source)?, parser.skipped))
+}
+
+/// Parses a value that was skipped. Where an `if` or a `for` in it declares a field, that field may never be
+/// needed, so its value is skipped in turn if it has `least_skipped` bytes or more.
+pub(crate) fn parse_skipped(
+    source: &SourceFile,
+    skipped: Skipped,
+    least_skipped: usize,
+) -> Result<(Expr, Vec<Skipped>), Diagnostic> {
+    let mut parser = Parser {
+        keeps_comments: false,
+        least_skipped,
+        skips: Skips::InComprehension(None),
+        depth: skipped.depth,
+        ..Parser::within(source, skipped.span.range())
+    };
     let value = parser.field_value()?;
-    if parser.token.kind == Kind::End { Ok(value) } else { Err(parser.expected("`,` or a new line")) }
+    if parser.token.kind != Kind::End {
+        return Err(parser.expected("`,` or a new line"));
+    }
+    // Such an alias stands for the syntax of its label, which would be gone when a skipped value is compiled.
+    if parser.has_dynamic_alias && !parser.skipped.is_empty() {
+        return parse_skipped(source, skipped, usize::MAX);
+    }
+    Ok((value, parser.skipped))
 }
 
 /// Parses a file as far as its imports.
@@ -57,10 +82,21 @@ pub(super) struct Parser<'t> {
     depth: usize,
     /// The depth of the deepest leaf in the expression being read.
     peak: usize,
-    /// Top-level values of this many bytes are skipped, and noted here.
-    least_deferred: usize,
-    deferred: Vec<Span>,
+    /// Values of this many bytes are skipped in the places that `skips` names, and noted in `skipped`.
+    least_skipped: usize,
+    skips: Skips,
+    skipped: Vec<Skipped>,
+    /// Whether a field with a computed label has had an alias.
+    has_dynamic_alias: bool,
     keeps_comments: bool,
+}
+
+/// The fields whose values may be skipped.
+#[derive(Clone, Copy)]
+enum Skips {
+    TopLevel,
+    /// Those that a comprehension's body declares. This is the depth of the innermost body that is open.
+    InComprehension(Option<usize>),
 }
 
 impl<'t> Parser<'t> {
@@ -94,8 +130,10 @@ impl<'t> Parser<'t> {
             passed: 0,
             depth: 0,
             peak: 0,
-            least_deferred: usize::MAX,
-            deferred: Vec::new(),
+            least_skipped: usize::MAX,
+            skips: Skips::TopLevel,
+            skipped: Vec::new(),
+            has_dynamic_alias: false,
             keeps_comments: true,
         }
     }
@@ -297,8 +335,16 @@ impl<'t> Parser<'t> {
             }
             _ => {}
         }
+        if !in_list && self.at_plain_label() {
+            return self.plain_field();
+        }
         let expr = self.aliased()?;
         if !in_list && self.at_label_end() { self.field(expr) } else { Ok(DeclKind::Embed(expr)) }
+    }
+
+    /// Whether `name:` is next. Most labels are that, and need not be read as expressions first.
+    fn at_plain_label(&self) -> bool {
+        self.token.kind == Kind::Ident && self.lexer.byte(0) == b':'
     }
 
     fn at_label_end(&self) -> bool {
@@ -346,7 +392,18 @@ impl<'t> Parser<'t> {
                 self.skip_newline();
             }
         }
-        Ok(DeclKind::Comprehension(clauses, self.nested(Self::operand)?))
+        let outer = self.skips;
+        if let Skips::InComprehension(depth) = &mut self.skips {
+            *depth = Some(self.depth + LINKS_PER_LEVEL);
+        }
+        let body = self.nested(Self::operand)?;
+        self.skips = outer;
+        Ok(DeclKind::Comprehension(clauses, body))
+    }
+
+    fn plain_field(&mut self) -> Parsed<DeclKind> {
+        let Ident { name, span } = self.ident()?;
+        self.after_label(None, Label::Ident(name), span)
     }
 
     /// Reads the rest of a field whose label was read as `expr`.
@@ -358,6 +415,11 @@ impl<'t> Parser<'t> {
                 .at(label_span)
                 .with_help("put a name in double quotes, and an expression in parentheses")
         })?;
+        self.has_dynamic_alias |= alias.is_some() && matches!(label, Label::Dynamic(_));
+        self.after_label(alias, label, label_span)
+    }
+
+    fn after_label(&mut self, alias: Option<Ident>, label: Label, label_span: Span) -> Parsed<DeclKind> {
         let presence = match self.token.kind {
             Kind::Mark(b'?') => Presence::Optional,
             Kind::Mark(b'!') => Presence::Required,
@@ -378,10 +440,16 @@ impl<'t> Parser<'t> {
 
     fn skip_large_value(&mut self) -> Option<Expr> {
         let start = self.token.start;
-        let least =
-            Some(self.least_deferred).filter(|&least| self.depth == 0 && least < self.lexer.text.len())?;
-        self.token.end = start + super::skim::large_value(&self.lexer.text[start..], least)?;
-        self.deferred.push(Span::new(self.file, start, self.token.end));
+        let depth = match self.skips {
+            Skips::TopLevel => 0,
+            Skips::InComprehension(depth) => depth?,
+        };
+        let rest = &self.lexer.text[start..];
+        if depth != self.depth || rest.len() < self.least_skipped {
+            return None;
+        }
+        self.token.end = start + super::skim::large_value(rest, self.least_skipped)?;
+        self.skipped.push(Skipped { span: Span::new(self.file, start, self.token.end), depth });
         (self.lexer.at, self.lexer.can_end) = (self.token.end, true);
         self.advance();
         Some(self.finish(start, ExprKind::Bottom))
@@ -389,11 +457,15 @@ impl<'t> Parser<'t> {
 
     fn field_value(&mut self) -> Parsed<Expr> {
         let start = self.token.start;
-        let value = self.aliased()?;
-        if !self.at_label_end() {
-            return Ok(value);
-        }
-        let kind = self.nested(|parser| parser.field(value))?;
+        let kind = if self.at_plain_label() {
+            self.nested(Self::plain_field)?
+        } else {
+            let value = self.aliased()?;
+            if !self.at_label_end() {
+                return Ok(value);
+            }
+            self.nested(|parser| parser.field(value))?
+        };
         let inner = Decl { kind, span: self.span_from(start), trivia: Trivia::default() };
         Ok(self.finish(start, ExprKind::Struct(vec![inner])).with_layout(Layout::Bare))
     }
@@ -437,7 +509,7 @@ impl<'t> Parser<'t> {
     fn binary(&mut self, lowest: u8) -> Parsed<Expr> {
         let start = self.token.start;
         let mut left = self.unary()?;
-        if lowest <= BinaryOp::Divide.precedence() {
+        if self.token.kind == Kind::Ident && lowest <= BinaryOp::Divide.precedence() {
             left = self.divided(start, left)?;
         }
         while let Kind::Op(op) = self.token.kind

@@ -1,5 +1,10 @@
 //! Finds where a large value ends without parsing it, so that it can be parsed when it is needed.
 
+use super::lexer::byte_set;
+
+const MATTERS_IN_BRACKETS: [bool; 256] = byte_set(b"{[()]}\"'/");
+const MATTERS_OUTSIDE: [bool; 256] = byte_set(b"{[()]}\"'/\n,@");
+
 /// The length of the value that `text` starts with, if it has `least` bytes, ends its line with a closing
 /// bracket, and has neither attributes nor neighbours on that line.
 pub(super) fn large_value(text: &str, least: usize) -> Option<usize> {
@@ -7,18 +12,15 @@ pub(super) fn large_value(text: &str, least: usize) -> Option<usize> {
     let end = skim(bytes, 0, 0)?;
     let length = bytes[..end].trim_ascii_end().len();
     let continues = matches!(bytes[end..].trim_ascii_start().first(), Some(b',' | b':'));
-    (length >= least && matches!(bytes[length - 1], b'}' | b']') && !continues).then_some(length)
+    (length >= least && matches!(bytes[..length].last(), Some(b'}' | b']')) && !continues).then_some(length)
 }
 
 /// Skips to the end of the line outside all brackets or, inside `holes` interpolations, of the hole.
 fn skim(bytes: &[u8], mut at: usize, holes: usize) -> Option<usize> {
     let mut depth = usize::from(holes > 0);
     loop {
-        let is_special = |byte: &u8| {
-            matches!(byte, b'{' | b'[' | b'(' | b'}' | b']' | b')' | b'"' | b'\'' | b'/')
-                || (depth == 0 && matches!(byte, b'\n' | b',' | b'@'))
-        };
-        at += bytes[at..].iter().position(is_special)?;
+        let matters = if depth == 0 { &MATTERS_OUTSIDE } else { &MATTERS_IN_BRACKETS };
+        at += bytes[at..].iter().position(|&byte| matters[usize::from(byte)])?;
         match bytes[at] {
             b'{' | b'[' | b'(' => depth += 1,
             b')' if holes > 0 && depth == 1 => return Some(at),

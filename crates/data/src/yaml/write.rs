@@ -80,23 +80,31 @@ impl Writer {
     }
 
     fn map(&mut self, map: &Map, indent: usize) {
-        let mut entries: Vec<&Entry> = map.entries().iter().collect();
-        if self.like_helm || self.pretty {
-            sort_naturally(&mut entries);
+        if !self.like_helm && !self.pretty {
+            return self.entries(map.entries().iter(), indent);
         }
-        for (at, Entry { key, node, .. }) in entries.into_iter().enumerate() {
+        let mut entries: Vec<&Entry> = map.entries().iter().collect();
+        sort_naturally(&mut entries);
+        self.entries(entries.into_iter(), indent);
+    }
+
+    fn entries<'e>(&mut self, entries: impl Iterator<Item = &'e Entry>, indent: usize) {
+        for (at, Entry { key, node, .. }) in entries.enumerate() {
             if at > 0 {
                 self.new_line(indent);
             }
-            if key.len() > LONGEST_SIMPLE_KEY || key.contains(is_break) {
+            if key.len() <= LONGEST_SIMPLE_KEY && is_word(key) {
+                self.out.push_str(key);
+            } else if key.len() > LONGEST_SIMPLE_KEY || key.contains(is_break) {
                 self.out.push_str("? ");
                 self.string(key, indent + INDENT, self.like_helm);
                 self.new_line(indent);
                 self.out.push_str(": ");
                 self.inline(node, indent + INDENT);
                 continue;
+            } else {
+                self.string(key, indent, false);
             }
-            self.string(key, indent, false);
             self.out.push(':');
             match &node.value {
                 Value::List(items) if !items.is_empty() => {
@@ -126,6 +134,9 @@ impl Writer {
     }
 
     fn string(&mut self, text: &str, indent: usize, fold: bool) {
+        if is_word(text) {
+            return self.out.push_str(text);
+        }
         let style = match style_of(text) {
             // Unquoted, `<<` would be read back as a merge.
             _ if text == "<<" && !self.like_helm => Style::Double,
@@ -140,6 +151,10 @@ impl Writer {
         self.out.push_str(quote);
         if style == Style::Plain && !(fold && text.contains(' ')) {
             return self.out.push_str(text);
+        }
+        if style == Style::Single && !fold {
+            self.out.push_str(&text.replace('\'', "''"));
+            return self.out.push_str(quote);
         }
         let line_start = memchr::memrchr(b'\n', self.out.as_bytes()).map_or(0, |end| end + 1);
         let mut column = self.out[line_start..].chars().count();
@@ -176,13 +191,22 @@ impl Writer {
             Some(rest) if rest.is_empty() || rest.ends_with('\n') => "+\n",
             Some(_) => "\n",
         });
-        for line in text.split_inclusive('\n') {
-            if line != "\n" {
+        let mut start = 0;
+        for end in memchr::memchr_iter(b'\n', text.as_bytes()).map(|at| at + 1).chain([text.len()]) {
+            let line = &text[std::mem::replace(&mut start, end)..end];
+            if !matches!(line, "\n" | "") {
                 self.new_line(indent);
             }
             self.out.push_str(line);
         }
     }
+}
+
+/// Whether `text` is a name such as `app.kubernetes.io/name`, which needs no quotes. Most keys and values are.
+fn is_word(text: &str) -> bool {
+    text.starts_with(|c: char| c.is_ascii_alphabetic())
+        && text.bytes().all(|byte| matches!(byte, b'a'..=b'z' | b'A'..=b'Z' | b'-'..=b'9'))
+        && resolve_typed(text).is_none()
 }
 
 fn style_of(text: &str) -> Style {
@@ -191,13 +215,18 @@ fn style_of(text: &str) -> Style {
     if !is_ascii && !text.chars().all(is_printable) {
         return Style::Double;
     }
-    if text.contains('\n') {
-        return if text.ends_with(' ') || text.contains(" \n") { Style::Double } else { Style::Literal };
+    let bytes = text.as_bytes();
+    if memchr::memchr(b'\n', bytes).is_some() {
+        let mut line_ends = memchr::memchr_iter(b'\n', bytes).chain([bytes.len()]);
+        return if line_ends.any(|end| bytes[..end].ends_with(b" ")) {
+            Style::Double
+        } else {
+            Style::Literal
+        };
     }
     if resolve_typed(text).is_some() || is_time(text) {
         return Style::Double;
     }
-    let bytes = text.as_bytes();
     let starts_as_syntax = match bytes {
         [b'-' | b'?'] | [b'-' | b'?', b' ', ..] => true,
         [b'-', b'-', b'-', ..] | [b'.', b'.', b'.', ..] => true,

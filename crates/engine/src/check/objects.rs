@@ -112,18 +112,27 @@ pub(super) fn schemas(run: &Run<'_>, rendered: &Rendered) -> Result<Schemas, Dia
     };
     let custom: BTreeSet<_> =
         objects(&rendered.documents).map(|(_, object)| kind_of(object)).filter(is_custom).collect();
-    // Files of CRDs run to megabytes, so only those that mention a wanted kind are parsed.
-    let files: Vec<&Manifest> = rendered
-        .crds
-        .iter()
-        .filter(|file| custom.iter().any(|(_, kind)| names_kind(&file.text, kind)))
-        .collect();
-    objects(&Manifest::all_documents(&files, run.sources)?)
-        .for_each(|(_, object)| _ = schemas.add_crd(object));
-    for object in objects(&rendered.documents).map(|(_, object)| object).chain(&run.checks.crds) {
+    let shipped = shipped_crds(run, rendered, &custom.into_iter().map(|(_, kind)| kind).collect())?;
+    let others = objects(&rendered.documents).map(|(_, object)| object).chain(&run.checks.crds);
+    for object in shipped.iter().chain(others) {
         schemas.add_crd(object);
     }
     Ok(schemas)
+}
+
+/// The objects of the source's `crds` that may define one of these kinds.
+fn shipped_crds(run: &Run<'_>, rendered: &Rendered, kinds: &BTreeSet<&str>) -> Result<Vec<Node>, Diagnostic> {
+    if let Some(objects) = &rendered.crd_objects {
+        let is_wanted = |object: &&Node| {
+            object.str_in(&["spec", "names", "kind"]).is_some_and(|kind| kinds.contains(kind))
+        };
+        return Ok(objects.iter().flat_map(Document::objects_of).filter(is_wanted).cloned().collect());
+    }
+    // Files of CRDs run to megabytes, so only those that mention a wanted kind are parsed.
+    let is_wanted = |file: &&Manifest| kinds.iter().any(|kind| names_kind(&file.text, kind));
+    let documents =
+        Manifest::all_documents(&Vec::from_iter(rendered.crds.iter().filter(is_wanted)), run.sources)?;
+    Ok(objects(&documents).map(|(_, object)| object.clone()).collect())
 }
 
 /// Whether `kind` stands as the value of a key `kind` somewhere in YAML or JSON text.

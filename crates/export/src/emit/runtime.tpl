@@ -443,7 +443,7 @@ that it was printed. */}}
 {{- $broken := list }}
 {{- if kindIs "string" $value }}
 {{- $marks := dict "filled" "^$" "inline" "[\n\r]| #|: |[: ]$" "doubleQuoted" "[\"\\\\\n\r]" "singleQuoted" "['\n\r]" }}
-{{- $marks = merge $marks (dict "line" "\n " "flush" "^\n* ") }}
+{{- $marks = merge $marks (dict "line" "\n " "flush" "^\n* " "format" "%") }}
 {{- if and $value (has "leading" $words) (not (hasPrefix "{{" $value)) }}
 {{- $start := print (regexFind "(?s)^..?" $value) "x" }}
 {{- if not (deepEqual (fromYaml (print "value:" (nindent 1 $start))).value $start) }}{{ $broken = list "leading" }}{{ end }}
@@ -456,10 +456,11 @@ that it was printed. */}}
 {{- end }}
 {{- else if has (kindOf $value) (list "map" "slice") }}
 {{- if and $value (has "plain" $words) }}{{ $broken = list "plain" }}{{ end }}
-{{- if and (kindIs "map" $value) (has (ternary "full" "noMap" (empty $value)) $words) }}{{ $broken = list (ternary "full" "noMap" (empty $value)) }}{{ end }}
+{{- if and (kindIs "map" $value) (not $value) (has "full" $words) }}{{ $broken = list "full" }}{{ end }}
+{{- if and (kindIs "map" $value) (has "noMap" $words) }}{{ $broken = list "noMap" }}{{ end }}
 {{- /* Go prints a list or a map with the texts in it. */}}
 {{- range $word := $words }}
-{{- if has $word (list "inline" "doubleQuoted" "singleQuoted") }}
+{{- if has $word (list "inline" "doubleQuoted" "singleQuoted" "format") }}
 {{- range $value }}{{ include "@limit" (list . (list $word) (last $)) }}{{ end }}
 {{- end }}
 {{- end }}
@@ -467,7 +468,7 @@ that it was printed. */}}
 {{- if and $value (has "list" $words) (not (kindIs "slice" $value)) }}{{ $broken = list "list" }}{{ end }}
 {{- if and $value (has "map" $words) (not (kindIs "map" $value)) }}{{ $broken = list "map" }}{{ end }}
 {{- with first $broken }}
-{{- $needs := dict "list" "must be a list" "map" "must be a map" "noMap" "must not be a map" "filled" "must not be empty" "full" "must keep a key" }}
+{{- $needs := dict "list" "must be a list" "map" "must be a map" "noMap" "must not be a map" "filled" "must not be empty" "full" "must keep a key" "format" "must not hold a %" }}
 {{- fail (printf "%s %s" (trimPrefix "." (last $)) (get $needs . | default "has text that YAML would read as something else here")) }}
 {{- end }}
 {{- end }}

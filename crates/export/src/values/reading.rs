@@ -8,7 +8,7 @@ use cuechart_package::{ANY_ITEM, OWN_RULES, Rule};
 use super::Declared;
 
 /// The rules that refuse values. The runtime's `limit` knows each by its word.
-const LIMITS: [Rule; 13] = [
+const LIMITS: [Rule; 14] = [
     Rule::Leading,
     Rule::Flush,
     Rule::Full,
@@ -19,6 +19,7 @@ const LIMITS: [Rule; 13] = [
     Rule::DoubleQuoted,
     Rule::SingleQuoted,
     Rule::Line,
+    Rule::Format,
     Rule::List,
     Rule::Map,
     Rule::Yaml,

@@ -1,5 +1,6 @@
 //! From the syntax tree to [`super::ir`]: resolves names, folds constants and sorts declarations.
 
+mod deferred;
 mod package;
 mod scope;
 
@@ -16,7 +17,7 @@ use super::value::{Kinds, Val};
 use crate::load::{Package, PackageFile};
 use crate::stdlib;
 use crate::syntax::{self as ast, BinaryOp, DeclKind, ExprKind, Part, Presence, UnaryOp};
-pub(crate) use package::Paused;
+pub(crate) use deferred::{Paused, SavedFrame};
 use scope::{Frame, Meaning};
 
 #[derive(Clone)]
@@ -40,6 +41,10 @@ struct Compiler<'c, 's, 'a> {
     field_names: Vec<&'s str>,
     /// The `let`s whose values are being compiled. A name inside may hide one of them.
     open_lets: Vec<&'s str>,
+    /// The values that are missing from the syntax, in order.
+    skipped: Vec<ast::Skipped>,
+    /// The deferred value that is being compiled, if it is not a whole file.
+    resumed: Option<&'c Deferred<'a>>,
     errors: Diagnostics,
 }
 
@@ -63,6 +68,8 @@ impl<'c, 's, 'a> Compiler<'c, 's, 'a> {
             file: None,
             field_names: Vec::new(),
             open_lets: Vec::new(),
+            skipped: Vec::new(),
+            resumed: None,
             errors,
         }
     }
@@ -74,6 +81,7 @@ impl<'c, 's, 'a> Compiler<'c, 's, 'a> {
 
     fn file(&mut self, file: &'s PackageFile) -> (&'a Struct<'a>, Frame<'s, 'a>) {
         self.file = Some(file);
+        self.skipped = file.deferred.iter().map(|(skipped, _)| *skipped).collect();
         for syntax in &file.syntax.imports {
             let path = ast::Import::split(&syntax.path).0;
             if path == "tool" || path.starts_with("tool/") {
@@ -101,29 +109,6 @@ impl<'c, 's, 'a> Compiler<'c, 's, 'a> {
             self.error(import.syntax.span, format!("\"{}\" is imported and not used", import.syntax.path));
         }
         (literal, frame)
-    }
-
-    /// Whether a deferred value of this file has `name` in its text.
-    fn may_be_used_later(&self, name: &str) -> bool {
-        self.file.is_some_and(|file| {
-            file.deferred.iter().any(|(span, _)| file.source.text[span.range()].contains(name))
-        })
-    }
-
-    /// What stands in for the value of a field, if the parser skipped that.
-    fn deferred(&self, value: &ast::Expr, label: Label<'a>) -> Option<&'a Expr<'a>> {
-        let deferred = &self.file.filter(|_| matches!(value.kind, ExprKind::Bottom))?.deferred;
-        let index = deferred.binary_search_by_key(&value.span, |(span, _)| *span).ok()?;
-        let deferred = Deferred {
-            file: self.session.paused.borrow().len(),
-            index,
-            name: label.text(),
-            is_tried: Cell::new(false),
-            compiled: Cell::new(None),
-        };
-        let deferred = self.session.alloc(deferred);
-        self.session.deferred.borrow_mut().push(deferred);
-        Some(self.session.expr(Op::Deferred(deferred), value.span))
     }
 
     fn declares(&self, file: &PackageFile, name: &str) -> bool {
@@ -209,7 +194,7 @@ impl<'c, 's, 'a> Compiler<'c, 's, 'a> {
     ) -> &'a Expr<'a> {
         let session = self.session;
         self.field_names.push(field.label.name().map_or("", |name| name.as_str()));
-        let mut value = self.deferred(&field.value, label).unwrap_or_else(|| self.expr(&field.value));
+        let mut value = self.defer(&field.value).unwrap_or_else(|| self.expr(&field.value));
         self.field_names.pop();
         if let Some(native) = self.native(field, value) {
             literal.native = Some((label, native));

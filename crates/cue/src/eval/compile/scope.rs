@@ -3,7 +3,7 @@
 use cuechart_data::{Code, Diagnostic, Span, nearest};
 use rustc_hash::FxHashMap;
 
-use super::Compiler;
+use super::{Compiler, SavedFrame};
 use crate::eval::ir::Op;
 use crate::eval::label::Label;
 use crate::eval::value::{Kinds, Val};
@@ -31,8 +31,11 @@ pub(super) struct Frame<'s, 'a> {
     pub is_used: bool,
     /// Whether it is a comprehension's clause, whose names count as fields rather than as aliases.
     pub is_clause: bool,
+    pub has_alias: bool,
     /// Whether it or a scope around it has an alias.
     pub sees_alias: bool,
+    /// Its lasting copy, once a value inside it has been deferred.
+    pub saved: Option<&'a SavedFrame<'a>>,
     /// The aliases and `let`s that nothing has referred to yet.
     pub unused: Vec<&'s ast::Ident>,
 }
@@ -61,12 +64,13 @@ impl<'s, 'a> Compiler<'_, 's, 'a> {
     /// Opens a scope. As in cue, an alias or a `let` may not hide a field, nor a field one of them.
     pub(super) fn enter(&mut self, mut frame: Frame<'s, 'a>, span: Span) {
         let outer_alias = self.frames.last().is_some_and(|outer| outer.sees_alias);
-        frame.sees_alias = outer_alias || frame.names.iter().any(|(_, meaning)| frame.is_alias(*meaning));
-        for &(name, meaning) in frame
-            .names
-            .iter()
-            .filter(|(name, meaning)| *name != "_" && (outer_alias || frame.is_alias(*meaning)))
-        {
+        frame.has_alias = frame.names.iter().any(|(_, meaning)| frame.is_alias(*meaning));
+        frame.sees_alias = outer_alias || frame.has_alias;
+        for &(name, meaning) in if frame.sees_alias { &frame.names[..] } else { &[] } {
+            let may_be_alias = |outer: &Frame<'s, 'a>| outer.has_alias && outer.find(name).is_some();
+            if name == "_" || !(frame.is_alias(meaning) || self.frames.iter().any(may_be_alias)) {
+                continue;
+            }
             let hidden = self.frames.iter().rev().find_map(|outer| Some(outer.is_alias(outer.find(name)?)));
             if hidden.is_some_and(|is_alias| is_alias != frame.is_alias(meaning))
                 && !self.open_lets.contains(&name)
@@ -87,7 +91,7 @@ impl<'s, 'a> Compiler<'_, 's, 'a> {
     pub(super) fn leave(&mut self) -> Frame<'s, 'a> {
         let frame = self.frames.pop().unwrap_or_default();
         for alias in &frame.unused {
-            if self.frames.is_empty() && self.may_be_used_later(&alias.name) {
+            if (self.frames.is_empty() || frame.saved.is_some()) && self.may_be_used_later(&alias.name) {
                 continue;
             }
             self.error(alias.span, format!("`{}` is declared and not used", alias.name));
