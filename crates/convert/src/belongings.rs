@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use cuechart_data::yaml;
 use cuechart_helm::{Chart, Tree};
-use cuechart_package::{CHART_FILES, headers, is_document};
+use cuechart_package::{CHART_FILES, DEFINES, headers, is_document, template_file_line};
 
 use crate::whole::kept_file;
 use crate::{Conversion, Form};
@@ -15,7 +15,20 @@ use crate::{Conversion, Form};
 pub fn added(mut conversion: Conversion, chart: &Arc<Chart>) -> Conversion {
     let is_whole = conversion.report.remainders.iter().any(|remainder| remainder.form == Form::Chart);
     Tree::all(chart).into_iter().filter(|_| !is_whole).for_each(|tree| add(&tree, &mut conversion.files));
+    gather_templates(&mut conversion.files);
     conversion
+}
+
+/// Moves the kept files that are templates to where the chart's other templates are.
+fn gather_templates(files: &mut BTreeMap<String, String>) {
+    let Some(mut defines) = files.remove(DEFINES) else { return };
+    let is_template = |path: &String, text: &mut String| {
+        let name = path.rsplit('/').next().unwrap_or(path);
+        let is_for_readers = name.contains(".md") || name.starts_with("values") || name == "Chart.yaml";
+        path.starts_with(CHART_FILES) && text.contains("{{") && !is_for_readers
+    };
+    defines.extend(files.extract_if(.., is_template).map(|(path, text)| template_file_line(&path, &text)));
+    files.insert(DEFINES.to_owned(), defines);
 }
 
 fn add(tree: &Tree, files: &mut BTreeMap<String, String>) {

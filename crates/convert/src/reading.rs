@@ -127,6 +127,9 @@ fn kind_rules(shape: &Shape, is_typed: bool) -> Vec<Rule> {
     let is_implied = is_typed && shape.kinds.within(tells.spliced | Kinds::NULL);
     // The chart's own values have the last word.
     let is_disproved = !tells.is_parsed && !shape.filled_samples.within(tells.spliced);
+    // One wrongly indented use, which may never run, must not refuse what the others need.
+    let own = Kinds::of(&shape.default) & Kinds::COLLECTION;
+    let is_disproved = is_disproved || !own.may_be(tells.spliced) && shape.sink_kinds().may_be(own);
     let rule = [(Kinds::LIST, Rule::List), (Kinds::MAP, Rule::Map)]
         .into_iter()
         .find(|(kinds, _)| *kinds == tells.spliced);

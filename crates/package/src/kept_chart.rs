@@ -20,7 +20,11 @@ pub(crate) fn files_in(package: &Package, folder: &str) -> Result<Vec<(String, V
             (Some(path), Ok(bytes)) if std::str::from_utf8(&bytes).is_err() => (path.to_owned(), bytes),
             _ => (path, bytes),
         };
-    Ok(package.files_in(folder)?.into_iter().map(decoded).collect())
+    let inner = |(path, bytes): (String, Vec<u8>)| {
+        Some((path.strip_prefix(folder)?.strip_prefix('/')?.to_owned(), bytes))
+    };
+    let templates = package.template_files()?.into_iter().filter_map(inner);
+    Ok(package.files_in(folder)?.into_iter().map(decoded).chain(templates).collect())
 }
 
 /// `{objects, crds, notes}` of the chart in `folder`, whose defaults are the package's.

@@ -79,7 +79,9 @@ fn remove(node: &mut Node, path: &[Step]) {
 
 /// The error for a key that the chart only prints, if it is nearly one of the `known` keys beside it.
 pub fn misspelt<'k>(entry: &Entry, path: &Path, known: impl Iterator<Item = &'k str>) -> Option<Diagnostic> {
-    let meant = nearest(&entry.key, known.filter(|key| key.len().abs_diff(entry.key.len()) <= 1))?;
+    // Any two very short keys are near each other.
+    let is_comparable = |key: &&str| key.len() > 3 && key.len().abs_diff(entry.key.len()) <= 1;
+    let meant = nearest(&entry.key, known.filter(is_comparable))?;
     let error = Diagnostic::error(
         Code::UnknownKey,
         format!("the chart never reads {path}, and only prints it with all its values"),

@@ -121,7 +121,8 @@ fn an_edit_is_never_overridden() {
 #[test]
 fn intrinsics_are_bound_whatever_their_code() {
     Library::new()
-        .replace(r#"_needsCuechart["to call \(function)"] @native(function, args, id)"#, r#""other""#)
+        .replace(r#"_needsCuechart["to call "#, r#"_needsCuechart["other "#)
+        .replace(" @native(function, args, id)", "")
         .replace("@native(text, context, known)", "@native(known, text)")
         .assert_intrinsics_run();
 }

@@ -180,6 +180,7 @@ fn filled_kinds(shape: &Shape, setting: Setting) -> Kinds {
         Value::Map(_) if setting.is_exposed && uses.is_tested && uses.is_whole && !uses.has_read_fields => {
             Kinds::STRING | Kinds::BOOL
         }
+        Value::List(_) if uses.is_tested && (setting.is_exposed || shape.tells.empties) => Kinds::BOOL,
         Value::List(_) | Value::Map(_) => Kinds::NONE,
     };
     let is_text_instead = uses.is_printed && Kinds::of(&shape.default).may_be(Kinds::COLLECTION);

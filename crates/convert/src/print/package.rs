@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use cuechart_cue::syntax::{
-    BinaryOp, Clause, Decl, Expr, ExprKind, File, Ident, Import, Label, Layout, format_file,
+    BinaryOp, Clause, Decl, DeclKind, Expr, ExprKind, File, Ident, Import, Label, Layout, format_file,
 };
 use cuechart_data::{Kinds, Map, Node, SourceMap, Str, Value};
 use cuechart_helm::{Chart, Manifest};
@@ -59,6 +59,12 @@ impl Package {
 
     fn add(&mut self, stem: &str, decls: impl IntoIterator<Item = Decl>) {
         self.files.entry(stem.to_owned()).or_default().extend(decls);
+    }
+
+    /// A `let` at the top of a file would clash with a parameter of its name, and two files are written later.
+    fn may_add_to(&self, stem: &str) -> bool {
+        let mut decls = self.files.get(stem).into_iter().flatten();
+        !matches!(stem, "strict" | "reading") && !decls.any(|decl| matches!(decl.kind, DeclKind::Let(..)))
     }
 
     fn write(self, out: &mut BTreeMap<String, String>) {
@@ -486,6 +492,7 @@ impl Printer<'_> {
             };
             let own = define.filter(|define| !define.is_file() && define.is_in_partial);
             let stem = own.map_or("helpers".to_owned(), |define| stem(&define.file));
+            let stem = if owner.may_add_to(&stem) { stem } else { format!("{stem}-helpers") };
             module.helpers.borrow_mut().push((
                 format!("{}{stem}.cue", owner.folder),
                 definition.name.into(),

@@ -63,7 +63,10 @@ impl Simplifier<'_> {
     pub fn constrain_holes(&mut self) {
         for &(hole, quoting) in &self.old.assumed {
             let rule = match quoting {
-                Quoting::None => Rule::Inline,
+                Quoting::None => {
+                    self.image(hole).into_iter().for_each(|text| self.constrain_pieces(text));
+                    continue;
+                }
                 Quoting::Format => Rule::Format,
                 Quoting::Double => Rule::DoubleQuoted,
                 Quoting::Single => Rule::SingleQuoted,
@@ -71,6 +74,20 @@ impl Simplifier<'_> {
                 Quoting::BlockStart => Rule::Flush,
             };
             self.image(hole).into_iter().for_each(|text| self.constrain_text(text, rule));
+        }
+    }
+
+    /// Asks of each value that is itself a piece of `text` that it holds no syntax of a scalar without quotes.
+    fn constrain_pieces(&mut self, text: Id) {
+        let (mut pending, mut seen) = (vec![text], FxHashSet::default());
+        while let Some(id) = pending.pop() {
+            match (self.source(id), self.ir.head(id)) {
+                _ if !seen.insert(id) => {}
+                (Some(_), _) => self.constrain_text(id, Rule::Inline),
+                (None, Head::Show(_) | Head::Join(Monoid::Text)) => pending.extend(self.ir.args(id).iter()),
+                (None, Head::If) => pending.extend(&self.ir.args(id)[1..]),
+                _ => {}
+            }
         }
     }
 

@@ -315,3 +315,56 @@ fn a_null_global_keeps_a_map_from_the_subcharts() {
         assert!(found.is_none() || found == outcome(wanted), "with {values}");
     }
 }
+
+#[test]
+fn a_file_that_was_lifted_is_still_there_for_users_text() {
+    let data = "HEAD\ndata:\n  a: {{ tpl (.Files.Get \"files/a\") . | quote }}\n  b: {{ tpl .Values.text . | quote }}";
+    let file = "{{ .Release.Name }}{{/* a comment */}}";
+    let case = Case::new(&[("values.yaml", "text: ''"), ("files/a", file), ("templates/t.yaml", data)]);
+    let conversion = case.agrees(&["text: '{{ .Files.Get \"files/a\" }}'"]);
+    assert!(!conversion.files.contains_key("cue.mod/files/files/a"));
+}
+
+#[test]
+fn false_switches_a_list_off_that_shows_elsewhere() {
+    let data = "  all: {{ toJson .Values.web | quote }}\n  {{- if .Values.web.plugins }}\n  first: {{ first .Values.web.plugins | quote }}\n  {{- end }}";
+    Case::of("web: {plugins: [a]}", data).lifts(&["web: {plugins: false}"]);
+}
+
+#[test]
+fn a_partial_may_share_its_name_with_a_manifest() {
+    let helper = r#"{{ define "a.word" }}{{ if .word }}{{ .word | upper | trunc 9 }}-{{ .word | lower }}{{ end }}{{ end }}"#;
+    let manifest = r#"{{- $word := .Values.a | trim | upper | replace "A" "B" }}
+HEAD
+data: {a: {{ quote $word }}, b: {{ include "a.word" (dict "word" .Values.a) | quote }}}
+---
+apiVersion: v1
+kind: Secret
+metadata: {name: a}
+stringData: {a: {{ quote $word }}, b: {{ include "a.word" (dict "word" .Values.b) | quote }}}"#;
+    for name in ["words", "strict"] {
+        let (partial, file) = (format!("templates/_{name}.tpl"), format!("templates/{name}.yaml"));
+        Case::new(&[("values.yaml", "{a: a, b: b}"), (&partial, helper), (&file, manifest)]).lifts(&["a: c"]);
+    }
+}
+
+#[test]
+fn a_wrongly_indented_use_refuses_only_when_it_runs() {
+    let pod = r#"apiVersion: v1
+kind: Pod
+metadata: {name: a}
+spec:
+  containers:
+  - name: a
+    resources: {{- tpl (toYaml .Values.resources) . | nindent 6 }}
+  {{- if and .Values.second .Values.resources }}
+  - name: b
+    resources: {{- tpl (toYaml .Values.resources) . | nindent 2 }}
+  {{- end }}"#;
+    let case = Case::new(&[("values.yaml", "{second: false, resources: {}}"), ("templates/t.yaml", pod)]);
+    let conversion = case.agrees(&["resources: {limits: {cpu: 1}}"]);
+    let both = "{second: true, resources: {limits: {cpu: 1}}}";
+    let wanted = cuechart_helm::render(&case.chart, &case.values(both), &Default::default(), &case.sources);
+    let found = outcome(case.render_package(&conversion, both, false));
+    assert!(found.is_none() || found == outcome(wanted));
+}

@@ -62,7 +62,8 @@ impl Builder<'_> {
                 decoded.filter(|(_, bytes)| str::from_utf8(bytes).is_err()).unwrap_or((path, bytes));
             Some((path.to_owned(), bytes))
         };
-        let mut files: Vec<(String, Vec<u8>)> = self.package.files()?.into_iter().filter_map(own).collect();
+        let all = self.package.files()?.into_iter().chain(self.package.template_files()?);
+        let mut files: Vec<(String, Vec<u8>)> = all.filter_map(own).collect();
         // A package does not list its hidden files.
         let ignored = self.package.file(&format!("{folder}{HELMIGNORE}"))?;
         files.extend(ignored.map(|file| (HELMIGNORE.to_owned(), file.text.as_bytes().to_vec())));
