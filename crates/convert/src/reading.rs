@@ -24,6 +24,10 @@ pub fn rules(top: &cuechart_analyze::Unit, shapes: &Shapes, mut preconditions: P
             if is_read && (is_nulled || !own.key_span.is_none() && own.default.as_map().is_none()) {
                 preconditions.entry(field).or_default().insert((Vec::new(), Rule::NoMap));
             }
+            // That null takes the subchart's default away only once the user gives a value there.
+            if is_read && is_nulled && !own.default.is_null() {
+                preconditions.entry(field).or_default().insert((Vec::new(), Rule::Fixed));
+            }
         }
     }
     let mut rules = of_shapes(shapes, &preconditions, &[Shapes::ROOT]).unwrap_or_else(|| Map::new().into());

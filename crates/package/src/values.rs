@@ -175,6 +175,16 @@ impl<'a> Preparer<'a> {
             }
             let mut original = Some(given.clone());
             let held = match field {
+                Some(_) if given.is_null() && self.reading.has(&path, Rule::Lasting) => continue,
+                Some(_) if given.is_null() && self.reading.has(&path, Rule::Fixed) => {
+                    let message = format!(
+                        "{path} cannot be deleted: in Helm, what is left would depend on the defaults of the subcharts"
+                    );
+                    self.errors.push(
+                        Diagnostic::error(Code::WrongType, message).at(entry.key_span).with_path(&path),
+                    );
+                    continue;
+                }
                 // Where there is no default to delete, Helm keeps the null.
                 Some(field)
                     if given.is_null()
@@ -182,16 +192,6 @@ impl<'a> Preparer<'a> {
                         && field.default().is_none_or(|only| only.kinds() == Kinds::ANY) =>
                 {
                     Some(given.clone())
-                }
-                Some(_) if given.is_null() && self.reading.has(&path, Rule::Lasting) => continue,
-                Some(_) if given.is_null() && self.reading.has(&path, Rule::Fixed) => {
-                    let message = format!(
-                        "{path} cannot be deleted: Helm would get its default back from any subchart that is on"
-                    );
-                    self.errors.push(
-                        Diagnostic::error(Code::WrongType, message).at(entry.key_span).with_path(&path),
-                    );
-                    continue;
                 }
                 Some(field) if given.is_null() => {
                     let left = self.deleted(field, entry.key_span, &path);

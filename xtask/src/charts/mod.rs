@@ -68,3 +68,11 @@ pub fn run(seeds: Range<u64>, with_export: bool) -> Result<()> {
 fn random_charts_convert_and_export_to_the_same_objects() {
     run(0..40, true).unwrap();
 }
+
+/// Each has a write through `default dict`, a null over a subchart's defaults, or `<no value>` in a kept template.
+#[test]
+fn rare_charts_convert_and_export_to_the_same_objects() {
+    for seed in [227, 421, 1021, 1443, 2302] {
+        run(seed..seed + 1, true).unwrap();
+    }
+}

@@ -209,6 +209,9 @@ impl Lowerer<'_> {
                 && (self.ir.has_place(value)
                     || self.ir.has_place(fallback) && self.shared.contains_key(&value))
             {
+                for source in self.sources_of(value) {
+                    self.defaulted.extend((!self.defaulted.contains(&source)).then_some(source));
+                }
                 return places;
             }
             let fallback = self.read(fallback);

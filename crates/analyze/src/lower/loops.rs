@@ -294,7 +294,7 @@ impl Lowerer<'_> {
             .iter()
             .any(|&piece| self.ir.default_of(piece).is_some_and(|default| is_truthy(default)));
         // Through `default dict`, a write goes to the dict only while that has keys.
-        let is_tested = self.named.values().any(|&places| self.sources_of(places).contains(&parent));
+        let is_tested = self.defaulted.contains(&parent);
         if self.ir.as_bool(is_there) == Some(true) || is_dot || has_defaults && !is_tested {
             slot
         } else {

@@ -382,12 +382,15 @@ if that is null. One with "?" is only looked into, "*" takes out nulls, and "-" 
 {{- end }}
 {{- end }}
 
-{{/* Takes the values and some defaults, and adds those that the values lack. */}}
+{{/* Takes the values and some defaults, and adds those that the values lack. A null deletes its default. A map with the
+key "" is in values.yaml too, so if the values lack it, the user has deleted it. */}}
 {{- define "@underlay" }}
 {{- $values := first . }}
-{{- range $key, $default := last . }}
+{{- range $key, $default := omit (last .) "" }}
 {{- $value := index $values $key }}
-{{- if not (hasKey $values $key) }}{{ $_ := set $values $key $default }}
+{{- if not (hasKey $values $key) }}
+{{- if not (and (kindIs "map" $default) (hasKey $default "")) }}{{ $_ := set $values $key $default }}{{ end }}
+{{- else if kindIs "invalid" $value }}{{ $_ := unset $values $key }}
 {{- else if and (kindIs "map" $value) (kindIs "map" $default) }}{{ include "@underlay" (list $value $default) }}
 {{- end }}
 {{- end }}

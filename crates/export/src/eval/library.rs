@@ -357,7 +357,9 @@ fn native(terms: &mut Ir, name: &str, arguments: &[Id], depth: u32) -> Option<Id
         ("Render", &[of, context, known]) => run_text(terms, Function::Render, [of, context, known]),
         ("Include", &[template, context]) => {
             let context = lightened(terms, context, 0);
-            terms.raw(Head::Call(Function::Include), &[template, context])
+            let text = terms.raw(Head::Call(Function::Include), &[template, context]);
+            // Helm would take these out only at the very end, after the text has been parsed.
+            terms.apply_with(Function::Replace, &["<no value>", ""], &[text])
         }
         ("Lookup", _) => call_by_name(terms, Function::Lookup, arguments.to_vec(), depth)?,
         ("Splitn", _) => call_by_name(terms, Function::Splitn, arguments.to_vec(), depth)?,

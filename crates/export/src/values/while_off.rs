@@ -58,7 +58,20 @@ impl Switched {
                 }
             }
         }
+        [&mut on, &mut off].into_iter().for_each(|layer| mark_written_maps(layer, values));
         [on, off]
+    }
+}
+
+/// Gives the key `""` to each map of a layer that values.yaml has too. See the runtime's `underlay`.
+fn mark_written_maps(layer: &mut Node, values: &Declared) {
+    for (key, inner) in layer.as_map_mut().into_iter().flat_map(Map::iter_mut) {
+        let Some(field) = values.fields.get(key).filter(|own| own.default.is_some() && !own.is_withheld)
+        else {
+            continue;
+        };
+        mark_written_maps(inner, field);
+        inner.as_map_mut().into_iter().for_each(|map| _ = map.insert("", true));
     }
 }
 
