@@ -145,7 +145,9 @@ fn fields(node: &Node) -> impl Iterator<Item = &Entry> {
 }
 
 fn prune(values: &Node, defaults: &Node) -> Node {
-    let (Some(map), Some(_)) = (values.as_map(), defaults.as_map()) else { return pruned(values.clone()) };
+    let (Some(map), Some(_)) = (values.as_map(), defaults.as_map()) else {
+        return if defaults.is_null() { pruned(values.clone()) } else { values.clone() };
+    };
     let mut map = map.clone();
     map.retain(|key, value| {
         let Some(default) = defaults.get(key) else { return true };

@@ -72,7 +72,7 @@ fn random_charts_convert_and_export_to_the_same_objects() {
 /// Each has a write through `default dict`, a null over a subchart's defaults, or `<no value>` in a kept template.
 #[test]
 fn rare_charts_convert_and_export_to_the_same_objects() {
-    for seed in [227, 421, 1021, 1443, 2302] {
+    for seed in [227, 421, 1021, 1443, 2302, 4546, 5480, 9432] {
         run(seed..seed + 1, true).unwrap();
     }
 }

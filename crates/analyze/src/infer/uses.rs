@@ -384,7 +384,11 @@ impl<'a> Observer<'a> {
                     }
                 }
                 Takes::Number => self.note(arg, |uses| uses.required |= Kinds::NUMBER),
-                Takes::Numeric => self.note(arg, |uses| uses.expected |= Kinds::NUMBER | Kinds::STRING),
+                Takes::Numeric => {
+                    self.note(arg, |uses| uses.expected |= Kinds::NUMBER | Kinds::STRING);
+                    // As a number, `true` is 1 and `"true"` is 0.
+                    self.tell(arg, |tells, _| tells.kind = true);
+                }
                 Takes::List => self.whole(arg, Kinds::LIST),
                 Takes::Map => self.whole(arg, Kinds::MAP),
                 Takes::Data if name == Function::Len || name == Function::Join => {

@@ -274,7 +274,7 @@ impl Lowerer<'_> {
         self.leaks.retain(|leak| leak.place.cell == ROOT);
         self.shared.clear();
         self.named.clear();
-        self.defaulted.clear();
+        self.counted.clear();
         self.conflict = None;
     }
 }

@@ -180,7 +180,16 @@ impl Lowerer<'_> {
         }
     }
 
+    fn note_counted(&mut self, map: Id) {
+        for source in self.sources_of(map) {
+            self.counted.extend((!self.counted.contains(&source)).then_some(source));
+        }
+    }
+
     fn has_key(&mut self, map: Id, key: Id) -> Id {
+        if !self.loops.is_empty() {
+            self.note_counted(map);
+        }
         self.select(map, key);
         let contents = self.contents(map);
         let contents = self.outline(contents);
@@ -209,9 +218,7 @@ impl Lowerer<'_> {
                 && (self.ir.has_place(value)
                     || self.ir.has_place(fallback) && self.shared.contains_key(&value))
             {
-                for source in self.sources_of(value) {
-                    self.defaulted.extend((!self.defaulted.contains(&source)).then_some(source));
-                }
+                self.note_counted(value);
                 return places;
             }
             let fallback = self.read(fallback);

@@ -293,9 +293,10 @@ impl Lowerer<'_> {
             .pieces(Monoid::Map, dict)
             .iter()
             .any(|&piece| self.ir.default_of(piece).is_some_and(|default| is_truthy(default)));
-        // Through `default dict`, a write goes to the dict only while that has keys.
-        let is_tested = self.defaulted.contains(&parent);
-        if self.ir.as_bool(is_there) == Some(true) || is_dot || has_defaults && !is_tested {
+        if self.ir.as_bool(is_there) == Some(true)
+            || is_dot
+            || has_defaults && !self.counted.contains(&parent)
+        {
             slot
         } else {
             Slot::Place(parent)

@@ -134,8 +134,8 @@ pub struct Lowerer<'a> {
     shared: FxHashMap<Id, aliases::Shared>,
     /// For a pure term that `default` or its like chose among places, the choice of those places.
     named: FxHashMap<Id, Id>,
-    /// The dicts that a `default` replaces with another while they are empty.
-    defaulted: Vec<Place>,
+    /// The dicts of which it matters whether they have a key: a loop asks, or a `default` replaces them while empty.
+    counted: Vec<Place>,
     /// What each kept template may write.
     effects: FxHashMap<Str, Vec<crate::effects::Write>>,
     memories: Vec<remember::Memory>,
@@ -205,7 +205,7 @@ impl<'a> Lowerer<'a> {
             conflict: None,
             shared: FxHashMap::default(),
             named: FxHashMap::default(),
-            defaulted: Vec::new(),
+            counted: Vec::new(),
             effects: FxHashMap::default(),
             memories: Vec::new(),
             inherited: Vec::new(),

@@ -8,7 +8,7 @@ use cuechart_data::{Kinds, Str};
 use cuechart_term::{Head, Id, Input, Monoid};
 use rustc_hash::FxHashMap;
 
-use super::{Printer, apply, data_label, tidy};
+use super::{Printer, apply, data_label, refusals, tidy};
 use crate::names::{camel_case, capitalise, first_free};
 
 #[derive(Default)]
@@ -139,8 +139,8 @@ impl Printer<'_> {
     pub(super) fn definition_value(&mut self, number: u32) -> Expr {
         let (body, mut parameters) = (self.routines[number as usize].body, self.parameters(number));
         parameters.retain(|(_, term)| self.ir.free(body).contains(term));
-        let is_checks = self.routines[number as usize].template.ends_with(&format!("{PART}{CHECKS}"));
-        let body = if is_checks { super::refusals::flatten(self.ir, body) } else { body };
+        let is_checks = refusals::is_checks(&self.routines[number as usize]);
+        let body = if is_checks { refusals::flatten(self.ir, body, refusals::Form::Messages) } else { body };
         self.definitions.library = self.definitions.all[&number].library.clone();
         let (lets, result) = self.in_body(&[body], &parameters, |this| this.expression(body));
         self.definitions.library = None;

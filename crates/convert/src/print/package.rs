@@ -9,6 +9,7 @@ use cuechart_data::{Kinds, Map, Node, SourceMap, Str, Value};
 use cuechart_helm::{Chart, Manifest};
 use rustc_hash::FxHashMap;
 
+use super::refusals;
 use super::values::ValuesPrinter;
 use super::{Printer, data_label, library, tidy};
 use crate::names::{camel_case, package_name, unique};
@@ -151,7 +152,8 @@ pub fn print_chart(
     };
     let mut package = Package::new(package_name(&unit.path), unit.folder());
     for piece in &mut chart.pieces {
-        piece.refusals = super::refusals::flatten(printer.ir, piece.refusals);
+        piece.refusals =
+            refusals::flatten(printer.ir, piece.refusals, refusals::Form::Errors(&chart.routines));
         let single = printer.only_document(piece.result).map(|_| piece.file.clone());
         printer.single_files.extend(single);
     }

@@ -1,15 +1,32 @@
 //! `fail` and `required`, as one guarded `error` each.
+//!
+//! A helper's checks only give their messages, and the file that calls it makes errors of them. To the stock cue, an
+//! error in a hidden field is an error of the package, even if nothing uses that field.
 
+use cuechart_analyze::{CHECKS, PART, Routine};
 use cuechart_cue::syntax::{Decl, Expr};
 
 use super::{Printer, tidy};
-use cuechart_term::{Head, Id, Ir, Monoid};
+use cuechart_term::{Function, Head, Id, Ir, Monoid};
+
+/// Whether a definition gives the checks of a helper.
+pub fn is_checks(routine: &Routine) -> bool {
+    routine.template.ends_with(&format!("{PART}{CHECKS}"))
+}
+
+/// What a list of checks is printed as.
+#[derive(Clone, Copy)]
+pub enum Form<'r> {
+    Messages,
+    /// With the chart's definitions.
+    Errors(&'r [Routine]),
+}
 
 /// A list of errors without repeats: those that the others' conditions cover are gone.
-pub fn flatten(ir: &mut Ir, refusals: Id) -> Id {
+pub fn flatten(ir: &mut Ir, refusals: Id, form: Form<'_>) -> Id {
     let mut found = Vec::new();
     let always = ir.bool(true);
-    collect(ir, refusals, always, &mut found);
+    collect(ir, refusals, always, form, &mut found);
     let tests = |condition: Id| {
         if *ir.head(condition) == Head::And { ir.args(condition).to_vec() } else { vec![condition] }
     };
@@ -33,22 +50,22 @@ fn nest(ir: &mut Ir, errors: &[(Vec<Id>, Id)], depth: usize) -> Id {
     ir.join(Monoid::List, &pieces)
 }
 
-fn collect(ir: &mut Ir, refusals: Id, condition: Id, found: &mut Vec<(Id, Id)>) {
+fn collect(ir: &mut Ir, refusals: Id, condition: Id, form: Form<'_>, found: &mut Vec<(Id, Id)>) {
     for piece in ir.pieces(Monoid::List, refusals) {
         let args = ir.args(piece);
         let error = match ir.head(piece) {
             Head::If => {
                 for (test, arm) in [(args[0], args[1]), (ir.not(args[0]), args[2])] {
                     let condition = ir.and(&[condition, test]);
-                    collect(ir, arm, condition, found);
+                    collect(ir, arm, condition, form, found);
                 }
                 continue;
             }
             Head::For(_) => {
-                let body = flatten(ir, args[1]);
+                let body = flatten(ir, args[1], form);
                 ir.each(Monoid::List, args[0], body)
             }
-            _ => piece,
+            _ => in_form(ir, piece, form),
         };
         let same: Vec<Id> =
             found.iter().filter(|(_, known)| *known == error).map(|&(condition, _)| condition).collect();
@@ -57,6 +74,23 @@ fn collect(ir: &mut Ir, refusals: Id, condition: Id, found: &mut Vec<(Id, Id)>) 
             found.retain(|&(known, other)| other != error || !ir.implies(known, condition));
             found.push((condition, error));
         }
+    }
+}
+
+fn in_form(ir: &mut Ir, piece: Id, form: Form<'_>) -> Id {
+    match (ir.head(piece), form) {
+        (Head::Item, Form::Messages) => {
+            ir.as_call(ir.arg(piece, 0), Function::Fail).map_or(piece, |message| ir.item(message[0]))
+        }
+        (&Head::Apply(number), Form::Errors(routines)) if is_checks(&routines[number as usize]) => {
+            let binder = ir.raw(Head::Loop(0), &[piece]);
+            let message = ir.raw(Head::Element, &[binder]);
+            ir.names.insert(message, "message".into());
+            let error = ir.raw(Head::Call(Function::Fail), &[message]);
+            let item = ir.item(error);
+            ir.raw(Head::For(Monoid::List), &[binder, item])
+        }
+        _ => piece,
     }
 }
 

@@ -45,6 +45,8 @@ fn a_helper_refuses_for_each_call() {
     let conversion = case.agrees(&["a: 70000", "b: 70000", "b: 3"]);
     let error = case.render_package(&conversion, "b: 70000", false).unwrap_err();
     assert!(error.to_string().contains("b is too high"), "{error}");
+    // The stock cue would fail on an error in a definition, whether or not that is used.
+    assert!(!conversion.files["helpers.cue"].contains("error("));
 }
 
 #[test]

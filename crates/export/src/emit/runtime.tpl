@@ -149,12 +149,12 @@
 {{- toJson (list $result) }}
 {{- end }}
 
-{{/* Takes a value and its defaults, and takes out the null fields of its maps. Where the defaults are a map, a null stays
+{{/* Takes a value and its defaults, and takes out the null fields of its maps. Unless the defaults are null, a null stays
 unless it deletes one of them. */}}
 {{- define "@prune" }}
 {{- $result := first . }}
 {{- $defaults := last . }}
-{{- if and (kindIs "map" $result) (contains ":null" (toJson $result)) }}
+{{- if and (kindIs "map" $result) (has (kindOf $defaults) (list "map" "invalid")) (contains ":null" (toJson $result)) }}
 {{- $result = dict }}
 {{- range $key, $value := first . }}
 {{- if and (kindIs "map" $defaults) (not (hasKey $defaults $key)) }}{{ $_ := set $result $key $value }}

@@ -63,7 +63,7 @@ Prune: {
 	defaults: _
 	out: [for given in json.Unmarshal(json.Marshal([{data: of, known: defaults}])) {
 		[
-			if (given.data & {}) != _|_ && strings.Contains(json.Marshal(given.data), ":null") {
+			if (given.data & {}) != _|_ && (given.known & ({} | null)) != _|_ && strings.Contains(json.Marshal(given.data), ":null") {
 				for key, value in given.data {
 					let isNew = (given.known & {}) != _|_ && given.known[key] == _|_
 					if isNew {(key): value}
