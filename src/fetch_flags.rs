@@ -2,6 +2,7 @@
 
 use std::io::IsTerminal;
 use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
 
 use cuechart::Source;
 use cuechart::distribution::{Address, Found, signature_path};
@@ -34,11 +35,21 @@ pub struct SourceFlags {
 impl SourceFlags {
     /// Finds `source`, and gives the client that did.
     pub fn find(&self, source: &Path) -> Result<(Found, Client), Diagnostic> {
+        self.find_version(source, self.version())
+    }
+
+    /// What `--version` asks for.
+    pub fn version(&self) -> Option<&str> {
+        self.version.as_deref()
+    }
+
+    /// Like [`SourceFlags::find`], for another version.
+    pub fn find_version(&self, source: &Path, version: Option<&str>) -> Result<(Found, Client), Diagnostic> {
         let client = self.server.client()?;
         let address = Address {
             source: source.into(),
             repository: self.repo.clone(),
-            version: wanted(self.version.as_deref(), self.devel)?,
+            version: wanted(version, self.devel)?,
             key: self.verify.key()?,
             ..Address::default()
         };
@@ -46,8 +57,18 @@ impl SourceFlags {
     }
 
     pub fn load(&self, source: &Path, sources: &SourceMap) -> Result<Source, Diagnostics> {
+        self.load_version(source, self.version(), sources)
+    }
+
+    /// Like [`SourceFlags::load`], for another version.
+    pub fn load_version(
+        &self,
+        source: &Path,
+        version: Option<&str>,
+        sources: &SourceMap,
+    ) -> Result<Source, Diagnostics> {
         let load = || {
-            let (found, client) = self.find(source)?;
+            let (found, client) = self.find_version(source, version)?;
             found.source(&client, sources)
         };
         let (loaded, warnings) =
@@ -55,6 +76,14 @@ impl SourceFlags {
         report::print(&warnings, sources);
         loaded
     }
+}
+
+/// For commands that take two sources, where `--version` is about the newer.
+#[derive(clap::Args)]
+pub struct OldVersionFlag {
+    /// The version of the old source, or a constraint [default: the newest release]
+    #[arg(long = "old-version", id = "old_version", value_name = "CONSTRAINT", help_heading = HEADING)]
+    pub version: Option<String>,
 }
 
 /// What `--version` and `--devel` ask for.
@@ -116,6 +145,9 @@ pub struct ServerFlags {
     /// Read the password from standard input
     #[arg(long, requires = "username", conflicts_with = "password")]
     password_stdin: bool,
+    /// It can be read only once, and a command may have two sources.
+    #[arg(skip)]
+    given_password: OnceLock<String>,
     #[command(flatten)]
     network: NetworkFlags,
 }
@@ -123,7 +155,7 @@ pub struct ServerFlags {
 impl ServerFlags {
     pub fn settings(&self) -> Result<Settings, Diagnostic> {
         let credentials = |username: &String| {
-            let password = match &self.password {
+            let password = match self.password.as_ref().or(self.given_password.get()) {
                 Some(password) => password.clone(),
                 None if self.password_stdin => std::io::read_to_string(std::io::stdin())
                     .map_err(|error| Diagnostic::io("read", "standard input".as_ref(), &error))?,
@@ -131,6 +163,7 @@ impl ServerFlags {
                     Diagnostic::error(Code::Usage, "--username needs --password-stdin or --password")
                 })?,
             };
+            let password = self.given_password.get_or_init(|| password);
             Ok::<_, Diagnostic>(Credentials {
                 username: username.clone(),
                 password: password.trim_end_matches(['\r', '\n']).into(),

@@ -17,7 +17,7 @@ use crate::fetch_flags::SourceFlags;
 #[derive(clap::Args)]
 pub struct InputFlags {
     #[command(flatten)]
-    common: CommonFlags,
+    pub common: CommonFlags,
     /// The version of Kubernetes to render for and check against [default: 1.34.0]
     #[arg(long, value_name = "VERSION", help_heading = "Rendering")]
     kube_version: Option<KubeVersion>,
@@ -96,6 +96,23 @@ impl CommonFlags {
         Ok(Arc::new(Live(self.place.connection.client()?)))
     }
 
+    pub fn has_namespace(&self) -> bool {
+        self.place.namespace.as_ref().is_some_and(|name| !name.is_empty())
+    }
+
+    pub fn has_values(&self) -> bool {
+        let ValueFlags { files, set, set_string, set_file, set_json, set_literal, set_sensitive } =
+            &self.values;
+        let texts = [set, set_string, set_file, set_json, set_literal, set_sensitive];
+        !files.is_empty() || texts.iter().any(|flags| !flags.is_empty())
+    }
+
+    /// What `--ignore` names besides codes.
+    pub fn ignored_fields(&self) -> Vec<String> {
+        let is_code = |text: &str| text.split(':').next().is_some_and(|word| word.parse::<Code>().is_ok());
+        self.checks.ignore.iter().filter(|text| !is_code(text)).cloned().collect()
+    }
+
     /// Loads what is needed to render `source` as the release `name`. Nothing is asked of `cluster` yet.
     pub fn load(
         &self,
@@ -140,15 +157,20 @@ struct CheckFlags {
     /// A CUE file of your own constraints on objects
     #[arg(long, value_name = "FILE")]
     policy: Vec<PathBuf>,
-    /// Silence a diagnostic, everywhere or at and below one path
+    /// Silence a diagnostic, everywhere or at and below one path. In diff and compare, any other text names fields to
+    /// leave out, such as helm.sh/chart
     #[arg(long, value_name = "CODE[:PATH]")]
-    ignore: Vec<Silence>,
+    ignore: Vec<String>,
 }
 
 impl CheckFlags {
     fn read(&self, sources: &SourceMap) -> Result<Checks, Diagnostics> {
         let crds = read_crds(&self.crd, sources)?;
-        let mut checks = Checks { crds, silenced: self.ignore.clone(), ..Checks::default() };
+        let mut checks = Checks {
+            crds,
+            silenced: self.ignore.iter().cloned().map(Silence::from).collect(),
+            ..Checks::default()
+        };
         for path in &self.policy {
             checks.policies.push(Policy::new(sources.read(path)?, sources)?);
         }

@@ -7,7 +7,8 @@ pub use cuechart_bundle as bundle;
 pub use cuechart_convert as convert;
 pub use cuechart_data as data;
 pub use cuechart_engine::{
-    Shape, Source, check, distribution, live, release, run, seal, source, stack, stack_bytes,
+    Shape, Source, check, comparable, distribution, live, migrate, release, run, seal, source, stack,
+    stack_bytes, unittest, update,
 };
 pub use cuechart_export as export;
 pub use cuechart_helm as helm;

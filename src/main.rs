@@ -5,6 +5,7 @@ mod arguments;
 mod commands;
 mod fetch_flags;
 mod flags;
+mod junit;
 mod machine;
 mod output;
 mod progress;

@@ -3,11 +3,13 @@
 mod apply;
 mod argocd;
 mod bundle;
+mod compare;
 mod completion;
 mod convert;
 mod create;
 mod dependency;
 mod diff;
+mod diff_flags;
 mod eval;
 mod export;
 mod get;
@@ -15,6 +17,7 @@ mod history;
 mod import;
 mod install;
 mod list;
+mod migrate;
 mod package;
 mod pull;
 mod push;
@@ -31,6 +34,7 @@ mod status;
 mod template;
 mod test;
 mod uninstall;
+mod unittest;
 mod upgrade;
 mod values;
 mod vendor;
@@ -53,6 +57,9 @@ pub enum Command {
     Schema(schema::Args),
     Convert(convert::Args),
     Export(export::Args),
+    Compare(compare::Args),
+    Migrate(migrate::Args),
+    Unittest(unittest::Args),
     Bundle(bundle::Args),
     Apply(apply::Args),
     Install(install::Args),
@@ -94,6 +101,9 @@ impl Command {
             Command::Template(args) => template::run(args, sources),
             Command::Convert(args) => convert::run(args, sources),
             Command::Export(args) => export::run(args, sources),
+            Command::Compare(args) => compare::run(args, sources),
+            Command::Migrate(args) => migrate::run(args, sources),
+            Command::Unittest(args) => unittest::run(args, sources),
             Command::Create(args) => create::run(args, sources),
             Command::Vendor(args) => vendor::run(args, sources),
             Command::Eval(args) => eval::run(args, sources),

@@ -20,7 +20,7 @@ pub struct RequestFlags {
     /// A chart or a package
     source: PathBuf,
     #[command(flatten)]
-    common: CommonFlags,
+    pub common: CommonFlags,
 }
 
 impl RequestFlags {

@@ -4,7 +4,7 @@ use cuechart_apply::{Outcome, Record};
 use cuechart_data::{Diagnostic, Node, yaml};
 use serde_json::json;
 
-use crate::{output, redact, report};
+use crate::{output, redact};
 
 #[derive(clap::Args)]
 pub struct OutputFlag {
@@ -44,20 +44,6 @@ impl OutputFlag {
         output::print_whole(text.as_bytes())
     }
 
-    /// Prints a diff. A terminal gets each line in the colour of its sign.
-    pub fn print_diff(&self, data: serde_json::Value, text: String) -> Result<(), Diagnostic> {
-        if !matches!(self.output, Format::Text) || !report::is_coloured(&std::io::stdout()) {
-            return self.print(data, text);
-        }
-        output::print_coloured(&text, |line| match line.trim_start().chars().next() {
-            _ if line.starts_with(&" ".repeat(10)) => 0,
-            Some('+') => 32,
-            Some('-') => 31,
-            Some('~') => 33,
-            _ => 0,
-        })
-    }
-
     /// Prints what an install or an upgrade did.
     pub fn print_applied(&self, outcome: &Outcome) -> Result<(), Diagnostic> {
         self.print_revision(if outcome.is_upgrade { "upgraded" } else { "installed" }, outcome)
@@ -77,7 +63,7 @@ impl OutputFlag {
     }
 }
 
-fn as_yaml(data: serde_json::Value) -> String {
+pub fn as_yaml(data: serde_json::Value) -> String {
     yaml::to_string(&serde_json::from_value::<Node>(data).unwrap_or_default())
 }
 

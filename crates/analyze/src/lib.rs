@@ -24,4 +24,4 @@ pub use defines::{Define, Defines, read_defines};
 pub use infer::{Known, Shape, ShapeId, Shapes, Sink, Sinks, Tells, Uses};
 pub use lower::{CHECKS, Lowered, Lowerer, PART, Reads, Unliftable, Way};
 pub use names::{capitalise, unique};
-pub use vet::check_values;
+pub use vet::{check_values, shapes_of};

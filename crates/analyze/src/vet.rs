@@ -3,7 +3,7 @@
 
 use std::sync::Arc;
 
-use cuechart_data::{Code, Diagnostic, Diagnostics, Entry, Kinds, Node, Path, Severity, Step, Str, nearest};
+use cuechart_data::{Code, Diagnostic, Diagnostics, Entry, Kinds, Node, Path, Severity, Step, nearest};
 use cuechart_helm::{Chart, KubeVersion, Tree, UserValues};
 use cuechart_package::{Excuses, misspelt};
 use cuechart_schema::Schemas;
@@ -19,7 +19,7 @@ pub fn check_values(chart: &Arc<Chart>, user: &UserValues, is_strict: bool) -> D
     if !is_strict && follows_defaults(&user.root, &chart.values) {
         return Diagnostics::default();
     }
-    let Ok(Some(shapes)) = infer(chart) else { return Diagnostics::default() };
+    let Some(shapes) = shapes_of(chart) else { return Diagnostics::default() };
     let mut checker = Checker { shapes: &shapes, excuses: Excuses::of(user), found: Diagnostics::default() };
     checker.fields(Shapes::ROOT, &user.root, &Path::default(), false);
     for mistake in checker.found.iter_mut().filter(|_| !is_strict) {
@@ -40,6 +40,11 @@ fn follows_defaults(values: &Node, defaults: &Node) -> bool {
         }),
         _ => values.is_null() || defaults.is_null() || Kinds::of(values) == Kinds::of(defaults),
     }
+}
+
+/// The keys and types of a chart's values; `None` if it does not load, or is too large to tell.
+pub fn shapes_of(chart: &Arc<Chart>) -> Option<Shapes> {
+    infer(chart).ok()?
 }
 
 fn infer(chart: &Arc<Chart>) -> Result<Option<Shapes>, Diagnostic> {
@@ -158,30 +163,14 @@ impl Checker<'_> {
     fn unknown(&self, parent: ShapeId, entry: &Entry, path: &Path) -> Diagnostic {
         let error = never_read(entry, path);
         let siblings = || self.shapes[parent].fields.iter().map(|(key, _)| key.as_str());
-        let help = similar(&entry.key, siblings())
-            .map(|key| format!("did you mean `{key}`?"))
-            .or_else(|| self.elsewhere(&entry.key).map(|path| format!("did you mean `{path}`?")))
-            .or_else(|| {
+        let help =
+            similar(&entry.key, siblings()).map(|key| format!("did you mean `{key}`?")).or_else(|| {
                 let inner = entry.node.as_map().filter(|map| {
                     !map.is_empty() && map.keys().all(|key| siblings().any(|sibling| key == sibling))
                 });
                 inner.map(|_| format!("the keys under `{}` belong one level higher", entry.key))
             });
         if let Some(help) = help { error.with_help(help) } else { error }
-    }
-
-    /// The shallowest other place where the chart has this key.
-    fn elsewhere(&self, key: &Str) -> Option<Path> {
-        let mut pending = std::collections::VecDeque::from([(Shapes::ROOT, Path::default())]);
-        while let Some((id, path)) = pending.pop_front() {
-            if self.shapes.field(id, key).is_some() {
-                return Some(path.join(Step::Key(key.clone())));
-            }
-            pending.extend(
-                self.shapes[id].fields.iter().map(|(own, field)| (*field, path.join(Step::Key(own.clone())))),
-            );
-        }
-        None
     }
 }
 

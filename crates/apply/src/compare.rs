@@ -32,7 +32,7 @@ impl FieldChange {
 }
 
 /// The fields in which `new` differs from `old`. `list_keys` are the keys to try before the usual ones.
-pub(crate) fn changes(old: &Node, new: &Node, list_keys: &[Vec<String>]) -> Vec<FieldChange> {
+pub fn changes(old: &Node, new: &Node, list_keys: &[Vec<String>]) -> Vec<FieldChange> {
     let usual = USUAL_KEYS.iter().map(|key| vec![key.to_string()]);
     let mut comparison =
         Comparison { list_keys: list_keys.iter().cloned().chain(usual).collect(), found: Vec::new() };

@@ -41,9 +41,9 @@ mod uninstall;
 mod wait;
 
 pub use client::Client;
-pub use compare::FieldChange;
+pub use compare::{FieldChange, changes};
 pub use connection::{Connection, Overrides};
-pub use diff::{Action, Diff, ObjectChange, diff};
+pub use diff::{Action, Diff, ObjectChange, View, compare, diff};
 pub use discovery::Resource;
 pub use error::{ApiError, Cause};
 pub use history::{History, list};

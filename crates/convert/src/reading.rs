@@ -48,6 +48,15 @@ pub fn rules(top: &cuechart_analyze::Unit, shapes: &Shapes, mut preconditions: P
                 .for_each(|rule| add_to_defaults(&mut rules, &keys, &shapes[*shared].default, rule));
         }
     }
+    sorted(rules)
+}
+
+/// The order in which templates read keys would change with every template that comes or goes.
+fn sorted(mut rules: Node) -> Node {
+    if let Some(map) = rules.as_map_mut() {
+        map.sort_keys();
+        map.iter_mut().for_each(|(_, inner)| *inner = sorted(std::mem::take(inner)));
+    }
     rules
 }
 

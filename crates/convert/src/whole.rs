@@ -6,20 +6,18 @@ use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use cuechart_data::{SourceMap, yaml};
 use cuechart_helm::{Chart, ChartFile};
+use cuechart_package::KEPT_CHART;
 
 use crate::{names, print};
 use cuechart_analyze::{Shapes, is_about_chart};
 
-/// The package's folder that holds the chart.
-const FOLDER: &str = "chart";
-
 pub fn files(chart: &Chart, reason: &str, sources: &SourceMap) -> BTreeMap<String, String> {
     let mut defaults = chart.values.clone();
     cuechart_package::normalise_numbers(&mut defaults);
-    let mut files = print::whole_chart(chart, &Shapes::unknown(&defaults), FOLDER, reason, sources);
-    add_chart(chart, FOLDER, &mut files);
+    let mut files = print::whole_chart(chart, &Shapes::unknown(&defaults), KEPT_CHART, reason, sources);
+    add_chart(chart, KEPT_CHART, &mut files);
     // The package's own defaults take the place of these.
-    files.remove(&format!("{FOLDER}/values.yaml"));
+    files.remove(&format!("{KEPT_CHART}/values.yaml"));
     files.extend(cuechart_package::module_files(&names::module_path(&chart.metadata.name)));
     files
 }

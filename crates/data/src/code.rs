@@ -85,6 +85,18 @@ pub enum Code {
     /// The target cannot express a part of the input.
     NotExportable,
 
+    // Maintaining a package.
+    /// A package does not say what it was converted from.
+    NoOrigin,
+    /// An edit and an upstream change touch the same lines.
+    MergeConflict,
+    /// A value has no proven place in the new version.
+    NotMigrated,
+    /// A test cannot be read, or asks for what is not supported.
+    InvalidTest,
+    /// An assertion of a test does not hold.
+    TestFailed,
+
     // CUE.
     /// A text is not CUE.
     CueSyntax,

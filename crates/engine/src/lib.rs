@@ -5,14 +5,20 @@
 //! them can share a process.
 
 pub mod check;
+mod compare;
 pub mod distribution;
+mod keys;
 pub mod live;
+pub mod migrate;
 pub mod release;
 mod seal;
 mod shape;
 pub mod source;
 pub mod stack;
+pub mod unittest;
+pub mod update;
 
+pub use compare::comparable;
 use cuechart_data::Scope;
 use cuechart_data::limits::{INCLUDE_DEPTH, NESTING};
 pub use seal::seal;

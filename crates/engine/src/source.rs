@@ -8,7 +8,7 @@ use cuechart_cue::{LayeredFiles, MemoryFiles};
 use cuechart_data::yaml::Remark;
 use cuechart_data::{Code, Diagnostic, Diagnostics, Node, SourceFile, SourceMap};
 use cuechart_helm::{Chart, RenderOptions, Rendered, Tree, UserValues};
-use cuechart_package::Package;
+use cuechart_package::{Package, Subcharts};
 use cuechart_registry::MAX_DOWNLOAD_BYTES;
 
 /// Something that renders to Kubernetes objects.
@@ -87,6 +87,31 @@ impl Source {
         };
         found.extend(values.remarks.iter().filter_map(|remark| unread_text(remark, is_strict)));
         found
+    }
+
+    /// The same for the values that a package gives the Helm charts which it depends on.
+    pub(crate) fn check_passed_values(
+        &self,
+        values: &UserValues,
+        options: &Options,
+        is_strict: bool,
+    ) -> Diagnostics {
+        let Some(Subcharts { parent, values }) = self.subcharts(values, options) else {
+            return Diagnostics::default();
+        };
+        let mut found = cuechart_convert::check_values(&parent, &values, is_strict);
+        // The other keys are the package's own.
+        found.retain(|mistake| {
+            let top = mistake.path.as_deref().and_then(|path| path.split(['.', '[']).next());
+            parent.metadata.dependencies.iter().any(|one| top == Some(one.key()))
+        });
+        found
+    }
+
+    /// The Helm charts that a package depends on. If they cannot be had, rendering says why.
+    pub(crate) fn subcharts(&self, values: &UserValues, options: &Options) -> Option<Subcharts> {
+        let Source::Package(package) = self else { return None };
+        package.subcharts(values, &options.render).ok()?
     }
 
     /// The mistakes in a package's code that this rendering, or any other, may never come to.

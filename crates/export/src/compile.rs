@@ -8,7 +8,7 @@ use std::collections::BTreeSet;
 use std::rc::Rc;
 
 use cuechart_cue::{Package, Program};
-use cuechart_data::{Code, Diagnostic, Diagnostics, Node, Str};
+use cuechart_data::{Code, Diagnostic, Diagnostics, Node, Span, Str};
 use cuechart_term::{Budget, Head, Id, Input, Ir, Monoid};
 
 use crate::eval::{Defined, Evaluator, Label, Member, Packages, Vertex, subchart_values, with_bodies};
@@ -36,6 +36,8 @@ pub struct Job<'a> {
     pub budget: &'a Rc<Budget>,
     pub rules: &'a Rules<'a>,
     pub switched: &'a [Switched],
+    /// The keys of the values that go to Helm charts.
+    pub passed_keys: &'a [Str],
 }
 
 /// A subchart whose objects become a part of its parent's.
@@ -43,6 +45,17 @@ pub struct Inlined {
     pub name: Str,
     pub is_always_on: bool,
     pub inner: Vec<Inlined>,
+}
+
+/// A value that the package computes for a Helm chart.
+pub struct Passed {
+    pub path: Vec<Str>,
+    pub span: Span,
+    pub term: Id,
+    /// Whether users cannot replace it.
+    pub is_fixed: bool,
+    /// What the chart has there by default.
+    pub default: Option<Node>,
 }
 
 #[derive(Default)]
@@ -73,6 +86,9 @@ pub struct Compiled {
     pub inlined: Vec<Inlined>,
     /// The files that template text can read.
     pub files: Option<Node>,
+    /// What the package gives its Helm charts besides its defaults.
+    pub passed: Vec<Passed>,
+    pub passed_constants: Vec<(Vec<Str>, Node)>,
     pub remarks: Remarks,
 }
 
@@ -105,6 +121,13 @@ impl Job<'_> {
         let Objects { mut groups, subcharts, inlined } = self.objects(&mut eval, root);
         let switches: Vec<Id> =
             self.switched.iter().map(|subchart| is_on(&mut eval, root, &subchart.place)).collect();
+        let mut passed = Vec::new();
+        for (key, field) in values.fields.iter().filter(|(key, _)| self.passed_keys.contains(key)) {
+            add_passed(&mut eval, root, field, vec![key.clone()], &mut passed);
+        }
+        let constant = |one: &Passed| Some((one.path.clone(), eval.terms.value(one.term)?));
+        let passed_constants: Vec<(Vec<Str>, Node)> = passed.iter().filter_map(constant).collect();
+        passed.retain(|one| !eval.terms.is_constant(one.term));
         let mut field = |name: &str| eval.top_field(root, name).map(|field| eval.term(field));
         let [meta, mut notes, files] = ["meta", "notes", "_files"].map(&mut field);
         let kept_chart = wrapped_chart(&mut eval, root);
@@ -117,6 +140,7 @@ impl Job<'_> {
             .chain(notes)
             .chain([checks])
             .chain(switches.clone())
+            .chain(passed.iter().map(|one| one.term))
             .collect();
         let roots = with_bodies(&eval.terms, &eval.functions.all, &roots);
         refusals(&mut eval, &roots)?;
@@ -139,6 +163,8 @@ impl Job<'_> {
             subcharts,
             inlined,
             files: files.and_then(|files| eval.terms.value(files)),
+            passed,
+            passed_constants,
             remarks,
             functions: eval.functions.all,
             terms: eval.terms,
@@ -225,6 +251,31 @@ impl Job<'_> {
         }
         all.inlined = add_groups(eval, own, &[root, objects], ("", &[]), &mut all.groups);
         all
+    }
+}
+
+/// Adds the values at and below `path` that are neither defaults nor just what the user gave.
+fn add_passed(
+    eval: &mut Evaluator<'_>,
+    root: Vertex,
+    own: &Declared,
+    path: Vec<Str>,
+    passed: &mut Vec<Passed>,
+) {
+    for (key, field) in &own.fields {
+        add_passed(eval, root, field, [&path[..], std::slice::from_ref(key)].concat(), passed);
+    }
+    if !own.fields.is_empty() || own.default.is_some() && !own.is_fixed {
+        return;
+    }
+    let keys: Vec<&str> = std::iter::once("values").chain(path.iter().map(Str::as_str)).collect();
+    let (vertex, all) = (select(eval, root, &keys), eval.terms.input(Input::Values));
+    let input = path.iter().fold(all, |map, key| eval.terms.field(map, key));
+    let (value, exists, null) =
+        (eval.term(vertex), eval.exists(vertex), eval.terms.constant(&Node::default()));
+    if value != input {
+        let term = eval.terms.choose(exists, value, null);
+        passed.push(Passed { path, span: eval.span(vertex), term, is_fixed: own.is_fixed, default: None });
     }
 }
 

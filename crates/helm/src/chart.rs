@@ -32,7 +32,7 @@ pub struct Chart {
 }
 
 /// A file under `templates/`.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct TemplateFile {
     /// Its path in the chart, such as `templates/service.yaml`.
     pub path: Str,
@@ -186,6 +186,23 @@ impl Chart {
             chart.subcharts.push(Chart::assemble(&place, files, sources, budget, depth + 1)?);
         }
         Ok(Arc::new(chart))
+    }
+
+    /// A copy in which these fields of `Chart.yaml` have other texts.
+    pub fn restamped(&self, fields: &[(&str, &str)]) -> Result<Chart, Diagnostic> {
+        let mut all = self.metadata.fields.clone();
+        for &(key, text) in fields {
+            all.as_map_mut().into_iter().for_each(|map| _ = map.insert(key, text));
+        }
+        Ok(Chart {
+            metadata: Metadata::from_node(&all)?,
+            values: self.values.clone(),
+            values_file: self.values_file.clone(),
+            schema: self.schema.as_ref().map(|schema| ValuesSchema::new(schema.source.clone())),
+            templates: self.templates.clone(),
+            files: self.files.clone(),
+            subcharts: self.subcharts.clone(),
+        })
     }
 
     /// The manifests under `crds/`, without those of subcharts.

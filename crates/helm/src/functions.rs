@@ -42,6 +42,16 @@ pub struct Observations {
     pub lookups: BTreeSet<[Str; 4]>,
 }
 
+impl Observations {
+    /// Adds what another part of the same rendering depended on.
+    pub fn add(&mut self, other: Observations) {
+        self.used_volatile |= other.used_volatile;
+        self.read_kube_version |= other.read_kube_version;
+        self.asked_apis.extend(other.asked_apis);
+        self.lookups.extend(other.lookups);
+    }
+}
+
 /// The engine's extension.
 pub(crate) struct Session {
     pub lookup: Option<Arc<dyn Lookup>>,

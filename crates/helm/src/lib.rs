@@ -34,7 +34,9 @@ pub use functions::{Lookup, Observations, library};
 pub use glob::Glob;
 pub use metadata::{Dependency, Import, Metadata};
 pub use objects::{capabilities_value, chart_value, release_value, values_value};
-pub use render::{Release, RenderOptions, Runner, check_kube_version, is_refusal, render, render_files};
+pub use render::{
+    Release, RenderOptions, Runner, check_kube_version, is_refusal, render, render_files, render_some_files,
+};
 pub use rendered::{Document, Manifest, Rendered, split_documents};
 pub use set::SetKind;
 pub use tree::{Tree, Unit};

@@ -128,6 +128,17 @@ pub fn render_files(
     numbers: &Numbers,
     options: &RenderOptions,
 ) -> Result<(Vec<Manifest>, Observations), Diagnostic> {
+    render_some_files(tree, values, numbers, options, &|_| true)
+}
+
+/// The same for the templates whose names `is_wanted` takes. The others do not run.
+pub fn render_some_files(
+    tree: &Tree,
+    values: &Node,
+    numbers: &Numbers,
+    options: &RenderOptions,
+    is_wanted: &dyn Fn(&str) -> bool,
+) -> Result<(Vec<Manifest>, Observations), Diagnostic> {
     let mut runner = Runner::new(Arc::new(tree.templates()?), options);
     let shared = [
         ("Release", release_value(&options.release)),
@@ -136,7 +147,7 @@ pub fn render_files(
     let mut roots = FxHashMap::default();
     build_root(tree, &Value::from_node(values, numbers), &shared, true, &mut roots);
     let (mut files, mut size) = (Vec::new(), 0);
-    for unit in tree.units().into_iter().filter(|unit| !unit.file.is_partial()) {
+    for unit in tree.units().into_iter().filter(|unit| !unit.file.is_partial() && is_wanted(&unit.name)) {
         let root = &roots[&unit.owner.path];
         let base_path = format!("{}/templates", unit.owner.path).into();
         root.insert(

@@ -45,13 +45,37 @@ pub fn objects(wanted: &[Node], found: &[Node], allowed: &mut BTreeSet<Allowance
             kind: wanted.str_in(&["kind"]).unwrap_or("object"),
             path: Vec::new(),
             allowed: Some(allowed),
+            is_part: false,
         };
         (!comparison.is_same(wanted, found))
             .then(|| format!("{} of a {} differed", Path(comparison.path), comparison.kind))
     })
 }
 
+/// Whether two parts of an object of this `kind` are the same, but for null fields and the allowances. Where in the
+/// object they stand is not known, so a digest may differ anywhere, and any text of a ConfigMap or a Secret is data.
+pub fn is_same_part(kind: &str, wanted: &Node, found: &Node) -> bool {
+    let mut allowed = BTreeSet::new();
+    let [wanted, found] = [wanted, found].map(without_checksums);
+    Comparison { kind, path: Vec::new(), allowed: Some(&mut allowed), is_part: true }.is_same(&wanted, &found)
+}
+
+/// The data with each SHA-256 digest blanked, except those that name an image.
+fn without_checksums(node: &Node) -> Node {
+    let blanked = |text: &str| {
+        let digest = regex::compile(r"(^|[^:0-9a-f])[0-9a-f]{64}\b").ok()?;
+        Some(Node::from(&*digest.replace_all(text, "${1}checksum")))
+    };
+    let mut node = node.as_str().and_then(blanked).unwrap_or_else(|| node.clone());
+    node.as_list_mut().into_iter().flatten().for_each(|item| *item = without_checksums(item));
+    let fields = node.as_map_mut().into_iter().flat_map(|map| map.iter_mut());
+    fields.for_each(|(_, field)| *field = without_checksums(field));
+    node
+}
+
 struct Comparison<'a> {
+    /// Whether the comparison has started somewhere inside the object.
+    is_part: bool,
     kind: &'a str,
     /// Where the comparison stands; after a difference, where that is.
     path: Vec<Step>,
@@ -113,13 +137,12 @@ impl Comparison<'_> {
         if regex::compile(r"\d(\.\d+)?e\+\d\d").ok()?.replace_all(wanted, in_full) == found {
             return Some(Allowance::Exponent);
         }
-        let is_payload = self.path.len() == 2
-            && matches!(self.kind, "ConfigMap" | "Secret")
-            && matches!(parent, Some("data" | "stringData"));
+        let is_payload = matches!(self.kind, "ConfigMap" | "Secret")
+            && (self.is_part || self.path.len() == 2 && matches!(parent, Some("data" | "stringData")));
         let is_encoded = self.kind == "Secret" && parent == Some("data");
         let (wanted, found) =
             (embedded(wanted, is_encoded).filter(|_| is_payload)?, embedded(found, is_encoded)?);
-        Comparison { kind: "", path: Vec::new(), allowed: None }
+        Comparison { kind: "", path: Vec::new(), allowed: None, is_part: false }
             .is_same(&wanted, &found)
             .then_some(Allowance::Layout)
     }

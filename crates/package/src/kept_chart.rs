@@ -9,6 +9,9 @@ use cuechart_helm::{Chart, Observations, UserValues};
 
 use crate::{Options, Package};
 
+/// The package's folder that holds the chart.
+pub const KEPT_CHART: &str = "chart";
+
 /// The ending of a kept file that is not text, and so is written in base64.
 pub const ENCODED: &str = ".base64";
 

@@ -10,6 +10,7 @@ pub mod compare;
 mod context;
 mod crds;
 mod data;
+mod dependencies;
 mod files;
 pub mod headers;
 mod helm_view;
@@ -19,6 +20,7 @@ mod objects;
 mod package;
 mod reading;
 mod render;
+mod restamp;
 mod scaffold;
 mod stale;
 mod template_files;
@@ -32,11 +34,12 @@ mod vendor;
 pub use absent::{WHILE_OFF, WHILE_SET};
 pub use data::normalise_numbers;
 use data::{pruned, without_nulls};
+pub use dependencies::{LOCK, Subcharts};
 pub use files::{
     CHART_FILES, DEFINES, HELM_LIBRARY, KEPT_TEMPLATES, KUBERNETES_MINOR, WithLibraries, is_document,
     module_files,
 };
-pub use kept_chart::ENCODED;
+pub use kept_chart::{ENCODED, KEPT_CHART};
 pub use package::Package;
 pub use reading::{ANY_ITEM, OWN_RULES, READING, Rule, is_plain};
 pub use render::{Options, Part, QUOTED_NUMBERS};

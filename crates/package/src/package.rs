@@ -1,5 +1,6 @@
 //! A loaded package.
 
+use std::cell::OnceCell;
 use std::collections::BTreeMap;
 use std::path::Path;
 use std::rc::Rc;
@@ -7,7 +8,7 @@ use std::sync::Arc;
 
 use cuechart_cue::{Arena, DiskFiles, Files, LayeredFiles, MemoryFiles, Program, Session, Value};
 use cuechart_data::{Code, Diagnostic, Diagnostics, Node, SourceFile, SourceMap};
-use cuechart_helm::Metadata;
+use cuechart_helm::{Chart, Metadata};
 use sha2::{Digest, Sha256};
 
 use crate::files::WithLibraries;
@@ -22,6 +23,8 @@ pub struct Package {
     pub(crate) main: Rc<cuechart_cue::Package>,
     /// Set if it is a Timoni module.
     pub(crate) timoni: Option<Timoni>,
+    /// See [`Package::parent_of_charts`].
+    pub(crate) parent: OnceCell<Result<Option<Arc<Chart>>, Diagnostic>>,
     files: Rc<dyn Files>,
     /// Every file's path, on request.
     paths: Box<dyn Fn() -> Vec<String>>,
@@ -84,15 +87,16 @@ impl Package {
         is_lazy: bool,
         sources: &SourceMap,
     ) -> Result<Package, Diagnostics> {
+        let parent = OnceCell::new();
         if let Some((timoni, program)) = Timoni::load(&files, sources)? {
             let (main, metadata) = (program.load("")?, Timoni::metadata(&program)?);
-            return Ok(Package { metadata, program, main, timoni: Some(timoni), files, paths });
+            return Ok(Package { metadata, program, main, timoni: Some(timoni), parent, files, paths });
         }
         let program = Program::new(WithLibraries::new(Rc::clone(&files)), sources.clone());
         let program = if is_lazy { program.lazily() } else { program };
         let main = program.load("")?;
         let mut package =
-            Package { metadata: Metadata::default(), program, main, timoni: None, files, paths };
+            Package { metadata: Metadata::default(), program, main, timoni: None, parent, files, paths };
         let mut meta = package.inspect(|root| package.required(root, "meta")?.export())?;
         if let Some(fields) = meta.as_map_mut() {
             fields.get_or_insert_with("apiVersion", || cuechart_data::Value::from("v2").into());
@@ -190,6 +194,11 @@ impl Package {
         }
         files.sort();
         Ok(files)
+    }
+
+    /// The names of the files directly in one of its folders.
+    pub(crate) fn list(&self, folder: &str) -> Vec<String> {
+        self.files.list(folder)
     }
 
     /// What messages call one of its files or folders.

@@ -10,6 +10,7 @@ use cuechart_helm::{
 
 use crate::absent::without_absent_defaults;
 use crate::crds::{self, CrdFile};
+use crate::dependencies::{self, Subcharts};
 use crate::helm_view::{Difference, restore};
 use crate::natives::Natives;
 use crate::{Package, objects, pruned, values};
@@ -44,6 +45,22 @@ pub struct Part {
     pub source: Str,
     /// Its objects, or why there are none.
     pub objects: Result<Vec<Node>, Diagnostics>,
+}
+
+/// A package with its inputs in place.
+struct Filled<'a> {
+    root: Value<'a>,
+    /// How its values differ from Helm's.
+    differences: Vec<Difference>,
+    subcharts: Option<Subcharts>,
+}
+
+/// All that is taken from the CUE.
+struct Evaluated {
+    parts: Vec<Part>,
+    crds: Vec<CrdFile>,
+    rendered: Rendered,
+    subcharts: Option<Subcharts>,
 }
 
 impl Package {
@@ -87,7 +104,7 @@ impl Package {
         check_kube_version(&self.metadata.kube_version, &options.render.capabilities.kube_version)
             .map_err(|error| error.at(kube_version))?;
         let own = self.values_schema("", options)?;
-        let (parts, crds, mut rendered) = match &own {
+        let Evaluated { mut parts, crds, mut rendered, subcharts } = match &own {
             Some(schema) => {
                 parallel::both(|| self.evaluate(user, Some(schema), options), || schema.prepare()).0
             }
@@ -96,7 +113,63 @@ impl Package {
         // Written only now, the text takes the memory that evaluation has given back.
         rendered.crds = crds::manifests(&crds);
         rendered.crd_objects = Some(crds.into_iter().flat_map(|file| file.objects).collect());
+        if let Some(subcharts) = subcharts {
+            self.add_subcharts(&subcharts, options, &mut parts, &mut rendered)?;
+        }
         Ok((parts, rendered))
+    }
+
+    fn add_subcharts(
+        &self,
+        Subcharts { parent, values }: &Subcharts,
+        options: Options<'_>,
+        parts: &mut Vec<Part>,
+        rendered: &mut Rendered,
+    ) -> Result<(), Diagnostics> {
+        let theirs = cuechart_helm::render(parent, values, options.render, self.program.sources())?;
+        for file in theirs.documents.chunk_by(|a, b| a.source == b.source) {
+            let objects = file.iter().flat_map(Document::objects).cloned().collect();
+            parts.push(Part { source: file[0].source.clone(), objects: Ok(objects) });
+        }
+        parts.sort_by(|a, b| a.source.cmp(&b.source));
+        if options.crds && !theirs.crds.is_empty() {
+            rendered.crds.extend(theirs.crds);
+            rendered.crd_objects = None;
+        }
+        rendered.observations.add(theirs.observations);
+        Ok(())
+    }
+
+    /// The Helm charts that it depends on, with the values that they get from it for the `user`'s.
+    pub fn subcharts(
+        &self,
+        user: &UserValues,
+        render: &RenderOptions,
+    ) -> Result<Option<Subcharts>, Diagnostics> {
+        if self.parent_of_charts()?.is_none() {
+            return Ok(None);
+        }
+        let options = Options { render, validate: false, crds: false, notes: false };
+        let (arena, natives) = (Arena::new(), Natives::new(self, user, options));
+        let session = Session::new(&self.program, &arena).with_natives(&natives);
+        Ok(self.with_inputs(&session, user, options)?.subcharts)
+    }
+
+    fn with_inputs<'a>(
+        &self,
+        session: &'a Session<'a>,
+        user: &UserValues,
+        options: Options<'_>,
+    ) -> Result<Filled<'a>, Diagnostics> {
+        let (parent, mut user, written) =
+            (self.parent_of_charts()?, user.clone(), session.instantiate(&self.main)?);
+        let passed = parent.as_ref().map(|parent| dependencies::take_undeclared(parent, written, &mut user));
+        let (mut root, mut differences) = self.filled(session, &user, options)?;
+        if let Some(user) = without_absent_defaults(root, &user)? {
+            (root, differences) = self.filled(session, &user, options)?;
+        }
+        let given = |(parent, passed)| dependencies::subcharts(parent, root, &user, passed);
+        Ok(Filled { root, differences, subcharts: parent.zip(passed).map(given).transpose()? })
     }
 
     fn values_schema(&self, folder: &str, options: Options<'_>) -> Result<Option<ValuesSchema>, Diagnostics> {
@@ -111,13 +184,10 @@ impl Package {
         user: &UserValues,
         own_schema: Option<&ValuesSchema>,
         options: Options<'_>,
-    ) -> Result<(Vec<Part>, Vec<CrdFile>, Rendered), Diagnostics> {
+    ) -> Result<Evaluated, Diagnostics> {
         let (arena, natives) = (Arena::new(), Natives::new(self, user, options));
         let session = Session::new(&self.program, &arena).with_natives(&natives);
-        let (mut root, mut differences) = self.filled(&session, user, options)?;
-        if let Some(user) = without_absent_defaults(root, user)? {
-            (root, differences) = self.filled(&session, &user, options)?;
-        }
+        let Filled { root, differences, subcharts } = self.with_inputs(&session, user, options)?;
         natives.set_differences(differences.clone(), root.get(crate::READING).is_some());
         let mut parts = Vec::new();
         let mut charts = Vec::new();
@@ -146,7 +216,7 @@ impl Package {
             }
         }
         rendered.observations = natives.observations();
-        Ok((parts, files, rendered))
+        Ok(Evaluated { parts, crds: files, rendered, subcharts })
     }
 
     /// The files of `crds` in one of its CUE packages, as that is without values. `chart` is what Helm

@@ -8,9 +8,10 @@ use cuechart_data::{Code, Diagnostic, Diagnostics, SourceMap};
 
 use crate::{KUBERNETES_MINOR, files, vendor};
 
-const FILES: [(&str, &str); 3] = [
+const FILES: [(&str, &str); 4] = [
     ("objects.cue", include_str!("../scaffold/objects.cue")),
     ("package.cue", include_str!("../scaffold/package.cue")),
+    ("package_test.cue", include_str!("../scaffold/package_test.cue")),
     ("values.cue", include_str!("../scaffold/values.cue")),
 ];
 /// What the files call the package.

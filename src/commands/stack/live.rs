@@ -9,9 +9,10 @@ use cuechart_data::SourceMap;
 use serde_json::json;
 
 use super::{FetchFlags, ScopeFlags, summary};
+use crate::commands::Outcome;
+use crate::commands::diff_flags::DiffFlags;
 use crate::commands::release_flags::{ChangeFlags, OverrideFlags, RunFlags, reported};
 use crate::commands::release_output::OutputFlag;
-use crate::commands::{Outcome, diff};
 use crate::flags::ConnectionFlags;
 
 fn pruning(prune: bool, allow_empty: bool) -> Pruning {
@@ -95,11 +96,11 @@ pub struct Diff {
     /// List them also if the stack has no releases at all
     #[arg(long, requires = "prune")]
     allow_empty: bool,
-    /// Exit with 2 if there are changes
-    #[arg(long)]
-    detailed_exitcode: bool,
+    /// Leave out the fields that have these keys in their path, such as helm.sh/chart
+    #[arg(long, value_name = "FIELD")]
+    ignore: Vec<String>,
     #[command(flatten)]
-    output: OutputFlag,
+    output: DiffFlags,
     #[command(flatten)]
     fetch: FetchFlags,
     #[command(flatten)]
@@ -115,13 +116,15 @@ impl Diff {
         let (pruning, parallel) = (pruning(self.prune, self.allow_empty), self.fetch.scope.parallel);
         let (mut data, mut text) = (Vec::new(), String::new());
         self.fetch.with(false, sources, |fetched, whole| {
-            let found = reported(&cluster.0, sources, |progress| {
+            let mut found = reported(&cluster.0, sources, |progress| {
                 Deployment { whole, cluster, options, pruning, parallel, progress }.diff(fetched)
             })?;
+            found.diffs.iter_mut().try_for_each(|diff| diff.ignore(&self.ignore))?;
             let diffs = fetched.stack.releases.iter().zip(found.diffs);
             for (release, changes) in diffs.filter(|(_, changes)| !changes.is_empty()) {
+                let shown = self.output.text(&changes);
                 text +=
-                    &format!("release {} in the namespace {}\n{changes}\n", release.name, release.namespace);
+                    &format!("release {} in the namespace {}\n{shown}\n", release.name, release.namespace);
                 data.push(json!({"name": release.name, "namespace": release.namespace, "diff": changes}));
             }
             for left in found.pruned {
@@ -132,8 +135,6 @@ impl Diff {
             Ok(())
         })?;
         let is_empty = data.is_empty();
-        self.output.print_diff(data.into(), text)?;
-        diff::conclude(is_empty, self.detailed_exitcode);
-        Ok(())
+        Ok(self.output.conclude(data.into(), &text, is_empty)?)
     }
 }

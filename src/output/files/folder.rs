@@ -5,6 +5,7 @@ use std::path::Path;
 
 use cuechart::distribution::RECORD;
 use cuechart_data::{Code, Diagnostic};
+use cuechart_engine::update::ORIGIN;
 use cuechart_package::Package;
 use cuechart_registry::Digest;
 
@@ -55,7 +56,8 @@ impl Folder<'_> {
             }
             let found = read_if_file(&self.path.join(path))?.map(Digest::of);
             let mut generated = wanted.into_iter().chain(written).chain(record.digests(path));
-            let is_users = found.as_ref().is_some_and(|found| generated.all(|digest| digest != found));
+            let is_changed = found.as_ref().is_some_and(|found| generated.all(|digest| digest != found));
+            let is_users = is_changed && path != ORIGIN;
             match files.get(path) {
                 _ if is_users && wanted == written => kept.push(path.as_str()),
                 _ if is_users && has_record => conflicts.push(path.as_str()),
@@ -80,6 +82,16 @@ impl Folder<'_> {
             report::note(&format!("kept your edits to {}", kept.join(", ")));
         }
         Ok(())
+    }
+
+    /// Makes a `change` that has merged the `files` of a new output into the folder, and notes them as written.
+    pub fn commit(&self, mut change: Change, files: &BTreeMap<String, Vec<u8>>) -> Result<(), Diagnostic> {
+        let record_path = Path::new(self.record_in).join(RECORD);
+        let mut record = Record::read(&self.path.join(&record_path))?;
+        let digests = files.iter().map(|(path, bytes)| (path.clone(), Digest::of(bytes)));
+        record.0.insert(self.output.into(), digests.collect());
+        change.write(record_path, record.to_text().as_bytes(), self.access);
+        change.commit()
     }
 
     /// Without a record, nothing tells a file that is left over from one that the user added.

@@ -1,9 +1,17 @@
 //! What applying a bundle would change in the cluster, field by field and without secrets.
 
+mod between;
 mod display;
+mod ignore;
+mod markdown;
 
-use cuechart_bundle::{Bundle, Event, HIDDEN, HookObject, Mask, SECRET_SECTIONS, is_secret, stored_form};
+use cuechart_bundle::{
+    Bundle, Event, HIDDEN, HookObject, Mask, Object, SECRET_SECTIONS, is_secret, stored_form,
+};
 use cuechart_data::{Diagnostics, Node, Severity};
+
+pub use between::compare;
+pub use display::View;
 
 use crate::compare::{FieldChange, changes};
 use crate::handover::Fate;
@@ -127,11 +135,17 @@ fn new_fields(target: &Target) -> Vec<FieldChange> {
     // A CRD's schema would drown everything else.
     let mut fields =
         if target.is_crd() { Vec::new() } else { changes(&Node::default(), &target.body(), &[]) };
-    fields.retain(|field| {
-        !matches!(field.path.as_str(), "apiVersion" | "kind" | "metadata.name" | "metadata.namespace")
-            && !is_mark(field)
-    });
+    fields.retain(|field| !is_identity(field) && !is_mark(field));
     fields
+}
+
+fn is_identity(field: &FieldChange) -> bool {
+    matches!(field.path.as_str(), "apiVersion" | "kind" | "metadata.name" | "metadata.namespace")
+}
+
+/// `object` is `Kind/name`.
+fn is_crd(object: &str) -> bool {
+    object.starts_with("CustomResourceDefinition/")
 }
 
 fn is_mark(field: &FieldChange) -> bool {
@@ -192,15 +206,25 @@ fn has_intended_item(field: &FieldChange, intended: &Option<Vec<FieldChange>>) -
 }
 
 fn described(target: &Target, action: Action, fields: Vec<FieldChange>, mask: &Mask) -> ObjectChange {
-    let hide = |path: &str, node: &Node| match is_secret(&target.object.node) {
+    without_secrets(&target.object, &target.namespace, action, fields, mask)
+}
+
+fn without_secrets(
+    object: &Object,
+    namespace: &str,
+    action: Action,
+    fields: Vec<FieldChange>,
+    mask: &Mask,
+) -> ObjectChange {
+    let hide = |path: &str, node: &Node| match is_secret(&object.node) {
         true if SECRET_SECTIONS.iter().any(|section| path.starts_with(section)) => HIDDEN.into(),
         true if path.contains("last-applied-configuration") => HIDDEN.into(),
         _ => mask.node(node),
     };
     let fields = fields.into_iter().map(|change| hidden(change, mask, hide)).collect();
     ObjectChange {
-        object: mask.sensitive_text(&target.object.to_string()),
-        namespace: target.namespace.clone(),
+        object: mask.sensitive_text(&object.to_string()),
+        namespace: namespace.to_owned(),
         action,
         fields,
     }

@@ -1,5 +1,6 @@
 //! Rendering a source and finding every mistake in its values and its objects.
 
+mod hints;
 mod objects;
 mod patch;
 mod policy;
@@ -20,6 +21,7 @@ pub use cuechart_bundle::may_be_secret;
 use objects::Problem;
 pub use patch::Patch;
 pub use policy::Policy;
+pub(crate) use policy::{additions, without_nulls};
 use trace::Tracer;
 
 /// A mistake that stops rendering hides the others, so it is set aside and the rest is tried again.
@@ -163,6 +165,7 @@ impl Run<'_> {
         if self.options.validate {
             found.extend(traps::find(self, values, rendered.as_ref()));
             found.extend(self.source.check_values(values, self.checks.is_strict));
+            found.extend(self.source.check_passed_values(values, self.options, self.checks.is_strict));
             if self.checks.is_strict && rendered.is_some() {
                 found.extend(self.source.vet_code());
             }
@@ -173,6 +176,7 @@ impl Run<'_> {
         if !problems.is_empty() {
             self.explain(values, problems, rendered.is_some(), &mut found);
         }
+        hints::add(self, values, &mut found);
         if self.options.render.release.is_upgrade
             && self.options.render.lookup.is_some()
             && !self.checks.is_strict
@@ -228,7 +232,12 @@ impl Run<'_> {
     ) {
         let mut options = self.options.clone();
         options.render.deterministic = true;
-        let mut tracer = Tracer::new(Run { options: &options, ..*self }, values);
+        let run = Run { options: &options, ..*self };
+        let subcharts = self.source.subcharts(values, &options);
+        let subcharts = subcharts.map(|given| (Source::Chart(given.parent), given.values));
+        let below =
+            subcharts.as_ref().map(|(source, values)| Tracer::new(Run { source, ..run }, values, None));
+        let mut tracer = Tracer::new(run, values, below);
         let mut is_first_round = true;
         for _ in 0..MOST_ROUNDS {
             let mut current = tracer.problems();

@@ -41,7 +41,13 @@ impl Policy {
             .and_then(|root| root.fill(kind, &without_nulls(object)).lookup(&[kind]));
         let mut breaches = Vec::new();
         match unified.and_then(|unified| unified.validate().and_then(|()| unified.export())) {
-            Ok(full) => additions(&full, Some(object), &Path::default(), &Path::default(), &mut breaches),
+            Ok(full) => {
+                breaches.extend(additions(&full, object).into_iter().map(|(mut path, present, leaf)| {
+                    let absent = Path(path.0.split_off(present));
+                    let message = format!("the policy requires `{absent}` to be {}", json::to_string(leaf));
+                    (finding(path, message), leaf.span)
+                }))
+            }
             Err(errors) => breaches.extend(errors.iter().map(|error| self.breach(error, kind, object))),
         }
         breaches
@@ -97,7 +103,7 @@ fn deepest(node: &Node, path: Path, wanted: &str) -> Path {
 }
 
 /// To the server a null field is an absent one.
-fn without_nulls(node: &Node) -> Node {
+pub(crate) fn without_nulls(node: &Node) -> Node {
     let mut node = node.clone();
     if let Some(map) = node.as_map_mut() {
         map.retain(|_, child| {
@@ -109,21 +115,20 @@ fn without_nulls(node: &Node) -> Node {
     node
 }
 
-/// Unification would quietly supply what the policy states and the object lacks, but a policy changes nothing.
-fn additions(full: &Node, own: Option<&Node>, path: &Path, present: &Path, breaches: &mut Vec<Breach>) {
-    let own = own.filter(|own| !own.is_null());
-    if own.is_none() && full.as_map().is_none() && full.as_list().is_none() {
-        let absent = Path(path.0[present.0.len()..].to_vec());
-        breaches.push((
-            finding(
-                present.clone(),
-                format!("the policy requires `{absent}` to be {}", json::to_string(full)),
-            ),
-            full.span,
-        ));
+/// The leaves of `full` that `own` lacks, each with its path, and how many steps of that `own` has. Unification would
+/// quietly supply these, but a constraint on an object changes nothing.
+pub(crate) fn additions<'n>(full: &'n Node, own: &Node) -> Vec<(Path, usize, &'n Node)> {
+    let (mut found, mut pending) = (Vec::new(), vec![(full, Some(own), Path::default(), 0)]);
+    while let Some((full, own, path, present)) = pending.pop() {
+        let own = own.filter(|own| !own.is_null());
+        let present = if own.is_some() { path.0.len() } else { present };
+        for (step, child) in children(full).into_iter().rev() {
+            let inner = own.and_then(|own| own.at(std::slice::from_ref(&step)));
+            pending.push((child, inner, path.join(step), present));
+        }
+        if own.is_none() && full.as_map().is_none() && full.as_list().is_none() {
+            found.push((path, present, full));
+        }
     }
-    for (step, child) in children(full) {
-        let inner = own.and_then(|own| own.at(std::slice::from_ref(&step)));
-        additions(child, inner, &path.join(step), if own.is_some() { path } else { present }, breaches);
-    }
+    found
 }

@@ -73,13 +73,25 @@ pub(super) struct Tracer<'a> {
     /// By the path that was taken out; the empty path takes out nothing.
     trials: HashMap<Path, Trial>,
     renderings: usize,
+    /// Traces through the values that a package gives its Helm charts, where none of the user's is to blame.
+    below: Option<Box<Tracer<'a>>>,
 }
 
 impl<'a> Tracer<'a> {
-    pub fn new(run: Run<'a>, values: &'a UserValues) -> Tracer<'a> {
+    pub fn new(run: Run<'a>, values: &'a UserValues, below: Option<Tracer<'a>>) -> Tracer<'a> {
         let defaults = run.source.merged_values(&UserValues::default()).unwrap_or_default();
         let settings = Setting::all(&values.root, &Path::default());
-        Tracer { run, values, settings, defaults, aside: Vec::new(), trials: HashMap::new(), renderings: 0 }
+        let below = below.map(Box::new);
+        Tracer {
+            run,
+            values,
+            settings,
+            defaults,
+            aside: Vec::new(),
+            trials: HashMap::new(),
+            renderings: 0,
+            below,
+        }
     }
 
     fn trial(&mut self, without: &Path) -> Option<&Trial> {
@@ -225,6 +237,10 @@ impl<'a> Tracer<'a> {
         best.map(|(_, setting)| setting)
             .or_else(|| self.restated_default(problem))
             .filter(|setting| !setting.key_span.is_none())
+            .or_else(|| {
+                let below = self.below.as_mut()?;
+                below.problems().iter().any(|other| problem.is(other)).then(|| below.culprit(problem))?
+            })
     }
 
     /// Taking out a value that equals its default changes nothing, so such a one is altered instead.

@@ -1,11 +1,12 @@
-//! A chart's dependencies: fetching them for `charts/`, and the lock file that Helm shares.
+//! The charts that a chart or a package depends on: fetching them for `charts/`, and the lock file that Helm shares.
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use cuechart_data::{Code, Diagnostic, Diagnostics, Map, Node, SourceMap, json, yaml};
+use cuechart_data::{Code, Diagnostic, Diagnostics, Map, Node, SourceMap, Span, json, yaml};
 use cuechart_helm::{Chart, Dependency, Metadata};
+use cuechart_package::{LOCK, Package};
 use cuechart_registry::{Artifact, Client, Digest, Kind, PublicKey, Wanted};
 
 use super::{Address, artifact_of};
@@ -34,7 +35,7 @@ pub fn is_met(dependency: &Dependency, version: &str) -> bool {
     Wanted::parse(&dependency.version).is_ok_and(|wanted| wanted.is_open() || wanted.admits(version))
 }
 
-/// A chart in a folder, whose dependencies are wanted.
+/// A chart or a package in a folder, whose dependencies are wanted.
 pub struct Resolver<'a> {
     /// The folder.
     pub folder: &'a Path,
@@ -50,15 +51,31 @@ impl Resolver<'_> {
     /// Fetches each dependency: with `keeps_lock` at the version that the lock file has, if there is
     /// that file, and otherwise at the newest that meets its constraint.
     pub fn resolve(&self, keeps_lock: bool) -> Result<Resolved, Diagnostics> {
-        let (metadata, mut declared) = self.declared()?;
-        let lock_name = if metadata.fields.str_in(&["apiVersion"]) == Some("v1") {
-            "requirements.lock"
-        } else {
-            "Chart.lock"
-        };
+        let (metadata, declared) = self.declared()?;
+        let is_old = metadata.fields.str_in(&["apiVersion"]) == Some("v1");
+        let lock_name = if is_old { "requirements.lock" } else { LOCK };
+        self.resolve_all(&Vec::from_iter(&metadata.dependencies), declared, lock_name, keeps_lock)
+    }
+
+    /// The same for the Helm charts that the package in the folder depends on.
+    pub fn resolve_package(&self, package: &Package, keeps_lock: bool) -> Result<Resolved, Diagnostics> {
+        let wanted = package.chart_dependencies();
+        let all = package.metadata.dependencies.iter().zip(entries(&package.metadata.fields));
+        let declared = all.filter(|(one, _)| wanted.iter().any(|own| own.key() == one.key()));
+        self.resolve_all(&wanted, declared.map(|(_, fields)| fields).collect(), LOCK, keeps_lock)
+    }
+
+    /// `declared` has the fields of each of the `dependencies`.
+    fn resolve_all(
+        &self,
+        dependencies: &[&Dependency],
+        mut declared: Vec<Map>,
+        lock_name: &str,
+        keeps_lock: bool,
+    ) -> Result<Resolved, Diagnostics> {
         let lock_path = self.folder.join(lock_name);
         let lock = lock_path.exists().then(|| yaml::parse(&*self.sources.read(&lock_path)?)).transpose()?;
-        for (dependency, fields) in metadata.dependencies.iter().zip(&mut declared) {
+        for (dependency, fields) in dependencies.iter().zip(&mut declared) {
             fields.insert(
                 "repository",
                 self.address_of(dependency).map_err(|error| error.at(dependency.span))?,
@@ -73,11 +90,18 @@ impl Resolver<'_> {
                 Code::StaleLock,
                 format!("{} does not match the dependencies", lock_path.display()),
             );
-            return Err(error.with_help("run `cuechart dependency update`").into());
+            let is_unlocked = |one: &&&Dependency| {
+                !earlier.iter().any(|old| text(old, "name") == one.name && is_met(one, &text(old, "version")))
+            };
+            let changed = dependencies.iter().find(is_unlocked).or(dependencies.first());
+            return Err(error
+                .at(changed.map_or(Span::NONE, |one| one.span))
+                .with_help("run `cuechart dependency update`")
+                .into());
         }
 
         let (mut resolved, mut locked) = (Resolved::default(), Vec::new());
-        for (position, dependency) in metadata.dependencies.iter().enumerate() {
+        for (position, dependency) in dependencies.iter().enumerate() {
             let repository = text(&declared[position], "repository");
             let mut version =
                 kept.map_or(dependency.version.to_string(), |_| text(&earlier[position], "version"));

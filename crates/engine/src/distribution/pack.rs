@@ -32,7 +32,7 @@ pub fn pack(
             let error = Diagnostic::error(Code::Usage, "a package's versions cannot be replaced");
             return Err(error.with_help("change them in its `meta`").into());
         }
-        Source::Package(package) => package.files()?,
+        Source::Package(package) => package.parent_of_charts().and_then(|_| package.files())?,
         Source::Chart(chart) => {
             check_dependencies(chart)?;
             cuechart_helm::read_folder(folder, sources)?

@@ -4,16 +4,18 @@
 //! would, its own values and the globals; otherwise its objects are among the parent's terms.
 
 mod belongings;
+mod dependencies;
 mod kept;
 mod shell;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 use std::rc::Rc;
+use std::sync::Arc;
 
 use belongings::{dependency, sort_as_listed};
 use cuechart_data::{Code, Diagnostic, Diagnostics, Map, Node, Str, yaml};
-use cuechart_helm::Manifest;
+use cuechart_helm::{Chart, Manifest, Tree};
 use cuechart_package::{DEFINES, KEPT_TEMPLATES, Package, READING, Rule, WHILE_OFF, WHILE_SET};
 use cuechart_term::{Budget, Id, Ir, Monoid};
 use rustc_hash::FxHashMap;
@@ -95,6 +97,8 @@ struct Builder<'a> {
     reading: Option<Rc<Node>>,
     while_off: Option<Node>,
     while_set: Option<Node>,
+    /// Holds the Helm charts that the package depends on.
+    parent: Option<Arc<Chart>>,
     budget: Rc<Budget>,
 }
 
@@ -110,6 +114,7 @@ impl<'a> Builder<'a> {
             reading: field(READING)?.map(Rc::new),
             while_off: field(WHILE_OFF)?,
             while_set: field(WHILE_SET)?,
+            parent: package.parent_of_charts()?,
             package,
             is_strict,
             refusals,
@@ -148,7 +153,10 @@ impl<'a> Builder<'a> {
         let (place, reading) = (place_of(path), self.reading.clone());
         let rules = Rules::new(reading.as_deref()).at(&place);
         let switched = Switched::below(self.while_off.as_ref(), &place);
+        let (parent, passed_keys) =
+            (self.parent.clone().filter(|_| folder.is_empty()), self.passed_keys(folder));
         let mut compiled = Job {
+            passed_keys: &passed_keys,
             rules: &rules,
             switched: &switched,
             program,
@@ -187,10 +195,17 @@ impl<'a> Builder<'a> {
         }
         dependencies.extend(self.shells(folder, path, &meta, &compiled.inlined)?);
         dependencies.extend(self.libraries(folder, &meta)?);
+        let mut first = None;
+        if let Some(parent) = &parent {
+            let tree = Tree::all(parent)?;
+            dependencies::plan(&mut compiled.passed, &tree)?;
+            first = Some(dependencies::first_template(&tree));
+            dependencies.extend(self.carried_charts()?);
+        }
         sort_as_listed(&mut dependencies, &meta);
         let meta = chart_file(meta, dependencies);
         let setup = self.setup(&mut compiled, folder, &rules, &switched);
-        let (mut files, arms) = self.templates(&mut compiled, path, setup);
+        let (mut files, arms) = self.templates(&mut compiled, path, setup, first);
         self.budget.check()?;
         files.insert("Chart.yaml".to_owned(), yaml::to_string(&meta));
         let mut written = Declared::clone(&compiled.values);
@@ -198,6 +213,7 @@ impl<'a> Builder<'a> {
             let nulls = self.while_set.as_ref().and_then(|all| all.get(&format!("{folder}{SUBCHART}{name}")));
             nulls.into_iter().for_each(|nulls| mark_nulls(&mut written, nulls));
         }
+        dependencies::add_constants(&mut written, &compiled.passed_constants);
         files.insert("values.yaml".to_owned(), file::text(&written));
         files.insert(SCHEMA.to_owned(), format!("{:#}\n", self.schema(&compiled, folder)?));
         self.belongings(folder, &mut files)?;
@@ -217,6 +233,11 @@ impl<'a> Builder<'a> {
         let Compiled { terms, subcharts: switches, values, .. } = compiled;
         self.written.push(Written { path: path.to_owned(), terms, arms, tests, switches });
         Ok((values, meta))
+    }
+
+    /// The keys of the values of the package in `folder` that go to Helm charts.
+    fn passed_keys(&self, folder: &str) -> Vec<Str> {
+        self.parent.as_deref().filter(|_| folder.is_empty()).map(dependencies::keys).unwrap_or_default()
     }
 
     /// The chart's subcharts must have been added.
@@ -256,11 +277,13 @@ impl<'a> Builder<'a> {
         }
     }
 
+    /// `first` is the path for a template that gives Helm charts their values.
     fn templates(
         &mut self,
         compiled: &mut Compiled,
         path: &str,
         mut setup: Setup,
+        first: Option<String>,
     ) -> (BTreeMap<String, String>, Vec<Arm>) {
         // The values are checked by the first template that runs, so there must be one.
         if compiled.groups.is_empty() {
@@ -270,6 +293,7 @@ impl<'a> Builder<'a> {
         let notes = compiled.notes.map(|notes| compiled.terms.printed(notes));
         let roots: Vec<Id> =
             groups.chain(notes).chain([compiled.checks]).chain(setup.underlays.clone()).collect();
+        let roots: Vec<Id> = roots.into_iter().chain(compiled.passed.iter().map(|one| one.term)).collect();
         let roots = with_bodies(&compiled.terms, &compiled.functions, &roots);
         let is_taken = |name: &str| self.carried.contains(&format!("define \"{name}\""));
         let makes_dot = |&term: &Id| dot_of(&compiled.terms, term).is_some();
@@ -284,6 +308,7 @@ impl<'a> Builder<'a> {
                 Some(source_of(path, name)).filter(|source| makes_dot && *source != format!("{path}/{file}"));
             files.insert(file, writer.manifest(*objects, source.as_deref()));
         }
+        files.extend(first.map(|path| (path, writer.passing(&compiled.passed))));
         files.extend(notes.map(|notes| ("templates/NOTES.txt".to_owned(), writer.notes(notes))));
         for (text, number) in in_files(writer.helpers(&setup)).into_iter().zip(1..) {
             let suffix = if number == 1 { String::new() } else { format!("-{number}") };
@@ -305,8 +330,9 @@ impl<'a> Builder<'a> {
         let names =
             self.files.keys().filter_map(|path| path.strip_prefix(&charts)?.strip_suffix("/Chart.yaml"));
         let names: Vec<&str> = names.filter(|name| !name.contains('/')).collect();
-        let own = schema::of_values(&compiled.values, &names, self.is_strict);
-        let strict = compiled.strict.as_ref().map(|strict| schema::of_values(strict, &names, self.is_strict));
+        let passed = self.passed_keys(folder);
+        let of = |values: &Declared| schema::of_values(values, &names, &passed, self.is_strict);
+        let (own, strict) = (of(&compiled.values), compiled.strict.as_ref().map(of));
         // Its references start from the top, so the carried one stays there.
         let (mut top, inner) = match self.package.file(&format!("{folder}{SCHEMA}"))? {
             Some(file) => (json!(cuechart_data::json::parse(&file.text)?), Some(own)),

@@ -16,6 +16,7 @@ mod functions;
 mod helpers;
 mod keys;
 mod names;
+mod passing;
 mod runtime;
 mod setup;
 mod yaml;

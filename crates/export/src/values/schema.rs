@@ -1,6 +1,6 @@
 //! values.schema.json.
 
-use cuechart_data::Kinds;
+use cuechart_data::{Kinds, Str};
 use serde_json::{Value as Json, json};
 
 use super::Declared;
@@ -44,15 +44,18 @@ pub fn all_of(mut schema: Json, others: &[Json]) -> Json {
     schema
 }
 
-/// The schema of a chart's values. Helm adds `global` to any chart that is a subchart.
-pub fn of_values(values: &Declared, subcharts: &[&str], is_strict: bool) -> Json {
+/// The schema of a chart's values. Helm adds `global` to any chart that is a subchart, and the defaults of
+/// other people's charts under the `passed` keys.
+pub fn of_values(values: &Declared, subcharts: &[&str], passed: &[Str], is_strict: bool) -> Json {
     let mut schema = of(values, is_strict);
     for name in subcharts.iter().filter(|&&name| !values.fields.contains_key(name)) {
         schema["properties"][name] = json!({});
     }
-    match schema.pointer_mut("/properties/global") {
-        Some(global) => open_up(global),
-        None => schema["properties"]["global"] = json!({}),
+    for key in passed.iter().map(Str::as_str).chain(["global"]) {
+        match &mut schema["properties"][key] {
+            absent @ Json::Null => *absent = json!({}),
+            known => open_up(known),
+        }
     }
     schema
 }

@@ -16,6 +16,10 @@ use x509_parser::prelude::{GeneralName, X509Certificate};
 
 use crate::{Engine, Error, Function, GoType, Result, Struct, Value, bail, function};
 
+/// The extension that says whether a certificate is an authority's, and its DER where that is not so.
+const BASIC_CONSTRAINTS: &[u64] = &[2, 5, 29, 19];
+const EMPTY_SEQUENCE: [u8; 2] = [0x30, 0];
+
 pub(super) const FUNCTIONS: &[Function] = &[
     function("genPrivateKey", "s", |engine, a| private_key(engine, a).map(Value::from)).random(),
     function("genCA", "si", |engine, a| issue(engine, a, Role::Authority, None)).random(),
@@ -145,7 +149,10 @@ fn parameters(arguments: &[Value], role: Role) -> Result<CertificateParams> {
         parameters.key_usages.push(KeyUsagePurpose::KeyCertSign);
         return Ok(parameters);
     }
-    parameters.is_ca = IsCa::ExplicitNoCa;
+    // `IsCa::ExplicitNoCa` would also add a key identifier, which Go gives only to an authority.
+    let mut no_authority = rcgen::CustomExtension::from_oid_content(BASIC_CONSTRAINTS, EMPTY_SEQUENCE.into());
+    no_authority.set_criticality(true);
+    parameters.custom_extensions.push(no_authority);
     for (list, is_address) in [(&arguments[2], false), (&arguments[1], true)] {
         for name in if list.is_nil() { &[] } else { list.items()? } {
             let Value::String(name) = name else {

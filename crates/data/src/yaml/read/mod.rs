@@ -97,6 +97,8 @@ pub struct Reader<'a> {
     has_other_breaks: bool,
     /// See [`parse_values`].
     is_copied_by_lines: bool,
+    /// See [`Reader::with_two_booleans`].
+    has_two_booleans: bool,
     has_begun: bool,
     depth: usize,
     most_depth: usize,
@@ -127,6 +129,11 @@ impl<'a> Reader<'a> {
     /// Reads `text`, which stands at `origin`; with [`Span::NONE`], values get no origin.
     pub fn of_part(text: &'a str, origin: Span) -> Reader<'a> {
         Reader { text, origin, most_depth: NESTING.get(), ..Reader::default() }
+    }
+
+    /// Reads `yes`, `on` and their kin as text, as YAML 1.2 does.
+    pub fn with_two_booleans(self) -> Reader<'a> {
+        Reader { has_two_booleans: true, ..self }
     }
 
     /// The offsets of the comments of `file`, up to its first syntax error.

@@ -129,7 +129,9 @@ impl<'a> Reader<'a> {
             (Some(text), Some(tag)) => {
                 tagged(text, tag).map_err(|cause| self.error_about(node.span, cause))?
             }
-            (Some(text), None) if is_plain => resolve_typed(text),
+            (Some(text), None) if is_plain => resolve_typed(text).filter(|value| {
+                !(self.has_two_booleans && value.as_bool().is_some() && text.len() < "true".len())
+            }),
             _ => None,
         };
         if let Some(value) = typed {

@@ -1,0 +1,3 @@
+ingress:
+  enabled: true
+  host: shop.example.com

@@ -1,0 +1,2 @@
+password: second-of-the-two
+level: warn

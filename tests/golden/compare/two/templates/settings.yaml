@@ -1,0 +1,7 @@
+apiVersion: v1
+kind: ConfigMap
+metadata:
+  name: web
+data:
+  level: {{ .Values.level | quote }}
+  note: "``` <b>"

@@ -1,0 +1,2 @@
+password: first-of-the-two
+level: info

@@ -1,0 +1,4 @@
+service:
+  type: NodePort
+  sessionAffinity: None
+scalePods: 2

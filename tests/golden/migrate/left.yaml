@@ -1,0 +1,3 @@
+legacy: true
+replicaCount: 2
+password: correct-horse-battery

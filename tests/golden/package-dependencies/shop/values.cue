@@ -1,0 +1,12 @@
+package shop
+
+#Values: {
+	replicas: *2 | int
+	sessions: {
+		enabled: *true | bool
+		client:  release.name
+		size:    replicas * 10
+		port:    *6380 | int
+		...
+	}
+}

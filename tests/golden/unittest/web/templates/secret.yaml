@@ -1,0 +1,4 @@
+apiVersion: v1
+kind: Secret
+metadata: {name: web}
+data: {password: {{ .Values.password | b64enc | quote }}}

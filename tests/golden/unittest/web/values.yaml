@@ -1,0 +1,3 @@
+level: info
+ports: [80, 443]
+password: ""

@@ -1,0 +1,3 @@
+apiVersion: v2
+name: web
+version: 4.0.0

@@ -1,0 +1,3 @@
+package web
+
+objects: settings: data: loud: "\(values.level)!"
