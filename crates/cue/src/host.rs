@@ -19,7 +19,7 @@ use crate::syntax::{self, Presence};
 /// The package of data.
 const DETACHED: u32 = u32::MAX;
 
-/// Computes the functions that a package's [`Bindings`] name.
+/// Computes the functions that a package binds by name.
 ///
 /// In `F: {s: _, n: _, out: ... @native(s, n)}` the function is `F` and the arguments are `s` and `n`.
 pub trait Natives {

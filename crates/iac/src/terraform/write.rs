@@ -15,7 +15,7 @@ const RESERVED: [&str; 8] =
 /// Names and expressions.
 type Fields = Vec<(String, String)>;
 
-/// `main.tf` and the [override files](overrides) that it needs. With `adopts` it has `import` blocks, for
+/// `main.tf` and the override files that it needs. With `adopts` it has `import` blocks, for
 /// releases that exist already.
 pub fn write(plan: &Plan, adopts: bool) -> Written {
     let writer = Writer { plan, holes: plan.used_holes(&RESERVED) };
