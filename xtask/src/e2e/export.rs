@@ -28,7 +28,7 @@ fn samples(scene: &Scene<'_>, name: &str) -> Result<Vec<Node>> {
     let package = Package::load(&scene.path(name), &sources)?;
     let options = Options { samples: 4 * SAMPLES as u64, ..Options::default() };
     let verified = cuechart::export::export(&package, &options, &sources)?.verified;
-    // For a small package they soon repeat, and are then told apart by their numbers.
+    // For a small package they soon repeat, and are then told apart by their numbers and lengths.
     let raised = (0..SAMPLES as i64).flat_map(|step| verified.iter().map(move |values| raise(values, step)));
     let mut samples = Vec::new();
     for values in raised {
@@ -43,12 +43,15 @@ fn samples(scene: &Scene<'_>, name: &str) -> Result<Vec<Node>> {
     bail!("only {} sets of values were generated", samples.len())
 }
 
-/// The values, with `step` added to each integer of their maps.
+/// The values, with `step` added to each integer of their maps, and to the length of each list of texts.
 fn raise(values: &Node, step: i64) -> Node {
     match &values.value {
         Value::Int(number) => (number + step).into(),
         Value::Map(map) => {
             map.iter().map(|(key, inner)| (key.clone(), raise(inner, step))).collect::<Map>().into()
+        }
+        Value::List(items) if items.iter().all(|item| item.as_str().is_some()) => {
+            items.iter().cycle().take(items.len() + step as usize).cloned().collect::<Vec<_>>().into()
         }
         _ => values.clone(),
     }

@@ -44,7 +44,8 @@ fn blocks(page: &str) -> Vec<String> {
 /// The block's lines, with the tests' own registry in place of the reader's.
 fn script(block: &str, registry: &str) -> Result<String> {
     let adapted = |line: &str| {
-        ensure!(!line.replace(REGISTRY, "").contains("://"), "`{line}` names a server that the tests lack");
+        let rest = line.replace(REGISTRY, "").replace("file://", "");
+        ensure!(!rest.contains("://"), "`{line}` names a server that the tests lack");
         Ok(match line.contains(REGISTRY) {
             true => format!("{} --plain-http\n", line.replace(REGISTRY, &format!("oci://{registry}"))),
             false => format!("{line}\n"),
