@@ -6,6 +6,7 @@ use std::sync::Arc;
 use cuechart::check::{Checks, Patch, Policy, Run, Silence, read_crds};
 use cuechart::live::Live;
 use cuechart::source::{Options, Source, add_values_file};
+use cuechart::stack::Assumed;
 use cuechart_apply::{Client, Connection, Overrides};
 use cuechart_data::{Code, Diagnostic, Diagnostics, SourceMap, Str};
 use cuechart_helm::{KubeVersion, Release, RenderOptions, Rendered, SetKind, UserValues};
@@ -30,6 +31,9 @@ pub struct InputFlags {
     /// Take the version, the APIs, the schemas and the answers to `lookup` from the cluster
     #[arg(long, conflicts_with_all = ["kube_version", "is_upgrade"], help_heading = "Cluster")]
     cluster: bool,
+    /// Take the version, the APIs and the schemas from a file that `save-schemas` wrote
+    #[arg(long, value_name = "FILE", conflicts_with = "cluster", help_heading = "Checks")]
+    schemas: Option<PathBuf>,
 }
 
 /// The part of [`InputFlags`] that commands which always use a cluster have too.
@@ -80,14 +84,32 @@ impl InputFlags {
         let mut input = self.common.load(name, source, cluster, sources)?;
         let render = &mut input.options.render;
         render.release.is_upgrade = self.is_upgrade;
-        render.capabilities.kube_version = self.kube_version.clone().unwrap_or_default();
+        input.checks.api = self.saved_schemas(sources)?;
+        let like = self.assumed(input.checks.api.as_deref(), None)?;
+        render.capabilities.kube_version = like.kube_version;
         if let Some(cluster) = &input.cluster {
             render.capabilities = cluster.capabilities()?;
             render.lookup = Some(cluster.clone());
             input.checks.api = input.options.validate.then(|| cluster.api()).transpose()?.map(Arc::new);
         }
-        render.capabilities.api_versions.extend(self.api_versions.iter().map(Str::from));
+        render.capabilities.api_versions.extend(like.api_versions.iter().map(Str::from));
         Ok(input)
+    }
+
+    pub fn saved_schemas(&self, sources: &SourceMap) -> Result<Option<Arc<Api>>, Diagnostic> {
+        self.schemas.as_ref().map(|path| Ok(Arc::new(Api::read(&*sources.read(path)?)?))).transpose()
+    }
+
+    /// The cluster that the flags describe. Its version may also come from `saved` schemas, or be the `usual` one.
+    pub fn assumed(&self, saved: Option<&Api>, usual: Option<&KubeVersion>) -> Result<Assumed, Diagnostic> {
+        let of_saved = saved.map(|api| format!("1.{}.0", api.minor).parse()).transpose()?;
+        let kinds = saved.into_iter().flat_map(Api::kinds);
+        let served = kinds.flat_map(|(version, kind)| [version.to_owned(), format!("{version}/{kind}")]);
+        Ok(Assumed {
+            kube_version: self.kube_version.clone().or(of_saved).or(usual.cloned()).unwrap_or_default(),
+            api_versions: self.api_versions.iter().cloned().chain(served).collect(),
+            is_upgrade: self.is_upgrade,
+        })
     }
 }
 
@@ -105,6 +127,10 @@ impl CommonFlags {
             &self.values;
         let texts = [set, set_string, set_file, set_json, set_literal, set_sensitive];
         !files.is_empty() || texts.iter().any(|flags| !flags.is_empty())
+    }
+
+    pub fn checks(&self, sources: &SourceMap) -> Result<Checks, Diagnostics> {
+        self.checks.read(sources)
     }
 
     /// What `--ignore` names besides codes.

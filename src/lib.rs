@@ -7,8 +7,8 @@ pub use cuechart_bundle as bundle;
 pub use cuechart_convert as convert;
 pub use cuechart_data as data;
 pub use cuechart_engine::{
-    Shape, Source, check, comparable, distribution, live, migrate, release, run, seal, source, stack,
-    stack_bytes, unittest, update,
+    Shape, Source, check, comparable, distribution, editor, live, migrate, release, repository, run, seal,
+    source, stack, stack_bytes, unittest, update,
 };
 pub use cuechart_export as export;
 pub use cuechart_helm as helm;

@@ -9,7 +9,8 @@ const ALLOWED: &[(&str, &[&str])] = &[
     ("template", &["data"]),
     // For `text/template` in its standard library.
     ("cue", &["data", "template"]),
-    ("helm", &["data", "template"]),
+    // For the references to Kubernetes in `values.schema.json`.
+    ("helm", &["data", "template", "schema"]),
     ("schema", &["data"]),
     ("package", &["data", "cue", "template", "helm", "schema"]),
     ("term", &["data"]),

@@ -17,6 +17,8 @@ mod history;
 mod import;
 mod install;
 mod list;
+mod lsp;
+mod manual;
 mod migrate;
 mod package;
 mod pull;
@@ -26,6 +28,7 @@ mod release_flags;
 mod release_output;
 mod repo;
 mod rollback;
+mod save_schemas;
 mod schema;
 mod search;
 mod show;
@@ -53,8 +56,10 @@ pub enum Command {
     Template(template::Args),
     #[command(alias = "lint")]
     Vet(vet::Args),
+    Lsp(lsp::Args),
     Values(values::Args),
     Schema(schema::Args),
+    SaveSchemas(save_schemas::Args),
     Convert(convert::Args),
     Export(export::Args),
     Compare(compare::Args),
@@ -92,6 +97,7 @@ pub enum Command {
     Eval(eval::Args),
     #[command(alias = "completions")]
     Completion(completion::Args),
+    Manual(manual::Args),
     Version(version::Args),
 }
 
@@ -134,6 +140,9 @@ impl Command {
             Command::Import(args) => import::run(args, sources),
             Command::Schema(args) => schema::run(args, sources),
             Command::Completion(args) => completion::run(args),
+            Command::Lsp(args) => lsp::run(args),
+            Command::Manual(args) => manual::run(args),
+            Command::SaveSchemas(args) => save_schemas::run(args),
             Command::Version(args) => version::run(args),
         }
     }

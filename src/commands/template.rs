@@ -57,6 +57,7 @@ pub fn run(args: Args, sources: &SourceMap) -> Outcome {
 
     input.options.skip_crds = !args.include_crds && !input.options.validate;
     input.options.skip_notes = true;
+    input.checks.includes_crds = true;
     let rendered = input.render(sources)?;
     let pieces = select(in_install_order(&rendered, &args, sources), &args.show_only)?;
     match &args.output_dir {

@@ -4,9 +4,11 @@ mod bench;
 mod charts;
 mod control_plane;
 mod cue_fuzz;
+mod dist;
 mod e2e;
 mod install;
 mod kubelet;
+mod later_schemas;
 mod schemas;
 mod search_bench;
 mod servers;
@@ -19,7 +21,11 @@ use clap::Parser;
 #[derive(Parser)]
 enum Task {
     /// Regenerate schemas/ from real API servers
-    Schemas,
+    Schemas {
+        /// Only derive the versions that conda-forge has no server for
+        #[arg(long)]
+        later: bool,
+    },
     /// Compare the evaluator with the real cue on generated programs
     CueFuzz {
         /// How many programs to try
@@ -71,6 +77,8 @@ enum Task {
         #[arg(long, default_value = "release")]
         profile: String,
     },
+    /// Build the archive and the Python wheel of a release, with checksums
+    Dist(dist::Args),
     /// Install the binary from the archives of `cargo package`, and run the main job with it
     Install,
     /// Test the binary against a real control plane and against Helm
@@ -82,7 +90,8 @@ enum Task {
 
 fn main() -> anyhow::Result<()> {
     match Task::parse() {
-        Task::Schemas => schemas::generate(),
+        Task::Schemas { later: true } => later_schemas::generate(),
+        Task::Schemas { later: false } => schemas::generate(),
         Task::CueFuzz { count, seed, tolerate } => {
             cue_fuzz::run(&tools::cue()?, seed..seed.saturating_add(count), tolerate)
         }
@@ -92,6 +101,7 @@ fn main() -> anyhow::Result<()> {
         Task::Lifecycle { charts } => e2e::lifecycle::run(&charts),
         Task::Takeover { charts } => e2e::takeover::run(&charts),
         Task::SearchBench { profile } => search_bench::run(&profile),
+        Task::Dist(args) => dist::run(&args),
         Task::Install => install::run(),
         Task::E2e { filters } => e2e::run(&filters),
     }

@@ -17,7 +17,7 @@ pub fn generate() -> Result<()> {
         std::fs::write(&path, &text)?;
         eprintln!("wrote {} lines to {}", text.lines().count(), path.display());
     }
-    Ok(())
+    crate::later_schemas::generate()
 }
 
 /// The file that holds a release's schemas.

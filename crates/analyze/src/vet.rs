@@ -43,8 +43,8 @@ fn follows_defaults(values: &Node, defaults: &Node) -> bool {
 }
 
 /// The keys and types of a chart's values; `None` if it does not load, or is too large to tell.
-pub fn shapes_of(chart: &Arc<Chart>) -> Option<Shapes> {
-    infer(chart).ok()?
+pub fn shapes_of(chart: &Arc<Chart>) -> Option<Arc<Shapes>> {
+    chart.learnt(|| infer(chart).ok()?)
 }
 
 fn infer(chart: &Arc<Chart>) -> Result<Option<Shapes>, Diagnostic> {

@@ -333,6 +333,14 @@ pub enum Code {
     /// The chart that a package was exported to differs from it.
     ChartDiffers,
 
+    // Repositories of values.
+    /// A release's source or some of its values cannot be found, so it is not checked in full.
+    Unresolved,
+    /// `.cuechart.yaml`, or the comment that names a source, cannot be read.
+    InvalidMapping,
+    /// A file of saved schemas cannot be read.
+    InvalidSchemas,
+
     // Output.
     /// Writing the file would destroy something.
     OutputFile,

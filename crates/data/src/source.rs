@@ -1,5 +1,7 @@
 //! The text of every input, and positions in it.
 
+use std::collections::BTreeMap;
+use std::path::PathBuf;
 use std::sync::{Arc, OnceLock, PoisonError, RwLock};
 
 use encoding_rs::Encoding;
@@ -109,6 +111,8 @@ impl std::fmt::Display for Location {
 #[derive(Clone, Debug, Default)]
 pub struct SourceMap {
     files: Arc<RwLock<Vec<Arc<SourceFile>>>>,
+    /// See [`SourceMap::shadow`].
+    unsaved: Arc<RwLock<BTreeMap<PathBuf, String>>>,
 }
 
 impl SourceMap {
@@ -151,8 +155,28 @@ impl SourceMap {
 
     /// Reads a file from disk and registers it under its path.
     pub fn read(&self, path: &std::path::Path) -> Result<Arc<SourceFile>, Diagnostic> {
+        let unsaved = self.unsaved.read().unwrap_or_else(PoisonError::into_inner);
+        if !unsaved.is_empty()
+            && let Some(text) = path.canonicalize().ok().and_then(|path| unsaved.get(&path))
+        {
+            return Ok(self.add(path.to_string_lossy().as_ref(), text));
+        }
         let bytes = crate::limits::read_file(path)?;
         self.add_bytes(path.to_string_lossy().as_ref(), bytes)
+    }
+
+    /// Makes [`SourceMap::read`] give an editor's `text` for the file at the canonical `path`. `None` ends that.
+    pub fn shadow(&self, path: PathBuf, text: Option<String>) {
+        let mut unsaved = self.unsaved.write().unwrap_or_else(PoisonError::into_inner);
+        match text {
+            Some(text) => _ = unsaved.insert(path, text),
+            None => _ = unsaved.remove(&path),
+        }
+    }
+
+    /// How many bytes of text it holds.
+    pub fn size(&self) -> usize {
+        self.files.read().unwrap_or_else(PoisonError::into_inner).iter().map(|file| file.text.len()).sum()
     }
 
     /// The file with this id.

@@ -52,7 +52,8 @@ impl Keys {
     }
 
     fn add_chart(&mut self, chart: &std::sync::Arc<Chart>, sources: &SourceMap) {
-        let shapes = cuechart_analyze::shapes_of(chart).unwrap_or_else(|| Shapes::unknown(&chart.values));
+        let shapes =
+            cuechart_analyze::shapes_of(chart).unwrap_or_else(|| Shapes::unknown(&chart.values).into());
         let file = chart.values_file.as_ref().and_then(|file| sources.get(file.id));
         let comments = file.as_deref().map(|file| (file.id, Comments::of(file)));
         let comment = |key: Span| match &comments {

@@ -7,10 +7,12 @@
 pub mod check;
 mod compare;
 pub mod distribution;
+pub mod editor;
 mod keys;
 pub mod live;
 pub mod migrate;
 pub mod release;
+pub mod repository;
 mod seal;
 mod shape;
 pub mod source;

@@ -1,8 +1,9 @@
 //! A chart as it is on disk, with the charts inside it.
 
+use std::any::Any;
 use std::collections::BTreeMap;
 use std::path::Path;
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use cuechart_data::limits::{NESTING, UNPACKED_SIZE};
 use cuechart_data::{Code, Diagnostic, Map, Node, SourceFile, SourceMap, Str, yaml};
@@ -29,6 +30,8 @@ pub struct Chart {
     pub files: Vec<ChartFile>,
     /// The charts under `charts/`, whether or not they are declared.
     pub subcharts: Vec<Arc<Chart>>,
+    /// See [`Chart::learnt`].
+    learnt: Mutex<Option<Arc<dyn Any + Send + Sync>>>,
 }
 
 /// A file under `templates/`.
@@ -138,8 +141,9 @@ impl Chart {
             templates: Vec::new(),
             files: Vec::new(),
             subcharts: Vec::new(),
+            learnt: Mutex::default(),
         };
-        let (mut description, mut requirements) = (None, None);
+        let (mut description, mut requirements, mut schema) = (None, None, None);
         let mut inner: BTreeMap<String, Vec<RawFile>> = BTreeMap::new();
         for RawFile { path, mut bytes } in raw_files {
             if bytes.starts_with("\u{feff}".as_bytes()) {
@@ -150,9 +154,7 @@ impl Chart {
                 ("Chart.yaml", _) => description = Some(sources.add_bytes(name, bytes)?),
                 ("Chart.lock", _) => {}
                 ("values.yaml", _) => chart.values_file = Some(sources.add_bytes(name, bytes)?),
-                ("values.schema.json", _) => {
-                    chart.schema = Some(ValuesSchema::new(sources.add_bytes(name, bytes)?))
-                }
+                ("values.schema.json", _) => schema = Some(sources.add_bytes(name, bytes)?),
                 (_, Some(rest)) if !rest.ends_with(".prov") => {
                     let (subchart, path) = rest.split_once('/').unwrap_or((rest, ""));
                     inner.entry(subchart.into()).or_default().push(RawFile { path: path.into(), bytes });
@@ -171,6 +173,7 @@ impl Chart {
                 }
             }
         }
+        chart.schema = schema.map(|source| ValuesSchema::new(source, &chart.files));
         let missing = || Diagnostic::error(Code::InvalidChart, format!("{place} has no Chart.yaml"));
         chart.metadata = metadata(&*description.ok_or_else(missing)?, requirements.as_deref())?;
         if let Some(file) = &chart.values_file {
@@ -188,6 +191,17 @@ impl Chart {
         Ok(Arc::new(chart))
     }
 
+    /// What `learn` finds out about it. That is kept, so that many sets of values pay for one analysis.
+    pub fn learnt<T: Any + Send + Sync>(&self, learn: impl FnOnce() -> Option<T>) -> Option<Arc<T>> {
+        let mut kept = self.learnt.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(known) = kept.clone().and_then(|known| known.downcast().ok()) {
+            return Some(known);
+        }
+        let learnt = Arc::new(learn()?);
+        *kept = Some(learnt.clone());
+        Some(learnt)
+    }
+
     /// A copy in which these fields of `Chart.yaml` have other texts.
     pub fn restamped(&self, fields: &[(&str, &str)]) -> Result<Chart, Diagnostic> {
         let mut all = self.metadata.fields.clone();
@@ -198,10 +212,11 @@ impl Chart {
             metadata: Metadata::from_node(&all)?,
             values: self.values.clone(),
             values_file: self.values_file.clone(),
-            schema: self.schema.as_ref().map(|schema| ValuesSchema::new(schema.source.clone())),
+            schema: self.schema.as_ref().map(|schema| ValuesSchema::new(schema.source.clone(), &self.files)),
             templates: self.templates.clone(),
             files: self.files.clone(),
             subcharts: self.subcharts.clone(),
+            learnt: Mutex::default(),
         })
     }
 

@@ -15,6 +15,9 @@ use crate::{
     capabilities_value, chart_value, files_value, library, release_value, values_value,
 };
 
+/// A loop may refuse each of its items.
+const MOST_REFUSALS: usize = 32;
+
 /// The release that is being rendered.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Release {
@@ -51,6 +54,8 @@ pub struct RenderOptions {
     pub coverage: Option<Arc<Coverage>>,
     /// Leaves out the check against `values.schema.json`.
     pub skip_values_schema: bool,
+    /// Reports each `fail` and `required` that the values meet, where Helm stops at the first.
+    pub all_refusals: bool,
 }
 
 /// Whether the chart refused its input on purpose, rather than broke on it.
@@ -88,7 +93,12 @@ pub fn render(
     if mistakes.has_errors() {
         return Err(mistakes);
     }
-    let (mut files, observations) = result?;
+    let (mut files, observations) = result.map_err(|error| match error.code {
+        Code::ChartRefused if options.all_refusals => {
+            with_later_refusals(error, &tree, &values, &user_values.numbers(), options)
+        }
+        _ => error.into(),
+    })?;
     files.sort_by(|a, b| a.source.cmp(&b.source));
     let mut rendered = Rendered { observations, ..Rendered::default() };
     let own_notes = format!("{}/templates/NOTES.txt", tree.path);
@@ -107,6 +117,28 @@ pub fn render(
         }));
     }
     Ok(rendered)
+}
+
+/// The `first` refusal, and the others that the chart makes if it is let go on.
+fn with_later_refusals(
+    first: Diagnostic,
+    tree: &Tree,
+    values: &Node,
+    numbers: &Numbers,
+    options: &RenderOptions,
+) -> Diagnostics {
+    let mut all = Diagnostics::from(first);
+    let Ok(templates) = tree.templates() else { return all };
+    let mut runner = Runner::new(Arc::new(templates), options);
+    runner.engine.refusals = Some(Vec::new());
+    // A template may well break on values that it has refused, which is nothing new.
+    _ = run_files(&mut runner, tree, values, numbers, options, &|_| true);
+    for refusal in runner.engine.refusals.take().unwrap_or_default() {
+        if all.len() < MOST_REFUSALS && all.iter().all(|known| known.message != refusal.message) {
+            all.push(refusal);
+        }
+    }
+    all
 }
 
 /// Refuses a cluster that does not meet a chart's `kubeVersion`, which may be empty.
@@ -139,7 +171,24 @@ pub fn render_some_files(
     options: &RenderOptions,
     is_wanted: &dyn Fn(&str) -> bool,
 ) -> Result<(Vec<Manifest>, Observations), Diagnostic> {
-    let mut runner = Runner::new(Arc::new(tree.templates()?), options);
+    run_files(
+        &mut Runner::new(Arc::new(tree.templates()?), options),
+        tree,
+        values,
+        numbers,
+        options,
+        is_wanted,
+    )
+}
+
+fn run_files(
+    runner: &mut Runner,
+    tree: &Tree,
+    values: &Node,
+    numbers: &Numbers,
+    options: &RenderOptions,
+    is_wanted: &dyn Fn(&str) -> bool,
+) -> Result<(Vec<Manifest>, Observations), Diagnostic> {
     let shared = [
         ("Release", release_value(&options.release)),
         ("Capabilities", capabilities_value(&options.capabilities)),

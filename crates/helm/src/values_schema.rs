@@ -7,30 +7,23 @@ use jsonschema::error::ValidationErrorKind;
 use jsonschema::{Draft, ValidationError, Validator};
 use serde_json::Value as Json;
 
+use crate::ChartFile;
+use crate::schema_references::References;
+
 /// A JSON Schema for values, compiled on first use.
 #[derive(Debug)]
 pub struct ValuesSchema {
     /// Its text.
     pub source: Arc<SourceFile>,
+    references: References,
     compiled: OnceLock<Result<(Json, Validator), Diagnostic>>,
 }
 
-/// Rendering never uses the network, so a schema from elsewhere admits anything.
-struct AdmitAnything;
-
-impl jsonschema::Retrieve for AdmitAnything {
-    fn retrieve(
-        &self,
-        _: &jsonschema::Uri<String>,
-    ) -> Result<Json, Box<dyn std::error::Error + Send + Sync>> {
-        Ok(Json::Bool(true))
-    }
-}
-
 impl ValuesSchema {
-    /// A schema with this text.
-    pub fn new(source: Arc<SourceFile>) -> ValuesSchema {
-        ValuesSchema { source, compiled: OnceLock::new() }
+    /// A schema with this text, which may refer to the chart's other `files`.
+    pub fn new(source: Arc<SourceFile>, files: &[ChartFile]) -> ValuesSchema {
+        let files = files.iter().filter(|file| file.path.ends_with(".json")).cloned().collect();
+        ValuesSchema { source, references: References { files }, compiled: OnceLock::new() }
     }
 
     /// Compiles it ahead of its use.
@@ -50,7 +43,7 @@ impl ValuesSchema {
             )
         };
         let mut schema: Json = serde_json::from_str(&self.source.text).map_err(|error| broken(&error))?;
-        drop_remote_references(&mut schema);
+        self.references.redirect(&mut schema);
         let declared = schema.as_object_mut().and_then(|fields| fields.shift_remove("$schema"));
         let drafts = [
             ("draft-04", Draft::Draft4),
@@ -63,7 +56,7 @@ impl ValuesSchema {
             .into_iter()
             .find(|(name, _)| url.contains(name))
             .map_or(Draft::Draft202012, |(_, draft)| draft);
-        let options = jsonschema::options().with_draft(draft).with_retriever(AdmitAnything);
+        let options = jsonschema::options().with_draft(draft).with_retriever(self.references.clone());
         let validator = options.build(&schema).map_err(|error| broken(&error))?;
         Ok((schema, validator))
     }
@@ -80,32 +73,6 @@ impl ValuesSchema {
         }
         validator.iter_errors(&instance).flat_map(|error| explain(&error, schema, values, path)).collect()
     }
-}
-
-/// A reference into a part of another document could not be resolved against "anything".
-fn drop_remote_references(schema: &mut Json) {
-    fn ids(schema: &Json, found: &mut Vec<String>) {
-        found.extend(schema.get("$id").and_then(Json::as_str).map(|id| id.trim_end_matches('#').to_owned()));
-        schema.as_object().into_iter().flat_map(|fields| fields.values()).for_each(|inner| ids(inner, found));
-    }
-    fn drop_others(schema: &mut Json, own: &[String]) {
-        match schema {
-            Json::Object(fields) => {
-                let document =
-                    fields.get("$ref").and_then(Json::as_str).and_then(|target| target.split_once("#/"));
-                if document.is_some_and(|(url, _)| !url.is_empty() && !own.iter().any(|id| id.ends_with(url)))
-                {
-                    fields.shift_remove("$ref");
-                }
-                fields.values_mut().for_each(|inner| drop_others(inner, own));
-            }
-            Json::Array(items) => items.iter_mut().for_each(|inner| drop_others(inner, own)),
-            _ => {}
-        }
-    }
-    let mut own = Vec::new();
-    ids(schema, &mut own);
-    drop_others(schema, &own);
 }
 
 fn explain(error: &ValidationError<'_>, schema: &Json, values: &Node, prefix: &Path) -> Vec<Diagnostic> {

@@ -180,7 +180,14 @@ impl Package {
         (self.paths)().into_iter().map(read).collect()
     }
 
-    /// The same for the files below `folder`, by their paths in it.
+    /// The text of its own files of CUE.
+    pub fn code_files(&self) -> Vec<Arc<SourceFile>> {
+        let paths =
+            (self.paths)().into_iter().filter(|path| path.ends_with(".cue") && !path.starts_with("cue.mod/"));
+        paths.filter_map(|path| self.file(&path).ok()?).collect()
+    }
+
+    /// The bytes of the files below `folder`, by their paths in it.
     pub(crate) fn files_in(&self, folder: &str) -> Result<Vec<(String, Vec<u8>)>, Diagnostic> {
         let mut files = Vec::new();
         for path in (self.paths)() {

@@ -176,7 +176,18 @@ impl Package {
         if options.render.skip_values_schema {
             return Ok(None);
         }
-        Ok(self.file(&format!("{folder}values.schema.json"))?.map(ValuesSchema::new))
+        let Some(source) = self.file(&format!("{folder}values.schema.json"))? else { return Ok(None) };
+        let carried = format!("{}/{folder}", crate::CHART_FILES);
+        let files = if source.text.contains(".json") {
+            self.files_in(carried.trim_end_matches('/'))?
+        } else {
+            Vec::new()
+        };
+        let file = |(path, bytes): (String, Vec<u8>)| cuechart_helm::ChartFile {
+            path: path.into(),
+            bytes: bytes.into(),
+        };
+        Ok(Some(ValuesSchema::new(source, &Vec::from_iter(files.into_iter().map(file)))))
     }
 
     fn evaluate(

@@ -9,17 +9,29 @@ use std::hash::BuildHasher;
 use std::ops::Range;
 use std::sync::{Arc, OnceLock};
 
-use cuechart_data::{Node, json, parallel, yaml};
+use cuechart_data::{Code, Diagnostic, Map, Node, SourceFile, Span, Str, json, parallel, yaml};
 
 use crate::Schema;
 
 /// The minor versions of Kubernetes 1 that are built in, oldest first.
-const BUILT_IN: [(u32, &str); 4] = [
+const BUILT_IN: [(u32, &str); 7] = [
     (31, include_str!("../schemas/1.31.tsv")),
     (32, include_str!("../schemas/1.32.tsv")),
     (33, include_str!("../schemas/1.33.tsv")),
     (34, include_str!("../schemas/1.34.tsv")),
+    (35, include_str!("../schemas/1.35.tsv")),
+    (36, include_str!("../schemas/1.36.tsv")),
+    (37, include_str!("../schemas/1.37.tsv")),
 ];
+
+/// The newest of them that was dumped from a real server. The later ones are derived from it.
+pub const NEWEST_DUMPED: u32 = 34;
+
+/// The first line of a saved file, up to the minor version.
+const HEADING: &str = "# cuechart schemas, format 1, of Kubernetes 1.";
+
+/// From this minor version on, the name of a Service may start with a digit.
+pub(crate) const RELAXED_SERVICE_NAMES: u32 = 36;
 
 const CONSTRAINTS: &str = include_str!("../schemas/constraints.yaml");
 
@@ -64,6 +76,55 @@ impl Api {
         Api { lines, index, text, minor }
     }
 
+    /// The text of a file that [`Api::read`] reads.
+    pub fn to_text(&self) -> String {
+        format!("{HEADING}{}\n{}", self.minor, self.text)
+    }
+
+    /// Reads a saved file.
+    pub fn read(file: &SourceFile) -> Result<Api, Diagnostic> {
+        let invalid = |at: usize| {
+            Diagnostic::error(Code::InvalidSchemas, "this is not what `cuechart save-schemas` writes")
+                .at(Span::new(file.id, at, at))
+        };
+        let mut lines = file.text.split_inclusive('\n');
+        let heading = lines.next().unwrap_or_default();
+        let minor = heading.trim_end().strip_prefix(HEADING).and_then(|minor| minor.parse().ok());
+        let (minor, mut text, mut at) = (minor.ok_or_else(|| invalid(0))?, String::new(), heading.len());
+        for line in lines {
+            line.split_once('\t').and_then(|(_, data)| json::parse(data).ok()).ok_or_else(|| invalid(at))?;
+            text.extend([line.trim_end(), "\n"]);
+            at += line.len();
+        }
+        if text.is_empty() { Err(invalid(0)) } else { Ok(Api::new(text, minor)) }
+    }
+
+    /// A definition as the JSON Schema that is published for it: types and required keys, and null anywhere. It refers
+    /// to others by their names after `prefix`.
+    pub fn json_schema(&self, name: &str, prefix: &str) -> Option<Node> {
+        fn plain(schema: &Node, prefix: &str) -> Node {
+            let keyword = |(key, value): (&Str, &Node)| {
+                let value = match (key.as_str(), value.as_str()) {
+                    ("$ref", Some(name)) => format!("{prefix}{name}").into(),
+                    ("type", Some("quantity")) => {
+                        Vec::from(["string", "number", "null"].map(Node::from)).into()
+                    }
+                    ("type", _) => vec![value.clone(), "null".into()].into(),
+                    ("required", _) => value.clone(),
+                    ("items" | "additionalProperties", _) => plain(value, prefix),
+                    ("properties", _) => Map::from_iter(
+                        value.as_map()?.iter().map(|(name, field)| (name.clone(), plain(field, prefix))),
+                    )
+                    .into(),
+                    _ => return None,
+                };
+                Some((key.clone(), value))
+            };
+            Map::from_iter(schema.as_map().into_iter().flat_map(Map::iter).filter_map(keyword)).into()
+        }
+        Some(plain(&self.node(self.line(name)?), prefix))
+    }
+
     fn name(&self, line: &Line) -> &str {
         &self.text[line.name.clone()]
     }
@@ -82,6 +143,10 @@ impl Api {
         Some(line.schema.get_or_init(|| {
             let mut schema = Schema { name: Some(name.into()), ..Schema::from_node(&self.node(line)) };
             schema.constrain(&constraints(name));
+            if self.minor >= RELAXED_SERVICE_NAMES && name.ends_with(".IngressServiceBackend") {
+                let name = schema.fields.iter_mut().find(|field| field.name == "name");
+                name.into_iter().for_each(|name| name.schema.format = Some("dns-label".into()));
+            }
             Box::new(schema)
         }))
     }

@@ -7,7 +7,7 @@ use crate::schemas::OBJECT_META;
 use crate::{Finding, Schema, Schemas, Type, formats, rules};
 
 pub(crate) struct Checker<'a> {
-    schemas: &'a Schemas,
+    pub schemas: &'a Schemas,
     /// The whole object.
     pub root: &'a Node,
     path: Vec<Step>,

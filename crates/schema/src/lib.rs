@@ -16,7 +16,7 @@ mod rules;
 mod schema;
 mod schemas;
 
-pub use api::Api;
+pub use api::{Api, NEWEST_DUMPED};
 pub use finding::{Finding, Verdict};
 pub use schema::{Field, Schema, Type};
 pub use schemas::Schemas;

@@ -93,6 +93,8 @@ pub struct Engine {
     pub draws: Option<Arc<Draws>>,
     /// Hears of each arm that runs.
     pub coverage: Option<Arc<Coverage>>,
+    /// If given, `fail` and `required` add their refusals here and give empty text, so that the run goes on.
+    pub refusals: Option<Vec<cuechart_data::Diagnostic>>,
     /// Whether a [volatile](Function::is_volatile) function has been called.
     pub used_volatile: bool,
     /// State for the functions that the embedder added to the library.
@@ -118,6 +120,7 @@ impl Engine {
             deterministic: false,
             draws: None,
             coverage: None,
+            refusals: None,
             used_volatile: false,
             extension: None,
         }

@@ -306,7 +306,13 @@ impl Engine {
         let result = self.invoke(name, function, &mut values).map_err(|error| error.at(span));
         values.clear();
         self.spare_arguments.push(values);
-        result
+        match (result, &mut self.refusals) {
+            (Err(error), Some(refusals)) if error.is_refusal() => {
+                refusals.push(error.into());
+                Ok(Value::String("".into()))
+            }
+            (result, _) => result,
+        }
     }
 
     /// A number that is written as an argument takes the type of its parameter, as in Go.

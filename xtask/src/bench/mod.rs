@@ -1,10 +1,12 @@
 //! Measures cuechart beside Helm and cue, and prints tables in Markdown. It needs GNU time.
 
 mod charts;
+mod editor;
 mod growth;
 mod measure;
 mod modules;
 mod plot;
+mod repository;
 
 use std::path::{Path, PathBuf};
 
@@ -34,6 +36,10 @@ enum Part {
     Cue,
     /// What ten times the objects, the values or the subcharts cost
     Growth,
+    /// `vet --recursive` on 200 releases of the charts, beside a loop of `helm template`
+    Repository,
+    /// The language server's answers on the last of the charts, beside one `helm template`
+    Editor,
 }
 
 pub fn run(args: &Args) -> Result<()> {
@@ -53,7 +59,19 @@ pub fn run(args: &Args) -> Result<()> {
     if is_wanted(Part::Growth) {
         growth::run(&cuechart)?;
     }
+    if is_wanted(Part::Repository) {
+        repository::run(&cuechart, &folders_with("Chart.yaml", inputs)?)?;
+    }
+    if let Some(chart) = folders_with("Chart.yaml", inputs)?.last().filter(|_| is_wanted(Part::Editor)) {
+        editor::run(&cuechart, chart)?;
+    }
     Ok(())
+}
+
+/// The values beside a chart, if any, for the release `number`.
+fn numbered_values(chart: &Path, number: usize) -> String {
+    let own = std::fs::read_to_string(chart.with_file_name(name_of(chart) + ".yaml")).unwrap_or_default();
+    format!("# cuechart: {} name=release-{number}\n{own}\n", chart.display())
 }
 
 /// The inputs that hold `file`, and the folders directly inside the others that do.

@@ -3,7 +3,6 @@
 //! A block of commands is fenced as `sh`, or is indented and starts with `cuechart`. One that starts with `$` is a
 //! transcript: a command, and all that it prints. Each block starts in a folder that holds `examples/`.
 
-use std::os::unix::fs::symlink;
 use std::path::Path;
 use std::process::{Command, Stdio};
 
@@ -12,6 +11,7 @@ use anyhow::{Context, Result, ensure};
 use super::Test;
 use super::registries::open_registry;
 use super::scene::{Scene, same};
+use super::system::symlink;
 use crate::tools;
 
 /// The manual names its own namespaces, and installs the examples' CRDs.

@@ -1,5 +1,6 @@
 //! End-to-end tests: the real binary against a real control plane, beside the real Helm.
 
+mod adoption;
 mod certainty;
 mod certificates;
 mod colour;
@@ -29,6 +30,7 @@ mod scene;
 mod sharing;
 mod sparing;
 mod stacks;
+mod system;
 mod tags;
 pub mod takeover;
 mod terraform;
@@ -113,6 +115,7 @@ pub fn run(filters: &[String]) -> Result<()> {
     let together = [
         mutation::TESTS,
         export::TESTS,
+        adoption::TESTS,
         language::TESTS,
         references::TESTS,
         flow::TESTS,

@@ -1,7 +1,5 @@
 //! OCI registries and signatures, beside Helm, oras, cosign and cue.
 
-use std::os::unix::fs::PermissionsExt;
-
 use anyhow::{Context, Result, ensure};
 use cuechart_data::json;
 
@@ -126,7 +124,7 @@ fn logins(scene: &Scene<'_>) -> Result<()> {
     ensure!(!said.contains(PASSWORD));
 
     scene.run(&format!("cuechart registry login {host} {trust} -u {USER} -p {PASSWORD}"))?;
-    same(scene.path("home/.config/cuechart/logins.json").metadata()?.permissions().mode() & 0o777, 0o600)?;
+    same(super::system::mode(&scene.path("home/.config/cuechart/logins.json"))?, 0o600)?;
     scene.run(&push)?;
     scene.run(&format!("cuechart registry logout {host}"))?;
     scene.fails(&push, &["unauthorized"])?;
@@ -233,7 +231,7 @@ fn bundles(scene: &Scene<'_>) -> Result<()> {
         !scene.run(&format!("cuechart show objects oci://{host}/team/r --plain-http"))?.contains("hunter2")
     );
     for file in scene.path("home/.cache/cuechart/sha256").read_dir()? {
-        same(file?.metadata()?.permissions().mode() & 0o777, 0o600)?;
+        same(super::system::mode(&file?.path())?, 0o600)?;
     }
     scene.run(&format!("oras pull --plain-http -o pulled {host}/team/r:1.0.0"))?;
     same(std::fs::read(scene.path("pulled/r-1.0.0.bundle"))?, std::fs::read(scene.path("b"))?)?;

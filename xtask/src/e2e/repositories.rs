@@ -146,7 +146,7 @@ fn bad_archives(scene: &Scene<'_>) -> Result<()> {
     };
     scene.write("chart/stray", "")?;
     refused(&["--transform=s,stray,../../stray,"], "is outside the chart's folder")?;
-    std::os::unix::fs::symlink("../kubeconfig", scene.path("chart/link"))?;
+    super::system::symlink("../kubeconfig", scene.path("chart/link"))?;
     refused(&[], "links outside the chart's folder")?;
     scene.write("chart/stray", &" ".repeat(2 << 20))?;
     refused(&["--exclude=link"], "the limit unpacked-size")

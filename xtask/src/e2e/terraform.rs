@@ -41,7 +41,7 @@ impl<'s> Tofu<'s> {
         for platform in provider.read_dir()? {
             let platform = platform?;
             std::fs::create_dir_all(&mirrored)?;
-            std::os::unix::fs::symlink(platform.path(), mirrored.join(platform.file_name()))?;
+            super::system::symlink(platform.path(), mirrored.join(platform.file_name()))?;
         }
         let mirror = scene.path("mirror");
         scene.write(

@@ -11,8 +11,8 @@ mod settle;
 mod sinks;
 mod uses;
 
-use std::cell::Cell;
 use std::ops::{Index, IndexMut};
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use cuechart_data::{Node, Span, Str};
 use rustc_hash::FxHashMap;
@@ -67,7 +67,7 @@ pub struct Shape {
     /// Whether it is a map that is only empty when it is deleted whole, once settled.
     pub stays_filled: bool,
     /// Whether some use of a parent sees its null. That is only known once the types have simplified the terms.
-    pub shows_null: Cell<bool>,
+    pub shows_null: AtomicBool,
     /// Whether its default is the package's, where the chart had none.
     pub is_invented: bool,
     /// The kinds of the default and the examples that are not empty.
@@ -222,7 +222,7 @@ impl Shape {
 
     /// Whether the package leaves the key out until it is given, so that a null can be told from nothing.
     pub fn is_optional(&self) -> bool {
-        (self.tells.presence || self.shows_null.get()) && self.default.is_null()
+        (self.tells.presence || self.shows_null.load(Ordering::Relaxed)) && self.default.is_null()
     }
 
     /// What the package's type for it admits.

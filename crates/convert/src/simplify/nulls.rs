@@ -104,7 +104,7 @@ impl Simplifier<'_> {
 /// key has a default.
 pub fn show_nulls(shapes: &Shapes, map: ShapeId, reach: Reach) -> bool {
     for &(_, field) in &shapes[map].fields {
-        shapes[field].shows_null.set(true);
+        shapes[field].shows_null.store(true, std::sync::atomic::Ordering::Relaxed);
         if reach != Reach::Keys {
             show_nulls(shapes, field, reach);
         }

@@ -1,6 +1,7 @@
 //! Rendering a source and finding every mistake in its values and its objects.
 
 mod hints;
+mod marks;
 mod objects;
 mod patch;
 mod policy;
@@ -20,8 +21,10 @@ use crate::source::{Options, Source};
 pub use cuechart_bundle::may_be_secret;
 use objects::Problem;
 pub use patch::Patch;
+pub(crate) use patch::change;
 pub use policy::Policy;
 pub(crate) use policy::{additions, without_nulls};
+pub(crate) use trace::Setting;
 use trace::Tracer;
 
 /// A mistake that stops rendering hides the others, so it is set aside and the rest is tried again.
@@ -38,6 +41,8 @@ pub struct Checks {
     pub api: Option<Arc<Api>>,
     /// CustomResourceDefinitions that the source does not hold.
     pub crds: Vec<Node>,
+    /// The same, for kinds that neither the source nor `crds` define.
+    pub other_crds: Vec<Node>,
     /// Changes to make to the objects before they are checked.
     pub patches: Vec<Patch>,
     /// Further constraints on the objects.
@@ -63,7 +68,7 @@ impl From<String> for Silence {
 }
 
 impl Checks {
-    fn silences(&self, diagnostic: &Diagnostic) -> bool {
+    pub(crate) fn silences(&self, diagnostic: &Diagnostic) -> bool {
         let is_below = |path: &str| {
             let rest = diagnostic.path.as_deref().and_then(|own| own.strip_prefix(path));
             rest.is_some_and(|rest| rest.is_empty() || rest.starts_with(['.', '[']))
@@ -171,6 +176,7 @@ impl Run<'_> {
             }
             found.extend(self.other_version());
             found.extend(self.excuse_old_apis(values, &mut problems));
+            found.extend(self.excuse_new_fields(&mut problems));
             found.retain(|diagnostic| !self.checks.silences(diagnostic));
         }
         if !problems.is_empty() {
@@ -214,9 +220,36 @@ impl Run<'_> {
         excused.filter_map(warning).collect()
     }
 
-    fn other_version(&self) -> Option<Diagnostic> {
+    /// The minor version of Kubernetes that is asked for, and the one whose schemas are used.
+    fn minors(&self) -> (u32, u32) {
         let wanted = self.options.render.capabilities.kube_version.minor;
-        let used = self.checks.api.as_ref().map_or_else(|| Api::nearest(wanted).minor, |api| api.minor);
+        (wanted, self.checks.api.as_ref().map_or_else(|| Api::nearest(wanted).minor, |api| api.minor))
+    }
+
+    /// A Kubernetes that is newer than its schemas may have fields that they lack.
+    fn excuse_new_fields(&self, problems: &mut Vec<Problem>) -> Vec<Diagnostic> {
+        let (wanted, used) = self.minors();
+        let is_built_in = |object: &Node| {
+            let own = object.str_in(&["apiVersion"]).zip(object.str_in(&["kind"]));
+            Api::nearest(used).kinds().any(|kind| Some(kind) == own)
+        };
+        let may_be_new = |problem: &mut Problem| {
+            matches!(problem, Problem::Refused { finding, object, .. }
+                if wanted > used && finding.code == Code::UnknownField && is_built_in(object))
+        };
+        let warning = |problem: Problem| {
+            let Problem::Refused { object, finding, .. } = problem else { return None };
+            let message =
+                format!("{} in Kubernetes 1.{used} (in {})", finding.message, objects::describe(&object));
+            let mut warning = Diagnostic::warning(finding.code, message).with_path(&finding.path);
+            warning.help = finding.help;
+            Some(warning)
+        };
+        problems.extract_if(.., may_be_new).filter_map(warning).collect()
+    }
+
+    fn other_version(&self) -> Option<Diagnostic> {
+        let (wanted, used) = self.minors();
         let message =
             format!("there are no schemas for Kubernetes 1.{wanted}, so those of 1.{used} are used");
         (used != wanted).then(|| Diagnostic::warning(Code::OtherVersion, message))
@@ -244,6 +277,7 @@ impl Run<'_> {
             if is_first_round && current.is_empty() {
                 current.clone_from(&problems);
             }
+            tracer.follow_marks(&current);
             for problem in
                 current.iter().filter(|problem| !is_first_round || !did_render || problem.is_among(&problems))
             {
@@ -294,6 +328,7 @@ pub fn vet(
     sources: &SourceMap,
 ) -> Report {
     assume_real_apis(&mut options.render.capabilities);
+    options.render.all_refusals = true;
     let checks = Checks { is_strict: true, includes_crds: true, ..checks };
     Run { source, options: &options, checks: &checks, sources }.check(values)
 }

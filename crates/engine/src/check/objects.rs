@@ -22,6 +22,8 @@ pub(super) enum Problem {
         /// The file that rendered the object.
         source: String,
         object: Node,
+        /// Its number among the objects of the rendering. Those of `crds/` have none.
+        position: Option<usize>,
         finding: Finding,
         /// The line of a policy that it breaks.
         rule: Span,
@@ -92,7 +94,7 @@ pub(super) fn describe(object: &Node) -> String {
     [object.str_in(&["kind"]).or(Some("an object")), name].into_iter().flatten().collect::<Vec<_>>().join(" ")
 }
 
-fn objects(documents: &[Document]) -> impl Iterator<Item = (&Document, &Node)> {
+pub(super) fn objects(documents: &[Document]) -> impl Iterator<Item = (&Document, &Node)> {
     documents.iter().flat_map(|document| document.objects().iter().map(move |object| (document, object)))
 }
 
@@ -114,7 +116,7 @@ pub(super) fn schemas(run: &Run<'_>, rendered: &Rendered) -> Result<Schemas, Dia
         objects(&rendered.documents).map(|(_, object)| kind_of(object)).filter(is_custom).collect();
     let shipped = shipped_crds(run, rendered, &custom.into_iter().map(|(_, kind)| kind).collect())?;
     let others = objects(&rendered.documents).map(|(_, object)| object).chain(&run.checks.crds);
-    for object in shipped.iter().chain(others) {
+    for object in run.checks.other_crds.iter().chain(&shipped).chain(others) {
         schemas.add_crd(object);
     }
     Ok(schemas)
@@ -205,6 +207,7 @@ fn check(run: &Run<'_>, rendered: &Rendered) -> Result<(Vec<Problem>, Vec<String
         let refused = |(finding, rule)| Problem::Refused {
             source: document.source.to_string(),
             object: object.clone(),
+            position: at.checked_sub(crd_count),
             finding,
             rule,
         };

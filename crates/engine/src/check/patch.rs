@@ -77,18 +77,11 @@ impl Patch {
             }
             has_matched = true;
             for mut object in document.objects().iter().cloned() {
-                match self.change.as_list() {
-                    _ if !is_selected(&object) => {}
-                    _ if directive(&self.change) == "delete" => continue,
-                    Some(operations) => {
-                        operations.iter().try_for_each(|operation| operate(&mut object, operation))?
+                if is_selected(&object) {
+                    if directive(&self.change) == "delete" {
+                        continue;
                     }
-                    None => {
-                        let [api_version, kind] =
-                            ["apiVersion", "kind"].map(|key| object.str_in(&[key]).unwrap_or(""));
-                        let schema = schemas.kind(api_version, kind);
-                        merge(&mut object, &self.change, schema, schemas);
-                    }
+                    change(&mut object, &self.change, schemas)?;
                 }
                 patched.push(Document::from_node(document.source.clone(), object));
             }
@@ -96,6 +89,17 @@ impl Patch {
         *documents = patched;
         if has_matched { Ok(()) } else { Err(invalid("no object matches this patch", self.span)) }
     }
+}
+
+/// Applies a map to merge, or a list of JSON Patch operations.
+pub(crate) fn change(object: &mut Node, patch: &Node, schemas: &Schemas) -> Result<()> {
+    if let Some(operations) = patch.as_list() {
+        return operations.iter().try_for_each(|operation| operate(object, operation));
+    }
+    let [api_version, kind] = ["apiVersion", "kind"].map(|key| object.str_in(&[key]).unwrap_or(""));
+    let schema = schemas.kind(api_version, kind);
+    merge(object, patch, schema, schemas);
+    Ok(())
 }
 
 fn directive(node: &Node) -> &str {

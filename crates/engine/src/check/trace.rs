@@ -1,8 +1,9 @@
 //! From a problem in what was rendered back to the value that causes it.
 //!
-//! The tracer knows nothing of templates or CUE. It takes one of the user's values out, renders
-//! again, and sees whether the problem has gone; if so, it does the same inside that value. So it
-//! sees through `toYaml`, `include` and `tpl` alike, and costs nothing while all is well.
+//! The tracer knows nothing of templates or CUE, so it sees through `toYaml`, `include` and `tpl` alike, and costs
+//! nothing while all is well. Most wrong fields are copies of a value, and one rendering finds all those (see
+//! [`marks`]). For the others it takes one of the user's values out, renders again, and sees whether the problem
+//! has gone; if so, it does the same inside that value.
 //!
 //! Several values may each make a problem vanish: the wrong one, and the switch that turns its
 //! object on. Of those, it blames the one that most resembles the offending field.
@@ -13,15 +14,18 @@ use cuechart_data::{Code, Diagnostic, Label, Map, Node, Path, Span, Step, Value,
 use cuechart_helm::{UserValues, merge_values};
 use cuechart_schema::Finding;
 
-use super::Run;
 use super::objects::{self, Problem};
+use super::{Run, marks};
 
 /// The most renderings that one run spends on tracing.
 const MOST_RENDERINGS: usize = 400;
 
+/// The problems of each rendering are kept, so this many count as one more rendering.
+const PROBLEMS_PER_RENDERING: usize = 32;
+
 /// One key or list item of the user's values.
 #[derive(Clone, Debug)]
-pub(super) struct Setting {
+pub(crate) struct Setting {
     pub path: Path,
     /// The key, or for an item the value.
     pub key_span: Span,
@@ -67,6 +71,10 @@ pub(super) struct Tracer<'a> {
     run: Run<'a>,
     values: &'a UserValues,
     settings: Vec<Setting>,
+    /// The position among them of each key and each value, by where it is written.
+    by_span: HashMap<Span, usize>,
+    /// The position of the setting that each of the present problems is a copy of, by the object and the field.
+    traced: HashMap<(usize, Path), usize>,
     defaults: Node,
     /// Mistakes already reported, which every rendering now does without.
     aside: Vec<Path>,
@@ -82,10 +90,16 @@ impl<'a> Tracer<'a> {
         let defaults = run.source.merged_values(&UserValues::default()).unwrap_or_default();
         let settings = Setting::all(&values.root, &Path::default());
         let below = below.map(Box::new);
+        // Of several with one span, a key wins over a value, the last key, and the first value.
+        let nodes = settings.iter().enumerate().rev().map(|(at, setting)| (setting.node.span, at));
+        let by_span =
+            nodes.chain(settings.iter().enumerate().map(|(at, setting)| (setting.key_span, at))).collect();
         Tracer {
             run,
             values,
             settings,
+            by_span,
+            traced: HashMap::new(),
             defaults,
             aside: Vec::new(),
             trials: HashMap::new(),
@@ -96,18 +110,29 @@ impl<'a> Tracer<'a> {
 
     fn trial(&mut self, without: &Path) -> Option<&Trial> {
         if !self.trials.contains_key(without) && (self.renderings < MOST_RENDERINGS || without.0.is_empty()) {
-            self.renderings += 1;
-            let mut values = self.values.clone();
-            // Later items go first, so that the indexes of earlier ones stay right.
-            let mut paths: Vec<&Path> = self.aside.iter().chain([without]).collect();
-            paths.sort();
-            paths.dedup();
-            paths.into_iter().rev().for_each(|path| remove(&mut values.root, &path.0));
-            let (rendered, problems, _) = objects::examine(&self.run, &values);
+            let (rendered, problems, _) =
+                objects::examine(&self.run, &self.without(self.values.clone(), without));
+            self.renderings += 1 + problems.len() / PROBLEMS_PER_RENDERING;
             self.trials
                 .insert(without.clone(), (problems, rendered.map_or(0, |rendered| rendered.documents.len())));
         }
         self.trials.get(without)
+    }
+
+    /// The `values` less the one at `path`, and less those that are set aside.
+    fn without(&self, mut values: UserValues, path: &Path) -> UserValues {
+        // Later items go first, so that the indexes of earlier ones stay right.
+        let mut paths: Vec<&Path> = self.aside.iter().chain([path]).collect();
+        paths.sort();
+        paths.dedup();
+        paths.into_iter().rev().for_each(|path| remove(&mut values.root, &path.0));
+        values
+    }
+
+    /// Finds at once the settings that the fields of the present `problems` are copies of.
+    pub fn follow_marks(&mut self, problems: &[Problem]) {
+        let present = |marked: UserValues| self.without(marked, &Path::default());
+        self.traced = marks::follow(&self.run, self.values, &self.settings, problems, present);
     }
 
     /// The problems of the values that have not been set aside.
@@ -117,9 +142,7 @@ impl<'a> Tracer<'a> {
 
     /// The setting that a diagnostic points at.
     fn setting_of(&self, diagnostic: &Diagnostic) -> Option<&Setting> {
-        let span = diagnostic.labels.first()?.span;
-        let by_key = self.settings.iter().rfind(|setting| setting.key_span == span);
-        by_key.or_else(|| self.settings.iter().find(|setting| setting.node.span == span))
+        self.settings.get(*self.by_span.get(&diagnostic.labels.first()?.span)?)
     }
 
     /// Goes on without the values that these errors point at; false if that changes nothing.
@@ -136,9 +159,12 @@ impl<'a> Tracer<'a> {
     /// Whether `later` is about the value that `earlier` is about, or about something inside it.
     pub fn is_same_mistake(&self, earlier: &Diagnostic, later: &Diagnostic) -> bool {
         match (self.setting_of(earlier), self.setting_of(later)) {
-            // These are about a map as a whole, and leave room for other mistakes inside it.
+            // These are about a map or a switch as a whole, and leave room for other mistakes.
             (Some(a), Some(b))
-                if matches!(earlier.code, Code::MissingField | Code::Policy | Code::CrdRule) =>
+                if matches!(
+                    earlier.code,
+                    Code::MissingField | Code::Policy | Code::CrdRule | Code::ChartRefused
+                ) =>
             {
                 a.path == b.path && earlier.message == later.message
             }
@@ -171,7 +197,7 @@ impl<'a> Tracer<'a> {
                 }
                 error
             }
-            Problem::Refused { source, object, finding, rule } => {
+            Problem::Refused { source, object, finding, rule, .. } => {
                 let place = format!("{} of {}", finding.path, objects::describe(object));
                 let place = place.strip_prefix(" of ").unwrap_or(&place);
                 let mut error = Diagnostic::error(finding.code, &finding.message);
@@ -204,6 +230,11 @@ impl<'a> Tracer<'a> {
     }
 
     fn culprit(&mut self, problem: &Problem) -> Option<Setting> {
+        if let Problem::Refused { position: Some(position), finding, .. } = problem
+            && let Some(&at) = self.traced.get(&(*position, finding.path.clone()))
+        {
+            return self.settings.get(at).cloned();
+        }
         let (before, documents) = self.trial(&Path::default())?.clone();
         let mut pending = Setting::inside(&self.values.root, &Path::default());
         let mut best: Option<((usize, bool, usize), Setting)> = None;
@@ -296,7 +327,7 @@ fn depends_on_values(error: &Diagnostic) -> bool {
 }
 
 /// How much a setting looks like the field that a finding is about.
-fn resemblance(setting: &Setting, object: &Node, finding: &Finding) -> usize {
+pub(super) fn resemblance(setting: &Setting, object: &Node, finding: &Finding) -> usize {
     let alike = |(a, b): &(&Step, &Step)| a == b || matches!((a, b), (Step::Index(_), Step::Index(_)));
     let shared_steps =
         setting.path.0.iter().rev().zip(finding.path.0.iter().rev()).take_while(alike).count().min(4);

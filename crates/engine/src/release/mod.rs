@@ -179,7 +179,9 @@ fn schemas_for(
         let is_served = capabilities.api_versions.contains(&format!("{}/{}", kind.0, kind.1).into());
         !is_served || built_in.kinds().any(|known| known == *kind)
     };
-    if built_in.minor == capabilities.kube_version.minor && kinds.iter().all(is_covered) {
+    let is_exact =
+        built_in.minor == capabilities.kube_version.minor && built_in.minor <= cuechart_schema::NEWEST_DUMPED;
+    if is_exact && kinds.iter().all(is_covered) {
         return Ok(None);
     }
     let mut versions: BTreeSet<Str> = kinds.iter().map(|&(version, _)| version.into()).collect();

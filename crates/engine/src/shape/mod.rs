@@ -6,7 +6,7 @@ use std::collections::BTreeSet;
 
 use cuechart_cue::syntax::Presence;
 use cuechart_cue::{Kinds, Value, comment_above};
-use cuechart_data::{Diagnostics, Node, SourceMap};
+use cuechart_data::{Diagnostics, Node, SourceMap, Span};
 use cuechart_package::Package;
 
 use crate::Source;
@@ -21,29 +21,30 @@ const ANY_KEY: &str = "\0";
 #[derive(Clone, Debug, Default)]
 pub struct Shape {
     /// The names of JSON Schema for its types; none if it may be anything.
-    types: Vec<&'static str>,
+    pub(crate) types: Vec<&'static str>,
     /// The only values allowed, if there is such a list.
-    choices: Vec<Node>,
-    default: Option<Node>,
+    pub(crate) choices: Vec<Node>,
+    pub(crate) default: Option<Node>,
     /// Whether its type is that of a Kubernetes field. Other text is printed by a template, for which a
     /// number does as well.
     is_exact: bool,
     /// The CUE for the alternatives that are neither maps nor lists.
     scalars: Vec<String>,
     /// The known keys of a map.
-    fields: Vec<Field>,
+    pub(crate) fields: Vec<Field>,
     /// What a map's other keys hold, if it may have any.
-    others: Option<Box<Shape>>,
+    pub(crate) others: Option<Box<Shape>>,
     /// What a list holds.
-    items: Option<Box<Shape>>,
+    pub(crate) items: Option<Box<Shape>>,
 }
 
 #[derive(Clone, Debug)]
-struct Field {
-    name: String,
+pub(crate) struct Field {
+    pub name: String,
     presence: Presence,
-    comment: Vec<String>,
-    shape: Shape,
+    pub comment: Vec<String>,
+    pub span: Span,
+    pub shape: Shape,
 }
 
 impl Shape {
@@ -114,6 +115,7 @@ impl Shape {
             let field = |field: cuechart_cue::Field<'_>| Field {
                 name: field.name.into(),
                 presence: field.presence,
+                span: field.span,
                 comment: comment_above(field.span, sources),
                 shape: Shape::read(field.value, is_exact, sources, depth + 1),
             };

@@ -44,6 +44,9 @@ impl Shape {
                     .collect::<Vec<_>>()
             );
         }
+        for (keyword, bound) in self.bounds() {
+            schema[keyword] = bound;
+        }
         if let Some(default) = self.default.as_ref().filter(|_| self.fields.is_empty()) {
             schema["default"] = json!(default);
         }
@@ -82,6 +85,37 @@ impl Shape {
         schema
     }
 
+    /// The keywords for the range of its numbers, if they have one range.
+    fn bounds(&self) -> Vec<(&'static str, Json)> {
+        const KEYWORDS: [(&str, &str); 4] =
+            [(">=", "minimum"), ("<=", "maximum"), (">", "exclusiveMinimum"), ("<", "exclusiveMaximum")];
+        let bound = |part: &str| {
+            let (keyword, number) =
+                KEYWORDS.iter().find_map(|(sign, keyword)| Some((*keyword, part.strip_prefix(sign)?)))?;
+            Some((keyword, serde_json::from_str(number).ok().filter(Json::is_number)?))
+        };
+        let bounds = |text: &str| text.split(" & ").filter_map(bound).collect::<Vec<_>>();
+        let texts = self.scalars.iter().map(|text| text.trim_start_matches('*'));
+        let (literals, others): (Vec<&str>, Vec<&str>) = texts.partition(|text| text.parse::<f64>().is_ok());
+        let is_number = |text: &&str| {
+            !bounds(text).is_empty()
+                || ["int", "number", "float", "_"].iter().any(|name| text.starts_with(name))
+        };
+        let [range] = others.into_iter().filter(is_number).collect::<Vec<_>>()[..] else { return Vec::new() };
+        // A default such as 0, for "off", may lie outside.
+        let holds = |(keyword, bound): &(&str, Json)| {
+            literals.iter().filter_map(|text| text.parse::<f64>().ok().zip(bound.as_f64())).all(
+                |(number, bound)| match *keyword {
+                    "minimum" => number >= bound,
+                    "maximum" => number <= bound,
+                    "exclusiveMinimum" => number > bound,
+                    _ => number < bound,
+                },
+            )
+        };
+        bounds(range).into_iter().filter(holds).collect()
+    }
+
     /// A table with a row for each value.
     pub fn to_markdown(&self) -> String {
         let mut text = String::from("| Key | Type | Default | Description |\n| --- | --- | --- | --- |\n");
@@ -90,7 +124,7 @@ impl Shape {
     }
 
     fn add_rows(&self, path: &Path, text: &mut String) {
-        for Field { name, presence, comment, shape } in &self.fields {
+        for Field { name, presence, comment, shape, .. } in &self.fields {
             let path = path.join(Step::Key(name.into()));
             // A map whose keys are all optional is a type from Kubernetes, and gets one row.
             let has_rows = shape.fields.iter().any(|field| field.presence != Presence::Optional);

@@ -29,6 +29,21 @@ pub struct Choices {
 }
 
 impl Stack {
+    /// The names of the environments that the stack in a file declares.
+    pub fn environments(
+        path: &Path,
+        client: &Client,
+        sources: &SourceMap,
+    ) -> Result<Vec<String>, Diagnostics> {
+        let (folder, file) = (path.parent().unwrap_or(path), sources.read(path)?);
+        let workspace = Workspace::open(folder, client, sources)?;
+        let package = workspace.program.load_files(&[(file, workspace.inner_path(folder)?)])?;
+        let arena = Arena::new();
+        let session = Session::new(&workspace.program, &arena);
+        let environments = session.instantiate(&package)?.get("environments").map(Value::fields);
+        Ok(environments.unwrap_or_default().iter().map(|field| field.name.to_owned()).collect())
+    }
+
     /// Reads a CUE file, or the package in a folder. `client` fetches the modules that it imports.
     pub fn load(
         path: &Path,

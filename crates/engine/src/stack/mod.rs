@@ -28,6 +28,7 @@ pub use load::Choices;
 pub use lock::Lock;
 pub use ownership::{Installed, Standing};
 pub use plan::{Planned, Planner};
+pub(crate) use render::served_apis;
 pub use render::{Again, Assumed, Checked, Fetched};
 pub use walk::{Direction, Status};
 

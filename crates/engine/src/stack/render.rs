@@ -223,7 +223,7 @@ impl Assumed {
     }
 }
 
-pub(super) fn served_apis(crd: &Node) -> Vec<String> {
+pub(crate) fn served_apis(crd: &Node) -> Vec<String> {
     let [group, kind] =
         [&["spec", "group"][..], &["spec", "names", "kind"]].map(|path| crd.str_in(path).unwrap_or(""));
     let versions = crd.get_in(&["spec", "versions"]).and_then(|list| list.as_list()).unwrap_or_default();

@@ -140,8 +140,10 @@ pub(crate) fn object_name(checker: &mut Checker<'_>) {
     };
     let Some(name) = name.as_str() else { return };
     let (format, longest) = match (text(object, "apiVersion"), text(object, "kind")) {
-        ("v1", "Service") => ("dns-1035-label", 63),
-        ("v1", "Namespace") | ("apps/v1", "StatefulSet") => ("dns-label", 63),
+        ("v1", "Service") if checker.schemas.api.minor < crate::api::RELAXED_SERVICE_NAMES => {
+            ("dns-1035-label", 63)
+        }
+        ("v1", "Service" | "Namespace") | ("apps/v1", "StatefulSet") => ("dns-label", 63),
         ("batch/v1", "CronJob") => ("dns-subdomain", 52),
         ("batch/v1", "Job") => ("dns-subdomain", 63),
         (

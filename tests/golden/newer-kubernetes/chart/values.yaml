@@ -1,0 +1,3 @@
+tolerations: []
+extra: {}
+port: 80

@@ -1,0 +1,3 @@
+tolerations: [{key: sla, operator: Gt, value: "9"}]
+extra:
+  schedulingGroup: {podGroupName: a}

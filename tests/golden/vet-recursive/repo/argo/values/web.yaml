@@ -1,0 +1,2 @@
+resources:
+  limit: {cpu: 1}

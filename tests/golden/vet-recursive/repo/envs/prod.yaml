@@ -1,0 +1,2 @@
+till:
+  drawers: many

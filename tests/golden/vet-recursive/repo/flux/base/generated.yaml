@@ -1,0 +1,2 @@
+resources:
+  limits: {cpu: lots}

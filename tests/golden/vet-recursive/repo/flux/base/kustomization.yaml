@@ -1,0 +1,5 @@
+namespace: shop
+resources: [release.yaml]
+configMapGenerator:
+  - name: generated
+    files: [values.yaml=generated.yaml]

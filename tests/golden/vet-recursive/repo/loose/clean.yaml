@@ -1,0 +1,2 @@
+﻿# cuechart: ../charts/web
+port: 8080

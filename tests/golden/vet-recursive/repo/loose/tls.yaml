@@ -1,0 +1,2 @@
+# cuechart: ../charts/web name=secure
+tls: true

@@ -1,0 +1,1 @@
+# cuechart: ../charts/web nmae=a

@@ -1,0 +1,7 @@
+name: "shop"
+environment: string
+releases: web: {source: "../charts/web", namespace: "shop"}
+environments: {
+	test: {}
+	prod: releases: web: values: replicas: "two"
+}
