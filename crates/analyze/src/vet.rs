@@ -136,6 +136,10 @@ impl Checker<'_> {
             _ if entry.node.as_bool() == Some(false)
                 || entry.node.as_list().is_some_and(<[_]>::is_empty)
                 || entry.node.as_map().is_some_and(|map| map.is_empty()) => {}
+            // Go prints such a list as `[a]`, which YAML reads as the same list. The field that it becomes decides.
+            _ if shape.uses.is_printed
+                && shape.default.is_null()
+                && matches!(entry.node.as_list(), Some([item]) if item.as_str().is_some()) => {}
             // Rendering already refuses a subchart's values that are no map.
             _ if is_misshapen && !shape.is_chart && shape.uses != Default::default() => {
                 let wanted = if shape.default.is_null() {

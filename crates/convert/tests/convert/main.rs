@@ -218,6 +218,7 @@ fn values_are_checked_against_what_the_templates_read() {
     assert_eq!(found("size: 2"), r#"["unknown-key "]"#);
     assert_eq!(found("hosts: [{nme: a}]"), r#"["unknown-key did you mean `name`?"]"#);
     assert_eq!(found("cache: {enabled: 'false'}"), r#"["text-in-condition write false, without quotes"]"#);
+    assert_eq!(found("hosts: [{name: [a]}]"), "[]");
     assert_eq!(found("cache: [a]"), r#"["wrong-shape "]"#);
     assert_eq!(found("{free: {any: &x b}, base: &y {a: c}, hosts: [{name: *x}], global: {g: *y}}"), "[]");
 }

@@ -146,7 +146,12 @@ pub fn objects(repository: &Repository, declared: &mut Declared) -> Vec<Object> 
         };
         let is_own = |object: &Object| match builder.overlay_in(&folder) {
             Some(_) => object.home == folder,
-            None => object.home.starts_with(&folder),
+            // Flux takes the first overlay on each way down, and does not look below it.
+            None => {
+                let mut above =
+                    object.home.ancestors().skip(1).take_while(|above| above.starts_with(&folder));
+                object.home.starts_with(&folder) && above.all(|above| builder.overlay_in(above).is_none())
+            }
         };
         let own: Vec<usize> = (0..all.len()).filter(|&at| is_own(&all[at])).collect();
         let base = match builder.overlay_in(&folder).filter(|_| own.is_empty()) {
