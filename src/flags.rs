@@ -267,6 +267,23 @@ pub struct ConnectionFlags {
 
 impl ConnectionFlags {
     pub fn client(&self) -> Result<Client, Diagnostic> {
+        self.client_for(None)
+    }
+
+    /// A client for the `context` that a stack names. No flag or variable may lead elsewhere.
+    pub fn client_for(&self, context: Option<&str>) -> Result<Client, Diagnostic> {
+        let other_context =
+            self.kube_context.as_deref().filter(|own| !own.is_empty() && Some(*own) != context);
+        let other = other_context.or(self.kube_apiserver.as_deref().filter(|own| !own.is_empty()));
+        if let Some((context, other)) = context.zip(other) {
+            let error = Diagnostic::error(
+                Code::Usage,
+                format!("the stack is for the context {context}, and not for {other}"),
+            );
+            return Err(
+                error.with_help("leave out --kube-context and --kube-apiserver, and unset their variables")
+            );
+        }
         // Going on would start a second history beside the one that Helm keeps elsewhere.
         let driver = std::env::var("HELM_DRIVER").unwrap_or_default();
         if !matches!(driver.as_str(), "" | "secret" | "secrets") {
@@ -289,7 +306,10 @@ impl ConnectionFlags {
         };
         crate::redact::hide(overrides.token.as_slice());
         Client::with_overrides(
-            &Connection { kubeconfig: self.kubeconfig.clone(), context: given(&self.kube_context) },
+            &Connection {
+                kubeconfig: self.kubeconfig.clone(),
+                context: context.map(String::from).or(given(&self.kube_context)),
+            },
             &overrides,
         )
     }

@@ -2,9 +2,9 @@
 
 use std::path::PathBuf;
 
-use cuechart::distribution::{Content, artifact_of};
+use cuechart::distribution::{Content, artifact_of, signature_path};
 use cuechart_data::{Diagnostic, SourceMap};
-use cuechart_registry::Kind;
+use cuechart_registry::{Kind, Remote};
 
 use super::Outcome;
 use crate::fetch_flags::SourceFlags;
@@ -44,6 +44,13 @@ pub fn run(args: Args, sources: &SourceMap) -> Outcome {
     };
     let artifact = artifact_of(&found, &client, sources)?;
     let mut path = args.destination.join(&artifact.file_name);
+    let signatures = match &found.remote {
+        // A registry may keep them from those who only pull, which need not stop the pull.
+        Some(Remote::Registry(reference)) if !args.untar => {
+            client.signatures(reference, archive).ok().flatten()
+        }
+        _ => None,
+    };
     match artifact.kind {
         Kind::Bundle if args.untar => {
             return Err(Diagnostic::io("unpack", &args.source, &"it is a bundle").into());
@@ -68,6 +75,9 @@ pub fn run(args: Args, sources: &SourceMap) -> Outcome {
             .write(files.iter().map(|(path, bytes)| (format!("{inner}{path}"), bytes)))?;
         }
         _ => output::write_file(&path, &artifact.bytes)?,
+    }
+    if let Some(signatures) = signatures {
+        output::write_file(&signature_path(&path), signatures.as_bytes())?;
     }
     report::note(&format!("pulled {}, {}", archive.name, archive.digest));
     Ok(output::print(format!("{}\n", path.display()).as_bytes())?)

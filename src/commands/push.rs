@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use cuechart::distribution::{Address, artifact_of, check_publishable, flux, plain, steady};
 use cuechart_bundle::Bundle;
 use cuechart_data::{Code, Diagnostic, Node, SourceMap};
-use cuechart_registry::{Artifact, Client, Reference};
+use cuechart_registry::{Artifact, Client, Kind, Reference};
 
 use super::Outcome;
 use crate::fetch_flags::{ServerFlags, SignFlag};
@@ -24,6 +24,9 @@ pub struct Args {
     /// Push a bundle's objects as an artifact that Flux reads
     #[arg(long)]
     flux: bool,
+    /// Move the tag although it holds another bundle
+    #[arg(long)]
+    replace: bool,
     #[command(flatten)]
     publish: PublishFlags,
     #[command(flatten)]
@@ -98,5 +101,13 @@ pub fn run(args: Args, sources: &SourceMap) -> Outcome {
             .into());
     }
     let target = target(&args.remote, artifact.metadata.str_in(&["name"]).unwrap_or(""), &version)?;
+    // A bundle's version is its source's, so two bundles with other values get the same tag.
+    if artifact.kind == Kind::Bundle
+        && !args.replace
+        && client.replaced_by_push(&target, Kind::Bundle)?.is_some_and(|earlier| earlier != artifact.bytes)
+    {
+        let error = Diagnostic::error(Code::TagInUse, format!("{target} holds another bundle"));
+        return Err(error.with_help("name a tag of its own, or pass --replace").into());
+    }
     Ok(args.publish.push(&client, &target, &artifact)?)
 }

@@ -16,9 +16,11 @@ use crate::progress::Reporter;
 #[derive(clap::Args)]
 pub struct RequestFlags {
     /// The name of the release
-    name: String,
+    #[arg(index = 1)]
+    pub name: String,
     /// A chart or a package
-    source: PathBuf,
+    #[arg(index = 2, required = true)]
+    pub source: Option<PathBuf>,
     #[command(flatten)]
     pub common: CommonFlags,
 }
@@ -34,7 +36,7 @@ impl RequestFlags {
         let cluster = self.common.cluster()?;
         let Input { source, values, options, checks, .. } = self.common.load(
             Some(&self.name),
-            self.common.origin.load(&self.source, sources)?,
+            self.common.origin.load(self.source.as_deref().unwrap_or("".as_ref()), sources)?,
             Some(cluster.clone()),
             sources,
         )?;

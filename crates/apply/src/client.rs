@@ -8,7 +8,6 @@ use cuechart_data::{Code, Diagnostic, Map, Node, Scope, json};
 use http::Method;
 use http_body_util::BodyExt;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
-use tokio::signal::unix::{SignalKind, signal};
 
 use crate::connection::{Connection, Credentials, Overrides, unusable};
 use crate::error::{ApiError, answer};
@@ -107,7 +106,13 @@ impl Client {
     pub fn stop_on_signals(&self) {
         let is_interrupted = self.is_interrupted.clone();
         // Without a handler a signal kills the process, from which a release recovers too.
-        let handlers = async { (signal(SignalKind::interrupt()), signal(SignalKind::terminate())) };
+        #[cfg(unix)]
+        let handlers = async {
+            use tokio::signal::unix::{SignalKind, signal};
+            (signal(SignalKind::interrupt()), signal(SignalKind::terminate()))
+        };
+        #[cfg(windows)]
+        let handlers = async { (tokio::signal::windows::ctrl_c(), tokio::signal::windows::ctrl_break()) };
         let (Ok(mut interrupt), Ok(mut terminate)) = self.network.wait(handlers) else { return };
         self.network.spawn(async move {
             loop {

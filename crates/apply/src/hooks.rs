@@ -14,6 +14,9 @@ use crate::target::{Target, Work};
 use crate::wait::Goal;
 use crate::{Client, Listener, Options, Record};
 
+/// How much of a failed hook's log is shown.
+const LOG_LINES: usize = 20;
+
 /// How one of a release's tests did.
 #[derive(Clone, Debug, serde::Serialize)]
 pub struct TestResult {
@@ -97,6 +100,12 @@ impl Session<'_> {
             ended(&target, phase);
             if let Err(errors) = &mut outcome {
                 errors.iter_mut().for_each(|error| error.message.insert_str(0, "in a hook, "));
+                if let Some((error, log)) = errors
+                    .first_mut()
+                    .zip((event != Event::Test).then(|| self.log_of(&target, record)).flatten())
+                {
+                    error.message += &format!("\nits log ends:\n{log}");
+                }
                 // The hook's failure is the news, not any trouble in clearing it away.
                 let _ = self.clear(&target, hook.delete_policies.contains(&DeletePolicy::HookFailed));
                 break;
@@ -105,6 +114,41 @@ impl Session<'_> {
         }
         let cleared = succeeded.into_iter().rev().map(|(target, is_due)| self.clear(&target, is_due));
         cleared.fold(outcome, Result::and)
+    }
+
+    /// The last lines that a hook's newest pod printed, without secrets. `None` if they cannot be had.
+    fn log_of(&self, target: &Target, record: &Record) -> Option<String> {
+        let (client, live) = (self.run.client, target.live.as_ref()?);
+        let pods = format!("/api/v1/namespaces/{}/pods", live.str_in(&["metadata", "namespace"])?);
+        let pod = match target.object.kind() {
+            "Pod" => live.clone(),
+            "Job" => {
+                let selector =
+                    format!("batch.kubernetes.io/controller-uid={}", live.str_in(&["metadata", "uid"])?);
+                let own = client
+                    .list(&pods, &format!("labelSelector={}", crate::client::escape(&selector)))
+                    .ok()?;
+                own.into_iter()
+                    .max_by_key(|pod| pod.str_in(&["metadata", "creationTimestamp"]).map(String::from))?
+            }
+            _ => return None,
+        };
+        let name = pod.str_in(&["metadata", "name"])?;
+        let containers =
+            pod.get_in(&["spec", "containers"])?.as_list()?.iter().filter_map(|one| one.str_in(&["name"]));
+        let read = |container: &str| {
+            client
+                .text(
+                    Method::GET,
+                    &format!("{pods}/{name}/log?container={container}&tailLines={LOG_LINES}"),
+                    None,
+                )
+                .ok()
+        };
+        let mut mask = self.bundle.mask();
+        record.objects().ok()?.iter().for_each(|object| mask.add_object(&object.node));
+        Some(mask.text(containers.filter_map(read).collect::<String>().trim_end()))
+            .filter(|log| !log.is_empty())
     }
 
     /// Leaves in `target` the object that was made, with the name that the server gave it.

@@ -43,7 +43,7 @@ mod wait;
 pub use client::Client;
 pub use compare::{FieldChange, changes};
 pub use connection::{Connection, Overrides};
-pub use diff::{Action, Diff, ObjectChange, View, compare, diff};
+pub use diff::{Action, Diff, ObjectChange, View, compare, diff, review};
 pub use discovery::Resource;
 pub use error::{ApiError, Cause};
 pub use history::{History, list};

@@ -36,6 +36,8 @@ pub enum Code {
     // Values.
     /// The values are not a map.
     InvalidValues,
+    /// A file of values is encrypted.
+    Encrypted,
     /// A `--set` flag cannot be read.
     InvalidSet,
     /// The chart's `values.schema.json` refuses a value.

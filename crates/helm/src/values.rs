@@ -38,6 +38,17 @@ impl UserValues {
     pub fn add(&mut self, mut values: Node) -> Result<(), Diagnostic> {
         match values.value {
             Value::Null => {}
+            Value::Map(_) if values.str_in(&["sops", "mac"]).is_some_and(|mac| mac.starts_with("ENC[")) => {
+                let mark = values
+                    .as_map()
+                    .and_then(|map| map.entry("sops"))
+                    .map_or(values.span, |entry| entry.key_span);
+                let error =
+                    Diagnostic::error(Code::Encrypted, "these values are encrypted with SOPS").at(mark);
+                return Err(
+                    error.with_help("decrypt them into `-f -`, or into the variable of a stack's secret")
+                );
+            }
             Value::Map(_) => {
                 round_large_integers(&mut values);
                 merge_values(&mut self.root, values);

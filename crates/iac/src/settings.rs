@@ -54,7 +54,8 @@ pub(crate) const SETTINGS: [Setting; 17] = [
 ];
 
 /// The fields that the writers handle by themselves, or that evaluating the stack has used up.
-const HANDLED: [&str; 5] = ["name", "namespace", "source", "repository", "enabled"];
+const HANDLED: [&str; 7] =
+    ["name", "namespace", "source", "repository", "enabled", "labels", "optionalValuesFiles"];
 
 impl Release {
     /// Its settings as `tool` has them. Each that the tool lacks gives a warning.

@@ -133,6 +133,13 @@ impl Client {
         })
     }
 
+    /// The signatures of what was pulled from a registry, as the contents of a `.sig` file; `None` if it has none.
+    pub fn signatures(&self, reference: &Reference, pulled: &Fetched) -> Result<Option<String>> {
+        let proof =
+            signature::Proof::fetch(&self.repository(reference, self.settings.plain_http)?, &pulled.digest)?;
+        Ok(proof.map(|proof| serde_json::json!(proof).to_string() + "\n"))
+    }
+
     /// The archive of `kind` that a push to `target` would replace.
     pub fn replaced_by_push(&self, target: &Reference, kind: Kind) -> Result<Option<Vec<u8>>> {
         let repository = self.repository(target, self.settings.plain_http)?;

@@ -50,8 +50,12 @@ impl PublicKey {
 
     /// Refuses the file `name` unless `signature`, the contents of its `.sig` file, is this key's.
     pub fn check_file(&self, name: &str, bytes: &[u8], signature: Option<&[u8]>) -> Result<()> {
+        let proves = |text: &[u8]| {
+            serde_json::from_slice::<crate::signature::Proof>(text)
+                .is_ok_and(|proof| proof.vouches_for(bytes, self))
+        };
         match signature {
-            Some(signature) if self.has_signed(bytes, signature) => Ok(()),
+            Some(signature) if self.has_signed(bytes, signature) || proves(signature) => Ok(()),
             Some(_) => Err(wrong_signature(name)),
             None => Err(Diagnostic::error(Code::Unsigned, format!("{name} has no .sig file beside it"))),
         }

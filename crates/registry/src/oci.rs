@@ -16,6 +16,7 @@ const MANIFEST: &str = "application/vnd.oci.image.manifest.v1+json";
 const ACCEPTED: &str = "application/vnd.oci.image.manifest.v1+json, application/vnd.oci.image.index.v1+json, \
     application/vnd.docker.distribution.manifest.v2+json, application/vnd.docker.distribution.manifest.list.v2+json";
 const LARGEST_MANIFEST: u64 = 4 << 20;
+const MOST_REFERRERS: usize = 100;
 const MOST_TAG_PAGES: usize = 1000;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -143,11 +144,33 @@ impl OciRepository<'_> {
     }
 
     pub fn manifest(&self, digest: &Digest) -> Result<Manifest> {
+        parse(&format!("{}@{digest}", self.reference), &self.manifest_bytes(digest)?)
+    }
+
+    pub fn manifest_bytes(&self, digest: &Digest) -> Result<Vec<u8>> {
         let name = format!("{}@{digest}", self.reference);
-        parse(
-            &name,
-            &self.client.cached(&name, digest, || self.download_manifest(&name, &digest.to_string()))?,
-        )
+        self.client.cached(&name, digest, || self.download_manifest(&name, &digest.to_string()))
+    }
+
+    /// The first manifests that are about the one with this `digest`. A registry that cannot tell has their list under
+    /// a tag, and so does the cache.
+    pub fn referrers(&self, digest: &Digest) -> Result<Vec<Descriptor>> {
+        let (name, tag) = (format!("{}@{digest}", self.reference), format!("sha256-{}", digest.hex()));
+        let ask = || {
+            self.send(
+                &name,
+                Request { accept: ACCEPTED, ..Request::get(self.url(&format!("referrers/{digest}"))?) },
+            )
+        };
+        let answer =
+            (!self.client.settings.offline).then(ask).transpose()?.filter(|answer| answer.status() == 200);
+        let found = match answer.map(|answer| answer.read(&name, LARGEST_MANIFEST, &|_| {})).transpose()? {
+            Some(bytes) => Some((self.client.cache.put(&bytes)?, parse::<Manifest>(&name, &bytes)?)),
+            None => optional(self.tagged(&tag))?,
+        };
+        let Some((list, index)) = found else { return Ok(Vec::new()) };
+        self.remember(&tag, &list)?;
+        Ok(index.manifests.into_iter().take(MOST_REFERRERS).collect())
     }
 
     /// What a tag points to now; offline, what it last pointed to.

@@ -1,7 +1,12 @@
-//! cosign's signatures in a registry. Under the tag `sha256-DIGEST.sig`, each layer is a claim that
-//! names the digest, and an annotation of the layer holds the claim's signature.
+//! cosign's signatures in a registry. Each signs a claim that names a manifest's digest.
+//!
+//! In the form that is written here, the claims are the layers under the tag `sha256-DIGEST.sig`, and an annotation of
+//! each holds its signature. cosign 3 by default puts both into a Sigstore bundle, which refers to the manifest.
 
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD;
 use cuechart_data::{Code, Diagnostic};
+use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use crate::keys::wrong_signature;
@@ -11,6 +16,67 @@ use crate::{Digest, PrivateKey, PublicKey, Result};
 const CLAIM: &str = "application/vnd.dev.cosign.simplesigning.v1+json";
 const CLAIM_TYPE: &str = "cosign container image signature";
 const ANNOTATION: &str = "dev.cosignproject.cosign/signature";
+const BUNDLE: &str = "application/vnd.dev.sigstore.bundle.v0.3+json";
+const STATEMENT: &str = "application/vnd.in-toto+json";
+/// Tells a signature from an attestation, which is a statement too.
+const STATEMENT_TYPE: &str = "https://sigstore.dev/cosign/sign/v1";
+
+/// A signed text about a manifest.
+#[derive(Serialize, Deserialize)]
+struct Claim {
+    text: String,
+    /// Whether the text is an in-toto statement, which is signed inside an envelope.
+    is_statement: bool,
+    signature: String,
+}
+
+impl Claim {
+    /// A true signature proves nothing if it was copied from another artifact.
+    fn vouches_for(&self, digest: &Digest, key: &PublicKey) -> bool {
+        let (text, data) = (&self.text, serde_json::from_str::<Value>(&self.text).unwrap_or_default());
+        let (is_about_it, message) = if self.is_statement {
+            let names_it = |subject: &Value| subject["digest"]["sha256"] == digest.hex();
+            (
+                data["predicateType"] == STATEMENT_TYPE
+                    && data["subject"].as_array().is_some_and(|all| all.iter().any(names_it)),
+                format!("DSSEv1 {} {STATEMENT} {} {text}", STATEMENT.len(), text.len()),
+            )
+        } else {
+            (
+                data["critical"]["image"]["docker-manifest-digest"] == json!(digest)
+                    && data["critical"]["type"] == CLAIM_TYPE,
+                text.clone(),
+            )
+        };
+        is_about_it && key.has_signed(message.as_bytes(), self.signature.as_bytes())
+    }
+}
+
+/// All that leads from a key to an archive, for checking it where there is no registry.
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Proof {
+    /// As the registry has it, since its digest is what was signed.
+    manifest: String,
+    claims: Vec<Claim>,
+}
+
+impl Proof {
+    /// `None` if nobody has signed the manifest `digest`.
+    pub fn fetch(repository: &OciRepository<'_>, digest: &Digest) -> Result<Option<Proof>> {
+        let tagged = optional(repository.tagged(&tag(digest)))?.map(|(_, manifest)| manifest.layers);
+        let mut claims = plain_claims(repository, &tagged.unwrap_or_default())?;
+        claims.extend(bundled_claims(repository, digest)?);
+        let manifest = String::from_utf8_lossy(&repository.manifest_bytes(digest)?).into_owned();
+        Ok((!claims.is_empty()).then_some(Proof { manifest, claims }))
+    }
+
+    pub fn vouches_for(&self, archive: &[u8], key: &PublicKey) -> bool {
+        let manifest: Manifest = serde_json::from_str(&self.manifest).unwrap_or_default();
+        let (digest, own) = (Digest::of(&self.manifest), Digest::of(archive));
+        manifest.layers.iter().any(|layer| layer.digest == own)
+            && self.claims.iter().any(|claim| claim.vouches_for(&digest, key))
+    }
+}
 
 fn tag(digest: &Digest) -> String {
     format!("sha256-{}.sig", digest.hex())
@@ -20,7 +86,7 @@ fn tag(digest: &Digest) -> String {
 pub(crate) fn sign(repository: &OciRepository<'_>, digest: &Digest, key: &PrivateKey) -> Result<()> {
     let earlier = optional(repository.tagged(&tag(digest)))?;
     let mut layers = earlier.map(|(_, manifest)| manifest.layers).unwrap_or_default();
-    if is_signed(repository, &layers, digest, &key.public())? {
+    if plain_claims(repository, &layers)?.iter().any(|claim| claim.vouches_for(digest, &key.public())) {
         return Ok(());
     }
     let identity = format!("{}/{}", repository.reference.host, repository.reference.path);
@@ -49,36 +115,57 @@ pub(crate) fn verify(
     digest: &Digest,
     key: &PublicKey,
 ) -> Result<()> {
-    let Some((signatures, manifest)) = optional(repository.tagged(&tag(digest)))? else {
-        return Err(Diagnostic::error(Code::Unsigned, format!("{name} has no signature")).with_help(
-            "sign it with `cuechart push --sign`, or with `cosign sign --new-bundle-format=false`",
-        ));
-    };
-    if !is_signed(repository, &manifest.layers, digest, key)? {
+    let holds = |claims: &[Claim]| claims.iter().any(|claim| claim.vouches_for(digest, key));
+    let tagged = repository.tagged(&tag(digest));
+    if let Ok((signatures, manifest)) = &tagged
+        && holds(&plain_claims(repository, &manifest.layers)?)
+    {
+        return repository.remember(&tag(digest), signatures);
+    }
+    let bundled = bundled_claims(repository, digest);
+    if bundled.as_ref().is_ok_and(|claims| holds(claims)) {
+        return Ok(());
+    }
+    if optional(tagged)?.is_some() || !bundled?.is_empty() {
         return Err(wrong_signature(name));
     }
-    repository.remember(&tag(digest), &signatures)
+    Err(Diagnostic::error(Code::Unsigned, format!("{name} has no signature"))
+        .with_help("sign it with `cuechart push --sign`, or with `cosign sign --key`"))
 }
 
-fn is_signed(
-    repository: &OciRepository<'_>,
-    layers: &[Descriptor],
-    digest: &Digest,
-    key: &PublicKey,
-) -> Result<bool> {
-    for layer in layers.iter().filter(|layer| layer.media_type == CLAIM) {
-        let bytes = repository.blob(&format!("the signature of {}", repository.reference), layer, false)?;
-        let claim: Value = serde_json::from_slice(&bytes).unwrap_or_default();
-        // A true signature proves nothing if it was copied from another artifact.
-        if claim["critical"]["image"]["docker-manifest-digest"] == json!(digest)
-            && claim["critical"]["type"] == CLAIM_TYPE
-            && layer
-                .annotations
-                .get(ANNOTATION)
-                .is_some_and(|signature| key.has_signed(&bytes, signature.as_bytes()))
-        {
-            return Ok(true);
+fn read(repository: &OciRepository<'_>, layer: &Descriptor) -> Result<Vec<u8>> {
+    repository.blob(&format!("the signature of {}", repository.reference), layer, false)
+}
+
+fn plain_claims(repository: &OciRepository<'_>, layers: &[Descriptor]) -> Result<Vec<Claim>> {
+    let claim = |layer: &Descriptor| {
+        let text = String::from_utf8_lossy(&read(repository, layer)?).into_owned();
+        Ok(Claim {
+            text,
+            is_statement: false,
+            signature: layer.annotations.get(ANNOTATION).cloned().unwrap_or_default(),
+        })
+    };
+    layers.iter().filter(|layer| layer.media_type == CLAIM).map(claim).collect()
+}
+
+fn bundled_claims(repository: &OciRepository<'_>, digest: &Digest) -> Result<Vec<Claim>> {
+    let mut claims = Vec::new();
+    for referrer in repository.referrers(digest)? {
+        let layers = optional(repository.manifest(&referrer.digest))?.unwrap_or_default().layers;
+        for layer in layers.iter().filter(|layer| layer.media_type == BUNDLE) {
+            let bundle: Value = serde_json::from_slice(&read(repository, layer)?).unwrap_or_default();
+            let envelope = &bundle["dsseEnvelope"];
+            let payload = envelope["payload"].as_str().and_then(|payload| STANDARD.decode(payload).ok());
+            let text = String::from_utf8_lossy(&payload.unwrap_or_default()).into_owned();
+            let signatures =
+                envelope["signatures"].as_array().into_iter().flatten().filter_map(|one| one["sig"].as_str());
+            claims.extend(signatures.map(|signature| Claim {
+                text: text.clone(),
+                is_statement: true,
+                signature: signature.into(),
+            }));
         }
     }
-    Ok(false)
+    Ok(claims)
 }

@@ -1,19 +1,29 @@
 //! The commands on stacks that work on a cluster.
 
-use std::sync::Arc;
-
-use cuechart::live::Live;
-use cuechart::stack::{Deployment, Direction, Pruning};
-use cuechart_apply::Options;
-use cuechart_data::SourceMap;
+use cuechart::stack::{Clusters, Deployment, Direction, Installed, Pruning, Stack};
+use cuechart_apply::{Listener, Options};
+use cuechart_data::{Diagnostic, SourceMap};
 use serde_json::json;
 
 use super::{FetchFlags, ScopeFlags, summary};
 use crate::commands::Outcome;
 use crate::commands::diff_flags::DiffFlags;
-use crate::commands::release_flags::{ChangeFlags, OverrideFlags, RunFlags, reported};
+use crate::commands::release_flags::{ChangeFlags, OverrideFlags, RunFlags};
 use crate::commands::release_output::OutputFlag;
 use crate::flags::ConnectionFlags;
+use crate::progress::Reporter;
+use crate::report;
+
+fn connect(stack: &Stack, flags: &ConnectionFlags) -> Result<Clusters, Diagnostic> {
+    Clusters::of(stack, |context| flags.client_for(context))
+}
+
+/// Does `work` with its progress shown, and with Ctrl-C asking it to stop in every cluster.
+fn reported<T>(clusters: &Clusters, sources: &SourceMap, work: impl FnOnce(Listener<'_>) -> T) -> T {
+    clusters.all().for_each(|cluster| cluster.0.stop_on_signals());
+    let reporter = Reporter::new(sources);
+    work(&|progress| reporter.show(progress))
+}
 
 fn pruning(prune: bool, allow_empty: bool) -> Pruning {
     match (prune, allow_empty) {
@@ -45,11 +55,12 @@ pub struct Apply {
 
 impl Apply {
     pub fn run(self, sources: &SourceMap) -> Outcome {
-        let (cluster, options) = (&Arc::new(Live(self.connection.client()?)), &self.change.options());
+        let options = &self.change.options();
         let (pruning, parallel) = (pruning(self.prune, self.allow_empty), self.fetch.scope.parallel);
         let summary = self.fetch.with(!options.dry_run, sources, |fetched, whole| {
-            reported(&cluster.0, sources, |progress| {
-                Deployment { whole, cluster, options, pruning, parallel, progress }.apply(fetched)
+            let clusters = &connect(whole, &self.connection)?;
+            reported(clusters, sources, |progress| {
+                Deployment { whole, clusters, options, pruning, parallel, progress }.apply(fetched)
             })
         })?;
         summary::conclude(&summary, &self.output, options.dry_run, sources)
@@ -76,11 +87,11 @@ pub struct Delete {
 impl Delete {
     pub fn run(self, sources: &SourceMap) -> Outcome {
         let whole = &self.scope.file.load_outline(sources)?;
-        let part = whole.narrowed(&self.scope.only, Direction::Backward)?;
-        let (cluster, options) = (&Arc::new(Live(self.connection.client()?)), &self.run.options());
+        let part = self.scope.part(whole, Direction::Backward)?;
+        let (clusters, options) = (&connect(whole, &self.connection)?, &self.run.options());
         let (pruning, parallel) = (pruning(self.prune, true), self.scope.parallel);
-        let summary = reported(&cluster.0, sources, |progress| {
-            Deployment { whole, cluster, options, pruning, parallel, progress }.delete(&part)
+        let summary = reported(clusters, sources, |progress| {
+            Deployment { whole, clusters, options, pruning, parallel, progress }.delete(&part)
         })?;
         summary::conclude(&summary, &self.output, options.dry_run, sources)
     }
@@ -111,13 +122,13 @@ pub struct Diff {
 
 impl Diff {
     pub fn run(self, sources: &SourceMap) -> Outcome {
-        let cluster = &Arc::new(Live(self.connection.client()?));
         let options = &self.overrides.over(Options::default());
         let (pruning, parallel) = (pruning(self.prune, self.allow_empty), self.fetch.scope.parallel);
         let (mut data, mut text) = (Vec::new(), String::new());
         self.fetch.with(false, sources, |fetched, whole| {
-            let mut found = reported(&cluster.0, sources, |progress| {
-                Deployment { whole, cluster, options, pruning, parallel, progress }.diff(fetched)
+            let clusters = &connect(whole, &self.connection)?;
+            let mut found = reported(clusters, sources, |progress| {
+                Deployment { whole, clusters, options, pruning, parallel, progress }.diff(fetched)
             })?;
             found.diffs.iter_mut().try_for_each(|diff| diff.ignore(&self.ignore))?;
             let diffs = fetched.stack.releases.iter().zip(found.diffs);
@@ -131,6 +142,11 @@ impl Diff {
                 text +=
                     &format!("release {} in the namespace {} would be pruned\n", left.name, left.namespace);
                 data.push(json!({"name": left.name, "namespace": left.namespace, "isPruned": true}));
+            }
+            for Installed { name, namespace } in found.disabled {
+                report::note(&format!(
+                    "release {name} in the namespace {namespace} is switched off, but stays until --prune"
+                ));
             }
             Ok(())
         })?;

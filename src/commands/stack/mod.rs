@@ -112,11 +112,33 @@ struct ScopeFlags {
     /// Work only on this release, and on those that must come before it
     #[arg(long, value_name = "KEY", value_delimiter = ',')]
     only: Vec<String>,
+    /// The same for the releases that have all these labels, such as tier=web,name!=old; several selectors add up
+    #[arg(long, value_name = "LABELS")]
+    selector: Vec<String>,
+    /// Leave out those that must come before the chosen releases
+    #[arg(long)]
+    skip_needs: bool,
     /// How many releases to work on at once
     #[arg(long, value_name = "COUNT", default_value_t = PARALLEL)]
     parallel: usize,
     #[command(flatten)]
     file: StackFlags,
+}
+
+impl ScopeFlags {
+    /// The keys of the chosen releases; none means all.
+    fn keys(&self, whole: &Stack) -> Result<Vec<String>, Diagnostic> {
+        Ok([self.only.clone(), whole.selected(&self.selector)?].concat())
+    }
+
+    fn part(&self, whole: &Stack, direction: Direction) -> Result<Stack, Diagnostic> {
+        let keys = self.keys(whole)?;
+        let mut part = whole.narrowed(&keys, direction)?;
+        if self.skip_needs && !keys.is_empty() {
+            part.keep_only(&keys);
+        }
+        Ok(part)
+    }
 }
 
 /// For the commands that need the releases' sources.
@@ -144,7 +166,7 @@ impl FetchFlags {
         let mut lock = Lock::read(&whole)?;
         lock.is_binding = self.locked;
         Ok(Opened {
-            part: whole.narrowed(&self.scope.only, Direction::Forward)?,
+            part: self.scope.part(&whole, Direction::Forward)?,
             whole,
             lock,
             client: self.scope.file.network.client(),

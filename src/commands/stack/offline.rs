@@ -127,6 +127,7 @@ impl Seal {
         output::check_folder(&self.output, &self.fetch.scope.file.stack, self.force)?;
         let key = self.sign.key()?;
         self.fetch.with(true, sources, |fetched, _| {
+            fetched.stack.check_one_cluster()?;
             let bundles = fetched.bundles(&self.assumed.get(), |found| report::print(found, sources))?;
             let width = bundles.len().to_string().len().max(2);
             let (mut files, mut listing) = (Vec::new(), String::new());
@@ -176,9 +177,8 @@ impl Pin {
     pub fn run(self, sources: &SourceMap) -> Outcome {
         let scope = &self.fetch.scope;
         let Opened { part, mut lock, client, .. } = self.fetch.open(scope.file.load_outline(sources)?)?;
-        lock.unpin(|key| {
-            self.update && (scope.only.is_empty() || scope.only.iter().any(|named| named == key))
-        });
+        let keys = scope.keys(&part)?;
+        lock.unpin(|key| self.update && (keys.is_empty() || keys.iter().any(|named| named == key)));
         part.fetch(&mut lock, self.fetch.verify.key()?.as_ref(), scope.parallel, &client, sources)?;
         save(&lock)?;
         let rows = part.releases.iter().filter_map(|release| {
@@ -213,14 +213,15 @@ pub struct Push {
 
 impl Push {
     pub fn run(self, sources: &SourceMap) -> Outcome {
-        if !self.fetch.scope.only.is_empty() {
+        if !self.fetch.scope.only.is_empty() || !self.fetch.scope.selector.is_empty() {
             return Err(Diagnostic::error(
                 Code::Usage,
-                "Flux would delete the releases that --only leaves out",
+                "Flux would delete the releases that --only or --selector leaves out",
             )
             .into());
         }
         self.fetch.with(true, sources, |fetched, stack| {
+            stack.check_one_cluster()?;
             let warn = |found: &[Diagnostic]| report::print(found, sources);
             let bundles = fetched.placed_bundles(&self.assumed.get(), warn, |bundle, again| {
                 self.publish.prepare_for_flux(bundle, &again()?)

@@ -48,6 +48,7 @@ fn describe(change: &Change) -> (&'static str, String) {
         Change::Compared(diff) => {
             (if diff.is_empty() { "unchanged" } else { "changed" }, "after those that it needs".into())
         }
+        Change::New => ("installed", "after those that it needs".into()),
         Change::Pruned(outcome) => ("pruned", spared(&outcome.kept)),
         Change::Deleted(outcome) => ("deleted", spared(&outcome.kept)),
         Change::Left(Standing::Absent) => ("absent", String::new()),

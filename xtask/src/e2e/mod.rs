@@ -7,6 +7,7 @@ mod colour;
 mod commands;
 mod diff;
 mod export;
+mod fleet;
 mod flow;
 mod generated;
 mod infrastructure;
@@ -136,6 +137,7 @@ pub fn run(filters: &[String]) -> Result<()> {
         reuse::TESTS,
         repositories::TESTS,
         stacks::TESTS,
+        fleet::TESTS,
         library::TESTS,
         infrastructure::TESTS,
         released::TESTS,

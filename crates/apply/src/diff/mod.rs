@@ -60,6 +60,23 @@ pub enum Action {
     Keep,
 }
 
+/// [`diff`] for a bundle that was sealed earlier. Each of its assumptions that is false is a warning too.
+pub fn review(
+    client: &Client,
+    bundle: &Bundle,
+    options: &Options,
+    progress: Listener<'_>,
+) -> Result<Diff, Diagnostics> {
+    let history = History::read(client, &bundle.namespace, &bundle.name)?;
+    let defined = crate::crds::defined(bundle, !options.skip_crds);
+    for mut warning in crate::assumptions::check(client, bundle, &history, &defined).err().unwrap_or_default()
+    {
+        warning.severity = Severity::Warning;
+        progress(Progress::Warning(warning));
+    }
+    diff(client, bundle, &history, options, progress)
+}
+
 /// Compares `bundle` with the cluster, writing nothing. What an apply would refuse is a warning here.
 pub fn diff(
     client: &Client,
@@ -87,7 +104,8 @@ pub fn diff(
         history.current().map(|record| changes(&record.values(), &bundle.values, &[])).unwrap_or_default();
     let changed = values.iter().flat_map(|change| change.old.iter().chain(&change.new));
     changed.for_each(|value| mask.add_what_feeds_secrets(value));
-    for mut warning in plan.warnings.iter().chain(plan.refusals.iter()).cloned() {
+    let replaced = crate::assumptions::check_generated(bundle, &plan, options).err().unwrap_or_default();
+    for mut warning in plan.warnings.iter().chain(plan.refusals.iter()).chain(replaced.iter()).cloned() {
         warning.severity = Severity::Warning;
         progress(Progress::Warning(mask.diagnostic(warning)));
     }

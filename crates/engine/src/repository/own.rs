@@ -116,6 +116,7 @@ fn of_stack(
     };
     let mut release = Release::new(Some(&own.name), Some(&own.namespace), origin, own.span);
     release.layers.push(Layer::Whole(own.values.clone()));
+    release.in_stack = Some(own.clone());
     release.inputs.extend(lock.path.canonicalize());
     let files = Setting::all(&own.values.root, &Default::default()).into_iter().map(|one| one.key_span.file);
     let files =

@@ -38,6 +38,8 @@ pub struct Release {
     /// Texts of its layers that must never be shown.
     pub(super) secrets: Vec<String>,
     pub(super) skips_values_schema: bool,
+    /// Its entry in a stack, which may have checks of its own.
+    pub(super) in_stack: Option<crate::stack::Release>,
     /// Whether it is only a source on its defaults, which it is free to refuse.
     pub(super) is_bare: bool,
     /// Whether Flux may fill variables into it.
@@ -106,7 +108,16 @@ impl Release {
         let mut values = UserValues::default();
         for layer in &self.layers {
             match layer {
-                Layer::File(path) => add_values_file(&mut values, &sources.read(path)?, sources)?,
+                Layer::File(path) => add_values_file(&mut values, &sources.read(path)?, sources).map_err(
+                    |errors| match errors
+                        .first()
+                        .filter(|error| error.code == Code::Encrypted)
+                        .and_then(|error| error.labels.first())
+                    {
+                        Some(label) => unresolved("these values are encrypted", label.span).into(),
+                        None => errors,
+                    },
+                )?,
                 Layer::Map(map) => values.add(map.clone())?,
                 Layer::Text { text, is_secret } => {
                     let map = embedded(text, &mut values.remarks, sources)?;
@@ -152,7 +163,25 @@ impl Release {
         checks: &Checks,
         sources: &SourceMap,
     ) -> Report {
-        let mut report = Run { source, options, checks, sources }.check(values);
+        let own = match self.in_stack.as_ref().map(|release| release.checks(sources)).transpose() {
+            Ok(own) => own.filter(|own| {
+                !(own.patches.is_empty()
+                    && own.policies.is_empty()
+                    && own.crds.is_empty()
+                    && own.silenced.is_empty())
+            }),
+            Err(diagnostics) => return Report { diagnostics, ..Report::default() },
+        };
+        let joined = own.map(|own| Checks {
+            is_strict: checks.is_strict,
+            includes_crds: checks.includes_crds,
+            api: checks.api.clone(),
+            other_crds: [&checks.other_crds[..], &checks.crds].concat(),
+            silenced: [own.silenced, checks.silenced.clone()].concat(),
+            ..own
+        });
+        let mut report =
+            Run { source, options, checks: joined.as_ref().unwrap_or(checks), sources }.check(values);
         let own: HashSet<_> =
             Setting::all(&values.root, &Default::default()).iter().map(|one| one.key_span.file).collect();
         let judged = |mut found: Diagnostic| {
@@ -192,7 +221,7 @@ impl Release {
                 (found.severity, found.code) = (cuechart_data::Severity::Warning, Code::Unresolved);
             }
             if !is_users && !self.span.is_none() {
-                let at = if self.is_bare { found.labels.len() } else { 0 };
+                let at = if self.is_bare || self.in_stack.is_some() { found.labels.len() } else { 0 };
                 found.labels.insert(at, Label { span: self.span, message: "in this release".into() });
             }
             found

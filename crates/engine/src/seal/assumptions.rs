@@ -1,12 +1,14 @@
 //! What a rendering assumed, found by experiment: one fact at a time is changed, and the source is
 //! rendered again. A fact that changes no object is no assumption.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use cuechart_bundle::{Assumptions, Generated, Lookup, SECRET_SECTIONS, fingerprint, is_secret, stored_form};
-use cuechart_data::{Diagnostic, Diagnostics, Map, Node, Str};
-use cuechart_helm::{Document, RenderOptions, Rendered, UserValues};
+use cuechart_data::{Diagnostic, Diagnostics, Map, Node, SourceFile, Str, json};
+use cuechart_helm::{Chart, Document, RenderOptions, Rendered, UserValues};
 
+use crate::Source;
 use crate::check::Run;
 
 /// The minor versions of Kubernetes between which a change of the objects is looked for.
@@ -66,6 +68,14 @@ pub(crate) fn assumptions(
             .filter(|_| matches!(kind.as_str(), "Secret" | "ConfigMap"))
             .map(stored_form);
         let may_find_own = own.is_some() && !answer_matters(own.clone());
+        // Another's Secret is read by keys, and each of those is a word of the source or a text of the values.
+        let is_idle = || {
+            let stranger = stranger(run.source, &run.source.merged_values(values).unwrap_or_default(), name);
+            !answer_matters(None) && !answer_matters(Some(stranger))
+        };
+        if own.is_none() && kind == "Secret" && !name.is_empty() && is_idle() {
+            continue;
+        }
         if !may_find_own || answer_matters(None) || answer_matters(own.as_ref().map(decoy)) {
             let [api_version, kind, namespace, name] = question.clone().map(String::from);
             let found = fingerprint(answer.transpose()?.flatten().as_ref());
@@ -116,6 +126,37 @@ impl cuechart_helm::Lookup for Supposed {
             None => Ok(None),
         }
     }
+}
+
+/// A Secret called `name` that has every key, label and annotation which the source could ask for.
+fn stranger(source: &Source, values: &Node, name: &str) -> Node {
+    fn texts(chart: &Chart) -> Vec<Arc<SourceFile>> {
+        let own = chart.templates.iter().map(|file| file.source.clone());
+        own.chain(chart.subcharts.iter().flat_map(|chart| texts(chart))).collect()
+    }
+    let files = match source {
+        Source::Chart(chart) => texts(chart),
+        Source::Package(package) => {
+            let charts = package.parent_of_charts().ok().flatten().map(|parent| texts(&parent));
+            [package.code_files(), charts.unwrap_or_default()].concat()
+        }
+    };
+    let values = json::to_string(values);
+    let all = files.iter().map(|file| file.text.as_str()).chain([values.as_str()]);
+    let words = all.flat_map(|text| text.split(|c: char| !c.is_alphanumeric() && !"-._/".contains(c)));
+    let keys: BTreeSet<&str> = words.flat_map(|word| word.split('.').chain([word])).collect();
+    let data = decoy(&keys.into_iter().map(|key| (key, Node::default())).collect::<Map>().into());
+    let metadata = [("name", name.into()), ("labels", data.clone()), ("annotations", data.clone())];
+    let metadata = ["namespace", "uid", "resourceVersion", "creationTimestamp"]
+        .map(|key| (key, decoy(&Node::default())))
+        .into_iter()
+        .chain(metadata);
+    let head = [("apiVersion", "v1"), ("kind", "Secret"), ("type", "Opaque")]
+        .map(|(key, text)| (key, Node::from(text)));
+    head.into_iter()
+        .chain([("metadata", Map::from_iter(metadata).into()), ("data", data)])
+        .collect::<Map>()
+        .into()
 }
 
 /// The same fields, each with another text, which is also valid base64.

@@ -3,20 +3,18 @@
 //! A stack changes only its own releases. It refuses one that another stack has, deletes none that it did not
 //! install, and prunes nothing once a release has failed.
 
-use std::sync::Arc;
-
 use cuechart_apply::{Diff, Listener, Options, Outcome, Progress};
 use cuechart_data::{Code, Diagnostic, Diagnostics};
 
-use super::{Assumed, Direction, Fetched, Installed, Release, Stack, Standing, Status};
+use super::{Assumed, Clusters, Direction, Fetched, Installed, Release, Stack, Standing, Status};
 use crate::live::Live;
 
-/// A stack and a cluster, and how to work on them.
+/// A stack and its clusters, and how to work on them.
 pub struct Deployment<'a> {
     /// The whole stack, even if only a [part](Stack::narrowed) is worked on. What it does not list is pruned.
     pub whole: &'a Stack,
-    /// The cluster.
-    pub cluster: &'a Arc<Live>,
+    /// Its clusters.
+    pub clusters: &'a Clusters,
     /// The options of every release, under its own.
     pub options: &'a Options,
     /// What becomes of the releases that the stack installed and no longer lists.
@@ -56,6 +54,8 @@ pub enum Change {
     Applied(Outcome),
     /// A dry run only compared it with the cluster, since those that it needs are not there yet.
     Compared(Diff),
+    /// The same for one that is not there either, and so would be installed.
+    New,
     /// It had left the stack, and was uninstalled.
     Pruned(Outcome),
     /// It was uninstalled.
@@ -80,6 +80,8 @@ pub struct Changes {
     pub diffs: Vec<Diff>,
     /// The releases that would be pruned.
     pub pruned: Vec<Installed>,
+    /// The releases that are switched off, and would stay for want of pruning.
+    pub disabled: Vec<Installed>,
 }
 
 impl Deployment<'_> {
@@ -90,7 +92,7 @@ impl Deployment<'_> {
         // A single release is checked before its first write anyway.
         if stack.releases.len() > 1 {
             let statuses =
-                fetched.rehearse(self.cluster, self.parallel, |release| self.options_of(release))?;
+                fetched.rehearse(self.clusters, self.parallel, |release| self.options_of(release))?;
             if let Some(failed) = statuses.iter().position(|status| matches!(status, Status::Failed(_))) {
                 let refused = |status| match status {
                     Status::Done(()) => Status::Skipped(stack.releases[failed].key.clone()),
@@ -110,28 +112,44 @@ impl Deployment<'_> {
     /// What [`Deployment::apply`] would change. Writes nothing.
     pub fn diff(&self, fetched: &Fetched<'_>) -> Result<Changes, Diagnostics> {
         self.check_prunable()?;
-        let assumed = Assumed { kube_version: self.cluster.0.version()?.parse()?, ..Assumed::default() };
+        // This rendering only finds the CRDs, so the version of any of the clusters will do.
+        let version = self.clusters.all().next().map(|cluster| cluster.0.version()).transpose()?;
+        let assumed = Assumed {
+            kube_version: version.map(|text| text.parse()).transpose()?.unwrap_or_default(),
+            ..Assumed::default()
+        };
         let checked = fetched.check(&assumed, false)?;
         let diffs = fetched.stack.for_each(self.parallel, |position| {
             let release = &fetched.stack.releases[position];
             let (options, progress) = (self.options_of(release), self.labelled(&release.key));
             self.claim(release, &options, &progress)?;
             fetched.with_request(position, fetched.earlier_crds(position, &checked), |mut request| {
-                request.diff(self.cluster, &options, &progress)
+                request.diff(self.clusters.for_release(release)?, &options, &progress)
             })
         })?;
-        Ok(Changes { diffs, pruned: self.left_behind()? })
+        let mut disabled = Vec::new();
+        for release in self.whole.disabled.iter().filter(|_| self.pruning == Pruning::Off) {
+            if self.whole.standing(release, &self.clusters.for_release(release)?.0)? == Standing::Own {
+                disabled.push(Installed { name: release.name.clone(), namespace: release.namespace.clone() });
+            }
+        }
+        Ok(Changes {
+            diffs,
+            pruned: self.left_behind()?.into_iter().map(|(_, left)| left).collect(),
+            disabled,
+        })
     }
 
     /// Prunes, and then uninstalls the releases of `part` that are this stack's, each after those that need it.
     pub fn delete(&self, part: &Stack) -> Result<Summary, Diagnostic> {
-        let (client, mut summary) = (&self.cluster.0, Summary::default());
+        let mut summary = Summary::default();
         self.prune(&mut summary)?;
         if summary.first_failed().is_some() {
             return Ok(summary);
         }
         let statuses = part.walk(Direction::Backward, self.parallel, |position, _| {
             let release = &part.releases[position];
+            let client = &self.clusters.for_release(release)?.0;
             client.check_interrupt()?;
             let standing = self.whole.standing(release, client)?;
             if standing != Standing::Own {
@@ -155,19 +173,28 @@ impl Deployment<'_> {
     ) -> Result<Change, Diagnostics> {
         let release = &fetched.stack.releases[position];
         let (options, progress) = (self.options_of(release), self.labelled(&release.key));
-        self.cluster.0.check_interrupt()?;
-        self.claim(release, &options, &progress)?;
+        let cluster = self.clusters.for_release(release)?;
+        cluster.0.check_interrupt()?;
+        let is_new = self.claim(release, &options, &progress)? == Standing::Absent;
         // The server cannot try what needs a namespace or a CRD that a dry run has not made.
         let is_too_early = self.options.dry_run && earlier.iter().any(|change| change.is_a_change());
         fetched.with_request(position, Vec::new(), |mut request| match is_too_early {
-            true => request.diff(self.cluster, &options, &progress).map(Change::Compared),
-            false => request.apply(self.cluster, &options, &progress).map(Change::Applied),
+            true => request
+                .diff(cluster, &options, &progress)
+                .map(|diff| if is_new { Change::New } else { Change::Compared(diff) }),
+            false => request.apply(cluster, &options, &progress).map(Change::Applied),
         })
     }
 
     /// Refuses a release that another stack has, and says so when one that no stack has is taken over.
-    fn claim(&self, release: &Release, options: &Options, progress: Listener<'_>) -> Result<(), Diagnostic> {
-        match self.whole.standing(release, &self.cluster.0)? {
+    fn claim(
+        &self,
+        release: &Release,
+        options: &Options,
+        progress: Listener<'_>,
+    ) -> Result<Standing, Diagnostic> {
+        let standing = self.whole.standing(release, &self.clusters.for_release(release)?.0)?;
+        match &standing {
             Standing::Foreign(owner) if !options.take_ownership => {
                 let message = format!(
                     "the release {} in the namespace {} belongs to {owner}",
@@ -181,31 +208,38 @@ impl Deployment<'_> {
             }
             Standing::Own | Standing::Absent => {}
         }
-        Ok(())
+        Ok(standing)
     }
 
     fn check_prunable(&self) -> Result<(), Diagnostic> {
-        if self.pruning == Pruning::On { self.whole.check_prunable(&self.cluster.0) } else { Ok(()) }
+        self.clusters
+            .all()
+            .filter(|_| self.pruning == Pruning::On)
+            .try_for_each(|cluster| self.whole.check_prunable(&cluster.0))
     }
 
-    fn left_behind(&self) -> Result<Vec<Installed>, Diagnostic> {
-        if self.pruning == Pruning::Off { Ok(Vec::new()) } else { self.whole.left_behind(&self.cluster.0) }
+    /// Each with its cluster. Two contexts may be one cluster, whose releases are then found twice.
+    fn left_behind(&self) -> Result<Vec<(&Live, Installed)>, Diagnostic> {
+        let mut all = Vec::new();
+        for cluster in self.clusters.all().filter(|_| self.pruning != Pruning::Off) {
+            all.extend(self.whole.left_behind(&cluster.0)?.into_iter().map(|left| (&**cluster, left)));
+        }
+        Ok(all)
     }
 
     /// Uninstalls the releases that left the stack, one by one, as long as nothing has failed.
     fn prune(&self, summary: &mut Summary) -> Result<(), Diagnostic> {
         let options = Options { wait: true, ..self.options.clone() };
-        for Installed { name, namespace } in self.left_behind()? {
+        for (cluster, Installed { name, namespace }) in self.left_behind()? {
+            if cuechart_apply::list(&cluster.0, &namespace, &format!("name={name}"))?.is_empty() {
+                continue;
+            }
             let status = match summary.first_failed() {
                 Some(failed) => Status::Skipped(failed.name.clone()),
-                None => cuechart_apply::uninstall(
-                    &self.cluster.0,
-                    &namespace,
-                    &name,
-                    &options,
-                    &self.labelled(&name),
-                )
-                .map_or_else(Status::Failed, |outcome| Status::Done(Change::Pruned(outcome))),
+                None => {
+                    cuechart_apply::uninstall(&cluster.0, &namespace, &name, &options, &self.labelled(&name))
+                        .map_or_else(Status::Failed, |outcome| Status::Done(Change::Pruned(outcome)))
+                }
             };
             summary.releases.push(Handled { name, namespace, status });
         }
@@ -231,7 +265,7 @@ impl Change {
         match self {
             Change::Applied(outcome) => outcome.is_new_revision,
             Change::Compared(diff) => !diff.is_empty(),
-            Change::Pruned(_) | Change::Deleted(_) => true,
+            Change::New | Change::Pruned(_) | Change::Deleted(_) => true,
             Change::Left(_) => false,
         }
     }

@@ -70,6 +70,7 @@ impl Stack {
             whole.unify(session.value(&data)).export().map(drop)
         };
 
+        super::misplaced::check(root, schema.lookup(&["#Release"])?, sources)?;
         let (root, environment) = choose_environment(root, choices.environment.as_deref(), sources)?;
         let name = environment.as_ref().and_then(|name| name.as_str()).unwrap_or("");
         let overrides = |root: Value<'_>, field: &str| {
@@ -99,14 +100,20 @@ impl Stack {
         let [stack_name, base, over] = exported.map_err(|errors| {
             if filler.open.is_empty() { errors } else { Diagnostics(filler.open.clone()) }
         })?;
+        let of_environment = root.get("environments").and_then(|all| all.field(name)?.get("kubeContext"));
+        let context = of_environment.or(root.get("kubeContext")).map(Value::export).transpose()?;
         let head = [("name", stack_name.clone())]
             .into_iter()
+            .chain(context.clone().map(|context| ("kubeContext", context)))
             .chain(environment.clone().map(|name| ("environment", name)));
         check(&head.collect::<Map>().into(), "#Stack", &[])?;
 
         let (mut releases, mut errors) = (Vec::new(), Diagnostics::default());
         for (key, span, parts) in layers(&base, &over)? {
-            let fields = merged(&key, span, &parts);
+            let mut fields = merged(&key, span, &parts);
+            if let Some((fields, context)) = fields.as_map_mut().zip(context.as_ref()) {
+                fields.get_or_insert_with("kubeContext", || context.clone());
+            }
             let made = check(&fields, "#Release", &["releases", &key])
                 .map_err(|found| at_release(found, span, sources));
             match made.and_then(|()| release(key, span, fields, &parts, &filler)) {
@@ -117,8 +124,24 @@ impl Stack {
         if !errors.is_empty() {
             return Err(errors);
         }
+        let (placed, unplaced): (Vec<&Release>, Vec<_>) =
+            releases.iter().partition(|release| release.context().is_some());
+        if let Some((placed, unplaced)) = placed.first().zip(unplaced.first()) {
+            let message = format!(
+                "{} names its `kubeContext`, but {} would go to whichever is current",
+                placed.key, unplaced.key
+            );
+            return Err(Diagnostic::error(Code::InvalidStack, message)
+                .at(unplaced.span)
+                .with_help("give the stack one too")
+                .into());
+        }
+        let disabled =
+            releases.iter().filter(|release| release.flag("enabled") == Some(false)).cloned().collect();
         let releases = order::arrange(releases)?;
         Ok(Stack {
+            disabled,
+            context: context.and_then(|context| context.as_str().map(String::from)),
             name: stack_name.as_str().unwrap_or("").into(),
             environment: name.into(),
             path: path.into(),
@@ -165,12 +188,15 @@ fn choose_environment<'v>(
 ) -> Result<(Value<'v>, Option<Node>), Diagnostics> {
     let environments = root.get("environments").map(Value::fields).unwrap_or_default();
     for field in environments.iter().flat_map(|environment| environment.value.fields()) {
-        if !["inputs", "releases"].contains(&field.name) {
+        if !["inputs", "releases", "kubeContext"].contains(&field.name) {
             let error = Diagnostic::error(
                 Code::InvalidStack,
                 format!("an environment cannot override `{}`", field.name),
             );
-            return Err(error.at(field.span).with_help("it may have `inputs` and `releases`").into());
+            return Err(error
+                .at(field.span)
+                .with_help("it may have `inputs`, `releases` and `kubeContext`")
+                .into());
         }
     }
     let Some(chosen) = chosen else {
@@ -264,7 +290,9 @@ fn release(
     let mut given = Layers::default();
     let is_enabled = fields.get("enabled").and_then(|flag| flag.as_bool()) != Some(false);
     for part in parts.iter().filter(|_| is_enabled) {
-        for name in part.get("valuesFiles").and_then(|list| list.as_list()).unwrap_or_default() {
+        let names = |field: &str| part.get(field).and_then(|list| list.as_list()).unwrap_or_default();
+        let exists = |name: &&Node| filler.folder.join(name.as_str().unwrap_or("")).exists();
+        for name in names("valuesFiles").iter().chain(names("optionalValuesFiles").iter().filter(exists)) {
             let file = filler
                 .sources
                 .read(&filler.folder.join(name.as_str().unwrap_or("")))

@@ -1,10 +1,12 @@
 //! Stacks: the releases of a whole environment in one CUE file, and the order among them.
 
+mod clusters;
 mod deploy;
 mod inputs;
 mod integers;
 mod load;
 mod lock;
+mod misplaced;
 mod order;
 mod ownership;
 mod plan;
@@ -17,11 +19,13 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use cuechart_bundle::Object;
-use cuechart_data::{Diagnostic, Diagnostics, Node, Span};
+use cuechart_data::{Code, Diagnostic, Diagnostics, Node, SourceMap, Span};
 use cuechart_helm::UserValues;
 use cuechart_registry::{Client, Credentials, PublicKey, Wanted};
 
+use crate::check::{Checks, Patch, Policy, read_crds};
 use crate::distribution::{Address, plain};
+pub use clusters::Clusters;
 pub use deploy::{Change, Changes, Deployment, Handled, Pruning, Summary};
 pub use inputs::{Missing, Supplier, read_secret};
 pub use load::Choices;
@@ -43,6 +47,10 @@ pub struct Stack {
     pub path: PathBuf,
     /// The enabled releases. Each comes after those that it needs.
     pub releases: Vec<Release>,
+    /// Those that are switched off.
+    pub disabled: Vec<Release>,
+    /// The kubeconfig's context for the releases that name none themselves.
+    pub context: Option<String>,
 }
 
 /// One release of a stack.
@@ -75,6 +83,58 @@ impl Release {
     /// A field that holds a boolean, if it is given.
     pub fn flag(&self, field: &str) -> Option<bool> {
         self.fields.get(field)?.as_bool()
+    }
+
+    /// The kubeconfig's context of its cluster, if the stack names one.
+    pub fn context(&self) -> Option<&str> {
+        self.text("kubeContext")
+    }
+
+    /// Whether it has all that a `selector` such as `tier=web,name!=old` asks for. Its name and namespace count as labels.
+    pub fn is_selected(&self, selector: &str) -> Result<bool, Diagnostic> {
+        selector.split(',').try_fold(true, |so_far, term| {
+            let invalid =
+                || Diagnostic::error(Code::Usage, format!("{term:?} is neither LABEL=TEXT nor LABEL!=TEXT"));
+            let (key, text) = term.split_once('=').ok_or_else(invalid)?;
+            let (key, is_wanted) = key.strip_suffix('!').map_or((key, true), |key| (key, false));
+            let own = match key.trim() {
+                "name" => Some(self.name.as_str()),
+                "namespace" => Some(self.namespace.as_str()),
+                key => self.fields.str_in(&["labels", key]),
+            };
+            Ok(so_far && (own == Some(text.trim())) == is_wanted)
+        })
+    }
+
+    /// Its own patches, policies, CRDs and ignored codes.
+    pub fn checks(&self, sources: &SourceMap) -> Result<Checks, Diagnostics> {
+        let texts = |field: &str| {
+            self.fields
+                .get(field)
+                .and_then(|list| list.as_list())
+                .unwrap_or_default()
+                .iter()
+                .filter_map(|one| one.as_str())
+        };
+        let paths = |field: &str| texts(field).map(|name| self.folder.join(name)).collect::<Vec<_>>();
+        let crds = read_crds(&paths("crds"), sources).map_err(|error| self.blame("crds", error))?;
+        let mut checks = Checks {
+            crds,
+            silenced: texts("ignore").map(|code| code.to_owned().into()).collect(),
+            ..Checks::default()
+        };
+        for path in paths("patches") {
+            checks
+                .patches
+                .extend(Patch::read(&*sources.read(&path).map_err(|error| self.blame("patches", error))?)?);
+        }
+        for path in paths("policies") {
+            checks.policies.push(Policy::new(
+                sources.read(&path).map_err(|error| self.blame("policies", error))?,
+                sources,
+            )?);
+        }
+        Ok(checks)
     }
 
     /// Whether it counts as installed only once its objects are ready.
@@ -164,6 +224,42 @@ impl Stack {
             .into_iter()
             .map(plain::namespace)
             .collect()
+    }
+
+    /// The keys of the releases that one of the `selectors` selects, of which there must be some.
+    pub fn selected(&self, selectors: &[String]) -> Result<Vec<String>, Diagnostic> {
+        let mut keys = Vec::new();
+        for (release, selector) in
+            self.releases.iter().flat_map(|release| selectors.iter().map(move |one| (release, one)))
+        {
+            keys.extend(release.is_selected(selector)?.then(|| release.key.clone()));
+        }
+        if keys.is_empty() && !selectors.is_empty() {
+            return Err(Diagnostic::error(
+                Code::NoSuchRelease,
+                format!("no release has {}", selectors.join(" or ")),
+            ));
+        }
+        Ok(keys)
+    }
+
+    /// Drops all releases but those with these `keys`.
+    pub fn keep_only(&mut self, keys: &[String]) {
+        self.releases.retain(|release| keys.contains(&release.key));
+    }
+
+    /// Refuses a stack that spans clusters, for output that goes to one.
+    pub fn check_one_cluster(&self) -> Result<(), Diagnostic> {
+        let Some([a, b]) = self.releases.array_windows().find(|[a, b]| a.context() != b.context()) else {
+            return Ok(());
+        };
+        let error = Diagnostic::error(
+            Code::InvalidStack,
+            format!("{} and {} are for different clusters, and this output is for one", a.key, b.key),
+        );
+        Err(error
+            .at(b.span)
+            .with_help("choose the releases of one cluster, with --selector and --skip-needs"))
     }
 
     /// The same stack with only the releases `keys`, and all that must be handled before them.

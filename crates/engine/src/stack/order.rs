@@ -24,10 +24,10 @@ pub(super) fn arrange(mut waiting: Vec<Release>) -> Result<Vec<Release>, Diagnos
             release.needs.iter().all(|need| arranged.iter().any(|done| done.key == *need))
         };
         let release = waiting.remove(waiting.iter().position(is_ready).ok_or_else(|| cycle(&waiting))?);
-        if let Some(twin) = arranged
-            .iter()
-            .find(|other| (&other.name, &other.namespace) == (&release.name, &release.namespace))
-        {
+        if let Some(twin) = arranged.iter().find(|other| {
+            (&other.name, &other.namespace, other.context())
+                == (&release.name, &release.namespace, release.context())
+        }) {
             let message =
                 format!("two releases are called {} in the namespace {}", release.name, release.namespace);
             return Err(Diagnostic::error(Code::InvalidStack, message)

@@ -80,6 +80,25 @@ impl Stack {
         Err(Diagnostic::error(Code::EmptyStack, message).with_help("if that is meant, add --allow-empty"))
     }
 
+    /// The records that have the stack's label: in every namespace or, without that right, in the stack's own.
+    fn labelled(&self, client: &Client) -> Result<Vec<Record>, Diagnostic> {
+        let list =
+            |namespace: &str| cuechart_apply::list(client, namespace, &format!("{STACK}={}", self.name));
+        let own = std::collections::BTreeSet::from_iter(
+            self.releases.iter().chain(&self.disabled).map(|one| one.namespace.as_str()),
+        );
+        match list("") {
+            Err(error)
+                if error.code == Code::ClusterRefused
+                    && error.message.contains("is forbidden")
+                    && !own.is_empty() =>
+            {
+                Ok(own.into_iter().map(list).collect::<Result<Vec<_>, _>>()?.concat())
+            }
+            all => all,
+        }
+    }
+
     /// The releases that this stack installed and no longer lists, in the order to delete them.
     pub fn left_behind(&self, client: &Client) -> Result<Vec<Installed>, Diagnostic> {
         let is_listed = |record: &Record| {
@@ -88,7 +107,7 @@ impl Stack {
                 .any(|release| release.name == record.name() && release.namespace == record.namespace())
         };
         let mut records = Vec::new();
-        for candidate in cuechart_apply::list(client, "", &format!("{STACK}={}", self.name))? {
+        for candidate in self.labelled(client)? {
             // An older revision may carry the label of a stack that has since given the release up.
             records.extend(cuechart_apply::list(
                 client,

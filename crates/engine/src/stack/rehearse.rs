@@ -8,7 +8,7 @@ use cuechart_data::{Diagnostic, Diagnostics, Map, Node, SourceMap, Str};
 use cuechart_helm::{Capabilities, Lookup};
 
 use super::render::served_apis;
-use super::{Direction, Fetched, Release, Status};
+use super::{Clusters, Direction, Fetched, Release, Status};
 use crate::live::Live;
 
 /// The cluster as a release will find it, once those that it needs are there.
@@ -52,29 +52,42 @@ impl Lookup for Expected {
 }
 
 impl Fetched<'_> {
-    /// Renders and checks each release for `cluster`, as if those that it needs were installed. Writes nothing.
+    /// Renders and checks each release for its cluster, as if those that it needs were installed. Writes nothing.
     ///
     /// Those releases may bring more than they list, as an operator does. So an error counts only if it stays
     /// when what the release asked for in vain is there.
     pub fn rehearse(
         &self,
-        cluster: &Arc<Live>,
+        clusters: &Clusters,
         parallel: usize,
         options: impl Fn(&Release) -> Options + Sync,
     ) -> Result<Vec<Status<()>>, Diagnostic> {
-        let capabilities = cluster.capabilities()?;
+        let known = clusters
+            .all()
+            .map(|cluster| Ok((cluster, cluster.capabilities()?)))
+            .collect::<Result<Vec<_>, Diagnostic>>()?;
         // A release that cannot be rendered yet gives `None`, and leaves those that need it unknown too.
         let statuses =
             self.stack.walk(Direction::Forward, parallel, |position, earlier: Vec<&Option<Objects>>| {
                 let Some(earlier) = earlier.into_iter().cloned().collect::<Option<Vec<Objects>>>() else {
                     return Ok(None);
                 };
-                cluster.0.check_interrupt()?;
                 let release = &self.stack.releases[position];
+                let cluster = clusters.for_release(release)?;
+                cluster.0.check_interrupt()?;
+                let own = known.iter().find(|(other, _)| Arc::ptr_eq(other, cluster));
+                let capabilities = own.map(|(_, capabilities)| capabilities.clone()).unwrap_or_default();
+                // What is installed in another cluster cannot be looked up in this one.
+                let before = self.stack.before(position, Direction::Forward).into_iter().zip(&earlier);
+                let is_here = |other: &usize| self.stack.releases[*other].context() == release.context();
+                let coming: Objects = before
+                    .filter(|(other, _)| is_here(other))
+                    .flat_map(|(_, objects)| objects.clone())
+                    .collect();
                 let attempt = |hoped_apis: Option<Vec<Str>>| {
                     let hopes_for_all_but = hoped_apis.is_some().then(|| release.name.clone());
                     let expected =
-                        Expected { cluster: cluster.clone(), coming: earlier.concat(), hopes_for_all_but };
+                        Expected { cluster: cluster.clone(), coming: coming.clone(), hopes_for_all_but };
                     let mut capabilities = capabilities.clone();
                     capabilities.api_versions.extend(hoped_apis.into_iter().flatten());
                     self.objects(position, expected, capabilities, &options(release))

@@ -9,7 +9,7 @@ use super::lock::Pin;
 use super::walk::all_done;
 use super::{Direction, Lock, Release, Stack};
 use crate::Source;
-use crate::check::{Checks, Report, Run, assume_real_apis};
+use crate::check::{Report, Run, assume_real_apis};
 use crate::distribution::{Content, Found, plain, steady};
 use crate::release::{Request, Reuse};
 use crate::source::Options;
@@ -99,7 +99,8 @@ impl Fetched<'_> {
             Options { validate: release.flag("validate").unwrap_or(true), ..Options::default() };
         options.render.release.name = release.name.as_str().into();
         options.render.release.namespace = release.namespace.as_str().into();
-        let checks = Checks { crds, ..Checks::default() };
+        let mut checks = release.checks(self.sources)?;
+        checks.crds.extend(crds);
         work(Request {
             source: &source,
             values: release.values.clone(),

@@ -5,6 +5,7 @@ import "strings"
 #Stack: {
 	name!:        #Label
 	environment?: #Label
+	kubeContext?: string & !=""
 }
 
 #Secret: {
@@ -17,7 +18,9 @@ import "strings"
 	name!:      #Name
 	namespace?: #Label
 	needs?: [...string]
-	enabled?: bool
+	enabled?:     bool
+	kubeContext?: string & !=""
+	labels?: [string]: string
 
 	source!:     string & !=""
 	repository?: string
@@ -31,8 +34,14 @@ import "strings"
 	keyFile?:    string
 
 	valuesFiles?: [...string]
+	optionalValuesFiles?: [...string]
 	values?: _
 	integers?: [...string]
+
+	patches?: [...string]
+	policies?: [...string]
+	crds?: [...string]
+	ignore?: [...string]
 
 	createNamespace?:   bool
 	wait?:              bool

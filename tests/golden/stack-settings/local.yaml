@@ -1,0 +1,2 @@
+legacy: true
+replicaCount: 2

@@ -1,0 +1,3 @@
+name: "shop"
+namespace: "shop"
+releases: web: source: "examples/shop"

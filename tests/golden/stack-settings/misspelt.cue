@@ -1,0 +1,3 @@
+name: "shop"
+kubecontext: "prod"
+releases: web: source: "examples/shop"

@@ -1,0 +1,2 @@
+kind: Deployment
+spec: {replicas: 1}

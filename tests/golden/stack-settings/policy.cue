@@ -1,0 +1,1 @@
+Deployment: spec: replicas: >=2
