@@ -175,6 +175,16 @@ impl<'a> Reader<'a> {
             {
                 return Err(unresolved("these values are encrypted", reference.span));
             }
+            // No line of a Secret's values may be shown, whether or not it can be read.
+            let written = [holder.node.str_in(&["data", key]), text.as_str()]
+                .into_iter()
+                .flatten()
+                .filter(|_| is_secret);
+            let lines = written
+                .flat_map(str::lines)
+                .map(str::trim)
+                .filter(|line| !line.is_empty() && !line.ends_with(':'));
+            release.secrets.extend(lines.map(String::from));
             match (super::text(reference, &["targetPath"]), file) {
                 (Some(path), _) => {
                     let value = text.as_str().unwrap_or("");

@@ -63,7 +63,7 @@ pub fn stack(repository: &Repository, path: &Path, client: &Client) -> Declared 
         // A check of a whole repository, or an editor, has no business with anyone's secrets.
         let lacked = std::cell::Cell::new(false);
         let supply = |missing: &Missing<'_>| {
-            lacked.set(true);
+            lacked.set(lacked.get() || !matches!(missing, Missing::Secret { is_yaml: false, .. }));
             Ok(match missing {
                 Missing::Secret { is_yaml, .. } => {
                     Some(if *is_yaml { "{}" } else { "stand-in-for-a-secret" }.to_owned())

@@ -191,6 +191,7 @@ impl Vetting<'_> {
         pool: &Pool,
     ) -> Result<Outcome, Diagnostics> {
         let sources = &self.repository.sources;
+        (self.on_values)(&UserValues { sensitive: release.secrets.clone(), ..UserValues::default() });
         let values = release.values(sources)?;
         (self.on_values)(&values);
         let source = loader
