@@ -155,10 +155,13 @@ fn kind_rules(shape: &Shape, is_typed: bool) -> Vec<Rule> {
 /// The ways in which a value of another kind may stand for one of the key's own.
 fn liberties(shape: &Shape) -> impl Iterator<Item = Rule> {
     let (uses, tells, is_narrow) = (shape.uses, shape.tells, shape.kinds != Kinds::ANY && !shape.is_chart);
-    let is_only_tested =
-        uses.is_tested && !(uses.is_printed || uses.is_ranged || uses.has_read_fields || tells.kind);
-    let is_text =
-        is_narrow && uses.is_printed && !tells.kind && shape.kinds.within(Kinds::SCALAR | Kinds::NULL);
+    let is_only_tested = uses.is_tested
+        && !(uses.is_printed || uses.is_ranged || uses.has_read_fields || tells.kind || tells.boolean);
+    let is_text = is_narrow
+        && uses.is_printed
+        && !tells.kind
+        && !(tells.boolean && shape.kinds.may_be(Kinds::BOOL))
+        && shape.kinds.within(Kinds::SCALAR | Kinds::NULL);
     let rules = [
         (Rule::Unset, shape.is_invented),
         (Rule::Full, shape.stays_filled),

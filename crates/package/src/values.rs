@@ -258,12 +258,16 @@ impl<'a> Preparer<'a> {
             return self.deleted(field, entry.key_span, path);
         }
         let is_lenient = !self.is_strict || node.as_str() == Some("true");
+        // A chart may compute with such a value, and then `true` is not `"true"`.
+        let is_odd_number =
+            node.as_bool().is_some() && field.default().is_some_and(|default| default.kinds() == Kinds::INT);
         match cuechart_data::yaml::key_text(&node) {
             _ if is_lenient && admitted.admits(Kinds::BOOL) && has(Rule::Truth) => {
                 node.value = Data::Bool(true)
             }
             Some(text)
                 if is_lenient
+                    && !is_odd_number
                     && !(is_empty && has(Rule::Tested))
                     && admitted.admits(Kinds::STRING)
                     && has(Rule::Text) =>

@@ -120,6 +120,8 @@ pub struct Tells {
     pub blank: bool,
     /// A number or a boolean from its text.
     pub kind: bool,
+    /// A boolean from its text.
+    pub boolean: bool,
     /// Whether its text is read as YAML of several lines.
     pub is_parsed: bool,
     /// The kinds of the collections that it becomes a piece of.

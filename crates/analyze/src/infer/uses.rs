@@ -386,8 +386,12 @@ impl<'a> Observer<'a> {
                 Takes::Number => self.note(arg, |uses| uses.required |= Kinds::NUMBER),
                 Takes::Numeric => {
                     self.note(arg, |uses| uses.expected |= Kinds::NUMBER | Kinds::STRING);
-                    // As a number, `true` is 1 and `"true"` is 0.
-                    self.tell(arg, |tells, _| tells.kind = true);
+                    // As a number, `true` is 1 and `"true"` is 0, but `"3"` is 3.
+                    for (shape, _) in self.origins(arg) {
+                        let shape = &mut self.shapes[shape];
+                        shape.tells.kind |= !matches!(shape.default.value, cuechart_data::Value::Int(_));
+                        shape.tells.boolean = true;
+                    }
                 }
                 Takes::List => self.whole(arg, Kinds::LIST),
                 Takes::Map => self.whole(arg, Kinds::MAP),

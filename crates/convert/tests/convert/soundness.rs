@@ -159,6 +159,8 @@ fn one_key_for_a_subchart_that_is_off_brings_back_no_other() {
 #[test]
 fn a_quoted_number_is_no_number_where_the_chart_can_tell() {
     Case::of("size: 2", "  a: {{ .Values.size | quote }}").lifts(&["size: '7'"]);
+    Case::of("size: 2", "  a: {{ .Values.size }}\n  b: {{ gt (int .Values.size) 2 | quote }}")
+        .lifts(&["size: '7'"]);
     let case = Case::of("size: 2", "  a: {{ toJson .Values.size | quote }}");
     let found = case.render_package(&case.convert().unwrap(), "size: '7'", false).unwrap();
     assert_eq!(found.documents[0].objects()[0].str_in(&["data", "a"]), Some("\"7\""));
