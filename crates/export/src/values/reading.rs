@@ -149,6 +149,8 @@ impl<'a> Rules<'a> {
             && field.kinds != Kinds::ANY
             && (!admits(Kinds::STRING) || default == Kinds::INT)
             && (!self.exist || has(Rule::Text));
+        // A chart may compute with such a value, and then `true` is not `"true"`.
+        let spelt = if default == Kinds::INT { Kinds::SCALAR - Kinds::BOOL } else { Kinds::SCALAR };
         let all = [
             (Conversion::Flag(true), is_flag),
             (Conversion::Flag(false), is_flag && !has(Rule::Tested)),
@@ -158,7 +160,7 @@ impl<'a> Rules<'a> {
             (Conversion::Off(others), has(Rule::Switch)),
             (Conversion::Off(Kinds::MAP), has(Rule::Switch) && has(Rule::Full)),
             (Conversion::On(others), admits(Kinds::BOOL) && has(Rule::Truth)),
-            (Conversion::Text(others & Kinds::SCALAR), admits(Kinds::STRING) && has(Rule::Text)),
+            (Conversion::Text(others & spelt), admits(Kinds::STRING) && has(Rule::Text)),
         ];
         let applies = |(conversion, holds): &(Conversion, bool)| *holds && !conversion.takes_nothing();
         all.into_iter().filter(applies).map(|(conversion, _)| conversion).collect()
