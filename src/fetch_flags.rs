@@ -6,8 +6,8 @@ use std::sync::OnceLock;
 
 use cuechart::Source;
 use cuechart::distribution::{Address, Found, signature_path};
-use cuechart_data::{Code, Diagnostic, Diagnostics, SourceMap};
-use cuechart_registry::{Client, Credentials, Places, PrivateKey, PublicKey, Settings, Tls, Wanted};
+use cuechart_data::{Code, Diagnostic, Diagnostics, Map, SourceMap};
+use cuechart_registry::{Client, Credentials, Places, PrivateKey, PublicKey, Settings, Tls, Wanted, shown};
 
 use crate::{output, progress, report};
 
@@ -36,6 +36,24 @@ impl SourceFlags {
     /// Finds `source`, and gives the client that did.
     pub fn find(&self, source: &Path) -> Result<(Found, Client), Diagnostic> {
         self.find_version(source, self.version())
+    }
+
+    /// Where the source is and who must have signed it, as the fields of a stack's release. A login is left out.
+    pub fn fields(&self, place: &dyn Fn(&Path) -> String) -> Map {
+        let network = &self.server.network;
+        let files = [
+            ("verify", &self.verify.verify),
+            ("caFile", &network.ca_file),
+            ("certFile", &network.cert_file),
+            ("keyFile", &network.key_file),
+        ];
+        let files = files.map(|(name, path)| (name, path.as_deref().map(place)));
+        let texts = [("repository", self.repo.as_deref().map(shown)), ("version", self.version.clone())]
+            .into_iter()
+            .chain(files);
+        let mut fields: Map = texts.filter_map(|(name, text)| Some((name, text?))).collect();
+        network.plain_http.then(|| fields.insert("plainHttp", true));
+        fields
     }
 
     /// What `--version` asks for.
@@ -93,7 +111,7 @@ pub fn wanted(version: Option<&str>, devel: bool) -> Result<Wanted, Diagnostic> 
 
 #[derive(clap::Args)]
 pub struct VerifyFlag {
-    /// Refuse what this public key of cosign's has not signed
+    /// Refuse what this key has not signed: a public key of cosign's, or a keyring for Helm's .prov files
     #[arg(long, value_name = "KEY", help_heading = HEADING)]
     verify: Option<PathBuf>,
 }

@@ -8,7 +8,7 @@ use cuechart::live::Live;
 use cuechart::source::{Options, Source, add_values_file};
 use cuechart::stack::Assumed;
 use cuechart_apply::{Client, Connection, Overrides};
-use cuechart_data::{Code, Diagnostic, Diagnostics, SourceMap, Str};
+use cuechart_data::{Code, Diagnostic, Diagnostics, Map, Node, SourceMap, Str};
 use cuechart_helm::{KubeVersion, Release, RenderOptions, Rendered, SetKind, UserValues};
 use cuechart_schema::Api;
 
@@ -109,6 +109,7 @@ impl InputFlags {
             kube_version: self.kube_version.clone().or(of_saved).or(usual.cloned()).unwrap_or_default(),
             api_versions: self.api_versions.iter().cloned().chain(served).collect(),
             is_upgrade: self.is_upgrade,
+            clusters: None,
         })
     }
 }
@@ -131,6 +132,20 @@ impl CommonFlags {
 
     pub fn checks(&self, sources: &SourceMap) -> Result<Checks, Diagnostics> {
         self.checks.read(sources)
+    }
+
+    /// The checks that are asked for, as the fields of a stack's release. `place` says how to name a file.
+    pub fn check_fields(&self, place: &dyn Fn(&Path) -> String) -> Map {
+        let CheckFlags { crd, patch, policy, ignore } = &self.checks;
+        let files = [("crds", crd), ("patches", patch), ("policies", policy)];
+        let lists = files
+            .into_iter()
+            .map(|(name, paths)| (name, Vec::from_iter(paths.iter().map(|path| place(path)))));
+        let lists = lists.chain([("ignore", ignore.clone())]).filter(|(_, texts)| !texts.is_empty());
+        let mut fields: Map =
+            lists.map(|(name, texts)| (name, Vec::from_iter(texts.into_iter().map(Node::from)))).collect();
+        self.render.no_validate.then(|| fields.insert("validate", false));
+        fields
     }
 
     /// What `--ignore` names besides codes.
@@ -299,6 +314,7 @@ impl ConnectionFlags {
             token: given(&self.kube_token),
             ca_file: given(&self.kube_ca_file).map(PathBuf::from),
             ca_text: None,
+            user: None,
             tls_server_name: given(&self.kube_tls_server_name),
             is_insecure: self.kube_insecure_skip_tls_verify.as_deref().is_some_and(is_true),
             as_user: given(&self.kube_as_user),

@@ -2,13 +2,12 @@
 //!
 //! [`Source`] is the way in. The engines behind it are re-exported for work at a lower level.
 
-pub use cuechart_apply as apply;
 pub use cuechart_bundle as bundle;
 pub use cuechart_convert as convert;
 pub use cuechart_data as data;
 pub use cuechart_engine::{
-    Shape, Source, check, comparable, distribution, editor, live, migrate, release, repository, run, seal,
-    source, stack, stack_bytes, unittest, update,
+    Sealer, Shape, Source, check, comparable, distribution, editor, live, migrate, release, repository, run,
+    seal, seal_with_holes, source, stack, stack_bytes, unittest, update,
 };
 pub use cuechart_export as export;
 pub use cuechart_helm as helm;
@@ -16,6 +15,12 @@ pub use cuechart_iac as iac;
 pub use cuechart_package as package;
 pub use cuechart_registry as registry;
 pub use cuechart_schema as schema;
+
+/// Installing, upgrading, rolling back and uninstalling.
+pub mod apply {
+    pub use cuechart_apply::*;
+    pub use cuechart_engine::release::sealed::{apply, review};
+}
 
 /// Makes `cargo test` try the examples of the manual.
 #[cfg(doctest)]

@@ -19,10 +19,11 @@ const ALLOWED: &[(&str, &[&str])] = &[
     ("convert", &["data", "cue", "template", "helm", "schema", "package", "term", "analyze", "verify"]),
     ("export", &["data", "cue", "template", "helm", "schema", "package", "term", "analyze", "verify"]),
     // Of the bundle, only what tells a secret, `decoded` and `hex`.
-    ("iac", &["data", "cue", "helm", "bundle"]),
+    ("iac", &["data", "cue", "template", "helm", "bundle"]),
     ("bundle", &["data"]),
     ("registry", &["data"]),
     ("apply", &["data", "bundle"]),
+    ("provider", &["data", "helm", "bundle", "registry", "apply", "engine"]),
     (
         "engine",
         &[
@@ -34,7 +35,7 @@ const ALLOWED: &[(&str, &[&str])] = &[
 
 /// What reaches the network or needs a runtime, and the crates that may use it.
 const NETWORK: [&str; 7] = ["tokio", "hyper", "kube", "reqwest", "ureq", "rustls", "oci-client"];
-const CONNECTED: [&str; 2] = ["apply", "registry"];
+const CONNECTED: [&str; 3] = ["apply", "registry", "provider"];
 
 /// What an engine's own code must not use, so that a source cannot reach outside through it.
 const OUTSIDE: [&str; 4] = ["std::env", "std::net::Tcp", "ToSocketAddrs", "std::process"];

@@ -36,9 +36,9 @@ pub fn run(args: Args, sources: &SourceMap) -> Outcome {
     let mut options = args.change.options();
     // The folder's order stands for the stack's needs, and what is needed must be ready.
     options.wait |= args.bundle.is_dir();
-    reported(&client, sources, |progress| {
+    reported([&client], sources, |progress| {
         bundles.iter().try_for_each(|bundle| {
-            Ok(args.output.print_applied(&cuechart_apply::apply(&client, bundle, &options, progress)?)?)
+            Ok(args.output.print_applied(&cuechart::apply::apply(&client, bundle, &options, progress)?)?)
         })
     })
 }

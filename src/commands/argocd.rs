@@ -76,7 +76,7 @@ pub fn run(args: Args, sources: &SourceMap) -> Outcome {
             .flat_map(|all| all.split(','))
             .map(String::from)
             .collect(),
-        is_upgrade: false,
+        ..Assumed::default()
     };
     let client = args.network.client();
     let bundles = if Path::new(STACK_FILE).exists() {

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use cuechart::check::assume_real_apis;
 use cuechart::release::{Request, Reuse};
 use cuechart_apply::Options;
-use cuechart_bundle::Bundle;
+use cuechart_bundle::{Bundle, Filling, Hole};
 use cuechart_data::{Code, Diagnostic, Diagnostics, Node, SourceMap};
 
 use super::Outcome;
@@ -67,7 +67,7 @@ pub fn run(args: Args, sources: &SourceMap) -> Outcome {
         None => {
             let render = &mut input.options.render;
             render.release.revision = args.revision.unwrap_or(1 + u32::from(render.release.is_upgrade));
-            seal_offline(input, sources)?
+            seal_offline(input, cuechart::seal_with_holes, sources)?
         }
     };
     let bytes = bundle.to_bytes().map_err(|error| Diagnostic::io("write", &args.output, &error))?;
@@ -81,7 +81,20 @@ pub fn run(args: Args, sources: &SourceMap) -> Outcome {
         report::count(bundle.crds.len(), "CRD"),
         args.output.display()
     ));
+    report_holes(&bundle);
     Ok(())
+}
+
+/// Names the holes that hold a secret of their own, rather than an encoding of another.
+fn report_holes(bundle: &Bundle) {
+    let is_own = |hole: &&Hole| match &hole.filling {
+        Filling::Call { function, .. } => !hole.name.contains(&format!(".{function}")),
+        Filling::Secret { .. } => true,
+    };
+    let names: Vec<&str> = bundle.holes.iter().filter(is_own).map(|hole| hole.name.as_str()).collect();
+    if !names.is_empty() {
+        report::note(&format!("left for `apply` to find or draw: {}", names.join(", ")));
+    }
 }
 
 /// The files that `values` were read from.
@@ -92,9 +105,13 @@ fn files_of(values: &Node, sources: &SourceMap) -> BTreeSet<PathBuf> {
 }
 
 /// Seals for a new cluster of the version that `input` names, and prints the warnings.
-pub fn seal_offline(mut input: Input, sources: &SourceMap) -> Result<Bundle, Diagnostics> {
+pub fn seal_offline(
+    mut input: Input,
+    seal: cuechart::Sealer,
+    sources: &SourceMap,
+) -> Result<Bundle, Diagnostics> {
     assume_real_apis(&mut input.options.render.capabilities);
-    let (bundle, warnings) = cuechart::seal(&input.run(sources), &input.values, &input.render(sources)?)?;
+    let (bundle, warnings) = seal(&input.run(sources), &input.values, &input.render(sources)?)?;
     report::print(&warnings, sources);
     Ok(bundle)
 }

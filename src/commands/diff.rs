@@ -65,5 +65,5 @@ fn of_bundle(
     }
     crate::redact::hide(&bundle.sensitive);
     let client = &common.cluster()?.0;
-    reported(client, sources, |progress| cuechart_apply::review(client, &bundle, options, progress))
+    reported([client], sources, |progress| cuechart::apply::review(client, &bundle, options, progress))
 }

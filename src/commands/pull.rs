@@ -79,6 +79,9 @@ pub fn run(args: Args, sources: &SourceMap) -> Outcome {
     if let Some(signatures) = signatures {
         output::write_file(&signature_path(&path), signatures.as_bytes())?;
     }
+    if let Some((extension, bytes)) = archive.signature.as_ref().filter(|_| !args.untar) {
+        output::write_file(&path.with_added_extension(extension), bytes)?;
+    }
     report::note(&format!("pulled {}, {}", archive.name, archive.digest));
     Ok(output::print(format!("{}\n", path.display()).as_bytes())?)
 }

@@ -90,6 +90,7 @@ pub fn run(args: Args, sources: &SourceMap) -> Outcome {
     if found.is_bundle() {
         let mut bundle = found.bundle()?;
         if args.flux {
+            bundle = cuechart::release::sealed::freshly_filled(&bundle)?;
             args.publish.prepare_for_flux(&mut bundle, &[])?;
             artifact = flux::of_release(bundle)?;
         } else {

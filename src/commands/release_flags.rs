@@ -41,19 +41,19 @@ impl RequestFlags {
             sources,
         )?;
         let mut request = Request { source: &source, values, options, checks, reuse, sources };
-        let result = reported(&cluster.0, sources, |progress| work(&mut request, &cluster, progress));
+        let result = reported([&cluster.0], sources, |progress| work(&mut request, &cluster, progress));
         crate::redact::hide_values(&request.values);
         result
     }
 }
 
 /// Does `work` with its progress shown, and with Ctrl-C asking it to stop.
-pub fn reported<T>(
-    client: &cuechart_apply::Client,
+pub fn reported<'c, T>(
+    clients: impl IntoIterator<Item = &'c cuechart_apply::Client>,
     sources: &SourceMap,
     work: impl FnOnce(Listener<'_>) -> T,
 ) -> T {
-    client.stop_on_signals();
+    clients.into_iter().for_each(cuechart_apply::Client::stop_on_signals);
     let reporter = Reporter::new(sources);
     work(&|progress| reporter.show(progress))
 }
@@ -181,12 +181,26 @@ pub struct OverrideFlags {
     /// Let a CRD lose a stored version or a field
     #[arg(long)]
     allow_crd_data_loss: bool,
+    /// Delete this object and make it anew if an immutable field changes; its pods and claims stay where they can
+    #[arg(long, value_name = "KIND/NAME", value_delimiter = ',', value_parser = object_name)]
+    recreate: Vec<String>,
+}
+
+fn object_name(text: &str) -> Result<String, &'static str> {
+    let is_whole = text.split_once('/').is_some_and(|(kind, name)| !kind.is_empty() && !name.is_empty());
+    if is_whole { Ok(text.into()) } else { Err("expected KIND/NAME, such as StatefulSet/db") }
 }
 
 impl OverrideFlags {
     pub fn over(&self, options: Options) -> Options {
-        let OverrideFlags { take_ownership, force_conflicts, allow_crd_data_loss } = *self;
-        Options { take_ownership, force_conflicts, allow_crd_data_loss, ..options }
+        let OverrideFlags { take_ownership, force_conflicts, allow_crd_data_loss, ref recreate } = *self;
+        Options {
+            take_ownership,
+            force_conflicts,
+            allow_crd_data_loss,
+            recreate: recreate.clone(),
+            ..options
+        }
     }
 }
 

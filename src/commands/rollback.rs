@@ -26,7 +26,7 @@ pub struct Args {
 pub fn run(args: Args, sources: &SourceMap) -> Outcome {
     let (client, namespace) = args.place.connect()?;
     let (revision, options) = (args.revision.filter(|&revision| revision > 0), args.change.options());
-    let outcome = reported(&client, sources, |progress| {
+    let outcome = reported([&client], sources, |progress| {
         cuechart_apply::rollback(&client, &namespace, &args.name, revision, &options, progress)
     })?;
     Ok(args.output.print_revision("rolled back", &outcome)?)

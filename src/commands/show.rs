@@ -75,7 +75,7 @@ pub fn sealed(
     source: Source,
     sources: &SourceMap,
 ) -> Result<Bundle, Diagnostics> {
-    super::bundle::seal_offline(flags.with_source(name, source, sources)?, sources)
+    super::bundle::seal_offline(flags.with_source(name, source, sources)?, cuechart::seal, sources)
 }
 
 fn of_bundle(part: Part, bundle: &Bundle) -> String {

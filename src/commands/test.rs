@@ -53,7 +53,7 @@ pub fn run(args: Args, sources: &SourceMap) -> Outcome {
         None => args.filter.iter().all(|filter| !filter.includes),
     };
     let options = Options { timeout: args.timeout, ..Options::default() };
-    let (results, errors) = reported(&client, sources, |progress| {
+    let (results, errors) = reported([&client], sources, |progress| {
         cuechart_apply::test(&client, &namespace, &args.name, is_selected, args.logs, &options, progress)
     })?;
     if results.is_empty() {

@@ -35,7 +35,7 @@ pub fn run(args: Args, sources: &SourceMap) -> Outcome {
     let is_excused = |errors: &Diagnostics| {
         args.ignore_not_found && errors.iter().all(|error| error.code == Code::NoRelease)
     };
-    reported(&client, sources, |progress| {
+    reported([&client], sources, |progress| {
         for name in &args.names {
             let outcome = match cuechart_apply::uninstall(&client, &namespace, name, &options, progress) {
                 Err(errors) if is_excused(&errors) => continue,

@@ -13,13 +13,17 @@ fn broken(message: String, help: impl Into<String>) -> Diagnostic {
 }
 
 /// Refuses a bundle that would have had other objects, had it been rendered for this cluster now.
-pub(crate) fn check(
+pub fn check_assumptions(
     client: &Client,
     bundle: &Bundle,
     history: &History,
-    defined: &[Resource],
+    options: &Options,
 ) -> Result<(), Diagnostics> {
-    let mut found = about_cluster(client, bundle, defined)?;
+    if let Some(hole) = bundle.holes.first() {
+        let message = format!("the bundle's hole {} has not been filled", hole.name);
+        return Err(Diagnostic::error(Code::InvalidBundle, message).into());
+    }
+    let mut found = about_cluster(client, bundle, &crate::crds::defined(bundle, !options.skip_crds))?;
     // Applying a bundle again finishes or repairs its own revision, and is no new operation.
     if !history.in_force().last().is_some_and(|record| record.has_objects_of(bundle)) {
         found.extend(about_release(client, bundle, history)?);

@@ -79,7 +79,12 @@ impl Client {
             ca_text: Some(authority.into()),
             ..Overrides::default()
         };
-        Client::configured(Connection::default().resolve_in(&overrides, &|_| None)?)
+        Client::without_kubeconfig(&overrides)
+    }
+
+    /// A client that has all its settings from `overrides`, and reads no kubeconfig and no variable.
+    pub fn without_kubeconfig(overrides: &Overrides) -> std::result::Result<Client, Diagnostic> {
+        Client::configured(Connection::default().resolve_in(overrides, &|_| None)?)
     }
 
     fn configured(
@@ -314,15 +319,20 @@ impl Client {
 
     /// Deletes an object and, in the background, what it owns. With `uid`, only that very object.
     pub fn delete(&self, path: &str, uid: Option<&str>) -> Result<()> {
-        self.delete_if(path, uid.map(|uid| ("uid", uid)))
+        self.delete_if(path, uid.map(|uid| ("uid", uid)), "Background")
+    }
+
+    /// Deletes an object, and leaves what it owns.
+    pub(crate) fn delete_alone(&self, path: &str, uid: &str) -> Result<()> {
+        self.delete_if(path, Some(("uid", uid)), "Orphan")
     }
 
     pub(crate) fn delete_version(&self, path: &str, version: &str) -> Result<()> {
-        self.delete_if(path, Some(("resourceVersion", version)))
+        self.delete_if(path, Some(("resourceVersion", version)), "Background")
     }
 
-    fn delete_if(&self, path: &str, precondition: Option<(&str, &str)>) -> Result<()> {
-        let mut options = Map::from_iter([("propagationPolicy", "Background")]);
+    fn delete_if(&self, path: &str, precondition: Option<(&str, &str)>, propagation: &str) -> Result<()> {
+        let mut options = Map::from_iter([("propagationPolicy", propagation)]);
         options.insert("preconditions", Map::from_iter(precondition));
         absent_is_none(self.request(Method::DELETE, path, Some(("application/json", &options.into()))))
             .map(drop)
@@ -370,6 +380,11 @@ impl Client {
                 () = over => Ok(()),
             }
         })
+    }
+
+    /// Forgets which kinds the server has, for a client that lives while others may install more.
+    pub fn rediscover(&self) {
+        *self.cache() = Default::default();
     }
 
     pub(crate) fn cache(&self) -> std::sync::MutexGuard<'_, crate::discovery::Cache> {

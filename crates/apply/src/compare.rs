@@ -41,6 +41,36 @@ pub fn changes(old: &Node, new: &Node, list_keys: &[Vec<String>]) -> Vec<FieldCh
     comparison.found
 }
 
+/// Each field of `node` that holds no others, under the path that [`changes`] gives it. A list of plain items
+/// is one field.
+pub fn leaves(node: &Node) -> Vec<(String, &Node)> {
+    fn walk<'n>(path: String, node: &'n Node, found: &mut Vec<(String, &'n Node)>) {
+        match node
+            .as_list()
+            .filter(|items| !items.is_empty() && items.iter().all(|item| item.as_map().is_some()))
+        {
+            Some(items) => {
+                let named = USUAL_KEYS.iter().find_map(|key| names(items, &[key.to_string()]));
+                let names =
+                    named.unwrap_or_else(|| (0..items.len()).map(|index| index.to_string()).collect());
+                items.iter().zip(names).for_each(|(item, name)| walk(format!("{path}[{name}]"), item, found));
+            }
+            None if entries(node).next().is_some() => {
+                entries(node).for_each(|(key, inner)| walk(joined(&path, key), inner, found));
+            }
+            None => found.extend((!node.is_null()).then_some((path, node))),
+        }
+    }
+    let mut found = Vec::new();
+    walk(String::new(), node, &mut found);
+    found
+}
+
+fn joined(path: &str, key: &str) -> String {
+    let step = Path(vec![Step::Key(key.into())]).to_string();
+    format!("{path}{}{step}", if path.is_empty() || step.starts_with('[') { "" } else { "." })
+}
+
 struct Comparison {
     list_keys: Vec<Vec<String>>,
     found: Vec<FieldChange>,
@@ -74,10 +104,8 @@ impl Comparison {
                 .flat_map(entries)
                 .filter(|(key, _)| old.is_none_or(|old| old.get(key).is_none()));
             for (key, _) in old.into_iter().flat_map(entries).chain(added) {
-                let step = Path(vec![Step::Key(key.into())]).to_string();
-                let dot = if path.is_empty() || step.starts_with('[') { "" } else { "." };
                 let [old, new] = [old, new].map(|map| map.and_then(|map| map.get(key)));
-                self.compare(format!("{path}{dot}{step}"), old, new);
+                self.compare(joined(&path, key), old, new);
             }
         } else if let Some((old, new)) =
             old.and_then(|old| old.as_list()).zip(new.and_then(|new| new.as_list()))

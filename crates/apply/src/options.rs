@@ -40,6 +40,8 @@ pub struct Options {
     pub allow_crd_data_loss: bool,
     /// Deletes a namespace or a CRD although others' objects go with it.
     pub allow_cascade: bool,
+    /// The objects, as `Kind/name`, that are deleted and made anew if the server will not change them.
+    pub recreate: Vec<String>,
     /// Makes a revision, with its hooks, even if nothing has changed.
     pub force_revision: bool,
     /// How many records to keep; 0 keeps all.
@@ -71,6 +73,7 @@ impl Default for Options {
             rotate_generated: false,
             allow_crd_data_loss: false,
             allow_cascade: false,
+            recreate: Vec::new(),
             force_revision: false,
             history_max: 10,
             keep_history: false,

@@ -278,6 +278,13 @@ impl Record {
         Ok(objects)
     }
 
+    /// Its objects, hooks, values and notes.
+    pub fn as_bundle(&self) -> Result<Bundle, Diagnostic> {
+        let metadata = self.map(&["chart", "metadata"]);
+        let source_digest = self.text(&[OWN, "digest"]).into();
+        Ok(Bundle { values: self.values(), metadata, source_digest, ..self.bundle(self.objects()?)? })
+    }
+
     /// A bundle with its hooks, and with `objects`.
     pub(crate) fn bundle(&self, objects: Vec<Object>) -> Result<Bundle, Diagnostic> {
         let mut bundle = Bundle {

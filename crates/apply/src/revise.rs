@@ -10,11 +10,9 @@ use crate::nodes::set;
 use crate::plan::{Plan, Planner};
 use crate::run::Run;
 use crate::session::Session;
-use crate::{
-    Allowed, Client, History, Listener, Options, Outcome, Record, assumptions, crds, ownership, storage,
-};
+use crate::{Allowed, Client, History, Listener, Options, Outcome, Record, assumptions, ownership, storage};
 
-/// Installs or upgrades the release of a bundle that was sealed earlier, if its assumptions hold.
+/// Installs or upgrades the release of a bundle that was sealed earlier, if its assumptions hold and it has no holes.
 pub fn apply(
     client: &Client,
     bundle: &Bundle,
@@ -22,7 +20,7 @@ pub fn apply(
     progress: Listener<'_>,
 ) -> Result<Outcome, Diagnostics> {
     Run::new(client, options, progress).apply(&bundle.namespace, &bundle.name, |history| {
-        assumptions::check(client, bundle, history, &crds::defined(bundle, !options.skip_crds))?;
+        assumptions::check_assumptions(client, bundle, history, options)?;
         Ok(Cow::Borrowed(bundle))
     })
 }

@@ -182,7 +182,9 @@ impl<'a> Session<'a> {
 
     /// Leaves in each target the object as it was written.
     fn write_stage(&self, stage: &mut [Target]) -> Result<(), Diagnostics> {
-        for target in stage.iter_mut().filter(|target| target.work == Work::Replace) {
+        for target in
+            stage.iter_mut().filter(|target| matches!(target.work, Work::Replace | Work::Recreate { .. }))
+        {
             target.live.take().map_or(Ok(()), |leftover| self.remove_now(target, &leftover))?;
         }
         let written = parallel::try_map(stage, |target| {

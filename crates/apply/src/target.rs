@@ -44,6 +44,8 @@ pub(crate) enum Work {
     WriteAfterHooks,
     /// A hook of its name is left over, and must go first.
     Replace,
+    /// The server will not change it, so it is deleted first.
+    Recreate { keeps_pods: bool },
 }
 
 impl Target {
@@ -133,7 +135,9 @@ impl Target {
 
     /// Deletes `live`, and never an object that has since taken its name.
     pub fn delete(&self, client: &Client, live: &Node) -> Result<(), Diagnostic> {
-        match client.delete(&self.path(), Some(ownership::uid(live))) {
+        let (path, uid) = (self.path(), ownership::uid(live));
+        let keeps_pods = self.work == Work::Recreate { keeps_pods: true };
+        match if keeps_pods { client.delete_alone(&path, uid) } else { client.delete(&path, Some(uid)) } {
             Err(error) if error.status() != Some(409) => Err(self.failure("delete", error)),
             _ => Ok(()),
         }
@@ -147,8 +151,9 @@ impl Target {
                 .iter()
                 .any(|phrase| words.contains(phrase))
         };
-        let help = is_immutable(&message)
-            .then_some("keep the field as it is, or delete the object so that it is made anew");
+        let help = is_immutable(&message).then(|| {
+            format!("keep the field as it is, or make the object anew with --recreate {}", self.object)
+        });
         // The server quotes the whole of an immutable field, which may be a page of Go.
         if !causes.is_empty() && causes.iter().all(|cause| cause.message.ends_with("field is immutable")) {
             let fields: Vec<String> =
@@ -165,7 +170,7 @@ impl Target {
             Code::ClusterRefused,
             format!("cannot {verb} {} from {}: {message}", self.object, self.object.source),
         );
-        found.help = help.map(String::from);
+        found.help = help;
         found
     }
 }

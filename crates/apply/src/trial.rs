@@ -9,7 +9,7 @@ use crate::nodes::entries;
 use crate::ownership::{essence, is_being_deleted};
 use crate::send::Mode;
 use crate::target::{Target, Work};
-use crate::{ApiError, Client, Options, Resource, compare, crds, parallel};
+use crate::{ApiError, Client, Options, Resource, compare, crds, parallel, recreate};
 
 /// The most that a ConfigMap or a Secret holds.
 const MOST_DATA_BYTES: usize = 1 << 20;
@@ -122,6 +122,12 @@ impl Trial<'_> {
             target.work = Work::Nothing;
             let message = format!("{}; it is left as it is", explained(target, error).message);
             return Ok(Some(Diagnostic::warning(Code::ClusterRefused, message)));
+        }
+        let is_named =
+            self.options.recreate.iter().any(|name| name.eq_ignore_ascii_case(&target.object.to_string()));
+        let is_fixed = is_named && error.status() == Some(422);
+        if let Some(live) = target.live.as_ref().filter(|_| is_fixed && self.is_valid_as_new(target)) {
+            return Ok(recreate::work(target, live).map(|work| target.work = work).err());
         }
         if self.may_pass_later(target, &error) {
             return Ok(None);

@@ -9,10 +9,10 @@ use flate2::Compression;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
-use crate::{Assumptions, Bundle, Hook, HookObject, Object, hex};
+use crate::{Assumptions, Bundle, Hole, Hook, HookObject, Object, hex};
 
-/// The version of the format that is written, and the only one that is read.
-const FORMAT_VERSION: i64 = 1;
+/// The newest version of the format. Version 1 is the same without holes, and is written where it will do.
+const FORMAT_VERSION: i64 = 2;
 
 const INDEX: &str = "bundle.json";
 const SUMS: &str = "SHA256SUMS";
@@ -24,6 +24,8 @@ struct Index {
     release: Release,
     source: Source,
     assumptions: Assumptions,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    holes: Vec<Hole>,
     crds: Vec<Entry>,
     stages: Vec<Vec<Entry>>,
     hooks: Vec<Entry>,
@@ -67,7 +69,8 @@ impl Bundle {
         };
         let version = self.metadata.str_in(&["version"]).unwrap_or("").into();
         let index = Index {
-            format_version: FORMAT_VERSION,
+            format_version: if self.holes.is_empty() { 1 } else { FORMAT_VERSION },
+            holes: self.holes.clone(),
             release: Release { name: self.name.clone(), namespace: self.namespace.clone(), version },
             source: Source { digest: self.source_digest.clone(), metadata: self.metadata.clone() },
             assumptions: self.assumptions.clone(),
@@ -118,10 +121,10 @@ impl Bundle {
             })
         };
         if let Some(version) = data(INDEX)?.get("formatVersion").and_then(|version| version.as_i64())
-            && version != FORMAT_VERSION
+            && !(1..=FORMAT_VERSION).contains(&version)
         {
             let message = format!(
-                "{name} has format version {version}, and this cuechart reads version {FORMAT_VERSION}"
+                "{name} has format version {version}, and this cuechart reads up to version {FORMAT_VERSION}"
             );
             return Err(Diagnostic::error(Code::InvalidBundle, message)
                 .with_help("apply it with the cuechart that made it"));
@@ -160,6 +163,7 @@ impl Bundle {
             metadata: index.source.metadata,
             source_digest: index.source.digest,
             assumptions: index.assumptions,
+            holes: index.holes,
         })
     }
 }
@@ -252,9 +256,9 @@ mod tests {
     fn refuses_an_edit_and_a_newer_format() {
         assert!(repacked(|text| *text = text.replace("early", "other")).message.contains("do not match"));
         assert!(
-            repacked(|text| *text = text.replace("Version\": 1", "Version\": 2"))
+            repacked(|text| *text = text.replace("Version\": 1", "Version\": 3"))
                 .message
-                .contains("format version 2")
+                .contains("format version 3")
         );
     }
 }

@@ -4,7 +4,8 @@ use std::fmt;
 
 use cuechart_data::{Code, Diagnostic, Node, Str};
 
-use crate::{Assumptions, Hook, Mask, Role, SECRET_SECTIONS, is_secret, kind_rank, order};
+use crate::holes::is_marker;
+use crate::{Assumptions, Hole, Hook, Mask, Role, SECRET_SECTIONS, is_secret, kind_rank, order};
 
 /// Everything that the applier needs to make one revision of a release.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -27,6 +28,8 @@ pub struct Bundle {
     pub notes: String,
     /// What the rendering took for granted.
     pub assumptions: Assumptions,
+    /// The texts that its objects and notes leave open.
+    pub holes: Vec<Hole>,
     /// What `crds/` holds. It is applied first, and never deleted.
     pub crds: Vec<Object>,
     /// The release's objects. Stages run in order, and the objects of one stage together.
@@ -169,13 +172,13 @@ impl Bundle {
         self.crds.iter().chain(self.objects()).chain(self.hooks.iter().map(|hook| &hook.object))
     }
 
-    /// Whether it holds sensitive values, or a Secret with data.
+    /// Whether it holds sensitive values, or a Secret with data other than holes.
     pub fn holds_secrets(&self) -> bool {
         let has_data = |object: &Node| {
             SECRET_SECTIONS
                 .iter()
                 .filter_map(|key| object.get(key)?.as_map())
-                .any(|entries| !entries.is_empty())
+                .any(|entries| entries.iter().any(|(_, text)| !text.as_str().is_some_and(is_marker)))
         };
         !self.sensitive.is_empty()
             || self.everything().any(|object| is_secret(&object.node) && has_data(&object.node))

@@ -4,6 +4,7 @@
 mod archive;
 mod assumptions;
 mod bundle;
+mod holes;
 mod hook;
 mod mask;
 mod order;
@@ -11,6 +12,7 @@ mod secret;
 
 pub use assumptions::{Assumptions, Generated, Lookup, fingerprint};
 pub use bundle::{Bundle, HookObject, Object, is_kept};
+pub use holes::{Call, Filler, Filling, Find, Hole, MARKER_START, marker};
 pub use hook::{DeletePolicy, Event, Hook, Role};
 pub use mask::{HIDDEN, Mask, may_be_secret};
 pub use order::kind_rank;

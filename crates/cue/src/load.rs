@@ -201,6 +201,17 @@ impl Program {
         self.package(Str::new(), self.parse_named(sources)?, true)
     }
 
+    /// A file of the host's own as a package, whose functions the host may compute.
+    pub fn load_bound(
+        &self,
+        source: Arc<SourceFile>,
+        bindings: Bindings,
+    ) -> Result<Rc<Package>, Diagnostics> {
+        let files = self.parse_named(&[(source, String::new())])?;
+        let number = self.packages.replace(self.packages.get() + 1);
+        Ok(Rc::new(Package { number, path: Str::new(), files, is_main: true, bindings }))
+    }
+
     /// Loads the package that `path` imports; `span` is where that is written.
     pub fn import(&self, path: &str, span: Span) -> Result<Rc<Package>, Diagnostics> {
         let (folder, name) = Import::split(path);

@@ -34,6 +34,25 @@ pub enum Value {
 }
 
 impl Node {
+    /// Each value in it that is no list and no map, with its path.
+    pub fn scalars(&self) -> Vec<(crate::Path, &Node)> {
+        fn walk<'n>(node: &'n Node, path: crate::Path, found: &mut Vec<(crate::Path, &'n Node)>) {
+            match &node.value {
+                Value::List(items) => items
+                    .iter()
+                    .enumerate()
+                    .for_each(|(at, item)| walk(item, path.join(Step::Index(at)), found)),
+                Value::Map(map) => {
+                    map.iter().for_each(|(key, inner)| walk(inner, path.join(Step::Key(key.clone())), found))
+                }
+                _ => found.push((path, node)),
+            }
+        }
+        let mut found = Vec::new();
+        walk(self, crate::Path::default(), &mut found);
+        found
+    }
+
     /// A value written at `span`.
     pub fn new(value: impl Into<Value>, span: Span) -> Node {
         Node { value: value.into(), span }

@@ -23,7 +23,7 @@ pub mod update;
 pub use compare::comparable;
 use cuechart_data::Scope;
 use cuechart_data::limits::{INCLUDE_DEPTH, NESTING};
-pub use seal::seal;
+pub use seal::{Sealer, seal, seal_with_holes};
 pub use shape::Shape;
 pub use source::Source;
 

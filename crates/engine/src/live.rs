@@ -58,18 +58,31 @@ impl Lookup for Live {
 
 /// A cluster that is asked each question once, so that several renderings get the same answers.
 #[derive(Debug)]
-pub(crate) struct Snapshot {
-    cluster: Arc<dyn Lookup>,
+pub(crate) struct Snapshot<C> {
+    cluster: C,
     answers: Mutex<HashMap<[Str; 4], Option<Node>>>,
 }
 
-impl Snapshot {
-    pub fn of(cluster: Arc<dyn Lookup>) -> Snapshot {
+impl<C> Snapshot<C> {
+    pub fn of(cluster: C) -> Snapshot<C> {
         Snapshot { cluster, answers: Mutex::default() }
+    }
+
+    fn once(
+        &self,
+        question: [&str; 4],
+        ask: impl FnOnce(&C) -> Result<Option<Node>, Diagnostic>,
+    ) -> Result<Option<Node>, Diagnostic> {
+        let question = question.map(Str::from);
+        let mut answers = self.answers.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(answer) = answers.get(&question) {
+            return Ok(answer.clone());
+        }
+        ask(&self.cluster).inspect(|answer| _ = answers.insert(question, answer.clone()))
     }
 }
 
-impl Lookup for Snapshot {
+impl Lookup for Snapshot<Arc<dyn Lookup>> {
     fn get(
         &self,
         api_version: &str,
@@ -77,13 +90,22 @@ impl Lookup for Snapshot {
         namespace: &str,
         name: &str,
     ) -> Result<Option<Node>, Diagnostic> {
-        let question = [api_version, kind, namespace, name].map(Str::from);
-        let mut answers = self.answers.lock().unwrap_or_else(PoisonError::into_inner);
-        if let Some(answer) = answers.get(&question) {
-            return Ok(answer.clone());
-        }
-        let answer = self.cluster.get(api_version, kind, namespace, name)?;
-        answers.insert(question, answer.clone());
-        Ok(answer)
+        self.once([api_version, kind, namespace, name], |cluster| {
+            cluster.get(api_version, kind, namespace, name)
+        })
+    }
+}
+
+impl Lookup for Snapshot<&Client> {
+    fn get(
+        &self,
+        api_version: &str,
+        kind: &str,
+        namespace: &str,
+        name: &str,
+    ) -> Result<Option<Node>, Diagnostic> {
+        self.once([api_version, kind, namespace, name], |client| {
+            Ok(client.look_up(api_version, kind, namespace, name)?)
+        })
     }
 }

@@ -28,7 +28,7 @@ pub use capabilities::{
 };
 pub use chart::{Chart, ChartFile, TemplateFile};
 pub use coalesce::{Nulls, coalesce_tables, without_nulls};
-pub use cuechart_template::{Draw, Draws, Origin};
+pub use cuechart_template::{Draw, Draws, Origin, Sampler};
 pub use files::files_value;
 pub use folder::read_folder;
 pub use functions::{Lookup, Observations, library};

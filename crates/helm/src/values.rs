@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use cuechart_data::yaml::{self, Remark};
-use cuechart_data::{Code, Diagnostic, FileId, Map, Node, SourceFile, Value};
+use cuechart_data::{Code, Diagnostic, FileId, Map, Node, Path, SourceFile, Value};
 use cuechart_template::Numbers;
 
 /// Beyond this, not every integer is a `float64`.
@@ -59,6 +59,14 @@ impl UserValues {
             }
         }
         Ok(())
+    }
+
+    /// The paths of the integers that `--set` gave.
+    pub fn integers(&self) -> Vec<Path> {
+        let is_set = |(_, node): &(Path, &Node)| {
+            matches!(node.value, Value::Int(_)) && self.flags.contains(&node.span.file)
+        };
+        self.root.scalars().into_iter().filter(is_set).map(|(path, _)| path).collect()
     }
 
     /// How templates see the integers of these values and of the defaults under them.

@@ -3,7 +3,7 @@
 //! A hole travels as a plain word inside text. So it passes unharmed through templates, YAML and
 //! Helm's `--set`, and each writer turns it into its own language's reference at the end.
 
-use cuechart_data::{Diagnostic, Map, Node, Value};
+use cuechart_data::{Diagnostic, Map, Node, Path, Value};
 
 const VALUE_MARK: &str = "cuechartvalue";
 /// Marks a hole that is wanted as text, whatever its kind.
@@ -41,6 +41,26 @@ pub struct Hole {
     pub note: String,
     /// Why it could not be evaluated, if that was not to be expected.
     pub cause: Option<Diagnostic>,
+    /// Where a stack gets it, if it is a secret.
+    pub origin: Origin,
+}
+
+/// Where a stack gets a secret.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub enum Origin {
+    /// From the variable of its own name.
+    #[default]
+    OwnVariable,
+    /// From this variable.
+    Variable(String),
+    /// From this plain file.
+    File(String),
+    /// From this file, which SOPS has encrypted.
+    Sops(String),
+    /// It is a part of another hole.
+    Part(usize, Path),
+    /// It is the base64 of a text with other holes.
+    Encoded(String),
 }
 
 /// The holes of a plan, by number.
@@ -108,6 +128,16 @@ impl Holes {
             .collect()
     }
 
+    /// The same, with those that are made from others replaced by those.
+    pub(crate) fn roots_within(&self, text: &str) -> Vec<usize> {
+        let roots = |number: usize| match &self.0[number].origin {
+            Origin::Part(whole, _) => vec![*whole],
+            Origin::Encoded(text) => self.roots_within(text),
+            _ => vec![number],
+        };
+        self.within(text).into_iter().flat_map(roots).collect()
+    }
+
     /// The hole that is all of `text`, and so need not be text at all.
     pub(crate) fn whole(&self, text: &str) -> Option<usize> {
         match self.pieces(text)[..] {
@@ -126,6 +156,26 @@ pub(crate) fn word(number: usize) -> String {
 /// The same text, with each hole in it wanted as text.
 pub(crate) fn as_text(text: &str) -> String {
     text.replace(VALUE_MARK, TEXT_MARK)
+}
+
+/// Takes those values out of `values` that have a text which `is_secret`, as a layer to go over the rest. A list
+/// goes whole.
+pub(crate) fn take_secrets(values: &mut Node, is_secret: &dyn Fn(&str) -> bool) -> Map {
+    let mut taken = Map::new();
+    let Some(map) = values.as_map_mut() else { return taken };
+    map.retain(|key, inner| {
+        let mut has_secret = is_secret(key);
+        if inner.as_map().is_some() && !has_secret {
+            let own = take_secrets(inner, is_secret);
+            return own.is_empty() || (taken.insert(key, own).is_none() && *inner != Map::new().into());
+        }
+        map_texts(inner, &mut |text| {
+            has_secret |= is_secret(text);
+            String::new()
+        });
+        !has_secret || taken.insert(key, inner.clone()).is_some()
+    });
+    taken
 }
 
 /// The data with `change` applied to each key and each string.

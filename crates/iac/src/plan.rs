@@ -1,9 +1,13 @@
 //! Releases as plain data.
 
+use std::collections::BTreeSet;
+
+use cuechart_bundle::hex;
 use cuechart_data::{Code, Diagnostic, Map, Node, Path, Span};
+use sha2::{Digest, Sha256};
 
 use crate::holes::map_texts;
-use crate::names::{Unique, identifier};
+use crate::names::{Unique, identifier, slug};
 use crate::{Hole, Holes};
 
 /// A stack, evaluated as far as it can be.
@@ -15,6 +19,10 @@ pub struct Plan {
     pub releases: Vec<Release>,
     /// What their texts leave open.
     pub holes: Holes,
+    /// For each environment, what it lays over the releases.
+    pub environments: Vec<(String, Vec<Release>)>,
+    /// The environment that needs no `-e`.
+    pub default_environment: Option<String>,
 }
 
 /// One release.
@@ -26,7 +34,7 @@ pub struct Release {
     pub fields: Map,
     /// The keys of the releases that it needs.
     pub needs: Vec<String>,
-    /// Its layers of values: maps, or holes for whole maps.
+    /// Its layers of values: maps, holes for whole maps, or the paths of files.
     pub values: Vec<Node>,
     /// The values that are to be integers as `--set` gives them, where all other numbers are floats.
     pub integers: Vec<Path>,
@@ -74,10 +82,30 @@ impl Release {
 }
 
 impl Plan {
+    /// A stack prunes the releases that carry its name, and many folders are called `terraform` or `prod`. So
+    /// the name also has a digest of the releases' own names or, if those are not known, of the folder's path.
+    pub(crate) fn default_name(&self, folder: &std::path::Path) -> String {
+        /// How much of the folder's name goes into the stack's.
+        const LONGEST_STEM: usize = 24;
+        let folder = std::path::Path::new(".").join(folder).canonicalize().unwrap_or_default();
+        let names: BTreeSet<String> = self
+            .releases
+            .iter()
+            .map(|release| format!("{}/{}\n", release.namespace(), release.name()))
+            .collect();
+        let mut identity = String::from_iter(names);
+        if !self.holes.within(&identity).is_empty() {
+            identity += &folder.to_string_lossy();
+        }
+        let words = slug(&folder.file_name().unwrap_or_default().to_string_lossy().to_lowercase(), "-");
+        let stem = words.get(..LONGEST_STEM).unwrap_or(&words).trim_end_matches('-');
+        format!("{}-{}", if stem.is_empty() { "stack" } else { stem }, hex(&Sha256::digest(identity)[..4]))
+    }
+
     /// The holes that the releases use, in order of use, each with its number and a name of its own.
     pub fn used_holes(&self, reserved: &[&str]) -> Vec<(usize, Hole)> {
         let mut uses = Vec::new();
-        for release in &self.releases {
+        for release in self.releases.iter().chain(self.environments.iter().flat_map(|(_, own)| own)) {
             self.find_uses(&release.fields.clone().into(), &[&release.key], &mut uses);
             release.values.iter().for_each(|layer| self.find_uses(layer, &[&release.key], &mut uses));
         }
@@ -115,7 +143,7 @@ impl Plan {
                 if path.len() == 1 { &["values"] } else { &path[path.len().saturating_sub(2).max(1)..] };
             uses.extend(
                 self.holes
-                    .within(text)
+                    .roots_within(text)
                     .into_iter()
                     .map(|number| (number, format!("{} {}", path[0], keys.join(" ")))),
             );

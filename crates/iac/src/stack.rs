@@ -1,35 +1,57 @@
 //! A plan as the CUE of a stack.
 
+use std::cell::Cell;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use cuechart_cue::syntax::{self, Decl, DeclKind, Expr, ExprKind, File, Ident, Label, Layout, Part};
-use cuechart_data::{Node, SourceFile, Value};
+use cuechart_cue::syntax::{
+    self, BinaryOp, Decl, DeclKind, Expr, ExprKind, File, Ident, Import, Label, Layout, Part, UnaryOp,
+};
+use cuechart_data::{Node, SourceFile, Step, Value};
 
 use crate::holes::Piece;
 use crate::names::set_name;
-use crate::{Hole, Kind, Plan, Release};
+use crate::{Hole, Kind, Origin, Plan, Release};
 
 /// A field with one of these names would hide the stack's own from the references inside it.
-const OUTER_NAMES: [&str; 2] = ["inputs", "secrets"];
+const OUTER_NAMES: [&str; 3] = ["inputs", "secrets", "base64"];
 
 impl Plan {
     /// The text of a stack file. Each hole becomes an input or a secret.
     pub fn to_stack(&self) -> String {
         let used = self.used_holes(&[]);
-        let writer =
-            Writer { plan: self, holes: used.iter().map(|(number, hole)| (*number, hole)).collect() };
+        let writer = Writer {
+            plan: self,
+            holes: used.iter().map(|(number, hole)| (*number, hole)).collect(),
+            encodes: Cell::new(false),
+        };
         let declared = |is_secret: bool| {
             used.iter()
                 .filter(|(_, hole)| hole.is_secret == is_secret)
                 .map(|(_, hole)| declaration(hole))
                 .collect()
         };
-        let releases: Vec<Decl> = self.releases.iter().map(|release| writer.release(release)).collect();
+        let releases =
+            |releases: &[Release]| Vec::from_iter(releases.iter().map(|release| writer.release(release)));
+        let environment = |(name, own): &(String, Vec<Release>)| {
+            let overrides = (!own.is_empty()).then(|| field("releases", block(releases(own))));
+            field(name, Expr::structure(Vec::from_iter(overrides)))
+        };
         let mut decls = vec![field("name", Expr::string(self.name.as_str()))];
-        for (name, members) in
-            [("inputs", declared(false)), ("secrets", declared(true)), ("releases", releases)]
-        {
+        if !self.environments.is_empty() {
+            let default = self
+                .default_environment
+                .iter()
+                .map(|name| Expr::unary(UnaryOp::Default, Expr::string(name.as_str())));
+            let choices = Expr::chain(BinaryOp::Disjoin, default.chain([Expr::ident("string")]));
+            decls.extend(choices.map(|choices| field("environment", choices)));
+        }
+        for (name, members) in [
+            ("inputs", declared(false)),
+            ("secrets", declared(true)),
+            ("releases", releases(&self.releases)),
+            ("environments", self.environments.iter().map(environment).collect()),
+        ] {
             let members: Vec<Decl> = members
                 .into_iter()
                 .enumerate()
@@ -39,7 +61,8 @@ impl Plan {
                 decls.push(Decl::field(Label::key(name), block(members)).after_blank());
             }
         }
-        syntax::format_file(&File { package: Some(Ident::new("stack")), decls, ..File::default() })
+        let imports = Vec::from_iter(writer.encodes.get().then(|| Import::new("encoding/base64", None)));
+        syntax::format_file(&File { package: Some(Ident::new("stack")), imports, decls, ..File::default() })
     }
 
     /// The name of the stack in `file`, if that lists one of these releases.
@@ -57,7 +80,7 @@ impl Plan {
 impl Hole {
     /// The environment variable from which a stack reads it, if it is a secret.
     pub fn variable(&self) -> String {
-        self.name.to_uppercase()
+        if let Origin::Variable(name) = &self.origin { name.clone() } else { self.name.to_uppercase() }
     }
 }
 
@@ -84,13 +107,19 @@ fn label(name: &str) -> Label {
 
 fn declaration(hole: &Hole) -> Decl {
     let union = |names: &[&str]| {
-        Expr::chain(syntax::BinaryOp::Disjoin, names.iter().map(|name| Expr::ident(*name)))
+        Expr::chain(BinaryOp::Disjoin, names.iter().map(|name| Expr::ident(*name)))
             .unwrap_or_else(Expr::bottom)
     };
     let value = match hole.kind {
         _ if hole.is_secret => {
-            let format = (hole.kind == Kind::Values).then(|| field("format", Expr::string("yaml")));
-            Expr::structure([field("env", Expr::string(hole.variable()))].into_iter().chain(format).collect())
+            let (way, place) = match &hole.origin {
+                Origin::Sops(path) => ("sops", path.clone()),
+                Origin::File(path) => ("file", path.clone()),
+                _ => ("env", hole.variable()),
+            };
+            let format =
+                (hole.kind == Kind::Values && way != "sops").then(|| field("format", Expr::string("yaml")));
+            Expr::structure([field(way, Expr::string(place))].into_iter().chain(format).collect())
         }
         Kind::Any => union(&["_"]),
         Kind::Text => union(&["string"]),
@@ -111,6 +140,8 @@ fn declaration(hole: &Hole) -> Decl {
 struct Writer<'a> {
     plan: &'a Plan,
     holes: BTreeMap<usize, &'a Hole>,
+    /// Whether anything is written with `base64`.
+    encodes: Cell<bool>,
 }
 
 impl Writer<'_> {
@@ -126,7 +157,9 @@ impl Writer<'_> {
         }
         match &release.values[..] {
             [] => {}
-            [only] => decls.push(field("values", self.data(only))),
+            [only] if only.as_str().is_none_or(|text| self.plan.holes.whole(text).is_some()) => {
+                decls.push(field("values", self.data(only)))
+            }
             layers => decls.push(field("values", self.data(&layers.to_vec().into()))),
         }
         if !release.integers.is_empty() {
@@ -172,9 +205,20 @@ impl Writer<'_> {
     }
 
     fn reference(&self, number: usize) -> Expr {
-        match self.holes[&number] {
-            hole if hole.is_secret => Expr::ident("secrets").select(&hole.name).dot("value"),
-            hole => Expr::ident("inputs").select(&hole.name),
+        let select = |outer: Expr, step: &Step| match step {
+            Step::Key(key) => outer.select(key),
+            Step::Index(index) => outer.index(Expr::int(*index as i64)),
+        };
+        match &self.plan.holes.0[number].origin {
+            Origin::Part(whole, path) => path.0.iter().fold(self.reference(*whole), select),
+            Origin::Encoded(text) => {
+                self.encodes.set(true);
+                Expr::ident("base64").dot("Encode").call(vec![Expr::null(), self.text(text)])
+            }
+            _ => match self.holes[&number] {
+                hole if hole.is_secret => Expr::ident("secrets").select(&hole.name).dot("value"),
+                hole => Expr::ident("inputs").select(&hole.name),
+            },
         }
     }
 }

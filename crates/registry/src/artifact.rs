@@ -7,7 +7,9 @@ use cuechart_data::{Code, Diagnostic, Node, json};
 
 use crate::oci::{Descriptor, Manifest, OciRepository, optional};
 use crate::versions::versions_among;
-use crate::{Client, Digest, Fetched, PrivateKey, PublicKey, Reference, Result, Wanted, signature};
+use crate::{
+    Client, Digest, Fetched, PrivateKey, PublicKey, Reference, Result, Wanted, provenance, signature,
+};
 
 /// What Helm called a chart's layer before 3.7.
 const OLD_CHART_LAYER: &str = "application/tar+gzip";
@@ -166,11 +168,18 @@ impl Client {
             (None, None) => choose(&repository, wanted).map(|(tag, found)| (Some(tag), found))?,
         };
         let name = Reference { tag: tag.clone().or(reference.tag.clone()), ..reference.clone() }.to_string();
+        let proof = manifest.layers.iter().find(|layer| layer.media_type == provenance::LAYER).cloned();
         let layer = source_layer(&repository, &name, manifest)?;
-        key.map_or(Ok(()), |key| signature::verify(&repository, &name, &digest, key))?;
-        let bytes = repository.blob(&name, &layer, true)?;
+        key.filter(|key| !key.is_keyring())
+            .map_or(Ok(()), |key| signature::verify(&repository, &name, &digest, key))?;
+        let (bytes, mut signature) = (repository.blob(&name, &layer, true)?, None);
+        if let Some(key) = key.filter(|key| key.is_keyring()) {
+            let proof = proof.map(|layer| repository.blob(&name, &layer, false)).transpose()?;
+            key.check_file(&name, &bytes, proof.as_deref())?;
+            signature = proof.map(|bytes| (key.extension(), bytes));
+        }
         tag.map_or(Ok(()), |tag| repository.remember(&tag, &digest))?;
-        Ok(Fetched { name, digest, bytes })
+        Ok(Fetched { name, digest, bytes, signature })
     }
 }
 

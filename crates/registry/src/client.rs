@@ -54,6 +54,8 @@ pub struct Fetched {
     pub digest: Digest,
     /// The archive.
     pub bytes: Vec<u8>,
+    /// The extension and the contents of the file that it was verified with, if that came with it.
+    pub signature: Option<(&'static str, Vec<u8>)>,
 }
 
 /// Talks to registries and repositories. Any number of threads may share one.

@@ -93,7 +93,7 @@ impl Client {
         if let Some((digest, bytes)) =
             pin.filter(|_| key.is_none()).and_then(|pin| Some((pin.clone(), self.cache.get(pin)?)))
         {
-            return Ok(Fetched { name: format!("{place}/{name}"), digest, bytes });
+            return Ok(Fetched { name: format!("{place}/{name}"), digest, bytes, signature: None });
         }
         let entry = match self.choose(&*self.index(repository)?, &place, name, wanted) {
             // The copy of the index may be older than the version that is wanted.
@@ -139,12 +139,14 @@ impl Client {
         let url = repository.resolve(file)?;
         let name = shown(url.as_str());
         let bytes = self.file(repository, &url, digest)?;
+        let mut signature = None;
         if let Some(key) = key {
             let mut beside = url.clone();
-            beside.set_path(&format!("{}.sig", url.path()));
-            key.check_file(&name, &bytes, optional(self.file(repository, &beside, None))?.as_deref())?;
+            beside.set_path(&format!("{}.{}", url.path(), key.extension()));
+            signature = optional(self.file(repository, &beside, None))?.map(|bytes| (key.extension(), bytes));
+            key.check_file(&name, &bytes, signature.as_ref().map(|(_, bytes)| &bytes[..]))?;
         }
-        Ok(Fetched { name, digest: Digest::of(&bytes), bytes })
+        Ok(Fetched { name, digest: Digest::of(&bytes), bytes, signature })
     }
 
     /// A file whose digest is not known is downloaded each time, and kept for offline runs.

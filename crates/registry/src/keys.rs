@@ -1,6 +1,6 @@
-//! cosign's key files: ECDSA on P-256, with the private key under scrypt and NaCl's secretbox.
+//! The keys that sign and verify. cosign's are ECDSA on P-256, with the private key under scrypt and NaCl's secretbox.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
@@ -10,7 +10,7 @@ use ring::rand::SystemRandom;
 use ring::signature::{self, EcdsaKeyPair, KeyPair, UnparsedPublicKey};
 use serde_json::Value;
 
-use crate::Result;
+use crate::{Result, provenance};
 
 /// The DER of a P-256 public key, up to its point.
 const PUBLIC_KEY_PREFIX: &[u8] =
@@ -31,25 +31,59 @@ fn read_pem(path: &Path) -> Result<pem::Pem> {
 
 /// A key that verifies.
 #[derive(Clone, Debug)]
-pub struct PublicKey(Vec<u8>);
+pub struct PublicKey(Public);
+
+#[derive(Clone, Debug)]
+enum Public {
+    /// The point of a key of cosign's.
+    Cosign(Vec<u8>),
+    /// A file of OpenPGP keys, for Helm's `.prov` files.
+    Keyring(PathBuf),
+}
 
 impl PublicKey {
-    /// Reads a file such as `cosign.pub`.
+    /// Reads a file such as `cosign.pub`, or a keyring such as `pubring.gpg`.
     pub fn read(path: &Path) -> Result<PublicKey> {
+        let bytes = std::fs::read(path).map_err(|error| Diagnostic::io("read", path, &error))?;
+        if provenance::is_keyring(&bytes) {
+            return Ok(PublicKey(Public::Keyring(path.into())));
+        } else if bytes.trim_ascii_start().starts_with(b"-----BEGIN PGP") {
+            return Err(
+                invalid(path, "is an OpenPGP key as text").with_help("`gpg --dearmor` makes a keyring of it")
+            );
+        }
         let pem = read_pem(path)?;
         let point = pem.contents().strip_prefix(PUBLIC_KEY_PREFIX);
         point
-            .map(|point| PublicKey(point.into()))
+            .map(|point| PublicKey(Public::Cosign(point.into())))
             .ok_or_else(|| invalid(path, "is not a public key of ECDSA P-256"))
     }
 
+    /// The extension of the file beside an archive that holds the signatures which this key checks.
+    pub fn extension(&self) -> &'static str {
+        if self.is_keyring() { "prov" } else { "sig" }
+    }
+
+    pub(crate) fn is_keyring(&self) -> bool {
+        matches!(self.0, Public::Keyring(_))
+    }
+
     pub(crate) fn has_signed(&self, message: &[u8], signature: &[u8]) -> bool {
-        let key = UnparsedPublicKey::new(&signature::ECDSA_P256_SHA256_ASN1, &self.0);
+        let Public::Cosign(point) = &self.0 else { return false };
+        let key = UnparsedPublicKey::new(&signature::ECDSA_P256_SHA256_ASN1, point);
         STANDARD.decode(signature.trim_ascii()).is_ok_and(|signature| key.verify(message, &signature).is_ok())
     }
 
-    /// Refuses the file `name` unless `signature`, the contents of its `.sig` file, is this key's.
+    /// Refuses the file `name` unless `signature`, the contents of the file [beside it](Self::extension), is this key's.
     pub fn check_file(&self, name: &str, bytes: &[u8], signature: Option<&[u8]>) -> Result<()> {
+        if let Public::Keyring(keyring) = &self.0 {
+            return provenance::check(
+                keyring,
+                name,
+                bytes,
+                signature.ok_or_else(|| provenance::missing(name))?,
+            );
+        }
         let proves = |text: &[u8]| {
             serde_json::from_slice::<crate::signature::Proof>(text)
                 .is_ok_and(|proof| proof.vouches_for(bytes, self))
@@ -101,7 +135,7 @@ impl PrivateKey {
     }
 
     pub(crate) fn public(&self) -> PublicKey {
-        PublicKey(self.0.public_key().as_ref().into())
+        PublicKey(Public::Cosign(self.0.public_key().as_ref().into()))
     }
 }
 

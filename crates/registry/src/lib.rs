@@ -19,6 +19,7 @@ mod logins;
 mod modules;
 mod oci;
 mod places;
+mod provenance;
 mod reference;
 mod repositories;
 mod signature;

@@ -26,7 +26,12 @@ pub struct Draw {
     /// Fresh texts that a kept result does not really go with, such as the key of a kept certificate.
     /// The rendering is right only if nothing else uses them.
     pub stand_ins: Vec<Str>,
+    /// Its arguments as a JSON list, if the result is a [sample](Draws::sampler).
+    pub sampled_with: Option<String>,
 }
+
+/// Gives the parts of a draw in place of its function, or leaves the draw to it.
+pub type Sampler = fn(&Draw) -> Option<Vec<Str>>;
 
 /// Where a [`Draw`] is from.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -46,7 +51,9 @@ pub struct Draws {
     pub fixed: Vec<Draw>,
     /// Results to give if they suit the arguments.
     pub offered: Vec<Draw>,
-    /// Whether other calls give the cheap placeholders of a [deterministic](Engine::deterministic) run.
+    /// Gives other calls texts that can be found again in the objects.
+    pub sampler: Option<Sampler>,
+    /// Whether the rest give the cheap placeholders of a [deterministic](Engine::deterministic) run.
     pub uses_placeholders: bool,
     /// What the clock says.
     pub now: Timestamp,
@@ -103,12 +110,16 @@ impl Draws {
             parts: Vec::new(),
             origin: Origin::Fresh,
             stand_ins: Vec::new(),
+            sampled_with: None,
         };
         if let Some(offer) = self.offered.iter().find(is_its) {
             draw.parts.clone_from(&offer.parts);
             draw.origin = if self.suits(&mut draw, arguments) { Origin::Kept } else { Origin::Renewed };
         }
-        if draw.origin != Origin::Kept {
+        if let Some(parts) = self.sampler.and_then(|sample| sample(&draw)) {
+            let data = Value::list(arguments.iter().cloned()).to_node()?;
+            (draw.parts, draw.sampled_with) = (parts, Some(cuechart_data::json::to_string(&data)));
+        } else if draw.origin != Origin::Kept {
             engine.deterministic = self.uses_placeholders;
             let value = (function.run)(engine, arguments);
             engine.deterministic = false;

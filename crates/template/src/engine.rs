@@ -95,6 +95,8 @@ pub struct Engine {
     pub coverage: Option<Arc<Coverage>>,
     /// If given, `fail` and `required` add their refusals here and give empty text, so that the run goes on.
     pub refusals: Option<Vec<cuechart_data::Diagnostic>>,
+    /// Makes it an error to read a key that a map lacks, as Go's `missingkey=error` does.
+    pub refuses_missing_keys: bool,
     /// Whether a [volatile](Function::is_volatile) function has been called.
     pub used_volatile: bool,
     /// State for the functions that the embedder added to the library.
@@ -121,6 +123,7 @@ impl Engine {
             draws: None,
             coverage: None,
             refusals: None,
+            refuses_missing_keys: false,
             used_volatile: false,
             extension: None,
         }

@@ -266,6 +266,9 @@ impl Engine {
         }
         let value = match receiver {
             Value::Missing => return Ok(Value::Missing),
+            Value::Dict(dict) if self.refuses_missing_keys && dict.get(name).is_none() => {
+                bail!("the map has no key {name:?}")
+            }
             Value::Dict(dict) => Some(dict.get_or_zero(name)),
             Value::Struct(object) => match &object.text {
                 Some(text) if name == "String" => Some(text.clone().into()),

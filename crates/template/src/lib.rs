@@ -23,7 +23,7 @@ mod work;
 
 pub use coverage::{Branch, Coverage};
 pub use dict::Dict;
-pub use draws::{Draw, Draws, Origin};
+pub use draws::{Draw, Draws, Origin, Sampler};
 pub use engine::{Engine, Template, Templates};
 pub use error::{Error, Result};
 pub use library::{Function, Library, function};

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use cuechart::stack::Planner;
 use cuechart_data::SourceMap;
-use cuechart_iac::{Plan, Written};
+use cuechart_iac::{Plan, Written, terraform};
 
 use crate::commands::Outcome;
 use crate::commands::pull::is_rendered;
@@ -15,13 +15,16 @@ use crate::report;
 
 const TERRAFORM: &str = "terraform";
 
-/// Write a stack as helm_release resources
+/// Write a stack as helm_release resources, or as those of cuechart's own provider
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  cuechart export terraform stack.cue -e prod -o terraform")]
 pub struct Terraform {
     /// Add `import` blocks, for releases that exist already
     #[arg(long)]
     import: bool,
+    /// Write cuechart_release resources, for terraform-provider-cuechart
+    #[arg(long)]
+    native: bool,
     #[command(flatten)]
     common: Common,
 }
@@ -53,24 +56,32 @@ struct Common {
 
 impl Terraform {
     pub fn run(self, sources: &SourceMap) -> Outcome {
-        self.common.write(TERRAFORM, |plan| cuechart_iac::terraform::write(plan, self.import), sources)
+        let write = if self.native { terraform::write_native } else { terraform::write };
+        self.common.write(TERRAFORM, self.native, |plan| write(plan, self.import), sources)
     }
 }
 
 impl Pulumi {
     pub fn run(self, sources: &SourceMap) -> Outcome {
-        self.common.write("pulumi", cuechart_iac::pulumi::write, sources)
+        self.common.write("pulumi", false, cuechart_iac::pulumi::write, sources)
     }
 }
 
 impl Common {
-    fn write(&self, tool: &str, writer: impl Fn(&Plan) -> Written, sources: &SourceMap) -> Outcome {
+    fn write(
+        &self,
+        tool: &str,
+        is_native: bool,
+        writer: impl Fn(&Plan) -> Written,
+        sources: &SourceMap,
+    ) -> Outcome {
         output::check_folder(&self.output, &self.stack.stack, self.force)?;
         let client = self.stack.network.client();
         let planner = Planner {
             destination: &self.output,
             fetches_all: self.fetch,
             has_integers: tool == TERRAFORM,
+            is_native,
             key: self.verify.key()?,
             client: &client,
             sources,

@@ -1,28 +1,20 @@
 //! The commands on stacks that work on a cluster.
 
 use cuechart::stack::{Clusters, Deployment, Direction, Installed, Pruning, Stack};
-use cuechart_apply::{Listener, Options};
+use cuechart_apply::Options;
 use cuechart_data::{Diagnostic, SourceMap};
 use serde_json::json;
 
 use super::{FetchFlags, ScopeFlags, summary};
 use crate::commands::Outcome;
 use crate::commands::diff_flags::DiffFlags;
-use crate::commands::release_flags::{ChangeFlags, OverrideFlags, RunFlags};
+use crate::commands::release_flags::{ChangeFlags, OverrideFlags, RunFlags, reported};
 use crate::commands::release_output::OutputFlag;
 use crate::flags::ConnectionFlags;
-use crate::progress::Reporter;
 use crate::report;
 
-fn connect(stack: &Stack, flags: &ConnectionFlags) -> Result<Clusters, Diagnostic> {
+pub(super) fn connect(stack: &Stack, flags: &ConnectionFlags) -> Result<Clusters, Diagnostic> {
     Clusters::of(stack, |context| flags.client_for(context))
-}
-
-/// Does `work` with its progress shown, and with Ctrl-C asking it to stop in every cluster.
-fn reported<T>(clusters: &Clusters, sources: &SourceMap, work: impl FnOnce(Listener<'_>) -> T) -> T {
-    clusters.all().for_each(|cluster| cluster.0.stop_on_signals());
-    let reporter = Reporter::new(sources);
-    work(&|progress| reporter.show(progress))
 }
 
 fn pruning(prune: bool, allow_empty: bool) -> Pruning {
@@ -59,7 +51,7 @@ impl Apply {
         let (pruning, parallel) = (pruning(self.prune, self.allow_empty), self.fetch.scope.parallel);
         let summary = self.fetch.with(!options.dry_run, sources, |fetched, whole| {
             let clusters = &connect(whole, &self.connection)?;
-            reported(clusters, sources, |progress| {
+            reported(clusters.clients(), sources, |progress| {
                 Deployment { whole, clusters, options, pruning, parallel, progress }.apply(fetched)
             })
         })?;
@@ -86,11 +78,11 @@ pub struct Delete {
 
 impl Delete {
     pub fn run(self, sources: &SourceMap) -> Outcome {
-        let whole = &self.scope.file.load_outline(sources)?;
+        let whole = &self.scope.file.load_outline(Vec::new(), &Default::default(), sources)?;
         let part = self.scope.part(whole, Direction::Backward)?;
         let (clusters, options) = (&connect(whole, &self.connection)?, &self.run.options());
         let (pruning, parallel) = (pruning(self.prune, true), self.scope.parallel);
-        let summary = reported(clusters, sources, |progress| {
+        let summary = reported(clusters.clients(), sources, |progress| {
             Deployment { whole, clusters, options, pruning, parallel, progress }.delete(&part)
         })?;
         summary::conclude(&summary, &self.output, options.dry_run, sources)
@@ -127,7 +119,7 @@ impl Diff {
         let (mut data, mut text) = (Vec::new(), String::new());
         self.fetch.with(false, sources, |fetched, whole| {
             let clusters = &connect(whole, &self.connection)?;
-            let mut found = reported(clusters, sources, |progress| {
+            let mut found = reported(clusters.clients(), sources, |progress| {
                 Deployment { whole, clusters, options, pruning, parallel, progress }.diff(fetched)
             })?;
             found.diffs.iter_mut().try_for_each(|diff| diff.ignore(&self.ignore))?;

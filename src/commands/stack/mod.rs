@@ -2,17 +2,19 @@
 
 mod live;
 mod offline;
+mod secrets;
 mod summary;
 
 use std::path::PathBuf;
 
-use cuechart::stack::{Choices, Direction, Fetched, Lock, Missing, Stack, Supplier, read_secret};
+use cuechart::stack::{Choices, Direction, Fetched, Lock, Missing, Stack, Supplier};
 use cuechart_data::{Diagnostic, Diagnostics, SourceMap};
 use cuechart_registry::Client;
 
 use super::Outcome;
 use crate::fetch_flags::{NetworkFlags, VerifyFlag};
 use crate::{output, redact, report};
+use secrets::Secrets;
 
 /// How many releases are worked on at once, unless the user says otherwise.
 pub const PARALLEL: usize = 8;
@@ -72,37 +74,38 @@ pub struct StackFlags {
 
 impl StackFlags {
     pub fn load(&self, supplier: Supplier<'_>, sources: &SourceMap) -> Result<Stack, Diagnostics> {
+        self.load_as(Choices::default(), supplier, sources)
+    }
+
+    fn load_as(
+        &self,
+        extent: Choices,
+        supplier: Supplier<'_>,
+        sources: &SourceMap,
+    ) -> Result<Stack, Diagnostics> {
         let choices = Choices {
             environment: self.environment.clone(),
             input_files: self.inputs.clone(),
             inputs: self.input.clone(),
+            ..extent
         };
         Stack::load(&self.stack, &choices, supplier, &self.network.client(), sources)
     }
 
-    /// Loads the stack with its secrets, which nothing may show from then on.
-    fn load_whole(&self, sources: &SourceMap) -> Result<Stack, Diagnostics> {
-        let stack = self.load(&hidden_secret, sources)?;
-        stack.releases.iter().for_each(|release| redact::hide_values(&release.values));
-        Ok(stack)
-    }
-
-    /// Loads the stack for work that uses no values, so that a secret which is not at hand does not matter.
-    fn load_outline(&self, sources: &SourceMap) -> Result<Stack, Diagnostics> {
+    /// Loads the stack without values, and with the logins of the releases `keys`. A secret that is not at hand does
+    /// not matter for that.
+    fn load_outline(
+        &self,
+        keys: Vec<String>,
+        secrets: &Secrets,
+        sources: &SourceMap,
+    ) -> Result<Stack, Diagnostics> {
         let supply = |missing: &Missing<'_>| {
-            let stand_in = if let Missing::Secret { is_yaml, .. } = missing {
-                Some(if *is_yaml { "{}" } else { "" })
-            } else {
-                None
-            };
-            Ok(hidden_secret(missing)?.or(stand_in.map(String::from)))
+            let Missing::Secret { is_yaml, .. } = missing else { return Ok(None) };
+            Ok(secrets.read(missing)?.or(Some(if *is_yaml { "{}" } else { "" }.into())))
         };
-        self.load(&supply, sources)
+        self.load_as(Choices { only: Some(keys), skips_values: true, ..Choices::default() }, &supply, sources)
     }
-}
-
-fn hidden_secret(missing: &Missing<'_>) -> Result<Option<String>, Diagnostic> {
-    read_secret(missing, |name| std::env::var(name).ok()).inspect(|text| redact::hide(text.as_slice()))
 }
 
 /// Which of a stack's releases, and how many at once.
@@ -126,6 +129,22 @@ struct ScopeFlags {
 }
 
 impl ScopeFlags {
+    /// The keys of the releases that are worked on.
+    fn worked_on(&self, secrets: &Secrets, sources: &SourceMap) -> Result<Vec<String>, Diagnostics> {
+        let part = self.part(&self.file.load_outline(Vec::new(), secrets, sources)?, Direction::Forward)?;
+        Ok(part.releases.into_iter().map(|release| release.key).collect())
+    }
+
+    /// Loads the stack with the values and the secrets of those releases.
+    fn load(&self, sources: &SourceMap) -> Result<Stack, Diagnostics> {
+        let (secrets, is_narrowed) = (Secrets::default(), !self.only.is_empty() || !self.selector.is_empty());
+        let only = is_narrowed.then(|| self.worked_on(&secrets, sources)).transpose()?;
+        let stack =
+            self.file.load_as(Choices { only, ..Choices::default() }, &|one| secrets.read(one), sources)?;
+        stack.releases.iter().for_each(|release| redact::hide_values(&release.values));
+        Ok(stack)
+    }
+
     /// The keys of the chosen releases; none means all.
     fn keys(&self, whole: &Stack) -> Result<Vec<String>, Diagnostic> {
         Ok([self.only.clone(), whole.selected(&self.selector)?].concat())
@@ -180,7 +199,7 @@ impl FetchFlags {
         sources: &SourceMap,
         work: impl FnOnce(&Fetched<'_>, &Stack) -> Result<T, Diagnostics>,
     ) -> Result<T, Diagnostics> {
-        let Opened { whole, part, mut lock, client } = self.open(self.scope.file.load_whole(sources)?)?;
+        let Opened { whole, part, mut lock, client } = self.open(self.scope.load(sources)?)?;
         let fetched =
             part.fetch(&mut lock, self.verify.key()?.as_ref(), self.scope.parallel, &client, sources)?;
         if may_pin && !self.locked {

@@ -1,10 +1,11 @@
-//! The commands on stacks that need no cluster.
+//! The commands on stacks that change no cluster.
 
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use cuechart::check::Report;
 use cuechart::distribution::{flux, plain, signature_path};
-use cuechart::stack::{Again, Assumed, Checked};
+use cuechart::stack::{Assumed, Checked, Stack};
 use cuechart_bundle::{Bundle, Event};
 use cuechart_data::{Code, Diagnostic, SourceMap};
 use cuechart_helm::{KubeVersion, Rendered};
@@ -15,6 +16,7 @@ use crate::commands::push::{self, PublishFlags};
 use crate::commands::release_output::table;
 use crate::commands::{Outcome, vet};
 use crate::fetch_flags::SignFlag;
+use crate::flags::ConnectionFlags;
 use crate::output::{self, Access, Folder};
 use crate::report;
 
@@ -35,7 +37,31 @@ struct AssumedFlags {
 impl AssumedFlags {
     fn get(&self) -> Assumed {
         let kube_version = self.kube_version.clone().unwrap_or_default();
-        Assumed { kube_version, api_versions: self.api_versions.clone(), is_upgrade: self.is_upgrade }
+        Assumed {
+            kube_version,
+            api_versions: self.api_versions.clone(),
+            is_upgrade: self.is_upgrade,
+            clusters: None,
+        }
+    }
+}
+
+/// What is assumed of the clusters, or how to ask them.
+#[derive(clap::Args)]
+struct ClusterFlags {
+    #[command(flatten)]
+    assumed: AssumedFlags,
+    /// Ask each release's cluster for its version, APIs, schemas and the answers to `lookup`
+    #[arg(long, conflicts_with_all = ["kube_version", "api_versions", "is_upgrade"], help_heading = "Rendering")]
+    cluster: bool,
+    #[command(flatten)]
+    connection: ConnectionFlags,
+}
+
+impl ClusterFlags {
+    fn get(&self, stack: &Stack) -> Result<Assumed, Diagnostic> {
+        let clusters = self.cluster.then(|| super::live::connect(stack, &self.connection)).transpose()?;
+        Ok(Assumed { clusters: clusters.map(Arc::new), ..self.assumed.get() })
     }
 }
 
@@ -49,13 +75,16 @@ pub struct Vet {
     #[command(flatten)]
     fetch: FetchFlags,
     #[command(flatten)]
-    assumed: AssumedFlags,
+    assumed: ClusterFlags,
 }
 
 impl Vet {
     pub fn run(self, sources: &SourceMap) -> Outcome {
         let (mut whole, mut documents) = (Report::default(), Vec::new());
-        match self.fetch.with(false, sources, |fetched, _| fetched.check(&self.assumed.get(), true)) {
+        match self
+            .fetch
+            .with(false, sources, |fetched, _| fetched.check(&self.assumed.get(fetched.stack)?, true))
+        {
             Ok(checked) => checked.into_iter().for_each(|Checked { report, .. }| {
                 whole.diagnostics.extend(report.diagnostics);
                 whole.unchecked.extend(report.unchecked);
@@ -85,21 +114,20 @@ pub struct Template {
     #[command(flatten)]
     fetch: FetchFlags,
     #[command(flatten)]
-    assumed: AssumedFlags,
+    assumed: ClusterFlags,
 }
 
 impl Template {
     pub fn run(self, sources: &SourceMap) -> Outcome {
-        let select = |bundle: &mut Bundle, _: Again<'_>| {
+        let mut bundles = self.fetch.with(false, sources, |fetched, _| {
+            fetched.placed_objects(&self.assumed.get(fetched.stack)?, |found| report::print(found, sources))
+        })?;
+        for bundle in &mut bundles {
             bundle.crds.retain(|_| self.include_crds);
             bundle.hooks.retain(|hook| {
                 !(self.no_hooks || self.skip_tests && hook.hook.events.contains(&Event::Test))
             });
-            Ok(())
-        };
-        let bundles = self.fetch.with(false, sources, |fetched, _| {
-            fetched.placed_bundles(&self.assumed.get(), |found| report::print(found, sources), select)
-        })?;
+        }
         Ok(output::print_whole(plain::stream(bundles.iter().flat_map(Bundle::everything)).as_bytes())?)
     }
 }
@@ -119,7 +147,7 @@ pub struct Seal {
     #[command(flatten)]
     fetch: FetchFlags,
     #[command(flatten)]
-    assumed: AssumedFlags,
+    assumed: ClusterFlags,
 }
 
 impl Seal {
@@ -128,7 +156,8 @@ impl Seal {
         let key = self.sign.key()?;
         self.fetch.with(true, sources, |fetched, _| {
             fetched.stack.check_one_cluster()?;
-            let bundles = fetched.bundles(&self.assumed.get(), |found| report::print(found, sources))?;
+            let bundles =
+                fetched.bundles(&self.assumed.get(fetched.stack)?, |found| report::print(found, sources))?;
             let width = bundles.len().to_string().len().max(2);
             let (mut files, mut listing) = (Vec::new(), String::new());
             for ((bundle, release), number) in bundles.iter().zip(&fetched.stack.releases).zip(1..) {
@@ -176,7 +205,9 @@ pub struct Pin {
 impl Pin {
     pub fn run(self, sources: &SourceMap) -> Outcome {
         let scope = &self.fetch.scope;
-        let Opened { part, mut lock, client, .. } = self.fetch.open(scope.file.load_outline(sources)?)?;
+        let secrets = &Default::default();
+        let outline = scope.file.load_outline(scope.worked_on(secrets, sources)?, secrets, sources)?;
+        let Opened { part, mut lock, client, .. } = self.fetch.open(outline)?;
         let keys = scope.keys(&part)?;
         lock.unpin(|key| self.update && (keys.is_empty() || keys.iter().any(|named| named == key)));
         part.fetch(&mut lock, self.fetch.verify.key()?.as_ref(), scope.parallel, &client, sources)?;

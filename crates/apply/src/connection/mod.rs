@@ -45,6 +45,8 @@ pub struct Overrides {
     pub as_user: Option<String>,
     /// The groups to act as.
     pub as_groups: Vec<String>,
+    /// A user as a kubeconfig has one, with a client certificate or an `exec` plugin, in place of the context's.
+    pub user: Option<Node>,
 }
 
 /// Without the token.
@@ -124,6 +126,9 @@ impl Overrides {
                 remove(cluster, &[key.into()]);
             }
             set(cluster, &["insecure-skip-tls-verify"], self.is_insecure);
+        }
+        if let Some(own) = &self.user {
+            user.clone_from(own);
         }
         if self.server.is_some() {
             remove(cluster, &["tls-server-name".into()]);

@@ -17,7 +17,7 @@ use crate::compare::{FieldChange, changes};
 use crate::handover::Fate;
 use crate::ownership::essence;
 use crate::plan::Planner;
-use crate::target::Target;
+use crate::target::{Target, Work};
 use crate::{Client, History, Listener, Options, Progress, Record, handover};
 
 /// The difference between a release as it is and as a bundle would make it.
@@ -68,13 +68,18 @@ pub fn review(
     progress: Listener<'_>,
 ) -> Result<Diff, Diagnostics> {
     let history = History::read(client, &bundle.namespace, &bundle.name)?;
-    let defined = crate::crds::defined(bundle, !options.skip_crds);
-    for mut warning in crate::assumptions::check(client, bundle, &history, &defined).err().unwrap_or_default()
-    {
+    for mut warning in crate::check_assumptions(client, bundle, &history, options).err().unwrap_or_default() {
         warning.severity = Severity::Warning;
         progress(Progress::Warning(warning));
     }
     diff(client, bundle, &history, options, progress)
+}
+
+/// How the objects in the cluster differ from those of the release's current revision.
+pub fn drift(client: &Client, history: &History) -> Result<Vec<ObjectChange>, Diagnostics> {
+    let Some(current) = history.current() else { return Ok(Vec::new()) };
+    let (bundle, options) = (current.as_bundle()?, Options { no_hooks: true, ..Options::default() });
+    Ok(diff(client, &bundle, history, &options, &|_| {})?.objects)
 }
 
 /// Compares `bundle` with the cluster, writing nothing. What an apply would refuse is a warning here.
@@ -117,6 +122,10 @@ pub fn diff(
             None if !target.earlier.is_empty() => (Action::Restore, Vec::new()),
             None => (Action::Create, new_fields(target)),
         };
+        if let Work::Recreate { keeps_pods } = target.work {
+            let pods = if keeps_pods { ", and its pods would stay" } else { "" };
+            progress(Progress::Step(format!("{} would be deleted and made anew{pods}", target.object)));
+        }
         if action != Action::Change || !fields.is_empty() {
             objects.push(described(target, action, fields, &mask));
         }

@@ -31,7 +31,7 @@ use trace::Tracer;
 const MOST_ROUNDS: usize = 12;
 
 /// What to check against, besides the source itself.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Checks {
     /// As in `vet`: unknown and repeated keys are errors, and so are mistakes in code that is not used.
     pub is_strict: bool,

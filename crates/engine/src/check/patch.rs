@@ -5,7 +5,7 @@ use cuechart_helm::{Document, Glob};
 use cuechart_schema::{Schema, Schemas};
 
 /// One document of a patch file.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Patch {
     /// Patterns for the fields that an object must match.
     target: Vec<(&'static [&'static str], Glob)>,

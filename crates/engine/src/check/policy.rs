@@ -8,8 +8,9 @@ use cuechart_data::{Code, Diagnostic, Diagnostics, Node, Path, SourceFile, Sourc
 use cuechart_schema::Finding;
 
 /// One file of constraints.
+#[derive(Clone)]
 pub struct Policy {
-    program: Program,
+    program: Rc<Program>,
     package: Rc<Package>,
     file: Arc<SourceFile>,
 }
@@ -29,7 +30,7 @@ impl Policy {
         let program = Program::new(MemoryFiles::default(), sources.clone());
         let package = program.load_files(&[(file.clone(), String::new())])?;
         Session::new(&program, &Arena::new()).instantiate(&package)?.validate()?;
-        Ok(Policy { program, package, file })
+        Ok(Policy { program: Rc::new(program), package, file })
     }
 
     pub(super) fn check(&self, object: &Node) -> Vec<Breach> {

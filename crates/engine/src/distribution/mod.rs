@@ -2,6 +2,7 @@
 
 pub mod dependencies;
 pub mod flux;
+pub(crate) mod manifests;
 pub mod modules;
 mod pack;
 pub mod plain;
@@ -35,6 +36,8 @@ pub struct Address {
     pub pin: Option<Digest>,
     /// The key that must have signed it.
     pub key: Option<PublicKey>,
+    /// Whether a folder that is neither a chart nor a package is taken for plain manifests.
+    pub may_be_manifests: bool,
 }
 
 /// What an [`Address`] led to. Unlike a [`Source`], it can pass between threads.
@@ -46,6 +49,8 @@ pub struct Found {
     pub remote: Option<Remote>,
     /// The versions that it must be among, if they had no part in finding it.
     unchecked: Wanted,
+    /// Whether it is a folder of plain manifests.
+    pub(crate) is_manifests: bool,
 }
 
 /// A folder or an archive.
@@ -86,6 +91,7 @@ impl Address {
             other => matches!(other, Some(Remote::Repository(..))),
         };
         Ok(Found {
+            is_manifests: matches!(&content, Content::Folder(folder) if self.may_be_manifests && manifests::is_at(folder)),
             content,
             remote,
             unchecked: if is_chosen { Wanted::default() } else { self.version.clone() },
@@ -115,9 +121,13 @@ impl Address {
             None => error,
         })?;
         if let Some(key) = &self.key {
-            key.check_file(&name, &bytes, std::fs::read(signature_path(&path)).ok().as_deref())?;
+            key.check_file(
+                &name,
+                &bytes,
+                std::fs::read(path.with_added_extension(key.extension())).ok().as_deref(),
+            )?;
         }
-        Ok(Content::Archive(Fetched { name, digest: Digest::of(&bytes), bytes }))
+        Ok(Content::Archive(Fetched { name, digest: Digest::of(&bytes), bytes, signature: None }))
     }
 }
 
@@ -138,6 +148,11 @@ impl Found {
         let source = match &self.content {
             Content::Folder(folder) if Package::is_at(folder) => {
                 Source::Package(Box::new(Package::open(complete(LayeredFiles::of_folder(folder))?, sources)?))
+            }
+            Content::Folder(folder) if self.is_manifests => {
+                let files =
+                    manifests::chart_files(folder)?.into_iter().map(|(path, text)| (path, text.into_bytes()));
+                Source::Chart(cuechart_helm::Chart::from_files(&folder.to_string_lossy(), files, sources)?)
             }
             Content::Folder(folder) => Source::load(folder, sources)?,
             Content::Archive(archive) if self.is_bundle() => {

@@ -6,7 +6,7 @@
 use std::collections::BTreeSet;
 use std::sync::LazyLock;
 
-use cuechart_bundle::{Bundle, Object, decoded, is_secret, may_be_secret, stored_form};
+use cuechart_bundle::{Bundle, Generated, Object, decoded, is_secret, may_be_secret, stored_form};
 use cuechart_data::{Code, Diagnostic, Diagnostics, Node, Path, Step, Value};
 use cuechart_helm::{Document, UserValues};
 use regex::Regex;
@@ -43,6 +43,17 @@ pub fn check_steady(bundle: &Bundle, again: &[Node], tool: &str) -> Result<(), D
     };
     let refusals: Vec<Diagnostic> = bundle.everything().filter_map(refusal).collect();
     if refusals.is_empty() { Ok(()) } else { Err(Diagnostics(refusals)) }
+}
+
+/// Refuses the keys of Secrets that [`check_steady`] lets pass, such as salted hashes, for a tool that would show each
+/// rendering as a change.
+pub fn check_no_hashes(bundle: &Bundle) -> Result<(), Diagnostic> {
+    let is_there = |secret: &&Generated| {
+        bundle.everything().any(|one| is_secret(&one.node) && one.name() == secret.name)
+    };
+    let Some(secret) = bundle.assumptions.generated.iter().find(is_there) else { return Ok(()) };
+    let message = format!("{} of Secret/{} differs at each rendering", secret.keys.join(", "), secret.name);
+    Err(Diagnostic::error(Code::GeneratedSecret, message).with_help(help(bundle, &secret.keys)))
 }
 
 fn generated_keys(bundle: &Bundle, secret: &Object) -> Vec<String> {

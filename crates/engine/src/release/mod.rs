@@ -2,8 +2,10 @@
 //!
 //! Rolling back, uninstalling and listing need no source, so they are [`cuechart_apply`]'s alone.
 
-mod generated;
+mod forecast;
+pub(crate) mod generated;
 mod reuse;
+pub mod sealed;
 
 use std::collections::BTreeSet;
 use std::sync::Arc;
@@ -18,6 +20,7 @@ use crate::check::{Checks, Run, without_secrets};
 use crate::live::{Live, Snapshot};
 use crate::seal;
 use crate::source::{Options, Source};
+pub use forecast::{Forecast, Subject};
 use generated::Keeper;
 pub use reuse::Reuse;
 
@@ -43,6 +46,11 @@ pub struct Request<'a> {
 }
 
 impl Request<'_> {
+    /// Its source, options and checks, for work without a cluster.
+    pub fn run(&self) -> Run<'_> {
+        Run { source: self.source, options: &self.options, checks: &self.checks, sources: self.sources }
+    }
+
     /// Installs or upgrades the release.
     pub fn apply(
         &mut self,
@@ -117,16 +125,24 @@ impl Request<'_> {
         if render.lookup.is_none() {
             render.capabilities = cluster.capabilities()?;
         }
-        render.lookup = Some(Arc::new(Snapshot::of(answers)));
+        let answers = Arc::new(Snapshot::of(answers));
+        render.lookup = Some(answers.clone());
+        let now = render.draws.as_ref().map_or_else(jiff::Timestamp::now, |draws| draws.now);
         let layers = self.reuse.layer(self.source, &self.values, history.current());
         let values = &layers.rendered;
         self.values.sensitive.clone_from(&values.sensitive);
 
-        let run = Run { source: self.source, options: &options, checks: &self.checks, sources: self.sources };
-        let keeper = Keeper::new(run, values, history.current());
+        let (source, sources, checks) = (self.source, self.sources, &self.checks);
+        let brief = Options { skip_crds: true, skip_notes: true, ..options.clone() };
+        let objects = &|draws| {
+            let mut options = brief.clone();
+            options.render.draws = Some(draws);
+            Ok(seal::objects(&Run { source, options: &options, checks, sources }.render(values)?.documents))
+        };
+        let keeper = Keeper { objects, cluster: &*answers, history };
         // If rendering fails, checking will say why, at the user's line.
         let drawn =
-            keeper.first().ok().map(|first| keeper.keep(first, applying.rotate_generated)).transpose();
+            keeper.first(now).ok().map(|first| keeper.keep(first, applying.rotate_generated)).transpose();
         let drawn = drawn.map_err(|errors| without_secrets(errors, values, None))?;
         let mut api = self.checks.api.clone();
         if let Some(drawn) = drawn.as_ref().filter(|_| api.is_none() && options.validate) {
@@ -134,12 +150,9 @@ impl Request<'_> {
         }
         options.render.draws = drawn.as_ref().map(|drawn| Arc::new(drawn.replay()));
 
-        std::mem::swap(&mut self.checks.api, &mut api);
-        let report =
-            Run { source: self.source, options: &options, checks: &self.checks, sources: self.sources }
-                .check(values);
-        self.checks.api = api;
-        let run = Run { source: self.source, options: &options, checks: &self.checks, sources: self.sources };
+        let checks = &Checks { api, ..checks.clone() };
+        let run = Run { source, options: &options, checks, sources };
+        let report = run.check(values);
         let Some(rendered) = report.rendered else { return Err(report.diagnostics) };
         cluster.confirm(&rendered)?;
         let (mut bundle, warnings) = seal::assemble(&run, values, &rendered)?;
@@ -147,7 +160,6 @@ impl Request<'_> {
         report.diagnostics.into_iter().chain(warnings).map(Progress::Warning).for_each(progress);
 
         if let Some(drawn) = drawn {
-            let keeper = Keeper::new(run, values, history.current());
             let wants_fresh = applying.force_revision || applying.rotate_generated;
             let is_settled = !wants_fresh && keeper.settle(&drawn, &mut bundle)?;
             if !is_settled && !drawn.refusals.is_empty() {

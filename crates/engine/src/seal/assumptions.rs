@@ -48,7 +48,7 @@ pub(crate) fn assumptions(
             false => options.capabilities.api_versions.push((*api).clone()),
         })
     };
-    let mut lookups = Vec::new();
+    let (mut lookups, mut installed) = (Vec::new(), lookup.clone());
     for question @ [api_version, kind, namespace, name] in &rendered.observations.lookups {
         let answer = lookup.as_ref().map(|cluster| cluster.get(api_version, kind, namespace, name));
         let answer_matters = |answer: Option<Node>| {
@@ -68,10 +68,14 @@ pub(crate) fn assumptions(
             .filter(|_| matches!(kind.as_str(), "Secret" | "ConfigMap"))
             .map(stored_form);
         let may_find_own = own.is_some() && !answer_matters(own.clone());
-        // Another's Secret is read by keys, and each of those is a word of the source or a text of the values.
+        if may_find_own {
+            let supposed = Supposed { question: question.clone(), answer: own.clone(), otherwise: installed };
+            installed = Some(Arc::new(supposed));
+        }
         let is_idle = || {
-            let stranger = stranger(run.source, &run.source.merged_values(values).unwrap_or_default(), name);
-            !answer_matters(None) && !answer_matters(Some(stranger))
+            let keys = readable_keys(run.source, &run.source.merged_values(values).unwrap_or_default());
+            let data = keys.into_iter().map(|key| (key, decoy(&Node::default()))).collect::<Map>();
+            !answer_matters(None) && !answer_matters(Some(secret_with(name, data.into())))
         };
         if own.is_none() && kind == "Secret" && !name.is_empty() && is_idle() {
             continue;
@@ -82,9 +86,18 @@ pub(crate) fn assumptions(
             lookups.push(Lookup { api_version, kind, namespace, name, found, may_find_own });
         }
     }
+    // A source may refuse an upgrade for want of its own Secret, which an installed release has.
+    let other_operation = render_with(&|options| options.release.is_upgrade ^= true).ok();
+    let operation_matters = other_operation.is_some_and(|other| other != baseline)
+        || matters(&|options| {
+            options.release.is_upgrade ^= true;
+            if options.release.is_upgrade {
+                options.lookup.clone_from(&installed);
+            }
+        });
     Ok(Assumptions {
         is_upgrade: release.is_upgrade,
-        operation_matters: matters(&|options| options.release.is_upgrade ^= true),
+        operation_matters,
         revision: release.revision,
         revision_matters: matters(&|options| {
             options.release.revision = options.release.revision.wrapping_add(1)
@@ -128,8 +141,8 @@ impl cuechart_helm::Lookup for Supposed {
     }
 }
 
-/// A Secret called `name` that has every key, label and annotation which the source could ask for.
-fn stranger(source: &Source, values: &Node, name: &str) -> Node {
+/// Every key of a Secret that the source could ask for: each is a word of the source or a text of the values.
+pub(super) fn readable_keys(source: &Source, values: &Node) -> BTreeSet<String> {
     fn texts(chart: &Chart) -> Vec<Arc<SourceFile>> {
         let own = chart.templates.iter().map(|file| file.source.clone());
         own.chain(chart.subcharts.iter().flat_map(|chart| texts(chart))).collect()
@@ -145,7 +158,11 @@ fn stranger(source: &Source, values: &Node, name: &str) -> Node {
     let all = files.iter().map(|file| file.text.as_str()).chain([values.as_str()]);
     let words = all.flat_map(|text| text.split(|c: char| !c.is_alphanumeric() && !"-._/".contains(c)));
     let keys: BTreeSet<&str> = words.flat_map(|word| word.split('.').chain([word])).collect();
-    let data = decoy(&keys.into_iter().map(|key| (key, Node::default())).collect::<Map>().into());
+    keys.into_iter().map(String::from).collect()
+}
+
+/// A Secret called `name` that has `data`, also as its labels and annotations.
+pub(super) fn secret_with(name: &str, data: Node) -> Node {
     let metadata = [("name", name.into()), ("labels", data.clone()), ("annotations", data.clone())];
     let metadata = ["namespace", "uid", "resourceVersion", "creationTimestamp"]
         .map(|key| (key, decoy(&Node::default())))

@@ -10,6 +10,7 @@ use super::{Release, Stack};
 use crate::live::Live;
 
 /// A connection for each of a stack's contexts, or one for a stack that names none.
+#[derive(Debug)]
 pub struct Clusters(BTreeMap<Option<String>, Arc<Live>>);
 
 impl Clusters {
@@ -39,6 +40,11 @@ impl Clusters {
                 .at(release.span)
         };
         self.0.get(&release.context().map(String::from)).ok_or_else(absent)
+    }
+
+    /// The client of each.
+    pub fn clients(&self) -> impl Iterator<Item = &Client> {
+        self.all().map(|cluster| &cluster.0)
     }
 
     /// Each of them.

@@ -9,14 +9,16 @@ use cuechart_helm::{SetKind, UserValues};
 /// The paths that the field `integers` lists.
 pub(super) fn paths(fields: &Node) -> Result<Vec<Path>, Diagnostic> {
     let listed = fields.get("integers").and_then(|list| list.as_list()).unwrap_or_default();
-    let read = |written: &Node| {
-        parse(written.as_str().unwrap_or("")).ok_or_else(|| {
-            Diagnostic::error(Code::InvalidStack, "this is not the path of a value")
-                .at(written.span)
-                .with_help("write it as for --set: a.b, c[0] or d[\"e.f\"]")
-        })
-    };
-    listed.iter().map(read).collect()
+    listed.iter().map(|written| path(written.as_str().unwrap_or(""), written.span)).collect()
+}
+
+/// The path of a value, which is written at `span`.
+pub(super) fn path(text: &str, span: Span) -> Result<Path, Diagnostic> {
+    parse(text).ok_or_else(|| {
+        Diagnostic::error(Code::InvalidStack, "this is not the path of a value")
+            .at(span)
+            .with_help("write it as for --set: a.b, c[0] or d[\"e.f\"]")
+    })
 }
 
 /// Lets the parser of `--set` build the path, and follows it.
@@ -36,7 +38,7 @@ fn parse(text: &str) -> Option<Path> {
     }
 }
 
-pub(super) fn at_mut<'n>(node: &'n mut Node, path: &Path) -> Option<&'n mut Node> {
+pub(crate) fn at_mut<'n>(node: &'n mut Node, path: &Path) -> Option<&'n mut Node> {
     path.0.iter().try_fold(node, |node, step| match step {
         Step::Key(key) => node.as_map_mut()?.get_mut(key),
         Step::Index(index) => node.as_list_mut()?.get_mut(*index),

@@ -4,16 +4,23 @@
 //! override are exported apart, laid over each other, and only then checked against the schema.
 
 use std::path::{Path, PathBuf};
+use std::rc::Rc;
 
 use cuechart_bundle::Mask;
-use cuechart_cue::{Arena, Session, Value};
-use cuechart_data::{Code, Diagnostic, Diagnostics, Map, Node, SourceMap, Span, yaml};
-use cuechart_helm::{UserValues, merge_values};
+use cuechart_cue::syntax::Presence;
+use cuechart_cue::{Arena, Bindings, Intrinsic, MemoryFiles, Package, Program, Session, Value};
+use cuechart_data::{Code, Diagnostic, Diagnostics, Entry, Map, Node, SourceMap, Span, yaml};
+use cuechart_helm::merge_values;
 use cuechart_registry::Client;
 
 use super::inputs::Filler;
+use super::layers::Layers;
 use super::{Release, Stack, Supplier, integers, order};
 use crate::distribution::Workspace;
+
+/// The fields of a release that secrets are for.
+const LOGIN: [&str; 2] = ["username", "password"];
+const VALUES: [&str; 3] = ["values", "valuesFiles", "optionalValuesFiles"];
 
 const SCHEMA_NAME: &str = "the schema of stacks";
 
@@ -26,6 +33,36 @@ pub struct Choices {
     pub input_files: Vec<PathBuf>,
     /// Inputs as `NAME=VALUE`, which outrank the files.
     pub inputs: Vec<String>,
+    /// If given, only the releases with these keys get their values and logins, and only their secrets are read.
+    pub only: Option<Vec<String>>,
+    /// Leaves out the values of those too.
+    pub skips_values: bool,
+}
+
+fn load_schema(program: &Program, sources: &SourceMap) -> Result<Rc<Package>, Diagnostics> {
+    let bindings = Bindings { intrinsics: &[Intrinsic { name: "Run", parameters: &["name"] }], edited: None };
+    program.load_bound(sources.add(SCHEMA_NAME, include_str!("schema.cue")), bindings)
+}
+
+impl Release {
+    /// A release by itself, from the fields that a stack would give it. The whole numbers at `integers` are
+    /// integers too, beside those that its field lists.
+    pub fn new(
+        fields: &Map,
+        integers: &[cuechart_data::Path],
+        folder: &Path,
+        sources: &SourceMap,
+    ) -> Result<Release, Diagnostics> {
+        let program = Program::new(MemoryFiles(Default::default()), sources.clone());
+        let (schema, arena) = (load_schema(&program, sources)?, Arena::new());
+        let session = Session::new(&program, &arena);
+        let settings = merged("", Span::NONE, &[fields]);
+        let checked =
+            session.instantiate(&schema)?.lookup(&["#Release"])?.unify(session.value(&settings)).export();
+        checked.map_err(|errors| at_release(errors, Span::NONE, sources))?;
+        let key = settings.str_in(&["name"]).unwrap_or("").to_owned();
+        release(key, Span::NONE, settings, &[fields], integers, &Filler::new(&|_| Ok(None), folder, sources))
+    }
 }
 
 impl Stack {
@@ -58,10 +95,9 @@ impl Stack {
         let (program, inner) = (&workspace.program, workspace.inner_path(folder)?);
         let package =
             file.map_or_else(|| program.load(&inner), |file| program.load_files(&[(file, inner.clone())]))?;
-        let schema =
-            program.load_files(&[(sources.add(SCHEMA_NAME, include_str!("schema.cue")), String::new())])?;
+        let (schema, filler) = (load_schema(program, sources)?, Filler::new(supplier, folder, sources));
         let arena = Arena::new();
-        let session = Session::new(program, &arena);
+        let session = Session::new(program, &arena).with_natives(&filler);
         let (root, schema) = (session.instantiate(&package)?, session.instantiate(&schema)?);
         let check = |node: &Node, definition: &str, place: &[&str]| {
             let whole = place.iter().rfold(schema.lookup(&[definition])?, |inner, name| inner.under(name));
@@ -73,33 +109,31 @@ impl Stack {
         super::misplaced::check(root, schema.lookup(&["#Release"])?, sources)?;
         let (root, environment) = choose_environment(root, choices.environment.as_deref(), sources)?;
         let name = environment.as_ref().and_then(|name| name.as_str()).unwrap_or("");
-        let overrides = |root: Value<'_>, field: &str| {
-            let found = root
-                .get("environments")
+        let overriding = |root, field: &str| {
+            Value::get(root, "environments")
                 .and_then(|all| all.field(name)?.get(field))
-                .filter(|_| !name.is_empty());
-            found.map_or(Ok(Map::new().into()), Value::export)
+                .filter(|_| !name.is_empty())
         };
         let mut given = Layers::default();
-        given.add(overrides(root, "inputs")?)?;
+        given.add(overriding(root, "inputs").map(Value::export).transpose()?.unwrap_or_default())?;
         for path in &choices.input_files {
             given.add(yaml::parse(&*sources.read(path)?)?)?;
         }
-        let mut filler = Filler { supplier, folder, sources, open: Vec::new(), sensitive: Vec::new() };
         let root = filler.inputs(root, given.written, &choices.inputs)?;
         let root = filler.secrets(root, schema.lookup(&["#Secret"])?)?;
         root.validate()?;
 
+        let late = Vec::from_iter(filler.late.borrow().keys().map(|name| Node::from(name.clone())));
+        let root = match late.is_empty() {
+            true => root,
+            false => root.unify(schema.lookup(&["late"])?.fill("names", &late.into()).lookup(&["out"])?),
+        };
+
         let exported = (|| {
-            Ok([
-                required(root, "name", path)?,
-                required(root, "releases", path)?,
-                overrides(root, "releases")?,
-            ])
+            let (name, base) = (required(root, "name", path)?.export()?, required(root, "releases", path)?);
+            Ok((name, export_releases([Some(base), overriding(root, "releases")], choices)?))
         })();
-        let [stack_name, base, over] = exported.map_err(|errors| {
-            if filler.open.is_empty() { errors } else { Diagnostics(filler.open.clone()) }
-        })?;
+        let (stack_name, [base, over]) = filler.explained(exported)?;
         let of_environment = root.get("environments").and_then(|all| all.field(name)?.get("kubeContext"));
         let context = of_environment.or(root.get("kubeContext")).map(Value::export).transpose()?;
         let head = [("name", stack_name.clone())]
@@ -116,7 +150,7 @@ impl Stack {
             }
             let made = check(&fields, "#Release", &["releases", &key])
                 .map_err(|found| at_release(found, span, sources));
-            match made.and_then(|()| release(key, span, fields, &parts, &filler)) {
+            match made.and_then(|()| release(key, span, fields, &parts, &[], &filler)) {
                 Ok(release) => releases.push(release),
                 Err(found) => errors.extend(found),
             }
@@ -150,34 +184,55 @@ impl Stack {
     }
 }
 
-/// Layered maps: as Helm reads them, which rounds large integers, and as they were written.
-struct Layers {
-    values: UserValues,
-    written: Node,
-}
-
-impl Default for Layers {
-    fn default() -> Layers {
-        Layers { values: UserValues::default(), written: Map::new().into() }
-    }
-}
-
-impl Layers {
-    fn add(&mut self, layer: Node) -> Result<(), Diagnostic> {
-        self.values.add(layer.clone())?;
-        if !layer.is_null() {
-            merge_values(&mut self.written, layer);
-        }
-        Ok(())
-    }
-}
-
-fn required(root: Value<'_>, field: &str, path: &Path) -> Result<Node, Diagnostics> {
-    let missing = || {
+fn required<'v>(root: Value<'v>, field: &str, path: &Path) -> Result<Value<'v>, Diagnostic> {
+    root.get(field).ok_or_else(|| {
         Diagnostic::error(Code::InvalidStack, format!("{} has no field `{field}`", path.display()))
             .with_help("a stack has a `name`, and `releases`")
+    })
+}
+
+/// The stack's `releases` and the environment's as data, without the fields that are not needed.
+fn export_releases(layers: [Option<Value<'_>>; 2], choices: &Choices) -> Result<[Node; 2], Diagnostics> {
+    let needs = |key: &str, field: &str| {
+        let enabled =
+            layers.iter().rev().find_map(|all| all.as_ref()?.field(key)?.get("enabled")?.export().ok());
+        let is_chosen = choices.only.as_ref().is_none_or(|only| only.iter().any(|one| one == key))
+            && enabled.and_then(|flag| flag.as_bool()) != Some(false);
+        if VALUES.contains(&field) {
+            is_chosen && !choices.skips_values
+        } else {
+            is_chosen || !LOGIN.contains(&field)
+        }
     };
-    root.get(field).ok_or_else(missing)?.export()
+    let of_release = |key: &str, release| {
+        export_fields(release, &|field, value| needs(key, field).then(|| value.export()))
+    };
+    let [base, over] =
+        layers.map(|all| all.map(|all| export_fields(all, &|key, release| Some(of_release(key, release)))));
+    let empty = || Node::from(Map::new());
+    Ok([base.transpose()?.unwrap_or_else(empty), over.transpose()?.unwrap_or_else(empty)])
+}
+
+type FieldExport<'f, 'v> = &'f dyn Fn(&str, Value<'v>) -> Option<Result<Node, Diagnostics>>;
+
+/// A struct with those fields that `export` gives.
+fn export_fields<'v>(value: Value<'v>, export: FieldExport<'_, 'v>) -> Result<Node, Diagnostics> {
+    value.validate_shallow()?;
+    let fields = value.fields();
+    if fields.is_empty() || fields.iter().any(|field| field.presence == Presence::Required) {
+        return value.export();
+    }
+    let (mut map, mut errors) = (Map::new(), Diagnostics::default());
+    for field in fields.iter().filter(|field| field.presence == Presence::Regular) {
+        match export(field.name, field.value) {
+            Some(Ok(node)) => {
+                _ = map.insert_entry(Entry { key: field.name.into(), key_span: field.span, node })
+            }
+            Some(Err(found)) => errors.extend(found),
+            None => {}
+        }
+    }
+    if errors.is_empty() { Ok(Node::new(map, value.span())) } else { Err(errors) }
 }
 
 /// The stack with `environment` filled in, and that field's value if it has one.
@@ -279,6 +334,7 @@ fn release(
     span: Span,
     fields: Node,
     parts: &[&Map],
+    more_integers: &[cuechart_data::Path],
     filler: &Filler<'_>,
 ) -> Result<Release, Diagnostics> {
     let is_in_key = |c: char| c.is_ascii_lowercase() || c.is_ascii_digit() || "-.".contains(c);
@@ -287,26 +343,18 @@ fn release(
             Diagnostic::error(Code::InvalidStack, format!("{key:?} cannot be the key of a release")).at(span);
         return Err(error.with_help("use lower-case letters, digits and inner `-` or `.`").into());
     }
-    let mut given = Layers::default();
-    let is_enabled = fields.get("enabled").and_then(|flag| flag.as_bool()) != Some(false);
-    for part in parts.iter().filter(|_| is_enabled) {
-        let names = |field: &str| part.get(field).and_then(|list| list.as_list()).unwrap_or_default();
-        let exists = |name: &&Node| filler.folder.join(name.as_str().unwrap_or("")).exists();
-        for name in names("valuesFiles").iter().chain(names("optionalValuesFiles").iter().filter(exists)) {
-            let file = filler
-                .sources
-                .read(&filler.folder.join(name.as_str().unwrap_or("")))
-                .map_err(|error| error.at(name.span))?;
-            crate::source::add_values_file(&mut given.values, &file, filler.sources)?;
-        }
-        let layers = part.get("values").map(|node| node.as_list().unwrap_or(std::slice::from_ref(node)));
-        layers.into_iter().flatten().try_for_each(|layer| given.add(layer.clone()))?;
-    }
-    let Layers { mut values, written } = given;
-    integers::mark(&mut values, &written, &integers::paths(&fields)?, filler.sources);
+    let mut given = Layers::of(&fields)?;
+    parts.iter().try_for_each(|part| given.add_part(part, filler.folder, filler.sources))?;
+    let Layers { mut values, written, .. } = given;
+    integers::mark(
+        &mut values,
+        &written,
+        &[&integers::paths(&fields)?, more_integers].concat(),
+        filler.sources,
+    );
     // A release's record and bundle hold its sensitive texts, so each gets only those that it uses.
     let is_used = |text: &&String| Mask::of([text]).node(&values.root) != values.root;
-    values.sensitive = filler.sensitive.iter().filter(is_used).cloned().collect();
+    values.sensitive = filler.sensitive.borrow().iter().filter(is_used).cloned().collect();
     let text = |field| fields.str_in(&[field]).map(String::from);
     let needs = fields.get("needs").and_then(|list| list.as_list()).unwrap_or_default();
     Ok(Release {

@@ -12,6 +12,7 @@ use cuechart_registry::{Client, Digest, PublicKey, Wanted};
 
 use super::{Lock, Missing, Release, Stack, Supplier, integers};
 use crate::Source;
+use crate::distribution::manifests;
 use crate::source::Options;
 
 /// The fields that say where a source is, and how to reach it.
@@ -30,6 +31,8 @@ pub struct Planner<'a> {
     pub fetches_all: bool,
     /// Whether the other tool can give a chart an integer, rather than only floats.
     pub has_integers: bool,
+    /// Whether the other tool is cuechart's own provider, which takes any source and any constraint as it is.
+    pub is_native: bool,
     /// The key that must have signed what is looked at.
     pub key: Option<PublicKey>,
     /// Fetches sources.
@@ -73,7 +76,7 @@ fn evaluate(
     let holes = holes.take();
     let plain = |release: &Release| {
         let mut fields = release.fields.as_map().cloned().unwrap_or_default();
-        fields.retain(|field, _| !["needs", "valuesFiles", "integers"].contains(&field));
+        fields.retain(|field, _| !["needs", "valuesFiles", "integers", "lists"].contains(&field));
         let values =
             Some(release.values.root.clone()).filter(|root| root.as_map().is_some_and(|map| !map.is_empty()));
         let (key, needs) = (release.key.clone(), release.needs.clone());
@@ -96,8 +99,22 @@ fn evaluate(
         name: stack.name.clone(),
         releases: stack.releases.iter().map(plain).collect::<Result<_, _>>()?,
         holes,
+        ..Plan::default()
     };
     Ok((stack, plan))
+}
+
+/// Makes the source of `target` a chart of these `files`, among the `charts` that are written with the plan.
+fn use_own_chart(
+    files: BTreeMap<String, String>,
+    target: &mut cuechart_iac::Release,
+    charts: &mut BTreeMap<String, String>,
+) {
+    let digest = Digest::of(serde_json::json!(files).to_string()).hex().to_owned();
+    target.local_chart = Some(LocalChart { digest, is_folder: true, inner_destination: None });
+    charts.extend(files.into_iter().map(|(path, text)| (format!("charts/{}/{path}", target.key), text)));
+    target.fields.retain(|field, _| !ORIGIN.contains(&field));
+    target.fields.insert("source", format!("./charts/{}", target.key));
 }
 
 impl Planner<'_> {
@@ -129,12 +146,26 @@ impl Planner<'_> {
         let target = &mut planned.plan.releases[position];
         let local =
             release.path("source").filter(|path| release.text("repository").is_none() && path.exists());
-        for field in ["caFile", "certFile", "keyFile"].into_iter().chain(local.is_some().then_some("source"))
+        for field in
+            ["caFile", "certFile", "keyFile", "verify"].into_iter().chain(local.is_some().then_some("source"))
         {
             let path = release.path(field).filter(|path| path.exists());
             path.and_then(|path| target.fields.insert(field, relative_path(self.destination, &path)));
         }
         let pinned = lock.pinned(release);
+        if self.is_native {
+            for field in ["patches", "policies", "crds"] {
+                for name in
+                    target.fields.get_mut(field).and_then(|list| list.as_list_mut()).into_iter().flatten()
+                {
+                    *name =
+                        relative_path(self.destination, &release.folder.join(name.as_str().unwrap_or("")))
+                            .into();
+                }
+            }
+            pinned.and_then(|(version, _)| target.fields.insert("version", version));
+            return Ok(());
+        }
         // The providers compare `version` with that of the chart, so a constraint fails or is never up to date.
         let is_constraint = release
             .text("version")
@@ -158,6 +189,10 @@ impl Planner<'_> {
         }
         let source = address.find(&client)?.source(&client, self.sources)?;
         self.fit_integers(release, Some(&source), target)?;
+        if let Some(folder) = local.as_ref().filter(|folder| manifests::is_at(folder)) {
+            use_own_chart(manifests::chart_files(folder)?, target, &mut planned.charts);
+            return Ok(());
+        }
         let Source::Package(package) = &source else {
             if let Some(path) = local {
                 let way = relative_path(&path, self.destination);
@@ -185,14 +220,7 @@ impl Planner<'_> {
             )
         };
         planned.warnings.extend(export.differences.iter().map(differs));
-        let digest =
-            Digest::of(serde_json::json!(export.files).to_string()).to_string().replace("sha256:", "");
-        target.local_chart = Some(LocalChart { digest, is_folder: true, inner_destination: None });
-        planned.charts.extend(
-            export.files.into_iter().map(|(path, text)| (format!("charts/{}/{path}", release.key), text)),
-        );
-        target.fields.retain(|field, _| !ORIGIN.contains(&field));
-        target.fields.insert("source", format!("./charts/{}", release.key));
+        use_own_chart(export.files, target, &mut planned.charts);
         Ok(())
     }
 

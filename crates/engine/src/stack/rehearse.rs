@@ -51,6 +51,11 @@ impl Lookup for Expected {
     }
 }
 
+/// `cluster` as if it had every object that the release `name` asks for, but for the release's own.
+pub(crate) fn hopeful(cluster: &Arc<Live>, name: &str) -> Arc<dyn Lookup> {
+    Arc::new(Expected { cluster: cluster.clone(), coming: Vec::new(), hopes_for_all_but: Some(name.into()) })
+}
+
 impl Fetched<'_> {
     /// Renders and checks each release for its cluster, as if those that it needs were installed. Writes nothing.
     ///
@@ -134,7 +139,7 @@ impl Fetched<'_> {
 type Objects = Vec<(String, Node)>;
 
 /// The APIs, such as `"cert-manager.io/v1"`, that the files with these errors name in quotes.
-fn apis_named_near(errors: &Diagnostics, sources: &SourceMap) -> Vec<Str> {
+pub(crate) fn apis_named_near(errors: &Diagnostics, sources: &SourceMap) -> Vec<Str> {
     let files =
         errors.iter().flat_map(|error| &error.labels).filter_map(|label| sources.get(label.span.file));
     let is_api = |text: &&str| {

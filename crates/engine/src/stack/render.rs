@@ -1,5 +1,8 @@
 //! From a stack to its releases' sources, objects and bundles.
 
+use std::sync::Arc;
+
+use cuechart_apply::History;
 use cuechart_bundle::Bundle;
 use cuechart_data::{Code, Diagnostic, Diagnostics, Node, SourceMap};
 use cuechart_helm::{Document, RenderOptions};
@@ -7,12 +10,12 @@ use cuechart_registry::{Client, PublicKey, Wanted};
 
 use super::lock::Pin;
 use super::walk::all_done;
-use super::{Direction, Lock, Release, Stack};
-use crate::Source;
+use super::{Clusters, Direction, Lock, Release, Stack};
 use crate::check::{Report, Run, assume_real_apis};
 use crate::distribution::{Content, Found, plain, steady};
-use crate::release::{Request, Reuse};
-use crate::source::Options;
+use crate::live::Live;
+use crate::release::Request;
+use crate::{Sealer, Source};
 
 /// A stack, with the source of each release at hand.
 pub struct Fetched<'a> {
@@ -94,38 +97,46 @@ impl Fetched<'_> {
         crds: Vec<Node>,
         work: impl FnOnce(Request<'_>) -> Result<T, Diagnostics>,
     ) -> Result<T, Diagnostics> {
-        let (release, source) = (&self.stack.releases[position], self.source(position)?);
-        let mut options =
-            Options { validate: release.flag("validate").unwrap_or(true), ..Options::default() };
-        options.render.release.name = release.name.as_str().into();
-        options.render.release.namespace = release.namespace.as_str().into();
-        let mut checks = release.checks(self.sources)?;
-        checks.crds.extend(crds);
-        work(Request {
-            source: &source,
-            values: release.values.clone(),
-            options,
-            checks,
-            reuse: Reuse::Nothing,
-            sources: self.sources,
-        })
+        let source = self.source(position)?;
+        let mut request = self.stack.releases[position].request(&source, self.sources)?;
+        request.checks.crds.extend(crds);
+        work(request)
     }
 
     /// Renders and checks every release as `like` says. Each sees the CRDs of those that it needs as if
     /// they were installed. With `is_strict`, as in `vet`, an unknown key is an error.
     pub fn check(&self, like: &Assumed, is_strict: bool) -> Result<Vec<Checked>, Diagnostics> {
+        self.check_and_seal(like, is_strict, None)
+    }
+
+    /// Without a `sealer`, the bundles lack their assumptions, which take several renderings to find.
+    fn check_and_seal(
+        &self,
+        like: &Assumed,
+        is_strict: bool,
+        sealer: Option<Sealer>,
+    ) -> Result<Vec<Checked>, Diagnostics> {
+        let asked = like.clusters.iter().flat_map(|clusters| clusters.all());
+        let known =
+            asked.map(|live| Ok((live, Arc::new(live.api()?)))).collect::<Result<Vec<_>, Diagnostic>>()?;
         all_done(self.stack.walk(Direction::Forward, self.parallel, |position, earlier: Vec<&Checked>| {
-            let crds = earlier.iter().flat_map(|checked| checked.crds.iter().cloned()).collect();
-            let checked = self.with_request(position, crds, |mut request| {
+            let (release, crds) =
+                (&self.stack.releases[position], earlier.iter().flat_map(|one| one.crds.clone()));
+            let checked = self.with_request(position, crds.collect(), |mut request| {
                 like.impose(&mut request.options.render, &request.checks.crds);
                 (request.checks.is_strict, request.checks.includes_crds) = (is_strict, true);
-                let run = Run {
-                    source: request.source,
-                    options: &request.options,
-                    checks: &request.checks,
-                    sources: self.sources,
+                let Some(cluster) = like.clusters.as_ref().map(|all| all.for_release(release)).transpose()?
+                else {
+                    return check(&request, release, sealer.unwrap_or(crate::seal::assemble));
                 };
-                check(&run, &self.stack.releases[position])
+                request.checks.api =
+                    known.iter().find(|(live, _)| Arc::ptr_eq(live, cluster)).map(|(_, api)| api.clone());
+                ask(cluster, &mut request)?;
+                let mut checked = check(&request, release, crate::seal::assemble)?;
+                if let Some(bundle) = checked.bundle.as_mut().filter(|_| sealer.is_some()) {
+                    *bundle = request.seal(cluster, &Default::default(), &|_| {})?;
+                }
+                Ok(checked)
             });
             // One release's mistakes must not hide another's.
             Ok(checked.unwrap_or_else(|diagnostics| Checked {
@@ -137,7 +148,7 @@ impl Fetched<'_> {
 
     /// Every release's bundle, or every mistake. `warn` is given the warnings.
     pub fn bundles(&self, like: &Assumed, warn: impl Fn(&[Diagnostic])) -> Result<Vec<Bundle>, Diagnostics> {
-        take_bundles(&mut self.check(like, false)?, warn)
+        take_bundles(&mut self.check_and_seal(like, false, Some(crate::seal_with_holes))?, warn)
     }
 
     /// The same for tools that take plain objects: each names its namespace, and what a release leaves out is
@@ -148,7 +159,25 @@ impl Fetched<'_> {
         warn: impl Fn(&[Diagnostic]),
         finish: impl Fn(&mut Bundle, Again<'_>) -> Result<(), Diagnostics>,
     ) -> Result<Vec<Bundle>, Diagnostics> {
-        let mut checked = self.check(like, false)?;
+        self.place(self.check_and_seal(like, false, Some(crate::seal))?, like, warn, finish)
+    }
+
+    /// The same, sooner, for showing the objects: the bundles do not say what they assume or generate.
+    pub fn placed_objects(
+        &self,
+        like: &Assumed,
+        warn: impl Fn(&[Diagnostic]),
+    ) -> Result<Vec<Bundle>, Diagnostics> {
+        self.place(self.check(like, false)?, like, warn, |_, _| Ok(()))
+    }
+
+    fn place(
+        &self,
+        mut checked: Vec<Checked>,
+        like: &Assumed,
+        warn: impl Fn(&[Diagnostic]),
+        finish: impl Fn(&mut Bundle, Again<'_>) -> Result<(), Diagnostics>,
+    ) -> Result<Vec<Bundle>, Diagnostics> {
         let (mut bundles, mut errors) = (take_bundles(&mut checked, warn)?, Diagnostics::default());
         for (position, (bundle, release)) in bundles.iter_mut().zip(&self.stack.releases).enumerate() {
             let crds = self.earlier_crds(position, &checked);
@@ -208,6 +237,8 @@ pub struct Assumed {
     pub api_versions: Vec<String>,
     /// Whether the releases exist already.
     pub is_upgrade: bool,
+    /// If given, each release's cluster is asked instead.
+    pub clusters: Option<Arc<Clusters>>,
 }
 
 impl Assumed {
@@ -236,10 +267,22 @@ pub(crate) fn served_apis(crd: &Node) -> Vec<String> {
         .collect()
 }
 
-fn check(run: &Run<'_>, release: &Release) -> Result<Checked, Diagnostics> {
+/// Makes `request` see `cluster` as it will be once the request's CRDs are installed.
+fn ask(cluster: &Arc<Live>, request: &mut Request<'_>) -> Result<(), Diagnostic> {
+    let render = &mut request.options.render;
+    let history = History::read(&cluster.0, &render.release.namespace, &render.release.name)?;
+    (render.release.is_upgrade, render.release.revision) = (history.is_installed(), history.next_revision());
+    render.capabilities = cluster.capabilities()?;
+    render.lookup = Some(cluster.clone());
+    render.capabilities.api_versions.extend(request.checks.crds.iter().flat_map(served_apis).map(Into::into));
+    Ok(())
+}
+
+fn check(request: &Request<'_>, release: &Release, seal: Sealer) -> Result<Checked, Diagnostics> {
+    let run = &request.run();
     let mut checked = Checked { report: run.check(&release.values), ..Checked::default() };
     if let Some(rendered) = &checked.report.rendered {
-        let (bundle, warnings) = crate::seal(run, &release.values, rendered)?;
+        let (bundle, warnings) = seal(run, &release.values, rendered)?;
         checked.report.diagnostics.extend(warnings);
         checked.bundle = Some(bundle);
     }

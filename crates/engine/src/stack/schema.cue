@@ -11,8 +11,14 @@ import "strings"
 #Secret: {
 	env?:    string
 	file?:   string
+	sops?:   string & !=""
+	command?: [string & !="", ...string]
 	format?: "text" | "yaml"
 }
+
+// cuechart computes `out`, and only once something needs it.
+Run: {name: string, out: _}
+late: {names: [...string], out: secrets: {for one in names {(one): value: (Run & {name: one}).out}}}
 
 #Release: {
 	name!:      #Name
@@ -37,6 +43,7 @@ import "strings"
 	optionalValuesFiles?: [...string]
 	values?: _
 	integers?: [...string]
+	lists?: [string]: "append" | {key!: string}
 
 	patches?: [...string]
 	policies?: [...string]

@@ -12,7 +12,7 @@ use crate::{Hole, Kind};
 
 pub(super) const MOST_INSTANCES: usize = 1000;
 /// The arguments that are Terraform's own rather than the resource's or the module's.
-const META_ARGUMENTS: [&str; 3] = ["count", "for_each", "depends_on"];
+const META_ARGUMENTS: [&str; 4] = ["count", "for_each", "depends_on", "provider"];
 
 /// One of the instances that `count` or `for_each` makes.
 #[derive(Clone, Default)]
@@ -103,9 +103,6 @@ impl Scope<'_, '_> {
         for structure in block.body.iter() {
             let (name, value, span) = match structure {
                 Structure::Attribute(one) if META_ARGUMENTS.contains(&one.key.as_str()) => continue,
-                Structure::Attribute(one) if one.key.as_str() == "provider" => {
-                    ("provider", true.into(), self.origin.span(one))
-                }
                 Structure::Attribute(one) => {
                     (one.key.as_str(), self.layers(one.key.as_str(), &one.value)?, self.origin.span(one))
                 }

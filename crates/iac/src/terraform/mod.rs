@@ -10,7 +10,9 @@ mod eval;
 mod functions;
 mod graph;
 mod module;
+mod native;
 mod overrides;
+mod providers;
 mod references;
 mod release;
 mod secrets;
@@ -24,19 +26,15 @@ mod write;
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use cuechart_bundle::hex;
 use cuechart_data::{Code, Diagnostic, Diagnostics, SourceMap, Span};
-use sha2::{Digest, Sha256};
 
 use crate::Plan;
-use crate::names::slug;
 use context::Context;
+pub use native::write_native;
 use value::Value;
 pub use write::write;
 
 const RESOURCE_TYPE: &str = "helm_release";
-/// How much of the folder's name goes into the stack's.
-const LONGEST_STEM: usize = 24;
 
 /// What to import.
 #[derive(Debug)]
@@ -74,6 +72,8 @@ struct Declared {
     /// A hole, if it is not known whether it exists.
     condition: Option<String>,
     attributes: Vec<Attribute>,
+    /// The configuration of the provider that it uses.
+    provider: providers::Provider,
     /// The addresses of the releases that it depends on.
     needs: BTreeSet<String>,
     span: Span,
@@ -105,9 +105,8 @@ pub fn import(import: &Import<'_>, sources: &SourceMap) -> Result<Imported, Diag
         return Err(Diagnostics(context.warnings.take().into_iter().chain([error]).collect()));
     }
     let releases = release::translate(&context, &declared, import.destination)?;
-    let folder = Path::new(".").join(root).canonicalize().unwrap_or_default();
-    let mut plan = Plan { name: String::new(), releases, holes: context.holes.take() };
-    plan.name = import.name.map_or_else(|| default_name(&plan, &folder), String::from);
+    let mut plan = Plan { releases, holes: context.holes.take(), ..Plan::default() };
+    plan.name = import.name.map_or_else(|| plan.default_name(root), String::from);
     plan.used_holes(&[]).into_iter().filter_map(|(_, hole)| hole.cause).for_each(|cause| context.warn(cause));
     let addresses: BTreeSet<String> = declared.iter().map(|one| without_keys(&one.address)).collect();
     let block = |address: &String| {
@@ -118,20 +117,6 @@ pub fn import(import: &Import<'_>, sources: &SourceMap) -> Result<Imported, Diag
         removed: addresses.iter().map(block).collect::<Vec<_>>().join("\n"),
         warnings: context.warnings.take(),
     })
-}
-
-/// A stack prunes the releases that carry its name, and many folders are called `terraform` or `prod`. So
-/// the name also has a digest of the releases' own names or, if those are not known, of the folder's path.
-fn default_name(plan: &Plan, folder: &Path) -> String {
-    let names: BTreeSet<String> =
-        plan.releases.iter().map(|release| format!("{}/{}\n", release.namespace(), release.name())).collect();
-    let mut identity = String::from_iter(names);
-    if !plan.holes.within(&identity).is_empty() {
-        identity += &folder.to_string_lossy();
-    }
-    let words = slug(&folder.file_name().unwrap_or_default().to_string_lossy().to_lowercase(), "-");
-    let stem = words.get(..LONGEST_STEM).unwrap_or(&words).trim_end_matches('-');
-    format!("{}-{}", if stem.is_empty() { "stack" } else { stem }, hex(&Sha256::digest(identity)[..4]))
 }
 
 /// An address without the keys of instances, which a `removed` block must not have.

@@ -12,6 +12,7 @@ use super::blocks::{Instance, MOST_INSTANCES};
 use super::config::{Config, Origin, argument, labels};
 use super::eval::{Result, Scope};
 use super::graph::Graph;
+use super::providers::Providers;
 use super::value::Value;
 use super::{Context, Declared, Import, RESOURCE_TYPE, variables};
 
@@ -42,7 +43,7 @@ pub(super) fn read<'a>(context: &'a Context<'a>, import: &Import<'_>) -> Result<
         Module::new(context, Rc::new(Config::read(context, &context.root)?), ".".into(), String::new(), 0);
     root.arguments.replace(variables::given(&root, import)?);
     let (mut declared, mut graph) = (Vec::new(), Graph::default());
-    root.collect(None, &mut declared, &mut graph)?;
+    root.collect(None, Providers::default(), &mut declared, &mut graph)?;
     let addresses: Vec<String> = declared.iter().map(|one| one.address.clone()).collect();
     declared.iter_mut().for_each(|one| one.needs = graph.nearest(&one.address, &addresses));
     Ok(declared)
@@ -71,10 +72,12 @@ impl<'a> Module<'a> {
     fn collect(
         &self,
         condition: Option<&String>,
+        given: Providers,
         declared: &mut Vec<Declared>,
         graph: &mut Graph,
     ) -> Result<()> {
         graph.add_module(self);
+        let providers = given.with_own(self)?;
         for (origin, block) in
             self.config.blocks("resource").filter(|(_, block)| block.has_labels(&[RESOURCE_TYPE]))
         {
@@ -101,6 +104,7 @@ impl<'a> Module<'a> {
                     address: format!("{}{}", self.address, labels(block)),
                     key: instance.key.as_ref().and_then(|key| key.text().ok()),
                     attributes,
+                    provider: providers.of_resource(origin, block),
                     condition: instance.condition.or(condition.cloned()),
                     span: origin.span(&block.ident),
                     ..Declared::default()
@@ -119,7 +123,12 @@ impl<'a> Module<'a> {
             }
             for (instance, child) in self.children(origin, block)?.iter() {
                 graph.add_call(self, block, child);
-                child.collect(instance.condition.as_ref().or(condition), declared, graph)?;
+                child.collect(
+                    instance.condition.as_ref().or(condition),
+                    providers.passed_by(origin, block),
+                    declared,
+                    graph,
+                )?;
             }
         }
         Ok(())

@@ -5,7 +5,7 @@ use std::path::Path;
 use cuechart_data::{Code, Diagnostic, Diagnostics, Map, Node};
 
 use super::value::Value;
-use super::{Attribute, Context, Declared, values};
+use super::{Attribute, Context, Declared, providers, values};
 use crate::names::{Unique, relative_path, slug};
 use crate::settings::{Form, SETTINGS};
 use crate::{Kind, Release};
@@ -43,6 +43,7 @@ pub(super) fn translate(
             }
         }
     }
+    providers::place(context, declared, &mut releases);
     if errors.is_empty() { Ok(releases) } else { Err(errors) }
 }
 

@@ -20,6 +20,8 @@ struct Recorded {
     unknown: Value,
     /// Addresses without keys, of releases, other resources and modules.
     dependencies: Vec<String>,
+    /// The alias of its provider, where that is recorded.
+    alias: String,
 }
 
 fn list<'n>(node: &'n Node, key: &str) -> &'n [Node] {
@@ -87,6 +89,11 @@ fn stored(resource: &Node) -> Vec<Recorded> {
             dependencies: [texts(instance, "dependencies"), texts(instance, "depends_on")].concat(),
             attributes,
             sensitive,
+            alias: resource
+                .str_in(&["provider"])
+                .and_then(|text| text.rsplit_once("]."))
+                .map_or("", |(_, alias)| alias)
+                .into(),
             unknown: Value::Null,
         }
     });
@@ -119,6 +126,7 @@ fn shown(module: &Node, recorded: &mut Vec<Recorded>) {
         sensitive: value(resource.get("sensitive_values")),
         unknown: Value::Null,
         dependencies: texts(resource, "depends_on"),
+        alias: String::new(),
     }));
     list(module, "child_modules").iter().for_each(|child| shown(child, recorded));
 }
@@ -142,9 +150,12 @@ fn planned(change: &Node, plan: &Node) -> Option<Recorded> {
             (call.and_then(|call| call.get("module")), format!("{prefix}module.{name}."));
     }
     let resources = configuration.map_or(&[][..], |module| list(module, "resources"));
+    let mut alias = "";
     if let Some(resource) =
         resources.iter().filter(is_release).find(|resource| resource.get("name") == change.get("name"))
     {
+        let provider = resource.str_in(&["provider_config_key"]).and_then(|key| key.rsplit(':').next());
+        alias = provider.and_then(|provider| provider.split_once('.')).map_or("", |(_, alias)| alias);
         let mut named = texts(resource, "depends_on");
         references(resource, &mut named);
         dependencies.extend(named.iter().map(|other| format!("{prefix}{}", without_keys(other))));
@@ -156,6 +167,7 @@ fn planned(change: &Node, plan: &Node) -> Option<Recorded> {
         sensitive: value(change.get_in(&["change", "after_sensitive"])),
         unknown: value(change.get_in(&["change", "after_unknown"])),
         dependencies,
+        alias: alias.into(),
     })
 }
 
@@ -166,7 +178,7 @@ fn references(node: &Node, found: &mut Vec<String>) {
 }
 
 fn declare(context: &Context<'_>, recorded: Recorded, addresses: &BTreeSet<String>) -> Declared {
-    let Recorded { address, key, mut attributes, sensitive, unknown, dependencies } = recorded;
+    let Recorded { address, key, mut attributes, sensitive, unknown, dependencies, alias } = recorded;
     // Version 2 of the provider has a list here, and version 3 an object.
     let is_block = attributes.get("metadata").is_some_and(|metadata| metadata.items().is_ok())
         || attributes.map().is_ok_and(|map| !map.contains_key("set_wo"));
@@ -196,7 +208,8 @@ fn declare(context: &Context<'_>, recorded: Recorded, addresses: &BTreeSet<Strin
         is_block,
         span: Default::default(),
     });
-    Declared { attributes: attributes.collect(), address, key, needs, ..Declared::default() }
+    let provider = super::providers::Provider { alias, context: None };
+    Declared { attributes: attributes.collect(), provider, address, key, needs, ..Declared::default() }
 }
 
 /// The marks for one member of a collection. A mark on the whole is one on each member.

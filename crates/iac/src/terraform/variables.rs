@@ -92,7 +92,13 @@ impl Scope<'_, '_> {
             .and_then(Expression::as_str)
             .map_or(String::new(), |text| format!(": {}", text.trim()));
         let note = format!("{address}{description}");
-        Ok(self.context().hole(address, || Hole { name: name.into(), is_secret, kind, note, cause: None }))
+        Ok(self.context().hole(address, || Hole {
+            name: name.into(),
+            is_secret,
+            kind,
+            note,
+            ..Hole::default()
+        }))
     }
 
     /// Converts a value to a type, and fills in the defaults of optional attributes.

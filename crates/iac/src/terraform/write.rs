@@ -13,18 +13,13 @@ const RESERVED: [&str; 8] =
     ["source", "version", "providers", "count", "for_each", "lifecycle", "depends_on", "locals"];
 
 /// Names and expressions.
-type Fields = Vec<(String, String)>;
+pub(super) type Fields = Vec<(String, String)>;
 
 /// `main.tf` and the override files that it needs. With `adopts` it has `import` blocks, for
 /// releases that exist already.
 pub fn write(plan: &Plan, adopts: bool) -> Written {
-    let writer = Writer { plan, holes: plan.used_holes(&RESERVED) };
-    let mut blocks = Vec::new();
-    for (_, hole) in &writer.holes {
-        let sensitive = hole.is_secret.then(|| ("sensitive".into(), "true".into()));
-        let fields: Vec<_> = [("type".into(), "string".into())].into_iter().chain(sensitive).collect();
-        blocks.push(format!("variable \"{}\" {}\n", hole.name, assignments(&fields, 0)));
-    }
+    let writer = Writer::new(plan);
+    let mut blocks = writer.variables();
     let (mut written, mut integers, mut secrets) = (Written::default(), Map::new(), Map::new());
     let mut needs_version_3 = false;
     for release in &plan.releases {
@@ -50,20 +45,10 @@ pub fn write(plan: &Plan, adopts: bool) -> Written {
             secrets.insert(name.as_str(), Map::from_iter([("set_wo_revision", 1)]));
             needs_version_3 = true;
         }
-        if !release.needs.is_empty() {
-            let needs: Vec<String> =
-                release.needs.iter().map(|key| format!("{RESOURCE_TYPE}.{}", label(key))).collect();
-            fields.push(("depends_on".into(), format!("[{}]", needs.join(", "))));
-        }
+        fields.extend(depends_on(RESOURCE_TYPE, release));
         blocks.extend((!locals.is_empty()).then(|| format!("locals {}\n", assignments(&locals, 0))));
         blocks.push(format!("resource \"{RESOURCE_TYPE}\" \"{name}\" {}\n", assignments(&fields, 0)));
-        if adopts {
-            let id = writer.text(&format!("{}/{}", release.namespace(), release.name()));
-            blocks.push(format!(
-                "import {}\n",
-                assignments(&[("to".into(), format!("{RESOURCE_TYPE}.{name}")), ("id".into(), id)], 0)
-            ));
-        }
+        blocks.extend(adopts.then(|| writer.import(RESOURCE_TYPE, release)));
     }
     blocks.insert(0, requirements(needs_version_3));
     written.files.push(("main.tf".into(), blocks.join("\n")));
@@ -80,6 +65,11 @@ pub fn write(plan: &Plan, adopts: bool) -> Written {
     written
 }
 
+pub(super) fn depends_on(resource: &str, release: &Release) -> Option<(String, String)> {
+    let needs: Vec<String> = release.needs.iter().map(|key| format!("{resource}.{}", label(key))).collect();
+    (!needs.is_empty()).then(|| ("depends_on".into(), format!("[{}]", needs.join(", "))))
+}
+
 fn requirements(needs_version_3: bool) -> String {
     let mut fields = vec![("source".into(), "\"hashicorp/helm\"".into())];
     let reason = "# Version 2 would print a secret of these releases in its plans.";
@@ -87,7 +77,7 @@ fn requirements(needs_version_3: bool) -> String {
     format!("terraform {{\n  required_providers {{\n    helm = {}\n  }}\n}}\n", assignments(&fields, 2))
 }
 
-fn list(items: impl Iterator<Item = String>, depth: usize) -> String {
+pub(super) fn list(items: impl Iterator<Item = String>, depth: usize) -> String {
     let indent = "  ".repeat(depth);
     format!("[\n{}{indent}]", items.map(|item| format!("{indent}  {item},\n")).collect::<String>())
 }
@@ -98,7 +88,7 @@ fn escaping(expression: &str, special: &str) -> String {
 }
 
 /// Keys have no `_`, so no two get the same label.
-fn label(key: &str) -> String {
+pub(super) fn label(key: &str) -> String {
     format!(
         "{}{}",
         if key.starts_with(|c: char| c.is_ascii_digit()) { "_" } else { "" },
@@ -107,7 +97,7 @@ fn label(key: &str) -> String {
 }
 
 /// Names and values between braces. The `=` of neighbouring lines align, unless a value takes several lines.
-fn assignments(fields: &[(String, String)], depth: usize) -> String {
+pub(super) fn assignments(fields: &[(String, String)], depth: usize) -> String {
     let indent = "  ".repeat(depth);
     let mut text = String::from("{\n");
     for run in fields.chunk_by(|a, b| !a.1.contains('\n') && !b.1.contains('\n')) {
@@ -119,12 +109,40 @@ fn assignments(fields: &[(String, String)], depth: usize) -> String {
     format!("{text}{indent}}}")
 }
 
-struct Writer<'a> {
+pub(super) struct Writer<'a> {
     plan: &'a Plan,
     holes: Vec<(usize, Hole)>,
 }
 
-impl Writer<'_> {
+impl<'a> Writer<'a> {
+    pub fn new(plan: &'a Plan) -> Writer<'a> {
+        Writer { plan, holes: plan.used_holes(&RESERVED) }
+    }
+
+    /// A block for each hole.
+    pub fn variables(&self) -> Vec<String> {
+        let block = |(_, hole): &(usize, Hole)| {
+            let sensitive = hole.is_secret.then(|| ("sensitive".into(), "true".into()));
+            let fields: Vec<_> = [("type".into(), "string".into())].into_iter().chain(sensitive).collect();
+            format!("variable \"{}\" {}\n", hole.name, assignments(&fields, 0))
+        };
+        self.holes.iter().map(block).collect()
+    }
+
+    pub fn import(&self, resource: &str, release: &Release) -> String {
+        let id = self.text(&format!("{}/{}", release.namespace(), release.name()));
+        let fields = [("to".into(), format!("{resource}.{}", label(&release.key))), ("id".into(), id)];
+        format!("import {}\n", assignments(&fields, 0))
+    }
+
+    /// A path from the configuration's folder, or else the text as it is.
+    pub fn path(&self, path: &str, rest: &str) -> String {
+        match path.strip_prefix("./").or(path.starts_with("../").then_some(path)) {
+            Some(path) => format!("\"${{path.module}}/{}{rest}\"", self.template(path)),
+            None => self.text(path),
+        }
+    }
+
     fn arguments(&self, release: &Release, written: &mut Written) -> Vec<(String, String)> {
         let (chart, repository) = (self.chart(release, ""), release.chart().1);
         let texts = [
@@ -141,11 +159,7 @@ impl Writer<'_> {
 
     /// Its chart, followed by a part of a template.
     fn chart(&self, release: &Release, rest: &str) -> String {
-        let chart = release.chart().0;
-        match chart.strip_prefix("./").or(chart.starts_with("../").then_some(&chart)) {
-            Some(path) => format!("\"${{path.module}}/{}{rest}\"", self.template(path)),
-            None => self.text(&chart),
-        }
+        self.path(&release.chart().0, rest)
     }
 
     /// Adds `values` to a release's `fields`, and gives the locals that it reads.
@@ -196,7 +210,7 @@ impl Writer<'_> {
         format!("local.{}_values{}", label(&release.key), String::from_iter(path.0.iter().map(step)))
     }
 
-    fn set_name(&self, path: &Path) -> String {
+    pub fn set_name(&self, path: &Path) -> String {
         let variable = |number| format!("${{{}}}", escaping(&self.variable(number), ".,=["));
         format!("\"{}\"", self.plan.holes.spell(&set_name(path), literal, variable))
     }
@@ -216,7 +230,7 @@ impl Writer<'_> {
         }
     }
 
-    fn value(&self, node: &Node, depth: usize) -> String {
+    pub fn value(&self, node: &Node, depth: usize) -> String {
         match &node.value {
             Value::String(text) => self.text(text),
             Value::Map(map) if !map.is_empty() => assignments(
@@ -252,7 +266,7 @@ impl Writer<'_> {
         )
     }
 
-    fn text(&self, text: &str) -> String {
+    pub fn text(&self, text: &str) -> String {
         match self.plan.holes.pieces(text)[..] {
             [Piece::Hole(number)] => self.variable(number),
             _ => self.quoted(text),

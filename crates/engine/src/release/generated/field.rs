@@ -6,7 +6,7 @@ use cuechart_bundle::is_secret;
 use cuechart_data::{Node, Path, Step, Value, yaml};
 
 /// A text or a number in an object.
-pub(super) struct Field<'d> {
+pub(crate) struct Field<'d> {
     pub object: &'d Node,
     pub path: Path,
     pub text: String,
@@ -23,6 +23,10 @@ impl Field<'_> {
 
     pub fn owner(&self) -> String {
         format!("{}/{}", text(self.object, &["kind"]), text(self.object, &["metadata", "name"]))
+    }
+
+    pub fn last_key(&self) -> &str {
+        if let Some(Step::Key(key)) = self.path.0.last() { key } else { "item" }
     }
 
     pub fn name(&self) -> String {
@@ -53,7 +57,7 @@ pub(super) fn text<'n>(node: &'n Node, keys: &[&str]) -> &'n str {
 }
 
 /// The fields of `objects` that have another value in `others`.
-pub(super) fn differing<'d>(objects: &'d [Node], others: &[Node]) -> Vec<Field<'d>> {
+pub(crate) fn differing<'d>(objects: &'d [Node], others: &[Node]) -> Vec<Field<'d>> {
     fn walk<'d>(object: &'d Node, path: Path, own: &Node, other: Option<&Node>, found: &mut Vec<Field<'d>>) {
         let mut descend = |step: Step, inner| {
             let other = other.and_then(|other| other.at(std::slice::from_ref(&step)));

@@ -13,29 +13,32 @@ mod recover;
 
 use std::sync::Arc;
 
-use cuechart_apply::{Progress, Record};
-use cuechart_bundle::{Bundle, Event, Role, stored_form};
+use cuechart_apply::{History, Progress, Record};
+use cuechart_bundle::{Bundle, Event, Object, Role, stored_form};
 use cuechart_data::{Code, Diagnostic, Diagnostics, Node};
-use cuechart_helm::{Document, Draw, Draws, Lookup, Origin, Rendered, UserValues};
+use cuechart_helm::{Draw, Draws, Lookup, Origin};
 use jiff::{SignedDuration, Timestamp};
 
-use crate::check::Run;
-use crate::seal;
-use field::{Field, by_owner, differing, differs_by_chance};
-use past::{Past, SHORTEST_PASSWORD, identity};
+pub(crate) use field::{Field, differing};
+use field::{by_owner, differs_by_chance};
+pub(crate) use past::SHORTEST_PASSWORD;
+use past::{Past, identity};
 use recover::shows;
+pub(crate) use recover::{MOST_LAYERS, base64_runs};
 
 /// A kept certificate that expires within this time gets a warning.
 const NEAR_EXPIRY: SignedDuration = SignedDuration::from_hours(30 * 24);
 
 /// Added to the clock to find the fields that depend on it. It changes every part of a printed time.
-const ANOTHER_TIME: SignedDuration = SignedDuration::from_secs(((400 * 24 + 13) * 60 + 31) * 60 + 31);
+pub(super) const ANOTHER_TIME: SignedDuration =
+    SignedDuration::from_secs(((400 * 24 + 13) * 60 + 31) * 60 + 31);
 
-/// Renders one source with one set of values, as often as it takes.
+/// Renders one release as often as it takes.
 pub(super) struct Keeper<'a> {
-    run: Run<'a>,
-    values: &'a UserValues,
-    current: Option<&'a Record>,
+    /// Gives its objects and hooks for some draws: from a source, or by filling the holes of a bundle.
+    pub objects: &'a dyn Fn(Arc<Draws>) -> Result<Vec<Object>, Diagnostics>,
+    pub cluster: &'a dyn Lookup,
+    pub history: &'a History,
 }
 
 /// One rendering, and the draws that made it.
@@ -67,28 +70,17 @@ fn is_shown(draw: &Draw, fields: &[Field<'_>]) -> bool {
     draw.parts.iter().any(|part| fields.iter().any(|field| shows(&field.text, part)))
 }
 
-impl<'a> Keeper<'a> {
-    pub fn new(run: Run<'a>, values: &'a UserValues, current: Option<&'a Record>) -> Keeper<'a> {
-        Keeper { run, values, current }
-    }
-
-    fn rendered(&self, draws: Arc<Draws>) -> Result<Rendered, Diagnostics> {
-        let mut options = self.run.options.clone();
-        (options.skip_crds, options.skip_notes, options.render.draws) = (true, true, Some(draws));
-        Run { options: &options, ..self.run }.render(self.values)
-    }
-
+impl Keeper<'_> {
     fn render(&self, draws: Draws) -> Result<Drawn, Diagnostics> {
         let draws = Arc::new(draws);
-        let rendered = self.rendered(draws.clone())?;
-        let objects = rendered.documents.iter().flat_map(Document::objects).map(stored_form).collect();
+        let objects = (self.objects)(draws.clone())?.iter().map(|object| stored_form(&object.node)).collect();
         let made = draws.made().clone();
         Ok(Drawn { objects, draws: made, now: draws.now, news: Vec::new(), refusals: Diagnostics::default() })
     }
 
     /// A rendering in which everything is fresh.
-    pub fn first(&self) -> Result<Drawn, Diagnostics> {
-        self.render(Draws { now: Timestamp::now(), ..Draws::default() })
+    pub fn first(&self, now: Timestamp) -> Result<Drawn, Diagnostics> {
+        self.render(Draws { now, ..Draws::default() })
     }
 
     /// The rendering with the generated values that the release has now, unless it `rotates` them.
@@ -101,7 +93,7 @@ impl<'a> Keeper<'a> {
         if fields.is_empty() {
             return Ok(first);
         }
-        let past = Past::read(&self.run.options.render, self.current, if rotates { &[] } else { &fields })?;
+        let past = Past::read(self.cluster, self.history, if rotates { &[] } else { &fields })?;
         let offered: Vec<Draw> = first.draws.iter().filter_map(|draw| past.offer(draw, &fields)).collect();
         let mut drawn = match offered.is_empty() {
             true => first,
@@ -123,8 +115,7 @@ impl<'a> Keeper<'a> {
         fresh: &[Field<'_>],
         past: &Past,
     ) -> Diagnostics {
-        let is_upgrade = self.run.options.render.release.is_upgrade;
-        let events = Event::around(is_upgrade);
+        let events = Event::around(self.history.is_installed());
         let is_written = |field: &&Field<'_>| match Role::of(field.object) {
             Role::Hook(hook) => hook.events.iter().any(|event| events.contains(event)),
             role => role == Role::Object,
@@ -200,11 +191,11 @@ impl<'a> Keeper<'a> {
                 && record.has_input_of(bundle)
                 && record.manifest() != bundle.manifest()
         };
-        let Some(current) = self.current.filter(is_candidate) else { return Ok(false) };
+        let Some(current) = self.history.current().filter(is_candidate) else { return Ok(false) };
         let probe = drawn.probe(|draw| draw.origin == Origin::Kept);
-        let rendered = self.rendered(Arc::new(Draws { now: probe.now + ANOTHER_TIME, ..probe }))?;
+        let objects = (self.objects)(Arc::new(Draws { now: probe.now + ANOTHER_TIME, ..probe }))?;
         let [mut other, mut old] = [Bundle::default(), Bundle::default()];
-        other.arrange(Vec::new(), seal::objects(&rendered.documents))?;
+        other.arrange(Vec::new(), objects)?;
         old.arrange(Vec::new(), current.objects()?)?;
         let nodes = |bundle: &Bundle| {
             Node::from(bundle.objects().map(|object| object.node.clone()).collect::<Vec<_>>())

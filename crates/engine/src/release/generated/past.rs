@@ -2,16 +2,16 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use cuechart_apply::Record;
+use cuechart_apply::History;
 use cuechart_bundle::{Object, stored_form};
 use cuechart_data::{Diagnostic, Node};
-use cuechart_helm::{Draw, RenderOptions};
+use cuechart_helm::{Draw, Lookup};
 
 use super::field::{Field, text};
 use super::recover::{counterpart, shows};
 
 /// Shorter random text outside a Secret is a nonce, not a password.
-pub(super) const SHORTEST_PASSWORD: usize = 8;
+pub(crate) const SHORTEST_PASSWORD: usize = 8;
 
 /// The earlier versions of the objects that hold generated values: the live one, and the stored one.
 pub(super) struct Past {
@@ -26,23 +26,17 @@ pub(super) fn identity(object: &Node, default_namespace: &str) -> [String; 3] {
 }
 
 impl Past {
-    pub fn read(
-        render: &RenderOptions,
-        current: Option<&Record>,
-        fields: &[Field<'_>],
-    ) -> Result<Past, Diagnostic> {
-        let mut past = Past { namespace: render.release.namespace.to_string(), versions: BTreeMap::new() };
+    pub fn read(cluster: &dyn Lookup, history: &History, fields: &[Field<'_>]) -> Result<Past, Diagnostic> {
+        let mut past = Past { namespace: history.namespace.clone(), versions: BTreeMap::new() };
         let mut stored: Vec<Object> = Vec::new();
-        if let Some(current) = current.filter(|_| !fields.is_empty()) {
+        if let Some(current) = history.current().filter(|_| !fields.is_empty()) {
             stored = current.objects()?;
             stored.extend(current.hooks()?.into_iter().map(|hook| hook.object));
         }
         for Field { object, .. } in fields.iter().filter(|field| !field.is_in_metadata()) {
             let own = identity(object, &past.namespace);
             let [kind, namespace, name] = &own;
-            if let Some(cluster) =
-                render.lookup.as_ref().filter(|_| !name.is_empty() && !past.versions.contains_key(&own))
-            {
+            if !name.is_empty() && !past.versions.contains_key(&own) {
                 let live = cluster.get(text(object, &["apiVersion"]), kind, namespace, name)?;
                 let stored = stored.iter().find(|other| identity(&other.node, &past.namespace) == own);
                 past.versions.insert(own, [live, stored.map(|object| stored_form(&object.node))]);

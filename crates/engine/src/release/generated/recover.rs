@@ -8,7 +8,7 @@ use cuechart_bundle::decoded;
 const SHORTEST_PART: usize = 4;
 
 /// How many layers of base64 are looked through.
-const MOST_LAYERS: usize = 3;
+pub(crate) const MOST_LAYERS: usize = 3;
 
 /// The old counterpart of a generated value.
 #[derive(Debug, PartialEq, Eq)]
@@ -105,7 +105,7 @@ fn run_from(text: &[u8], start: usize) -> Range<usize> {
     start..end + text[end..].iter().take(2).take_while(|&&byte| byte == b'=').count()
 }
 
-fn base64_runs(text: &str) -> impl Iterator<Item = Range<usize>> {
+pub(crate) fn base64_runs(text: &str) -> impl Iterator<Item = Range<usize>> {
     let bytes = text.as_bytes();
     let starts =
         (0..bytes.len()).filter(|&at| is_base64(bytes[at]) && (at == 0 || !is_base64(bytes[at - 1])));

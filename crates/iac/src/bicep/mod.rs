@@ -1,5 +1,7 @@
 //! A release's objects for Bicep's Kubernetes extension.
 
+mod extension;
+
 use std::collections::BTreeSet;
 
 use base64::Engine;
@@ -11,6 +13,7 @@ use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use crate::holes::word;
 use crate::names::{Unique, identifier};
 use crate::{Hole, Holes, Written};
+pub use extension::write_release;
 
 const CONFIG: &str = "{\n  \"experimentalFeaturesEnabled\": {\n    \"extensibility\": true\n  }\n}\n";
 /// The only fields that the extension's types allow in `metadata`.
@@ -38,13 +41,7 @@ pub struct Deployment<'a> {
 /// `main.bicep` and `bicepconfig.json`, and the parameters that must be given besides `kubeConfig`.
 pub fn write(deployment: &Deployment<'_>) -> (Written, Vec<Hole>) {
     let spellings: Vec<_> = deployment.sensitive.iter().flat_map(|text| spellings(text)).collect();
-    let mut writer = Writer {
-        deployment,
-        spellings: &spellings,
-        holes: Holes::default(),
-        names: Unique::reserving(&["kubeConfig", "k8s"]),
-        found: Vec::new(),
-    };
+    let mut writer = Writer::new(deployment, &spellings);
     let (mut body, mut earlier) = (String::new(), Vec::new());
     for stage in deployment.stages.iter().filter(|stage| !stage.is_empty()) {
         let symbols = stage.iter().map(|object| writer.resource(object, &earlier, &mut body)).collect();
@@ -56,10 +53,7 @@ pub fn write(deployment: &Deployment<'_>) -> (Written, Vec<Hole>) {
          @description('The kubeconfig of the cluster, in base64')\n@secure()\nparam kubeConfig string\n",
         deployment.name
     );
-    for hole in &writer.holes.0 {
-        text +=
-            &format!("\n@description('{}')\n@secure()\nparam {} string\n", escaped(&hole.note), hole.name);
-    }
+    text += &writer.parameters();
     text += &format!(
         "\nextension kubernetes with {{\n  namespace: '{}'\n  kubeConfig: kubeConfig\n}} as k8s\n{body}",
         escaped(deployment.namespace)
@@ -82,7 +76,19 @@ struct Writer<'a> {
     found: Vec<(&'a str, usize)>,
 }
 
-impl Writer<'_> {
+impl<'a> Writer<'a> {
+    fn new(deployment: &'a Deployment<'a>, spellings: &'a [(String, &'static str)]) -> Writer<'a> {
+        let names = Unique::reserving(&["kubeConfig", "k8s", "release"]);
+        Writer { deployment, spellings, holes: Holes::default(), names, found: Vec::new() }
+    }
+
+    fn parameters(&self) -> String {
+        let declare = |hole: &Hole| {
+            format!("\n@description('{}')\n@secure()\nparam {} string\n", escaped(&hole.note), hole.name)
+        };
+        self.holes.0.iter().map(declare).collect()
+    }
+
     /// Appends an object to `out`, and gives its symbolic name.
     fn resource(&mut self, object: &Node, earlier: &[String], out: &mut String) -> String {
         let [api_version, kind, name] = [&["apiVersion"][..], &["kind"], &["metadata", "name"]]

@@ -1,0 +1,2 @@
+﻿releases:
+  - {name: db, chart: ../../app, force: true}

@@ -1,0 +1,5 @@
+args: [a]
+env:
+  - {name: A, value: "1"}
+  - {name: B, value: "2"}
+hosts: [old]

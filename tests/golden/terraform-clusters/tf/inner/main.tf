@@ -1,0 +1,4 @@
+resource "helm_release" "c" {
+  name  = "c"
+  chart = "../app"
+}
