@@ -73,10 +73,16 @@ fn flags(pairs: &[(&str, &str)]) -> Vec<String> {
 impl ControlPlane {
     /// A client like [`ControlPlane::client`] that has read no kubeconfig.
     pub fn client_by_token(&self) -> Result<Client> {
+        let (authority, token) = self.login()?;
+        Ok(Client::with_token(&self.client.server, &token, &authority)?)
+    }
+
+    /// The server's certificate, and a token with all rights.
+    pub fn login(&self) -> Result<(String, String)> {
         let read = |name| std::fs::read_to_string(self.folder.path().join(name));
         let tokens = read("tokens.csv")?;
         let token = tokens.lines().find_map(|line| Some(line.split_once(&format!(",{SYSTEM},"))?.0));
-        Ok(Client::with_token(&self.client.server, token.unwrap_or_default(), &read("server.crt")?)?)
+        Ok((read("server.crt")?, token.unwrap_or_default().into()))
     }
 
     /// Starts etcd and the API server of a release such as `1.34.3`.

@@ -58,6 +58,21 @@ enum Task {
         #[arg(default_value_t = 500)]
         objects: usize,
     },
+    /// Time `stack template`, and a `stack apply` that changes nothing, beside helmfile
+    StackBench {
+        /// How many releases the stack has
+        #[arg(default_value_t = 50)]
+        releases: usize,
+        /// The folder of their chart [default: examples/shop]
+        #[arg(long)]
+        chart: Option<std::path::PathBuf>,
+    },
+    /// Time a plan that changes nothing beside Helm's provider with its manifest experiment
+    ProviderBench {
+        /// Folders of charts, as for `lifecycle`
+        #[arg(required = true)]
+        charts: Vec<String>,
+    },
     /// Install, upgrade, roll back and uninstall charts, as they are and converted
     Lifecycle {
         /// Folders of charts, each perhaps with a values file: CHART[=VALUES]. They must register no
@@ -98,6 +113,8 @@ fn main() -> anyhow::Result<()> {
         Task::Charts { count, seed, no_export } => charts::run(seed..seed.saturating_add(count), !no_export),
         Task::Bench(args) => bench::run(&args),
         Task::ReleaseBench { objects } => e2e::release_bench::run(objects),
+        Task::StackBench { releases, chart } => e2e::stack_bench::run(releases, chart.as_deref()),
+        Task::ProviderBench { charts } => e2e::provider_bench::run(&charts),
         Task::Lifecycle { charts } => e2e::lifecycle::run(&charts),
         Task::Takeover { charts } => e2e::takeover::run(&charts),
         Task::SearchBench { profile } => search_bench::run(&profile),

@@ -6,6 +6,7 @@ use serde_json::json;
 use super::Test;
 use super::objects::config_map;
 use super::registries::open_registry;
+use super::repositories::serve;
 use super::scene::{Scene, has, same};
 use crate::control_plane::ControlPlane;
 use crate::schemas;
@@ -14,6 +15,8 @@ pub const TESTS: &[Test] = &[
     ("fleet-bundles-travel", bundles_travel),
     ("fleet-idle-lookup", idle_lookup),
     ("fleet-contexts", contexts),
+    ("fleet-provenance", provenance),
+    ("fleet-recreate", recreate),
 ];
 
 fn write_chart(scene: &Scene<'_>) -> Result<()> {
@@ -79,14 +82,15 @@ fn idle_lookup(scene: &Scene<'_>) -> Result<()> {
     scene.run("cuechart apply idle.bundle").map(drop)
 }
 
-fn contexts(scene: &Scene<'_>) -> Result<()> {
-    let (second, namespace) = (ControlPlane::start(schemas::NEWEST)?, scene.namespace);
+/// Starts a second control plane. The kubeconfig then has the context `east`, and the new one as `west`, its current.
+pub fn second_cluster(scene: &Scene<'_>) -> Result<(ControlPlane, serde_json::Value)> {
+    let second = ControlPlane::start(schemas::NEWEST)?;
     let mut kubeconfig = json!({"apiVersion": "v1", "kind": "Config", "current-context": "west"});
     let planes = [("east", &scene.world.cluster), ("west", &second)];
     for (list, field) in [("clusters", "cluster"), ("users", "user")] {
         let named = |(name, plane): &(&str, &ControlPlane)| {
             Ok(
-                json!({"name": name, field: plane.kubeconfig(namespace, &["system:masters"])?[list][0][field]}),
+                json!({"name": name, field: plane.kubeconfig(scene.namespace, &["system:masters"])?[list][0][field]}),
             )
         };
         kubeconfig[list] = planes.iter().map(named).collect::<Result<_>>()?;
@@ -96,6 +100,11 @@ fn contexts(scene: &Scene<'_>) -> Result<()> {
         .map(|(name, _)| json!({"name": name, "context": {"cluster": name, "user": name}}))
         .collect();
     scene.write("kubeconfig", &kubeconfig.to_string())?;
+    Ok((second, kubeconfig))
+}
+
+fn contexts(scene: &Scene<'_>) -> Result<()> {
+    let ((_second, mut kubeconfig), namespace) = (second_cluster(scene)?, scene.namespace);
     write_chart(scene)?;
     let write_stack = |releases: &str| {
         let shared = format!(
@@ -131,4 +140,55 @@ fn contexts(scene: &Scene<'_>) -> Result<()> {
     scene.write("tenant", &kubeconfig.to_string())?;
     scene.run("cuechart stack apply --prune --kubeconfig tenant")?;
     same([listed("east")?, listed("west")?], ["a\n", "a\n"])
+}
+
+fn provenance(scene: &Scene<'_>) -> Result<()> {
+    write_chart(scene)?;
+    scene.write("home/.keep", "")?;
+    let make_keys = || {
+        for name in ["maker", "other"] {
+            scene.run(&format!("gpg --batch --passphrase= --quick-generate-key {name} rsa2048"))?;
+            scene.run(&format!("gpg --output {name}.gpg --export {name}"))?;
+        }
+        scene.run("gpg --output secret.gpg --export-secret-keys maker")
+    };
+    make_keys().and(scene.run("gpgconf --kill gpg-agent"))?;
+    scene.run("helm package chart -d site --sign --key maker --keyring secret.gpg")?;
+    scene.run("helm package chart -d site --version 0.9.0")?;
+    scene.run("helm repo index site")?;
+    let (site, registry) = (serve(scene)?, open_registry(scene)?);
+    scene.run(&format!("helm push site/chart-1.0.0.tgz oci://{} --plain-http", registry.host))?;
+
+    let listed = format!("chart --repo http://{}", site.host);
+    scene.run(&format!("cuechart pull {listed} --verify maker.gpg -d carried"))?;
+    scene.run("helm verify carried/chart-1.0.0.tgz --keyring maker.gpg")?;
+    for source in [&listed, &format!("oci://{}/chart --plain-http", registry.host), "carried/chart-1.0.0.tgz"]
+    {
+        has(&scene.run(&format!("cuechart template r {source} --verify maker.gpg"))?, &["first"])?;
+        scene.fails(&format!("cuechart template r {source} --verify other.gpg"), &["wrong-signature"])?;
+    }
+    scene
+        .fails(&format!("cuechart template r {listed} --version 0.9.0 --verify maker.gpg"), &["unsigned"])?;
+    std::fs::copy(scene.path("site/chart-0.9.0.tgz"), scene.path("carried/chart-1.0.0.tgz"))?;
+    scene
+        .fails("cuechart template r carried/chart-1.0.0.tgz --verify maker.gpg", &["wrong-signature"])
+        .map(drop)
+}
+
+fn recreate(scene: &Scene<'_>) -> Result<()> {
+    let pod = "{metadata: {labels: {app: db}}, spec: {containers: [{name: main, image: db}]}}";
+    scene.chart(&[format!(
+        "{{apiVersion: apps/v1, kind: StatefulSet, metadata: {{name: db}}, \
+         spec: {{serviceName: <% .Values.service %>, selector: {{matchLabels: {{app: db}}}}, template: {pod}}}}}"
+    )])?;
+    scene.run("cuechart install r chart --create-namespace --wait --set service=old")?;
+    let pod = scene.live("v1 Pod db-0", "metadata.uid")?;
+    scene.refuses("cuechart upgrade r chart --set service=new", &["--recreate StatefulSet/db"])?;
+    scene.run("cuechart upgrade r chart --wait --set service=new --recreate statefulset/db")?;
+    same(scene.live("apps/v1 StatefulSet db", "spec.serviceName")?, "\"new\"")?;
+    same(scene.live("v1 Pod db-0", "metadata.uid")?, pod)?;
+    // Nothing is made anew that need not be.
+    let set = scene.live("apps/v1 StatefulSet db", "metadata.uid")?;
+    scene.run("cuechart upgrade r chart --set service=new --recreate StatefulSet/db")?;
+    same(scene.live("apps/v1 StatefulSet db", "metadata.uid")?, set)
 }

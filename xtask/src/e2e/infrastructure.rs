@@ -188,13 +188,8 @@ fn bicep_builds(scene: &Scene<'_>) -> Result<()> {
     let main = std::fs::read_to_string(scene.path("broker/main.bicep"))?;
     ensure!(["hunter2", "aHVudGVyMg", "opensesame"].iter().all(|secret| !main.contains(secret)), "{main}");
 
-    let prefix =
-        tools::program("bicep=0.29.47", "bicep")?.ancestors().nth(2).context("no prefix")?.to_owned();
     for file in ["broker/main.bicep", "broker/shop/main.bicep"] {
-        let mut build = scene.command(&format!("DOTNET_ROLL_FORWARD=Major DOTNET_SYSTEM_GLOBALIZATION_INVARIANT=1 bicep build --no-restore {file}"));
-        let output =
-            build.env("CONDA_PREFIX", &prefix).env("DOTNET_ROOT", prefix.join("lib/dotnet")).output()?;
-        ensure!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+        super::bicep::bicep(scene, "", &format!("build --no-restore {file}"))?;
     }
     let built = json::parse(&std::fs::read_to_string(scene.path("broker/main.json"))?)?;
     same(built.str_in(&["resources", "configmap_hard", "properties", "data", "text"]), Some(text))?;

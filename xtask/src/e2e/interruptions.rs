@@ -1,6 +1,5 @@
 //! Runs that are killed, stopped, raced, throttled, or lose their server.
 
-use std::process::Command;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use anyhow::{Context, Result, ensure};
@@ -108,9 +107,7 @@ fn ctrl_c(scene: &Scene<'_>) -> Result<()> {
     let interrupt = |flags: &str, object: &str| {
         let running = scene.spawn(&format!("cuechart upgrade -i r chart --create-namespace {flags}"))?;
         scene.wait_until_exists(object)?;
-        ensure!(
-            Command::new("sh").args(["-c", &format!("kill -INT {}", running.child.id())]).status()?.success()
-        );
+        running.interrupt()?;
         let (code, said) = running.finish()?;
         has(&said, &["interrupted"])?;
         same((code, scene.exists(LEASE)?), (Some(1), false))

@@ -1,6 +1,7 @@
 //! End-to-end tests: the real binary against a real control plane, beside the real Helm.
 
 mod adoption;
+mod bicep;
 mod certainty;
 mod certificates;
 mod colour;
@@ -10,14 +11,19 @@ mod export;
 mod fleet;
 mod flow;
 mod generated;
+mod helmfile;
+mod holes;
 mod infrastructure;
 mod interruptions;
 mod language;
+mod layers;
 mod library;
 pub mod lifecycle;
 mod manual;
 mod mutation;
 mod objects;
+mod provider;
+pub mod provider_bench;
 mod proxy;
 mod references;
 mod registries;
@@ -30,11 +36,13 @@ mod safety;
 mod scene;
 mod sharing;
 mod sparing;
+pub mod stack_bench;
 mod stacks;
 mod system;
 mod tags;
 pub mod takeover;
 mod terraform;
+mod tofu;
 
 use std::path::PathBuf;
 use std::process::Command;
@@ -51,12 +59,17 @@ use scene::Scene;
 type Test = (&'static str, fn(&Scene<'_>) -> Result<()>);
 
 /// Further programs that a test's commands may start with, each after its package.
-const PROGRAMS: [(&str, &str); 5] = [
+const PROGRAMS: [(&str, &str); 10] = [
     ("oras=1.2.3", "oras"),
     ("cosign=3.0.4", "cosign"),
     ("kubernetes-client=1.34.3", "kubectl"),
     ("opentofu=1.11.5", "tofu"),
+    ("terraform=1.15.5", "terraform"),
     ("bicep=0.29.47", "bicep"),
+    ("grpcurl=1.9.3", "grpcurl"),
+    ("helmfile=1.5.2", "helmfile"),
+    ("go-sops=3.13.1", "sops"),
+    ("age=1.3.1", "age-keygen"),
 ];
 
 /// What all tests share.
@@ -138,10 +151,15 @@ pub fn run(filters: &[String]) -> Result<()> {
         repositories::TESTS,
         stacks::TESTS,
         fleet::TESTS,
+        holes::TESTS,
+        layers::TESTS,
+        helmfile::TESTS,
         library::TESTS,
         infrastructure::TESTS,
         released::TESTS,
         terraform::TESTS,
+        provider::TESTS,
+        bicep::TESTS,
     ];
     // The first needs a cluster without CRDs, and the last ones have it to themselves.
     let mut rounds = vec![vec![references::FIRST], together.concat()];
@@ -158,29 +176,29 @@ pub fn run(filters: &[String]) -> Result<()> {
     Ok(())
 }
 
-/// Builds the binary, and gives its path. The variable `CUECHART_BINARY` names one to use instead.
+/// Builds the binary, and gives its path. The plugins are built beside it.
+/// The variable `CUECHART_BINARY` names one to use instead.
 pub fn build(profile: &str) -> Result<PathBuf> {
     if let Some(path) = std::env::var_os("CUECHART_BINARY") {
         return std::fs::canonicalize(path).context("cannot find CUECHART_BINARY");
     }
     let mut cargo = Command::new(std::env::var_os("CARGO").unwrap_or("cargo".into()));
-    cargo.args([
-        "build",
-        "--quiet",
-        "--profile",
-        profile,
-        "--bin",
-        "cuechart",
-        "--message-format=json-render-diagnostics",
-    ]);
+    cargo.args(["build", "--quiet", "--profile", profile, "--message-format=json-render-diagnostics"]);
     // Tests share the dependencies of the whole workspace. What is measured is built as users build it.
-    cargo.args((profile != "release").then_some("--workspace"));
+    if profile == "release" {
+        let mut plugins = Command::new(cargo.get_program());
+        plugins.args(["build", "--quiet", "--release", "--package", "cuechart-provider"]);
+        ensure!(plugins.current_dir(tools::root()).status()?.success(), "cannot build the plugins");
+    } else {
+        cargo.args(["--workspace", "--bin", tofu::PROVIDER, "--bin", bicep::EXTENSION]);
+    }
+    cargo.args(["--bin", "cuechart"]);
     let output = cargo.current_dir(tools::root()).stderr(std::process::Stdio::inherit()).output()?;
     ensure!(output.status.success(), "cannot build cuechart");
     let messages = serde_json::Deserializer::from_slice(&output.stdout).into_iter::<serde_json::Value>();
     messages
         .flatten()
         .filter_map(|message| message["executable"].as_str().map(PathBuf::from))
-        .last()
+        .find(|path| path.file_stem().is_some_and(|name| name == "cuechart"))
         .context("cargo built no binary")
 }

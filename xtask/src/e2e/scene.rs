@@ -28,6 +28,19 @@ pub struct Running {
 }
 
 impl Running {
+    pub fn start(command: &mut Command) -> Result<Running> {
+        let said = tempfile::NamedTempFile::new()?;
+        let child = command.stdout(Stdio::null()).stderr(said.reopen()?).spawn()?;
+        Ok(Running { child, said })
+    }
+
+    /// Does what Ctrl-C does.
+    pub fn interrupt(&self) -> Result<()> {
+        let sent = Command::new("sh").args(["-c", &format!("kill -INT {}", self.child.id())]).status()?;
+        ensure!(sent.success(), "cannot interrupt the command");
+        Ok(())
+    }
+
     /// Waits for its end. Gives its exit code, and what it printed on standard error.
     pub fn finish(mut self) -> Result<(Option<i32>, String)> {
         Ok((self.child.wait()?.code(), std::fs::read_to_string(&self.said)?))
@@ -82,9 +95,7 @@ impl<'w> Scene<'w> {
 
     /// Starts a command, which is killed if it is dropped before it ends.
     pub fn spawn(&self, line: &str) -> Result<Running> {
-        let said = tempfile::NamedTempFile::new()?;
-        let child = self.command(line).stdout(Stdio::null()).stderr(said.reopen()?).spawn()?;
-        Ok(Running { child, said })
+        Running::start(&mut self.command(line))
     }
 
     /// Runs a command that must succeed, and gives all that it printed on either stream.
@@ -98,6 +109,10 @@ impl<'w> Scene<'w> {
     /// Runs a command that must succeed and print JSON.
     pub fn json(&self, line: &str) -> Result<serde_json::Value> {
         Ok(serde_json::from_str(&self.run(&format!("{line} -o json"))?)?)
+    }
+
+    pub fn read(&self, name: &str) -> Result<String> {
+        std::fs::read_to_string(self.path(name)).with_context(|| format!("cannot read {name}"))
     }
 
     pub fn exists(&self, object: &str) -> Result<bool> {
@@ -169,6 +184,7 @@ impl<'w> Scene<'w> {
             Some("helm") => &self.world.helm,
             Some("helm3") => &self.world.helm3,
             Some("cue") => &self.world.cue,
+            Some(name @ ("gpg" | "gpgconf")) => Path::new(name),
             name => PROGRAMS
                 .iter()
                 .position(|(_, known)| Some(*known) == name)
@@ -176,7 +192,11 @@ impl<'w> Scene<'w> {
         });
         command.args(words).current_dir(self.folder.path()).env_clear().env("HOME", self.path("home"));
         command.env("KUBECONFIG", self.path("kubeconfig")).env("HELM_NAMESPACE", self.namespace);
-        command.envs(variables);
+        // helmfile runs helm, and a stack may run sops and gpgv.
+        let own =
+            std::iter::once(&self.world.helm).chain(&self.world.programs).filter_map(|path| path.parent());
+        let folders = own.chain(["/usr/bin", "/bin"].map(Path::new));
+        command.env("PATH", std::env::join_paths(folders).unwrap_or_default()).envs(variables);
         command
     }
 

@@ -1,18 +1,15 @@
 //! Releases that go to and from Terraform's real Helm provider.
 
-use std::sync::{Mutex, PoisonError};
-
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 use cuechart_data::{Node, json};
 
 use super::Test;
 use super::objects::config_map;
 use super::repositories::{publish, serve};
 use super::scene::{Scene, has, lacks, same};
-use crate::tools;
+use super::tofu::{NEW, PIN, TOKEN, Tofu};
 
 const OLD: &str = "2.17.0";
-const NEW: &str = "3.1.2";
 
 pub const TESTS: &[Test] = &[
     ("provider-2-takeover", |scene| takeover(scene, OLD)),
@@ -23,64 +20,13 @@ pub const TESTS: &[Test] = &[
     ("provider-3-secrets", |scene| secrets(scene, NEW)),
 ];
 
-/// Whatever `--set` would read as syntax, around a word that is easy to look for.
-const TOKEN: &str = r#"{Xq9word,a=b\,c}[0]$1"\"#;
-const PIN: &str = "448812377";
-
-/// OpenTofu in the folder `tf`, with one version of the provider and no registry.
-struct Tofu<'s>(&'s Scene<'s>);
-
-impl<'s> Tofu<'s> {
-    fn new(scene: &'s Scene<'s>, version: &str) -> Result<Tofu<'s>> {
-        static INSTALLING: Mutex<()> = Mutex::new(());
-        let _turn = INSTALLING.lock().unwrap_or_else(PoisonError::into_inner);
-        let package = format!("terraform-provider-helm={version}");
-        let provider =
-            tools::installed(&package, &format!("plugins/registry.terraform.io/hashicorp/helm/{version}"))?;
-        let mirrored = scene.path("mirror/registry.opentofu.org/hashicorp/helm").join(version);
-        for platform in provider.read_dir()? {
-            let platform = platform?;
-            std::fs::create_dir_all(&mirrored)?;
-            super::system::symlink(platform.path(), mirrored.join(platform.file_name()))?;
-        }
-        let mirror = scene.path("mirror");
-        scene.write(
-            "tofurc",
-            &format!("provider_installation {{\nfilesystem_mirror {{ path = {mirror:?} }}\n}}\n"),
-        )?;
-        scene.create_namespace()?;
-        Ok(Tofu(scene))
-    }
-
-    /// Runs a command that must exit with `status`, and gives all that it printed.
-    fn run(&self, line: &str, status: i32) -> Result<String> {
-        let mut command =
-            self.0.command(&format!("CHECKPOINT_DISABLE=1 TF_INPUT=0 tofu -chdir=tf {line} -no-color"));
-        command
-            .env("TF_CLI_CONFIG_FILE", self.0.path("tofurc"))
-            .env("KUBE_CONFIG_PATH", self.0.path("kubeconfig"));
-        let output = command.env("TF_VAR_token", TOKEN).env("TF_VAR_pin", PIN).output()?;
-        let said = String::from_utf8([output.stdout, output.stderr].concat())?;
-        ensure!(output.status.code() == Some(status), "`tofu {line}` should exit {status}:\n{said}");
-        Ok(said)
-    }
-
-    /// Applies a change, after which the plan must be empty. Gives what was printed.
-    fn apply(&self) -> Result<String> {
-        self.run("init", 0)?;
-        let said = self.run("apply -auto-approve", 0)?;
-        lacks(&said, &["No changes."])?;
-        self.run("plan -detailed-exitcode", 0).map(|_| said)
-    }
-}
-
 /// Shows whether a chart gets integers or floats.
-const NUMBERS: &str = "numbers: '<% .Values.exact %> <% kindOf .Values.exact %> <% .Values.float %> \
+pub const NUMBERS: &str = "numbers: '<% .Values.exact %> <% kindOf .Values.exact %> <% .Values.float %> \
                        <% range .Values.ports %><% kindOf . %> <% end %>'";
-const PRINTED_NUMBERS: &str = r#""9007199254740993 int64 1.23456789012e+11 float64 int64 ""#;
+pub const PRINTED_NUMBERS: &str = r#""9007199254740993 int64 1.23456789012e+11 float64 int64 ""#;
 
 fn takeover(scene: &Scene<'_>, version: &str) -> Result<()> {
-    let (tofu, namespace) = (Tofu::new(scene, version)?, scene.namespace);
+    let (tofu, namespace) = (Tofu::new(scene, "tofu", version)?, scene.namespace);
     let data = format!(
         "{NUMBERS}, <% if .Values.open %>DISABLE_AUTH: 'true',<% end %> level: '<% .Values.level %>'"
     );
@@ -124,7 +70,7 @@ fn takeover(scene: &Scene<'_>, version: &str) -> Result<()> {
 }
 
 fn export(scene: &Scene<'_>, version: &str) -> Result<()> {
-    let (tofu, namespace) = (Tofu::new(scene, version)?, scene.namespace);
+    let (tofu, namespace) = (Tofu::new(scene, "tofu", version)?, scene.namespace);
     publish(scene, &["1.2.0", "1.10.0", "2.0.0"])?;
     let web = serve(scene)?;
     let write_sources = |edition: &str| {
@@ -180,7 +126,7 @@ fn export(scene: &Scene<'_>, version: &str) -> Result<()> {
 }
 
 fn secrets(scene: &Scene<'_>, version: &str) -> Result<()> {
-    let (tofu, namespace) = (Tofu::new(scene, version)?, scene.namespace);
+    let (tofu, namespace) = (Tofu::new(scene, "tofu", version)?, scene.namespace);
     scene.chart(&[config_map("mirror", "", "values: <% toJson .Values | quote %>")])?;
     let write_stack = |edition: usize, more: &str| {
         let values = format!(
