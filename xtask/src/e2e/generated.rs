@@ -179,18 +179,22 @@ fn in_bundles(scene: &Scene<'_>) -> Result<()> {
     let first = password()?;
     scene.run("cuechart apply b")?;
     scene.seal(&objects)?;
-    scene.refuses(
-        "cuechart apply b",
-        &["replace password in Secret/s", "bundle --cluster", "--rotate-generated"],
-    )?;
+    scene.run("cuechart apply b")?;
+    same(&password()?, &first)?;
     scene.run("cuechart bundle r chart -o kept --cluster --set k=1")?;
     scene.run("cuechart apply kept")?;
     same(&password()?, &first)?;
     scene.run("cuechart bundle r chart -o rotated --cluster --rotate-generated")?;
     scene.run("cuechart apply rotated")?;
     ensure!(password()? != first, "the password stayed");
-    scene.refuses("cuechart apply kept", &["--rotate-generated"])?;
-    scene.run("cuechart apply b --rotate-generated").map(drop)
+    scene.refuses(
+        "cuechart apply kept",
+        &["replace password in Secret/s", "bundle --cluster", "--rotate-generated"],
+    )?;
+    let second = password()?;
+    scene.run("cuechart apply b --rotate-generated")?;
+    ensure!(password()? != second, "the password stayed");
+    Ok(())
 }
 
 fn nonces(scene: &Scene<'_>) -> Result<()> {

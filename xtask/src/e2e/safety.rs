@@ -194,7 +194,7 @@ fn refused_by_the_server(scene: &Scene<'_>) -> Result<()> {
     scene.chart(&[first("k: one"), frozen("k: one"), stateful("db")])?;
     scene.run("cuechart install r chart --create-namespace")?;
     scene.chart(&[first("k: two"), frozen("k: two"), stateful("renamed")])?;
-    let phrases = ["ConfigMap/frozen", "StatefulSet/web", "spec.serviceName", "delete the object"];
+    let phrases = ["ConfigMap/frozen", "StatefulSet/web", "spec.serviceName", "--recreate StatefulSet/web"];
     scene.refuses("cuechart upgrade r chart", &phrases)?;
     let service = "{apiVersion: v1, kind: Service, metadata: {name: new}, spec: {ports: [{port: 99999}]}}";
     scene.chart(&[first("k: two"), service.into()])?;
