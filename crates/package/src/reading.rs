@@ -4,7 +4,7 @@
 //! under `"."`. The key `"*"` stands for every item of a list or a map.
 
 use cuechart_cue::Value;
-use cuechart_data::{Code, Diagnostic, Node, Path, Step, yaml};
+use cuechart_data::{Code, Diagnostic, Map, Node, Path, Step, yaml};
 
 use crate::data::any_below;
 
@@ -38,6 +38,8 @@ pub enum Rule {
     Inline,
     /// It is printed at the start of such a text.
     Leading,
+    /// It is printed as a value for `fromYaml`, which takes broken YAML for a map with an error.
+    Bare,
     /// It is printed between double quotes.
     DoubleQuoted,
     /// It is printed between single quotes.
@@ -71,7 +73,8 @@ pub enum Rule {
 }
 
 impl Rule {
-    const LIMITS: [Rule; 9] = [
+    const LIMITS: [Rule; 10] = [
+        Rule::Bare,
         Rule::Flush,
         Rule::Leading,
         Rule::Plain,
@@ -96,6 +99,7 @@ impl Rule {
             Rule::Filled => "filled",
             Rule::Inline => "inline",
             Rule::Leading => "leading",
+            Rule::Bare => "bare",
             Rule::DoubleQuoted => "doubleQuoted",
             Rule::SingleQuoted => "singleQuoted",
             Rule::Line => "line",
@@ -125,6 +129,7 @@ impl Rule {
                     && !text.starts_with("{{")
                     && !is_plain(&format!("{}x", text.chars().take(2).collect::<String>()))
             }
+            Rule::Bare => yaml::parse_text(&format!("value: {text}")).is_err(),
             Rule::Inline => {
                 text.contains(['\n', '\r'])
                     || [" #", ": "].iter().any(|mark| text.contains(mark))
@@ -210,8 +215,13 @@ impl<'a> Reading<'a> {
             .into_iter()
             .filter(|&rule| has(rule))
         {
-            let is_broken =
-                |inner: &cuechart_data::Value| inner.as_str().is_some_and(|text| rule.is_broken_by(text));
+            // It prints `key:` and then a space, where a key has an empty text.
+            let leaves_gap =
+                |map: &Map| rule == Rule::Inline && map.iter().any(|(_, field)| field.as_str() == Some(""));
+            let is_broken = |inner: &cuechart_data::Value| {
+                inner.as_str().is_some_and(|text| rule.is_broken_by(text))
+                    || inner.as_map().is_some_and(leaves_gap)
+            };
             errors.extend(
                 (node.as_str().is_none() && any_below(node, &is_broken)).then(|| refusal(rule, node, path)),
             );

@@ -69,10 +69,13 @@ fn random_charts_convert_and_export_to_the_same_objects() {
     run(0..40, true).unwrap();
 }
 
-/// Each has a write through `default dict`, a null over a subchart's defaults, or `<no value>` in a kept template.
+/// They have writes through `default dict` or into a loop's items, nulls over defaults, `<no value>` in data, and
+/// values that break the YAML of a `fromYaml`.
 #[test]
 fn rare_charts_convert_and_export_to_the_same_objects() {
-    for seed in [227, 421, 1021, 1443, 2302, 4546, 5480, 9432] {
+    for seed in
+        [227, 421, 1021, 1443, 2135, 2302, 3176, 4546, 5480, 9108, 9200, 9432, 11758, 13286, 13721, 15408]
+    {
         run(seed..seed + 1, true).unwrap();
     }
 }

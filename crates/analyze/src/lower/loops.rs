@@ -11,7 +11,7 @@ use rustc_hash::FxHashMap;
 
 use super::accumulation::Accumulation;
 use super::store::Place;
-use super::{Lifted, Lowerer, SKIP, STOP};
+use super::{Lifted, Lowerer, SKIP, STOP, unliftable};
 use cuechart_term::Sharing;
 use cuechart_term::{Head, Id, Input, Ir, Monoid, Style, is_truthy};
 
@@ -221,11 +221,27 @@ impl Lowerer<'_> {
         let refusals = self.ir.join(Monoid::List, &refusals);
         let [text, refusals, left] = self.close_loop(binder, &carried, [text, refusals, left]);
         if left != element {
+            if self.reads_again(binder, &[text, refusals, left]) {
+                return unliftable(
+                    "a loop changes the items of what it also reads in another way",
+                    range.pipeline.span,
+                );
+            }
             self.write_back(collection, binder, left);
         }
         let refusals = self.ir.each(Monoid::List, binder, refusals);
         self.refusals.push(refusals);
         Ok(self.ir.each(Monoid::Text, binder, text))
+    }
+
+    /// Whether `terms` look into the collection of a loop other than through that loop's own element. They would not
+    /// see what its rounds write.
+    fn reads_again(&self, binder: Id, terms: &[Id]) -> bool {
+        let over = self.ir.arg(binder, 0);
+        let looks_into = |term: Id| {
+            matches!(self.ir.head(term), Head::Loop(_) | Head::Get) && self.ir.arg(term, 0) == over
+        };
+        self.ir.terms(terms).into_iter().any(|term| term != binder && looks_into(term))
     }
 
     /// Puts what each round `left` of its element back into the collection.

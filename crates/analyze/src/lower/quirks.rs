@@ -9,6 +9,8 @@ use rustc_hash::FxHashMap;
 
 use super::Lowerer;
 
+const NO_VALUE: &str = "<no value>";
+
 impl Lowerer<'_> {
     /// The pure term for an argument, as `function` sees it.
     pub(super) fn argument(&mut self, function: Function, value: Id) -> Id {
@@ -32,7 +34,54 @@ impl Lowerer<'_> {
             | F::Upper
             | F::Title => self.with_no_value(value),
             _ if function.prints_json() => self.uncleaned(value, false, &mut FxHashMap::default()),
+            F::ToYaml | F::ToYamlPretty => self.with_blanks(value, &mut FxHashMap::default()),
             _ => value,
+        }
+    }
+
+    /// Data as it is read back from YAML that Helm has cleaned: a text that was only `<no value>` leaves null.
+    fn with_blanks(&mut self, data: Id, done: &mut FxHashMap<Id, Id>) -> Id {
+        if let Some(&known) = done.get(&data) {
+            return known;
+        }
+        let built = if self.ir.kinds(data) == Kinds::STRING {
+            let (raw, mark, null) = (self.with_no_value(data), self.ir.str(NO_VALUE), self.ir.null());
+            let is_blank = if raw == data { self.ir.bool(false) } else { self.is_only(raw, mark) };
+            self.ir.choose(is_blank, null, data)
+        } else {
+            let (head, mut args) = (self.ir.head(data).clone(), self.ir.args(data).to_vec());
+            for position in self.data_parts(data) {
+                args[position] = self.with_blanks(args[position], done);
+            }
+            if args[..] == self.ir.args(data)[..] { data } else { self.ir.build(head, &args) }
+        };
+        done.insert(data, built);
+        built
+    }
+
+    /// When a text is nothing but `mark`, which one of its actions has printed.
+    fn is_only(&mut self, text: Id, mark: Id) -> Id {
+        let args = self.ir.args(text);
+        match self.ir.head(text) {
+            Head::Helper(_) => self.is_only(args[0], mark),
+            Head::If => {
+                let (then, otherwise) = (self.is_only(args[1], mark), self.is_only(args[2], mark));
+                self.ir.choose(args[0], then, otherwise)
+            }
+            Head::Join(_) if args.iter().any(|&piece| self.ir.as_str(piece).is_some()) => self.ir.bool(false),
+            Head::Join(_) | Head::For(_) | Head::Call(Function::Trim) => self.ir.equal(text, mark),
+            _ => self.ir.bool(text == mark),
+        }
+    }
+
+    /// The positions of the arguments that end up in a term's value as they are.
+    fn data_parts(&self, term: Id) -> std::ops::Range<usize> {
+        let count = self.ir.args(term).len();
+        match self.ir.head(term) {
+            Head::If | Head::For(_) | Head::Entry => 1..count,
+            Head::Join(_) | Head::Item => 0..count,
+            Head::Helper(_) | Head::Sure | Head::Opaque | Head::As(_) | Head::OrNull => 0..1,
+            _ => 0..0,
         }
     }
 
@@ -74,13 +123,14 @@ impl Lowerer<'_> {
             // `tpl` cleans its result.
             _ if self.expansions.contains_key(&text) => return text,
             Head::Show(Style::Action) if is_inside && self.printed.contains(&text) => {
-                let (is_null, mark) = (self.ir.is(Kinds::NULL, args[0]), self.ir.str("<no value>"));
+                let (is_null, mark) = (self.ir.is(Kinds::NULL, args[0]), self.ir.str(NO_VALUE));
                 return self.ir.choose(is_null, mark, text);
             }
-            Head::If | Head::For(_) | Head::Entry => 1..args.len(),
-            Head::Join(_) | Head::Item => 0..args.len(),
-            Head::Helper(_) | Head::Scalar | Head::Hang(_) | Head::Call(Function::Trim) => 0..1,
-            _ => return text,
+            Head::Scalar | Head::Hang(_) | Head::Get | Head::Call(Function::Trim) => 0..1,
+            Head::Call(_) if !self.ir.kinds(text).may_be(Kinds::STRING | Kinds::NUMBER | Kinds::BOOL) => {
+                0..args.len()
+            }
+            _ => self.data_parts(text),
         };
         let is_inside_parts = is_inside || matches!(head, Head::Helper(_));
         for position in parts {

@@ -64,7 +64,9 @@ impl Simplifier<'_> {
         for &(hole, quoting) in &self.old.assumed {
             let rule = match quoting {
                 Quoting::None => {
-                    self.image(hole).into_iter().for_each(|text| self.constrain_pieces(text));
+                    // Even a hole that nothing reads can break the YAML around it.
+                    let text = self.term(hole);
+                    self.constrain_pieces(text);
                     continue;
                 }
                 Quoting::Format => Rule::Format,
@@ -79,13 +81,21 @@ impl Simplifier<'_> {
 
     /// Asks of each value that is itself a piece of `text` that it holds no syntax of a scalar without quotes.
     fn constrain_pieces(&mut self, text: Id) {
-        let (mut pending, mut seen) = (vec![text], FxHashSet::default());
-        while let Some(id) = pending.pop() {
+        let (mut pending, mut seen) = (vec![(text, true)], FxHashSet::default());
+        while let Some((id, is_first)) = pending.pop() {
+            let args = self.ir.args(id);
             match (self.source(id), self.ir.head(id)) {
-                _ if !seen.insert(id) => {}
-                (Some(_), _) => self.constrain_text(id, Rule::Inline),
-                (None, Head::Show(_) | Head::Join(Monoid::Text)) => pending.extend(self.ir.args(id).iter()),
-                (None, Head::If) => pending.extend(&self.ir.args(id)[1..]),
+                _ if !seen.insert((id, is_first)) => {}
+                (Some(_), _) | (None, Head::Element) => {
+                    self.constrain_text(id, Rule::Inline);
+                    is_first.then(|| self.constrain_text(id, Rule::Bare));
+                }
+                (None, Head::Show(_) | Head::Sure | Head::Join(Monoid::Text)) => {
+                    pending.extend(args.iter().enumerate().map(|(at, &piece)| (piece, is_first && at == 0)))
+                }
+                (None, Head::If | Head::For(Monoid::Text)) => {
+                    pending.extend(args[1..].iter().map(|&piece| (piece, is_first)))
+                }
                 _ => {}
             }
         }
@@ -94,7 +104,7 @@ impl Simplifier<'_> {
     /// Asks `rule` of every value whose text may be a part of `text`.
     fn constrain_text(&mut self, text: Id, rule: Rule) {
         const MAX_KEYS: usize = 6;
-        let is_about_start = matches!(rule, Rule::Flush | Rule::Leading);
+        let is_about_start = matches!(rule, Rule::Flush | Rule::Leading | Rule::Bare);
         // Each term comes with the keys that lead from it to the text.
         let (mut pending, mut seen) = (vec![(text, Vec::<Str>::new())], FxHashSet::default());
         while let Some((id, keys)) = pending.pop() {

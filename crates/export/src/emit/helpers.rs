@@ -44,6 +44,8 @@ struct Usage {
     copies: usize,
     /// Whether it holds one of Helm's objects, which do not survive being printed.
     is_live: bool,
+    /// Whether its text may have `<no value>`, which Helm would take out of it.
+    is_fragile: bool,
     /// Whether it is the dot of some template text.
     is_dot: bool,
     /// How many of its uses are as the value of a key or an item, where YAML can stand.
@@ -140,6 +142,11 @@ impl Plan {
             plan.function_names.insert(number, names.take(&stem, |name| taken(&format!("{prefix}.{name}"))));
         }
         for term in plan.usage.keys().copied().collect::<BTreeSet<Id>>() {
+            // What a `replace` looks for is no part of its result.
+            let skipped = usize::from(*terms.head(term) == Head::Call(Function::Replace));
+            let is_fragile = terms.as_str(term).is_some_and(|text| text.contains("<no value>"))
+                || parts(terms, term).into_iter().skip(skipped).any(|part| plan.is_fragile(part));
+            plan.usage.entry(term).or_default().is_fragile = is_fragile;
             let Some(form) = plan.weigh(terms, term) else { continue };
             let is_dot = plan.usage.get(&term).is_some_and(|usage| usage.is_dot);
             let stem = if is_dot { Some("context".to_owned()) } else { name_of(terms, term) };
@@ -214,6 +221,10 @@ impl Plan {
 
     pub fn weight(&self, term: Id) -> usize {
         self.usage.get(&term).map_or(1, |usage| usage.weight)
+    }
+
+    pub fn is_fragile(&self, term: Id) -> bool {
+        self.usage.get(&term).is_some_and(|usage| usage.is_fragile)
     }
 
     /// Whether a structure may be written out once more.

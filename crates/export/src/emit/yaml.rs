@@ -39,8 +39,8 @@ impl Writer<'_> {
                 return self.block(lead, |this| this.whole(monoid, term));
             }
         }
-        let function =
-            if self.terms.kinds(term).within(Kinds::STRING | Kinds::NULL) { "quote" } else { "toJson" };
+        let is_text = self.terms.kinds(term).within(Kinds::STRING | Kinds::NULL);
+        let function = if is_text && !self.plan.is_fragile(term) { "quote" } else { "toJson" };
         let code = self.expression(term).piped(function);
         self.line(format_args!("{lead} {{{{ {code} }}}}"));
     }

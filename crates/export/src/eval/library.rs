@@ -123,6 +123,10 @@ impl Evaluator<'_> {
             _ => return None,
         };
         let arguments: Vec<Id> = parameters.iter().map(|parameter| self.argument(call, parameter)).collect();
+        if name == "Overlay" {
+            let whole = overlay(&mut self.terms, arguments[0], depth);
+            return Some(self.minding_deletions(whole, &mut Vec::new()));
+        }
         let terms = &mut self.terms;
         let result = on_data(terms, name, &arguments, depth)
             .or_else(|| on_text(terms, name, &arguments))
@@ -238,7 +242,6 @@ fn on_data(terms: &mut Ir, name: &str, arguments: &[Id], depth: u32) -> Option<I
                 (terms.is(Kinds::COLLECTION | STRING, of), terms.apply(Function::Len, &[of]), terms.int(0));
             terms.choose(has_length, length, zero)
         }
-        ("Overlay", &[maps]) => overlay(terms, maps, depth),
         ("Splice", &[parts]) => {
             let marks = terms.flat_map(Monoid::List, parts, depth, &|terms, part, _| {
                 let (is_list, mark) = (terms.is(Kinds::LIST, part), terms.item(part));

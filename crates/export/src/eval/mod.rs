@@ -11,6 +11,7 @@ mod choice;
 mod comprehension;
 mod context;
 mod data;
+mod deletions;
 mod expand;
 mod expression;
 mod fields;
