@@ -69,7 +69,7 @@ enum Task {
     },
     /// Time a plan that changes nothing beside Helm's provider with its manifest experiment
     ProviderBench {
-        /// Folders of charts, as for `lifecycle`
+        /// Folders of charts. The same limit holds as for `lifecycle`
         #[arg(required = true)]
         charts: Vec<String>,
     },

@@ -166,7 +166,7 @@ fn secrets(tofu: &Tofu<'_>) -> Result<()> {
                  level: '<% .Values.level %>', nonce: x<% randAlpha 5 | lower %>";
     scene.chart(&[
         format!("{found}\n{}", secret("app", &format!("{kept}, drawn: <% randAlphaNum 20 %>, {given}"))),
-        config_map("app", "", shown),
+        config_map("app", "annotations: {checksum: '<% empty $old | toString | sha256sum %>'}", shown),
     ])?;
     scene.write("chart/templates/NOTES.txt", "Log in with {{ .Values.token }}.")?;
     let variables = "variable \"token\" {\nephemeral = true\n}\nvariable \"pin\" {\nsensitive = true\n}\n";

@@ -10,7 +10,7 @@ use super::scene::{Scene, same};
 use crate::bench::median;
 use crate::tools;
 
-const RUNS: usize = 5;
+const RUNS: usize = 3;
 
 /// What is timed: helmfile's command, and cuechart's.
 const STEPS: [[&str; 2]; 2] = [["template", "stack template"], ["sync", "stack apply"]];
@@ -30,21 +30,18 @@ pub fn run(count: usize, chart: Option<&std::path::Path>) -> Result<()> {
     )?;
     scene.run("cuechart import helmfile")?;
     same(objects(&scene.run("cuechart stack template")?)?, objects(&scene.run("helmfile template")?)?)?;
-    scene.run("helmfile sync")?;
     println!("| {count} releases | helmfile | cuechart | |\n| --- | --- | --- | --- |");
     for [theirs, ours] in STEPS {
-        let mut times = [const { Vec::new() }; 2];
-        // Taking turns spreads any other load on the machine evenly.
-        for _ in 0..RUNS {
-            for (times, line) in
-                times.iter_mut().zip([format!("helmfile {theirs}"), format!("cuechart {ours}")])
-            {
+        let time = |line: String| {
+            // A first run installs the releases, or takes them over.
+            scene.run(&line)?;
+            let timed = |_| {
                 let start = Instant::now();
-                scene.run(&line)?;
-                times.push(start.elapsed());
-            }
-        }
-        let [first, second] = times.map(|times| median(times).as_secs_f64());
+                scene.run(&line).map(|_| start.elapsed())
+            };
+            (0..RUNS).map(timed).collect::<Result<_>>().map(|times| median(times).as_secs_f64())
+        };
+        let (first, second) = (time(format!("helmfile {theirs}"))?, time(format!("cuechart {ours}"))?);
         println!("| `{theirs}`, `{ours}` | {first:.2} s | {second:.2} s | {:.1}x |", first / second);
     }
     Ok(())

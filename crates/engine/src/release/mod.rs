@@ -161,7 +161,7 @@ impl Request<'_> {
 
         if let Some(drawn) = drawn {
             let wants_fresh = applying.force_revision || applying.rotate_generated;
-            let is_settled = !wants_fresh && keeper.settle(&drawn, &mut bundle)?;
+            let is_settled = !wants_fresh && keeper.settle(&drawn, &rendered.observations, &mut bundle)?;
             if !is_settled && !drawn.refusals.is_empty() {
                 return Err(drawn.refusals);
             }

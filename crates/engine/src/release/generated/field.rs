@@ -81,6 +81,29 @@ pub(crate) fn differing<'d>(objects: &'d [Node], others: &[Node]) -> Vec<Field<'
     found
 }
 
+/// An annotation that is a digest exists to restart pods. Its text means nothing, as long as it changes in time.
+fn is_checksum(text: &str) -> bool {
+    text.len() >= 32 && text.bytes().all(|byte| byte.is_ascii_hexdigit())
+}
+
+/// The data with an empty text for each such annotation.
+pub(crate) fn without_checksums(node: &Node, is_annotation: bool) -> Node {
+    match (node.as_map(), node.as_str()) {
+        (Some(map), _) => {
+            let inner = |key: &str, inner| without_checksums(inner, is_annotation || key == "annotations");
+            map.iter()
+                .map(|(key, node)| (key.clone(), inner(key, node)))
+                .collect::<cuechart_data::Map>()
+                .into()
+        }
+        (_, Some(text)) if is_annotation && is_checksum(text) => "".into(),
+        _ => match node.as_list() {
+            Some(items) => Vec::from_iter(items.iter().map(|item| without_checksums(item, false))).into(),
+            None => node.clone(),
+        },
+    }
+}
+
 /// The names of the fields of each object, as a list for a message.
 pub(super) fn by_owner<'f>(
     fields: impl IntoIterator<Item = &'f Field<'f>>,

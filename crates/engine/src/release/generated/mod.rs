@@ -16,10 +16,10 @@ use std::sync::Arc;
 use cuechart_apply::{History, Progress, Record};
 use cuechart_bundle::{Bundle, Event, Object, Role, stored_form};
 use cuechart_data::{Code, Diagnostic, Diagnostics, Node};
-use cuechart_helm::{Draw, Draws, Lookup, Origin};
+use cuechart_helm::{Draw, Draws, Lookup, Observations, Origin};
 use jiff::{SignedDuration, Timestamp};
 
-pub(crate) use field::{Field, differing};
+pub(crate) use field::{Field, differing, without_checksums};
 use field::{by_owner, differs_by_chance};
 pub(crate) use past::SHORTEST_PASSWORD;
 use past::{Past, identity};
@@ -185,7 +185,12 @@ impl Keeper<'_> {
 
     /// If the current revision has the same input, and its objects differ from the bundle's only by
     /// randomness and the clock, gives the bundle those objects and says so.
-    pub fn settle(&self, drawn: &Drawn, bundle: &mut Bundle) -> Result<bool, Diagnostics> {
+    pub fn settle(
+        &self,
+        drawn: &Drawn,
+        seen: &Observations,
+        bundle: &mut Bundle,
+    ) -> Result<bool, Diagnostics> {
         let is_candidate = |record: &&Record| {
             record.status() == "deployed"
                 && record.has_input_of(bundle)
@@ -200,11 +205,27 @@ impl Keeper<'_> {
         let nodes = |bundle: &Bundle| {
             Node::from(bundle.objects().map(|object| object.node.clone()).collect::<Vec<_>>())
         };
-        let is_settled = differs_by_chance(&nodes(bundle), &nodes(&other), &nodes(&old));
+        let [new, other, before] = [bundle, &other, &old].map(nodes);
+        // A source may spell a password that it looks up otherwise than one that it draws, which only a checksum sees.
+        let is_respelt = current.revision() == 1
+            && self.finds_only_itself(seen, bundle)?
+            && without_checksums(&new, false) == without_checksums(&before, false);
+        let is_settled = is_respelt || differs_by_chance(&new, &other, &before);
         if is_settled {
             (bundle.stages, bundle.hooks) = (old.stages, current.hooks()?);
         }
         Ok(is_settled)
+    }
+
+    /// Whether the source's lookups find something, and nothing but objects of the `bundle`.
+    fn finds_only_itself(&self, seen: &Observations, bundle: &Bundle) -> Result<bool, Diagnostic> {
+        let mut are_own = Vec::new();
+        for [api_version, kind, namespace, name] in &seen.lookups {
+            let wanted = [kind, namespace, name].map(|part| part.to_string());
+            let is_own = bundle.objects().any(|object| identity(&object.node, &bundle.namespace) == wanted);
+            are_own.extend(self.cluster.get(api_version, kind, namespace, name)?.map(|_| is_own));
+        }
+        Ok(!are_own.is_empty() && !are_own.contains(&false))
     }
 }
 

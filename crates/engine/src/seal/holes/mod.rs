@@ -19,7 +19,7 @@ use jiff::Timestamp;
 
 use super::assumptions::{readable_keys, secret_with};
 use crate::check::Run;
-use crate::release::generated::{Field, differing};
+use crate::release::generated::{Field, differing, without_checksums};
 use crate::release::sealed::caller;
 use crate::stack::at_mut;
 use blank::Blanker;
@@ -143,22 +143,6 @@ impl Blanked {
 fn key_of(hole: &Hole) -> Option<Key> {
     let Filling::Secret { namespace, secret, key, .. } = hole.filling.clone() else { return None };
     Some(Key { namespace, secret, key })
-}
-
-/// An annotation that is a digest exists to restart pods. Its text means nothing, as long as it changes in time.
-fn is_checksum(text: &str) -> bool {
-    text.len() >= 32 && text.bytes().all(|byte| byte.is_ascii_hexdigit())
-}
-
-fn without_checksums(node: &Node, is_annotation: bool) -> Node {
-    match (node.as_map(), node.as_str()) {
-        (Some(map), _) => {
-            let inner = |key: &str, inner| without_checksums(inner, is_annotation || key == "annotations");
-            map.iter().map(|(key, node)| (key.clone(), inner(key, node))).collect::<Map>().into()
-        }
-        (_, Some(text)) if is_annotation && is_checksum(text) => "".into(),
-        _ => node.clone(),
-    }
 }
 
 struct Experiment<'a> {
