@@ -108,6 +108,25 @@ impl Source {
         found
     }
 
+    /// The texts that may read values: templates, schemas and CUE, also those of the charts that it depends on.
+    pub(crate) fn code(&self) -> Vec<Arc<SourceFile>> {
+        fn of_chart(chart: &Chart) -> Vec<Arc<SourceFile>> {
+            let own = chart
+                .templates
+                .iter()
+                .map(|file| &file.source)
+                .chain(chart.schema.as_ref().map(|schema| &schema.source));
+            own.cloned().chain(chart.subcharts.iter().flat_map(|chart| of_chart(chart))).collect()
+        }
+        match self {
+            Source::Chart(chart) => of_chart(chart),
+            Source::Package(package) => {
+                let charts = package.parent_of_charts().ok().flatten().map(|parent| of_chart(&parent));
+                [package.code_files(), charts.unwrap_or_default()].concat()
+            }
+        }
+    }
+
     /// The Helm charts that a package depends on. If they cannot be had, rendering says why.
     pub(crate) fn subcharts(&self, values: &UserValues, options: &Options) -> Option<Subcharts> {
         let Source::Package(package) = self else { return None };

@@ -1,6 +1,7 @@
 //! Rendering a source and finding every mistake in its values and its objects.
 
 mod hints;
+mod idle;
 mod marks;
 mod objects;
 mod patch;
@@ -173,6 +174,14 @@ impl Run<'_> {
             found.extend(self.source.check_passed_values(values, self.options, self.checks.is_strict));
             if self.checks.is_strict && rendered.is_some() {
                 found.extend(self.source.vet_code());
+            }
+            if self.checks.is_strict {
+                found.extend(idle::find(
+                    self,
+                    values,
+                    rendered.as_ref().map_or(&[], |all| &all.documents),
+                    &found,
+                ));
             }
             found.extend(self.other_version());
             found.extend(self.excuse_old_apis(values, &mut problems));

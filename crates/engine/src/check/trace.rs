@@ -341,12 +341,19 @@ pub(super) fn resemblance(setting: &Setting, object: &Node, finding: &Finding) -
             (Some(own), Some(text)) if own == text => 20,
             (Some(own), Some(text)) if text.contains(own.as_str()) && setting.node.as_bool().is_none() => 10,
             (_, Some(text)) if key(&setting.path).is_some_and(|key| text == key) => 10,
+            // As where `probes.readiness` gives `readinessProbe`.
+            (_, Some(text))
+                if finding.is_about_key
+                    && key(&setting.path).is_some_and(|key| text.starts_with(key.as_str())) =>
+            {
+                10
+            }
             _ => 0,
         };
     likeness + shared_steps
 }
 
-fn remove(node: &mut Node, path: &[Step]) {
+pub(super) fn remove(node: &mut Node, path: &[Step]) {
     match path {
         [Step::Key(key)] => _ = node.as_map_mut().and_then(|map| map.remove(key)),
         [Step::Index(at)] => {

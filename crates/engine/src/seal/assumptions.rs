@@ -5,8 +5,8 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use cuechart_bundle::{Assumptions, Generated, Lookup, SECRET_SECTIONS, fingerprint, is_secret, stored_form};
-use cuechart_data::{Diagnostic, Diagnostics, Map, Node, SourceFile, Str, json};
-use cuechart_helm::{Chart, Document, RenderOptions, Rendered, UserValues};
+use cuechart_data::{Diagnostic, Diagnostics, Map, Node, Str, json};
+use cuechart_helm::{Document, RenderOptions, Rendered, UserValues};
 
 use crate::Source;
 use crate::check::Run;
@@ -143,17 +143,7 @@ impl cuechart_helm::Lookup for Supposed {
 
 /// Every key of a Secret that the source could ask for: each is a word of the source or a text of the values.
 pub(super) fn readable_keys(source: &Source, values: &Node) -> BTreeSet<String> {
-    fn texts(chart: &Chart) -> Vec<Arc<SourceFile>> {
-        let own = chart.templates.iter().map(|file| file.source.clone());
-        own.chain(chart.subcharts.iter().flat_map(|chart| texts(chart))).collect()
-    }
-    let files = match source {
-        Source::Chart(chart) => texts(chart),
-        Source::Package(package) => {
-            let charts = package.parent_of_charts().ok().flatten().map(|parent| texts(&parent));
-            [package.code_files(), charts.unwrap_or_default()].concat()
-        }
-    };
+    let files = source.code();
     let values = json::to_string(values);
     let all = files.iter().map(|file| file.text.as_str()).chain([values.as_str()]);
     let words = all.flat_map(|text| text.split(|c: char| !c.is_alphanumeric() && !"-._/".contains(c)));

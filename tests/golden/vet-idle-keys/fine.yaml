@@ -1,0 +1,3 @@
+apps:
+  images: {image: shop, owner: nobody}
+  later: {enabled: false, verbostiy: debug}

@@ -1,0 +1,2 @@
+apps:
+  web: {image: shop, verbostiy: debug}
