@@ -13,9 +13,19 @@ pub type Preconditions = FxHashMap<ShapeId, BTreeSet<(Vec<Str>, Rule)>>;
 
 /// The package's `_reading`.
 pub fn rules(top: &cuechart_analyze::Unit, shapes: &Shapes, mut preconditions: Preconditions) -> Node {
-    for global in
-        shapes.charts(Shapes::ROOT).into_iter().skip(1).filter_map(|chart| shapes.field(chart, "global"))
-    {
+    for chart in shapes.charts(Shapes::ROOT).into_iter().skip(1) {
+        let Some(global) = shapes.field(chart, "global") else { continue };
+        // What stays a template may read any global.
+        let above = top
+            .tree
+            .chart
+            .values
+            .get("global")
+            .and_then(|above| above.as_map())
+            .filter(|_| shapes[chart].shows_any_key());
+        for (key, _) in above.into_iter().flat_map(Map::iter).filter(|(_, default)| default.is_null()) {
+            preconditions.entry(global).or_default().insert((vec![key.clone()], Rule::NoMap));
+        }
         for (key, field) in shapes[global].fields.iter().map(|(key, field)| (key, *field)) {
             let (own, is_read) = (&shapes[field], shapes[field].uses != Default::default());
             // Helm copies the top chart's globals into a subchart's defaults, even a null.

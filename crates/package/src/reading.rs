@@ -4,7 +4,7 @@
 //! under `"."`. The key `"*"` stands for every item of a list or a map.
 
 use cuechart_cue::Value;
-use cuechart_data::{Code, Diagnostic, Map, Node, Path, Step, yaml};
+use cuechart_data::{Code, Diagnostic, Node, Path, Step, yaml};
 
 use crate::data::any_below;
 
@@ -40,6 +40,8 @@ pub enum Rule {
     Leading,
     /// It is printed as a value for `fromYaml`, which takes broken YAML for a map with an error.
     Bare,
+    /// It is a map that is printed inside such a text, where Go writes an empty text as `key:` and a space.
+    Gapless,
     /// It is printed between double quotes.
     DoubleQuoted,
     /// It is printed between single quotes.
@@ -100,6 +102,7 @@ impl Rule {
             Rule::Inline => "inline",
             Rule::Leading => "leading",
             Rule::Bare => "bare",
+            Rule::Gapless => "gapless",
             Rule::DoubleQuoted => "doubleQuoted",
             Rule::SingleQuoted => "singleQuoted",
             Rule::Line => "line",
@@ -200,6 +203,7 @@ impl<'a> Reading<'a> {
         let misfits = [
             (Rule::List, !data.is_null() && data.as_list().is_none()),
             (Rule::NoMap, node.as_map().is_some()),
+            (Rule::Gapless, has(Rule::Gapless) && any_below(node, &|inner| inner.as_str() == Some(""))),
             (Rule::Shared, node.as_map().is_some()),
             (Rule::Map, !data.is_null() && data.as_map().is_none()),
             (Rule::Plain, node.as_list().is_some() || node.as_map().is_some()),
@@ -215,13 +219,8 @@ impl<'a> Reading<'a> {
             .into_iter()
             .filter(|&rule| has(rule))
         {
-            // It prints `key:` and then a space, where a key has an empty text.
-            let leaves_gap =
-                |map: &Map| rule == Rule::Inline && map.iter().any(|(_, field)| field.as_str() == Some(""));
-            let is_broken = |inner: &cuechart_data::Value| {
-                inner.as_str().is_some_and(|text| rule.is_broken_by(text))
-                    || inner.as_map().is_some_and(leaves_gap)
-            };
+            let is_broken =
+                |inner: &cuechart_data::Value| inner.as_str().is_some_and(|text| rule.is_broken_by(text));
             errors.extend(
                 (node.as_str().is_none() && any_below(node, &is_broken)).then(|| refusal(rule, node, path)),
             );

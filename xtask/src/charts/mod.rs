@@ -73,9 +73,10 @@ fn random_charts_convert_and_export_to_the_same_objects() {
 /// values that break the YAML of a `fromYaml`.
 #[test]
 fn rare_charts_convert_and_export_to_the_same_objects() {
-    for seed in
-        [227, 421, 1021, 1443, 2135, 2302, 3176, 4546, 5480, 9108, 9200, 9432, 11758, 13286, 13721, 15408]
-    {
+    for seed in [
+        227, 421, 1021, 1443, 2135, 2302, 3176, 4546, 5480, 9108, 9200, 9432, 11758, 13286, 13609, 13721,
+        15408,
+    ] {
         run(seed..seed + 1, true).unwrap();
     }
 }

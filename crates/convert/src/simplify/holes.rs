@@ -115,6 +115,14 @@ impl Simplifier<'_> {
                 continue;
             }
             if let Some(shape) = self.source(id) {
+                // A default with an empty text shows that the chart does not print this map after all.
+                let default = &self.shapes[shape].default;
+                let is_map =
+                    default.as_map().is_some() || !self.ir.kinds(id).may_be(Kinds::STRING | Kinds::LIST);
+                let has_gap = || default.scalars().iter().any(|(_, inner)| inner.as_str() == Some(""));
+                if rule == Rule::Inline && keys.is_empty() && is_map && !has_gap() {
+                    self.preconditions.push((shape, Vec::new(), Rule::Gapless));
+                }
                 self.preconditions.push((shape, keys, rule));
                 continue;
             }

@@ -446,7 +446,7 @@ that it was printed. */}}
 {{- $broken := list }}
 {{- if kindIs "string" $value }}
 {{- $marks := dict "filled" "^$" "inline" "[\n\r]| #|: |[: ]$" "doubleQuoted" "[\"\\\\\n\r]" "singleQuoted" "['\n\r]" }}
-{{- $marks = merge $marks (dict "line" "\n " "flush" "^\n* " "format" "%") }}
+{{- $marks = merge $marks (dict "gapless" "^$" "line" "\n " "flush" "^\n* " "format" "%") }}
 {{- if and (has "bare" $words) (not (hasKey (fromYaml (print "value: " $value)) "value")) }}{{ $broken = list "bare" }}{{ end }}
 {{- if and $value (has "leading" $words) (not (hasPrefix "{{" $value)) }}
 {{- $start := print (regexFind "(?s)^..?" $value) "x" }}
@@ -463,9 +463,8 @@ that it was printed. */}}
 {{- if and (kindIs "map" $value) (not $value) (has "full" $words) }}{{ $broken = list "full" }}{{ end }}
 {{- if and (kindIs "map" $value) (has "noMap" $words) }}{{ $broken = list "noMap" }}{{ end }}
 {{- /* Go prints a list or a map with the texts in it. */}}
-{{- if and (kindIs "map" $value) (has "inline" $words) (has "" (values $value)) }}{{ $broken = list "inline" }}{{ end }}
 {{- range $word := $words }}
-{{- if has $word (list "inline" "doubleQuoted" "singleQuoted" "format") }}
+{{- if has $word (list "gapless" "inline" "doubleQuoted" "singleQuoted" "format") }}
 {{- range $value }}{{ include "@limit" (list . (list $word) (last $)) }}{{ end }}
 {{- end }}
 {{- end }}

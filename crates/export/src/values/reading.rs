@@ -8,7 +8,8 @@ use cuechart_package::{ANY_ITEM, OWN_RULES, Rule};
 use super::Declared;
 
 /// The rules that refuse values. The runtime's `limit` knows each by its word.
-const LIMITS: [Rule; 15] = [
+const LIMITS: [Rule; 16] = [
+    Rule::Gapless,
     Rule::Bare,
     Rule::Leading,
     Rule::Flush,

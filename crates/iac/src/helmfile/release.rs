@@ -287,6 +287,14 @@ impl Translator<'_> {
             Diagnostic::error(Code::InvalidYaml, format!("a release needs a `{cause}`")).at(spec.span)
         };
         let name = text("name").ok_or_else(|| invalid("name"))?;
+        for field in ["values", "valuesTemplate", "secrets", "set", "setString", "setTemplate", "needs"] {
+            if let Some(given) = spec.get(field).filter(|given| !given.is_null() && given.as_list().is_none())
+            {
+                return Err(
+                    Diagnostic::error(Code::InvalidYaml, format!("`{field}` must be a list")).at(given.span)
+                );
+            }
+        }
 
         let condition = text("condition").map(|path| {
             self.state.environment.all_values().get_in(&Vec::from_iter(path.split('.'))).cloned()

@@ -1,0 +1,4 @@
+releases:
+  - name: app
+    chart: ./app
+    values: {size: 2}
