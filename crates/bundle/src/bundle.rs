@@ -4,7 +4,7 @@ use std::fmt;
 
 use cuechart_data::{Code, Diagnostic, Node, Str};
 
-use crate::holes::is_marker;
+use crate::holes::is_left_open;
 use crate::{Assumptions, Hole, Hook, Mask, Role, SECRET_SECTIONS, is_secret, kind_rank, order};
 
 /// Everything that the applier needs to make one revision of a release.
@@ -175,10 +175,11 @@ impl Bundle {
     /// Whether it holds sensitive values, or a Secret with data other than holes.
     pub fn holds_secrets(&self) -> bool {
         let has_data = |object: &Node| {
-            SECRET_SECTIONS
-                .iter()
-                .filter_map(|key| object.get(key)?.as_map())
-                .any(|entries| entries.iter().any(|(_, text)| !text.as_str().is_some_and(is_marker)))
+            SECRET_SECTIONS.iter().filter_map(|key| object.get(key)?.as_map()).any(|entries| {
+                entries.iter().any(|(_, text)| {
+                    !text.as_str().is_some_and(|text| !text.is_empty() && is_left_open(&self.holes, text))
+                })
+            })
         };
         !self.sensitive.is_empty()
             || self.everything().any(|object| is_secret(&object.node) && has_data(&object.node))

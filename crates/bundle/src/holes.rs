@@ -59,11 +59,30 @@ pub fn marker(name: &str, part: Option<&str>) -> String {
     format!("{MARKER_START}{name}{}>", part.map(|part| format!("#{part}")).unwrap_or_default())
 }
 
-/// Whether all of `text` is one marker.
-pub(crate) fn is_marker(text: &str) -> bool {
-    text.strip_prefix(MARKER_START)
-        .and_then(|rest| rest.split_once('>'))
-        .is_some_and(|(_, rest)| rest.is_empty())
+/// Whether `text` is empty or one marker, and the bundle holds no piece of what that stands for.
+pub(crate) fn is_left_open(holes: &[Hole], text: &str) -> bool {
+    let mut pending = vec![text];
+    // A damaged bundle's holes may lead in a circle.
+    for _ in 0..DEEPEST {
+        let Some(text) = pending.pop() else { return true };
+        let inner = text.strip_prefix(MARKER_START).and_then(|rest| rest.strip_suffix('>'));
+        let hole = inner.and_then(|inner| {
+            holes.iter().find(|hole| inner.split('#').next() == Some(&hole.name) && !inner.contains('>'))
+        });
+        match hole.map(|hole| &hole.filling) {
+            None if text.is_empty() => {}
+            None => return false,
+            Some(Filling::Secret { otherwise, .. }) => pending.push(otherwise),
+            Some(Filling::Call { function, arguments }) => {
+                // The names in a certificate are no secret.
+                let matters = |text: &&str| !function.starts_with("gen") || text.contains("PRIVATE KEY");
+                let texts =
+                    arguments.iter().flat_map(Node::scalars).filter_map(|(_, scalar)| scalar.as_str());
+                pending.extend(texts.filter(matters));
+            }
+        }
+    }
+    false
 }
 
 /// Gives the result of a function for its arguments.
@@ -211,6 +230,20 @@ mod tests {
         assert_eq!(fill(holes, text, "data: {k: YWJj}").unwrap(), "YWJj YWJj!");
         assert!(fill(holes, text, "data: {}").unwrap_err().contains("is missing"));
         assert!(fill(holes, text, "data: {k: YSJj}").unwrap_err().contains("may escape"));
+    }
+
+    #[test]
+    fn a_text_of_the_users_is_not_left_open_by_standing_in_a_hole() {
+        let holes = "[{name: a, from: call, function: randAlpha, arguments: [9]}, \
+                     {name: b, from: call, function: b64enc, arguments: ['<cuechart-hole:a>']}, \
+                     {name: c, from: call, function: genCA, arguments: [db, 365]}, \
+                     {name: d, from: call, function: bcrypt, arguments: [given]}, \
+                     {name: e, from: secret, namespace: ns, secret: s, key: k, otherwise: Z2l2ZW4=, isRequired: false, isPlain: false}]";
+        let holes: Vec<Hole> =
+            serde_json::from_value(serde_json::json!(yaml::parse_text(holes).unwrap())).unwrap();
+        let are_open = ["a", "b", "c#Key", "d", "e"].map(|name| is_left_open(&holes, &marker(name, None)));
+        assert_eq!(are_open, [true, true, true, false, false]);
+        assert!(!is_left_open(&holes, "given<cuechart-hole:a>"));
     }
 
     #[test]

@@ -67,7 +67,8 @@ fn bundles_travel(scene: &Scene<'_>) -> Result<()> {
 fn idle_lookup(scene: &Scene<'_>) -> Result<()> {
     let read =
         r#"{{- $key := dig "data" .Values.key "none" (lookup "v1" "Secret" .Release.Namespace "given") }}"#;
-    let object = config_map("{{ .Release.Name }}", "", "a: '{{ ternary $key \"fixed\" .Values.copy }}'");
+    let object =
+        config_map("{{ .Release.Name }}", "", "a: '{{ ternary (len $key) \"fixed\" .Values.copy }}'");
     scene.chart(&[format!("{read}\n{object}")])?;
     scene.write("chart/values.yaml", "{key: tls.key, copy: false}")?;
     scene.run("cuechart bundle idle chart -o idle.bundle")?;

@@ -55,7 +55,9 @@ fn two_clusters(scene: &Scene<'_>) -> Result<()> {
                 "cuechart push sealed-{version}/{file}.bundle oci://{}/fleet --plain-http --sign cosign.key",
                 registry.host
             );
-            let pushed = scene.run(&format!("COSIGN_PASSWORD=example {push}"))?;
+            // What stands around the password in `url` might be a secret too.
+            scene.fails(&format!("COSIGN_PASSWORD=example {push}"), &["holds-secrets"])?;
+            let pushed = scene.run(&format!("COSIGN_PASSWORD=example {push} --include-secrets"))?;
             carried.push(scene.run(&format!(
                 "cuechart pull {} --plain-http --verify cosign.pub -d carried",
                 pushed.trim()

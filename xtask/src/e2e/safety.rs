@@ -217,6 +217,10 @@ fn own_lookups(scene: &Scene<'_>) -> Result<()> {
     seal(&prefers_old, "one")?;
     scene.run("cuechart apply b")?;
     seal(&prefers_old, "two")?;
+    scene.run("cuechart apply b")?;
+    same(scene.secret("s", "k")?, "one")?;
+    // No hole can stand for a piece of what is found.
+    seal(&format!("{prefers_old} | trunc 3"), "two")?;
     scene.refuses("cuechart apply b", &["looks up Secret/s", "bundle --cluster"])?;
     seal(&prefers_given, "two")?;
     scene.run("cuechart apply b")?;

@@ -205,12 +205,12 @@ impl Keeper<'_> {
         let nodes = |bundle: &Bundle| {
             Node::from(bundle.objects().map(|object| object.node.clone()).collect::<Vec<_>>())
         };
-        let [new, other, before] = [bundle, &other, &old].map(nodes);
+        let all = [bundle, &other, &old].map(nodes);
         // A source may spell a password that it looks up otherwise than one that it draws, which only a checksum sees.
-        let is_respelt = current.revision() == 1
-            && self.finds_only_itself(seen, bundle)?
-            && without_checksums(&new, false) == without_checksums(&before, false);
-        let is_settled = is_respelt || differs_by_chance(&new, &other, &before);
+        let may_be_respelt = current.revision() == 1 && self.finds_only_itself(seen, bundle)?;
+        let [new, other, before] =
+            all.map(|all| if may_be_respelt { without_checksums(&all, false) } else { all });
+        let is_settled = differs_by_chance(&new, &other, &before);
         if is_settled {
             (bundle.stages, bundle.hooks) = (old.stages, current.hooks()?);
         }
