@@ -60,8 +60,11 @@ pub struct Compiled<'a> {
     pub ways: Vec<Way>,
     /// What it reads of its values.
     pub reads: Reads,
+    /// The maps of its values without which it fails, whatever the others are.
+    needed: BTreeSet<Keys>,
     is_cut_short: bool,
-    has_many_states: bool,
+    /// The terms in all the states of the values that users' text gets, if those are many. Each is printed by itself.
+    size_of_states: usize,
     /// The values that it writes, without users' template text seeing that.
     pub hidden_writes: BTreeSet<Keys>,
     /// The Kubernetes field that each unquoted hole fills.
@@ -143,8 +146,12 @@ impl<'a> Analyzer<'a> {
             };
             let size = |chart: &Compiled<'_>| chart.ir.terms(&chart.roots()).len();
             let exact = attempt(false);
-            let shorter = exact.0.has_many_states.then(|| attempt(true)).filter(|hiding| {
-                exact.2.is_some() || size(&exact.0) * 100 > size(&hiding.0) * (100 + MOST_GROWTH_FOR_TEXT)
+            let shorter = (exact.0.size_of_states > 0).then(|| attempt(true)).filter(|hiding| {
+                // Text is unlikely to read what is written deep in the values, so less is lost by hiding that.
+                let is_deep = hiding.0.hidden_writes.iter().all(|keys| keys.len() > 1);
+                let growth = size(&exact.0).saturating_sub(size(&hiding.0));
+                let growth = if is_deep { growth.max(exact.0.size_of_states) } else { growth };
+                exact.2.is_some() || growth * 100 > size(&hiding.0) * MOST_GROWTH_FOR_TEXT
             });
             let (chart, own_whole);
             (chart, written, own_whole) = shorter.unwrap_or(exact);
@@ -171,6 +178,26 @@ impl<'a> Analyzer<'a> {
             let documents: Vec<Id> =
                 chart.pieces.iter().filter(|piece| piece.is_manifest).map(|piece| piece.result).collect();
             chart.sinks = shapes.follow(&chart.ir, values, &documents, self.schemas);
+        }
+        shapes.note_fallbacks(&mut charts[0]);
+        for chart in &charts {
+            // While a subchart is off, the charts above it may read on.
+            let is_read_above = |path: &Keys| {
+                let whole = [&chart.unit.keys()[..], path].concat();
+                let mut above =
+                    charts.iter().filter(|other| other.unit.keys().len() < chart.unit.keys().len());
+                above.any(|other| {
+                    whole
+                        .strip_prefix(&other.unit.keys()[..])
+                        .is_some_and(|rest| other.reads.contains_key(rest))
+                })
+            };
+            let is_own =
+                |path: &&Keys| chart.values == Shapes::ROOT || path[0] != "global" && !is_read_above(path);
+            for path in chart.needed.iter().filter(is_own) {
+                let map = path.iter().try_fold(chart.values, |map, key| shapes.field(map, key));
+                map.into_iter().for_each(|map| shapes[map].is_needed = true);
+            }
         }
         shapes.sample(Shapes::ROOT, &self.top.defaults, &|_| false);
         for sample in self.samples {
@@ -231,8 +258,11 @@ impl<'a> Analyzer<'a> {
         let is_cut_short = lowerer.is_exhausted();
         let has_many_states =
             lowerer.states_for_text.len() > MOST_STATES_FOR_TEXT && !lowerer.replaces_values();
+        let states = lowerer.states_for_text.iter().filter(|_| has_many_states);
+        let size_of_states = states.map(|&state| lowerer.ir.terms(&[state]).len()).sum();
         let hidden = if hides_writes { lowerer.written() } else { lowerer.lost() };
-        let Lowerer { kept, recursions, reads_files, always_fails, reads, ways, whole: why, .. } = lowerer;
+        let Lowerer { kept, needed, recursions, reads_files, always_fails, reads, ways, whole: why, .. } =
+            lowerer;
         let too_large =
             || Unliftable::new("it grows too large once its includes are expanded".into(), Span::NONE);
         *whole = whole.take().or(why).or_else(|| ir.is_exhausted().then(too_large));
@@ -247,7 +277,8 @@ impl<'a> Analyzer<'a> {
             pieces,
             always_fails,
             reads_files,
-            has_many_states,
+            size_of_states,
+            needed,
             hidden_writes: hidden.into_iter().map(|(keys, _)| keys).collect(),
             routines: recursions
                 .into_iter()
@@ -355,7 +386,8 @@ impl<'a> Compiled<'a> {
             ways,
             reads: Reads::default(),
             is_cut_short: false,
-            has_many_states: false,
+            size_of_states: 0,
+            needed: BTreeSet::new(),
             hidden_writes: BTreeSet::new(),
             sinks: Sinks::default(),
         }

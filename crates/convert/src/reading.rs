@@ -38,7 +38,16 @@ pub fn rules(top: &cuechart_analyze::Unit, shapes: &Shapes, mut preconditions: P
             if is_read && is_nulled && !own.default.is_null() {
                 preconditions.entry(field).or_default().insert((Vec::new(), Rule::Fixed));
             }
+            if is_read && is_nulled && own.default.as_map().is_some() {
+                preconditions.entry(field).or_default().insert((Vec::new(), Rule::Closed));
+            }
         }
+    }
+    for subchart in top.walk().into_iter().skip(1).filter(|subchart| !subchart.is_library()) {
+        let values = subchart.keys().iter().try_fold(Shapes::ROOT, |map, key| shapes.field(map, key));
+        values.into_iter().for_each(|values| {
+            note_hidden_maps(shapes, values, &subchart.tree.chart.values, &mut preconditions)
+        });
     }
     let mut rules = of_shapes(shapes, &preconditions, &[Shapes::ROOT]).unwrap_or_else(|| Map::new().into());
     // Helm copies the globals only two levels deep, so all the charts share the maps below that.
@@ -59,6 +68,19 @@ pub fn rules(top: &cuechart_analyze::Unit, shapes: &Shapes, mut preconditions: P
         }
     }
     sorted(rules)
+}
+
+/// A parent's default that is no map hides a subchart's `own` map. Helm would bring that back under a map of the user's.
+fn note_hidden_maps(shapes: &Shapes, map: ShapeId, own: &Node, preconditions: &mut Preconditions) {
+    for (key, inner) in own.as_map().into_iter().flat_map(Map::iter) {
+        let is_filled_map = inner.as_map().is_some_and(|inner| !inner.is_empty());
+        let Some(field) = shapes.field(map, key).filter(|_| is_filled_map) else { continue };
+        if shapes[field].default.as_map().is_some() {
+            note_hidden_maps(shapes, field, inner, preconditions);
+        } else if !shapes[field].default.is_null() {
+            preconditions.entry(field).or_default().insert((Vec::new(), Rule::NoMap));
+        }
+    }
 }
 
 /// The order in which templates read keys would change with every template that comes or goes.
@@ -87,6 +109,12 @@ fn of_shapes(shapes: &Shapes, preconditions: &Preconditions, ids: &[ShapeId]) ->
         asked().filter(|(keys, _)| keys.is_empty()).map(|(_, rule)| *rule).collect();
     // The chart's own values show that such a rule is too strict, or else verification gives up the shortcut.
     rules.retain(|rule| !ids.iter().flat_map(|&id| &shapes[id].texts).any(|text| rule.is_broken_by(text)));
+    // A text that YAML reads as itself has none of what these refuse.
+    if rules.contains(&Rule::Plain) {
+        rules.retain(|rule| {
+            !matches!(rule, Rule::Inline | Rule::Line | Rule::Flush | Rule::Bare | Rule::Gapless)
+        });
+    }
     rules.extend(ids.iter().flat_map(|&id| kind_rules(&shapes[id], ids.len() == 1)));
     if ids.len() == 1 {
         if !shape.tells.blank && shape.kinds.may_be(Kinds::NULL) && rules.contains(&Rule::Filled) {
@@ -146,14 +174,16 @@ fn add_rule(rules: &mut Node, keys: &[Str], rule: Rule) {
 /// What a value must be to become a piece of a list or a map, where its type does not say so.
 fn kind_rules(shape: &Shape, is_typed: bool) -> Vec<Rule> {
     let (uses, tells) = (shape.uses, shape.tells);
-    let is_sorted_out = (uses.is_printed || uses.is_kind_tested) && !tells.is_parsed;
+    // Where either kind fits, the test for it may be the converter's own.
+    let is_kind_tested = uses.is_kind_tested && tells.spliced != Kinds::COLLECTION;
+    let is_sorted_out = (uses.is_printed || is_kind_tested) && !tells.is_parsed;
     let is_implied = is_typed && shape.kinds.within(tells.spliced | Kinds::NULL);
     // The chart's own values have the last word.
     let is_disproved = !tells.is_parsed && !shape.filled_samples.within(tells.spliced);
     // One wrongly indented use, which may never run, must not refuse what the others need.
     let own = Kinds::of(&shape.default) & Kinds::COLLECTION;
     let is_disproved = is_disproved || !own.may_be(tells.spliced) && shape.sink_kinds().may_be(own);
-    let rule = [(Kinds::LIST, Rule::List), (Kinds::MAP, Rule::Map)]
+    let rule = [(Kinds::LIST, Rule::List), (Kinds::MAP, Rule::Map), (Kinds::COLLECTION, Rule::Block)]
         .into_iter()
         .find(|(kinds, _)| *kinds == tells.spliced);
     let rule = rule.filter(|_| !is_sorted_out && !is_implied && !is_disproved);
@@ -172,14 +202,17 @@ fn liberties(shape: &Shape) -> impl Iterator<Item = Rule> {
         && !tells.kind
         && !(tells.boolean && shape.kinds.may_be(Kinds::BOOL))
         && shape.kinds.within(Kinds::SCALAR | Kinds::NULL);
+    let is_switch = is_narrow && uses.is_tested && !tells.empties;
+    let is_truth = is_narrow && is_only_tested && shape.kinds.may_be(Kinds::BOOL);
     let rules = [
         (Rule::Unset, shape.is_invented),
         (Rule::Full, shape.stays_filled),
         (Rule::Spelt, shape.is_dumped),
-        (Rule::Switch, is_narrow && uses.is_tested && !tells.empties),
-        (Rule::Truth, is_narrow && is_only_tested && shape.kinds.may_be(Kinds::BOOL)),
+        (Rule::Switch, is_switch && !is_truth && !shape.falls_back),
+        (Rule::Default, shape.falls_back),
+        (if is_switch { Rule::Flag } else { Rule::Truth }, is_truth),
         (Rule::Text, is_text),
-        (Rule::Tested, is_text && uses.is_tested),
+        (Rule::Tested, is_text && uses.is_tested && !is_switch),
     ];
     rules.into_iter().filter(|(_, holds)| *holds).map(|(rule, _)| rule)
 }

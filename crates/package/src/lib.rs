@@ -12,6 +12,7 @@ mod crds;
 mod data;
 mod dependencies;
 mod files;
+mod globals;
 pub mod headers;
 mod helm_view;
 mod kept_chart;

@@ -22,8 +22,12 @@ pub enum Rule {
     Unset,
     /// Every empty value means the same.
     Switch,
+    /// Every empty value means the default.
+    Default,
     /// Only its truth counts.
     Truth,
+    /// [`Rule::Switch`] and [`Rule::Truth`] in one word.
+    Flag,
     /// It is only printed, so a number or a boolean is as good as its text.
     Text,
     /// Its truth counts too, so `"false"` and `"0"` are not as good as `false` and `0`.
@@ -54,12 +58,16 @@ pub enum Rule {
     List,
     /// It is printed among the keys of a map.
     Map,
+    /// It is printed as lines of YAML, which may be items or keys.
+    Block,
     /// If it is a text, that is printed as it is, and so stands for the YAML in it.
     Yaml,
     /// The package takes this map never to be empty, so its defaults cannot all be deleted one by one.
     Full,
-    /// It is a global whose default in a subchart is no map, so Helm would not pass a map down.
+    /// A subchart's default here is no map, so Helm would not pass a map down, or would add hidden defaults to it.
     NoMap,
+    /// It is a global that is null in the top chart and a map in a subchart, so Helm passes down only what is no map.
+    Closed,
     /// It is a subchart's copy of a map deep in the globals, which Helm shares with the other charts.
     Shared,
     /// It starts a block scalar, whose indentation it would set.
@@ -93,7 +101,9 @@ impl Rule {
         match self {
             Rule::Unset => "unset",
             Rule::Switch => "switch",
+            Rule::Default => "default",
             Rule::Truth => "truth",
+            Rule::Flag => "flag",
             Rule::Text => "text",
             Rule::Tested => "tested",
             Rule::Blank => "blank",
@@ -109,9 +119,11 @@ impl Rule {
             Rule::Format => "format",
             Rule::List => "list",
             Rule::Map => "map",
+            Rule::Block => "block",
             Rule::Yaml => "yaml",
             Rule::Full => "full",
             Rule::NoMap => "noMap",
+            Rule::Closed => "closed",
             Rule::Shared => "shared",
             Rule::Flush => "flush",
             Rule::Written => "written",
@@ -119,6 +131,16 @@ impl Rule {
             Rule::Fixed => "fixed",
             Rule::Spelt => "spelt",
         }
+    }
+
+    /// Whether a key's `words` have it, or one that includes it.
+    pub fn is_among(self, words: &str) -> bool {
+        let wider: &[Rule] = match self {
+            Rule::Switch | Rule::Truth => &[Rule::Flag],
+            Rule::Tested => &[Rule::Switch, Rule::Default],
+            _ => &[],
+        };
+        words.split(' ').any(|word| word == self.word()) || wider.iter().any(|rule| rule.is_among(words))
     }
 
     /// Whether YAML would read `text` as something else, where this rule says that it is printed.
@@ -176,7 +198,7 @@ impl<'a> Reading<'a> {
     }
 
     pub fn has(self, path: &Path, rule: Rule) -> bool {
-        self.rules(path).iter().any(|words| words.split(' ').any(|word| word == rule.word()))
+        self.rules(path).iter().any(|words| rule.is_among(words))
     }
 
     /// Refuses each text in `node` that the chart would not have printed as the package does.
@@ -188,13 +210,11 @@ impl<'a> Reading<'a> {
             let is_broken = |rule: &Rule| !is_word && rule.is_broken_by(text) && self.has(path, *rule);
             errors.extend(Rule::LIMITS.iter().copied().find(is_broken).map(|rule| refusal(rule, node, path)));
         }
-        let is_empty = node.is_null() || crate::values::is_empty(node);
-        let mut rules = if is_empty { Vec::new() } else { self.rules(path) };
-        // An empty map is still a map to Helm when it passes the globals down.
-        if is_empty && node.as_map().is_some() && self.has(path, Rule::NoMap) {
-            rules.push(Rule::NoMap.word().to_owned());
-        }
-        let has = |rule: Rule| rules.iter().any(|words| words.split(' ').any(|word| word == rule.word()));
+        let rules = if node.is_null() { Vec::new() } else { self.rules(path) };
+        // An empty value prints nothing, but Helm still passes it down as a global.
+        let applies =
+            |rule: Rule| matches!(rule, Rule::NoMap | Rule::Closed) || !crate::values::is_empty(node);
+        let has = |rule: Rule| rules.iter().any(|words| rule.is_among(words)) && applies(rule);
         let data = match node.as_str().filter(|_| has(Rule::Yaml)) {
             Some(text) if text.contains("{{") => Node::default(),
             Some(text) => yaml::parse_text(text).unwrap_or_default(),
@@ -202,7 +222,9 @@ impl<'a> Reading<'a> {
         };
         let misfits = [
             (Rule::List, !data.is_null() && data.as_list().is_none()),
+            (Rule::Block, !data.is_null() && data.as_list().is_none() && data.as_map().is_none()),
             (Rule::NoMap, node.as_map().is_some()),
+            (Rule::Closed, true),
             (Rule::Gapless, has(Rule::Gapless) && any_below(node, &|inner| inner.as_str() == Some(""))),
             (Rule::Shared, node.as_map().is_some()),
             (Rule::Map, !data.is_null() && data.as_map().is_none()),
@@ -264,6 +286,7 @@ fn refusal(rule: Rule, node: &Node, path: &Path) -> Diagnostic {
         Rule::Format => "as the format of a printf",
         Rule::List => "among the items of a list",
         Rule::Map => "among the keys of a map",
+        Rule::Block => "as the lines of a list or a map",
         _ => "without quotes",
     };
     let message = match rule {
@@ -271,8 +294,9 @@ fn refusal(rule: Rule, node: &Node, path: &Path) -> Diagnostic {
             "Helm would give this to the other charts too; set it under the top `global`".to_owned()
         }
         Rule::NoMap => {
-            "a subchart has a default here that is no map, so Helm would not pass this down to it".to_owned()
+            "a subchart's default here is no map, so in Helm it would not get this map as it is".to_owned()
         }
+        Rule::Closed => "a subchart has a map here, which Helm would replace with this".to_owned(),
         _ => format!("the chart printed this {place}, so Helm would read it as something else"),
     };
     let help = format!("to take it all the same, remove `{}` from this key in reading.cue", rule.word());

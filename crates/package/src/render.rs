@@ -13,7 +13,7 @@ use crate::crds::{self, CrdFile};
 use crate::dependencies::{self, Subcharts};
 use crate::helm_view::{Difference, restore};
 use crate::natives::Natives;
-use crate::{Package, objects, pruned, values};
+use crate::{Package, globals, objects, pruned, values};
 
 /// The keys of `objects` and `crds` that hold a subchart's start with this.
 pub(crate) const SUBCHART: &str = "charts/";
@@ -165,9 +165,14 @@ impl Package {
             (self.parent_of_charts()?, user.clone(), session.instantiate(&self.main)?);
         let passed = parent.as_ref().map(|parent| dependencies::take_undeclared(parent, written, &mut user));
         let (mut root, mut differences) = self.filled(session, &user, options)?;
-        if let Some(user) = without_absent_defaults(root, &user)? {
-            (root, differences) = self.filled(session, &user, options)?;
+        let under = without_absent_defaults(root, &user)?;
+        let mut effective = under.clone().unwrap_or_else(|| user.clone());
+        let is_shared =
+            written.get(crate::READING).is_some() && globals::share_deep(root, &mut effective.root)?;
+        if is_shared || under.is_some() {
+            (root, differences) = self.filled(session, &effective, options)?;
         }
+        differences.extend(globals::deletions(root, &effective.root));
         let given = |(parent, passed)| dependencies::subcharts(parent, root, &user, passed);
         Ok(Filled { root, differences, subcharts: parent.zip(passed).map(given).transpose()? })
     }

@@ -185,6 +185,12 @@ impl<'a> Preparer<'a> {
                     );
                     continue;
                 }
+                Some(field)
+                    if (given.is_null() || is_empty(&given)) && self.reading.has(&path, Rule::Default) =>
+                {
+                    original = original.filter(|given| !given.is_null());
+                    default_of(field)
+                }
                 // Where there is no default to delete, Helm keeps the null.
                 Some(field)
                     if given.is_null()
@@ -327,6 +333,9 @@ impl<'a> Preparer<'a> {
 
     /// What is left when a field's default is deleted; `None` if it has none.
     fn deleted(&mut self, field: Value<'_>, span: Span, path: &Path) -> Option<Node> {
+        if self.reading.has(path, Rule::Default) {
+            return default_of(field);
+        }
         let default = field.default()?;
         let kinds = default.kinds();
         let is_container = kinds == Kinds::STRUCT || kinds == Kinds::LIST;
@@ -360,13 +369,18 @@ impl<'a> Preparer<'a> {
     }
 }
 
+fn default_of(field: Value<'_>) -> Option<Node> {
+    field.default()?.export().ok()
+}
+
 /// Whether `given` deletes each default of a map, and adds nothing.
 fn is_emptied(field: Value<'_>, given: &Node) -> bool {
     let is_deletion = |map: &&Map| !map.is_empty() && map.iter().all(|(_, node)| node.is_null());
     let Some(map) = given.as_map().filter(is_deletion) else { return false };
-    let defaults = field.default().and_then(|default| default.export().ok()).unwrap_or_default();
+    let defaults = default_of(field).unwrap_or_default();
     defaults.as_map().is_some_and(|defaults| {
-        map.keys().all(|key| defaults.contains_key(key))
+        // Helm keeps a null that has no default to delete.
+        map.keys().all(|key| defaults.get(key).is_some_and(|default| !default.is_null()))
             && defaults.iter().all(|(key, default)| default.is_null() || map.contains_key(key))
     })
 }

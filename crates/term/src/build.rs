@@ -288,12 +288,14 @@ impl Ir {
     pub fn helper(&mut self, name: &Str, body: Id, arguments: Id) -> Id {
         let is_plain = match self.head(body) {
             Head::Str(text) => !text.contains('\n') && text.len() < 40,
-            Head::Null
-            | Head::Bool(_)
-            | Head::Int(_)
-            | Head::Float(_)
-            | Head::Helper(_)
-            | Head::Comment(_) => true,
+            Head::Null | Head::Bool(_) | Head::Int(_) | Head::Float(_) | Head::Comment(_) => true,
+            // A call of another is plain unless it puts together what it passes on.
+            Head::Helper(_) => {
+                let offers = self.pieces(Monoid::Map, self.arg(body, 1));
+                !offers
+                    .into_iter()
+                    .any(|offer| matches!(self.head(self.arg(offer, 1)), Head::Join(Monoid::Map)))
+            }
             _ => self.is_empty(body),
         };
         if is_plain { body } else { self.raw(Head::Helper(name.clone()), &[body, arguments]) }

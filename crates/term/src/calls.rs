@@ -50,6 +50,11 @@ impl Ir {
                 Some(self.choose(choice[0], then, otherwise))
             }
             (Function::Prune, &[data, _]) if self.as_call(data, name).is_some() => Some(data),
+            (Function::Float64 | Function::Lower | Function::Upper, &[value])
+                if self.as_call(value, name).is_some() =>
+            {
+                Some(value)
+            }
             (Function::Len, &[list]) => {
                 let pieces = self.pieces(Monoid::List, list);
                 let is_fixed = pieces.iter().all(|&piece| *self.head(piece) == Head::Item);

@@ -14,6 +14,11 @@ impl Ir {
             Head::Parameter(number) => shapes.parameter(*number),
             Head::Apply(number) => shapes.result(*number),
             Head::Sure | Head::Helper(_) | Head::As(_) => self.shape(args[0]),
+            Head::Element if *self.head(self.arg(args[0], 0)) == Head::Join(Monoid::List) => {
+                let shape =
+                    |&item: &Id| (*self.head(item) == Head::Item).then(|| self.shape(self.arg(item, 0)))?;
+                shapes.any_of(&self.args(self.arg(args[0], 0)).iter().map(shape).collect::<Option<Vec<_>>>()?)
+            }
             Head::Element => shapes.element(self.shape(self.arg(args[0], 0))?),
             Head::Call(Function::Omit) => {
                 shapes.without(self.shape(args[0])?, self.value(args[1])?.as_list()?)

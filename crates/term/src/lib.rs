@@ -77,7 +77,7 @@ pub struct Ir {
     pub commented: Vec<Id>,
     /// The holes whose text is taken to hold none of the syntax around them.
     pub assumed: Vec<(Id, Quoting)>,
-    /// The data that is taken to be a list, since a map would not be the value of the key before it.
+    /// The data that is the value of the key before it only as a list.
     pub assumed_lists: Vec<Id>,
     /// What has been spent on it.
     pub budget: Rc<Budget>,

@@ -3,7 +3,7 @@
 use cuechart_data::Kinds;
 use rustc_hash::FxHashSet;
 
-use crate::{Function, Head, Id, Input, Ir, Known, Memo, Monoid};
+use crate::{Function, Head, Id, Input, Ir, Known, Memo, Monoid, Style};
 
 /// A part of `and` or `or` is held against this many earlier ones. More would take quadratic time.
 const MOST_PREMISES: usize = 24;
@@ -75,6 +75,11 @@ impl Ir {
                 kept.pop();
                 return self.or(&[kept, vec![shared], pending.into_iter().rev().collect()].concat());
             }
+            // In `a != null && a`, the first test says nothing.
+            if neutral && *self.head(part) == Head::Truthy && self.is_bare(part) {
+                let is_set = self.is_set(self.arg(part, 0));
+                kept.pop_if(|last| *last == is_set);
+            }
             if kept.len() < MOST_PREMISES {
                 known = self.assuming(&known, part, neutral);
             }
@@ -142,6 +147,11 @@ impl Ir {
                     self.and(&tests)
                 }
             }
+            Head::Get | Head::Parameter(_)
+                if self.typing.as_ref()?.0.is_filled(self.shape(value)?, self.kinds(value)) =>
+            {
+                self.is_set(value)
+            }
             Head::Hang(_) => self.truthy(args[0]),
             Head::Call(Function::ToYaml | Function::ToJson) => self.bool(true),
             Head::Call(Function::Uniq | Function::SortAlpha | Function::Len) => self.truthy(args[0]),
@@ -150,6 +160,12 @@ impl Ir {
                     || !self.kinds(args[0]).may_be(Kinds::NULL | Kinds::STRING) =>
             {
                 self.bool(true)
+            }
+            // Null prints as `<nil>`.
+            Head::Show(Style::Value) => {
+                let empty = self.str("");
+                let is_empty = self.equal(args[0], empty);
+                self.not(is_empty)
             }
             Head::If => self.in_arms(value, Ir::truthy),
             Head::Helper(_) => {
@@ -211,7 +227,7 @@ impl Ir {
             let filled = self.truthy(args[0]);
             return self.not(filled);
         }
-        if *self.head(first) == Head::Show(super::Style::Action)
+        if *self.head(first) == Head::Show(Style::Action)
             && self.kinds(self.arg(first, 0)) == Kinds::BOOL
             && let Some(text) = self.as_str(second).cloned()
         {

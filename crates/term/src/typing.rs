@@ -54,6 +54,16 @@ pub trait Typing {
         None
     }
 
+    /// Whether a key, where it has one of these kinds, is best tested only for null, since it is never empty otherwise.
+    fn is_filled(&self, _shape: ShapeId, _kinds: Kinds) -> bool {
+        false
+    }
+
+    /// A type for what may be any of these.
+    fn any_of(&self, _shapes: &[ShapeId]) -> Option<ShapeId> {
+        None
+    }
+
     /// The only value that a key can have.
     fn only_value(&self, _shape: ShapeId) -> Option<Node> {
         None

@@ -69,13 +69,13 @@ fn random_charts_convert_and_export_to_the_same_objects() {
     run(0..40, true).unwrap();
 }
 
-/// They have writes through `default dict` or into a loop's items, nulls over defaults, `<no value>` in data, and
-/// values that break the YAML of a `fromYaml`.
+/// They have writes through `default dict` or into a loop's items, nulls over defaults, `<no value>` in data, globals
+/// that subcharts share, and values that break the YAML of a `fromYaml`.
 #[test]
 fn rare_charts_convert_and_export_to_the_same_objects() {
     for seed in [
         227, 421, 1021, 1443, 2135, 2302, 3176, 4546, 5480, 9108, 9200, 9432, 11758, 13286, 13609, 13721,
-        15408,
+        15408, 20247, 21265, 22347, 22929, 25912, 30749, 32659, 34774, 36553, 40418, 41329, 41757,
     ] {
         run(seed..seed + 1, true).unwrap();
     }

@@ -8,9 +8,9 @@ use cuechart_data::{Kinds, Node};
 use super::{ShapeId, Shapes};
 
 impl Shapes {
-    /// The items of a list, if the package declares their keys.
+    /// The items of a list, if the package declares them: as maps with their keys, or as scalars.
     pub fn typed_item(&self, list: ShapeId) -> Option<ShapeId> {
-        self[list].element.filter(|&item| self[item].item_kinds == Some(Kinds::MAP))
+        self[list].element.filter(|&item| self[item].item_kinds.is_some())
     }
 
     /// Declares the keys of the items of a list whose kinds are settled, if that cannot show.
@@ -25,6 +25,14 @@ impl Shapes {
     fn declare_items(&mut self, list: ShapeId, defaults: &[Node]) -> bool {
         let Some(item) = self[list].element.filter(|_| !self[list].uses.is_whole) else { return false };
         let (uses, is_kind_told) = (self[item].uses, self[item].tells.kind);
+        let is_only_printed = uses.is_printed
+            && !(uses.is_whole || uses.is_ranged || uses.has_read_fields || uses.is_kind_tested);
+        let given =
+            defaults.iter().fold(self[item].sampled | uses.expected, |all, value| all | Kinds::of(value));
+        if is_only_printed && !self[item].tells.is_parsed && given.within(Kinds::SCALAR) {
+            self[item].item_kinds = Some(Kinds::SCALAR);
+            return true;
+        }
         let is_seen = uses.is_whole || uses.is_printed || uses.is_ranged || uses.is_tested || is_kind_told;
         let are_maps =
             self[item].sampled.within(Kinds::MAP) && defaults.iter().all(|item| item.as_map().is_some());

@@ -4,6 +4,7 @@
 //! that it flows into (`sinks`), and the chart's own example values and schema (`samples`).
 //! `settle` weighs it.
 
+mod fallbacks;
 mod items;
 mod known;
 mod samples;
@@ -44,6 +45,10 @@ pub struct Shape {
     pub also_known: Vec<Str>,
     /// Whether these are the values of a chart.
     pub is_chart: bool,
+    /// Whether the chart fails on any values that lack this map.
+    pub is_needed: bool,
+    /// Whether every use takes its default in the place of an empty value.
+    pub falls_back: bool,
     /// Whether a template that is kept gets them, as Helm would have them.
     pub is_seen_by_template: bool,
     /// Whether a values.schema.json applies to them.

@@ -25,6 +25,8 @@ struct Setting {
     /// It is one of a subchart's globals, which take whatever the parent has.
     is_inherited: bool,
     is_in_subchart: bool,
+    /// The map that holds it cannot be deleted.
+    is_in_needed: bool,
     /// Giving the key a default that the chart does not have would show.
     must_stay_absent: bool,
 }
@@ -42,16 +44,28 @@ impl Shapes {
         let is_exposed = setting.is_exposed || uses.is_whole || uses.is_ranged;
         let is_seen_by_template = setting.is_seen_by_template || shape.is_seen_by_template;
         let is_in_subchart = setting.is_in_subchart || shape.is_chart && id != Shapes::ROOT;
-        let kinds = if shape.is_chart {
-            Kinds::MAP
-        } else {
-            filled_kinds(shape, setting) | null_kind(shape, setting)
+        let shape_defaults =
+            shape.fields.iter().filter(|&&(_, field)| !self[field].default.is_null()).count();
+        let filled = filled_kinds(shape, setting);
+        // Deleting each of a few defaults is told from keeping them by the null that then stands for the map.
+        let is_needed = shape.is_needed
+            && setting.is_in_needed
+            && shape.default.as_map().is_some()
+            && filled == Kinds::MAP
+            && (!uses.is_tested || shape_defaults >= MANY_DEFAULTS);
+        let falls_back = shape.falls_back
+            && filled.within(Kinds::NUMBER)
+            && !(setting.is_exposed || is_seen_by_template || shape.tells.empties || uses.needs_null);
+        let kinds = match () {
+            () if shape.is_chart => Kinds::MAP,
+            () if is_needed || falls_back => filled,
+            () => filled | null_kind(shape, setting),
         };
+        self[id].tells.empties |= is_needed;
+        self[id].falls_back = falls_back;
         let kinds = if kinds == Kinds::ANY - Kinds::NULL { Kinds::ANY } else { kinds };
         let kinds = self.given_empty_default(id, kinds, setting);
         let shape = &self[id];
-        let shape_defaults =
-            shape.fields.iter().filter(|&&(_, field)| !self[field].default.is_null()).count();
         let must_stay_absent = setting.must_stay_absent || shape.has_schema;
         let is_open = is_exposed
             || is_seen_by_template
@@ -93,6 +107,7 @@ impl Shapes {
                     is_seen_by_template,
                     is_inherited,
                     is_in_subchart,
+                    is_in_needed: is_needed || is_chart,
                     must_stay_absent: must_stay_absent || uses.is_tested || is_global,
                 },
             );

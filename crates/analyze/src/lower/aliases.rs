@@ -190,7 +190,7 @@ impl Lowerer<'_> {
         self.stale.iter().filter_map(|stale| Some((self.keys_in_values(&stale.place)?, stale.span))).collect()
     }
 
-    fn keys_in_values(&self, place: &Place) -> Option<Keys> {
+    pub(super) fn keys_in_values(&self, place: &Place) -> Option<Keys> {
         let mut keys = place.path.iter().map_while(|&key| self.ir.as_str(key).cloned());
         (place.cell == ROOT && keys.next().is_none_or(|first| first == "Values")).then(|| keys.collect())
     }

@@ -58,8 +58,11 @@ impl Lowerer<'_> {
                 let key = self.show(Style::Action, key);
                 let (map, value) = (self.for_writing(map), self.as_data(value));
                 let value = match self.as_place(map) {
-                    // `set $m "a" (merge $m.a $b)` stores what is there already.
-                    Some(place) if self.as_place(value) == Some(place.join(key)) => return Some(map),
+                    // `set $m "a" (merge $m.a $b)` stores what is there already, or null if nothing is.
+                    Some(place) if self.as_place(value) == Some(place.join(key)) => {
+                        self.add_key(&place, key);
+                        return Some(map);
+                    }
                     Some(place) => self.detached(value, &place.join(key)),
                     None => self.snapshot(value),
                 };
@@ -71,6 +74,7 @@ impl Lowerer<'_> {
                 let keys = self.ir.list(&[key]);
                 self.change(map, Some(key), |this, old| this.ir.call(Function::Omit, &[old, keys]))
             }
+            (Function::Merge | Function::MergeOverwrite, &[map]) => map,
             (Function::Merge | Function::MergeOverwrite, &[map, ref others @ ..]) => {
                 let leaks = std::mem::take(&mut self.leaks);
                 let copies: Vec<Id> = others.iter().map(|&other| self.snapshot(other)).collect();
@@ -203,8 +207,7 @@ impl Lowerer<'_> {
             let key = self.read(key);
             (is_there, value) = (self.has_key(value, key), self.select(value, key));
         }
-        let is_missing = self.ir.not(is_there);
-        self.ir.choose(is_missing, fallback, value)
+        self.ir.choose(is_there, value, fallback)
     }
 
     fn first_filled(&mut self, values: &[Id], last: Id) -> Id {

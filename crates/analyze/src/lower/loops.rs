@@ -110,13 +110,7 @@ impl Lowerer<'_> {
     fn written_out(&mut self, collection: Id, needs_keys: bool) -> Option<Vec<[Id; 3]>> {
         let monoid = if self.ir.kinds(collection) == Kinds::MAP { Monoid::Map } else { Monoid::List };
         // A list of values has no constant that the body could be specialised on.
-        let is_value = |&item: &Id| {
-            let place =
-                (*self.ir.head(item) == Head::Item).then(|| self.as_place(self.ir.arg(item, 0))).flatten();
-            place.is_some_and(|place| place.cell == super::store::ROOT && place.path.len() > 1)
-        };
-        let items = self.ir.pieces(Monoid::List, collection);
-        if items.len() > 2 && items.iter().all(is_value) {
+        if self.lists_values(collection) {
             return None;
         }
         let mut pending: Vec<(Id, Id)> = vec![(self.ir.bool(true), collection)];
@@ -148,6 +142,17 @@ impl Lowerer<'_> {
         }
         rounds.sort_by_key(|&[_, key, _]| self.ir.as_str(key).cloned());
         (rounds.len() <= MAX_UNROLLED).then_some(rounds)
+    }
+
+    /// Whether a list is written out as more than two parts of the values.
+    pub(super) fn lists_values(&self, list: Id) -> bool {
+        let is_value = |&item: &Id| {
+            let place =
+                (*self.ir.head(item) == Head::Item).then(|| self.as_place(self.ir.arg(item, 0))).flatten();
+            place.is_some_and(|place| place.cell == super::store::ROOT && place.path.len() > 1)
+        };
+        let items = self.ir.pieces(Monoid::List, list);
+        items.len() > 2 && items.iter().all(is_value)
     }
 
     fn round(&mut self, range: &Range, key: Id, element: Id) -> Lifted {
@@ -239,7 +244,10 @@ impl Lowerer<'_> {
     fn reads_again(&self, binder: Id, terms: &[Id]) -> bool {
         let over = self.ir.arg(binder, 0);
         let looks_into = |term: Id| {
-            matches!(self.ir.head(term), Head::Loop(_) | Head::Get) && self.ir.arg(term, 0) == over
+            let prints =
+                matches!(self.ir.head(term), Head::Call(name) if name.prints_data() || name.runs_tpl());
+            (prints || matches!(self.ir.head(term), Head::Loop(_) | Head::Get))
+                && self.ir.peel(self.ir.arg(term, 0)) == self.ir.peel(over)
         };
         self.ir.terms(terms).into_iter().any(|term| term != binder && looks_into(term))
     }
@@ -379,7 +387,7 @@ impl Lowerer<'_> {
                 .then(|| Accumulation { binder, carried: each, stand_ins: &stand_ins }.result(self.ir))
                 .flatten()
             {
-                Some(result) => self.finish(each, result),
+                Some(result) => self.finish(binder, each, result),
                 None => general.push(each),
             }
         }
@@ -408,7 +416,7 @@ impl Lowerer<'_> {
         let last = self.ir.call(Function::Last, &[steps]);
         for (each, name) in general.iter().zip(&names) {
             let result = self.ir.field(last, name);
-            self.finish(each, result);
+            self.finish(binder, each, result);
         }
         let round = self.ir.raw(Head::Round, &[binder]);
         let present = self.ir.get(steps, round);
@@ -416,19 +424,40 @@ impl Lowerer<'_> {
         outputs.map(|output| self.ir.replace(output, &mut outside, &is_open))
     }
 
-    fn finish(&mut self, carried: &Carried, result: Id) {
+    fn finish(&mut self, binder: Id, carried: &Carried, result: Id) {
         self.ir.names.entry(result).or_insert_with(|| carried.name.clone());
         match &carried.slot {
             // A key that no round sets stays absent.
             Slot::Place(place)
                 if !place.path.is_empty() && self.ir.kinds(carried.first).may_be(Kinds::NULL) =>
             {
-                let is_set = [result, carried.first].map(|value| self.ir.is(Kinds::ANY - Kinds::NULL, value));
-                let is_set = self.ir.or(&is_set);
+                let [is_left, was_there] = [result, carried.first].map(|value| self.ir.is_set(value));
+                let is_nulled = self.sets_null(binder, carried);
+                let is_set = self.ir.or(&[is_left, was_there, is_nulled]);
                 self.store_when(is_set, place, result);
             }
             _ => self.put(carried, result),
         }
+    }
+
+    /// Whether some round sets a key of the values to null, which still makes it a key.
+    fn sets_null(&mut self, binder: Id, carried: &Carried) -> Id {
+        fn when(ir: &mut Ir, next: Id, stand_in: Id) -> Id {
+            match ir.head(next) {
+                Head::If => ir.in_arms(next, |ir, arm| when(ir, arm, stand_in)),
+                _ if ir.free(next).contains(&stand_in) => ir.bool(false),
+                _ => ir.is(Kinds::NULL, next),
+            }
+        }
+        let is_in_values = matches!(&carried.slot, Slot::Place(place) if self.keys_in_values(place).is_some_and(|keys| !keys.is_empty()));
+        let condition = when(self.ir, carried.next, carried.stand_in);
+        // Until the first such round, the key holds what it held before the loop.
+        let mut before = FxHashMap::from_iter([(carried.stand_in, carried.first)]);
+        let condition =
+            self.ir.replace(condition, &mut before, &|ir, id| ir.free(id).contains(&carried.stand_in));
+        let is_open =
+            self.ir.free(condition).iter().any(|&free| matches!(self.ir.head(free), Head::Carried(_)));
+        if is_in_values && !is_open { self.ir.any(binder, condition) } else { self.ir.bool(false) }
     }
 }
 

@@ -100,7 +100,7 @@ impl Lowerer<'_> {
         }
         let items = self.ir.pieces(Monoid::List, contents);
         let is_tuple = items.iter().all(|&item| *self.ir.head(item) == Head::Item);
-        if is_tuple && (1..=ORDINALS.len()).contains(&items.len()) {
+        if is_tuple && (1..=ORDINALS.len()).contains(&items.len()) && !self.lists_values(contents) {
             for (ordinal, item) in ORDINALS.into_iter().zip(items) {
                 self.offer(&format!("{ordinal} {name}"), self.ir.arg(item, 0), found);
             }

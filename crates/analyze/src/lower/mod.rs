@@ -159,6 +159,8 @@ pub struct Lowerer<'a> {
     is_exact: bool,
     /// What has been read of the values.
     pub reads: Reads,
+    /// The maps of the values that are selected from whatever the other values are, so that it fails without them.
+    pub(crate) needed: std::collections::BTreeSet<Vec<Str>>,
     /// The includes that stay as templates, by the term that runs them.
     pub kept: FxHashMap<Id, Unliftable>,
     /// Whether users' template text gets the values without the chart's writes, and the states that it would get with them.
@@ -219,6 +221,7 @@ impl<'a> Lowerer<'a> {
             file: Str::new(),
             is_exact: false,
             reads: Reads::default(),
+            needed: Default::default(),
             kept: FxHashMap::default(),
             hides_writes: false,
             states_for_text: Default::default(),

@@ -111,7 +111,9 @@ impl Lowerer<'_> {
                 let is_inner = |&piece: &Id| {
                     *self.ir.head(piece) == Head::Entry && {
                         let field = self.ir.get(part, self.ir.arg(piece, 0));
-                        self.written_part(self.ir.arg(piece, 1)).is_some_and(|(own, _)| own == field)
+                        let value = self.ir.arg(piece, 1);
+                        // Setting a key to itself may add the key.
+                        value != field && self.written_part(value).is_some_and(|(own, _)| own == field)
                     }
                 };
                 (part, is_deep && args[1..].iter().all(is_inner))

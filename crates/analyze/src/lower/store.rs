@@ -104,6 +104,12 @@ impl Lowerer<'_> {
 
     pub(super) fn note_read(&mut self, field: Id, is_strict: bool) {
         if let Some(path) = self.ir.values_path(field) {
+            if is_strict
+                && path.len() > 1
+                && self.conditions.iter().all(|&test| self.ir.as_bool(test) == Some(true))
+            {
+                self.needed.insert(path[..path.len() - 1].to_vec());
+            }
             *self.reads.entry(path).or_insert(true) &= is_strict;
         }
     }
@@ -215,11 +221,33 @@ impl Lowerer<'_> {
             self.resolve(contents, done)
         } else {
             let args: Vec<Id> = self.ir.args(value).iter().map(|&arg| self.resolve(arg, done)).collect();
-            self.ir.build(self.ir.head(value).clone(), &args)
+            let built = self.ir.build(self.ir.head(value).clone(), &args);
+            self.selected_from_choice(built).unwrap_or(built)
         };
         self.ir.inherit_name(value, resolved);
         done.insert(value, resolved);
         resolved
+    }
+
+    /// For a choice between one field of a merge and of another map, that field of the choice between the maps. A
+    /// helper that was given the choice then reads it as it would any other argument.
+    fn selected_from_choice(&mut self, choice: Id) -> Option<Id> {
+        let args = (*self.ir.head(choice) == Head::If).then(|| self.ir.args(choice))?;
+        let (mut arms, mut keys) = ([args[1], args[2]], Vec::new());
+        while arms.iter().all(|&arm| *self.ir.head(arm) == Head::Get)
+            && self.ir.arg(arms[0], 1) == self.ir.arg(arms[1], 1)
+        {
+            keys.push(self.ir.arg(arms[0], 1));
+            arms = arms.map(|arm| self.ir.arg(arm, 0));
+        }
+        let is_merge = |id: &Id| matches!(self.ir.head(*id), Head::Call(name) if name.merges());
+        let is_merged = |arm: &Id| {
+            is_merge(arm) || *self.ir.head(*arm) == Head::If && self.ir.args(*arm).iter().any(is_merge)
+        };
+        (!keys.is_empty() && arms.iter().any(is_merged)).then(|| {
+            let map = self.ir.choose(args[0], arms[0], arms[1]);
+            keys.into_iter().rev().fold(map, |map, key| self.ir.get(map, key))
+        })
     }
 
     fn mark_filled(&mut self, value: Id) -> Id {
@@ -275,6 +303,19 @@ impl Lowerer<'_> {
         }
         self.spread_write(&place, key, &followed);
         self.note_write(written);
+    }
+
+    /// Makes sure that the dict at `place` has a key, with null if it had none.
+    pub(super) fn add_key(&mut self, place: &Place, key: Id) {
+        let (dict, field) = (self.load(place), place.join(key));
+        let is_there = self.ir.has_key(dict, key);
+        if self.ir.as_bool(is_there) != Some(true) {
+            let value = self.load(&field);
+            let entry = self.ir.entry(key, value);
+            let dict = self.ir.join(Monoid::Map, &[dict, entry]);
+            self.store(place, dict);
+            self.note_write(field);
+        }
     }
 
     pub(super) fn store_when(&mut self, condition: Id, place: &Place, value: Id) {
@@ -374,7 +415,14 @@ impl Lowerer<'_> {
 
     /// Offers a variable's name as the name of its value.
     pub(super) fn name(&mut self, value: Id, variable: &str) {
-        if let Some(name) = variable.strip_prefix('$').filter(|name| !name.is_empty() && *name != "_") {
+        // Equal terms are one, so the name of a `true` or a `""` would go to all the others.
+        let is_common = self.ir.is_empty(value)
+            || self.ir.is_constant(value)
+                && self.ir.as_str(value).is_none()
+                && self.ir.args(value).is_empty();
+        if let Some(name) =
+            variable.strip_prefix('$').filter(|name| !name.is_empty() && *name != "_" && !is_common)
+        {
             self.ir.names.entry(value).or_insert_with(|| name.into());
         }
     }

@@ -134,9 +134,10 @@ impl Lowerer<'_> {
         let mut entries = Vec::new();
         for (path, text) in defaults {
             // Whether the default is still in use is not known here, so its effects must not count.
-            let saved = (self.state.clone(), self.refusals.clone());
-            let lowered = self.lower_text(&text, call)?;
-            (self.state, self.refusals) = saved;
+            let saved = (self.state.clone(), self.refusals.clone(), std::mem::take(&mut self.needed));
+            let lowered = self.lower_text(&text, call);
+            (self.state, self.refusals, self.needed) = saved;
+            let lowered = lowered?;
             if let Some(lowered) = lowered {
                 let key = self.default_at(&path);
                 entries.push(self.ir.entry(key, lowered));

@@ -63,15 +63,9 @@ impl Recovery<'_> {
             return Err(Opaque("a value spans lines that are not its own"));
         }
         let value = self.collection(&tree, &tree.children[root], &[], position)?;
-        let mut strays: Vec<Id> = Vec::new();
-        for frames in &tree.strays {
-            let always = self.ir.bool(true);
-            strays.push(self.under(frames, always));
-        }
-        let (is_stray, message) = (
-            self.ir.or(&strays),
-            self.ir.str("with these values the chart would put a line under the wrong key"),
-        );
+        let strays: Vec<&[Frame]> = tree.strays.iter().map(Vec::as_slice).collect();
+        let is_stray = self.under_any(&strays);
+        let message = self.ir.str("with these values the chart would put a line under the wrong key");
         let error = self.ir.raw(Head::Call(Function::Fail), &[message]);
         if self.ir.kinds(value) != Kinds::MAP {
             return Ok(self.ir.choose(is_stray, error, value));
@@ -200,6 +194,14 @@ impl Recovery<'_> {
         };
         let (present, null) = (self.presence(&all), self.ir.null());
         if all.is_empty() || !self.ir.implies(known, present) {
+            // Asking the list whether it has items is shorter than running its loops once more to find out.
+            let has_loop =
+                self.ir.terms(&[present]).iter().any(|&term| matches!(self.ir.head(term), Head::For(_)));
+            let present = if has_loop && all.iter().all(is_dash) {
+                self.ir.raw(Head::Truthy, &[value])
+            } else {
+                present
+            };
             self.ir.choose(present, value, null)
         } else {
             value
@@ -222,16 +224,33 @@ impl Recovery<'_> {
 
     /// Whether any of the rows is there.
     fn presence(&mut self, built: &[&Built<'_>]) -> Id {
-        let mut each_present = Vec::new();
-        for each in built {
-            let is_set = self.ir.is(Kinds::ANY - Kinds::NULL, each.term);
-            each_present.push(self.under(each.frames, is_set));
+        let is_set = |each: &&Built<'_>| {
+            let is_set = self.ir.is_set(each.term);
+            [each.frames, &[Frame::If(is_set)]].concat()
+        };
+        let places: Vec<Vec<Frame>> = built.iter().map(is_set).collect();
+        self.under_any(&places.iter().map(Vec::as_slice).collect::<Vec<_>>())
+    }
+
+    /// Whether the frames of some place all hold. Neighbours in one loop share the search through it.
+    fn under_any(&mut self, places: &[&[Frame]]) -> Id {
+        let start = |frames: &[Frame]| {
+            frames.iter().position(|frame| matches!(frame, Frame::Loop(..))).map_or(0, |at| at + 1)
+        };
+        let is_shared = |a: &&[Frame], b: &&[Frame]| start(a) > 0 && b.starts_with(&a[..start(a)]);
+        let mut each = Vec::new();
+        for run in places.chunk_by(is_shared) {
+            let (shared, always) = (start(run[0]), self.ir.bool(true));
+            let inner: Vec<&[Frame]> = run.iter().map(|frames| &frames[shared..]).collect();
+            let (frames, condition) =
+                if shared > 0 { (&run[0][..shared], self.under_any(&inner)) } else { (run[0], always) };
+            each.push(self.under(frames, condition));
         }
-        self.ir.or(&each_present)
+        self.ir.or(&each)
     }
 
     /// Whether a condition holds anywhere inside some frames.
-    fn under(&mut self, frames: &[Frame], condition: Id) -> Id {
+    pub(super) fn under(&mut self, frames: &[Frame], condition: Id) -> Id {
         frames.iter().rev().fold(condition, |inner, frame| match *frame {
             Frame::If(condition) => self.ir.and(&[condition, inner]),
             Frame::Loop(binder, _) => self.ir.any(binder, inner),

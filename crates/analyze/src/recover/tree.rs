@@ -64,6 +64,7 @@ impl Recovery<'_> {
                 Some(hole) => {
                     let data = self.data(hole, super::Position::Block);
                     let is_list = self.ir.is(Kinds::LIST, data);
+                    self.ir.assumed_lists.push(data);
                     for condition in [is_list, self.ir.not(is_list)] {
                         all.push(Row {
                             frames: row.frames.iter().copied().chain([Frame::If(condition)]).collect(),
@@ -128,7 +129,7 @@ impl Recovery<'_> {
     ) -> usize {
         let (root, rank) = (tree.rows.len(), tree.ranks[row]);
         let frames = tree.rows[row].frames.clone();
-        let mut nearest = None;
+        let (mut nearest, mut is_settled) = (None, false);
         let mut taken = self.ir.bool(false);
         let mut candidate = shallower[row];
         while let Some(parent) = candidate {
@@ -140,6 +141,7 @@ impl Recovery<'_> {
             if !is_certain && !self.ir.is_possible(&[present, free, exists]) {
                 continue;
             }
+            self.note_strays_of_rounds(tree, row, Some(parent), free);
             let is_in_other_loop = own.iter().any(|frame| matches!(frame, Frame::Loop(..)));
             let has = |test: &dyn Fn(&Row) -> bool| {
                 tree.children[parent].iter().any(|child| test(&tree.rows[child.row]))
@@ -175,13 +177,58 @@ impl Recovery<'_> {
                 taken = self.ir.not(free);
             }
             if is_last {
+                is_settled = true;
                 break;
             }
+        }
+        if !is_settled {
+            let free = self.ir.not(taken);
+            self.note_strays_of_rounds(tree, row, None, free);
         }
         nearest.unwrap_or_else(|| {
             tree.children[root].push(Child { row, frames });
             root
         })
+    }
+
+    /// Where a row has no parent in its own round of a loop, and so is `free` for one before the loop, a shallower row of
+    /// an earlier round would take it first.
+    fn note_strays_of_rounds(&mut self, tree: &mut Tree, row: usize, parent: Option<usize>, free: Id) {
+        let frames = tree.rows[row].frames.clone();
+        for (depth, &frame) in frames.iter().enumerate() {
+            let Frame::Loop(binder, _) = frame else { continue };
+            if parent.is_some_and(|parent| tree.rows[parent].frames.contains(&frame)) {
+                continue;
+            }
+            let is_inside = |other: &usize| tree.rows[*other].frames.contains(&frame);
+            let before =
+                (0..row).rev().take_while(is_inside).filter(|&other| tree.ranks[other] < tree.ranks[row]);
+            let after = (row..tree.rows.len())
+                .take_while(is_inside)
+                .filter(|&other| tree.rows[other].indent < tree.rows[row].indent);
+            let (always, mut takers) = (self.ir.bool(true), Vec::new());
+            for other in before.chain(after).collect::<Vec<usize>>() {
+                let own = relative(&frames[..depth], &tree.rows[other].frames);
+                let present = condition(self.ir, &own);
+                // A row before it that all rounds have alike is one that this round would have too.
+                if other > row || self.ir.free(present).contains(&binder) {
+                    takers.push(self.under(&own, always));
+                }
+            }
+            let (is_taken, round) = (self.ir.or(&takers), self.ir.raw(Head::Round, &[binder]));
+            let is_later = self.ir.truthy(round);
+            let stray = [
+                &frames[..depth],
+                &[Frame::If(is_taken)],
+                &frames[depth..],
+                &[Frame::If(free), Frame::If(is_later)],
+            ]
+            .concat();
+            let is_stray = condition(self.ir, &stray);
+            if !takers.is_empty() && self.ir.is_possible(&[is_stray]) {
+                tree.strays.push(stray);
+            }
+        }
     }
 }
 

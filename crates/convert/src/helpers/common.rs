@@ -4,7 +4,7 @@
 //! it first looks for a call whose term, given another call's arguments, folds to that call's term: `if tier` is gone
 //! from a call that gave `"web"`, but is there in one that gave a value. Only then does it make a new parameter.
 
-use cuechart_data::Kinds;
+use cuechart_data::{Kinds, Str};
 use cuechart_term::{Function, Head, Id, Monoid};
 use rustc_hash::FxHashMap;
 
@@ -133,6 +133,8 @@ impl<'s, 'a> Common<'s, 'a> {
         }
         let found = self.term(&inner, hint)?;
         if let Some(name) = name {
+            let is_test = self.sharer.ir.kinds(found) == Kinds::BOOL;
+            let name = if is_test { naming::of_test(name) } else { name };
             self.sharer.ir.names.entry(found).or_insert(name.into());
         }
         Ok(found)
@@ -276,13 +278,26 @@ impl<'s, 'a> Common<'s, 'a> {
     /// Whether texts, lists or maps have pieces that plainly belong together.
     fn are_in_step(&self, tuple: &[Option<Id>]) -> bool {
         let ir = &*self.sharer.ir;
-        let labels = |term: Id| -> Vec<_> {
-            ir.args(term)
-                .iter()
-                .map(|&piece| (super::align::label(ir, piece), ir.as_guarded(piece).is_some()))
-                .collect()
+        // A text that the call was given may be a part of each label.
+        let without_given = |call: usize, text: &Str| {
+            let given = self.parameters.iter().filter_map(|parameter| ir.as_str(parameter.arguments[call]?));
+            given
+                .filter(|given| !given.is_empty())
+                .fold(text.to_string(), |text, given| text.replace(given.as_str(), ""))
         };
-        let mut all = present(tuple).map(labels);
+        let labels = |(call, term): (usize, &Option<Id>)| {
+            let label = |&piece: &Id| {
+                let (head, start) = super::align::label(ir, piece);
+                let text = start.and_then(|start| ir.as_str(start)).filter(|_| head == Head::Item);
+                (
+                    head,
+                    text.map(|text| without_given(call, text)).ok_or(start),
+                    ir.as_guarded(piece).is_some(),
+                )
+            };
+            Some(ir.args((*term)?).iter().map(label).collect::<Vec<_>>())
+        };
+        let mut all = tuple.iter().enumerate().filter_map(labels);
         let first = all.next();
         all.all(|other| Some(other) == first)
     }

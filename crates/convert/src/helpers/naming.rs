@@ -24,11 +24,15 @@ pub fn of_arguments(ir: &Ir, arguments: &[Option<Id>], hint: &str) -> String {
     let variable = present(arguments).find_map(|term| Some(camel_case(ir.names.get(&term)?)));
     let is_test = present(arguments).all(|term| ir.kinds(term) == Kinds::BOOL);
     let name = shared_key(ir, arguments).unwrap_or_else(|| camel_case(hint));
-    variable.unwrap_or(if is_test && !name.ends_with("nabled") {
-        format!("has{}", capitalise(&name))
-    } else {
-        name
-    })
+    variable.unwrap_or(if is_test { of_test(name) } else { name })
+}
+
+/// The name of a condition that is about `subject`.
+pub fn of_test(subject: String) -> String {
+    let starts =
+        |verb: &str| subject.strip_prefix(verb).is_some_and(|rest| rest.starts_with(char::is_uppercase));
+    let is_claim = subject.ends_with("nabled") || starts("is") || starts("has");
+    if is_claim { subject } else { format!("has{}", capitalise(&subject)) }
 }
 
 /// A name for the result of a helper that is printed in place.

@@ -7,7 +7,7 @@ use std::rc::Rc;
 
 use cuechart_analyze::{Shape, ShapeId, Shapes};
 use cuechart_data::{Kinds, Str};
-use cuechart_term::{Id, Ir, Typing};
+use cuechart_term::{Head, Id, Ir, Monoid, Typing};
 use rustc_hash::FxHashMap;
 
 /// The shapes from this number on are unions.
@@ -62,7 +62,11 @@ impl Types {
         if kinds.within(Kinds::LIST | Kinds::NULL) {
             let lists = terms.iter().filter(|&&list| ir.kinds(list).may_be(Kinds::LIST));
             let kinds = lists.fold(Kinds::NONE, |all, &list| all | ir.element_kinds(list));
-            let items = self.add(Union { kinds, keys: None, is_pruned });
+            let written = terms.iter().flat_map(|&list| ir.pieces(Monoid::List, list));
+            let own =
+                |item: Id| self.members(ir.shape((*ir.head(item) == Head::Item).then(|| ir.arg(item, 0))?)?);
+            let keys = written.map(own).collect::<Option<Vec<_>>>().map(|keys| keys.concat());
+            let items = self.add(Union { kinds, keys, is_pruned });
             self.inside.borrow_mut().extend((!kinds.is_none()).then_some(((shape, None), items)));
         }
         shape
@@ -141,6 +145,17 @@ impl Typing for Types {
             Some(_) => self.shapes.typed_item(collection),
             None => self.inside.borrow().get(&(collection, None)).copied(),
         }
+    }
+
+    fn is_filled(&self, shape: ShapeId, kinds: Kinds) -> bool {
+        kinds == Kinds::MAP && self.stays_filled(shape) || self.key(shape).is_some_and(|key| key.falls_back)
+    }
+
+    fn any_of(&self, shapes: &[ShapeId]) -> Option<ShapeId> {
+        let keys = shapes.iter().map(|&shape| self.members(shape)).collect::<Option<Vec<_>>>()?.concat();
+        let kinds = shapes.iter().fold(Kinds::NONE, |all, &shape| all | self.kinds(shape));
+        let is_pruned = shapes.iter().any(|&shape| self.is_pruned(shape));
+        Some(self.add(Union { kinds, keys: Some(keys), is_pruned }))
     }
 
     fn parameter(&self, number: u32) -> Option<ShapeId> {

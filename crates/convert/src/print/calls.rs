@@ -87,10 +87,22 @@ impl Printer<'_> {
 
     /// A map for a function that takes anything else as empty.
     pub(super) fn loose_map(&mut self, map: Id) -> Expr {
-        let is_coercion = *self.ir.head(map) == Head::Join(Monoid::Map)
-            && self.ir.args(map).len() == 1
-            && !self.is_named(map);
-        self.expression(if is_coercion { self.ir.arg(map, 0) } else { map })
+        let map = self.without_fallback(map);
+        self.expression(map)
+    }
+
+    /// A collection without what only makes an empty one of anything else: `default dict`, or a coercion to a map.
+    pub(super) fn without_fallback(&mut self, id: Id) -> Id {
+        if self.is_given(id) {
+            return id;
+        }
+        if *self.ir.head(id) == Head::Join(Monoid::Map) && self.ir.args(id).len() == 1 {
+            return self.without_fallback(self.ir.arg(id, 0));
+        }
+        let Some((condition, filled)) = self.ir.as_guarded(id) else { return id };
+        let filled = self.without_fallback(filled);
+        let filled = if *self.ir.head(filled) == Head::Sure { self.ir.arg(filled, 0) } else { filled };
+        if self.ir.truthy(filled) == condition { filled } else { id }
     }
 
     /// A call of a function without a signature.

@@ -222,6 +222,9 @@ impl Printer<'_> {
             match self.ir.head(piece).clone() {
                 Head::Entry => members.extend(self.field(args[0], args[1])),
                 Head::Comment(text) => members.push(comment(&text)),
+                Head::If if is_spread && let Some((key, value)) = self.one_field(&args) => {
+                    members.extend(self.field(key, value))
+                }
                 Head::If if is_spread => {
                     for (condition, arm) in [(args[0], args[1]), (self.ir.not(args[0]), args[2])] {
                         if !self.ir.is_empty(arm) {
@@ -242,6 +245,16 @@ impl Printer<'_> {
             }
         }
         attach_comments(members)
+    }
+
+    /// The key and the value of a choice whose arms each give one key a scalar.
+    fn one_field(&mut self, choice: &[Id]) -> Option<(Id, Id)> {
+        let field = |arm: Id| {
+            let field = (*self.ir.head(arm) == Head::Entry).then(|| self.ir.args(arm))?;
+            self.ir.kinds(field[1]).within(Kinds::SCALAR).then_some(field)
+        };
+        let (then, otherwise) = (field(choice[1])?, field(choice[2])?);
+        (then[0] == otherwise[0]).then(|| (then[0], self.ir.choose(choice[0], then[1], otherwise[1])))
     }
 
     pub(super) fn piece_map(&mut self, piece: Id) -> Expr {
@@ -267,6 +280,9 @@ impl Printer<'_> {
                 .collect();
         }
         if let Some(inner) = inner {
+            if self.holds_here(args[0]) {
+                return self.field(key, inner);
+            }
             return self.field_under(args[0], key, inner);
         }
         let label = match self.ir.as_str(key).cloned() {

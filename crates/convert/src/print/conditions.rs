@@ -17,7 +17,11 @@ impl Printer<'_> {
             return vec![Clause::If(self.expression(condition))];
         }
         let mut groups: Vec<Vec<Expr>> = Vec::new();
-        let tests = self.needed_tests(condition);
+        let mut tests = self.needed_tests(condition);
+        let open: Vec<Id> = tests.iter().copied().filter(|&test| !self.holds_here(test)).collect();
+        if !open.is_empty() {
+            tests = open;
+        }
         for &test in &tests {
             let (is_reliant, printed) = (self.assumes_more(test, tests[0]), self.expression(test));
             match groups.last_mut() {
@@ -30,21 +34,23 @@ impl Printer<'_> {
 
     /// The clauses for a condition, and what `print` gives under them.
     pub(super) fn guard<T>(&mut self, condition: Id, print: impl FnOnce(&mut Self) -> T) -> (Vec<Clause>, T) {
-        let (clauses, outer) = (self.clauses(condition), self.body.present.len());
-        let tests = if *self.ir.head(condition) == Head::And {
-            self.ir.args(condition).to_vec()
-        } else {
-            vec![condition]
-        };
-        for test in tests {
-            let mut shown = self.shown_present(test);
+        let (clauses, outer) = (self.clauses(condition), (self.body.present.len(), self.body.passed.len()));
+        for test in self.ir.conjuncts(condition) {
+            let bare = self.ir.bare(test);
+            self.body.passed.push(bare);
+            let mut shown = if *self.ir.head(test) == Head::Has {
+                Some(self.ir.arg(bare, 0))
+            } else {
+                self.shown_present(test)
+            };
             while let Some(value) = shown.filter(|&value| *self.ir.head(value) == Head::Get) {
                 self.body.present.push(value);
                 shown = Some(self.ir.arg(value, 0));
             }
         }
         let printed = print(self);
-        self.body.present.truncate(outer);
+        self.body.present.truncate(outer.0);
+        self.body.passed.truncate(outer.1);
         (clauses, printed)
     }
 
@@ -71,6 +77,14 @@ impl Printer<'_> {
         }
     }
 
+    /// Whether they have shown that a condition holds.
+    pub(super) fn holds_here(&mut self, condition: Id) -> bool {
+        self.ir.conjuncts(condition).into_iter().all(|test| {
+            let test = self.ir.bare(test);
+            self.body.passed.contains(&test)
+        })
+    }
+
     /// The kinds that a value may have under those conditions.
     pub(super) fn kinds_here(&mut self, value: Id) -> Kinds {
         if self.is_present(value) { self.ir.kinds(value) - Kinds::NULL } else { self.ir.kinds(value) }
@@ -80,16 +94,18 @@ impl Printer<'_> {
     fn needed_tests(&mut self, all: Id) -> Vec<Id> {
         let tests = self.ir.args(all);
         let mut is_needless = |at: usize| {
-            let (Head::Truthy, Some(&next)) = (self.ir.head(tests[at]), tests.get(at + 1)) else {
+            let (Some(map), Some(&next)) = (self.shown_present(tests[at]), tests.get(at + 1)) else {
                 return false;
             };
-            let map = self.ir.arg(tests[at], 0);
-            // A declared key would be selected without a fallback.
-            let is_loose = self.ir.kinds(map) == Kinds::ANY
-                && self.ir.args(next).first().is_some_and(|&key| self.ir.shape(key).is_none());
-            let is_direct = matches!(self.ir.head(next), Head::Truthy | Head::Equal) && !self.is_named(next);
-            let key = self.shown_present(next).filter(|&key| *self.ir.head(key) == Head::Get);
-            is_loose && is_direct && key.is_some_and(|key| self.ir.arg(key, 0) == self.ir.bare(map))
+            let is_of_map = matches!(self.ir.head(tests[at]), Head::Truthy | Head::Not);
+            let Some(key) = self.shown_present(next).filter(|&key| *self.ir.head(key) == Head::Get) else {
+                return false;
+            };
+            // A key that is always there would be selected without a fallback.
+            let written = self.ir.peel(self.ir.arg(next, 0));
+            let is_loose = *self.ir.head(written) == Head::Get && self.may_be_absent(written);
+            let is_direct = matches!(self.ir.head(next), Head::Truthy | Head::Equal);
+            is_of_map && is_loose && is_direct && self.ir.arg(key, 0) == map
         };
         (0..tests.len()).filter(|&at| !is_needless(at)).map(|at| tests[at]).collect()
     }
@@ -107,6 +123,11 @@ impl Printer<'_> {
             return known.clone();
         }
         let (head, args) = (self.ir.head(id).clone(), self.ir.args(id));
+        // A selection with a fallback relies on nothing along its path.
+        if head == Head::Get && self.may_be_absent(id) && self.ir.bare(id) != id {
+            let bare = self.ir.bare(id);
+            return self.assumptions(bare);
+        }
         let mut open = match &head {
             Head::Sure if self.ir.kinds(args[0]).may_be(Kinds::NULL) => vec![self.ir.bare(args[0])],
             Head::Call(name)
@@ -125,7 +146,14 @@ impl Printer<'_> {
                         Head::Input(input) => *input == Input::Cluster,
                         head => !matches!(head, Head::Parameter(_) | Head::Apply(_)),
                     });
-                if is_safe { Vec::new() } else { vec![id] }
+                match *name {
+                    _ if is_safe => Vec::new(),
+                    // Whatever the constraint, this fails on a version that cannot be read.
+                    Function::SemverCompare if self.ir.is_constant(args[0]) => {
+                        vec![self.ir.raw(Head::Call(Function::Semver), &args[1..])]
+                    }
+                    _ => vec![id],
+                }
             }
             Head::Parameter(_) if self.typed.partial.contains(&id) => vec![id],
             Head::Apply(number) => {
@@ -226,10 +254,22 @@ impl Printer<'_> {
         first_of(vec![Decl::comprehension(clauses, last), Expr::bool(is_and != holds).into()])
     }
 
+    /// Whether a value has too many empty forms, or too long a selection, to be compared with each.
+    pub(super) fn needs_library_test(&self, value: Id) -> bool {
+        let empties = [Kinds::NULL, Kinds::BOOL, Kinds::STRING, Kinds::NUMBER, Kinds::LIST, Kinds::MAP];
+        let kinds = self.ir.kinds(value);
+        let is_loose = *self.ir.head(value) == Head::Get && self.may_be_absent(value);
+        !kinds.within(Kinds::COLLECTION | Kinds::STRING)
+            && empties.into_iter().filter(|&kind| kinds.may_be(kind)).count() > if is_loose { 1 } else { 2 }
+    }
+
     fn truthy(&mut self, value: Id, holds: bool) -> Expr {
         let (kinds, is_short) =
             (self.kinds_here(value), self.is_named(value) || self.ir.shape(value).is_some());
-        let printed = self.expression(value);
+        let (kinds, printed) = self.or_empty(value).unwrap_or_else(|| (kinds, self.expression(value)));
+        if kinds == Kinds::BOOL {
+            return negated(printed, holds);
+        }
         let compare = |operator: BinaryOp, empty: Expr| Expr::binary(operator, printed.clone(), empty);
         let (differs, both) =
             if holds { (BinaryOp::NotEqual, BinaryOp::And) } else { (BinaryOp::Equal, BinaryOp::Or) };

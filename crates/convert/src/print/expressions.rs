@@ -5,7 +5,7 @@ use cuechart_data::Kinds;
 use cuechart_term::Function;
 
 use super::{Printer, library, tidy};
-use cuechart_term::{Head, Id, Input, Monoid};
+use cuechart_term::{Head, Id, Input, Monoid, Typing};
 
 impl Printer<'_> {
     pub(super) fn expression(&mut self, id: Id) -> Expr {
@@ -128,7 +128,33 @@ impl Printer<'_> {
             Some(key) => start.select(&key),
             None => start.index(self.expression(key)),
         };
-        (path, exists && (is_declared || is_fixed) || self.is_present(id))
+        let has_key = self.ir.raw(Head::Has, &[base, key]);
+        (path, exists && (is_declared || is_fixed) || self.is_present(id) || self.holds_here(has_key))
+    }
+
+    /// Whether a selection needs a fallback even where its map is there.
+    pub(super) fn may_be_absent(&self, id: Id) -> bool {
+        let (base, key) = (self.ir.arg(id, 0), self.ir.arg(id, 1));
+        self.ir.shape(id).is_none_or(|shape| self.typed.types.is_optional(shape))
+            && self.ir.fixed_field_kinds(base, key).is_none()
+            && !self.is_always_there(base)
+            && !self.is_only_object(base)
+    }
+
+    /// `*map.key | ""`, with its kind, for a key of one kind that is only null with its map. It is for the uses to which
+    /// null is as good as empty.
+    pub(super) fn or_empty(&mut self, id: Id) -> Option<(Kinds, Expr)> {
+        let own = self.typed.types.kinds(self.ir.shape(id)?);
+        let empty = match own {
+            Kinds::BOOL => Expr::bool(false),
+            Kinds::STRING => Expr::string(""),
+            Kinds::LIST => Expr::list(Vec::<Decl>::new()),
+            _ => return None,
+        };
+        let is_loose = *self.ir.head(id) == Head::Get && self.kinds_here(id) != own && !self.is_named(id);
+        is_loose.then(|| {
+            (own, Expr::binary(BinaryOp::Disjoin, Expr::unary(UnaryOp::Default, self.selection(id).0), empty))
+        })
     }
 
     /// Whether only the converter selects from the term, so that it knows the field to exist.
@@ -156,9 +182,21 @@ impl Printer<'_> {
             if rest != id && self.assumes_more(args[0], self.ir.arg(id, 0)) {
                 break;
             }
-            let (clauses, value) = self.guard(args[0], |this| this.expression(args[1]));
+            // The case in which a value is there comes first, so that its arm can rely on that.
+            let is_last = *self.ir.head(args[2]) != Head::If;
+            let (condition, then, otherwise) = match *self.ir.head(args[0]) {
+                Head::Not
+                    if is_last
+                        && *self.ir.head(self.ir.arg(args[0], 0)) == Head::Truthy
+                        && *self.ir.head(args[1]) != Head::If =>
+                {
+                    (self.ir.arg(args[0], 0), args[2], args[1])
+                }
+                _ => (args[0], args[1], args[2]),
+            };
+            let (clauses, value) = self.guard(condition, |this| this.expression(then));
             arms.push(Decl::comprehension(clauses, tidy::embed(Vec::new(), value)));
-            rest = args[2];
+            rest = otherwise;
         }
         arms.push(self.expression(rest).into());
         first_of(arms)

@@ -13,6 +13,7 @@ mod expressions;
 mod loops;
 mod naming;
 mod package;
+mod prefixes;
 mod refusals;
 mod scope;
 mod strict;

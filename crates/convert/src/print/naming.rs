@@ -4,7 +4,7 @@ use cuechart_data::Kinds;
 
 use super::Printer;
 use crate::names::{camel_case, capitalise};
-use cuechart_term::{Head, Id};
+use cuechart_term::{Function, Head, Id, Monoid};
 
 /// How many of the values that a term reads are tried as parts of its name.
 const MOST_QUALIFIERS: usize = 12;
@@ -16,9 +16,37 @@ impl Printer<'_> {
         let mut names: Vec<String> =
             self.ir.names.get(&id).map(|name| camel_case(name)).into_iter().collect();
         names.extend(self.helper_words(id).pop());
+        if matches!(self.ir.head(id), Head::Call(name) if name.is_random()) {
+            let site = self.ir.args(id).last().and_then(|&site| self.ir.as_str(site));
+            let word = site
+                .and_then(|site| site.rsplit('/').next())
+                .map(|word| camel_case(word.trim_end_matches(char::is_numeric)));
+            let subject = self
+                .ir
+                .pieces(Monoid::Text, self.ir.arg(id, 0))
+                .into_iter()
+                .find_map(|piece| self.ir.as_str(piece));
+            let longer = word.iter().flat_map(|word| {
+                [format!("new{}", capitalise(word))]
+                    .into_iter()
+                    .chain(subject.map(|subject| camel_case(&format!("{subject} {word}"))))
+            });
+            names.extend(word.iter().cloned().chain(longer));
+        }
         let is_test = self.ir.kinds(id) == Kinds::BOOL;
         if is_test {
-            names.extend(self.test_names(id));
+            // The first of several tests says little of them all.
+            let is_several = matches!(self.ir.head(id), Head::And | Head::Or);
+            let guarded = self.body.keys.get(&id).filter(|_| is_several);
+            names.extend(guarded.map(|key| format!("with{}", capitalise(&camel_case(key)))));
+            let second = (*self.ir.head(id) == Head::Or).then(|| self.test_names(self.ir.arg(id, 1)));
+            let other = second
+                .and_then(|names| names.into_iter().next())
+                .map(|name| capitalise(name.strip_prefix("has").unwrap_or(&name)));
+            names.extend(self.test_names(id).into_iter().map(|name| match &other {
+                Some(other) if !name.ends_with(other) => format!("{name}Or{other}"),
+                _ => name,
+            }));
         } else {
             names.extend(self.body.keys.get(&id).map(|key| camel_case(key)));
             names.extend(endings(&subject));
@@ -62,7 +90,13 @@ impl Printer<'_> {
             test = self.ir.arg(test, 0);
         }
         holds ^= *self.ir.head(test) == Head::Is(Kinds::NULL);
+        if let Some(name) = self.version_name(test).filter(|_| holds) {
+            return vec![name];
+        }
         let mut subject = self.subject(test);
+        if *self.ir.head(test) == Head::Has {
+            subject.extend(self.ir.as_str(self.ir.arg(test, 1)).map(|key| camel_case(key)));
+        }
         let wanted =
             (*self.ir.head(test) == Head::Equal).then(|| self.ir.as_str(self.ir.arg(test, 1))).flatten();
         if let Some(word) = wanted.filter(|word| word.len() < 20 && word.starts_with(char::is_alphabetic)) {
@@ -80,6 +114,19 @@ impl Printer<'_> {
         endings(&subject)
             .map(|path| if is_claim(&path) { path } else { format!("{verb}{}", capitalise(&path)) })
             .collect()
+    }
+
+    /// `since1_21` for a test of `>=1.21.0-0`, and `before1_21` for its opposite.
+    fn version_name(&self, test: Id) -> Option<String> {
+        let constraint = self.ir.as_str(self.ir.as_call(test, Function::SemverCompare)?[0])?;
+        let words = [(">=", "since"), ("<=", "upTo"), (">", "after"), ("<", "before")];
+        let (version, word) =
+            words.into_iter().find_map(|(sign, word)| Some((constraint.strip_prefix(sign)?, word)))?;
+        let numbers = version.trim_start_matches([' ', 'v']).split('-').next()?;
+        let numbers = numbers.strip_suffix(".0").filter(|rest| rest.contains('.')).unwrap_or(numbers);
+        let is_one = !version.trim().contains([' ', ',', '|'])
+            && numbers.chars().all(|c| c.is_ascii_digit() || c == '.');
+        is_one.then(|| format!("{word}{}", numbers.replace('.', "_")))
     }
 
     /// The words of the name of the helper that a term calls.
@@ -102,6 +149,7 @@ impl Printer<'_> {
                     keys.extend(self.ir.as_str(args[1]).map(|key| camel_case(key)));
                     return keys;
                 }
+                Head::Element if let Some(name) = self.ir.names.get(&id) => return vec![camel_case(name)],
                 Head::If if !self.ir.is_constant(args[1]) => args[1],
                 Head::Apply(_) if args.iter().all(|&arg| self.ir.is_constant(arg)) => {
                     return self.helper_words(id);
@@ -116,6 +164,6 @@ impl Printer<'_> {
 }
 
 /// The last key of a path, then its last two, then its last three, each as one word.
-fn endings(path: &[String]) -> impl Iterator<Item = String> {
+pub fn endings(path: &[String]) -> impl Iterator<Item = String> {
     (1..=path.len().min(3)).map(|length| camel_case(&path[path.len() - length..].join(".")))
 }

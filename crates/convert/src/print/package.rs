@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use cuechart_cue::syntax::{
     BinaryOp, Clause, Decl, DeclKind, Expr, ExprKind, File, Ident, Import, Label, Layout, format_file,
+    is_plain_label,
 };
 use cuechart_data::{Kinds, Map, Node, SourceMap, Str, Value};
 use cuechart_helm::{Chart, Manifest};
@@ -11,7 +12,7 @@ use rustc_hash::FxHashMap;
 
 use super::refusals;
 use super::values::ValuesPrinter;
-use super::{Printer, data_label, library, tidy};
+use super::{Printer, data_label, library, prefixes, tidy};
 use crate::names::{camel_case, package_name, unique};
 use crate::whole::kept_file;
 use cuechart_analyze::Defines;
@@ -154,6 +155,7 @@ pub fn print_chart(
     for piece in &mut chart.pieces {
         piece.refusals =
             refusals::flatten(printer.ir, piece.refusals, refusals::Form::Errors(&chart.routines));
+        refusals::join_loops(printer.ir, piece);
         let single = printer.only_document(piece.result).map(|_| piece.file.clone());
         printer.single_files.extend(single);
     }
@@ -166,7 +168,8 @@ pub fn print_chart(
         bodies.iter().cloned().chain(printer.definitions.all.iter().map(body)).flatten().collect();
     bodies.extend(printer.definitions.all.iter().filter(|(_, own)| own.library.is_none()).map(body));
     printer.name_common(&bodies);
-    let common = printer.common_fields().into_iter().map(|(name, value)| field(&name, value));
+    let common =
+        printer.common_fields().into_iter().map(|(name, value)| field(&name, prefixes::shortened(value)));
     let common: Vec<Decl> = common.collect();
     if !common.is_empty() {
         package.add("common", common);
@@ -246,9 +249,27 @@ pub fn reading(name: String, [rules, while_off, while_set]: [Node; 3], out: &mut
     for (name, data, comment) in parts.into_iter().filter(|(name, data, _)| {
         *name == cuechart_package::READING || data.as_map().is_some_and(|map| !map.is_empty())
     }) {
-        package.add("reading", [field(name, Expr::from_value(&data)).with_comment(comment)]);
+        package.add("reading", [field(name, without_repeats(&data)).with_comment(comment)]);
     }
     package.write(out);
+}
+
+/// Data in which a large map that equals an earlier one beside it refers to that.
+fn without_repeats(data: &Node) -> Expr {
+    const LEAST_LEAVES: usize = 4;
+    let Some(map) = data.as_map().filter(|map| !map.is_empty()) else { return Expr::from_value(data) };
+    let member = |(key, value): (&Str, &Node)| {
+        let is_large = value.scalars().len() >= LEAST_LEAVES;
+        let first = is_large
+            .then(|| map.iter().find(|(own, other)| *other == value && is_plain_label(own)))
+            .flatten();
+        let first = first.map(|(first, _)| first).filter(|first| *first != key);
+        Decl::field(
+            Label::key(key.clone()),
+            first.map_or_else(|| without_repeats(value), |first| Expr::ident(first.clone())),
+        )
+    };
+    Expr::structure(map.iter().map(member).collect())
 }
 
 /// The CUE of a package that keeps its whole chart in `folder`.
@@ -356,6 +377,7 @@ impl Printer<'_> {
             vec![nested("objects", &label, value)]
         });
         decls.extend(fields);
+        prefixes::shorten(&mut decls);
         decls
     }
 
@@ -477,7 +499,7 @@ impl Printer<'_> {
         let mut documented = None;
         for (definition, value) in all {
             let (define, template) = (self.defines.get(&definition.template), definition.template.clone());
-            let mut decl = field(&definition.name, value);
+            let mut decl = field(&definition.name, prefixes::shortened(value));
             if documented.replace((definition.template.clone(), definition.library.clone()))
                 != Some((definition.template, definition.library.clone()))
             {

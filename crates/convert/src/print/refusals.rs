@@ -3,7 +3,7 @@
 //! A helper's checks only give their messages, and the file that calls it makes errors of them. To the stock cue, an
 //! error in a hidden field is an error of the package, even if nothing uses that field.
 
-use cuechart_analyze::{CHECKS, PART, Routine};
+use cuechart_analyze::{CHECKS, PART, Piece, Routine};
 use cuechart_cue::syntax::{Decl, Expr};
 
 use super::{Printer, tidy};
@@ -33,6 +33,19 @@ pub fn flatten(ir: &mut Ir, refusals: Id, form: Form<'_>) -> Id {
     let found: Vec<(Vec<Id>, Id)> =
         found.into_iter().map(|(condition, error)| (tests(condition), error)).collect();
     nest(ir, &found, 0)
+}
+
+/// Moves the checks of a loop into the loop that gives the file's objects, so that what both compute is written once.
+pub fn join_loops(ir: &mut Ir, piece: &mut Piece) {
+    if *ir.head(piece.result) != Head::For(Monoid::List) {
+        return;
+    }
+    let (binder, mut others) = (ir.arg(piece.result, 0), ir.pieces(Monoid::List, piece.refusals));
+    let is_own = |check: &mut Id| *ir.head(*check) == Head::For(Monoid::List) && ir.arg(*check, 0) == binder;
+    let loops: Vec<Id> = others.extract_if(.., is_own).chain([piece.result]).collect();
+    let bodies: Vec<Id> = loops.into_iter().map(|each| ir.arg(each, 1)).collect();
+    let body = ir.join(Monoid::List, &bodies);
+    (piece.result, piece.refusals) = (ir.each(Monoid::List, binder, body), ir.join(Monoid::List, &others));
 }
 
 /// Neighbours that start with the same tests share them. The first `depth` tests are made already.

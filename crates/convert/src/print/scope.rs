@@ -11,6 +11,8 @@ use cuechart_term::{Head, Id, Monoid};
 
 /// A term this heavy is worth a name when it is used twice.
 const NAMED_WEIGHT: usize = 4;
+/// With this many uses, or a name from the chart, half of that is enough.
+const MANY_USES: usize = 3;
 
 /// The state of one file or definition.
 #[derive(Default)]
@@ -19,22 +21,22 @@ pub struct Body {
     /// The common term whose field this is.
     pub own: Option<Id>,
     uses: FxHashMap<Id, usize>,
-    /// The first field that each term is the value of.
+    /// The first field that each term is the value of, or the condition of.
     pub keys: FxHashMap<Id, cuechart_data::Str>,
     /// The lists of states that are being printed: the loop and the name of each.
     pub steps: Vec<(Id, String)>,
-    /// The selections that the conditions around this place have shown to be there, and not null.
+    /// The selections that the conditions around this place have shown to be there and not null.
     pub present: Vec<Id>,
+    /// The tests of those conditions.
+    pub passed: Vec<Id>,
     /// The outermost has no loop.
     pub scopes: Vec<Scope>,
     /// The nearest term through which every use of each term goes.
     holders: FxHashMap<Id, Id>,
-    /// The names of all lets and parameters, of those whose scope is still open, and of the variables in the present
-    /// nest of loops.
+    /// The names of all lets and parameters, of those whose scope is still open, and of the variables of the open loops.
     lets: FxHashSet<String>,
     open_lets: FxHashSet<String>,
     variables: FxHashSet<String>,
-    open_loops: usize,
     /// CUE lets no `let` share its name with a loop variable that it can see.
     past_variables: FxHashSet<String>,
 }
@@ -44,8 +46,8 @@ pub struct Scope {
     pub binder: Option<Id>,
     /// The map whose struct it is, if it is no loop.
     map: Option<Id>,
-    /// The lets of the scopes inside it that have ended. Its own must not be hidden by them.
-    inner_lets: FxHashSet<String>,
+    /// The lets and variables of the scopes inside it that have ended. Its own must not be hidden by them.
+    inner_names: FxHashSet<String>,
     /// The loop's variables that have been referred to.
     pub variables: Vec<(Head, String)>,
     named: FxHashMap<Id, String>,
@@ -112,18 +114,8 @@ impl Printer<'_> {
     pub(super) fn in_struct(&mut self, map: Id, print: impl FnOnce(&mut Self) -> Expr) -> Expr {
         self.body.scopes.push(Scope { map: Some(map), ..Scope::default() });
         let value = print(self);
-        let lets = self.close_scope().lets;
+        let lets = self.leave_scope().lets;
         if lets.is_empty() { value } else { super::tidy::embed(lets, value) }
-    }
-
-    fn close_scope(&mut self) -> Scope {
-        let mut scope = self.body.scopes.pop().unwrap_or_default();
-        scope.named.values().for_each(|name| _ = self.body.open_lets.remove(name));
-        let names = scope.named.values().cloned().chain(std::mem::take(&mut scope.inner_lets));
-        if let Some(outer) = self.body.scopes.last_mut() {
-            outer.inner_lets.extend(names);
-        }
-        scope
     }
 
     /// Where a term's `let` goes: in the innermost loop that it depends on, and there in the innermost struct that
@@ -162,19 +154,30 @@ impl Printer<'_> {
         if self.is_given(id) {
             return;
         }
-        if *self.ir.head(id) == Head::Entry
-            && let Some(key) = self.ir.as_str(self.ir.arg(id, 0))
-        {
-            self.body.keys.entry(self.ir.arg(id, 1)).or_insert_with(|| key.clone());
-        }
+        self.note_key(id);
         let uses = self.body.uses.entry(id).or_default();
         *uses += 1;
-        // What only marks or negates a term is printed as often as it is used.
-        if *uses == 1 || matches!(self.ir.head(id), Head::Sure | Head::Not) {
+        // What only marks, negates or loops over a term is printed as often as it is used.
+        if *uses == 1 || matches!(self.ir.head(id), Head::Sure | Head::Not | Head::Loop(_)) {
             self.parts(id).into_iter().for_each(|part| self.count_use(part));
             if self.repeats_condition(id) {
                 self.count_use(self.ir.arg(id, 0));
             }
+        }
+    }
+
+    /// If `piece` is a field, offers its key as a name for its value, and for the condition that it stands under.
+    fn note_key(&mut self, piece: Id) {
+        let guarded = self.ir.as_guarded(piece);
+        let entry = guarded.map_or(piece, |(_, inner)| inner);
+        let is_entry = *self.ir.head(entry) == Head::Entry;
+        let Some(key) = is_entry.then(|| self.ir.as_str(self.ir.arg(entry, 0))).flatten() else { return };
+        let mut terms = vec![self.ir.arg(entry, 1)];
+        if *self.ir.head(terms[0]) == Head::If && *self.ir.head(self.ir.arg(terms[0], 2)) == Head::Null {
+            terms.extend_from_slice(&self.ir.args(terms[0])[..2]);
+        }
+        for term in terms.into_iter().chain(guarded.map(|(condition, _)| condition)) {
+            self.body.keys.entry(term).or_insert_with(|| key.clone());
         }
     }
 
@@ -197,6 +200,7 @@ impl Printer<'_> {
             Head::Sure | Head::Not | Head::Show(_) | Head::Loop(_) | Head::Item | Head::Truthy => 0,
             Head::Undefined => 0,
             Head::Apply(_) if self.ir.args(id).is_empty() => 1,
+            Head::Call(Function::Prune) => NAMED_WEIGHT,
             Head::If | Head::Call(_) | Head::For(_) | Head::Apply(_) => 2,
             _ => 1,
         };
@@ -214,7 +218,20 @@ impl Printer<'_> {
     }
 
     pub(super) fn is_named(&mut self, id: Id) -> bool {
-        self.is_given(id) || self.is_shared(id, NAMED_WEIGHT)
+        let uses = self.body.uses.get(&id).copied().unwrap_or(0);
+        let inner = self.ir.args(id).first().map_or(Kinds::NONE, |&inner| self.ir.kinds(inner));
+        let least = match self.ir.head(id) {
+            // These are calls of the library, though light ones.
+            Head::Truthy if self.needs_library_test(self.ir.arg(id, 0)) => 0,
+            Head::Show(_) if uses >= MANY_USES && !inner.within(Kinds::SCALAR) => 0,
+            Head::If | Head::Call(_) | Head::Apply(_) | Head::Equal | Head::Has
+                if uses >= MANY_USES || self.ir.names.contains_key(&id) =>
+            {
+                NAMED_WEIGHT / 2
+            }
+            _ => NAMED_WEIGHT,
+        };
+        self.is_given(id) || self.is_shared(id, least)
     }
 
     /// A reference to the term's name, which is declared on first use.
@@ -227,16 +244,16 @@ impl Printer<'_> {
             return Expr::ident(name.as_str());
         }
         let inner = self.body.scopes.split_off(depth + 1);
-        let present = std::mem::take(&mut self.body.present);
+        let known = (std::mem::take(&mut self.body.present), std::mem::take(&mut self.body.passed));
         let value = self.spell(id);
-        self.body.present = present;
+        (self.body.present, self.body.passed) = known;
         self.body.scopes.extend(inner);
         let mut candidates = self.candidates(id);
         candidates.extend(self.qualified(candidates.first().map_or("value", |first| first), "By", id));
         let name = first_free(&candidates, |name| {
             [&self.body.open_lets, &self.body.variables, &self.body.past_variables]
                 .into_iter()
-                .chain(self.body.scopes[depth..].iter().map(|scope| &scope.inner_lets))
+                .chain(self.body.scopes[depth..].iter().map(|scope| &scope.inner_names))
                 .any(|names| names.contains(name))
         });
         self.body.lets.insert(name.clone());
@@ -271,8 +288,11 @@ impl Printer<'_> {
                 std::iter::once("entry".to_owned()).chain(own).collect()
             }
         });
-        // An outer loop's variable may be named after an inner one's, so none is used twice in a nest.
-        let is_taken = |name: &str| self.body.lets.contains(name) || self.body.variables.contains(name);
+        // A variable is named on its first use, which may come after the loops inside its own.
+        let is_taken = |name: &str| {
+            let inner = self.body.scopes[depth..].iter().map(|scope| &scope.inner_names);
+            inner.chain([&self.body.lets, &self.body.variables]).any(|names| names.contains(name))
+        };
         let name = first_free(&candidates, is_taken);
         self.body.variables.insert(name.clone());
         self.body.scopes[depth].variables.push((head, name.clone()));
@@ -280,16 +300,21 @@ impl Printer<'_> {
     }
 
     pub(super) fn enter_scope(&mut self, binder: Id) {
-        self.body.open_loops += 1;
         self.body.scopes.push(Scope { binder: Some(binder), ..Scope::default() });
     }
 
-    /// Ends the innermost loop's scope. After an outermost loop, its names are free again.
+    /// Ends the innermost scope. A loop's variables are then free for the loops beside it.
     pub(super) fn leave_scope(&mut self) -> Scope {
-        self.body.open_loops -= 1;
-        if self.body.open_loops == 0 {
-            self.body.past_variables.extend(self.body.variables.drain());
+        let mut scope = self.body.scopes.pop().unwrap_or_default();
+        scope.named.values().for_each(|name| _ = self.body.open_lets.remove(name));
+        let variables = scope.variables.iter().map(|(_, name)| name);
+        variables.clone().for_each(|name| _ = self.body.variables.remove(name));
+        self.body.past_variables.extend(variables.clone().cloned());
+        let names =
+            scope.named.values().chain(variables).cloned().chain(std::mem::take(&mut scope.inner_names));
+        if let Some(outer) = self.body.scopes.last_mut() {
+            outer.inner_names.extend(names);
         }
-        self.close_scope()
+        scope
     }
 }

@@ -19,10 +19,16 @@ impl Printer<'_> {
                 )
             }
             Head::Show(_) if self.kinds_here(args[0]) == Kinds::STRING => self.expression(args[0]),
-            Head::Show(Style::Action) if !self.kinds_here(args[0]).within(Kinds::SCALAR) => {
-                library("Text", vec![("of", self.expression(args[0]))])
+            Head::Show(Style::Action)
+                if self.ir.kinds(args[0]) == Kinds::STRING | Kinds::NULL
+                    && let Some((_, text)) = self.or_empty(args[0]) =>
+            {
+                text
             }
-            Head::Show(Style::Action) => Expr::interpolation([Part::Expr(self.expression(args[0]))]),
+            Head::Show(Style::Action | Style::Value) if self.kinds_here(args[0]).within(Kinds::SCALAR) => {
+                Expr::interpolation([Part::Expr(self.expression(args[0]))])
+            }
+            Head::Show(Style::Action) => library("Text", vec![("of", self.expression(args[0]))]),
             Head::Show(Style::Value) => library("ToString", vec![("of", self.expression(args[0]))]),
             Head::Show(Style::String) => self.formatted(&[id]),
             _ => {
@@ -52,20 +58,33 @@ impl Printer<'_> {
             match self.ir.head(piece) {
                 Head::For(_) if is_flow => {
                     members.extend(self.run(&std::mem::take(&mut run)));
-                    members.push(self.comprehension(args[0], Monoid::Text, |this| {
-                        tidy::embed(Vec::new(), this.expression(args[1]))
-                    }));
+                    members.push(self.loop_of_items(args[0], |this| vec![this.text_member(args[1])]));
                 }
                 Head::If if is_flow && self.ir.is_empty(args[2]) && self.spans_lines(args[1]) => {
                     members.extend(self.run(&std::mem::take(&mut run)));
-                    let (clauses, text) = self.guard(args[0], |this| this.expression(args[1]));
-                    members.push(Decl::comprehension(clauses, tidy::embed(Vec::new(), text)));
+                    members.push(self.guarded_text(args[0], args[1]));
                 }
                 _ => run.push(piece),
             }
         }
         members.extend(self.run(&run));
         members
+    }
+
+    /// A text as one member of such a list. Its own condition or loop joins the clauses around it.
+    fn text_member(&mut self, text: Id) -> Decl {
+        let args = self.ir.args(text);
+        match self.ir.head(text).clone() {
+            _ if self.is_named(text) => self.expression(text).into(),
+            Head::For(_) => self.loop_of_items(args[0], |this| vec![this.text_member(args[1])]),
+            Head::If if self.ir.is_empty(args[2]) => self.guarded_text(args[0], args[1]),
+            _ => self.expression(text).into(),
+        }
+    }
+
+    fn guarded_text(&mut self, condition: Id, text: Id) -> Decl {
+        let (clauses, member) = self.guard(condition, |this| this.text_member(text));
+        tidy::prefixed(clauses, member)
     }
 
     fn spans_lines(&self, text: Id) -> bool {
@@ -77,8 +96,11 @@ impl Printer<'_> {
 
     /// Pieces without control flow, as few strings as stay readable.
     fn run(&mut self, pieces: &[Id]) -> Vec<Decl> {
-        let needs_format =
-            |piece: &Id| matches!(self.ir.head(*piece), Head::Show(Style::String | Style::Value));
+        let needs_format = |&piece: &Id| match self.ir.head(piece) {
+            Head::Show(Style::String) => self.kinds_here(self.ir.arg(piece, 0)) != Kinds::STRING,
+            Head::Show(Style::Value) => !self.kinds_here(self.ir.arg(piece, 0)).within(Kinds::SCALAR),
+            _ => false,
+        };
         if pieces.len() > 1
             && pieces.iter().any(needs_format)
             && !pieces.iter().any(|&piece| self.spans_lines(piece) && self.ir.as_str(piece).is_some())

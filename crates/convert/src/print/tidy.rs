@@ -126,31 +126,15 @@ pub fn unquote(members: &mut [Decl], lets: &mut Vec<Str>) -> Names {
     }
     let mut used = Names::new();
     for member in members.iter_mut() {
-        match &mut member.kind {
-            DeclKind::Field(field) => {
-                if let Label::Dynamic(key) | Label::Pattern(_, key) = &mut field.label {
-                    unquote_in(key, lets, &mut used);
-                }
-                unquote_in(&mut field.value, lets, &mut used);
-            }
-            DeclKind::Let(_, value) | DeclKind::Embed(value) | DeclKind::Ellipsis(Some(value)) => {
-                unquote_in(value, lets, &mut used)
-            }
-            DeclKind::Comprehension(clauses, body) => {
-                let before = lets.len();
-                for clause in clauses {
-                    if let Clause::Let(name, _) = clause {
-                        lets.push(name.name.clone());
-                    }
-                    let (Clause::For { source: value, .. } | Clause::If(value) | Clause::Let(_, value)) =
-                        clause;
-                    unquote_in(value, lets, &mut used);
-                }
-                unquote_in(body, lets, &mut used);
-                lets.truncate(before);
-            }
-            _ => {}
+        let before = lets.len();
+        if let DeclKind::Comprehension(clauses, _) = &member.kind {
+            let bound = |clause: &Clause| {
+                if let Clause::Let(name, _) = clause { Some(name.name.clone()) } else { None }
+            };
+            lets.extend(clauses.iter().filter_map(bound));
         }
+        for_each_value(std::slice::from_mut(member), &mut |value| unquote_in(value, lets, &mut used));
+        lets.truncate(before);
     }
     for member in members {
         if let DeclKind::Field(field) = &mut member.kind
@@ -170,24 +154,53 @@ fn unquote_in(expr: &mut Expr, lets: &mut Vec<Str>, used: &mut Names) {
     match &mut expr.kind {
         ExprKind::Ident(name) => drop(used.insert(name.clone())),
         ExprKind::Struct(members) | ExprKind::List(members) => used.append(&mut unquote(members, lets)),
+        _ => for_each_part(expr, &mut |part| unquote_in(part, lets, used)),
+    }
+}
+
+/// Visits the expressions that are directly inside one that the printer has made.
+pub fn for_each_part(expr: &mut Expr, visit: &mut impl FnMut(&mut Expr)) {
+    match &mut expr.kind {
+        ExprKind::Struct(members) | ExprKind::List(members) => for_each_value(members, visit),
         ExprKind::Interpolation(parts) => {
             for part in parts {
                 if let Part::Expr(hole) = part {
-                    unquote_in(hole, lets, used);
+                    visit(hole);
                 }
             }
         }
-        ExprKind::Paren(inner) | ExprKind::Select(inner, _) | ExprKind::Unary(_, inner) => {
-            unquote_in(inner, lets, used)
-        }
+        ExprKind::Paren(inner) | ExprKind::Select(inner, _) | ExprKind::Unary(_, inner) => visit(inner),
         ExprKind::Index(first, second) | ExprKind::Binary(_, first, second) => {
-            unquote_in(first, lets, used);
-            unquote_in(second, lets, used);
+            visit(first);
+            visit(second);
         }
         ExprKind::Call(function, arguments) => {
-            unquote_in(function, lets, used);
-            arguments.iter_mut().for_each(|argument| unquote_in(argument, lets, used));
+            std::iter::once(&mut **function).chain(arguments).for_each(visit)
         }
         _ => {}
+    }
+}
+
+/// Visits the expressions of the members of a struct or a list.
+pub fn for_each_value(members: &mut [Decl], visit: &mut impl FnMut(&mut Expr)) {
+    for member in members {
+        match &mut member.kind {
+            DeclKind::Field(field) => {
+                if let Label::Dynamic(key) | Label::Pattern(_, key) = &mut field.label {
+                    visit(key);
+                }
+                visit(&mut field.value);
+            }
+            DeclKind::Let(_, value) | DeclKind::Embed(value) | DeclKind::Ellipsis(Some(value)) => {
+                visit(value)
+            }
+            DeclKind::Comprehension(clauses, body) => {
+                for Clause::For { source: value, .. } | Clause::If(value) | Clause::Let(_, value) in clauses {
+                    visit(value);
+                }
+                visit(body);
+            }
+            _ => {}
+        }
     }
 }

@@ -68,7 +68,11 @@ impl ValuesPrinter<'_> {
     fn value(&self, id: ShapeId, comments: &FxHashMap<ShapeId, Documentation>) -> Expr {
         let (shape, kinds) = (&self.shapes[id], self.shapes[id].declared_kinds());
         let list = || {
-            let items = self.shapes.typed_item(id).map(|item| self.structure(item, comments));
+            let items = self.shapes.typed_item(id).map(|item| match self.shapes[item].item_kinds {
+                Some(Kinds::MAP) => self.structure(item, comments),
+                _ => Expr::chain(BinaryOp::Disjoin, ["string", "number", "bool"].map(Expr::ident))
+                    .unwrap_or_else(Expr::null),
+            });
             Expr::list([Decl::from(DeclKind::Ellipsis(items))])
         };
         if kinds == Kinds::MAP {
@@ -96,6 +100,14 @@ impl ValuesPrinter<'_> {
             alternatives.extend(choices.into_iter().map(Expr::string));
             let rest = if is_closed { rest - Kinds::STRING } else { rest };
             let number = if rest.may_be(Kinds::FLOAT) { "number" } else { "int" };
+            if shape.falls_back {
+                let filled = Expr::unary(UnaryOp::Bound(BinaryOp::NotEqual), Expr::int(0));
+                return Expr::binary(
+                    BinaryOp::Disjoin,
+                    alternatives.remove(0),
+                    Expr::binary(BinaryOp::Unify, Expr::ident(number), filled),
+                );
+            }
             let mut scalars = [(Kinds::STRING, "string"), (Kinds::NUMBER, number), (Kinds::BOOL, "bool")];
             scalars.sort_by_key(|(kinds, _)| !kinds.may_be(Kinds::of(&shape.default)));
             alternatives.extend(

@@ -59,17 +59,27 @@ fn comprehension(clauses: &mut Vec<Clause>, body: &mut Expr, mut column: usize, 
             Clause::Let(name, value) => (8 + name.name.len(), value.clone()),
         }
     };
-    let length: usize = clauses.iter_mut().map(parts).map(|(words, value)| words + width(&value)).sum();
-    if let (true, ExprKind::Struct(inner)) = (column + length + width(body) > WIDTH, &mut body.kind) {
+    let length = |clauses: &mut [Clause]| -> usize {
+        clauses.iter_mut().map(parts).map(|(words, value)| words + width(&value)).sum()
+    };
+    if let (true, ExprKind::Struct(inner)) = (column + length(clauses) + width(body) > WIDTH, &mut body.kind)
+    {
         body.layout = Layout::Block;
         // A last `let` means the same inside the body, where it has a line of its own.
         while let Some(Clause::Let(name, value)) = clauses.pop_if(|last| matches!(last, Clause::Let(..))) {
             inner.insert(0, Decl::binding(name.name, value));
         }
     }
-    for clause in clauses {
-        column += parts(clause).0;
+    let is_tall = |clause: &mut Clause| is_multiline(&parts(clause).1);
+    let breaks = clauses.len() > 1
+        && (column + length(clauses) > WIDTH || clauses.iter_mut().rev().skip(1).any(is_tall));
+    if breaks && matches!(body.kind, ExprKind::Struct(_)) {
+        body.layout = Layout::Block;
+    }
+    for (at, clause) in clauses.iter_mut().enumerate() {
+        column = if breaks && at > 0 { depth * TAB } else { column } + parts(clause).0;
         let (Clause::For { source: value, .. } | Clause::If(value) | Clause::Let(_, value)) = clause;
+        value.on_new_line = breaks;
         fit(value, column, depth);
         let text = format_expr(value);
         column =

@@ -3,7 +3,7 @@
 //! A definition cannot see which values it is given, so it decides nothing by itself. It takes a shortcut only where
 //! each of the inlined calls that it stands for has taken it, and so has put the shortcut's rule on its own values.
 
-use cuechart_data::Kinds;
+use cuechart_data::{Kinds, Str};
 use cuechart_term::{Head, Id, Style};
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -29,11 +29,13 @@ pub struct Calls<'a> {
     pub demands: Demands,
     /// The typed body of each definition that is called.
     pub bodies: FxHashMap<u32, Id>,
+    /// The first definition without parameters that has a template and a typed body.
+    forms: FxHashMap<(Str, Id), u32>,
 }
 
 impl<'a> Calls<'a> {
     pub fn new(helpers: &'a Helpers, inlined: Box<Simplifier<'a>>, demands: Demands) -> Calls<'a> {
-        Calls { helpers, inlined, demands, bodies: FxHashMap::default() }
+        Calls { helpers, inlined, demands, bodies: FxHashMap::default(), forms: FxHashMap::default() }
     }
 
     fn originals(&self, term: Id) -> &'a [Id] {
@@ -86,6 +88,12 @@ impl Simplifier<'_> {
             && self.ir.as_str(body).is_none_or(|text| text.len() < 40)
         {
             return Some(body);
+        }
+        // Types can make two forms of a helper the same, such as its text and what YAML reads that as.
+        if definition.parameters.is_empty() {
+            let first =
+                *self.calls.as_mut()?.forms.entry((definition.template.clone(), body)).or_insert(number);
+            return Some(self.ir.raw(Head::Apply(first), &[]));
         }
         for (parameter, arg) in definition.parameters.iter().zip(&mut args) {
             let typed = self.term(parameter.term);

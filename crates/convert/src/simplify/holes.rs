@@ -48,6 +48,27 @@ impl Simplifier<'_> {
         }
     }
 
+    /// One hole for a choice between a field's hole and a word that YAML reads as itself: `*map.key | "word"`.
+    pub(super) fn field_or_word(&mut self, choice: &[Id]) -> Option<Id> {
+        let field = (*self.ir.head(choice[1]) == Head::Scalar).then(|| self.ir.arg(choice[1], 0))?;
+        let is_tested = *self.ir.head(choice[0]) == Head::Has
+            && *self.ir.head(field) == Head::Get
+            && self.ir.args(field) == self.ir.args(choice[0]);
+        (is_tested && self.ir.as_str(choice[2]).is_some_and(|word| is_plain(word))).then(|| {
+            let either = self.ir.raw(Head::If, &[choice[0], field, choice[2]]);
+            self.ir.raw(Head::Scalar, &[either])
+        })
+    }
+
+    /// Whether a text is a certificate or a key that the chart has made.
+    fn is_pem(&self, text: Id) -> bool {
+        let text = self.ir.as_call(text, Function::Trim).map_or(text, |inner| inner[0]);
+        let is_made = |id: Id| matches!(self.ir.head(id), Head::Call(name) if name.is_random());
+        *self.ir.head(text) == Head::Get
+            && self.ir.kinds(text) == Kinds::STRING
+            && is_made(self.ir.arg(text, 0))
+    }
+
     fn may_be_empty(&self, text: Id) -> bool {
         match self.ir.head(text) {
             Head::Show(_) => self.may_be_empty(self.ir.arg(text, 0)),
@@ -249,7 +270,7 @@ impl Simplifier<'_> {
             }
             Head::Call(name) => match name {
                 Function::Sha256sum | Function::Sha1sum => true,
-                Function::B64enc => *self.ir.head(args[0]) == Head::Sure || is_filled,
+                Function::B64enc => *self.ir.head(args[0]) == Head::Sure || is_filled || self.is_pem(args[0]),
                 Function::Trunc
                 | Function::TrimSuffix
                 | Function::TrimPrefix

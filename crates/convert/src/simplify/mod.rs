@@ -136,6 +136,7 @@ impl<'a> Simplifier<'a> {
                 self.ir.truthy(value)
             }
             Head::Join(Monoid::Map) => self.overlay(args),
+            Head::If if let Some(hole) = self.field_or_word(&args) => hole,
             Head::If if self.is_list_unless_empty(&args) => {
                 let is_filled = self.ir.raw(Head::Truthy, &[args[1]]);
                 self.ir.raw(Head::If, &[is_filled, args[1], args[2]])

@@ -54,7 +54,7 @@ impl Simplifier<'_> {
             }
             _ if self.demand_true_nulls(data, reach) => return data,
             Head::Get | Head::Sure | Head::Input(_)
-                if self.ir.shape(data).is_some_and(|shape| show_nulls(self.shapes, shape, reach)) =>
+                if self.key_at(data).is_some_and(|shape| show_nulls(self.shapes, shape, reach)) =>
             {
                 let defaults = self.defaults_of(data);
                 return self.ir.call(Function::Prune, &[data, defaults]);
@@ -71,7 +71,7 @@ impl Simplifier<'_> {
             Head::Call(name) if name.merges() => 0..args.len(),
             Head::Call(Function::TplYaml | Function::Render | Function::Omit | Function::Pick) => 0..1,
             Head::Sure | Head::OrNull | Head::Opaque => 0..1,
-            Head::Get if self.ir.shape(data).is_none() => {
+            Head::Get if self.key_at(data).is_none() => {
                 args[0] = self.with_true_nulls(args[0], Reach::All);
                 0..0
             }
@@ -90,6 +90,11 @@ impl Simplifier<'_> {
         self.ir.inherit_name(data, built);
         self.exact.insert((data, reach), built);
         built
+    }
+
+    /// The key of the values that a term is, unless it may be one of several.
+    fn key_at(&self, data: Id) -> Option<ShapeId> {
+        self.ir.shape(data).filter(|&shape| self.types.key(shape).is_some())
     }
 
     /// The part of `#Values` that says which of a map's keys have defaults, or else null.

@@ -161,3 +161,84 @@ fn deterministic_functions_are_cue() {
     assert_eq!(conversion.report.native_functions, Vec::<String>::new());
     assert!(!conversion.files["t.cue"].contains("Native"));
 }
+
+#[test]
+fn a_default_that_the_template_repeats_is_stated_once() {
+    let pod = "apiVersion: v1\nkind: Pod\nmetadata: {name: a}\nspec:\n  priority: {{ .Values.a | default 10 }}\n  activeDeadlineSeconds: {{ .Values.b | default 7 }}";
+    let case = Case::new(&[("values.yaml", "{a: 10, b: 5}"), ("templates/t.yaml", pod)]);
+    let conversion = case.agrees(&["{a: 0, b: 0}", "{a: null, b: null}", "{a: '', b: ''}", "{a: 3, b: 3}"]);
+    assert_has(&conversion, "values.cue", "a: *10 | int & !=0");
+    assert_has(&conversion, "t.cue", "priority: values.a");
+    assert_has(&conversion, "t.cue", "7][0]");
+}
+
+#[test]
+fn a_part_of_the_values_that_is_read_often_gets_a_name() {
+    let keys = ["one", "two", "three", "four", "five"];
+    let data =
+        keys.map(|key| format!("  {key}: {{{{ quote .Values.controller.service.{key} }}}}")).join("\n");
+    let values = format!("controller: {{service: {{{}}}}}", keys.map(|key| format!("{key}: a/b")).join(", "));
+    let conversion = Case::of(&values, &data).agrees(&["controller: {service: {two: c}}"]);
+    assert_has(&conversion, "t.cue", "let service = values.controller.service");
+    assert_eq!(conversion.files["t.cue"].matches("values.").count(), 1);
+}
+
+#[test]
+fn a_map_without_which_the_chart_fails_is_never_null() {
+    let data = "  a: {{ quote .Values.hub.a }}\n  {{- with .Values.hub }}\n  b: {{ quote .b }}\n  {{- end }}";
+    let conversion = Case::of("hub: {a: a/b, b: a/b, c: a/b}", data).agrees(&["hub: {a: null}"]);
+    assert!(!conversion.files["t.cue"].contains("hub != null"), "{}", conversion.files["t.cue"]);
+}
+
+#[test]
+fn a_helper_is_one_definition_whatever_text_its_items_start_with() {
+    let helper = r#"{{- define "a.flags" }}
+{{- if .config.enabled }}
+- "--{{ .path }}=true"
+{{- with .config.name }}
+- "--{{ $.path }}.name={{ . }}"
+{{- end }}
+{{- with .config.port }}
+- "--{{ $.path }}.port={{ . }}"
+{{- end }}
+{{- end }}
+{{- end }}"#;
+    let call = |name: &str| {
+        format!(
+            r#"  {name}: {{{{- include "a.flags" (dict "path" "{name}" "config" .Values.{name}) | nindent 2 }}}}"#
+        )
+    };
+    let manifest = format!("HEAD\nspec:\n{}\n{}", call("log"), call("trace"));
+    let values = "{log: {enabled: true, name: a, port: 1}, trace: {enabled: false, name: b, port: 2}}";
+    let case = Case::new(&[
+        ("values.yaml", values),
+        ("templates/_helpers.tpl", helper),
+        ("templates/t.yaml", &manifest),
+    ]);
+    let conversion = case.agrees(&["trace: {enabled: true}"]);
+    assert_eq!(conversion.files["helpers.cue"].matches("=true").count(), 1);
+}
+
+#[test]
+fn the_items_of_a_list_that_are_only_printed_are_scalars() {
+    let data = "  urls:\n  {{- range .Values.urls }}\n  - \"--url={{ . }}\"\n  {{- end }}";
+    let conversion = Case::of("urls: []", data).agrees(&["urls: [a, 1, true]"]);
+    assert_has(&conversion, "values.cue", "urls: [...string | number | bool]");
+    assert_has(&conversion, "t.cue", r#""--url=\(url)""#);
+}
+
+#[test]
+fn a_test_is_named_for_what_it_finds() {
+    let line = |key: &str| {
+        format!(
+            "  {{{{- if and $new (semverCompare \">=1.21.0-0\" .Capabilities.KubeVersion.Version) }}}}\n  {key}: b\n  {{{{- end }}}}\n  {key}{key}: c"
+        )
+    };
+    let data = [
+        line("a").replace("$new", ".Values.a"),
+        line("b").replace("$new", ".Values.b"),
+        line("c").replace("$new", ".Values.c"),
+    ];
+    let conversion = Case::of("{a: true, b: true, c: true}", &data.join("\n")).agrees(&[]);
+    assert_has(&conversion, "t.cue", "let since1_21 =");
+}

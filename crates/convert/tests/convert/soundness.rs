@@ -311,10 +311,7 @@ fn a_null_global_keeps_a_map_from_the_subcharts() {
     ]);
     let conversion = case.agrees(&["global: {extra: text}"]);
     for values in ["global: {extra: {}}", "global: {extra: {a: b}}"] {
-        let options = cuechart_helm::RenderOptions::default();
-        let wanted = cuechart_helm::render(&case.chart, &case.values(values), &options, &case.sources);
-        let found = outcome(case.render_package(&conversion, values, false));
-        assert!(found.is_none() || found == outcome(wanted), "with {values}");
+        case.agrees_or_refuses(&conversion, values);
     }
 }
 
@@ -365,8 +362,42 @@ spec:
   {{- end }}"#;
     let case = Case::new(&[("values.yaml", "{second: false, resources: {}}"), ("templates/t.yaml", pod)]);
     let conversion = case.agrees(&["resources: {limits: {cpu: 1}}"]);
-    let both = "{second: true, resources: {limits: {cpu: 1}}}";
-    let wanted = cuechart_helm::render(&case.chart, &case.values(both), &Default::default(), &case.sources);
-    let found = outcome(case.render_package(&conversion, both, false));
-    assert!(found.is_none() || found == outcome(wanted));
+    case.agrees_or_refuses(&conversion, "{second: true, resources: {limits: {cpu: 1}}}");
+}
+
+#[test]
+fn a_line_is_not_taken_from_the_item_of_an_earlier_round() {
+    let data = r#"  rules:
+  {{- range .Values.rules }}
+    {{- with .path }}
+    - path: {{ quote . }}
+    {{- end }}
+      port: {{ .port }}
+  {{- end }}"#;
+    let case = Case::of("rules: [{path: a, port: 1}]", data);
+    let conversion = case.agrees(&["rules: [{path: a, port: 1}, {path: b, port: 2}]"]);
+    case.agrees_or_refuses(&conversion, "rules: [{path: a, port: 1}, {port: 2}]");
+}
+
+#[test]
+fn a_subchart_fills_the_deep_globals_that_the_user_gives() {
+    let case = Case::new(&[
+        ("templates/t.yaml", "HEAD\ndata: {a: {{ toJson .Values.global | quote }}}"),
+        ("values.yaml", "global: {db: {}}"),
+        ("charts/b/Chart.yaml", "{apiVersion: v2, name: b, version: 1.0.0}"),
+        ("charts/b/values.yaml", "global: {db: {auth: {user: admin, password: ''}}}"),
+    ]);
+    let conversion = case.agrees(&["global: {db: {auth: {password: a}}}", "global: {db: {other: {a: b}}}"]);
+    case.agrees_or_refuses(&conversion, "global: {db: {auth: {user: null}}}");
+}
+
+#[test]
+fn a_merge_of_one_map_writes_nothing() {
+    Case::new(&[
+        ("templates/t.yaml", "HEAD\ndata: {a: {{ quote .Values.b.a }}}"),
+        ("charts/b/Chart.yaml", "{apiVersion: v2, name: b, version: 1.0.0}"),
+        ("charts/b/values.yaml", "a: a"),
+        ("charts/b/templates/t.yaml", "HEAD\ndata: {b: {{ quote (merge .Values).a }}}"),
+    ])
+    .lifts(&["b: {a: b}"]);
 }

@@ -73,6 +73,17 @@ impl Case {
         conversion
     }
 
+    pub fn agrees_or_refuses(&self, conversion: &Conversion, values: &str) {
+        let wanted = cuechart_helm::render(
+            &self.chart,
+            &self.values(values),
+            &RenderOptions::default(),
+            &self.sources,
+        );
+        let found = outcome(self.render_package(conversion, values, false));
+        assert!(found.is_none() || found == outcome(wanted), "with {values}");
+    }
+
     /// As `agrees`, with everything in plain CUE.
     pub fn lifts(&self, values: &[&str]) {
         assert_eq!(self.agrees(values).report.remainders, []);

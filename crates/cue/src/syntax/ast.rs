@@ -161,7 +161,7 @@ pub struct Expr {
     pub span: Span,
     /// How a struct, list, call or string is spread over lines.
     pub layout: Layout,
-    /// Whether it starts a new line, as a right operand or an argument.
+    /// Whether it starts a new line, as a right operand, an argument, or with its clause.
     pub on_new_line: bool,
 }
 

@@ -16,6 +16,8 @@ const SECTION: char = '\x0c';
 const TEXT_BREAK: char = '\x01';
 const UNARY: u8 = 8;
 const PRIMARY: u8 = 9;
+/// So many escaped quotes in a text still read better than guards around it.
+const FEW_QUOTES: usize = 6;
 
 /// The text of a file.
 pub fn format_file(file: &File) -> String {
@@ -187,10 +189,17 @@ impl Printer {
             DeclKind::Let(name, value) => self.binding(name, value),
             DeclKind::Embed(value) => self.expr(value, 0, 1),
             DeclKind::Comprehension(clauses, body) => {
-                for clause in clauses {
+                for (at, clause) in clauses.iter().enumerate() {
+                    let (Clause::For { source: value, .. } | Clause::If(value) | Clause::Let(_, value)) =
+                        clause;
+                    match at {
+                        0 => {}
+                        _ if value.on_new_line && !self.flat => self.newline(),
+                        _ => self.out.push(' '),
+                    }
                     self.clause(clause);
-                    self.out.push(' ');
                 }
+                self.out.push(' ');
                 self.expr(body, 0, 1);
             }
             DeclKind::Ellipsis(rest) => {
@@ -381,11 +390,13 @@ impl Printer {
         let block = layout == Layout::Block && !self.flat;
         let texts =
             || parts.iter().filter_map(|part| if let Part::Text(text) = part { Some(text) } else { None });
-        // Guards keep backslashes readable, as in regular expressions.
-        let guarded = texts().any(|text| text.contains('\\'))
+        // Guards keep backslashes readable, as in regular expressions, and the many quotes of JSON.
+        let count = |mark: char| texts().map(|text| text.matches(mark).count()).sum::<usize>();
+        let has_many_quotes = !block && count(quote) > FEW_QUOTES + parts.len() + count('\n');
+        let guarded = (count('\\') > 0 && parts.len() == 1 || has_many_quotes)
             && texts().all(|text| !text.contains("\\#") && !text.contains(&format!("{quote}#")))
             && !matches!(parts.first(), Some(Part::Text(text)) if text.starts_with(quote))
-            && parts.len() == 1;
+            && !parts.iter().any(|part| matches!(part, Part::Byte(_)));
         let hashes = if guarded { "#" } else { "" };
         let quotes = quote.to_string().repeat(if block { 3 } else { 1 });
         let _ = write!(self.out, "{hashes}{quotes}");
@@ -419,7 +430,7 @@ impl Printer {
                 Part::Expr(hole) => {
                     begin(self, false);
                     let flat = std::mem::replace(&mut self.flat, true);
-                    self.out.push('\\');
+                    self.out.extend(["\\", hashes]);
                     self.enclosed('(', hole, ')', 2);
                     self.flat = flat;
                 }

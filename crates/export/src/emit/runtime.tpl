@@ -429,6 +429,7 @@ kinds that stand for themselves. */}}
 {{- $text := ternary $value "" (eq $kind "string") }}
 {{- if has (print "=" $text) $words }}{{ $_ := set $map $key (get (dict "true" true "false" false "0" 0.0) $text) }}
 {{- else if and (has "digits" $words) (regexMatch "^-?[1-9][0-9]{0,17}$" $text) }}{{ $_ := set $map $key (float64 $text) }}
+{{- else if and (has "default" $words) (not $value) }}{{ $_ := unset $map $key }}
 {{- else if and (has "blank" $words) (deepEqual $value "") }}{{ $_ := unset $map $key }}
 {{- else if and (has "switch" $words) (has "full" $words) (eq $kind "map") (not $value) }}{{ $_ := unset $map $key }}
 {{- else if or (eq $kind "invalid") (contains $kind (first $words)) }}
@@ -471,8 +472,10 @@ that it was printed. */}}
 {{- end }}
 {{- if and $value (has "list" $words) (not (kindIs "slice" $value)) }}{{ $broken = list "list" }}{{ end }}
 {{- if and $value (has "map" $words) (not (kindIs "map" $value)) }}{{ $broken = list "map" }}{{ end }}
+{{- if and $value (has "block" $words) (not (has (kindOf $value) (list "map" "slice"))) }}{{ $broken = list "block" }}{{ end }}
+{{- if and (not (kindIs "invalid" $value)) (has "closed" $words) }}{{ $broken = list "closed" }}{{ end }}
 {{- with first $broken }}
-{{- $needs := dict "list" "must be a list" "map" "must be a map" "noMap" "must not be a map" "filled" "must not be empty" "full" "must keep a key" "format" "must not hold a %" }}
+{{- $needs := dict "block" "must be a list or a map" "closed" "cannot be set" "list" "must be a list" "map" "must be a map" "noMap" "must not be a map" "filled" "must not be empty" "full" "must keep a key" "format" "must not hold a %" }}
 {{- fail (printf "%s %s" (trimPrefix "." (last $)) (get $needs . | default "has text that YAML would read as something else here")) }}
 {{- end }}
 {{- end }}

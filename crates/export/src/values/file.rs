@@ -88,7 +88,7 @@ pub fn blanks(map: &Declared, restores_defaults: bool) -> Map {
         let inner = self::blanks(field, restores_defaults);
         let blank: Node = match default.map(|default| &default.value) {
             Some(Value::Map(_)) => inner.into(),
-            Some(default) if restores_defaults => default.clone().into(),
+            Some(default) if restores_defaults || field.falls_back() => default.clone().into(),
             Some(Value::String(_)) => "".into(),
             Some(Value::Bool(_)) => false.into(),
             Some(Value::List(_)) => Vec::new().into(),

@@ -63,6 +63,11 @@ impl Declared {
         path.iter().try_fold(self, |map, key| map.field(key).map(|field| &**field))
     }
 
+    /// Whether its default stands for any empty value.
+    pub fn falls_back(&self) -> bool {
+        self.conversions.contains(&reading::Conversion::Default)
+    }
+
     /// What a loop over it visits, if that is all alike.
     pub fn element(&self) -> Option<&Rc<Declared>> {
         match self.kinds & Kinds::COLLECTION {

@@ -8,13 +8,15 @@ use cuechart_package::{ANY_ITEM, OWN_RULES, Rule};
 use super::Declared;
 
 /// The rules that refuse values. The runtime's `limit` knows each by its word.
-const LIMITS: [Rule; 16] = [
+const LIMITS: [Rule; 18] = [
     Rule::Gapless,
     Rule::Bare,
     Rule::Leading,
     Rule::Flush,
     Rule::Full,
     Rule::NoMap,
+    Rule::Closed,
+    Rule::Block,
     Rule::Plain,
     Rule::Filled,
     Rule::Inline,
@@ -46,6 +48,8 @@ pub enum Conversion {
     Zero,
     /// An empty text is null.
     Blank,
+    /// Any empty value, and none, is the default.
+    Default,
     /// The empty value of these kinds deletes the default.
     Off(Kinds),
     /// Any other value of these kinds is `true`.
@@ -63,6 +67,7 @@ impl Conversion {
             Conversion::Zero => "=0",
             Conversion::Digits => "digits",
             Conversion::Blank => "blank",
+            Conversion::Default => "default",
             Conversion::Off(_) => "switch",
             Conversion::On(_) => "truth",
             Conversion::Text(_) => "text",
@@ -106,7 +111,7 @@ impl<'a> Rules<'a> {
 
     fn has(&self, rule: Rule) -> bool {
         let mut texts = self.places.iter().filter_map(|place| place.get(OWN_RULES).unwrap_or(place).as_str());
-        texts.any(|words| words.split(' ').any(|word| word == rule.word()))
+        texts.any(|words| rule.is_among(words))
     }
 
     /// The paths below it that have a rule, each as a list of keys.
@@ -159,6 +164,7 @@ impl<'a> Rules<'a> {
             (Conversion::Digits, is_number),
             (Conversion::Zero, is_number && !has(Rule::Tested)),
             (Conversion::Blank, admits(Kinds::STRING) && admits(Kinds::NULL) && has(Rule::Blank)),
+            (Conversion::Default, has(Rule::Default)),
             (Conversion::Off(others), has(Rule::Switch)),
             (Conversion::Off(Kinds::MAP), has(Rule::Switch) && has(Rule::Full)),
             (Conversion::On(others), admits(Kinds::BOOL) && has(Rule::Truth)),
@@ -207,6 +213,8 @@ impl<'a> Rules<'a> {
         let breaks = |rule: Rule| match rule {
             Rule::Full => value.as_map().is_some_and(Map::is_empty),
             Rule::NoMap => value.as_map().is_some(),
+            Rule::Closed => true,
+            Rule::Block => value.as_list().is_none() && value.as_map().is_none(),
             Rule::List => value.as_list().is_none(),
             Rule::Map => value.as_map().is_none(),
             _ => value

@@ -71,13 +71,16 @@ fn open_up(schema: &mut Json) {
         .for_each(open_up);
 }
 
+/// Null takes a value out. Helm leaves it in if there is no default to delete.
 fn of(declared: &Declared, is_strict: bool) -> Json {
+    with_kinds(declared, declared.kinds | Kinds::NULL, is_strict)
+}
+
+fn with_kinds(declared: &Declared, mut kinds: Kinds, is_strict: bool) -> Json {
     let mut schema = json!({});
     if !declared.comment.is_empty() {
         schema["description"] = declared.comment.join("\n").into();
     }
-    // Null takes a value out. Helm leaves it in if there is no default to delete.
-    let mut kinds = declared.kinds | Kinds::NULL;
     let (wider, cases): (Vec<Kinds>, Vec<Json>) =
         declared.conversions.iter().map(|&one| of_conversion(one)).unzip();
     if wider.iter().any(|wider| !wider.within(kinds)) {
@@ -94,6 +97,7 @@ fn of(declared: &Declared, is_strict: bool) -> Json {
     let is_needed = |field: &Declared| {
         !field.kinds.may_be(Kinds::NULL)
             && !field.is_withheld
+            && !field.falls_back()
             && field.default.as_ref().is_some_and(|default| default.as_f64().is_some())
     };
     let needed: Vec<&str> =
@@ -106,10 +110,14 @@ fn of(declared: &Declared, is_strict: bool) -> Json {
         None if declared.is_closed && is_strict => schema["additionalProperties"] = false.into(),
         None => {}
     }
-    if let Some(items) =
-        declared.items.as_ref().map(|items| of(items, is_strict)).filter(|items| *items != json!({}))
-    {
+    // In a list, null takes nothing out.
+    let items = declared.items.as_ref().map(|items| with_kinds(items, items.kinds, is_strict));
+    if let Some(items) = items.filter(|items| *items != json!({})) {
         schema["items"] = items;
+    }
+    if declared.falls_back() {
+        let (_, empties) = of_conversion(Conversion::Default);
+        return all_of(schema, &[json!({"if": empties, "else": all_of(json!({}), &declared.limits)})]);
     }
     all_of(schema, &declared.limits)
 }
@@ -126,6 +134,7 @@ fn of_conversion(conversion: Conversion) -> (Kinds, Json) {
         Conversion::Digits => (Kinds::STRING, json!({"type": "string", "pattern": "^-?[1-9][0-9]{0,17}$"})),
         Conversion::Zero => (Kinds::STRING, json!({"const": "0"})),
         Conversion::Blank => (Kinds::STRING, json!({"const": ""})),
+        Conversion::Default => (Kinds::ANY, empties(Kinds::ANY)),
         Conversion::Off(kinds) => (kinds, empties(kinds)),
         Conversion::On(kinds) => (kinds, json!({"type": type_names(kinds)})),
         Conversion::Text(kinds) => (kinds, json!({"type": type_names(kinds), "not": empties(kinds)})),
