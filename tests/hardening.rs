@@ -287,3 +287,11 @@ fn the_binary_is_position_independent() {
     assert_eq!(&header[..4], b"\x7fELF");
     assert_eq!(u16::from_ne_bytes([header[16], header[17]]), RELOCATABLE);
 }
+
+#[test]
+fn a_link_to_nothing_is_named() {
+    let folder = Folder::new(MAP, "x: 1");
+    symlink("gone.yaml", folder.path("c/templates/b.yaml")).unwrap();
+    let (code, said) = folder.run("template c");
+    assert!(code == 1 && said.contains("b.yaml") && said.contains("a link to nothing"), "{said}");
+}

@@ -52,7 +52,7 @@ pub use history::{History, list};
 pub use hooks::{TestResult, test};
 pub use options::{Allowed, Listener, Options, Outcome, Progress};
 pub use record::Record;
-pub use revise::{apply, apply_with};
+pub use revise::apply_with;
 pub use rollback::rollback;
 pub use status::{ObjectStatus, status};
 pub use uninstall::uninstall;

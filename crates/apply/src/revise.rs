@@ -1,7 +1,5 @@
 //! Installing and upgrading.
 
-use std::borrow::Cow;
-
 use cuechart_bundle::{Bundle, Event};
 use cuechart_data::{Code, Diagnostic, Diagnostics, Node};
 
@@ -12,19 +10,6 @@ use crate::run::Run;
 use crate::session::Session;
 use crate::{Allowed, Client, History, Listener, Options, Outcome, Record, assumptions, ownership, storage};
 
-/// Installs or upgrades the release of a bundle that was sealed earlier, if its assumptions hold and it has no holes.
-pub fn apply(
-    client: &Client,
-    bundle: &Bundle,
-    options: &Options,
-    progress: Listener<'_>,
-) -> Result<Outcome, Diagnostics> {
-    Run::new(client, options, progress).apply(&bundle.namespace, &bundle.name, |history| {
-        assumptions::check_assumptions(client, bundle, history, options)?;
-        Ok(Cow::Borrowed(bundle))
-    })
-}
-
 /// Installs or upgrades the release `name` from the bundle that `seal` makes for its history. The
 /// release is locked meanwhile, so that history stays true.
 pub fn apply_with(
@@ -33,17 +18,17 @@ pub fn apply_with(
     name: &str,
     options: &Options,
     progress: Listener<'_>,
-    mut seal: impl FnMut(&History) -> Result<Bundle, Diagnostics>,
+    seal: impl FnMut(&History) -> Result<Bundle, Diagnostics>,
 ) -> Result<Outcome, Diagnostics> {
-    Run::new(client, options, progress).apply(namespace, name, |history| seal(history).map(Cow::Owned))
+    Run::new(client, options, progress).apply(namespace, name, seal)
 }
 
 impl Run<'_> {
-    fn apply<'b>(
+    fn apply(
         self,
         namespace: &str,
         name: &str,
-        mut seal: impl FnMut(&History) -> Result<Cow<'b, Bundle>, Diagnostics>,
+        mut seal: impl FnMut(&History) -> Result<Bundle, Diagnostics>,
     ) -> Result<Outcome, Diagnostics> {
         if let Some(label) =
             self.options.labels.keys().find(|key| storage::HELMS_LABELS.contains(&key.as_str()))

@@ -27,7 +27,8 @@ pub fn rules(top: &cuechart_analyze::Unit, shapes: &Shapes, mut preconditions: P
             preconditions.entry(global).or_default().insert((vec![key.clone()], Rule::NoMap));
         }
         for (key, field) in shapes[global].fields.iter().map(|(key, field)| (key, *field)) {
-            let (own, is_read) = (&shapes[field], shapes[field].uses != Default::default());
+            let own = &shapes[field];
+            let is_read = own.uses != Default::default() || shapes[chart].is_seen_by_template;
             // Helm copies the top chart's globals into a subchart's defaults, even a null.
             let is_nulled =
                 top.tree.chart.values.get_in(&["global", key]).is_some_and(|above| above.is_null());

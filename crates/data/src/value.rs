@@ -34,6 +34,26 @@ pub enum Value {
 }
 
 impl Node {
+    /// The same data, with every key and value of it at `span`.
+    pub fn placed(&self, span: Span) -> Node {
+        let value = match &self.value {
+            Value::List(items) => items.iter().map(|item| item.placed(span)).collect::<Vec<_>>().into(),
+            Value::Map(old) => {
+                let mut map = Map::new();
+                for (key, node) in old.iter() {
+                    map.insert_entry(crate::Entry {
+                        key: key.clone(),
+                        key_span: span,
+                        node: node.placed(span),
+                    });
+                }
+                map.into()
+            }
+            scalar => scalar.clone(),
+        };
+        Node { value, span }
+    }
+
     /// Each value in it that is no list and no map, with its path.
     pub fn scalars(&self) -> Vec<(crate::Path, &Node)> {
         fn walk<'n>(node: &'n Node, path: crate::Path, found: &mut Vec<(crate::Path, &'n Node)>) {

@@ -110,7 +110,13 @@ fn list(
     let walk = walkdir::WalkDir::new(folder).min_depth(1).follow_links(true).sort_by_file_name();
     let mut files = Vec::new();
     for entry in walk.into_iter().filter_entry(is_kept) {
-        let entry = entry.map_err(|error| Diagnostic::io("read", folder, &error))?;
+        let entry = entry.map_err(|error| match error.path().zip(error.io_error()) {
+            Some((path, _)) if path.is_symlink() && !path.exists() => {
+                Diagnostic::io("read", path, &"it is a link to nothing")
+            }
+            Some((path, cause)) => Diagnostic::io("read", path, cause),
+            None => Diagnostic::io("read", folder, &error),
+        })?;
         let failed = |error: &dyn std::fmt::Display| Diagnostic::io("read", entry.path(), error);
         if entry.file_type().is_dir() {
             continue;

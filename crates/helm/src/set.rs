@@ -51,7 +51,7 @@ impl UserValues {
         let mut parser = Parser { file: &file, at: 0, kind };
         if kind == SetKind::Json && text.trim_start().starts_with('{') {
             let span = Span::new(file.id, 0, file.text.len());
-            return self.add(placed(json::parse(text).map_err(|error| error.at(span))?, span));
+            return self.add(json::parse(text).map_err(|error| error.at(span))?.placed(span));
         }
         if kind == SetKind::Typed {
             self.flags.push(file.id);
@@ -178,7 +178,7 @@ impl<'a> Parser<'a> {
             .transpose()
             .map_err(|error| self.error(start, &format!("invalid JSON: {error}")))?;
         self.at += stream.byte_offset();
-        let node = placed(node.unwrap_or_default(), self.since(start));
+        let node = node.unwrap_or_default().placed(self.since(start));
         skip_space(self);
         Ok(node)
     }
@@ -202,26 +202,6 @@ impl<'a> Parser<'a> {
         };
         Ok(Node::new(value, self.since(start)))
     }
-}
-
-/// Gives every part of `node` the origin `span`.
-fn placed(node: Node, span: Span) -> Node {
-    let value = match &node.value {
-        Value::List(items) => items.iter().map(|item| placed(item.clone(), span)).collect::<Vec<_>>().into(),
-        Value::Map(old) => {
-            let mut map = Map::new();
-            for (key, node) in old.iter() {
-                map.insert_entry(Entry {
-                    key: key.clone(),
-                    key_span: span,
-                    node: placed(node.clone(), span),
-                });
-            }
-            map.into()
-        }
-        _ => node.value,
-    };
-    Node { value, span }
 }
 
 fn assign(target: &mut Node, path: &[(Step, Span)], value: Node) -> Result<()> {

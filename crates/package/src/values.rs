@@ -269,7 +269,7 @@ impl<'a> Preparer<'a> {
             node.as_bool().is_some() && field.default().is_some_and(|default| default.kinds() == Kinds::INT);
         match cuechart_data::yaml::key_text(&node) {
             _ if is_lenient && admitted.admits(Kinds::BOOL) && has(Rule::Truth) => {
-                node.value = Data::Bool(true)
+                node.value = Data::Bool(!is_empty)
             }
             Some(text)
                 if is_lenient

@@ -64,15 +64,15 @@ pub enum Action {
 pub fn review(
     client: &Client,
     bundle: &Bundle,
+    history: &History,
     options: &Options,
     progress: Listener<'_>,
 ) -> Result<Diff, Diagnostics> {
-    let history = History::read(client, &bundle.namespace, &bundle.name)?;
-    for mut warning in crate::check_assumptions(client, bundle, &history, options).err().unwrap_or_default() {
+    for mut warning in crate::check_assumptions(client, bundle, history, options).err().unwrap_or_default() {
         warning.severity = Severity::Warning;
         progress(Progress::Warning(warning));
     }
-    diff(client, bundle, &history, options, progress)
+    diff(client, bundle, history, options, progress)
 }
 
 /// How the objects in the cluster differ from those of the release's current revision.

@@ -3,7 +3,7 @@
 use cuechart_convert::{Form, convert_with_tests, suite_values};
 use cuechart_data::Code;
 
-use crate::support::{Case, outcome};
+use crate::support::Case;
 
 /// The code of the error with which the package refuses values that the chart takes.
 fn refusal(case: &Case, values: &str) -> Code {

@@ -5,7 +5,7 @@ use cuechart_helm::UserValues;
 
 use super::Run;
 use super::objects::{self, Problem};
-use super::trace::Setting;
+use super::setting::Setting;
 use crate::keys::{Key, Keys, likeness, shown, words};
 use crate::migrate::{put, take};
 

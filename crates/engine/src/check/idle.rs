@@ -6,12 +6,12 @@
 use std::cell::LazyCell;
 use std::collections::BTreeSet;
 
-use cuechart_data::{Code, Diagnostic, Node, Path, Step, Str, nearest};
+use cuechart_data::{Code, Diagnostic, Map, Node, Path, Step, Str, nearest};
 use cuechart_helm::{Document, UserValues};
 use cuechart_package::Excuses;
 
 use super::Run;
-use super::trace::{Setting, remove};
+use super::setting::{Setting, remove};
 use crate::stack::at_mut;
 
 /// Each costs a rendering, and one more for each guess.
@@ -32,6 +32,9 @@ pub(super) fn find(
     documents: &[Document],
     reported: &[Diagnostic],
 ) -> Vec<Diagnostic> {
+    if values.root.as_map().is_none_or(Map::is_empty) {
+        return Vec::new();
+    }
     let suspects = unseen(run, values, documents, reported);
     let files = if suspects.is_empty() { Vec::new() } else { run.source.code() };
     let (mut words, mut fields) = (BTreeSet::new(), BTreeSet::new());
@@ -40,12 +43,8 @@ pub(super) fn find(
         words.extend(file.text.split(|c| !is_in_word(c)));
         fields.extend(file.text.split(['.', '"']).filter_map(|rest| rest.split(|c| !is_in_word(c)).next()));
     }
-    let mut options = run.options.clone();
-    (options.validate, options.skip_crds) = (false, true);
-    (options.render.deterministic, options.render.skip_values_schema) = (true, true);
     let objects = |values: &UserValues| {
-        let documents = Run { options: &options, ..*run }.render(values).ok()?.documents;
-        Some(Vec::from_iter(documents.into_iter().map(|document| document.node)))
+        Some(Vec::from_iter(run.experiment(values)?.into_iter().map(|document| document.node)))
     };
     let before = LazyCell::new(|| objects(values));
     let slip = |(Suspect { setting, parent, .. }, guesses): (Suspect, Vec<&str>)| {

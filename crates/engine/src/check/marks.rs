@@ -12,7 +12,7 @@ use cuechart_schema::Finding;
 
 use super::Run;
 use super::objects::{Problem, objects};
-use super::trace::{Setting, resemblance};
+use super::setting::{Setting, resemblance};
 
 /// Starts a mark. No word does, and it survives `lower`, `trunc` and a lack of quotes.
 const START: &str = "zq";
@@ -60,12 +60,8 @@ pub(super) fn follow(
     for (&at, &is_key) in suspects.iter().rev() {
         mark(&mut marked.root, &settings[at].path.0, at, is_key);
     }
-    let mut options = run.options.clone();
-    (options.validate, options.skip_crds, options.render.skip_values_schema) = (false, true, true);
-    let Ok(rendered) = (Run { options: &options, ..*run }).render(&present(marked)) else {
-        return HashMap::new();
-    };
-    let twins: Vec<_> = objects(&rendered.documents).collect();
+    let documents = run.experiment(&present(marked)).unwrap_or_default();
+    let twins: Vec<_> = objects(&documents).collect();
     let traced = |problem: &Problem| {
         let Problem::Refused { source, position: Some(position), finding, .. } = problem else { return None };
         let (_, twin) = twins.get(*position).filter(|(document, _)| document.source == *source)?;

@@ -6,6 +6,7 @@ mod marks;
 mod objects;
 mod patch;
 mod policy;
+mod setting;
 mod trace;
 mod traps;
 
@@ -25,7 +26,7 @@ pub use patch::Patch;
 pub(crate) use patch::change;
 pub use policy::Policy;
 pub(crate) use policy::{additions, without_nulls};
-pub(crate) use trace::Setting;
+pub(crate) use setting::Setting;
 use trace::Tracer;
 
 /// A mistake that stops rendering hides the others, so it is set aside and the rest is tried again.
@@ -155,6 +156,14 @@ impl Run<'_> {
                 .try_for_each(|patch| patch.apply(&mut rendered.documents, &schemas))?;
         }
         Ok(rendered)
+    }
+
+    /// What made-up values give, with nothing checked and nothing random.
+    fn experiment(&self, values: &UserValues) -> Option<Vec<Document>> {
+        let mut options = self.options.clone();
+        (options.validate, options.skip_crds) = (false, true);
+        (options.render.deterministic, options.render.skip_values_schema) = (true, true);
+        Some(Run { options: &options, ..*self }.render(values).ok()?.documents)
     }
 
     /// Renders, and reports each mistake once, at the user's own line where it has one.

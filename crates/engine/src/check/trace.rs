@@ -2,19 +2,20 @@
 //!
 //! The tracer knows nothing of templates or CUE, so it sees through `toYaml`, `include` and `tpl` alike, and costs
 //! nothing while all is well. Most wrong fields are copies of a value, and one rendering finds all those (see
-//! [`marks`]). For the others it takes one of the user's values out, renders again, and sees whether the problem
-//! has gone; if so, it does the same inside that value.
+//! [`marks`]). For the others it takes some of the user's values out, renders again, and sees whether the problem
+//! has gone. It starts with the values that show in the field, which mostly settles it. Otherwise it halves them.
 //!
 //! Several values may each make a problem vanish: the wrong one, and the switch that turns its
 //! object on. Of those, it blames the one that most resembles the offending field.
 
+use std::cmp::Reverse;
 use std::collections::HashMap;
 
-use cuechart_data::{Code, Diagnostic, Label, Map, Node, Path, Span, Step, Value, yaml};
+use cuechart_data::{Code, Diagnostic, Label, Map, Node, Path, Span, Step, Value};
 use cuechart_helm::{UserValues, merge_values};
-use cuechart_schema::Finding;
 
 use super::objects::{self, Problem};
+use super::setting::{Setting, remove, resemblance};
 use super::{Run, marks};
 
 /// The most renderings that one run spends on tracing.
@@ -23,49 +24,17 @@ const MOST_RENDERINGS: usize = 400;
 /// The problems of each rendering are kept, so this many count as one more rendering.
 const PROBLEMS_PER_RENDERING: usize = 32;
 
-/// One key or list item of the user's values.
-#[derive(Clone, Debug)]
-pub(crate) struct Setting {
-    pub path: Path,
-    /// The key, or for an item the value.
-    pub key_span: Span,
-    pub node: Node,
-}
+/// A value that resembles a field this much shows in it, which says more than any likeness of their paths or shapes.
+const SHOWS: usize = 10;
 
-impl Setting {
-    /// The settings directly inside `node`, which is at `path`.
-    fn inside(node: &Node, path: &Path) -> Vec<Setting> {
-        let setting =
-            |step, key_span, node: &Node| Setting { path: path.join(step), key_span, node: node.clone() };
-        match &node.value {
-            Value::Map(map) => map
-                .entries()
-                .iter()
-                .map(|entry| setting(Step::Key(entry.key.clone()), entry.key_span, &entry.node))
-                .collect(),
-            Value::List(items) => {
-                items.iter().enumerate().map(|(at, item)| setting(Step::Index(at), item.span, item)).collect()
-            }
-            _ => Vec::new(),
-        }
-    }
-
-    /// Every setting, parents first.
-    pub fn all(node: &Node, path: &Path) -> Vec<Setting> {
-        let with_inner = |setting: Setting| {
-            let inner = Setting::all(&setting.node, &setting.path);
-            std::iter::once(setting).chain(inner)
-        };
-        Setting::inside(node, path).into_iter().flat_map(with_inner).collect()
-    }
-
-    fn is_scalar(&self) -> bool {
-        !matches!(self.node.value, Value::Map(_) | Value::List(_))
-    }
-}
+/// Halving no more values than this saves no rendering.
+const FEW_VALUES: usize = 3;
 
 /// What a rendering gave: its problems, and how many documents.
 type Trial = (Vec<Problem>, usize);
+
+/// How well a value explains a problem: its likeness, whether the objects stay without it, and how deep it lies.
+type Rank = (usize, bool, usize);
 
 pub(super) struct Tracer<'a> {
     run: Run<'a>,
@@ -78,8 +47,8 @@ pub(super) struct Tracer<'a> {
     defaults: Node,
     /// Mistakes already reported, which every rendering now does without.
     aside: Vec<Path>,
-    /// By the path that was taken out; the empty path takes out nothing.
-    trials: HashMap<Path, Trial>,
+    /// By the paths that were taken out.
+    trials: HashMap<Vec<Path>, Trial>,
     renderings: usize,
     /// Traces through the values that a package gives its Helm charts, where none of the user's is to blame.
     below: Option<Box<Tracer<'a>>>,
@@ -108,21 +77,22 @@ impl<'a> Tracer<'a> {
         }
     }
 
-    fn trial(&mut self, without: &Path) -> Option<&Trial> {
-        if !self.trials.contains_key(without) && (self.renderings < MOST_RENDERINGS || without.0.is_empty()) {
+    fn trial(&mut self, without: &[Setting]) -> Option<&Trial> {
+        let paths = paths_of(without);
+        if !self.trials.contains_key(&paths) && (self.renderings < MOST_RENDERINGS || paths.is_empty()) {
             let (rendered, problems, _) =
-                objects::examine(&self.run, &self.without(self.values.clone(), without));
+                objects::examine(&self.run, &self.without(self.values.clone(), &paths));
             self.renderings += 1 + problems.len() / PROBLEMS_PER_RENDERING;
             self.trials
-                .insert(without.clone(), (problems, rendered.map_or(0, |rendered| rendered.documents.len())));
+                .insert(paths.clone(), (problems, rendered.map_or(0, |rendered| rendered.documents.len())));
         }
-        self.trials.get(without)
+        self.trials.get(&paths)
     }
 
-    /// The `values` less the one at `path`, and less those that are set aside.
-    fn without(&self, mut values: UserValues, path: &Path) -> UserValues {
+    /// The `values` less those at `paths`, and less those that are set aside.
+    fn without(&self, mut values: UserValues, paths: &[Path]) -> UserValues {
         // Later items go first, so that the indexes of earlier ones stay right.
-        let mut paths: Vec<&Path> = self.aside.iter().chain([path]).collect();
+        let mut paths: Vec<&Path> = self.aside.iter().chain(paths).collect();
         paths.sort();
         paths.dedup();
         paths.into_iter().rev().for_each(|path| remove(&mut values.root, &path.0));
@@ -131,13 +101,13 @@ impl<'a> Tracer<'a> {
 
     /// Finds at once the settings that the fields of the present `problems` are copies of.
     pub fn follow_marks(&mut self, problems: &[Problem]) {
-        let present = |marked: UserValues| self.without(marked, &Path::default());
+        let present = |marked: UserValues| self.without(marked, &[]);
         self.traced = marks::follow(&self.run, self.values, &self.settings, problems, present);
     }
 
     /// The problems of the values that have not been set aside.
     pub fn problems(&mut self) -> Vec<Problem> {
-        self.trial(&Path::default()).map(|trial| trial.0.clone()).unwrap_or_default()
+        self.trial(&[]).map(|trial| trial.0.clone()).unwrap_or_default()
     }
 
     /// The setting that a diagnostic points at.
@@ -235,43 +205,84 @@ impl<'a> Tracer<'a> {
         {
             return self.settings.get(at).cloned();
         }
-        let (before, documents) = self.trial(&Path::default())?.clone();
-        let mut pending = Setting::inside(&self.values.root, &Path::default());
-        let mut best: Option<((usize, bool, usize), Setting)> = None;
-        while let Some(setting) = pending.pop() {
-            let Some((problems, remaining)) = self.trial(&setting.path) else { break };
-            // A policy reports what is absent only once nothing conflicts, so a new breach may hide this one.
-            let is_hidden = |other: &Problem| {
-                problem.is_breach() && other.is_breach() && !before.iter().any(|known| known.is(other))
-            };
-            if problems
-                .iter()
-                .any(|other| problem.is(other) || (problem.is_about_a_map() && is_hidden(other)))
-            {
-                continue;
-            }
-            let keeps_objects = *remaining >= documents && !problems.iter().any(Problem::stops_rendering);
-            let resemblance = match problem {
-                Problem::Refused { object, finding, .. } => resemblance(&setting, object, finding),
-                Problem::Stopped(_) => 0,
-            };
-            let rank = (
-                resemblance + 3 * usize::from(self.has_odd_shape(&setting)),
-                keeps_objects,
-                setting.path.0.len() * 2 + usize::from(setting.node.as_bool().is_none()),
-            );
-            pending.extend(Setting::inside(&setting.node, &setting.path));
-            if best.as_ref().is_none_or(|(best, _)| rank > *best) {
-                best = Some((rank, setting));
-            }
-        }
-        best.map(|(_, setting)| setting)
+        self.shown_in(problem)
+            .or_else(|| self.search(problem, true))
+            // Two values that are wrong only together may be wrong without both as well.
+            .or_else(|| self.search(problem, false))
             .or_else(|| self.restated_default(problem))
             .filter(|setting| !setting.key_span.is_none())
             .or_else(|| {
                 let below = self.below.as_mut()?;
                 below.problems().iter().any(|other| problem.is(other)).then(|| below.culprit(problem))?
             })
+    }
+
+    /// The culprit among the values that show in the wrong field, trying the likeliest first.
+    fn shown_in(&mut self, problem: &Problem) -> Option<Setting> {
+        let scored = self.settings.iter().map(|setting| (self.likeness(setting, problem), setting));
+        let mut likely: Vec<(usize, Setting)> = scored
+            .filter(|(likeness, _)| *likeness >= SHOWS)
+            .map(|(likeness, own)| (likeness, own.clone()))
+            .collect();
+        likely.sort_by_key(|(likeness, _)| Reverse(*likeness));
+        likely.chunk_by(|a, b| a.0 == b.0).take_while(|equals| equals.len() <= FEW_VALUES).find_map(
+            |equals| {
+                let ranked =
+                    equals.iter().filter_map(|(_, setting)| Some((self.rank(setting, problem)?, setting)));
+                ranked.max_by_key(|(rank, _)| *rank).map(|(_, setting)| setting.clone())
+            },
+        )
+    }
+
+    /// The culprit among all values. With `halves`, neighbours are cleared together.
+    fn search(&mut self, problem: &Problem, halves: bool) -> Option<Setting> {
+        let mut pending = vec![Setting::inside(&self.values.root, &Path::default())];
+        let mut best: Option<(Rank, Setting)> = None;
+        while let Some(mut group) = pending.pop() {
+            if halves && group.len() > FEW_VALUES {
+                let second = group.split_off(group.len() / 2);
+                pending.extend([group, second].into_iter().filter(|half| self.cure(half, problem).is_some()));
+                continue;
+            }
+            let Some(setting) = group.pop() else { continue };
+            pending.push(group);
+            let Some(rank) = self.rank(&setting, problem) else { continue };
+            pending.push(Setting::inside(&setting.node, &setting.path));
+            if best.as_ref().is_none_or(|(best, _)| rank > *best) {
+                best = Some((rank, setting));
+            }
+        }
+        best.map(|(_, setting)| setting)
+    }
+
+    /// If the problem is gone without some values, whether the objects are all still there.
+    fn cure(&mut self, without: &[Setting], problem: &Problem) -> Option<bool> {
+        self.trial(&[])?;
+        self.trial(without)?;
+        let (before, documents) = self.trials.get(&Vec::new())?;
+        let (problems, remaining) = self.trials.get(&paths_of(without))?;
+        // A policy reports what is absent only once nothing conflicts, so a new breach may hide this one.
+        let is_hidden = |other: &Problem| {
+            problem.is_breach() && other.is_breach() && !before.iter().any(|known| known.is(other))
+        };
+        let stays =
+            problems.iter().any(|other| problem.is(other) || (problem.is_about_a_map() && is_hidden(other)));
+        (!stays).then(|| remaining >= documents && !problems.iter().any(Problem::stops_rendering))
+    }
+
+    /// `None` if the problem stays without the setting.
+    fn rank(&mut self, setting: &Setting, problem: &Problem) -> Option<Rank> {
+        let keeps_objects = self.cure(std::slice::from_ref(setting), problem)?;
+        let depth = setting.path.0.len() * 2 + usize::from(setting.node.as_bool().is_none());
+        Some((self.likeness(setting, problem), keeps_objects, depth))
+    }
+
+    fn likeness(&self, setting: &Setting, problem: &Problem) -> usize {
+        let resemblance = match problem {
+            Problem::Refused { object, finding, .. } => resemblance(setting, object, finding),
+            Problem::Stopped(_) => 0,
+        };
+        resemblance + 3 * usize::from(self.has_odd_shape(setting))
     }
 
     /// Taking out a value that equals its default changes nothing, so such a one is altered instead.
@@ -315,6 +326,10 @@ impl<'a> Tracer<'a> {
     }
 }
 
+fn paths_of(settings: &[Setting]) -> Vec<Path> {
+    settings.iter().map(|setting| setting.path.clone()).collect()
+}
+
 fn depends_on_values(error: &Diagnostic) -> bool {
     !matches!(
         error.code,
@@ -324,51 +339,4 @@ fn depends_on_values(error: &Diagnostic) -> bool {
             | Code::KubeVersion
             | Code::InvalidPatch
     )
-}
-
-/// How much a setting looks like the field that a finding is about.
-pub(super) fn resemblance(setting: &Setting, object: &Node, finding: &Finding) -> usize {
-    let alike = |(a, b): &(&Step, &Step)| a == b || matches!((a, b), (Step::Index(_), Step::Index(_)));
-    let shared_steps =
-        setting.path.0.iter().rev().zip(finding.path.0.iter().rev()).take_while(alike).count().min(4);
-    let Some(field) = object.at(&finding.path.0) else { return shared_steps };
-    let key = |path: &Path| if let Some(Step::Key(key)) = path.0.last() { Some(key.clone()) } else { None };
-    let own_text = yaml::key_text(&setting.node).filter(|text| !text.is_empty());
-    let likeness =
-        match (own_text, if finding.is_about_key { key(&finding.path) } else { yaml::key_text(field) }) {
-            _ if finding.is_about_key && shared_steps > 0 => 30,
-            _ if !finding.is_about_key && setting.node == *field => 20,
-            (Some(own), Some(text)) if own == text => 20,
-            (Some(own), Some(text)) if text.contains(own.as_str()) && setting.node.as_bool().is_none() => 10,
-            (_, Some(text)) if key(&setting.path).is_some_and(|key| text == key) => 10,
-            // As where `probes.readiness` gives `readinessProbe`.
-            (_, Some(text))
-                if finding.is_about_key
-                    && key(&setting.path).is_some_and(|key| text.starts_with(key.as_str())) =>
-            {
-                10
-            }
-            _ => 0,
-        };
-    likeness + shared_steps
-}
-
-pub(super) fn remove(node: &mut Node, path: &[Step]) {
-    match path {
-        [Step::Key(key)] => _ = node.as_map_mut().and_then(|map| map.remove(key)),
-        [Step::Index(at)] => {
-            _ = node.as_list_mut().filter(|items| *at < items.len()).map(|items| items.remove(*at))
-        }
-        [Step::Key(key), rest @ ..] => node
-            .as_map_mut()
-            .and_then(|map| map.get_mut(key))
-            .into_iter()
-            .for_each(|inner| remove(inner, rest)),
-        [Step::Index(at), rest @ ..] => node
-            .as_list_mut()
-            .and_then(|items| items.get_mut(*at))
-            .into_iter()
-            .for_each(|inner| remove(inner, rest)),
-        [] => {}
-    }
 }

@@ -4,7 +4,7 @@ use cuechart_data::yaml::Remark;
 use cuechart_data::{Code, Diagnostic, Node, Path, Severity, Span, Step, Value, go};
 use cuechart_helm::{Rendered, UserValues};
 
-use super::trace::Setting;
+use super::setting::Setting;
 use super::{Run, may_be_secret};
 
 pub(super) fn find(run: &Run<'_>, values: &UserValues, rendered: Option<&Rendered>) -> Vec<Diagnostic> {

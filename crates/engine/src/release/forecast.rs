@@ -82,7 +82,7 @@ impl Subject<'_> {
             Subject::Sealed(bundle) => {
                 let history = History::read(&cluster.0, &bundle.namespace, &bundle.name)?;
                 let bundle = sealed::fill(&cluster.0, bundle, &history, options, progress)?;
-                let diff = cuechart_apply::review(&cluster.0, &bundle, options, progress)?;
+                let diff = cuechart_apply::review(&cluster.0, &bundle, &history, options, progress)?;
                 Ok(Some(Forecast { history, bundle, diff }))
             }
         }

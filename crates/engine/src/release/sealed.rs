@@ -37,7 +37,8 @@ pub fn review(
     progress: Listener<'_>,
 ) -> Result<Diff, Diagnostics> {
     let history = History::read(client, &bundle.namespace, &bundle.name)?;
-    cuechart_apply::review(client, &fill(client, bundle, &history, options, progress)?, options, progress)
+    let filled = fill(client, bundle, &history, options, progress)?;
+    cuechart_apply::review(client, &filled, &history, options, progress)
 }
 
 /// The bundle as a first install would get it, for tools that cannot fill holes.

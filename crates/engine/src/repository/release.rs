@@ -292,23 +292,7 @@ pub(super) fn embedded(
             _ => {}
         }
     }
-    meant.map(|node| placed(&node, text.span)).map_err(|error| error.at(text.span))
-}
-
-fn placed(node: &Node, span: Span) -> Node {
-    if let Some(items) = node.as_list() {
-        return Node::new(Vec::from_iter(items.iter().map(|item| placed(item, span))), span);
-    }
-    let Some(map) = node.as_map() else { return Node { span, ..node.clone() } };
-    let mut inner = cuechart_data::Map::new();
-    for (key, node) in map.iter() {
-        inner.insert_entry(cuechart_data::Entry {
-            key: key.clone(),
-            key_span: span,
-            node: placed(node, span),
-        });
-    }
-    Node::new(inner, span)
+    meant.map(|node| node.placed(text.span)).map_err(|error| error.at(text.span))
 }
 
 /// The path of some keys.

@@ -434,7 +434,7 @@ kinds that stand for themselves. */}}
 {{- else if and (has "switch" $words) (has "full" $words) (eq $kind "map") (not $value) }}{{ $_ := unset $map $key }}
 {{- else if or (eq $kind "invalid") (contains $kind (first $words)) }}
 {{- else if and (has "switch" $words) (not $value) }}{{ $_ := unset $map $key }}
-{{- else if has "truth" $words }}{{ $_ := set $map $key true }}
+{{- else if has "truth" $words }}{{ $_ := set $map $key (not (empty $value)) }}
 {{- else if has "text" $words }}{{ $_ := set $map $key (include "@text" $value) }}
 {{- end }}
 {{- end }}

@@ -52,7 +52,7 @@ pub enum Conversion {
     Default,
     /// The empty value of these kinds deletes the default.
     Off(Kinds),
-    /// Any other value of these kinds is `true`.
+    /// Any other value of these kinds is its truth.
     On(Kinds),
     /// A value of these kinds that is not empty is its text.
     Text(Kinds),
