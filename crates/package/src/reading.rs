@@ -40,6 +40,8 @@ pub enum Rule {
     Filled,
     /// It is printed as a part of a text without quotes.
     Inline,
+    /// It is cut short in such a text, where YAML would drop a space that the cut leaves at the end.
+    Cut,
     /// It is printed at the start of such a text.
     Leading,
     /// It is printed as a value for `fromYaml`, which takes broken YAML for a map with an error.
@@ -83,7 +85,8 @@ pub enum Rule {
 }
 
 impl Rule {
-    const LIMITS: [Rule; 10] = [
+    const LIMITS: [Rule; 11] = [
+        Rule::Cut,
         Rule::Bare,
         Rule::Flush,
         Rule::Leading,
@@ -110,6 +113,7 @@ impl Rule {
             Rule::Plain => "plain",
             Rule::Filled => "filled",
             Rule::Inline => "inline",
+            Rule::Cut => "cut",
             Rule::Leading => "leading",
             Rule::Bare => "bare",
             Rule::Gapless => "gapless",
@@ -148,6 +152,7 @@ impl Rule {
         match self {
             Rule::Plain => !text.is_empty() && !is_plain(text),
             Rule::Filled => text.is_empty(),
+            Rule::Cut => text.contains(' '),
             Rule::Flush => text.trim_start_matches('\n').starts_with(' '),
             Rule::Leading => {
                 !text.is_empty()

@@ -136,18 +136,16 @@ impl Simplifier<'_> {
                 continue;
             }
             if let Some(shape) = self.source(id) {
-                // A default with an empty text shows that the chart does not print this map after all.
-                let default = &self.shapes[shape].default;
-                let is_map =
-                    default.as_map().is_some() || !self.ir.kinds(id).may_be(Kinds::STRING | Kinds::LIST);
-                let has_gap = || default.scalars().iter().any(|(_, inner)| inner.as_str() == Some(""));
-                if rule == Rule::Inline && keys.is_empty() && is_map && !has_gap() {
+                if rule == Rule::Inline && keys.is_empty() && self.is_printed_as_map(id, shape) {
                     self.preconditions.push((shape, Vec::new(), Rule::Gapless));
                 }
                 self.preconditions.push((shape, keys, rule));
                 continue;
             }
             let args = self.ir.args(id);
+            if rule == Rule::Inline && *self.ir.head(id) == Head::Call(Function::Trunc) {
+                self.constrain_text(args[1], Rule::Cut);
+            }
             let under = |key: Option<&Str>| [&[key.cloned().unwrap_or(ANY_ITEM.into())], &keys[..]].concat();
             let (parts, keys): (&[Id], Vec<Str>) = match self.ir.head(id) {
                 Head::Get => (&args[..1], under(self.ir.as_str(args[1]))),
@@ -170,6 +168,8 @@ impl Simplifier<'_> {
                 | Head::Call(Function::Keys | Function::B64enc | Function::Sha1sum | Function::Sha256sum) => {
                     continue;
                 }
+                // The spaces of template text are not those of what it gives.
+                Head::Call(name) if rule == Rule::Cut && name.runs_tpl() => continue,
                 Head::Call(name) if is_about_start && (name.prints_data() || *name == Function::Trim) => {
                     continue;
                 }
@@ -184,6 +184,13 @@ impl Simplifier<'_> {
             };
             pending.extend(parts.iter().map(|&part| (part, keys.clone())));
         }
+    }
+
+    fn is_printed_as_map(&self, value: Id, shape: ShapeId) -> bool {
+        let default = &self.shapes[shape].default;
+        let is_map = default.as_map().is_some() || !self.ir.kinds(value).may_be(Kinds::STRING | Kinds::LIST);
+        // A default with an empty text shows that the chart does not print this map after all.
+        is_map && default.scalars().iter().all(|(_, inner)| inner.as_str() != Some(""))
     }
 
     /// The key of the values that a term is, unchanged.
@@ -271,8 +278,11 @@ impl Simplifier<'_> {
             Head::Call(name) => match name {
                 Function::Sha256sum | Function::Sha1sum => true,
                 Function::B64enc => *self.ir.head(args[0]) == Head::Sure || is_filled || self.is_pem(args[0]),
-                Function::Trunc
-                | Function::TrimSuffix
+                Function::Trunc => {
+                    self.constrain_text(args[1], Rule::Cut);
+                    inner(self, args[1])
+                }
+                Function::TrimSuffix
                 | Function::TrimPrefix
                 | Function::TrimAll
                 | Function::Trim

@@ -144,8 +144,12 @@ impl Plan {
         for term in plan.usage.keys().copied().collect::<BTreeSet<Id>>() {
             // What a `replace` looks for is no part of its result.
             let skipped = usize::from(*terms.head(term) == Head::Call(Function::Replace));
+            let body = match terms.head(term) {
+                Head::Apply(number) => defined.get(*number as usize).map(|function| function.body),
+                _ => None,
+            };
             let is_fragile = terms.as_str(term).is_some_and(|text| text.contains("<no value>"))
-                || parts(terms, term).into_iter().skip(skipped).any(|part| plan.is_fragile(part));
+                || parts(terms, term).into_iter().skip(skipped).chain(body).any(|part| plan.is_fragile(part));
             plan.usage.entry(term).or_default().is_fragile = is_fragile;
             let Some(form) = plan.weigh(terms, term) else { continue };
             let is_dot = plan.usage.get(&term).is_some_and(|usage| usage.is_dot);

@@ -447,7 +447,7 @@ that it was printed. */}}
 {{- $broken := list }}
 {{- if kindIs "string" $value }}
 {{- $marks := dict "filled" "^$" "inline" "[\n\r]| #|: |[: ]$" "doubleQuoted" "[\"\\\\\n\r]" "singleQuoted" "['\n\r]" }}
-{{- $marks = merge $marks (dict "gapless" "^$" "line" "\n " "flush" "^\n* " "format" "%") }}
+{{- $marks = merge $marks (dict "gapless" "^$" "cut" " " "line" "\n " "flush" "^\n* " "format" "%") }}
 {{- if and (has "bare" $words) (not (hasKey (fromYaml (print "value: " $value)) "value")) }}{{ $broken = list "bare" }}{{ end }}
 {{- if and $value (has "leading" $words) (not (hasPrefix "{{" $value)) }}
 {{- $start := print (regexFind "(?s)^..?" $value) "x" }}

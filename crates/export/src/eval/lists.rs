@@ -82,6 +82,7 @@ impl<'a> Evaluator<'a> {
     /// The binder of a loop over some data of the vertex, and each element under the vertex's types.
     pub fn any_element(&mut self, vertex: Vertex, list: Id) -> Option<([Id; 3], Vertex)> {
         let vertex = self.expand(vertex);
+        self.settle(vertex);
         let mut conjuncts = Vec::new();
         self.add_element_types(vertex, &mut conjuncts);
         if conjuncts.is_empty() {

@@ -8,7 +8,8 @@ use cuechart_package::{ANY_ITEM, OWN_RULES, Rule};
 use super::Declared;
 
 /// The rules that refuse values. The runtime's `limit` knows each by its word.
-const LIMITS: [Rule; 18] = [
+const LIMITS: [Rule; 19] = [
+    Rule::Cut,
     Rule::Gapless,
     Rule::Bare,
     Rule::Leading,

@@ -324,3 +324,12 @@ fn a_loop_of_the_library_finds_no_items_in_a_text_or_a_boolean() {
         Case::of("any: *null | _", "all: [for entry in (helm.Entries & {of: values.any}).out {entry.value}]");
     case.agrees(&["any: text", "any: true", "any: {b: 1, a: 2}", "any: [3]"], &[]);
 }
+
+#[test]
+fn the_items_of_a_list_with_a_default_keep_their_type() {
+    let case = Case::of(r#"some: *["a"] | [...string], ports: *[] | [...{port: int & >0}]"#, "values");
+    case.agrees(
+        &["some: [b, c]", "ports: [{port: 1}]"],
+        &["some: [1]", "some: [null]", "ports: [{port: 0}]", "ports: [1]"],
+    );
+}
