@@ -13,6 +13,7 @@ use crate::crds::{self, CrdFile};
 use crate::dependencies::{self, Subcharts};
 use crate::helm_view::{Difference, restore};
 use crate::natives::Natives;
+use crate::values::Origin;
 use crate::{Package, globals, objects, pruned, values};
 
 /// The keys of `objects` and `crds` that hold a subchart's start with this.
@@ -164,13 +165,13 @@ impl Package {
         let (parent, mut user, written) =
             (self.parent_of_charts()?, user.clone(), session.instantiate(&self.main)?);
         let passed = parent.as_ref().map(|parent| dependencies::take_undeclared(parent, written, &mut user));
-        let (mut root, mut differences) = self.filled(session, &user, options)?;
+        let (mut root, mut differences) = self.filled(session, &user, Origin::User, options)?;
         let under = without_absent_defaults(root, &user)?;
         let mut effective = under.clone().unwrap_or_else(|| user.clone());
         let is_shared =
             written.get(crate::READING).is_some() && globals::share_deep(root, &mut effective.root)?;
         if is_shared || under.is_some() {
-            (root, differences) = self.filled(session, &effective, options)?;
+            (root, differences) = self.filled(session, &effective, Origin::Completed, options)?;
         }
         differences.extend(globals::deletions(root, &effective.root));
         let given = |(parent, passed)| dependencies::subcharts(parent, root, &user, passed);
@@ -258,7 +259,7 @@ impl Package {
         }
         let arena = Arena::new();
         let session = Session::new(&self.program, &arena);
-        let (root, differences) = self.filled(&session, user, options)?;
+        let (root, differences) = self.filled(&session, user, Origin::User, options)?;
         plain_values(root, differences.iter().filter(|change| change.original.is_none()))
     }
 
@@ -281,6 +282,7 @@ impl Package {
         &self,
         session: &'a Session<'a>,
         user: &UserValues,
+        origin: Origin,
         options: Options<'_>,
     ) -> Result<(Value<'a>, Vec<Difference>), Diagnostics> {
         let mut root = session.instantiate(&self.main)?;
@@ -296,7 +298,7 @@ impl Package {
             return Ok((root, Vec::new()));
         }
         let schema = written.get("#Values").map_or_else(|| self.required(written, "values"), Ok)?;
-        let given = values::prepare(written, schema, user, options.validate)?;
+        let given = values::prepare(written, schema, user, origin, options.validate)?;
         root = root.fill("values", &given.values);
         root.lookup(&["values"])?.validate().map_err(|mut errors| {
             let is_narrow = |error: &&mut Diagnostic| {

@@ -26,11 +26,20 @@ pub(crate) struct Prepared {
     pub lists: Vec<Path>,
 }
 
+/// Whose values they are.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Origin {
+    User,
+    /// The user's, which have met the chart's rules, with what the package itself puts under them.
+    Completed,
+}
+
 /// `package` is the package as it is written. Without `is_strict`, more is taken that Helm would take.
 pub(crate) fn prepare<'a>(
     package: Value<'a>,
     schema: Value<'a>,
     user: &UserValues,
+    origin: Origin,
     is_strict: bool,
 ) -> Result<Prepared, Diagnostics> {
     let mut preparer = Preparer {
@@ -45,7 +54,7 @@ pub(crate) fn prepare<'a>(
     let mut values = user.root.clone();
     normalise_numbers(&mut values);
     preparer.prepare(schema, &mut values, &Path::default());
-    if preparer.reads_quoted_numbers {
+    if preparer.reads_quoted_numbers && origin == Origin::User {
         let mut given = values.clone();
         // What stands for a deleted default is none of the user's text.
         let deleted = preparer

@@ -10,6 +10,7 @@ mod solve;
 use std::collections::{BTreeMap, BTreeSet};
 
 pub use coverage::{Unreached, measure};
+use cuechart_analyze::NULL_READ_BACK;
 use cuechart_data::{Code, Diagnostics, Map, Node, SourceMap, Str};
 use cuechart_package::compare::{self, Allowance};
 use cuechart_package::{Options, Package};
@@ -69,6 +70,10 @@ impl Findings {
                     return Taken::No(errors.iter().filter_map(|error| error.path.clone()).collect());
                 }
             };
+        let mut errors = parts.iter().filter_map(|part| part.objects.as_ref().err()?.first());
+        if scenario.is_generated && errors.any(|error| error.message.contains(NULL_READ_BACK)) {
+            return Taken::No(Vec::new());
+        }
         let mut wanted: BTreeMap<Str, Vec<Node>> = BTreeMap::new();
         for document in expected.documents.iter().filter(|document| !document.objects().is_empty()) {
             wanted.entry(document.source.clone()).or_default().extend_from_slice(document.objects());

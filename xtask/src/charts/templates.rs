@@ -176,10 +176,16 @@ impl Writer<'_> {
     }
 
     fn scalar(&mut self) -> String {
-        // What `fromYaml` makes of `<no value>` is a difference that the manual lists.
         if self.is_read_back {
-            let function = self.dice.pick(&["quote", "toJson", "default \"none\""]);
-            return format!("{{{{ {} | {function} }}}}", self.named(Sort::Text));
+            let (before, after) = self.dice.pick(&[
+                ("", " | quote }}"),
+                ("", " | toJson }}"),
+                ("", " | default \"none\" }}"),
+                ("\"", " }}\""),
+                ("pre-", " }}"),
+                ("", " }}"),
+            ]);
+            return format!("{before}{{{{ {}{after}", self.named(Sort::Text));
         }
         match self.dice.below(9) {
             0 | 1 => format!("{{{{ {} }}}}", self.text(0)),

@@ -302,19 +302,21 @@ impl Lowerer<'_> {
                 &[text],
             ) => {
                 let text = self.ir.show(Style::Action, text);
-                let data = recover::data(self.ir, text, name, self.is_exact);
-                let data = self.sealed(data);
-                self.ir.join(
-                    if matches!(name, Function::FromYamlArray | Function::FromJsonArray) {
-                        Monoid::List
-                    } else {
-                        Monoid::Map
-                    },
-                    &[data],
-                )
+                let guarded = self.without_no_value(text);
+                let [data, guarded] = [text, guarded].map(|text| self.parsed(name, text));
+                self.read_back.insert(guarded, data);
+                guarded
             }
             _ => return None,
         })
+    }
+
+    /// What `fromYaml`, or a function of its kind, gives.
+    fn parsed(&mut self, function: Function, text: Id) -> Id {
+        let data = recover::data(self.ir, text, function, self.is_exact);
+        let data = self.sealed(data);
+        let is_list = matches!(function, Function::FromYamlArray | Function::FromJsonArray);
+        self.ir.join(if is_list { Monoid::List } else { Monoid::Map }, &[data])
     }
 
     /// Data that a helper has merged at length is passed on as one piece.

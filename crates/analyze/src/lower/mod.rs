@@ -34,6 +34,7 @@ use crate::defines::Defines;
 use cuechart_term::{Id, Ir, Monoid, Style};
 pub use marks::{CHECKS, PART};
 pub use objects::is_on;
+pub use quirks::NULL_READ_BACK;
 use recursion::Recursion;
 use store::{Place, State};
 
@@ -151,6 +152,8 @@ pub struct Lowerer<'a> {
     concatenations: rustc_hash::FxHashSet<Id>,
     /// The texts that actions printed of values that may be null.
     printed: rustc_hash::FxHashSet<Id>,
+    /// Each result of `fromYaml`, and the same without its guards against `<no value>`, which printing does not need.
+    read_back: FxHashMap<Id, Id>,
     carried: u32,
 
     steps: usize,
@@ -216,6 +219,7 @@ impl<'a> Lowerer<'a> {
             expansions: FxHashMap::default(),
             concatenations: Default::default(),
             printed: Default::default(),
+            read_back: FxHashMap::default(),
             carried: 0,
             steps: 0,
             file: Str::new(),

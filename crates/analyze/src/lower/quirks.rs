@@ -10,6 +10,8 @@ use rustc_hash::FxHashMap;
 use super::Lowerer;
 
 const NO_VALUE: &str = "<no value>";
+/// How a package refuses a null that its chart printed for `fromYaml`.
+pub const NULL_READ_BACK: &str = "the chart would read this null back as a text";
 
 impl Lowerer<'_> {
     /// The pure term for an argument, as `function` sees it.
@@ -17,6 +19,8 @@ impl Lowerer<'_> {
         use Function as F;
         let value = if function.prints_data() { self.as_data(value) } else { value };
         let value = self.read(value);
+        let unguarded = self.read_back.get(&value).filter(|_| function.prints_data());
+        let value = unguarded.copied().unwrap_or(value);
         let value = if matches!(function, F::Not | F::Empty | F::KindIs | F::TypeIs) {
             self.outline(value)
         } else {
@@ -33,29 +37,37 @@ impl Lowerer<'_> {
             | F::B64enc
             | F::Upper
             | F::Title => self.with_no_value(value),
-            _ if function.prints_json() => self.uncleaned(value, false, &mut FxHashMap::default()),
-            F::ToYaml | F::ToYamlPretty => self.with_blanks(value, &mut FxHashMap::default()),
+            _ if function.prints_json() => self.uncleaned(value, false),
+            F::ToYaml | F::ToYamlPretty => self.with_blanks(value, false, &mut FxHashMap::default()),
             _ => value,
         }
     }
 
+    /// A text for `fromYaml` that is an error where an action printed null, which would be data from then on.
+    pub(super) fn without_no_value(&mut self, text: Id) -> Id {
+        let error = self.ir.fail(NULL_READ_BACK);
+        self.marked(text, false, error, &mut FxHashMap::default())
+    }
+
     /// Data as it is read back from YAML that Helm has cleaned: a text that was only `<no value>` leaves null.
-    fn with_blanks(&mut self, data: Id, done: &mut FxHashMap<Id, Id>) -> Id {
-        if let Some(&known) = done.get(&data) {
+    fn with_blanks(&mut self, data: Id, is_inside: bool, done: &mut FxHashMap<(Id, bool), Id>) -> Id {
+        if let Some(&known) = done.get(&(data, is_inside)) {
             return known;
         }
         let built = if self.ir.kinds(data) == Kinds::STRING {
-            let (raw, mark, null) = (self.with_no_value(data), self.ir.str(NO_VALUE), self.ir.null());
+            let raw = self.uncleaned(data, is_inside);
+            let (mark, null) = (self.ir.str(NO_VALUE), self.ir.null());
             let is_blank = if raw == data { self.ir.bool(false) } else { self.is_only(raw, mark) };
             self.ir.choose(is_blank, null, data)
         } else {
             let (head, mut args) = (self.ir.head(data).clone(), self.ir.args(data).to_vec());
+            let is_inside_parts = is_inside || matches!(head, Head::Helper(_));
             for position in self.data_parts(data) {
-                args[position] = self.with_blanks(args[position], done);
+                args[position] = self.with_blanks(args[position], is_inside_parts, done);
             }
             if args[..] == self.ir.args(data)[..] { data } else { self.ir.build(head, &args) }
         };
-        done.insert(data, built);
+        done.insert((data, is_inside), built);
         built
     }
 
@@ -106,15 +118,16 @@ impl Lowerer<'_> {
 
     /// A helper's text as it is before Helm cleans it. Any other value stays as it is.
     pub(super) fn with_no_value(&mut self, value: Id) -> Id {
-        if self.ir.kinds(value) == Kinds::STRING {
-            self.uncleaned(value, false, &mut FxHashMap::default())
-        } else {
-            value
-        }
+        if self.ir.kinds(value) == Kinds::STRING { self.uncleaned(value, false) } else { value }
     }
 
-    /// Only within a helper is the printing of a value an action's.
-    fn uncleaned(&mut self, text: Id, is_inside: bool, done: &mut FxHashMap<(Id, bool), Id>) -> Id {
+    fn uncleaned(&mut self, text: Id, is_inside: bool) -> Id {
+        let mark = self.ir.str(NO_VALUE);
+        self.marked(text, is_inside, mark, &mut FxHashMap::default())
+    }
+
+    /// Puts `mark` for each null that an action printed. Only within a helper is the printing of a value an action's.
+    fn marked(&mut self, text: Id, is_inside: bool, mark: Id, done: &mut FxHashMap<(Id, bool), Id>) -> Id {
         if let Some(&known) = done.get(&(text, is_inside)) {
             return known;
         }
@@ -123,10 +136,10 @@ impl Lowerer<'_> {
             // `tpl` cleans its result.
             _ if self.expansions.contains_key(&text) => return text,
             Head::Show(Style::Action) if is_inside && self.printed.contains(&text) => {
-                let (is_null, mark) = (self.ir.is(Kinds::NULL, args[0]), self.ir.str(NO_VALUE));
+                let is_null = self.ir.is(Kinds::NULL, args[0]);
                 return self.ir.choose(is_null, mark, text);
             }
-            Head::Scalar | Head::Hang(_) | Head::Get | Head::Call(Function::Trim) => 0..1,
+            Head::Scalar | Head::Hang(_) | Head::Get | Head::Call(Function::Trim | Function::ToYaml) => 0..1,
             Head::Call(_) if !self.ir.kinds(text).may_be(Kinds::STRING | Kinds::NUMBER | Kinds::BOOL) => {
                 0..args.len()
             }
@@ -134,7 +147,7 @@ impl Lowerer<'_> {
         };
         let is_inside_parts = is_inside || matches!(head, Head::Helper(_));
         for position in parts {
-            args[position] = self.uncleaned(args[position], is_inside_parts, done);
+            args[position] = self.marked(args[position], is_inside_parts, mark, done);
         }
         let built = if args[..] == self.ir.args(text)[..] { text } else { self.ir.build(head, &args) };
         done.insert((text, is_inside), built);

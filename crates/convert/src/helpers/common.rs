@@ -52,6 +52,8 @@ impl<'s, 'a> Common<'s, 'a> {
         if let Some(&known) = self.done.get(tuple) {
             return known;
         }
+        // One call's term, with another's arguments, may hold these very terms. They cannot explain themselves.
+        self.done.insert(tuple.to_vec(), Err(Misfit));
         let found = self
             .known(tuple)
             .or_else(|| self.printed(tuple))

@@ -401,3 +401,30 @@ fn a_merge_of_one_map_writes_nothing() {
     ])
     .lifts(&["b: {a: b}"]);
 }
+
+#[test]
+fn a_null_among_the_deep_globals_does_not_refuse_the_values_of_a_subchart() {
+    let text = "HEAD\ndata: {a: {{ toJson .Values.global | quote }}, size: {{ .Values.size | quote }}}";
+    let case = Case::new(&[
+        ("values.yaml", "global: {db: {disk: {class: null}}}"),
+        ("charts/b/Chart.yaml", "{apiVersion: v2, name: b, version: 1.0.0}"),
+        ("charts/b/values.yaml", "{size: 1, global: {}}"),
+        ("charts/b/templates/t.yaml", text),
+    ]);
+    case.agrees(&["b: {size: 2}"]);
+}
+
+#[test]
+fn a_null_that_from_yaml_would_read_as_a_text_is_refused_unless_it_is_only_printed() {
+    let case = |data: &str| {
+        let helper = "{{ define \"h\" }}\nbare: {{ .Values.a }}\nquoted: \"{{ .Values.a }}\"\n{{ end }}";
+        let text = format!("{{{{ $h := include \"h\" . | fromYaml }}}}\nHEAD\ndata: {data}");
+        Case::new(&[("values.yaml", "a: x"), ("templates/_h.tpl", helper), ("templates/t.yaml", &text)])
+    };
+    case("{{ toYaml $h | nindent 2 }}").agrees(&["a: null"]);
+    for data in ["{a: {{ $h.bare | default \"z\" }}}", "{a: {{ $h.quoted | b64enc | quote }}}"] {
+        let case = case(data);
+        let conversion = case.agrees(&["a: b"]);
+        case.agrees_or_refuses(&conversion, "a: null");
+    }
+}
