@@ -11,6 +11,7 @@ mod context;
 mod crds;
 mod data;
 mod dependencies;
+mod excuses;
 mod files;
 mod globals;
 pub mod headers;
@@ -36,6 +37,7 @@ pub use absent::{WHILE_OFF, WHILE_SET};
 pub use data::normalise_numbers;
 use data::{pruned, without_nulls};
 pub use dependencies::{LOCK, Subcharts};
+pub use excuses::Excuses;
 pub use files::{
     CHART_FILES, DEFINES, HELM_LIBRARY, KEPT_TEMPLATES, KUBERNETES_MINOR, WithLibraries, is_document,
     module_files,
@@ -48,6 +50,6 @@ pub use scaffold::scaffold;
 pub use stale::{DEFINE_SUMS, define_sums};
 pub use template_files::template_file_line;
 pub use twins::call_function;
-pub use values::{Excuses, misspelt};
+pub use values::misspelt;
 pub use values_file::read_cue_values;
 pub use vendor::{Vendored, vendor};

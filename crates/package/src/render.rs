@@ -340,7 +340,7 @@ impl Package {
         let values = plain_values(root, differences.iter().filter(|change| change.original.is_none()))?;
         let mut as_in_helm = values.clone();
         restore(&mut as_in_helm, &[], differences);
-        let (mut errors, excuses) = (Diagnostics::default(), values::Excuses::of(user));
+        let (mut errors, excuses) = (Diagnostics::default(), crate::Excuses::of(user));
         for (folder, schema) in schemas {
             let (mut own, mut path) = (as_in_helm.clone(), Path::default());
             for name in folder.split('/').skip(1).step_by(2) {

@@ -1,12 +1,12 @@
 //! Gives the user's values Helm's meaning before they meet `#Values`.
 
 use cuechart_cue::{Kinds, Value};
-use cuechart_data::yaml::Remark;
 use cuechart_data::{
     Code, Diagnostic, Diagnostics, Entry, Map, Node, Path, Span, Step, Value as Data, nearest,
 };
 use cuechart_helm::UserValues;
 
+use crate::excuses::Excuses;
 use crate::helm_view::Difference;
 use crate::reading::Reading;
 use crate::{QUOTED_NUMBERS, Rule, normalise_numbers, pruned};
@@ -96,54 +96,6 @@ pub fn misspelt<'k>(entry: &Entry, path: &Path, known: impl Iterator<Item = &'k 
         format!("the chart never reads {path}, and only prints it with all its values"),
     );
     Some(error.at(entry.key_span).with_path(path).with_help(format!("did you mean `{meant}`?")))
-}
-
-/// The reasons for which a user's values may have a key that the chart does not know.
-#[derive(Debug)]
-pub struct Excuses {
-    anchors: Vec<Span>,
-    /// All the template text in the values.
-    templates: String,
-}
-
-impl Excuses {
-    /// The excuses that these values offer.
-    pub fn of(user: &UserValues) -> Excuses {
-        let anchors = user
-            .remarks
-            .iter()
-            .filter_map(|remark| if let Remark::Aliased(span) = remark { Some(*span) } else { None });
-        let mut templates = String::new();
-        let mut pending = vec![&user.root];
-        while let Some(node) = pending.pop() {
-            templates.extend(node.as_str().filter(|text| text.contains("{{")));
-            pending.extend(node.as_list().unwrap_or_default());
-            pending.extend(node.as_map().into_iter().flat_map(|map| map.iter().map(|(_, field)| field)));
-        }
-        Excuses { anchors: anchors.collect(), templates }
-    }
-
-    /// Whether a key only holds anchors that are used elsewhere, or is named by template text.
-    pub fn cover(&self, entry: &Entry) -> bool {
-        self.holds_anchors(&entry.node) || self.is_mentioned(&entry.key)
-    }
-
-    /// Whether an error is only about a key that template text names.
-    pub(crate) fn explain(&self, error: &Diagnostic) -> bool {
-        let key = error.path.as_ref().and_then(|path| path.rsplit('.').next());
-        error.code == Code::CueNotAllowed && key.is_some_and(|key| self.is_mentioned(key))
-    }
-
-    fn is_mentioned(&self, key: &str) -> bool {
-        self.templates.contains(&format!(".{key}")) || self.templates.contains(&format!("\"{key}\""))
-    }
-
-    fn holds_anchors(&self, node: &Node) -> bool {
-        let fields = node.as_map().into_iter().flat_map(|map| map.iter().map(|(_, field)| field));
-        let mut parts = fields.chain(node.as_list().unwrap_or_default()).peekable();
-        self.anchors.contains(&node.span)
-            || parts.peek().is_some() && parts.all(|part| self.holds_anchors(part))
-    }
 }
 
 struct Preparer<'a> {
