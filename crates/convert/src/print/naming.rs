@@ -12,7 +12,11 @@ const MOST_QUALIFIERS: usize = 12;
 impl Printer<'_> {
     /// Names for a term, the best first.
     pub(super) fn candidates(&mut self, id: Id) -> Vec<String> {
-        let subject = self.subject(id);
+        let mut subject = self.subject(id);
+        // What a switch only chooses is not itself `enabled`.
+        let is_chosen = !self.ir.kinds(id).may_be(Kinds::BOOL)
+            && subject.len() > 1
+            && subject.pop_if(|last| last == "enabled").is_some();
         let mut names: Vec<String> =
             self.ir.names.get(&id).map(|name| camel_case(name)).into_iter().collect();
         names.extend(self.helper_words(id).pop());
@@ -49,7 +53,8 @@ impl Printer<'_> {
             }));
         } else {
             names.extend(self.body.keys.get(&id).map(|key| camel_case(key)));
-            names.extend(endings(&subject));
+            let named = |path: String| if is_chosen { format!("for{}", capitalise(&path)) } else { path };
+            names.extend(endings(&subject).map(named));
         }
         if let (Some(first), Some(last)) = (names.first(), subject.last()) {
             let role = match self.ir.head(id) {
@@ -151,6 +156,7 @@ impl Printer<'_> {
                 }
                 Head::Element if let Some(name) = self.ir.names.get(&id) => return vec![camel_case(name)],
                 Head::If if !self.ir.is_constant(args[1]) => args[1],
+                Head::If if !self.ir.is_constant(args[2]) => args[2],
                 Head::Apply(_) if args.iter().all(|&arg| self.ir.is_constant(arg)) => {
                     return self.helper_words(id);
                 }

@@ -242,3 +242,11 @@ fn a_test_is_named_for_what_it_finds() {
     let conversion = Case::of("{a: true, b: true, c: true}", &data.join("\n")).agrees(&[]);
     assert_has(&conversion, "t.cue", "let since1_21 =");
 }
+
+#[test]
+fn a_text_that_a_switch_chooses_is_not_called_enabled() {
+    let bind = "bind {{ if .Values.ipv6.enabled }}[::]{{ end }}:80";
+    let data = format!("  conf: |\n    {bind}\n    {bind}\n    {bind}");
+    let conversion = Case::of("ipv6: {enabled: true}", &data).agrees(&["ipv6: {enabled: false}"]);
+    assert_has(&conversion, "t.cue", "let forIpv6 =");
+}
