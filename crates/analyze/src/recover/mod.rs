@@ -15,6 +15,8 @@ mod scalar;
 mod shape;
 mod tree;
 
+use std::collections::BTreeSet;
+
 use cuechart_data::Kinds;
 use cuechart_term::Function;
 
@@ -61,15 +63,23 @@ pub fn data(ir: &mut Ir, text: Id, function: Function, is_exact: bool) -> Id {
                 return ir.call(function, &[text]);
             }
             let data = recovery.data(text, Position::Block);
-            // YAML that a hole breaks is data here, where in a manifest it would be an error.
-            let holes = ir.terms(&[data]).into_iter().filter(|&term| *ir.head(term) == Head::Scalar);
-            let holes: Vec<_> = holes.map(|hole| (ir.arg(hole, 0), Quoting::None)).collect();
-            ir.assumed.extend(holes);
+            assume_unbroken(ir, text, data);
             let wanted = if function == Function::FromYaml { Kinds::MAP } else { Kinds::LIST };
             let is_misfit = !ir.kinds(data).may_be(wanted) && ir.kinds(data) != Kinds::NULL;
             if is_misfit { ir.call(function, &[text]) } else { forgiving(ir, data, function) }
         }
     }
+}
+
+/// Notes the holes that must not break the YAML of `text`. That is data for `fromYaml`, where in a manifest it would
+/// be an error. A hole that is no part of `data`, since a later key replaced it, can break the text too.
+fn assume_unbroken(ir: &mut Ir, text: Id, data: Id) {
+    let kept: BTreeSet<Id> = ir.terms(&[data]).into_iter().collect();
+    let bare = kept.iter().filter(|&&term| *ir.head(term) == Head::Scalar).map(|&hole| ir.arg(hole, 0));
+    let is_lost =
+        |&term: &Id| *ir.head(term) == Head::Show(Style::Action) && !kept.contains(&ir.arg(term, 0));
+    let holes: Vec<Id> = bare.chain(ir.terms(&[text]).into_iter().filter(is_lost)).collect();
+    ir.assumed.extend(holes.into_iter().map(|hole| (hole, Quoting::None)));
 }
 
 /// Where the whole text is still to be parsed, `function` does it: it reports an error as data.
