@@ -75,5 +75,6 @@ fn manifests(scene: &Scene<'_>) -> Result<()> {
     scene.write("stack.cue", &format!("name: \"s\"\n{shared}\nreleases: plain: {{}}\n"))?;
     scene.write("plain/more/widget.yml", &widget("large"))?;
     scene.run("cuechart stack vet")?;
+    scene.wait_for_schema("manifests.example.com/v1")?;
     scene.fails("cuechart stack vet --cluster", &["wrong-type", "widget.yml"]).map(drop)
 }

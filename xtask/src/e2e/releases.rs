@@ -126,9 +126,7 @@ fn live_schemas(scene: &Scene<'_>) -> Result<()> {
         "/apis/apiextensions.k8s.io/v1/customresourcedefinitions",
         &widget_crd("live.example.com", "size: {type: integer}"),
     )?;
-    scene.world.cluster.wait_until("the CRD's schema", || {
-        scene.client().openapi(&["live.example.com/v1".into()]).is_ok_and(|found| !found.is_empty())
-    })?;
+    scene.wait_for_schema("live.example.com/v1")?;
     scene.chart(&["{apiVersion: live.example.com/v1, kind: Widget, metadata: {name: w}, spec: {size: <% .Values.size %>}}".into()])?;
     ensure!(scene.run("cuechart vet chart --set size=big -o json")?.contains("live.example.com/v1 Widget w"));
     scene.run("cuechart vet chart --set size=3 --cluster")?;

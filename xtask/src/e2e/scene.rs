@@ -123,6 +123,12 @@ impl<'w> Scene<'w> {
         self.world.cluster.wait_until(object, || self.exists(object).unwrap_or(false))
     }
 
+    /// The API server publishes a CRD's schema a moment after it serves the kind.
+    pub fn wait_for_schema(&self, api_version: &str) -> Result<()> {
+        let is_there = || self.client().openapi(&[api_version.into()]).is_ok_and(|found| !found.is_empty());
+        self.world.cluster.wait_until(api_version, is_there)
+    }
+
     /// The names of the namespace's objects of `apiVersion Kind`.
     pub fn names(&self, kind: &str) -> Result<Vec<String>> {
         let objects = self.client().list(self.locate(&format!("{kind} "))?.trim_end_matches('/'), "")?;
