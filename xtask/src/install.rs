@@ -28,7 +28,8 @@ pub fn run() -> Result<()> {
         let Some(name) = path.file_name().and_then(|name| name.to_str()?.strip_suffix(".crate")) else {
             continue;
         };
-        succeed(Command::new("tar").arg("-xzf").arg(&path).current_dir(folder.path()))?;
+        // Files in an archive all have one old date, with which cargo would take an earlier build for current.
+        succeed(Command::new("tar").arg("-xzmf").arg(&path).current_dir(folder.path()))?;
         let (package, _) = name.rsplit_once('-').context("an archive has no version")?;
         std::fs::rename(folder.path().join(name), folder.path().join(package))?;
         members += &format!("\"{package}\", ");
