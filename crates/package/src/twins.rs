@@ -21,6 +21,7 @@ pub fn call_function(runner: &mut Runner, name: &str, arguments: &[Node]) -> Res
 /// The result of the library's function `name`; `None` leaves it to the CUE.
 pub(crate) fn call(runner: &mut Runner, name: &str, arguments: &[Node]) -> Option<Result<Node, Diagnostic>> {
     let value: Value = match (name, arguments) {
+        ("Data", [of]) => of.value.clone(),
         ("KindOf", [of]) => kind(of).into(),
         ("Truthy", [of]) => is_truthy(of).into(),
         ("Map", [of]) => of.as_map().cloned().unwrap_or_default().into(),

@@ -65,6 +65,7 @@ fn calls() -> Vec<(&'static str, String)> {
     let mut calls = Vec::new();
     for of in VALUES {
         for name in [
+            "Data",
             "KindOf",
             "Truthy",
             "Map",

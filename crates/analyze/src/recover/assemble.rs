@@ -192,6 +192,7 @@ impl Recovery<'_> {
             (false, true) => self.pieces(Monoid::List, &all),
             (false, false) => self.pieces(Monoid::Block, &all),
         };
+        let value = self.unless_alone(&all, value);
         let (present, null) = (self.presence(&all), self.ir.null());
         if all.is_empty() || !self.ir.implies(known, present) {
             // Asking the list whether it has items is shorter than running its loops once more to find out.
@@ -206,6 +207,23 @@ impl Recovery<'_> {
         } else {
             value
         }
+    }
+
+    /// `toYaml` prints even `false` or `""`. Beside other rows that is broken YAML, but without them it is the value.
+    fn unless_alone(&mut self, all: &[&Built<'_>], joined: Id) -> Id {
+        let (holes, others): (Vec<&Built<'_>>, Vec<_>) =
+            all.iter().partition(|each| matches!(each.row.lead, Lead::Bare(_)));
+        let [hole] = holes[..] else { return joined };
+        let printed = match self.ir.head(hole.term) {
+            Head::Call(Function::TplYaml | Function::Render) => self.ir.arg(hole.term, 0),
+            _ => hole.term,
+        };
+        let is_in_loop = hole.frames.iter().any(|frame| matches!(frame, Frame::Loop(..)));
+        if others.is_empty() || is_in_loop || !matches!(self.ir.head(printed), Head::Get | Head::Element) {
+            return joined;
+        }
+        let has_others = self.presence(&others);
+        self.ir.choose(has_others, joined, hole.term)
     }
 
     fn pieces(&mut self, monoid: Monoid, built: &[&Built<'_>]) -> Id {

@@ -148,7 +148,9 @@ impl Recovery<'_> {
             };
             let is_key = |row: &Row| matches!(row.lead, Lead::Key(_));
             let is_dash = |row: &Row| row.lead == Lead::Dash;
-            if nearest.is_some()
+            // `if not .x` round a second `annotations:` is how charts add to a block that may not be there.
+            let is_other_key = |nearest: usize| tree.rows[nearest].lead != tree.rows[parent].lead;
+            if nearest.is_some_and(is_other_key)
                 && has(&|child| child.lone_hole().is_some())
                 && !(has(&is_key) && is_key(&tree.rows[row]))
                 && !(has(&is_dash) && is_dash(&tree.rows[row]))

@@ -1,6 +1,6 @@
 //! Loops as comprehensions.
 
-use cuechart_cue::syntax::{BinaryOp, Clause, Decl, DeclKind, Expr, Ident, Label};
+use cuechart_cue::syntax::{BinaryOp, Clause, Decl, DeclKind, Expr, ExprKind, Ident, Label, Layout};
 use cuechart_data::Kinds;
 
 use super::{Printer, library, tidy};
@@ -30,23 +30,34 @@ impl Printer<'_> {
         }
     }
 
-    /// `{steps: [first, for i, x in list {next}]}.steps`, where `next` refers to `steps[i]`.
+    /// `{steps: [first, for i, x in list let previous = steps[i] {next}]}.steps`
     pub(super) fn steps(&mut self, args: &[Id]) -> Expr {
         // An inner list would hide an outer one of its name, which it may refer to.
-        let name = format!("{}steps", "sub".repeat(self.body.steps.len()));
+        let level = "sub".repeat(self.body.steps.len());
+        let (name, rounds) = (format!("{level}steps"), format!("{level}rounds"));
         self.body.steps.push((args[0], name.clone()));
         let first = self.expression(args[1]);
-        let later = self
-            .comprehension(args[0], Monoid::List, |this| tidy::embed(Vec::new(), this.expression(args[2])));
+        let (mut clauses, next) =
+            self.in_loop(args[0], Monoid::List, |this| tidy::embed(Vec::new(), this.expression(args[2])));
         self.body.steps.pop();
-        let steps = Decl::field(Label::Ident(name.as_str().into()), tidy::list(vec![first.into(), later]));
-        Expr::inline_struct(vec![steps]).dot(name.as_str())
+        let mut members = Vec::new();
+        // The stock cue may take the list for finished while it is still in a call that the loop runs over.
+        if let Some(Clause::For { source, .. }) = clauses.first_mut()
+            && is_call(source)
+        {
+            let call = std::mem::replace(source, Expr::ident(rounds.as_str()));
+            members.push(Decl::binding(rounds.as_str(), call));
+        }
+        let states = tidy::list(vec![first.into(), Decl::comprehension(clauses, next)]);
+        let layout = if members.is_empty() { Layout::Line } else { Layout::Block };
+        members.push(Decl::field(Label::Ident(name.as_str().into()), states));
+        Expr::inline_struct(members).with_layout(layout).dot(name.as_str())
     }
 
     /// The state before the present round.
     pub(super) fn state(&mut self, binder: Id) -> Expr {
-        let steps = self.body.steps.iter().rfind(|(own, _)| *own == binder).map_or("steps", |(_, name)| name);
-        Expr::ident(steps).index(Expr::ident(self.variable(Head::Round, binder)))
+        self.variable(Head::Round, binder);
+        Expr::ident(self.variable(Head::State, binder))
     }
 
     fn in_loop<T>(
@@ -66,6 +77,7 @@ impl Printer<'_> {
         };
         let (key, element, round) =
             (used(self, Head::Key), used(self, Head::Element), used(self, Head::Round));
+        let previous = used(self, Head::State).zip(round.clone());
         let bind = |name: &str, value: Expr| Clause::Let(Ident::new(name), value);
         let is_there = |value: Expr| Clause::If(Expr::binary(BinaryOp::NotEqual, value, Expr::null()));
         let guard = kinds.may_be(Kinds::NULL).then(|| is_there(source.clone()));
@@ -110,6 +122,11 @@ impl Printer<'_> {
                 }
             }
         }
+        if let Some((name, round)) = previous {
+            let steps = self.body.steps.iter().rfind(|(own, _)| *own == binder);
+            let state = Expr::ident(steps.map_or("steps", |(_, name)| name)).index(Expr::ident(round));
+            clauses.push(bind(&name, library("Data", vec![("of", state)])));
+        }
         for binding in self.leave_scope().lets {
             if let DeclKind::Let(name, value) = binding.kind {
                 clauses.push(Clause::Let(name, value));
@@ -117,4 +134,9 @@ impl Printer<'_> {
         }
         (clauses, body)
     }
+}
+
+/// Whether an expression is `(function & {arguments}).out`.
+fn is_call(expr: &Expr) -> bool {
+    matches!(&expr.kind, ExprKind::Select(inner, _) if matches!(inner.kind, ExprKind::Binary(..) | ExprKind::Paren(_)))
 }

@@ -6,7 +6,7 @@ use cuechart_term::Function;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Printer;
-use crate::names::{camel_case, first_free};
+use crate::names::{camel_case, capitalise, first_free};
 use cuechart_term::{Head, Id, Monoid};
 
 /// A term this heavy is worth a name when it is used twice.
@@ -282,6 +282,7 @@ impl Printer<'_> {
                 singular.into_iter().chain(["item", "element", "member"]).map(str::to_owned).collect()
             }
             Head::Key => vec!["key".to_owned(), format!("{collection}Key"), "innerKey".to_owned()],
+            Head::State => vec!["previous".to_owned(), format!("previous{}", capitalise(&collection)), "earlier".to_owned()],
             Head::Round => ["i", "j", "k"].map(str::to_owned).to_vec(),
             _ => {
                 let own = self.body.scopes[depth].variables.iter().map(|(_, name)| format!("{name}Entry"));

@@ -100,9 +100,8 @@ impl Evaluator<'_> {
             return Some(self.terms.apply(function, &arguments));
         }
         let parameters: &[&str] = match name {
-            "KindOf" | "Truthy" | "Map" | "List" | "Keys" | "Entries" | "Values" | "Len" | "Text"
+            "Data" | "KindOf" | "Truthy" | "Map" | "List" | "Keys" | "Entries" | "Values" | "Len" | "Text"
             | "ToString" | "Scalar" => &["of"],
-
             "Overlay" | "Merge" | "MergeOverwrite" => &["maps"],
             "Prune" => &["of", "defaults"],
             "Splice" => &["parts"],
@@ -192,6 +191,7 @@ fn rangeable(terms: &mut Ir, value: Id) -> Id {
 
 fn on_data(terms: &mut Ir, name: &str, arguments: &[Id], depth: u32) -> Option<Id> {
     Some(match (name, arguments) {
+        ("Data", &[of]) => of,
         ("Truthy", &[of]) => terms.truthy(of),
         ("Map", &[of]) => terms.coerce(Monoid::Map, of),
         ("List", &[of]) => terms.coerce(Monoid::List, of),

@@ -12,6 +12,13 @@ import (
 // of the same function. A struct of nothing but comprehensions embeds `{}`, or the stock cue may
 // not take it for a struct when it is empty.
 
+// A value as plain data. Each round of a loop starts from the last one's state this way, or the stock cue
+// would take the chain of states for a cycle.
+Data: {
+	of: _
+	out: json.Unmarshal(json.Marshal(of)) @native(of)
+}
+
 // Go's name for the kind of a value. Helm reads every number in a values file as a float64.
 KindOf: {
 	of:  _

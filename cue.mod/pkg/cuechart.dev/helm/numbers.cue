@@ -12,8 +12,7 @@ import (
 // A value as a number; zero if it is none.
 Float64: {
 	of: _
-	out: [for data in json.Unmarshal(json.Marshal([of])) {
-		let text = strings.Trim(json.Marshal(data), "\"")
+	out: [for text in [strings.Trim(json.Marshal(of), "\"")] {
 		[
 			if of == true {1},
 			if text =~ #"^-?(0|[1-9][0-9]*)(\.[0-9]+)?([eE][-+]?[0-9]+)?$"# {json.Unmarshal(text)},
@@ -25,8 +24,7 @@ Float64: {
 // A value as a whole number; zero if it is none.
 Int: {
 	of: _
-	out: [for data in json.Unmarshal(json.Marshal([of])) {
-		let text = json.Marshal(data)
+	out: [for text in [json.Marshal(of)] {
 		[
 			if text =~ "^-?[0-9]" {math.Trunc(of)},
 			if text == "true" {1},
