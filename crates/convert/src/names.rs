@@ -5,9 +5,9 @@ pub use cuechart_analyze::{capitalise, unique};
 /// Names that generated code refers to, or that CUE does not let it bind.
 const RESERVED: &[&str] = &[
     "values", "release", "cluster", "meta", "objects", "crds", "notes", "out", "x", "root", "steps",
-    "defaults", "round", "rounds", "helm", "strings", "strconv", "list", "math", "regexp", "len", "error", "quo",
-    "rem", "div", "mod", "and", "or", "close", "string", "int", "float", "number", "bool", "bytes", "null",
-    "true", "false", "if", "for", "in", "let", "import", "package", "func", "self", "try", "else",
+    "defaults", "round", "rounds", "helm", "strings", "strconv", "list", "math", "regexp", "len", "error",
+    "quo", "rem", "div", "mod", "and", "or", "close", "string", "int", "float", "number", "bool", "bytes",
+    "null", "true", "false", "if", "for", "in", "let", "import", "package", "func", "self", "try", "else",
 ];
 
 pub fn is_reserved(name: &str) -> bool {

@@ -200,21 +200,27 @@ fn merge(maps: &[Node], first_wins: bool) -> Map {
 
 /// Go's `%v`, except that a whole number never has an exponent.
 fn text(node: &Node) -> String {
+    printed(node, false)
+}
+
+/// As `%s`, Go names the type of each boolean and number.
+fn printed(node: &Node, is_percent_s: bool) -> String {
+    let inner = |node: &Node| printed(node, is_percent_s);
     match &node.value {
+        Value::Bool(_) | Value::Int(_) | Value::Float(_) if is_percent_s => {
+            format!("%!s({}={})", kind(node), text(node))
+        }
         Value::Null => "<nil>".to_owned(),
         Value::Bool(value) => value.to_string(),
         Value::Int(value) => value.to_string(),
         Value::Float(value) => go::format_float(*value),
         Value::String(text) => text.to_string(),
-        Value::List(items) => format!("[{}]", items.iter().map(text).collect::<Vec<_>>().join(" ")),
-        Value::Map(_) => format!(
-            "map[{}]",
-            sorted(node)
-                .iter()
-                .map(|entry| format!("{}:{}", entry.key, text(&entry.node)))
-                .collect::<Vec<_>>()
-                .join(" ")
-        ),
+        Value::List(items) => format!("[{}]", items.iter().map(inner).collect::<Vec<_>>().join(" ")),
+        Value::Map(_) => {
+            let fields =
+                sorted(node).into_iter().map(|entry| format!("{}:{}", entry.key, inner(&entry.node)));
+            format!("map[{}]", fields.collect::<Vec<_>>().join(" "))
+        }
     }
 }
 
@@ -231,8 +237,7 @@ fn printf(format: &str, values: &[Node]) -> Option<String> {
         let value = values.next()?;
         out.push_str(&match (verb, kind(value)) {
             ("s", "invalid") => "%!s(<nil>)".to_owned(),
-            ("s", kind @ ("bool" | "float64")) => format!("%!s({kind}={})", text(value)),
-            ("s" | "v", _) => text(value),
+            ("s" | "v", _) => printed(value, verb == "s"),
             _ => return None,
         });
     }

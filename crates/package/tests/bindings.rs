@@ -103,7 +103,7 @@ fn an_edit_is_never_overridden() {
     assert_eq!(doubled.call("B64enc", r#"s: "a""#), r#""YWE=""#);
     // Printf calls KindOf, which reads this table.
     let renamed = Library::new().replace(r#"t: "bool""#, r#"t: "truth""#);
-    assert_eq!(renamed.call("Printf", r#"format: "%s", args: [true]"#), r#""true""#);
+    assert_eq!(renamed.call("Printf", r#"format: "%s", args: [true]"#), r#""%!s(truth=true)""#);
     let imported = Library::new()
         .replace(r#""encoding/hex""#, r#"hex "example.com/short""#)
         .replace("hex.Encode(sha1.Sum(s))", "sha1.Sum(s)");

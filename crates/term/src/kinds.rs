@@ -108,6 +108,13 @@ impl Ir {
                 .get(key)
                 .map(|node| Kinds::of(node)),
             (Head::Call(name), "Cert" | "Key") if name.is_random() => Some(Kinds::STRING),
+            (Head::Call(Function::Split), "_0")
+                if self
+                    .as_str(self.arg(self.peel(base), 0))
+                    .is_some_and(|separator| !separator.is_empty()) =>
+            {
+                Some(Kinds::STRING)
+            }
             (Head::Call(Function::Semver), "Major" | "Minor" | "Patch") => Some(Kinds::INT),
             _ => None,
         }

@@ -11,6 +11,7 @@ pub const TESTS: &[Test] = &[
     ("cases-are-cues", cases_are_cues),
     ("programs-are-cues", programs_are_cues),
     ("examples-work-in-cue", examples_work_in_cue),
+    ("converted-loops-work-in-cue", converted_loops_work_in_cue),
     ("packages-install", packages_install),
 ];
 
@@ -76,6 +77,38 @@ fn examples_work_in_cue(scene: &Scene<'_>) -> Result<()> {
             .context(name)?;
     }
     Ok(())
+}
+
+/// The stock cue is easily led to see a cycle in a state that each round builds on, and in a call within a call.
+fn converted_loops_work_in_cue(scene: &Scene<'_>) -> Result<()> {
+    let template = r#"{{- define "version" }}{{ int (.Values.version | default 1) }}{{ end }}
+{{- define "flavour" }}{{ if eq (int .version) 2 }}new{{ else }}old{{ end }}-{{ .name }}{{ end }}
+{{- $columns := dict }}
+{{- range $row, $fields := .Values.rows }}
+{{- range $key, $value := $fields }}
+{{- $column := get $columns $key | default list }}
+{{- range until (sub $row (len $column) | int) }}{{ $column = append $column "" }}{{ end }}
+{{- $_ := set $columns $key (append $column $value) }}
+{{- end }}
+{{- end }}
+{{- $widths := dict }}
+{{- range $key, $column := $columns }}{{ $_ := set $widths $key (add (len $widths) (len $column)) }}{{ end }}
+apiVersion: example.com/v1
+kind: Table
+metadata:
+  name: {{ include "flavour" (dict "version" (include "version" .) "name" "a") | quote }}
+  namespace: {{ include "flavour" (dict "version" (toString .Values.other) "name" "b") | quote }}
+columns: {{ toJson $columns }}
+widths: {{ toJson $widths }}
+"#;
+    scene.write("table/Chart.yaml", "{apiVersion: v2, name: table, version: 1.0.0}")?;
+    scene.write("table/values.yaml", "{other: 2, rows: [{a: u, b: v}, {b: w, c: z}]}")?;
+    scene.write("table/templates/table.yaml", template)?;
+    scene.run("cuechart convert table -o package")?;
+    scene.run_in("package", "cue fmt --check ./...")?;
+    scene.run_in("package", "cue vet -c=false ./...")?;
+    let theirs = objects(&json::parse(&scene.run_in("package", "cue export . -e objects")?)?);
+    same(theirs, vec![yaml::parse_text(&scene.run("helm template table")?)?])
 }
 
 fn packages_install(scene: &Scene<'_>) -> Result<()> {

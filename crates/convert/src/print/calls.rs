@@ -65,6 +65,9 @@ impl Printer<'_> {
             (Function::Len, &[value]) if self.ir.kinds(value).within(Kinds::COLLECTION | Kinds::STRING) => {
                 Some(builtin("", "len", vec![self.expression(value)]))
             }
+            (Function::Float64, &[value]) if self.kinds_here(value).within(Kinds::NUMBER) => {
+                Some(self.expression(value))
+            }
             (Function::Join, &[separator, items])
                 if is_list(self, items) && self.ir.element_kinds(items) == Kinds::STRING =>
             {

@@ -90,10 +90,17 @@ impl Printer<'_> {
         if self.is_present(value) { self.ir.kinds(value) - Kinds::NULL } else { self.ir.kinds(value) }
     }
 
-    /// The tests of an `and`, less each test of a map that the next one, of a key in it, makes needless.
+    /// The tests of an `and`, less each test of a map or for a key that the next one, of that key, makes needless.
     fn needed_tests(&mut self, all: Id) -> Vec<Id> {
         let tests = self.ir.args(all);
         let mut is_needless = |at: usize| {
+            if let Some(&next) = tests.get(at + 1)
+                && *self.ir.head(tests[at]) == Head::Has
+                && *self.ir.head(next) == Head::Truthy
+                && *self.ir.head(self.ir.arg(next, 0)) == Head::Get
+            {
+                return self.ir.args(self.ir.arg(next, 0)) == self.ir.args(tests[at]);
+            }
             let (Some(map), Some(&next)) = (self.shown_present(tests[at]), tests.get(at + 1)) else {
                 return false;
             };
@@ -300,7 +307,9 @@ impl Printer<'_> {
             .collect();
         let is_chain = !matches!(printed.kind, cuechart_cue::syntax::ExprKind::Binary(..));
         if tests.len() > if is_short && is_chain { 2 } else { 1 } {
-            return negated(library("Truthy", vec![("of", printed)]), holds);
+            let test = self.ir.raw(Head::Truthy, &[value]);
+            let test = self.derived(test).unwrap_or_else(|| library("Truthy", vec![("of", printed)]));
+            return negated(test, holds);
         }
         Expr::chain(both, tests).unwrap_or_else(|| Expr::bool(holds))
     }

@@ -19,6 +19,7 @@ pub struct Definitions {
     pub library: Option<Str>,
 }
 
+#[derive(Clone)]
 pub struct Definition {
     /// The named template that it comes from.
     pub template: Str,

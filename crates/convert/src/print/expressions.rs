@@ -34,6 +34,7 @@ impl Printer<'_> {
                     Expr::binary(BinaryOp::Disjoin, Expr::unary(UnaryOp::Default, path), Expr::null())
                 }
             },
+            Head::If if self.holds_here(args[0]) => self.expression(args[1]),
             Head::If
                 if self.ir.kinds(id) == Kinds::LIST
                     && self.ir.is_empty(args[2])
@@ -65,7 +66,7 @@ impl Printer<'_> {
                 tidy::anchored(self.map(id))
             }
             Head::Join(Monoid::Block) | Head::For(Monoid::Block) => self.splice(id),
-
+            Head::Scalar | Head::Call(_) if let Some(field) = self.derived(id) => field,
             Head::Scalar => library("Scalar", vec![("of", self.expression(args[0]))]),
             Head::Call(name) => self.call(id, name, &args),
             // Only an export makes these.

@@ -9,6 +9,7 @@ mod comments;
 mod common;
 mod conditions;
 mod definitions;
+mod derived;
 mod expressions;
 mod loops;
 mod naming;
@@ -50,6 +51,7 @@ pub struct Printer<'a> {
     definitions: Definitions,
     /// The hidden field of each term that has one.
     common: std::collections::BTreeMap<Id, String>,
+    derived: derived::Derived,
     /// The file or definition that is being printed.
     body: Body,
     weights: FxHashMap<Id, usize>,

@@ -13,10 +13,10 @@ impl Printer<'_> {
     /// Names for a term, the best first.
     pub(super) fn candidates(&mut self, id: Id) -> Vec<String> {
         let mut subject = self.subject(id);
-        // What a switch only chooses is not itself `enabled`.
+        // What a switch only chooses is not itself `enabled`, or whatever else the switch is called.
+        let has_fixed_arms = *self.ir.head(id) == Head::If && self.ir.has_constant_arms(id, 0);
         let is_chosen = !self.ir.kinds(id).may_be(Kinds::BOOL)
-            && subject.len() > 1
-            && subject.pop_if(|last| last == "enabled").is_some();
+            && (subject.len() > 1 && subject.pop_if(|last| last == "enabled").is_some() || has_fixed_arms);
         let mut names: Vec<String> =
             self.ir.names.get(&id).map(|name| camel_case(name)).into_iter().collect();
         names.extend(self.helper_words(id).pop());

@@ -10,6 +10,7 @@ use cuechart_data::{Kinds, Map, Node, SourceMap, Str, Value};
 use cuechart_helm::{Chart, Manifest};
 use rustc_hash::FxHashMap;
 
+use super::derived::Derived;
 use super::refusals;
 use super::values::ValuesPrinter;
 use super::{Printer, data_label, library, prefixes, tidy};
@@ -60,13 +61,14 @@ impl Package {
     }
 
     fn add(&mut self, stem: &str, decls: impl IntoIterator<Item = Decl>) {
-        self.files.entry(stem.to_owned()).or_default().extend(decls);
+        decls.into_iter().for_each(|decl| self.files.entry(stem.to_owned()).or_default().push(decl));
     }
 
-    /// A `let` at the top of a file would clash with a parameter of its name, and two files are written later.
+    /// A `let` at the top of a file would clash with a parameter of its name, and three files are written later.
     fn may_add_to(&self, stem: &str) -> bool {
         let mut decls = self.files.get(stem).into_iter().flatten();
-        !matches!(stem, "strict" | "reading") && !decls.any(|decl| matches!(decl.kind, DeclKind::Let(..)))
+        !matches!(stem, "strict" | "reading" | "derived")
+            && !decls.any(|decl| matches!(decl.kind, DeclKind::Let(..)))
     }
 
     fn write(self, out: &mut BTreeMap<String, String>) {
@@ -147,6 +149,7 @@ pub fn print_chart(
         single_files: Vec::new(),
         definitions: Default::default(),
         common: Default::default(),
+        derived: Derived::new(module.shapes, chart.values),
         body: Default::default(),
         weights: FxHashMap::default(),
         assumed: FxHashMap::default(),
@@ -171,19 +174,15 @@ pub fn print_chart(
     let common =
         printer.common_fields().into_iter().map(|(name, value)| field(&name, prefixes::shortened(value)));
     let common: Vec<Decl> = common.collect();
-    if !common.is_empty() {
-        package.add("common", common);
-    }
+    package.add("common", common);
     for piece in &chart.pieces {
         let decls = printer.file(piece);
         let own = stem(piece.file.strip_prefix(&format!("{}/", unit.path)).unwrap_or(&piece.file));
         let name = unique(&own, |name| {
-            matches!(name, "package" | "values" | "strict" | "subcharts" | "files" | "reading")
+            matches!(name, "package" | "values" | "strict" | "subcharts" | "files" | "reading" | "derived")
                 || package.files.contains_key(name)
         });
-        if !decls.is_empty() {
-            package.add(&name, decls);
-        }
+        package.add(&name, decls);
     }
     let subcharts = printer.subcharts(module, &chart.conditions, &mut package);
     let values = ValuesPrinter {
@@ -222,6 +221,7 @@ pub fn print_chart(
         package.add("package", [printer.root(has_files)]);
     }
     printer.definitions(module, has_root, &mut package, out);
+    package.add("derived", printer.derived_fields());
     package.write(out);
     Ok(())
 }
@@ -488,7 +488,7 @@ impl Printer<'_> {
     ) {
         let numbers: Vec<u32> = self.definitions.all.keys().copied().collect();
         let values: Vec<Expr> = numbers.into_iter().map(|number| self.definition_value(number)).collect();
-        let mut all: Vec<_> = std::mem::take(&mut self.definitions.all).into_values().zip(values).collect();
+        let mut all: Vec<_> = self.definitions.all.values().cloned().zip(values).collect();
         let place = |template: &Str| {
             self.defines
                 .get(template)

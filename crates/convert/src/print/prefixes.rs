@@ -11,7 +11,7 @@ use super::tidy::{self, Names, for_each_part, for_each_value};
 use crate::names::is_reserved;
 
 /// A `let` is one more thing to know, so it has to save this many characters.
-const LEAST_SAVING: usize = 40;
+const LEAST_SAVING: usize = 30;
 
 /// The keys after `values`.
 type Keys = Vec<Str>;

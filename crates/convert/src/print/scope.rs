@@ -13,6 +13,8 @@ use cuechart_term::{Head, Id, Monoid};
 const NAMED_WEIGHT: usize = 4;
 /// With this many uses, or a name from the chart, half of that is enough.
 const MANY_USES: usize = 3;
+/// A hole this heavy would not fit in a line.
+const LONG_HOLE: usize = 12;
 
 /// The state of one file or definition.
 #[derive(Default)]
@@ -160,10 +162,22 @@ impl Printer<'_> {
         // What only marks, negates or loops over a term is printed as often as it is used.
         if *uses == 1 || matches!(self.ir.head(id), Head::Sure | Head::Not | Head::Loop(_)) {
             self.parts(id).into_iter().for_each(|part| self.count_use(part));
+            // A hole cannot be broken into lines, so a long one gets a name, as if it were used again.
+            if let Some(hole) = self.long_hole(id) {
+                self.count_use(hole);
+            }
             if self.repeats_condition(id) {
                 self.count_use(self.ir.arg(id, 0));
             }
         }
+    }
+
+    /// The value that a term prints in an interpolation, if that is long.
+    fn long_hole(&mut self, id: Id) -> Option<Id> {
+        let value = matches!(self.ir.head(id), Head::Show(_)).then(|| self.ir.arg(id, 0))?;
+        let is_interpolated =
+            self.ir.kinds(value).within(Kinds::SCALAR) && self.ir.kinds(value) != Kinds::STRING;
+        (is_interpolated && self.weight(value) >= LONG_HOLE).then_some(value)
     }
 
     /// If `piece` is a field, offers its key as a name for its value, and for the condition that it stands under.
@@ -220,7 +234,9 @@ impl Printer<'_> {
     pub(super) fn is_named(&mut self, id: Id) -> bool {
         let uses = self.body.uses.get(&id).copied().unwrap_or(0);
         let inner = self.ir.args(id).first().map_or(Kinds::NONE, |&inner| self.ir.kinds(inner));
+        let is_derivable = self.is_derivable(id);
         let least = match self.ir.head(id) {
+            _ if is_derivable => usize::MAX,
             // These are calls of the library, though light ones.
             Head::Truthy if self.needs_library_test(self.ir.arg(id, 0)) => 0,
             Head::Show(_) if uses >= MANY_USES && !inner.within(Kinds::SCALAR) => 0,
@@ -282,7 +298,11 @@ impl Printer<'_> {
                 singular.into_iter().chain(["item", "element", "member"]).map(str::to_owned).collect()
             }
             Head::Key => vec!["key".to_owned(), format!("{collection}Key"), "innerKey".to_owned()],
-            Head::State => vec!["previous".to_owned(), format!("previous{}", capitalise(&collection)), "earlier".to_owned()],
+            Head::State => vec![
+                "previous".to_owned(),
+                format!("previous{}", capitalise(&collection)),
+                "earlier".to_owned(),
+            ],
             Head::Round => ["i", "j", "k"].map(str::to_owned).to_vec(),
             _ => {
                 let own = self.body.scopes[depth].variables.iter().map(|(_, name)| format!("{name}Entry"));

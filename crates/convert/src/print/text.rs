@@ -28,6 +28,7 @@ impl Printer<'_> {
             Head::Show(Style::Action | Style::Value) if self.kinds_here(args[0]).within(Kinds::SCALAR) => {
                 Expr::interpolation([Part::Expr(self.expression(args[0]))])
             }
+            Head::Show(Style::Action) if let Some(field) = self.derived(id) => field,
             Head::Show(Style::Action) => library("Text", vec![("of", self.expression(args[0]))]),
             Head::Show(Style::Value) => library("ToString", vec![("of", self.expression(args[0]))]),
             Head::Show(Style::String) => self.formatted(&[id]),

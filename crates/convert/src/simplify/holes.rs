@@ -110,6 +110,7 @@ impl Simplifier<'_> {
                 (Some(_), _) | (None, Head::Element) => {
                     self.constrain_text(id, Rule::Inline);
                     is_first.then(|| self.constrain_text(id, Rule::Bare));
+                    self.ir.kinds(id).may_be(Kinds::MAP).then(|| self.constrain_text(id, Rule::Gapless));
                 }
                 (None, Head::Show(_) | Head::Sure | Head::Join(Monoid::Text)) => {
                     pending.extend(args.iter().enumerate().map(|(at, &piece)| (piece, is_first && at == 0)))

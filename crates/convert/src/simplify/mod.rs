@@ -158,6 +158,11 @@ impl<'a> Simplifier<'a> {
                 let [first, next] = [args[1], args[2]].map(|state| self.with_true_nulls(state, Reach::All));
                 self.ir.raw(Head::Steps, &[args[0], first, next])
             }
+            // An inner map that has lost its keys is empty, and so gives way to a later value.
+            Head::Call(Function::Merge) if self.has_inner_map(args[0]) => {
+                let first = self.with_true_nulls(args[0], Reach::All);
+                self.ir.call(Function::Merge, &[first, args[1]])
+            }
             Head::Call(Function::MergeOverwrite) => {
                 let later = self.with_true_nulls(args[1], Reach::All);
                 self.ir.call(Function::MergeOverwrite, &[args[0], later])

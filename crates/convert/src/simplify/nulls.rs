@@ -92,6 +92,21 @@ impl Simplifier<'_> {
         built
     }
 
+    /// Whether a map may hold one of the values that has keys of its own.
+    pub(super) fn has_inner_map(&self, map: Id) -> bool {
+        let follow = |id: Id| match self.ir.head(id) {
+            Head::Call(name) if name.merges() => usize::MAX,
+            Head::If | Head::Join(Monoid::Map) | Head::Sure => usize::MAX,
+            _ => 0,
+        };
+        let shapes = self.ir.reachable(&[map], follow).into_iter().filter_map(|part| self.ir.shape(part));
+        let mut fields = shapes
+            .filter_map(|shape| self.types.members(shape))
+            .flatten()
+            .flat_map(|key| &self.shapes[key].fields);
+        fields.any(|&(_, field)| !self.shapes[field].fields.is_empty())
+    }
+
     /// The key of the values that a term is, unless it may be one of several.
     fn key_at(&self, data: Id) -> Option<ShapeId> {
         self.ir.shape(data).filter(|&shape| self.types.key(shape).is_some())

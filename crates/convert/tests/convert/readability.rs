@@ -250,3 +250,41 @@ fn a_text_that_a_switch_chooses_is_not_called_enabled() {
     let conversion = Case::of("ipv6: {enabled: true}", &data).agrees(&["ipv6: {enabled: false}"]);
     assert_has(&conversion, "t.cue", "let forIpv6 =");
 }
+
+#[test]
+fn a_wide_value_is_tested_and_printed_by_name() {
+    let data = r#"  {{- if .Values.host }}
+  a: "--host={{ .Values.host }}"
+  {{- end }}
+  b: "--port={{ .Values.service.port }}" "#;
+    let conversion = Case::of("{host: null, service: {port: 80}}", data).agrees(&[
+        "host: 0",
+        "host: a",
+        "service: {port: null}",
+    ]);
+    assert_has(
+        &conversion,
+        "t.cue",
+        r#"if _hasHost { a: "--host=\(values.host)" } b: "--port=\(_servicePortText)""#,
+    );
+    assert_has(&conversion, "derived.cue", "_hasHost: (helm.Truthy & {of: values.host}).out");
+}
+
+#[test]
+fn rows_that_go_under_either_of_two_equal_keys_stay_plain() {
+    let data = r#"  {{- with .Values.own }}
+  notes:
+    {{- toYaml . | nindent 4 }}
+  {{- end }}
+  {{- if .Values.scrape }}
+  {{- if not .Values.own }}
+  notes:
+  {{- end }}
+    path: /metrics
+  {{- end }}"#;
+    Case::of("{own: {}, scrape: true}", data).lifts(&[
+        "own: {a: b}",
+        "own: {path: x}",
+        "{own: {a: b}, scrape: false}",
+    ]);
+}

@@ -9,8 +9,8 @@ use cuechart_term::Id;
 
 use super::Writer;
 
-const START: char = '\u{1}';
-const END: char = '\u{2}';
+pub const START: &str = "\u{1}";
+pub const END: &str = "\u{2}";
 
 /// One outcome of a test.
 #[derive(Clone)]

@@ -111,7 +111,7 @@ impl Writer<'_> {
                 )
             }
             _ => {
-                let more = self.expression(piece);
+                let more = self.expression(if monoid == Monoid::Map { self.uncoerced(piece) } else { piece });
                 match monoid {
                     Monoid::Text => format!("{variable} = print {variable} {}", more.as_argument()),
                     Monoid::List => {
@@ -124,6 +124,41 @@ impl Writer<'_> {
             }
         };
         self.action(statement);
+    }
+
+    /// A piece of a map for the runtime, which takes anything else for an empty one.
+    fn uncoerced(&self, piece: Id) -> Id {
+        let is_coerced = *self.terms.head(piece) == Head::As(Monoid::Map) && self.is_written_here(piece);
+        if is_coerced { self.terms.arg(piece, 0) } else { piece }
+    }
+
+    /// One call that prints a map of several pieces, unless that is long or takes statements.
+    pub(super) fn overlaid(&mut self, map: Id) -> Option<Code> {
+        let pieces = self.terms.pieces(Monoid::Map, map);
+        if pieces.len() < 2 || !self.is_written_here(map) || self.plan.weight(map) > LITERAL_WEIGHT {
+            return None;
+        }
+        let (start, always) = (self.body.lines.len(), self.terms.bool(true));
+        let is_entry = |piece: &Id| *self.terms.head(*piece) == Head::Entry;
+        let runs: Vec<&[Id]> = pieces.chunk_by(|a, b| is_entry(a) && is_entry(b)).collect();
+        let maps: Vec<Code> =
+            self.assuming(always, true, |this| runs.iter().map(|run| this.layer(run)).collect());
+        let is_plain = self.body.lines.drain(start..).count() == 0;
+        is_plain.then(|| self.runtime_call("fields", &[Code::call("list", &maps)]))
+    }
+
+    /// Some entries, or one other piece of a map. A piece whose condition fails gives that condition.
+    fn layer(&mut self, run: &[Id]) -> Code {
+        if *self.terms.head(run[0]) == Head::Entry {
+            return self.literal(Monoid::Map, run);
+        }
+        let Some((condition, map)) = self.terms.as_guarded(run[0]).filter(|_| self.is_written_here(run[0]))
+        else {
+            return self.expression(self.uncoerced(run[0]));
+        };
+        let test = self.condition(condition);
+        let map = self.assuming(condition, true, |this| this.expression(this.uncoerced(map)));
+        if test.text == map.text { map } else { Code::call("and", &[test, map]) }
     }
 
     pub(super) fn steps(&mut self, term: Id) -> Code {

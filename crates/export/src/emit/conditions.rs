@@ -1,8 +1,9 @@
 //! Tests, and the blocks that they guard.
 
 use cuechart_data::Kinds;
-use cuechart_term::{Function, Head, Id};
+use cuechart_term::{Function, Head, Id, Known, Monoid};
 
+use super::logic::{with_truth_tests, without_negations};
 use super::{Code, Writer};
 use crate::go::Go;
 
@@ -15,12 +16,56 @@ impl Writer<'_> {
             _ if let Some(call) = self.test_call(condition) => call,
             Head::Truthy => self.tested(self.terms.arg(condition, 0)),
             Head::And | Head::Or if !self.is_worth_holding(condition) => self.connective(condition, false),
+            Head::And | Head::Or if !self.plan.is_helper(condition) => self.held_test(condition),
+            Head::If if let Some(field) = self.field_unless_empty(condition) => self.expression(field),
+            Head::Not
+                if self.is_written_here(self.terms.arg(condition, 0))
+                    && let Some(plain) = without_negations(self.terms, condition) =>
+            {
+                self.connective(plain, false)
+            }
             _ => self.expression(condition),
         }
     }
 
+    /// A variable that `if` takes when a condition holds. It is no boolean, so it is not held as the condition.
+    fn held_test(&mut self, condition: Id) -> Code {
+        let key = self.terms.raw(Head::Truthy, &[condition]);
+        self.held(key).unwrap_or_else(|| {
+            let test = self.connective(condition, false);
+            let variable = self.declare(condition, "holds", &test);
+            self.hold(key, &variable);
+            variable
+        })
+    }
+
+    /// The field of `*map.key | false` and the like. A template reads it as empty where its map is not there.
+    fn field_unless_empty(&mut self, choice: Id) -> Option<Id> {
+        let args = self.terms.args(choice);
+        let is_empty = *self.terms.head(choice) == Head::If
+            && self.terms.value(args[2]).is_some_and(|otherwise| !cuechart_term::is_truthy(&otherwise));
+        let is_filled = is_empty.then(|| self.terms.raw(Head::Truthy, &[args[1]]))?;
+        let known = self.terms.assuming(&Known::default(), is_filled, true);
+        let test = self.terms.decide(&known, args[0]);
+        (*self.terms.head(args[1]) == Head::Get && self.terms.as_bool(test) == Some(true)).then_some(args[1])
+    }
+
+    /// The value whose truth a condition is.
+    pub(super) fn tested_value(&mut self, condition: Id) -> Option<Id> {
+        let is_several = *self.terms.head(condition) == Head::And;
+        let tests = if is_several { with_truth_tests(self.terms, condition) } else { vec![condition] };
+        let [test] = tests[..] else { return None };
+        (*self.terms.head(test) == Head::Truthy).then(|| self.terms.arg(test, 0))
+    }
+
+    /// Whether a term has no name, and is to get none.
+    pub(super) fn is_written_here(&self, term: Id) -> bool {
+        self.held(term).is_none() && !self.plan.is_helper(term) && !self.is_worth_holding(term)
+    }
+
     /// Code that is empty when a value is. Of a loop, it is enough to mark the rounds that give anything.
     pub(super) fn tested(&mut self, value: Id) -> Code {
+        let value = self.field_unless_empty(value).unwrap_or(value);
         let args = self.terms.args(value);
         if !matches!(self.terms.head(value), Head::For(_))
             || self.held(value).is_some()
@@ -36,7 +81,7 @@ impl Writer<'_> {
     /// `and` or `or`. An operand that needs statements first gets a block, so that it is still only
     /// evaluated when it decides.
     pub(super) fn connective(&mut self, whole: Id, is_exact: bool) -> Code {
-        let (is_and, operands) = (*self.terms.head(whole) == Head::And, self.terms.args(whole));
+        let (is_and, operands) = (*self.terms.head(whole) == Head::And, with_truth_tests(self.terms, whole));
         let test = |this: &mut Self, operand: Id| {
             if is_exact { this.expression(operand) } else { this.condition(operand) }
         };
@@ -193,6 +238,15 @@ impl Writer<'_> {
             let (tests, error) = &run[0];
             let is_shared = |&end: &usize| run.iter().all(|(own, _)| own.get(end) == tests.get(end));
             let end = (start..tests.len()).take_while(is_shared).count() + start;
+            // A list's first message is that of a loop's first round.
+            if let ([_], Some((&last, others))) = (run, tests[start..].split_last())
+                && let Some(each) = self.loop_of_messages(last, *error)
+            {
+                let (condition, nothing) = (self.terms.and(others), self.terms.empty(Monoid::List));
+                let checks = self.terms.raw(Head::If, &[condition, each, nothing]);
+                self.documents(checks);
+                continue;
+            }
             let condition = self.terms.and(&tests[start..end]);
             let condition = self.terms.decide(&self.body.known, condition);
             match self.terms.as_bool(condition) {
@@ -208,6 +262,23 @@ impl Writer<'_> {
                 }
             }
         }
+    }
+
+    /// A loop that fails with each item of a list, if `test` is whether it has any and `error` has the first.
+    fn loop_of_messages(&mut self, test: Id, error: Id) -> Option<Id> {
+        let message = self.terms.arg(error, 0);
+        let first = (*self.terms.head(message) == Head::Get).then(|| self.terms.args(message))?;
+        let list = self.terms.as_guarded(first[0]).map_or(first[0], |(_, list)| list);
+        if self.terms.as_int(first[1]) != Some(0)
+            || self.terms.kinds(list) != Kinds::LIST
+            || self.terms.truthy(list) != test
+        {
+            return None;
+        }
+        let [binder, _, message] = self.terms.bind(u32::MAX, list);
+        self.terms.names.insert(message, "message".into());
+        let error = self.terms.raw(Head::Call(Function::Fail), &[message]);
+        Some(self.terms.raw(Head::For(Monoid::List), &[binder, error]))
     }
 
     pub(super) fn fail(&mut self, error: Id) {

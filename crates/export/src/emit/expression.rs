@@ -9,6 +9,8 @@ use crate::go::Go;
 
 /// A term this heavy gets a variable when it is used again.
 const HELD_WEIGHT: usize = 6;
+/// So does a map whose code is this long.
+const HELD_LENGTH: usize = 30;
 
 /// The methods of Helm's type for values, which hide keys of the same name.
 const METHODS: [&str; 5] = ["AsMap", "Encode", "PathValue", "Table", "YAML"];
@@ -22,7 +24,7 @@ impl Writer<'_> {
         self.terms.budget.look(code.text.len() / 32);
         if code.is_operand && code.text.starts_with('$') && !code.text.contains('.') {
             self.hold(term, &code);
-        } else if self.is_worth_holding(term) {
+        } else if self.is_worth_holding(term) || self.is_long_and_shared(term, &code) {
             let variable = self.declare(term, "value", &code);
             self.hold(term, &variable);
             return variable;
@@ -37,10 +39,26 @@ impl Writer<'_> {
             && *self.terms.head(term) != Head::Call(Function::Fail)
     }
 
+    /// A light term can still be long to read, as a selection from a map that may be none is.
+    fn is_long_and_shared(&self, term: Id, code: &Code) -> bool {
+        let inner = if matches!(self.terms.head(term), Head::As(_)) { self.terms.arg(term, 0) } else { term };
+        code.text.len() >= HELD_LENGTH
+            && !self.body.is_in_operand
+            && self.plan.is_shared(inner)
+            && !self.plan.is_helper(term)
+            && (inner != term || self.terms.path(term).is_none())
+            && self.terms.kinds(term).may_be(Kinds::MAP)
+    }
+
     /// Code that can be written twice.
     pub(super) fn repeatable(&mut self, term: Id) -> Code {
         let code = self.expression(term);
-        if code.is_operand { code } else { self.declare(term, "value", &code) }
+        if code.is_operand && code.text.len() < 2 * HELD_LENGTH && !code.text.contains("(include ") {
+            return code;
+        }
+        let variable = self.declare(term, "value", &code);
+        self.hold(term, &variable);
+        variable
     }
 
     pub(super) fn expressions(&mut self, terms: &[Id]) -> Vec<Code> {
@@ -203,6 +221,12 @@ impl Writer<'_> {
                 && self.terms.args(term).iter().all(|&part| self.is_harmless(part, depth + 1))
     }
 
+    /// Whether a choice needs no variable.
+    pub(super) fn is_short_choice(&mut self, choice: Id) -> bool {
+        let args = self.terms.args(choice);
+        self.tested_value(args[0]) == Some(args[1]) || args[1..].iter().all(|&arm| self.is_harmless(arm, 0))
+    }
+
     fn choice(&mut self, term: Id) -> Code {
         let args = self.terms.args(term);
         let condition = self.terms.decide(&self.body.known, args[0]);
@@ -213,9 +237,7 @@ impl Writer<'_> {
             self.branch(term, false, &mut |_, _| {});
             return self.expression(args[2]);
         }
-        let is_default =
-            *self.terms.head(condition) == Head::Truthy && self.terms.arg(condition, 0) == args[1];
-        if is_default {
+        if self.tested_value(condition) == Some(args[1]) {
             let (value, start) = (self.expression(args[1]), self.body.lines.len());
             let fallback = self.assuming(condition, false, |this| this.expression(args[2]));
             if self.body.lines.len() == start {
@@ -231,6 +253,15 @@ impl Writer<'_> {
                 self.terms.truthy(condition)
             };
             return Code::call("ternary", &[operands, vec![self.expression(test)]].concat());
+        }
+        if self.is_harmless(args[2], 0) {
+            let otherwise = self.expression(args[2]);
+            let (result, nothing) = (self.declare(term, "value", &otherwise), self.terms.empty(Monoid::List));
+            // The arm is put in a list, since an empty one would be taken for none.
+            let then = self.terms.raw(Head::Item, &[args[1]]);
+            let guarded = self.terms.raw(Head::If, &[condition, then, nothing]);
+            self.branch(guarded, true, &mut |this, _| this.assign(&result, args[1], false));
+            return result;
         }
         let result = self.declare(term, "value", &Code::string(""));
         self.assign(&result, term, true);

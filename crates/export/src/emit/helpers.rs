@@ -13,7 +13,7 @@ use crate::go::Go;
 
 /// A shared term is named if it weighs this much: used by several files, within one, or in a loop.
 const NAMED_WEIGHTS: [usize; 3] = [4, 25, 40];
-/// A shared term that is no text and has no name is only worth a call at this weight.
+/// A shared term is only worth a call at this weight, unless it is a hidden field or a text with a name.
 const NAMELESS_WEIGHT: usize = 12;
 /// A named template that runs more operations than this remembers its result.
 const REPEATED_COST: usize = 400;
@@ -21,6 +21,8 @@ const REPEATED_COST: usize = 400;
 const CALL_WEIGHT: usize = 6;
 /// How often a shared structure is written out as YAML.
 const MOST_COPIES: usize = 2;
+/// One that is lighter than the first of these always is, and one that is not lighter than the second never.
+const COPIED_WEIGHTS: [usize; 2] = [20, 150];
 
 /// How a named template gives its result.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -85,6 +87,11 @@ fn made_up_name(terms: &Ir, term: Id) -> String {
     one_word(&format!("{} {role}", keys.join(" "))).unwrap_or_else(|| role.to_owned())
 }
 
+/// The key under which a named template leaves its result in the chart's memory.
+fn key_of(name: &str) -> String {
+    name.replace('.', "_")
+}
+
 /// The terms that are written as parts of this one.
 fn parts(terms: &Ir, term: Id) -> Vec<Id> {
     let mut parts = terms.args(term).to_vec();
@@ -134,12 +141,21 @@ impl Plan {
         for term in roots.iter().flat_map(|&root| terms.terms(&[root])) {
             plan.usage.entry(term).and_modify(|usage| usage.files += 1);
         }
+        // The converted chart's own helper of a name may still be there, for text in the values.
         let mut names = Names::default();
+        let mut name = |stem: &str| {
+            let is_taken = |name: &str| taken(&format!("{prefix}.{name}"));
+            let is_runtime = |name: &str| {
+                name.strip_prefix("cue.").is_some_and(|own| own == "setup" || super::runtime::has(own))
+            };
+            let stem = if is_taken(stem) { format!("cue.{stem}") } else { stem.to_owned() };
+            names.take(&stem, |name| is_taken(name) || is_runtime(name))
+        };
         for (function, number) in
             defined.iter().zip(0..).filter(|(function, _)| roots.contains(&function.body))
         {
             let stem = one_word(&function.name).unwrap_or_else(|| "function".to_owned());
-            plan.function_names.insert(number, names.take(&stem, |name| taken(&format!("{prefix}.{name}"))));
+            plan.function_names.insert(number, name(&stem));
         }
         for term in plan.usage.keys().copied().collect::<BTreeSet<Id>>() {
             // What a `replace` looks for is no part of its result.
@@ -155,7 +171,7 @@ impl Plan {
             let is_dot = plan.usage.get(&term).is_some_and(|usage| usage.is_dot);
             let stem = if is_dot { Some("context".to_owned()) } else { name_of(terms, term) };
             let stem = stem.unwrap_or_else(|| made_up_name(terms, term));
-            plan.helpers.insert(term, (names.take(&stem, |name| taken(&format!("{prefix}.{name}"))), form));
+            plan.helpers.insert(term, (name(&stem), form));
         }
         plan
     }
@@ -184,8 +200,8 @@ impl Plan {
         let is_closed = terms.free(term).is_empty();
         let is_chosen = terms.names.get(&term).is_some_and(|name| name.starts_with('_'));
         let least = NAMED_WEIGHTS[if !is_closed { 2 } else { usize::from(usage.files < 2 && !is_chosen) }];
-        let least =
-            if is_chosen || terms.kinds(term) == Kinds::STRING { least } else { least.max(NAMELESS_WEIGHT) };
+        let is_named_text = terms.kinds(term) == Kinds::STRING && terms.names.contains_key(&term);
+        let least = if is_chosen || is_named_text { least } else { least.max(NAMELESS_WEIGHT) };
         if usage.is_dot && is_closed && weight > 2 {
             return Some(Form::Remembered);
         }
@@ -237,7 +253,7 @@ impl Plan {
             return true;
         };
         usage.copies += 1;
-        usage.copies <= MOST_COPIES
+        usage.weight < COPIED_WEIGHTS[0] || usage.weight < COPIED_WEIGHTS[1] && usage.copies <= MOST_COPIES
     }
 }
 
@@ -258,7 +274,11 @@ impl Writer<'_> {
         }
         let result = format!("{argument}.out");
         let call = Code::call("include", &[Code::string(&format!("{}.{name}", self.prefix)), argument]);
-        Some((call, form, if form == Form::Passed { result } else { format!("{}.{name}", self.memory()) }))
+        Some((
+            call,
+            form,
+            if form == Form::Passed { result } else { format!("{}.{}", self.memory(), key_of(&name)) },
+        ))
     }
 
     /// The parameters and the variables of outer loops that a term reads, each with a key for it.
@@ -371,6 +391,7 @@ impl Writer<'_> {
                 self.action(value.piped("toJson"));
             }
             Form::Remembered => {
+                let name = key_of(name);
                 self.action(format_args!("if not (hasKey .computed \"{name}\")"));
                 let value = self.spell(term);
                 self.action(format_args!("$_ := set .computed \"{name}\" {}", value.as_argument()));

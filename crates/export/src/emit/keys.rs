@@ -129,13 +129,58 @@ impl Writer<'_> {
             }
             source = self.terms.arg(self.terms.arg(own, 0), 0);
         }
-        if matches!(self.terms.head(source), Head::Apply(_)) {
-            let has = self.terms.has_key(source, key);
-            return self.terms.as_bool(has) != Some(false);
+        self.may_have(source, key)
+    }
+
+    /// A map's pieces, each with whether its keys are unknown, if those are a small part and no fixed key repeats.
+    pub(super) fn sorted_pieces(&mut self, map: Id) -> Option<Vec<(Id, bool)>> {
+        let mut pieces = Vec::new();
+        for piece in self.terms.pieces(Monoid::Map, map) {
+            let leaves = self.leaves(piece);
+            pieces.push((
+                piece,
+                !leaves.iter().all(|leaf| self.fixed_key(leaf).is_some() || self.terms.is_wrong(leaf.piece)),
+            ));
         }
-        !self.terms.as_call(source, Function::Omit).is_some_and(|omitted| {
-            self.terms.pieces(Monoid::List, omitted[1]).iter().any(|&item| self.terms.arg(item, 0) == key)
-        })
+        let those =
+            |are_unknown: bool| pieces.iter().filter(move |own| own.1 == are_unknown).map(|own| own.0);
+        let weight: usize = those(true).map(|piece| self.plan.weight(piece)).sum();
+        let fixed = self.terms.join(Monoid::Map, &Vec::from_iter(those(false)));
+        (2 * weight < self.plan.weight(map) && self.has_distinct_keys(fixed)).then_some(pieces)
+    }
+
+    /// False if a map is known not to have a key.
+    pub(super) fn may_have(&mut self, map: Id, key: Id) -> bool {
+        let args = self.terms.args(map);
+        match self.terms.head(map) {
+            Head::If => self.may_have(args[1], key) || self.may_have(args[2], key),
+            Head::As(_) | Head::Opaque => self.may_have(args[0], key),
+            Head::Call(Function::Omit) => {
+                let omitted = self.terms.pieces(Monoid::List, args[1]);
+                omitted.iter().all(|&item| self.terms.args(item)[..] != [key]) && self.may_have(args[0], key)
+            }
+            _ => {
+                let has = self.terms.has_key(map, key);
+                self.terms.as_bool(has) != Some(false)
+            }
+        }
+    }
+
+    /// A map of fixed keys, without those that `others` has.
+    pub(super) fn unless_among(&mut self, map: Id, others: Id) -> Id {
+        let (head, mut args) = (self.terms.head(map).clone(), self.terms.args(map).to_vec());
+        let start = match head {
+            Head::Entry if self.may_have(others, args[0]) => {
+                let has = self.terms.raw(Head::Has, &[others, args[0]]);
+                let (lacks, nothing) = (self.terms.not(has), self.terms.empty(Monoid::Map));
+                return self.terms.raw(Head::If, &[lacks, map, nothing]);
+            }
+            Head::If | Head::For(_) => 1,
+            Head::Join(_) => 0,
+            _ => return map,
+        };
+        args[start..].iter_mut().for_each(|piece| *piece = self.unless_among(*piece, others));
+        self.terms.raw(head, &args)
     }
 
     /// The same map with each fixed key once, and then all other keys as one piece.

@@ -15,10 +15,12 @@ mod expression;
 mod functions;
 mod helpers;
 mod keys;
+mod logic;
 mod names;
 mod passing;
 mod runtime;
 mod setup;
+mod variables;
 mod yaml;
 
 use std::collections::BTreeSet;
@@ -28,9 +30,9 @@ pub use calls::dot_of;
 use cuechart_data::limits::{BYTES_PER_STEP, OUTPUT_SIZE};
 use cuechart_term::{Head, Id, Ir, Known};
 use helpers::Plan;
-use names::Names;
 use rustc_hash::FxHashMap;
 pub use setup::Setup;
+use variables::Variables;
 
 use crate::compile::SUBCHART;
 use crate::eval::Defined;
@@ -59,7 +61,7 @@ struct Body {
     indent: usize,
     scopes: Vec<Scope>,
     known: Known,
-    variables: Names,
+    variables: Variables,
     /// Whether `$` is a dict of arguments, in which Helm's top-level dot is `root`.
     has_arguments: bool,
     is_named: bool,
@@ -67,6 +69,8 @@ struct Body {
     arm: Option<usize>,
     /// Whether a later operand of `and` or `or` is being written, where a statement would need a block.
     is_in_operand: bool,
+    /// The earlier pieces of the map that is being written, whose keys its fixed ones replace.
+    others: Vec<Id>,
 }
 
 #[derive(Default)]
@@ -166,7 +170,8 @@ impl<'t> Writer<'t> {
     fn in_body(&mut self, body: Body, write: impl FnOnce(&mut Self)) -> Vec<String> {
         let outer = std::mem::replace(&mut self.body, Body { scopes: vec![Scope::default()], ..body });
         write(self);
-        std::mem::replace(&mut self.body, outer).lines
+        let body = std::mem::replace(&mut self.body, outer);
+        body.variables.finish(body.lines)
     }
 
     fn line(&mut self, text: impl std::fmt::Display) {
@@ -195,7 +200,7 @@ impl<'t> Writer<'t> {
     /// A new variable's name, after what the CUE called the term.
     fn variable(&mut self, term: Id, fallback: &str) -> String {
         let name = helpers::name_of(self.terms, term).unwrap_or_else(|| fallback.to_owned());
-        self.body.variables.take(&format!("${name}"), |_| false)
+        self.body.variables.add(&name)
     }
 
     fn declare(&mut self, term: Id, fallback: &str, value: &Code) -> Code {
@@ -257,7 +262,6 @@ impl<'t> Writer<'t> {
         self.first_arm("range", format_args!("{} := {over}", names.join(", ")), has_items, write);
         self.body.scopes.pop();
         self.body.known = known;
-        names.iter().for_each(|name| self.body.variables.free(name));
         self.action("end");
     }
 }

@@ -1,11 +1,10 @@
 //! Names that differ: a stem, and then the stem with a number.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 #[derive(Default)]
 pub struct Names {
-    /// The stem and the number of each name in use.
-    used: FxHashMap<String, (String, usize)>,
+    used: FxHashSet<String>,
     /// The lowest number that may be free, for each stem.
     next: FxHashMap<String, usize>,
 }
@@ -17,16 +16,9 @@ impl Names {
         loop {
             let number = std::mem::replace(next, *next + 1);
             let name = if number == 1 { stem.to_owned() } else { format!("{stem}{number}") };
-            if !self.used.contains_key(&name) && !is_reserved(&name) {
-                self.used.insert(name.clone(), (stem.to_owned(), number));
+            if !is_reserved(&name) && self.used.insert(name.clone()) {
                 return name;
             }
-        }
-    }
-
-    pub fn free(&mut self, name: &str) {
-        if let Some((stem, number)) = self.used.remove(name) {
-            self.next.entry(stem).and_modify(|next| *next = number.min(*next));
         }
     }
 }

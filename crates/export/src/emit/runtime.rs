@@ -36,7 +36,7 @@ impl Writer<'_> {
         let argument = if let [only] = arguments { only.clone() } else { Code::call("list", arguments) };
         // Integers do not survive being printed as JSON, so this one replaces `.of` in a dict.
         if name == Function::Whole.name() {
-            let holder = self.body.variables.take("$holder", |_| false);
+            let holder = self.body.variables.add("holder");
             self.action(format_args!("{holder} := {}", Code::call("dict", &[Code::string("of"), argument])));
             self.action(Code::call("include", &[template, Code::operand(&holder)]));
             return Code::operand(format!("{holder}.of"));

@@ -92,9 +92,16 @@
 {{- end }}
 {{- end }}
 
-{{/* Adds the second map's fields to the first. */}}
+{{/* Adds the second map's fields to the first. Anything else adds none. */}}
 {{- define "@overlay" }}
-{{- range $key, $value := last . }}{{ $_ := set (first $) $key $value }}{{ end }}
+{{- if kindIs "map" (last .) }}{{ range $key, $value := last . }}{{ $_ := set (first $) $key $value }}{{ end }}{{ end }}
+{{- end }}
+
+{{/* Prints the fields of some maps as one. The later key wins. */}}
+{{- define "@fields" }}
+{{- $fields := dict }}
+{{- range . }}{{ include "@overlay" (list $fields .) }}{{ end }}
+{{- toJson $fields }}
 {{- end }}
 
 {{/* Sets .fields to a map from each key of some .maps to the list of its values that are not null. */}}
@@ -246,7 +253,7 @@ that depends on them, which shows when they are filled or deleted. Chance would 
 {{- define "@context" }}
 {{- if kindIs "string" .of }}
 {{- include (print "@." .of) .root }}
-{{- $_ := set . "of" (list (index .root.computed .of)) }}
+{{- $_ := set . "of" (list (index .root.computed (replace "." "_" .of))) }}
 {{- end }}
 {{- $_ := set . "of" (first .of) }}
 {{- include "@dot" . }}
@@ -361,23 +368,25 @@ that depends on them, which shows when they are filled or deleted. Chance would 
 {{- end }}
 
 {{/* Takes the values and a map of marked keys. A key with "!" gets the value here if it was deleted, or is refused
-if that is null. One with "?" is only looked into, "*" takes out nulls, and "-" those of some keys. */}}
+if that is null; "+" has several such keys. One with "?" is only looked into, "*" takes out nulls, and "-" those of some keys. */}}
 {{- define "@fill" }}
 {{- $values := first . }}
 {{- range $marked, $blank := last . }}
 {{- $key := substr 1 -1 $marked }}
-{{- $value := index $values $key }}
 {{- if eq $marked "*" }}
 {{- range $other, $own := $values }}{{ if kindIs "invalid" $own }}{{ $_ := unset $values $other }}{{ end }}{{ end }}
 {{- else if eq $marked "-" }}
 {{- range splitList " " $blank }}{{ if kindIs "invalid" (index $values .) }}{{ $_ := unset $values . }}{{ end }}{{ end }}
 {{- else }}
-{{- if and (hasPrefix "!" $marked) (kindIs "invalid" $value) }}
+{{- range $key := ternary (splitList " " $key) (list $key) (hasPrefix "+" $marked) }}
+{{- $value := index $values $key }}
+{{- if and (kindIs "invalid" $value) (not (hasPrefix "?" $marked)) }}
 {{- if kindIs "invalid" $blank }}{{ fail (printf "%s is a number, and cannot be deleted" $key) }}{{ end }}
 {{- $value = ternary dict $blank (kindIs "map" $blank) }}
 {{- $_ := set $values $key $value }}
 {{- end }}
 {{- if and (kindIs "map" $value) (kindIs "map" $blank) }}{{ include "@fill" (list $value $blank) }}{{ end }}
+{{- end }}
 {{- end }}
 {{- end }}
 {{- end }}
@@ -397,7 +406,7 @@ key "" is in values.yaml too, so if the values lack it, the user has deleted it.
 {{- end }}
 
 {{/* Takes a value, its rules and its path. It converts and limits what is inside the value, and limits the value. The rules
-are words, or a map: "." has the words, "/KEY" is a field, "*" is any item, and "=" is a default that is always allowed. */}}
+are words, or a map: "." has the words, "/KEY" is a field, "+KEY KEY" are several, "*" is any item, and "=" is a default that is always allowed. */}}
 {{- define "@read" }}
 {{- $value := first . }}
 {{- $rules := index . 1 }}
@@ -408,11 +417,15 @@ are words, or a map: "." has the words, "/KEY" is a field, "*" is any item, and 
 {{- if eq $marked "." }}{{ include "@limit" (list $value (splitList " " $inner) (last $)) }}
 {{- else if and (eq $marked "*") (has (kindOf $value) (list "map" "slice")) }}
 {{- range $index, $item := $value }}{{ include "@read" (list $item $inner (printf "%s.%v" (last $) $index)) }}{{ end }}
-{{- else if and (hasPrefix "/" $marked) (kindIs "map" $value) (hasKey $value $key) }}
+{{- else if and (kindIs "map" $value) (not (has $marked (list "*" "="))) }}
 {{- $words := $inner }}
 {{- if kindIs "map" $inner }}{{ $words = get $inner "." }}{{ end }}
+{{- range $key := ternary (splitList " " $key) (list $key) (hasPrefix "+" $marked) }}
+{{- if hasKey $value $key }}
 {{- if hasPrefix ":" $words }}{{ include "@convert" (list $value $key (splitList " " $words)) }}{{ end }}
 {{- include "@read" (list (index $value $key) $inner (print (last $) "." $key)) }}
+{{- end }}
+{{- end }}
 {{- end }}
 {{- end }}
 {{- end }}
@@ -447,7 +460,7 @@ that it was printed. */}}
 {{- $broken := list }}
 {{- if kindIs "string" $value }}
 {{- $marks := dict "filled" "^$" "inline" "[\n\r]| #|: |[: ]$" "doubleQuoted" "[\"\\\\\n\r]" "singleQuoted" "['\n\r]" }}
-{{- $marks = merge $marks (dict "gapless" "^$" "cut" " " "line" "\n " "flush" "^\n* " "format" "%") }}
+{{- $marks = merge $marks (dict "gap" "^$" "cut" " " "line" "\n " "flush" "^\n* " "format" "%") }}
 {{- if and (has "bare" $words) (not (hasKey (fromYaml (print "value: " $value)) "value")) }}{{ $broken = list "bare" }}{{ end }}
 {{- if and $value (has "leading" $words) (not (hasPrefix "{{" $value)) }}
 {{- $start := print (regexFind "(?s)^..?" $value) "x" }}
@@ -465,8 +478,8 @@ that it was printed. */}}
 {{- if and (kindIs "map" $value) (has "noMap" $words) }}{{ $broken = list "noMap" }}{{ end }}
 {{- /* Go prints a list or a map with the texts in it. */}}
 {{- range $word := $words }}
-{{- if has $word (list "gapless" "inline" "doubleQuoted" "singleQuoted" "format") }}
-{{- range $value }}{{ include "@limit" (list . (list $word) (last $)) }}{{ end }}
+{{- if has $word (list "gapless" "gap" "inline" "doubleQuoted" "singleQuoted" "format") }}
+{{- range $value }}{{ include "@limit" (list . (list (trimSuffix "less" $word)) (last $)) }}{{ end }}
 {{- end }}
 {{- end }}
 {{- end }}

@@ -45,10 +45,10 @@ impl Writer<'_> {
             self.action(format_args!("$_ := set .computed \"written values\" (fromJsonArray {paths})"));
         }
         if let Some(rules) = &setup.rules {
-            self.on_values("read", &[data(rules), Code::string("")]);
+            self.on_values("read", &[data(&grouped(rules, '/')), Code::string("")]);
         }
         if !setup.blanks.is_empty() {
-            self.on_values("fill", &[data(&setup.blanks.clone().into())]);
+            self.on_values("fill", &[data(&grouped(&setup.blanks.clone().into(), '!'))]);
         }
         self.documents(setup.checks);
         self.action("end");
@@ -58,4 +58,20 @@ impl Writer<'_> {
         let call = self.runtime_call(function, &[&[Code::operand(".Values")], arguments].concat());
         self.action(call);
     }
+}
+
+/// A table in which the keys that start with `mark` and have the same entry are one: `+` and their names.
+fn grouped(table: &Node, mark: char) -> Node {
+    let Some(entries) = table.as_map() else { return table.clone() };
+    let mut groups: Vec<(String, Node)> = Vec::new();
+    for (key, entry) in entries.iter() {
+        let name = key.strip_prefix(mark).filter(|name| !name.contains(' ') && entry.as_map().is_none());
+        let same = groups.iter_mut().find(|(names, own)| names.starts_with('+') && own == entry);
+        match (name, same) {
+            (Some(name), Some((names, _))) => names.extend([" ", name]),
+            (Some(name), None) => groups.push((format!("+{name}"), entry.clone())),
+            (None, _) => groups.push((key.to_string(), grouped(entry, mark))),
+        }
+    }
+    groups.into_iter().collect::<Map>().into()
 }

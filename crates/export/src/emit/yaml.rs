@@ -3,7 +3,7 @@
 use cuechart_data::{Kinds, Node, yaml};
 use cuechart_term::{Function, Head, Id, Monoid};
 
-use super::Writer;
+use super::{Code, Writer};
 
 /// A heavier map is written as YAML even if that takes a condition for each key.
 const INLINE_WEIGHT: usize = 30;
@@ -17,9 +17,18 @@ impl Writer<'_> {
             Head::Entry | Head::Join(Monoid::Map) | Head::For(Monoid::Map) => Monoid::Map,
             _ => return None,
         };
-        let is_heavy =
-            self.plan.weight(term) > INLINE_WEIGHT && *self.terms.head(term) == Head::Join(Monoid::Map);
-        (monoid == Monoid::List || is_heavy || self.has_distinct_keys(term)).then_some(monoid)
+        (monoid == Monoid::List || self.is_deep_map(term) || self.has_distinct_keys(term)).then_some(monoid)
+    }
+
+    /// Whether a map has so much written out under its keys that it would not be read as code.
+    fn is_deep_map(&mut self, map: Id) -> bool {
+        if self.plan.weight(map) <= INLINE_WEIGHT || *self.terms.head(map) != Head::Join(Monoid::Map) {
+            return false;
+        }
+        self.leaves(map).iter().filter(|leaf| self.fixed_key(leaf).is_some()).any(|leaf| {
+            let value = self.terms.arg(leaf.piece, 1);
+            self.terms.kinds(value).within(Kinds::COLLECTION) || self.is_spread(value)
+        })
     }
 
     /// Writes `lead`, which is a key or a dash, and a value.
@@ -32,12 +41,18 @@ impl Writer<'_> {
             return self.action(format_args!("{include} | nindent {}", self.body.indent + 2));
         }
         if self.plan.may_inline(term) {
-            if *self.terms.head(term) == Head::If && self.is_spread(term) && self.held(term).is_none() {
+            if *self.terms.head(term) == Head::If
+                && (self.is_spread(term) || self.is_written_here(term) && !self.is_short_choice(term))
+                && self.held(term).is_none()
+            {
                 return self.branch(term, false, &mut |this, arm| this.value(lead, arm));
             }
             if let Some(monoid) = self.layout(term) {
                 return self.block(lead, |this| this.whole(monoid, term));
             }
+        }
+        if let Some(fields) = self.overlaid(term) {
+            return self.line(format_args!("{lead} {{{{ {fields} }}}}"));
         }
         let is_text = self.terms.kinds(term).within(Kinds::STRING | Kinds::NULL);
         let function = if is_text && !self.plan.is_fragile(term) { "quote" } else { "toJson" };
@@ -86,8 +101,15 @@ impl Writer<'_> {
     /// Writes the members of a collection, or its brackets if it has none.
     pub(super) fn whole(&mut self, monoid: Monoid, term: Id) {
         let is_mixed = monoid == Monoid::Map && !self.has_distinct_keys(term);
-        let pieces = if is_mixed { self.with_distinct_keys(term) } else { self.terms.pieces(monoid, term) };
-        pieces.into_iter().for_each(|piece| self.member(monoid, piece, piece == term));
+        let outer = std::mem::take(&mut self.body.others);
+        if let Some(pieces) = is_mixed.then(|| self.sorted_pieces(term)).flatten() {
+            self.with_others(&pieces);
+        } else {
+            let pieces =
+                if is_mixed { self.with_distinct_keys(term) } else { self.terms.pieces(monoid, term) };
+            pieces.into_iter().for_each(|piece| self.member(monoid, piece, piece == term));
+        }
+        self.body.others = outer;
         let is_filled = self.terms.truthy(term);
         let is_empty = self.terms.not(is_filled);
         let is_empty = self.terms.decide(&self.body.known, is_empty);
@@ -99,19 +121,55 @@ impl Writer<'_> {
         }
     }
 
+    /// Writes a map's fixed keys, and then what its unknown pieces have besides. The later key wins: a fixed one is left
+    /// out if a later piece has it, and is taken out of the earlier ones.
+    fn with_others(&mut self, pieces: &[(Id, bool)]) {
+        let mut others = Vec::new();
+        for (position, &(piece, _)) in pieces.iter().enumerate().filter(|(_, own)| own.1) {
+            let is_changed = pieces[position..].iter().any(|own| !own.1);
+            let (map, copy) = (self.expression(piece), self.terms.raw(Head::Opaque, &[piece]));
+            let variable =
+                self.declare(piece, "others", &if is_changed { Code::call("omit", &[map]) } else { map });
+            self.hold(copy, &variable);
+            others.push(copy);
+        }
+        let mut passed = 0;
+        for &(piece, is_unknown) in pieces {
+            passed += usize::from(is_unknown);
+            if !is_unknown {
+                let piece =
+                    others[passed..].iter().fold(piece, |piece, &later| self.unless_among(piece, later));
+                self.body.others = others[..passed].to_vec();
+                self.members(Monoid::Map, piece);
+            }
+        }
+        self.body.others.clear();
+        let rest =
+            if let [only] = others[..] { only } else { self.terms.raw(Head::Join(Monoid::Map), &others) };
+        self.member(Monoid::Map, rest, false);
+    }
+
+    fn members(&mut self, monoid: Monoid, term: Id) {
+        self.terms.pieces(monoid, term).into_iter().for_each(|piece| self.member(monoid, piece, false));
+    }
+
     fn member(&mut self, monoid: Monoid, piece: Id, is_whole: bool) {
         let args = self.terms.args(piece);
-        let mut members = |this: &mut Self, inner: Id| {
-            this.terms.pieces(monoid, inner).into_iter().for_each(|piece| this.member(monoid, piece, false));
-        };
-        match self.terms.head(piece) {
+        let mut members = |this: &mut Self, inner: Id| this.members(monoid, inner);
+        match self.terms.head(piece).clone() {
             Head::Call(Function::Fail) | Head::Undefined => self.fail(piece),
             Head::Item => self.value("-", args[0]),
-
             Head::Entry => {
+                for others in self.body.others.clone() {
+                    if self.may_have(others, args[0]) {
+                        let removal = Code::call("unset", &self.expressions(&[others, args[0]]));
+                        self.action(format_args!("$_ := {removal}"));
+                    }
+                }
                 let key = self.key(args[0]);
                 self.value(&format!("{key}:"), args[1]);
             }
+            Head::If if let Some(all) = self.unless_empty(piece) => self.member(monoid, all, false),
             Head::If if self.is_spread(piece) && (is_whole || self.plan.may_inline(piece)) => {
                 self.branch(piece, true, &mut members)
             }
@@ -126,6 +184,15 @@ impl Writer<'_> {
                 self.range(binder, monoid == Monoid::Map, |this| this.member(monoid, each, false));
             }
         }
+    }
+
+    /// The collection that a choice gives if it has members. A loop needs no test for that.
+    fn unless_empty(&mut self, choice: Id) -> Option<Id> {
+        let (condition, all) = self.terms.as_guarded(choice)?;
+        let tested = self.tested_value(condition)?;
+        let given = if matches!(self.terms.head(all), Head::As(_)) { self.terms.arg(all, 0) } else { all };
+        (given == tested && self.terms.kinds(tested).within(self.terms.kinds(all) | Kinds::NULL))
+            .then_some(tested)
     }
 
     fn key(&mut self, key: Id) -> String {

@@ -286,7 +286,9 @@ impl<'a> Evaluator<'a> {
             self.terms.kinds(key).may_be(Kinds::STRING) && !self.cells[holder].leaves.is_empty();
         let members = if may_be_struct { self.members(holder, true, depth) } else { Vec::new() };
         let (mut conjuncts, mut cases) = (Vec::new(), Vec::new());
+        // The chain also allows for a default in a field, which could still be replaced.
         if (1..=MOST_CASES).contains(&members.len())
+            && (members.len() <= MOST_CASES / 2 || !self.is_finished(base, &mut Default::default()))
             && !members.iter().any(|member| self.has_loop(&member.frames))
         {
             for member in members {

@@ -240,7 +240,7 @@ impl<'a> Evaluator<'a> {
     }
 
     /// Whether the data of a vertex says all that there is to it.
-    fn is_finished(&mut self, vertex: Vertex, seen: &mut FxHashSet<Vertex>) -> bool {
+    pub(super) fn is_finished(&mut self, vertex: Vertex, seen: &mut FxHashSet<Vertex>) -> bool {
         let vertex = self.expand(vertex);
         let is_input = self.cells[vertex].term.is_some_and(|term| self.terms.is_input(term));
         if !seen.insert(vertex) || is_input || self.is_plain_data(vertex) {

@@ -100,8 +100,8 @@ impl Evaluator<'_> {
             return Some(self.terms.apply(function, &arguments));
         }
         let parameters: &[&str] = match name {
-            "Data" | "KindOf" | "Truthy" | "Map" | "List" | "Keys" | "Entries" | "Values" | "Len" | "Text"
-            | "ToString" | "Scalar" => &["of"],
+            "Data" | "KindOf" | "Truthy" | "Map" | "List" | "Keys" | "Entries" | "Values" | "Len"
+            | "Text" | "ToString" | "Scalar" => &["of"],
             "Overlay" | "Merge" | "MergeOverwrite" => &["maps"],
             "Prune" => &["of", "defaults"],
             "Splice" => &["parts"],

@@ -6,6 +6,9 @@ use cuechart_term::{Function, Head, Id, Ir, Monoid};
 use super::Declared;
 use crate::go::Go;
 
+/// A message names this many changes. A search that was cut short may leave hundreds.
+const MOST_NAMED: usize = 4;
+
 /// The chart fails where all of these hold.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Refusal(pub Vec<Change>);
@@ -96,6 +99,8 @@ impl std::fmt::Display for Refusal {
         if self.0.is_empty() {
             return formatter.write_str("another release or cluster");
         }
-        formatter.write_str(&self.0.iter().map(words).collect::<Vec<_>>().join(" together with "))
+        let (named, others) = self.0.split_at(self.0.len().min(MOST_NAMED));
+        formatter.write_str(&named.iter().map(words).collect::<Vec<_>>().join(" together with "))?;
+        if others.is_empty() { Ok(()) } else { write!(formatter, " and {} more", others.len()) }
     }
 }

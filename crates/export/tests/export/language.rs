@@ -333,3 +333,38 @@ fn the_items_of_a_list_with_a_default_keep_their_type() {
         &["some: [1]", "some: [null]", "ports: [{port: 0}]", "ports: [1]"],
     );
 }
+
+#[test]
+fn a_later_key_wins_in_a_large_map_whose_keys_are_each_written_once() {
+    let fixed = |keys: &str| {
+        keys.chars().map(|key| format!("{key}: list: [values.n, 1, 2, 3]\n")).collect::<String>()
+    };
+    let (first, second) = (fixed("abc"), fixed("def"));
+    let maps = format!("[{{{first}}}, values.early, {{{second}if values.n > 1 {{g: 1}}}}, values.late]");
+    let case =
+        Case::of("n: *1 | int, early: {...}, late: {...}", &format!("(helm.Overlay & {{maps: {maps}}}).out"));
+    let all = "early: {a: 1, d: 2, g: 3, h: 4}, late: {b: 5, e: 6, h: 7}";
+    let export = case.agrees(&["{}", &format!("{{{all}}}"), &format!("{{n: 2, {all}}}")], &[]);
+    assert_eq!(export.files["templates/a.yaml"].matches("list:").count(), 6);
+    let text = &case.render_chart(&export, &format!("{{n: 2, {all}}}")).unwrap().documents[0].text;
+    assert_eq!(
+        text.lines()
+            .filter(|line| line.starts_with("  ") && line.contains(':'))
+            .filter(|line| !line.starts_with("   "))
+            .count(),
+        9,
+        "{text}"
+    );
+}
+
+#[test]
+fn comparisons_with_every_empty_value_become_one_test() {
+    let spec = r#"if values.a != null && values.a != "" && values.a != 0 {a: 1}, if values.b != null && values.b != "" {b: 1}"#;
+    let case = Case::of("a: *null | string | int, b: *null | string | int", spec);
+    let export = case.agrees(&["{a: 0, b: 0}", "{a: '', b: ''}", "{a: x, b: 1}"], &[]);
+    assert!(
+        export.files["templates/a.yaml"].contains("if .Values.a }}"),
+        "{}",
+        export.files["templates/a.yaml"]
+    );
+}

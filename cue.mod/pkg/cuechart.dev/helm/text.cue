@@ -48,17 +48,26 @@ Printf: {
 		let pieces = *regexp.FindAll("%.|[^%]+", format, -1) | []
 		strings.Join([for index, piece in pieces {
 			let arg = all[len([for earlier in list.Take(pieces, index) if earlier == "%s" || earlier == "%v" {true}])]
-			let kind = (KindOf & {of: arg}).out
-			let text = (ToString & {of: arg}).out
 			[
 				if piece == "%%" {"%"},
 				if piece != "%s" && piece != "%v" {piece},
-				if piece == "%s" if kind == "invalid" {"%!s(<nil>)"},
-				if piece == "%s" if kind == "bool" || kind == "float64" {"%!s(\(kind)=\(text))"},
-				text,
+				if piece == "%s" if arg == null {"%!s(<nil>)"},
+				if piece == "%s" {(ToString & {of: (_typed & {of: arg}).out}).out},
+				(ToString & {of: arg}).out,
 			][0]
 		}], "")
 	}][0] @native(format, args)
+}
+
+// A value whose booleans and numbers are the texts that %s makes of them.
+_typed: {
+	of: _
+	out: [
+		if (of & (bool | number)) != _|_ {"%!s(\((KindOf & {"of": of}).out)=\(of))"},
+		if (of & [...]) != _|_ {[for item in of {(_typed & {"of": item}).out}]},
+		if (of & {}) != _|_ {{for key, value in of {(key): (_typed & {"of": value}).out}, {}}},
+		of,
+	][0]
 }
 
 // A list's items as text, with a separator between them.

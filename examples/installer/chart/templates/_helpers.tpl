@@ -6,8 +6,7 @@ labels:
 {{- end }}
 
 {{- define "web.scales" -}}
-{{- $max := ternary .Values.replicas.max .Values.replicas.min (ne .Values.replicas.max nil) }}
-{{- if gt (int $max) (int .Values.replicas.min) }}true{{ end }}
+{{- if gt (int (ternary .Values.replicas.max .Values.replicas.min (ne .Values.replicas.max nil))) (int .Values.replicas.min) }}true{{ end }}
 {{- end }}
 
 {{/* Runs once. It puts back what a deleted default leaves, and checks what the schema cannot. */}}
@@ -16,28 +15,27 @@ labels:
 {{- $_ := set . "computed" dict }}
 {{- include "web.cue.fill" (list .Values (fromJson `{
  "!image": {
-  "!repository": "",
-  "!tag": ""
+  "+repository tag": ""
  },
  "!replicas": {
-  "!min": null
+  "+min": null
  },
- "!hosts": [],
+ "+hosts": [],
  "!env": {
   "*": true
  },
  "!resources": {
   "!requests": {
-   "!cpu": "",
+   "+cpu": "",
    "*": true
   },
   "!limits": {
-   "!memory": "",
+   "+memory": "",
    "*": true
   }
  }
 }`)) }}
-{{- if and (ne .Values.replicas.max nil) (not (ge (int .Values.replicas.max) (int .Values.replicas.min))) }}
+{{- if and (ne .Values.replicas.max nil) (or false (not (ge (int .Values.replicas.max) (int .Values.replicas.min)))) }}
 {{- fail "replicas.max must be >=min & (*min | int)" }}
 {{- end }}
 {{- range $key, $item := .Values.env }}

@@ -11,6 +11,5 @@ spec:
     kind: Deployment
     name: {{ .Release.Name | quote }}
   minReplicas: {{ .Values.replicas.min | toJson }}
-  {{- $max := ternary .Values.replicas.max .Values.replicas.min (ne .Values.replicas.max nil) }}
-  maxReplicas: {{ $max | toJson }}
+  maxReplicas: {{ ternary .Values.replicas.max .Values.replicas.min (ne .Values.replicas.max nil) | toJson }}
 {{- end }}
