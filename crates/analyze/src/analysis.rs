@@ -195,7 +195,7 @@ impl<'a> Analyzer<'a> {
             let is_own =
                 |path: &&Keys| chart.values == Shapes::ROOT || path[0] != "global" && !is_read_above(path);
             for path in chart.needed.iter().filter(is_own) {
-                let map = path.iter().try_fold(chart.values, |map, key| shapes.field(map, key));
+                let map = shapes.at(chart.values, path.iter());
                 map.into_iter().for_each(|map| shapes[map].is_needed = true);
             }
         }

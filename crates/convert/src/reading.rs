@@ -45,7 +45,7 @@ pub fn rules(top: &cuechart_analyze::Unit, shapes: &Shapes, mut preconditions: P
         }
     }
     for subchart in top.walk().into_iter().skip(1).filter(|subchart| !subchart.is_library()) {
-        let values = subchart.keys().iter().try_fold(Shapes::ROOT, |map, key| shapes.field(map, key));
+        let values = shapes.at(Shapes::ROOT, subchart.keys());
         values.into_iter().for_each(|values| {
             note_hidden_maps(shapes, values, &subchart.tree.chart.values, &mut preconditions)
         });

@@ -3,7 +3,7 @@
 //! A converted package has such maps among its defaults as Helm fills them. Where only the user brings one, what the
 //! subcharts have at the same place is added here.
 
-use cuechart_cue::Value;
+use cuechart_cue::{Kinds, Value};
 use cuechart_data::{Code, Diagnostic, Entry, Map, Node, Path, Step, Str};
 use cuechart_helm::{Nulls, coalesce_tables};
 
@@ -18,15 +18,15 @@ pub(crate) fn share_deep(root: Value<'_>, user: &mut Node) -> Result<bool, Diagn
         entries.iter().filter(|entry| entry.node.as_map().is_some()).cloned().collect()
     };
     let sections = user.get("global").map(maps).unwrap_or_default();
-    let mut has_changed = false;
+    let (mut has_changed, places) = (false, if sections.is_empty() { Vec::new() } else { enabled(root) });
     for (section, given) in
         sections.iter().flat_map(|section| maps(&section.node).into_iter().map(|given| (&section.key, given)))
     {
         let keys = ["global", section, &given.key];
         let mut theirs = Map::new();
-        for place in root.get("objects").map(subcharts).unwrap_or_default() {
+        for place in &places {
             let set = user.get_in(&place.iter().map(Str::as_str).chain(keys).collect::<Vec<_>>());
-            for map in [set, Some(&default_at(root, &place, &keys))]
+            for map in [set, Some(&default_at(root, place, &keys))]
                 .into_iter()
                 .flatten()
                 .filter_map(|node| node.as_map())
@@ -62,19 +62,60 @@ pub(crate) fn deletions(root: Value<'_>, user: &Node) -> Vec<Difference> {
     let Some(given) = user.get("global").filter(|given| pruned((*given).clone()) != **given) else {
         return found;
     };
-    for place in root.get("objects").map(subcharts).unwrap_or_default() {
+    for place in enabled(root) {
         let path = place.iter().map(Str::as_str).chain(["global"]).map(Step::from).collect();
         collect(given, &default_at(root, &place, &["global"]), Path(path), &mut found);
     }
     found
 }
 
-/// The defaults at some keys of the chart whose values are at `place`.
-fn default_at(root: Value<'_>, place: &[Str], keys: &[&str]) -> Node {
+/// Refuses a global that is no map where a subchart's type needs one. Its logic would take that conflict for an absent key.
+pub(crate) fn check_kinds(root: Value<'_>) -> Result<(), Diagnostic> {
+    fn check(given: &Node, schema: Value<'_>, path: Path) -> Result<(), Diagnostic> {
+        let structs = schema.alternatives().into_iter().map(|(one, _)| one);
+        let structs: Vec<Value<'_>> = structs.filter(|one| one.kinds() == Kinds::STRUCT).collect();
+        for (key, inner) in
+            given.as_map().into_iter().flat_map(Map::iter).filter(|(_, inner)| !inner.is_null())
+        {
+            let Some(field) = structs.iter().find_map(|one| one.field(key)) else { continue };
+            let path = path.join(Step::Key(key.clone()));
+            // At the top, Helm does not let anything else replace a map.
+            let is_held_back =
+                || path.0.len() == 2 && field.default().is_some_and(|own| own.kinds() == Kinds::STRUCT);
+            if !field.kinds().admits(crate::values::kinds(inner))
+                && field.kinds().admits(Kinds::STRUCT)
+                && !is_held_back()
+            {
+                let message = format!("a subchart needs a map here, and this is a {}", inner.kind_name());
+                return Err(Diagnostic::error(Code::WrongShape, message).at(inner.span).with_path(&path));
+            }
+            check(inner, field, path)?;
+        }
+        Ok(())
+    }
+    let places = enabled(root);
+    let given = (!places.is_empty())
+        .then(|| root.get("values")?.get("global")?.export().ok())
+        .flatten()
+        .unwrap_or_default();
+    let mut schemas = places.iter().filter_map(|place| schema_at(root, place, &["global"]));
+    schemas.try_for_each(|schema| check(&given, schema, Path(vec![Step::from("global")])))
+}
+
+/// The type at some keys of the chart whose values are at `place`.
+fn schema_at<'a>(root: Value<'a>, place: &[Str], keys: &[&str]) -> Option<Value<'a>> {
     let mut keys =
         std::iter::once("#Values").chain(place.iter().map(Str::as_str)).chain(keys.iter().copied());
-    let found = keys.try_fold(root, |map, key| map.get(key));
-    found.and_then(|found| found.export().ok()).map(pruned).unwrap_or_default()
+    keys.try_fold(root, |map, key| map.get(key))
+}
+
+/// The defaults there.
+fn default_at(root: Value<'_>, place: &[Str], keys: &[&str]) -> Node {
+    schema_at(root, place, keys).and_then(|found| found.export().ok()).map(pruned).unwrap_or_default()
+}
+
+fn enabled(root: Value<'_>) -> Vec<Vec<Str>> {
+    root.get("objects").map(subcharts).unwrap_or_default()
 }
 
 /// The keys of the values of each subchart in a chart's `objects`, parents first.

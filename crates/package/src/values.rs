@@ -350,7 +350,7 @@ pub(crate) fn is_empty(node: &Node) -> bool {
     [Node::from(false), 0.into(), "".into(), Vec::new().into(), Map::new().into()].contains(node)
 }
 
-fn kinds(node: &Node) -> Kinds {
+pub(crate) fn kinds(node: &Node) -> Kinds {
     match node.value {
         Data::Null => Kinds::NULL,
         Data::Bool(_) => Kinds::BOOL,

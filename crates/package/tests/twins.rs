@@ -152,6 +152,7 @@ fn calls() -> Vec<(&'static str, String)> {
         ("Tpl", format!(r#"text: "{{{{ a }}}}", {known}"#)),
         ("TplYaml", format!(r#"of: {{k: ["{{{{ a }}}}", 1]}}, {known}"#)),
         ("B64dec", r#"s: "b25l""#.to_owned()),
+        ("ParseAll", r#"s: "a: |+\n  x\n\n---\nb: |+\n  y\n\n""#.to_owned()),
         ("Serves", r#"api: "v1", apis: ["v1"]"#.to_owned()),
         ("Serves", r#"api: "v2", apis: ["v1"]"#.to_owned()),
     ]);

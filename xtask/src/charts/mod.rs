@@ -8,6 +8,7 @@ mod templates;
 mod trial;
 mod values;
 
+use std::collections::BTreeMap;
 use std::ops::Range;
 
 use anyhow::{Result, ensure};
@@ -34,6 +35,11 @@ impl Dice {
     fn pick<T: Copy>(&mut self, options: &[T]) -> T {
         options[self.below(options.len())]
     }
+}
+
+/// The files of a seed's chart.
+pub fn files(seed: u64) -> BTreeMap<String, String> {
+    templates::chart(&mut Dice::new(seed)).0
 }
 
 /// Prints each chart that shows a silent difference, and fails if there is one.
@@ -76,7 +82,7 @@ fn rare_charts_convert_and_export_to_the_same_objects() {
     for seed in [
         227, 421, 1021, 1443, 2135, 2302, 3176, 4546, 5480, 9108, 9200, 9432, 10594, 11758, 13286, 13609,
         13721, 15408, 20247, 21265, 22347, 22929, 25912, 30749, 32659, 34774, 36553, 40418, 41329, 41757,
-        45033, 45621, 47345, 47766, 48389, 53583, 65180, 71960, 72495, 75875,
+        45033, 45621, 47345, 47766, 48389, 53583, 65180, 71960, 72495, 75875, 80121, 83026,
     ] {
         run(seed..seed + 1, true).unwrap();
     }

@@ -2,16 +2,18 @@
 
 use anyhow::{Context, Result, ensure};
 use cuechart_data::{Node, json, yaml};
+use cuechart_package::compare;
 
 use super::Test;
 use super::scene::{Scene, same};
-use crate::{cue_fuzz, tools};
+use crate::{charts, cue_fuzz, tools};
 
 pub const TESTS: &[Test] = &[
     ("cases-are-cues", cases_are_cues),
     ("programs-are-cues", programs_are_cues),
     ("examples-work-in-cue", examples_work_in_cue),
     ("converted-loops-work-in-cue", converted_loops_work_in_cue),
+    ("random-packages-work-in-cue", random_packages_work_in_cue),
     ("packages-install", packages_install),
 ];
 
@@ -109,6 +111,44 @@ widths: {{ toJson $widths }}
     scene.run_in("package", "cue vet -c=false ./...")?;
     let theirs = objects(&json::parse(&scene.run_in("package", "cue export . -e objects")?)?);
     same(theirs, vec![yaml::parse_text(&scene.run("helm template table")?)?])
+}
+
+/// The stock cue finds each package well formatted and sound, and gives its objects unless it says what it cannot run.
+fn random_packages_work_in_cue(scene: &Scene<'_>) -> Result<()> {
+    let mut compared = 0;
+    let mut check = |seed: u64| -> Result<()> {
+        let (chart, package) = (format!("chart{seed}"), format!("package{seed}"));
+        charts::files(seed)
+            .iter()
+            .try_for_each(|(path, text)| scene.write(&format!("{chart}/{path}"), text))?;
+        if scene.run(&format!("cuechart template release-name {chart} --no-validate")).is_err() {
+            return Ok(());
+        }
+        scene.run(&format!("cuechart convert {chart} -o {package}"))?;
+        scene.run_in(&package, "cue fmt --check ./...")?;
+        scene.run_in(&package, "cue vet -c=false ./...")?;
+        // Only cuechart leaves out the defaults of a subchart that is off.
+        if std::fs::read_to_string(scene.path(&format!("{package}/reading.cue")))
+            .is_ok_and(|text| text.contains(cuechart_package::WHILE_OFF))
+        {
+            return Ok(());
+        }
+        let theirs = match scene.run_in(&package, "cue export . -e objects") {
+            Err(error) if format!("{error:#}").contains("undefined field: \"to ") => return Ok(()),
+            printed => objects(&json::parse(&printed?)?),
+        };
+        let rendered =
+            scene.run(&format!("cuechart template release-name {package} -n default --no-validate"))?;
+        let ours = yaml::parse_all(&cuechart_data::SourceMap::new().add("output", rendered))?;
+        let is_same = |one: &Node, other: &Node| compare::is_same_part("ConfigMap", one, other);
+        let is_found = |object: &Node| theirs.iter().any(|other| is_same(object, other));
+        ensure!(ours.len() == theirs.len() && ours.iter().all(is_found), "the objects differ");
+        compared += 1;
+        Ok(())
+    };
+    (0..60).try_for_each(|seed| check(seed).with_context(|| format!("seed {seed}")))?;
+    ensure!(compared > 0, "no package was compared");
+    Ok(())
 }
 
 fn packages_install(scene: &Scene<'_>) -> Result<()> {

@@ -28,7 +28,7 @@ impl Shapes {
             })
         };
         for (path, _) in found.into_iter().filter(|(path, holds)| *holds && is_own(path)) {
-            let shape = path.iter().try_fold(chart.values, |map, key| self.field(map, key));
+            let shape = self.at(chart.values, path);
             shape.into_iter().for_each(|shape| self[shape].falls_back = true);
         }
     }

@@ -194,6 +194,11 @@ impl Shapes {
         self[parent].index.get(key).copied()
     }
 
+    /// The key at a path below a map, if it is known.
+    pub fn at(&self, map: ShapeId, path: impl IntoIterator<Item = impl AsRef<str>>) -> Option<ShapeId> {
+        path.into_iter().try_fold(map, |map, key| self.field(map, key.as_ref()))
+    }
+
     /// What a loop over a list or a map visits, which is known from now on.
     pub fn element_or_add(&mut self, list: ShapeId) -> ShapeId {
         self[list].element.unwrap_or_else(|| {

@@ -303,7 +303,8 @@ impl Lowerer<'_> {
             ) => {
                 let text = self.ir.show(Style::Action, text);
                 let guarded = self.without_no_value(text);
-                let [data, guarded] = [text, guarded].map(|text| self.parsed(name, text));
+                let data = self.parsed(name, text);
+                let guarded = if guarded == text { data } else { self.parsed(name, guarded) };
                 self.read_back.insert(guarded, data);
                 guarded
             }

@@ -116,6 +116,11 @@ impl Printer<'_> {
         {
             return library("Now", vec![("layout", self.expression(layout)), release()]);
         }
+        let (mut args, names) = (args.to_vec(), targets::parameters_of_untyped(name).unwrap_or_default());
+        // The stock cue also runs a function that nobody calls, and a null would be an error there.
+        for (arg, _) in args.iter_mut().zip(names).filter(|(_, name)| **name == "s") {
+            *arg = self.ir.show(Style::Action, *arg);
+        }
         let mut printed: Vec<Expr> = args.iter().map(|&arg| self.expression(arg)).collect();
         let named = |names: &[&'static str], printed: Vec<Expr>| names.iter().copied().zip(printed).collect();
         match targets::parameters_of_untyped(name) {

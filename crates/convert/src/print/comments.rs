@@ -45,8 +45,7 @@ pub fn read(
         let mut above = Vec::new();
         for line in lines.iter().map(|line| line.map_or("", |line| line.trim_start_matches('#'))) {
             let (path, text) = unmarked(line);
-            let named = path
-                .and_then(|path| path.split('.').try_fold(chart, |parent, key| shapes.field(parent, key)));
+            let named = path.and_then(|path| shapes.at(chart, path.split('.')));
             match (named, path, text) {
                 (_, _, None) => {}
                 (Some(other), _, Some(text)) if other != id => moved.push((other, text)),

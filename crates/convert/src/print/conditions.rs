@@ -213,7 +213,13 @@ impl Printer<'_> {
                 Expr::binary(equals, kind, Expr::string(kind_name(kinds)))
             }
             Head::Has => {
-                let map = self.path(args[0]).0;
+                let mut map = self.path(args[0]).0;
+                // The stock cue would look for the key before the merge has made it.
+                if matches!(self.ir.head(args[0]), Head::Call(name) if name.merges())
+                    && !self.is_named(args[0])
+                {
+                    map = library("Data", vec![("of", map)]);
+                }
                 let field = match self.ir.as_str(args[1]).cloned() {
                     Some(key) => map.select(&key),
                     None => map.index(self.expression(args[1])),

@@ -2,27 +2,19 @@
 
 use std::collections::BTreeMap;
 
-use cuechart_cue::syntax::{
-    BinaryOp, Clause, Decl, DeclKind, Expr, ExprKind, File, Ident, Import, Label, Layout, format_file,
-    is_plain_label,
-};
+use cuechart_analyze::{Compiled, Defines, Piece, Shapes, Unit, is_about_chart};
+use cuechart_cue::syntax::{Decl, Expr, ExprKind, Label, Layout};
 use cuechart_data::{Kinds, Map, Node, SourceMap, Str, Value};
 use cuechart_helm::{Chart, Manifest};
+use cuechart_term::{Head, Id, Input, Monoid, ROOT_FIELDS};
 use rustc_hash::FxHashMap;
 
 use super::derived::Derived;
-use super::refusals;
+use super::files::{Package, field, instance, nested, passed, stem};
 use super::values::ValuesPrinter;
-use super::{Printer, data_label, library, prefixes, tidy};
+use super::{Printer, library, prefixes, refusals, tidy};
 use crate::names::{camel_case, package_name, unique};
 use crate::whole::kept_file;
-use cuechart_analyze::Defines;
-use cuechart_analyze::Shapes;
-use cuechart_analyze::{Compiled, Piece};
-use cuechart_analyze::{Unit, is_about_chart};
-use cuechart_term::{Head, Id, Input, Monoid, ROOT_FIELDS};
-
-const STANDARD_IMPORTS: [&str; 5] = ["list", "math", "regexp", "strconv", "strings"];
 
 /// What all the charts of a tree share.
 pub struct Module<'a> {
@@ -42,92 +34,6 @@ pub struct Needs {
     pub files: bool,
     /// Whether text from the values is run.
     pub tpl: bool,
-}
-
-/// A package's declarations, by the stem of their file.
-struct Package {
-    name: String,
-    folder: String,
-    files: BTreeMap<String, Vec<Decl>>,
-    /// The import path of each name that may be referred to.
-    imports: Vec<(String, String)>,
-    /// Whether it is more than data.
-    has_logic: bool,
-}
-
-impl Package {
-    fn new(name: String, folder: String) -> Package {
-        Package { name, folder, files: BTreeMap::new(), imports: Vec::new(), has_logic: true }
-    }
-
-    fn add(&mut self, stem: &str, decls: impl IntoIterator<Item = Decl>) {
-        decls.into_iter().for_each(|decl| self.files.entry(stem.to_owned()).or_default().push(decl));
-    }
-
-    /// A `let` at the top of a file would clash with a parameter of its name, and three files are written later.
-    fn may_add_to(&self, stem: &str) -> bool {
-        let mut decls = self.files.get(stem).into_iter().flatten();
-        !matches!(stem, "strict" | "reading" | "derived")
-            && !decls.any(|decl| matches!(decl.kind, DeclKind::Let(..)))
-    }
-
-    fn write(self, out: &mut BTreeMap<String, String>) {
-        for (stem, mut decls) in self.files {
-            if self.has_logic && stem != "values" {
-                super::wrap::members(&mut decls, 0);
-            }
-            let used = tidy::unquote(&mut decls, &mut Vec::new());
-            let standard = STANDARD_IMPORTS.into_iter().filter(|name| used.contains(*name));
-            let mut imports: Vec<Import> = standard.map(|name| Import::new(name, None)).collect();
-            let first_other = imports.len();
-            imports.extend(used.contains("helm").then(|| Import::new(cuechart_package::HELM_LIBRARY, None)));
-            imports.extend(
-                self.imports
-                    .iter()
-                    .filter(|(name, _)| used.contains(name.as_str()))
-                    .map(|(name, path)| Import::new(path.as_str(), Some(name))),
-            );
-            if let Some(import) = imports.get_mut(first_other).filter(|_| first_other > 0) {
-                import.trivia.blank_before = true;
-            }
-            let file =
-                File { package: Some(Ident::new(self.name.as_str())), imports, decls, ..File::default() };
-            out.insert(format!("{}{stem}.cue", self.folder), format_file(&file));
-        }
-    }
-}
-
-fn field(name: &str, value: Expr) -> Decl {
-    Decl::field(Label::Ident(name.into()), value).after_blank()
-}
-
-/// `outer: key: value`
-fn nested(outer: &str, key: &str, value: Expr) -> Decl {
-    field(outer, Expr::structure(vec![Decl::field(data_label(key), value)]))
-}
-
-fn passed(names: &[&str]) -> Vec<Decl> {
-    names
-        .iter()
-        .map(|name| Decl::field(data_label(name.trim_start_matches('_')), Expr::ident(*name)))
-        .collect()
-}
-
-fn instance(package: &str, fields: Vec<Decl>) -> Expr {
-    Expr::binary(
-        BinaryOp::Unify,
-        Expr::ident(package),
-        Expr::inline_struct(fields).with_layout(Layout::Block),
-    )
-}
-
-/// A file's stem: its path as one word, which CUE will not take for a test, a tool or a hidden file.
-fn stem(path: &str) -> String {
-    let path = path.strip_prefix("templates/").unwrap_or(path);
-    let path = path.rsplit_once('.').map_or(path, |(stem, _)| stem);
-    let words: Vec<&str> =
-        path.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty()).collect();
-    if words.is_empty() { "unnamed".to_owned() } else { words.join("-").to_lowercase() }
 }
 
 pub fn print_chart(
@@ -224,52 +130,6 @@ pub fn print_chart(
     package.add("derived", printer.derived_fields());
     package.write(out);
     Ok(())
-}
-
-/// `reading.cue` of the top chart, whose package has this `name`.
-pub fn reading(name: String, [rules, while_off, while_set]: [Node; 3], out: &mut BTreeMap<String, String>) {
-    let mut package = Package::new(name, String::new());
-    let parts = [
-        (
-            cuechart_package::READING,
-            rules,
-            "How the chart read each value, which decides what else cuechart takes there, and what it refuses.\nThe manual's page on converting explains the words.",
-        ),
-        (
-            cuechart_package::WHILE_OFF,
-            while_off,
-            "While a subchart is off, Helm leaves out its defaults. cuechart then puts these under your values.",
-        ),
-        (
-            cuechart_package::WHILE_SET,
-            while_set,
-            "Once you give a subchart any value, Helm keeps these nulls. cuechart then puts them under your values.",
-        ),
-    ];
-    for (name, data, comment) in parts.into_iter().filter(|(name, data, _)| {
-        *name == cuechart_package::READING || data.as_map().is_some_and(|map| !map.is_empty())
-    }) {
-        package.add("reading", [field(name, without_repeats(&data)).with_comment(comment)]);
-    }
-    package.write(out);
-}
-
-/// Data in which a large map that equals an earlier one beside it refers to that.
-fn without_repeats(data: &Node) -> Expr {
-    const LEAST_LEAVES: usize = 4;
-    let Some(map) = data.as_map().filter(|map| !map.is_empty()) else { return Expr::from_value(data) };
-    let member = |(key, value): (&Str, &Node)| {
-        let is_large = value.scalars().len() >= LEAST_LEAVES;
-        let first = is_large
-            .then(|| map.iter().find(|(own, other)| *other == value && is_plain_label(own)))
-            .flatten();
-        let first = first.map(|(first, _)| first).filter(|first| *first != key);
-        Decl::field(
-            Label::key(key.clone()),
-            first.map_or_else(|| without_repeats(value), |first| Expr::ident(first.clone())),
-        )
-    };
-    Expr::structure(map.iter().map(member).collect())
 }
 
 /// The CUE of a package that keeps its whole chart in `folder`.
@@ -392,75 +252,6 @@ impl Printer<'_> {
             }
             _ => None,
         }
-    }
-
-    /// Instantiates each subchart, and gives the types of their values.
-    fn subcharts(
-        &mut self,
-        module: &Module<'_>,
-        conditions: &[(Str, Id)],
-        package: &mut Package,
-    ) -> Vec<(Str, Expr)> {
-        let mut types = Vec::new();
-        for (subchart, (_, condition)) in
-            self.unit.subcharts.iter().filter(|unit| !unit.is_library()).zip(conditions)
-        {
-            let alias = unique(&format!("{}Chart", camel_case(&subchart.name)), |name| {
-                package.imports.iter().any(|(taken, _)| taken == name)
-            });
-            let folder = subchart.folder();
-            package.imports.push((
-                alias.clone(),
-                format!("{}/{}:{}", module.path, folder.trim_end_matches('/'), package_name(&subchart.path)),
-            ));
-            types.push((subchart.name.clone(), Expr::ident(alias.as_str()).dot("#Values")));
-
-            let values = || Expr::ident("values");
-            let own = library(
-                "Subchart",
-                vec![("own", values().select(&subchart.name)), ("global", Expr::ident("inherited"))],
-            );
-            if types.len() == 1 {
-                let (all, defaults) = (self.ir.input(Input::Values), self.ir.input(Input::Defaults));
-                let mut global = self.ir.field(all, "global");
-                if self.ir.shape(global).is_some_and(|shape| self.shapes[shape].default.as_map().is_some()) {
-                    let defaults = self.ir.field(defaults, "global");
-                    global = self.ir.call(cuechart_term::Function::Prune, &[global, defaults]);
-                }
-                let (_, global) = self.in_body(&[global], &[], |this| this.expression(global));
-                package.add("subcharts", [Decl::binding("inherited", global)]);
-            }
-            let mut fields = vec![Decl::field(data_label("values"), own)];
-            fields.extend(passed(&["release", "cluster"]));
-            let name = format!("{alias}Instance");
-            let key = format!("charts/{}", subchart.name);
-            let (lets, clauses) = self.in_body(&[*condition], &[], |this| {
-                if this.ir.as_bool(*condition) == Some(true) { Vec::new() } else { this.clauses(*condition) }
-            });
-            let part = |part: &str, clauses: &[Clause]| {
-                let member = Decl::field(data_label(key.as_str()), Expr::ident(name.as_str()).dot(part));
-                let member = if clauses.is_empty() {
-                    member
-                } else {
-                    Decl::comprehension(clauses.to_vec(), tidy::block(Expr::structure(vec![member])))
-                };
-                field(
-                    part,
-                    tidy::embed(lets.clone(), Expr::structure(vec![member])).with_layout(Layout::Block),
-                )
-            };
-            package.add(
-                "subcharts",
-                [
-                    Decl::binding(name.as_str(), instance(&alias, fields)).after_blank(),
-                    part("objects", &clauses),
-                ],
-            );
-            if subchart.walk().iter().any(|unit| unit.tree.chart.crds().next().is_some()) {
-                package.add("subcharts", [part("crds", &clauses)]);
-            }
-        }
-        types
     }
 
     /// Helm's top-level dot as data.

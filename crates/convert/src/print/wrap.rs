@@ -21,6 +21,12 @@ pub fn members(decls: &mut [Decl], depth: usize) {
             member(decl, depth * TAB + widest - label(decl), depth);
         }
     }
+    // `cue fmt` would take the last line of a broken condition for a row of the fields after it.
+    for at in 1..decls.len() {
+        let is_broken =
+            matches!(&decls[at - 1].kind, DeclKind::Field(field) if has_broken_operator(&field.value));
+        decls[at].trivia.blank_before |= is_broken;
+    }
 }
 
 fn label_width(label: &Label) -> usize {
@@ -93,12 +99,15 @@ fn fit(expr: &mut Expr, column: usize, depth: usize) {
     if !is_wide && !is_multiline(expr) {
         return;
     }
+    // `cue fmt` gives the closing brace of such a struct a line of its own.
+    let is_ragged = matches!(&expr.kind, ExprKind::Struct(inner) if inner.last().is_some_and(|last| !ends_in_bracket(last)))
+        && has_block(expr);
     match &mut expr.kind {
         ExprKind::Struct(inner) if expr.layout == Layout::Bare && inner.len() == 1 => {
             member(&mut inner[0], column, depth)
         }
         ExprKind::Struct(inner) | ExprKind::List(inner)
-            if !inner.is_empty() && (is_wide || expr.layout == Layout::Block) =>
+            if !inner.is_empty() && (is_wide || expr.layout == Layout::Block || is_ragged) =>
         {
             expr.layout = Layout::Block;
             members(inner, depth + 1);
@@ -121,16 +130,45 @@ fn fit(expr: &mut Expr, column: usize, depth: usize) {
             fit(left, column + width(right).min(WIDTH / 4) + " == ".len(), depth);
             fit(right, depth * TAB + 2 * TAB, depth);
         }
-        ExprKind::Call(_, arguments) if is_wide => {
-            expr.layout = Layout::Block;
-            for argument in arguments {
-                argument.on_new_line = true;
-                fit(argument, (depth + 1) * TAB, depth + 1);
-            }
-        }
+        // `cue fmt` would not indent arguments on lines of their own, so the lines break inside the widest one.
         ExprKind::Call(function, arguments) => {
-            arguments.iter_mut().for_each(|argument| fit(argument, column + width(function) + 1, depth))
+            let widths: Vec<usize> = arguments.iter().map(|argument| width(argument) + ", ".len()).collect();
+            let (start, all) = (column + width(function) + 1, widths.iter().sum::<usize>());
+            let widest = widths.iter().copied().max();
+            for (argument, own) in arguments.iter_mut().zip(widths) {
+                fit(argument, start + if Some(own) == widest { all - own } else { 0 }, depth);
+            }
         }
         _ => {}
     }
+}
+
+fn ends_in_bracket(member: &Decl) -> bool {
+    let value = match &member.kind {
+        DeclKind::Field(field) => &field.value,
+        DeclKind::Embed(value) | DeclKind::Comprehension(_, value) => value,
+        _ => return false,
+    };
+    match &value.kind {
+        ExprKind::Struct(inner) if value.layout == Layout::Bare => inner.last().is_some_and(ends_in_bracket),
+        kind => matches!(kind, ExprKind::Struct(_) | ExprKind::List(_) | ExprKind::Index(..)),
+    }
+}
+
+fn has_broken_operator(expr: &Expr) -> bool {
+    match &expr.kind {
+        ExprKind::Paren(inner) | ExprKind::Unary(_, inner) => has_broken_operator(inner),
+        ExprKind::Binary(_, left, right) => {
+            right.on_new_line || has_broken_operator(left) || has_broken_operator(right)
+        }
+        _ => false,
+    }
+}
+
+/// Whether it has a struct or a list of several lines. To `cue fmt`, the lines of a text do not count.
+fn has_block(expr: &Expr) -> bool {
+    let mut found =
+        expr.layout == Layout::Block && matches!(expr.kind, ExprKind::Struct(_) | ExprKind::List(_));
+    expr.for_each_child(&mut |child| found = found || has_block(child));
+    found
 }

@@ -428,3 +428,13 @@ fn a_null_that_from_yaml_would_read_as_a_text_is_refused_unless_it_is_only_print
         case.agrees_or_refuses(&conversion, "a: null");
     }
 }
+
+#[test]
+fn a_global_that_is_no_map_where_a_subchart_has_one_is_refused() {
+    let text = "HEAD\ndata: {a: {{ toJson (.Values.global.labels | default dict) | quote }}}";
+    let files =
+        [("charts/db/values.yaml", "global: {labels: {c: {a: b}}}"), ("charts/db/templates/t.yaml", text)];
+    let case = with_subchart("tags: [a]", &files);
+    case.agrees(&["global: {labels: {c: {d: e}}}", "global: {labels: word}"]);
+    assert_eq!(refusal(&case, "global: {labels: {c: word}}"), Code::WrongShape);
+}

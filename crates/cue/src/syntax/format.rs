@@ -2,6 +2,9 @@
 //!
 //! Text is written with marks where columns may line up. A second pass pads each run of lines that
 //! have a mark in the same column.
+//!
+//! Only brackets, a field's value and a clause give a level of indentation, and only once a line breaks directly in
+//! them. A line that breaks after an operator or in a call therefore stands as deep as the innermost of those says.
 
 use std::fmt::Write;
 
@@ -12,7 +15,7 @@ use super::quote::{escape, quote};
 const CELL: char = '\x0b';
 /// Keeps the line that holds it from lining up with the line before.
 const SECTION: char = '\x0c';
-/// A line break inside a string, across which fields still line up.
+/// A line break inside a string. Fields still line up across one with holes.
 const TEXT_BREAK: char = '\x01';
 const UNARY: u8 = 8;
 const PRIMARY: u8 = 9;
@@ -55,12 +58,32 @@ pub(super) fn format_on_one_line(decl: &Decl) -> String {
 struct Printer {
     out: String,
     indent: usize,
+    /// For each open level, whether a line has broken in it.
+    levels: Vec<bool>,
+    /// The line breaks so far, outside strings.
+    breaks: usize,
     /// Set inside the holes of a string, where nothing may break the line.
     flat: bool,
 }
 
 impl Printer {
     fn newline(&mut self) {
+        if let Some(is_broken) = self.levels.last_mut() {
+            self.indent += usize::from(!std::mem::replace(is_broken, true));
+        }
+        self.closing_newline();
+    }
+
+    /// Prints in a level of its own.
+    fn in_level(&mut self, print: impl FnOnce(&mut Self)) {
+        self.levels.push(false);
+        print(self);
+        self.indent -= usize::from(self.levels.pop() == Some(true));
+    }
+
+    /// The break before a closing bracket, which does not count for the level around it.
+    fn closing_newline(&mut self) {
+        self.breaks += 1;
         self.out.push('\n');
         self.out.extend(std::iter::repeat_n('\t', self.indent));
     }
@@ -133,11 +156,11 @@ impl Printer {
                 self.out.push_str(if in_list { " " } else { ", " });
             } else if at > 0 {
                 let before = &decls[at - 1];
-                let after_definition = matches!(&before.kind, DeclKind::Field(field)
-                    if matches!(&field.label, Label::Ident(name) if name.trim_start_matches('_').starts_with('#')));
+                let is_regular = matches!(&before.kind, DeclKind::Field(field)
+                    if !matches!(&field.label, Label::Ident(name) if name.trim_start_matches('_').starts_with('#')));
                 if decl.trivia.blank_before
                     || before.kind == DeclKind::Comment
-                    || (!decl.trivia.above.is_empty() && after_definition)
+                    || (!decl.trivia.above.is_empty() && !is_regular && !in_list)
                 {
                     self.out.push('\n');
                 }
@@ -168,17 +191,21 @@ impl Printer {
 
     fn members(&mut self, decls: &[Decl], layout: Layout, in_list: bool) {
         self.out.push(if in_list { '[' } else { '{' });
-        if !self.flat && !decls.is_empty() && (layout == Layout::Block || decls.iter().any(has_comments)) {
-            self.indent += 1;
-            self.newline();
-            self.lines(decls, in_list);
-            self.indent -= 1;
-            self.newline();
-        } else {
-            for (at, decl) in decls.iter().filter(|decl| decl.kind != DeclKind::Comment).enumerate() {
-                self.out.push_str(if at > 0 { ", " } else { "" });
-                self.decl(decl, false);
+        let is_block =
+            !self.flat && !decls.is_empty() && (layout == Layout::Block || decls.iter().any(has_comments));
+        let breaks = self.breaks;
+        self.in_level(|this| {
+            if is_block {
+                this.newline();
+                return this.lines(decls, in_list);
             }
+            for (at, decl) in decls.iter().filter(|decl| decl.kind != DeclKind::Comment).enumerate() {
+                this.out.push_str(if at > 0 { ", " } else { "" });
+                this.decl(decl, false);
+            }
+        });
+        if is_block || !in_list && self.breaks > breaks && !self.out.ends_with(['}', ']']) {
+            self.closing_newline();
         }
         self.out.push(if in_list { ']' } else { '}' });
     }
@@ -197,7 +224,7 @@ impl Printer {
                         _ if value.on_new_line && !self.flat => self.newline(),
                         _ => self.out.push(' '),
                     }
-                    self.clause(clause);
+                    self.in_level(|this| this.clause(clause));
                 }
                 self.out.push(' ');
                 self.expr(body, 0, 1);
@@ -255,7 +282,7 @@ impl Printer {
         }
         let gap = if aligned { CELL } else { ' ' };
         self.out.push(gap);
-        self.expr(&field.value, 0, 1);
+        self.in_level(|this| this.expr(&field.value, 0, 1));
         for (at, attribute) in field.attributes.iter().enumerate() {
             self.out.push(if at == 0 { gap } else { ' ' });
             self.attribute(attribute);
@@ -348,18 +375,15 @@ impl Printer {
         let depth = depth + usize::from(arguments.len() > 1);
         self.expr(callee, PRIMARY, depth);
         self.out.push('(');
-        let outer = self.indent;
         for (at, argument) in arguments.iter().enumerate() {
             self.out.push_str(if at > 0 { "," } else { "" });
             if argument.on_new_line && !self.flat {
-                self.indent = outer + 1;
                 self.newline();
             } else if at > 0 {
                 self.out.push(' ');
             }
             self.expr(argument, 0, depth);
         }
-        self.indent = outer;
         if layout == Layout::Block && !self.flat && !arguments.is_empty() {
             self.out.push(',');
             self.newline();
@@ -375,15 +399,12 @@ impl Printer {
         self.expr(left, level, depth + usize::from(!same_level));
         self.out.push_str(if tight { "" } else { " " });
         self.out.push_str(op.symbol());
-        let breaks = right.on_new_line && !self.flat;
-        if breaks {
-            self.indent += 1;
+        if right.on_new_line && !self.flat {
             self.newline();
         } else if !tight {
             self.out.push(' ');
         }
         self.expr(right, level + 1, depth + 1);
-        self.indent -= usize::from(breaks);
     }
 
     fn text(&mut self, parts: &[Part], quote: char, layout: Layout) {
@@ -487,22 +508,24 @@ fn shape(decl: &Decl) -> Option<usize> {
     match &decl.kind {
         DeclKind::Field(field) => {
             let chain = || std::iter::successors(Some(&**field), |field| bare_field(field));
-            chain().last().filter(|last| !has_brackets(&last.value)).map(|_| chain().count())
+            chain().last().filter(|last| !stands_apart(&last.value)).map(|_| chain().count())
         }
-        DeclKind::Embed(value) if !has_brackets(value) => Some(0),
+        DeclKind::Embed(value) if !stands_apart(value) => Some(0),
         _ => None,
     }
 }
 
-fn has_brackets(expr: &Expr) -> bool {
+/// Whether a value has brackets or is a text of several lines, so that its field lines up with no other.
+fn stands_apart(expr: &Expr) -> bool {
     crate::with_stack(|| match &expr.kind {
         ExprKind::Struct(_) | ExprKind::List(_) => true,
+        ExprKind::String(_) => expr.layout == Layout::Block,
         ExprKind::Paren(inner)
         | ExprKind::Unary(_, inner)
         | ExprKind::Select(inner, _)
-        | ExprKind::Index(inner, _) => has_brackets(inner),
-        ExprKind::Binary(_, left, right) => has_brackets(right) || has_brackets(left),
-        ExprKind::Call(_, arguments) => arguments.iter().any(has_brackets),
+        | ExprKind::Index(inner, _) => stands_apart(inner),
+        ExprKind::Binary(_, left, right) => stands_apart(right) || stands_apart(left),
+        ExprKind::Call(_, arguments) => arguments.iter().any(stands_apart),
         _ => false,
     })
 }

@@ -34,7 +34,7 @@ Lookup: {
 	namespace:  _
 	name:       _
 	cluster:    _
-	let found = [for object in cluster.objects
+	let found = [if cluster.objects != _|_ for object in cluster.objects
 		if object.apiVersion == apiVersion && object.kind == kind
 		if namespace == "" || (*object.metadata.namespace | namespace) == namespace
 		if name == "" || object.metadata.name == name {object}]

@@ -32,8 +32,9 @@ ToString: {
 			if data == null {"<nil>"},
 			if (data & [...]) != _|_ {"[\(strings.Join([for item in data {(ToString & {"of": item}).out}], " "))]"},
 			if (data & {}) != _|_ {
+				let texts = {for key, value in data {(key): (ToString & {"of": value}).out}, {}}
 				let keys = list.SortStrings([for key, _ in data {key}])
-				"map[\(strings.Join([for key in keys {"\(key):\((ToString & {"of": data[key]}).out)"}], " "))]"
+				"map[\(strings.Join([for key in keys {"\(key):\(texts[key])"}], " "))]"
 			},
 			"\(data)",
 		][0]
@@ -62,12 +63,14 @@ Printf: {
 // A value whose booleans and numbers are the texts that %s makes of them.
 _typed: {
 	of: _
-	out: [
-		if (of & (bool | number)) != _|_ {"%!s(\((KindOf & {"of": of}).out)=\(of))"},
-		if (of & [...]) != _|_ {[for item in of {(_typed & {"of": item}).out}]},
-		if (of & {}) != _|_ {{for key, value in of {(key): (_typed & {"of": value}).out}, {}}},
-		of,
-	][0]
+	out: [for data in json.Unmarshal(json.Marshal([of])) {
+		[
+			if (data & (bool | number)) != _|_ {"%!s(\((KindOf & {"of": data}).out)=\(data))"},
+			if (data & [...]) != _|_ {[for item in data {(_typed & {"of": item}).out}]},
+			if (data & {}) != _|_ {{for key, value in data {(key): (_typed & {"of": value}).out}, {}}},
+			data,
+		][0]
+	}][0]
 }
 
 // A list's items as text, with a separator between them.

@@ -31,7 +31,13 @@ Parse: {
 // The documents in a text, split as Helm splits them.
 ParseAll: {
 	s: _
-	out: [for text in strings.Split("\n"+s, "\n---") if strings.TrimSpace(text) != "" {(Parse & {"s": text}).out}] @native(s)
+	let texts = strings.Split("\n"+s, "\n---")
+
+	// Only the last keeps the blank lines at its end, which a block scalar may take in.
+	out: [for index, text in texts if strings.TrimSpace(text) != "" {
+		let own = [if index < len(texts)-1 {strings.TrimSpace(text)}, strings.TrimLeft(text, " \t\r\n")][0]
+		(Parse & {"s": own + "\n"}).out
+	}] @native(s)
 }
 
 // Text as a map. If it is none, the map has one key, Error, whose text is Helm's under cuechart.
