@@ -247,7 +247,8 @@ impl<'a> Analyzer<'a> {
         let place = unit.keys();
         let own =
             written.iter().filter_map(|(path, span)| Some((path.strip_prefix(&place[..])?.to_vec(), *span)));
-        lowerer.assume_written(&own.collect::<Vec<_>>());
+        let own: Vec<(Keys, Span)> = own.collect();
+        lowerer.assume_written(&own);
         let pieces = unit
             .templates
             .iter()
@@ -255,6 +256,7 @@ impl<'a> Analyzer<'a> {
             .collect();
         written
             .extend(lowerer.written().into_iter().map(|(path, span)| ([&place[..], &path].concat(), span)));
+        lowerer.check_written_globals(&own);
         let is_cut_short = lowerer.is_exhausted();
         let has_many_states =
             lowerer.states_for_text.len() > MOST_STATES_FOR_TEXT && !lowerer.replaces_values();

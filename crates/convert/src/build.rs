@@ -40,6 +40,7 @@ pub fn build<'a>(
         helpers: Default::default(),
     };
     let (mut files, mut kept, mut runs_tpl) = (BTreeMap::new(), BTreeSet::new(), false);
+    let mut with_text = Vec::new();
     for (chart, typed) in charts.iter_mut().zip(&typed) {
         let needed = kept::needed(chart, defines);
         let needs = Needs {
@@ -47,6 +48,7 @@ pub fn build<'a>(
             tpl: needed.runs_tpl || calls_tpl(chart),
         };
         runs_tpl |= needs.tpl;
+        with_text.extend((needs.tpl || !needed.reached.is_empty()).then_some(chart.unit));
         kept.extend(needed.reached);
         print_chart(&module, chart, typed, needs, &mut files)?;
         if let Some(schema) = &chart.unit.tree.chart.schema {
@@ -60,7 +62,12 @@ pub fn build<'a>(
     let rules = reading::rules(top, &shapes, preconditions);
     print::reading(
         names::package_name(&top.path),
-        [rules, subcharts::while_off(&charts), subcharts::while_set(top, &shapes)],
+        [
+            rules,
+            subcharts::while_off(&charts, &shapes),
+            subcharts::while_set(top, &shapes),
+            subcharts::own_defaults(top, &with_text),
+        ],
         &mut files,
     );
     if runs_tpl {

@@ -15,20 +15,21 @@ pub type Preconditions = FxHashMap<ShapeId, BTreeSet<(Vec<Str>, Rule)>>;
 pub fn rules(top: &cuechart_analyze::Unit, shapes: &Shapes, mut preconditions: Preconditions) -> Node {
     for chart in shapes.charts(Shapes::ROOT).into_iter().skip(1) {
         let Some(global) = shapes.field(chart, "global") else { continue };
-        // What stays a template may read any global.
+        // What stays a template may read any global, and so may a parent that looks into its subchart's.
+        let is_whole = shapes[global].uses.is_whole;
         let above = top
             .tree
             .chart
             .values
             .get("global")
             .and_then(|above| above.as_map())
-            .filter(|_| shapes[chart].shows_any_key());
+            .filter(|_| is_whole || shapes[chart].shows_any_key());
         for (key, _) in above.into_iter().flat_map(Map::iter).filter(|(_, default)| default.is_null()) {
             preconditions.entry(global).or_default().insert((vec![key.clone()], Rule::NoMap));
         }
         for (key, field) in shapes[global].fields.iter().map(|(key, field)| (key, *field)) {
             let own = &shapes[field];
-            let is_read = own.uses != Default::default() || shapes[chart].is_seen_by_template;
+            let is_read = is_whole || own.uses != Default::default() || shapes[chart].is_seen_by_template;
             // Helm copies the top chart's globals into a subchart's defaults, even a null.
             let is_nulled =
                 top.tree.chart.values.get_in(&["global", key]).is_some_and(|above| above.is_null());

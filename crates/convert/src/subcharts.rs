@@ -6,40 +6,22 @@ use cuechart_data::{Map, Node, Str};
 use cuechart_helm::Tree;
 
 /// The package's `_whileOff`: for each subchart, how the defaults that other charts read differ while it is off.
-pub fn while_off(charts: &[Compiled<'_>]) -> Node {
+pub fn while_off(charts: &[Compiled<'_>], shapes: &Shapes) -> Node {
     let (mut all, top) = (Map::new(), charts[0].unit);
     let absolute = |chart: &Compiled<'_>, path: &[Str]| [&chart.unit.keys()[..], path].concat();
-    for (parent, subchart) in
-        charts.iter().flat_map(|chart| chart.unit.subcharts.iter().map(move |subchart| (chart, subchart)))
-    {
-        let Some(dependency) = subchart
-            .tree
-            .dependency
-            .as_ref()
-            .filter(|entry| !entry.conditions.is_empty() || !entry.tags.is_empty())
-        else {
-            continue;
-        };
-        let Ok(mut off) =
-            Tree::all_but(&top.tree.chart, &subchart.path).and_then(|tree| tree.coalesce(&Map::new().into()))
-        else {
-            continue;
-        };
-        cuechart_package::normalise_numbers(&mut off);
+    for subchart in top.walk().into_iter().skip(1) {
+        let Some((switches, off)) = without(top, subchart) else { continue };
         let place = subchart.keys();
         let above = charts
             .iter()
             .filter(|chart| place.starts_with(&chart.unit.keys()) && chart.unit.path != subchart.path);
-        let switches: Vec<Vec<Str>> = dependency
-            .conditions
-            .iter()
-            .map(|path| absolute(parent, &path.split('.').map(Str::from).collect::<Vec<_>>()))
-            .collect();
         let mut reads: Vec<Vec<Str>> =
             above.flat_map(|chart| chart.reads.keys().map(move |path| absolute(chart, path))).collect();
         reads.retain(|path| path.starts_with(&place));
-        let is_whole =
-            |read: &&Vec<Str>| !reads.iter().any(|other| other.len() > read.len() && other.starts_with(read));
+        let is_whole = |read: &&Vec<Str>| {
+            shapes.at(Shapes::ROOT, read.iter()).is_some_and(|shape| shapes[shape].shows_any_key())
+                || !reads.iter().any(|other| other.len() > read.len() && other.starts_with(read))
+        };
         let is_seen = |path: &[Str]| {
             !path.starts_with(&place)
                 || reads.iter().any(|read| read.starts_with(path))
@@ -50,6 +32,43 @@ pub fn while_off(charts: &[Compiled<'_>]) -> Node {
         }
     }
     all.into()
+}
+
+/// The package's `_ownDefaults`, for the subcharts below those charts that run template text.
+pub fn own_defaults(top: &Unit, with_text: &[&Unit]) -> Node {
+    let nulls = |subchart: &Unit| {
+        let (place, (switches, off)) = (subchart.keys(), without(top, subchart)?);
+        let is_gone = |path: &[Str]| {
+            let [on, off] =
+                [&top.defaults, &off].map(|all| path.iter().try_fold(all, |map, key| map.get(key)));
+            (place.starts_with(path) || path.starts_with(&place))
+                && on.is_some_and(|on| on.as_map().is_some() || !on.is_null() && off.is_none())
+                && off.is_none_or(|off| off.as_map().is_some())
+        };
+        let nulls = changes(&top.defaults, Some(&off), &mut Vec::new(), &switches, &is_gone)?;
+        Some((subchart.folder().trim_end_matches('/').to_owned(), nulls))
+    };
+    with_text
+        .iter()
+        .flat_map(|chart| chart.walk().into_iter().skip(1))
+        .filter_map(nulls)
+        .collect::<Map>()
+        .into()
+}
+
+/// The paths of the conditions of a `subchart` that can be switched off, and all the defaults once it is.
+fn without(top: &Unit, subchart: &Unit) -> Option<(Vec<Vec<Str>>, Node)> {
+    let entry = subchart
+        .tree
+        .dependency
+        .as_ref()
+        .filter(|entry| !entry.conditions.is_empty() || !entry.tags.is_empty())?;
+    let mut off = Tree::all_but(&top.tree.chart, &subchart.path).ok()?.coalesce(&Map::new().into()).ok()?;
+    cuechart_package::normalise_numbers(&mut off);
+    let mut parent = subchart.keys();
+    parent.pop();
+    let absolute = |path: &str| parent.iter().cloned().chain(path.split('.').map(Str::from)).collect();
+    Some((entry.conditions.iter().map(|path| absolute(path)).collect(), off))
 }
 
 /// The values that turn `on` into `off`, at the paths that are seen. The `switches` must stay, or it would be on again.

@@ -4,6 +4,8 @@ use cuechart_cue::Value;
 use cuechart_data::{Code, Diagnostic, Diagnostics, Map, Node, Path, Step};
 use cuechart_helm::{UserValues, merge_values};
 
+use crate::helm_view::Difference;
+use crate::pruned;
 use crate::render::SUBCHART;
 
 /// Helm leaves out the defaults of a subchart that is off. This field holds, under each subchart's keys in
@@ -14,6 +16,45 @@ pub const WHILE_OFF: &str = "_whileOff";
 /// same way.
 pub const WHILE_SET: &str = "_whileSet";
 
+/// All the defaults that a subchart takes with it when it is off, as nulls. Only template text is kept from seeing
+/// these, so their types need not allow a null.
+pub const OWN_DEFAULTS: &str = "_ownDefaults";
+
+/// The keys that lead to the values of the subchart in `folder`, and whether it is on.
+fn subchart<'f>(root: Value<'_>, folder: &'f str) -> (Vec<&'f str>, bool) {
+    let names: Vec<&str> = folder.split('/').skip(1).step_by(2).collect();
+    let mut keys =
+        std::iter::once("objects".to_owned()).chain(names.iter().map(|name| format!("{SUBCHART}{name}")));
+    let is_on = keys.try_fold(root, |parent, key| parent.get(&key)).is_some();
+    (names, is_on)
+}
+
+/// Where the package's values hold one of the [`OWN_DEFAULTS`] of a subchart that is off, and Helm's only the `user`'s value.
+pub(crate) fn absent_defaults(root: Value<'_>, user: &Node) -> Result<Vec<Difference>, Diagnostics> {
+    fn collect(nulls: &Node, held: &Node, user: &Node, path: &Path, found: &mut Vec<Difference>) {
+        for (key, inner) in nulls.as_map().into_iter().flat_map(Map::iter) {
+            let path = path.join(Step::Key(key.clone()));
+            match held.at(&path.0).filter(|_| inner.is_null()) {
+                Some(own) => {
+                    found.push(Difference { held: own.clone(), original: user.at(&path.0).cloned(), path })
+                }
+                None => collect(inner, held, user, &path, found),
+            }
+        }
+    }
+    let (mut found, all) =
+        (Vec::new(), root.get(OWN_DEFAULTS).map(Value::export).transpose()?.unwrap_or_default());
+    let off = all.as_map().into_iter().flat_map(Map::iter).filter(|(folder, _)| !subchart(root, folder).1);
+    let off: Vec<&Node> = off.map(|(_, nulls)| nulls).collect();
+    // Values that cannot be exported are reported later, with their causes.
+    if let Some(held) = root.get("values").filter(|_| !off.is_empty()).and_then(|values| values.export().ok())
+    {
+        let held = pruned(held);
+        off.into_iter().for_each(|nulls| collect(nulls, &held, user, &Path::default(), &mut found));
+    }
+    Ok(found)
+}
+
 /// The user's values over what [`WHILE_SET`] and [`WHILE_OFF`] have for them; `None` if that is nothing.
 pub(crate) fn without_absent_defaults(
     root: Value<'_>,
@@ -23,10 +64,7 @@ pub(crate) fn without_absent_defaults(
     for field in [WHILE_SET, WHILE_OFF] {
         let Some(all) = root.get(field) else { continue };
         for (folder, values) in all.export()?.as_map().into_iter().flat_map(Map::iter) {
-            let names: Vec<&str> = folder.split('/').skip(1).step_by(2).collect();
-            let mut keys = std::iter::once("objects".to_owned())
-                .chain(names.iter().map(|name| format!("{SUBCHART}{name}")));
-            let is_on = keys.try_fold(root, |parent, key| parent.get(&key)).is_some();
+            let (names, is_on) = subchart(root, folder);
             if if field == WHILE_OFF { !is_on } else { is_on && user.root.get_in(&names).is_some() } {
                 if let Some(declared) = root.get("#Values").filter(|_| field == WHILE_OFF) {
                     check_deletions(values, &user.root, declared, &Path::default())?;

@@ -28,8 +28,8 @@ pub(crate) struct Context<'a> {
     invented: Option<Vec<Difference>>,
     /// The values that the chart wrote.
     written: Option<Vec<Path>>,
-    /// The last values that a dot held, as the package and as Helm hold them.
-    values: Option<(Arc<Map>, Node)>,
+    /// The last values that a dot of each chart held, as the package and as Helm hold them.
+    values: FxHashMap<Vec<Step>, (Arc<Map>, Node)>,
     /// `.Files` of each chart, by its folder.
     files: FxHashMap<String, Value>,
 }
@@ -46,7 +46,7 @@ impl<'a> Context<'a> {
             is_exact: false,
             invented: None,
             written: None,
-            values: None,
+            values: FxHashMap::default(),
             files,
         }
     }
@@ -117,16 +117,18 @@ impl<'a> Context<'a> {
                 ("Template", _, Some(folder)) if node.str_in(&["Name"]) == Some("") => {
                     Dict::from_iter([("BasePath", Str::from(folder)), ("Name", self.file.clone())]).into()
                 }
+                ("Subcharts", Data::Map(_), Some(_)) => self.convert(node, 0)?,
                 ("Release", ..) => Value::from_node(node, &Numbers::Int),
                 _ => self.convert(node, depth + 1)?,
             };
             dict.insert(key.clone(), value);
         }
+        pass_globals(&dict);
         Ok(dict.into())
     }
 
     fn values(&mut self, map: &Arc<Map>, place: &[Step]) -> Node {
-        if let Some((_, values)) = self.values.as_ref().filter(|(known, _)| Arc::ptr_eq(known, map)) {
+        if let Some((_, values)) = self.values.get(place).filter(|(known, _)| Arc::ptr_eq(known, map)) {
             return values.clone();
         }
         let invented = self.invented.get_or_insert_with(|| {
@@ -136,7 +138,8 @@ impl<'a> Context<'a> {
         });
         let mut values = pruned(Data::Map(Arc::clone(map)).into());
         restore(&mut values, place, invented.iter().chain(&self.differences));
-        self.values.insert((Arc::clone(map), values)).1.clone()
+        self.values.insert(place.to_vec(), (Arc::clone(map), values.clone()));
+        values
     }
 
     /// The files of a chart whose own templates read none, so that the package's CUE does not hold them.
@@ -153,5 +156,17 @@ impl<'a> Context<'a> {
             self.files.insert(folder.clone(), files_value(&files));
         }
         Ok(self.files[&folder].clone())
+    }
+}
+
+/// Gives a dot's values the globals that its subcharts have. In Helm both are the same maps.
+fn pass_globals(dot: &Dict) {
+    let inner = |dict: &Dict, key: &str| dict.get(key)?.dict().ok().cloned();
+    let (Some(values), Some(subcharts)) = (inner(dot, "Values"), inner(dot, "Subcharts")) else { return };
+    for (name, _) in subcharts.entries().iter() {
+        let global = inner(&subcharts, name).and_then(|own| inner(&own, "Values")?.get("global"));
+        if let (Some(own), Some(global)) = (inner(&values, name), global) {
+            own.insert("global", global);
+        }
     }
 }

@@ -33,7 +33,7 @@ mod values;
 mod values_file;
 mod vendor;
 
-pub use absent::{WHILE_OFF, WHILE_SET};
+pub use absent::{OWN_DEFAULTS, WHILE_OFF, WHILE_SET};
 pub use data::normalise_numbers;
 use data::{pruned, without_nulls};
 pub use dependencies::{LOCK, Subcharts};

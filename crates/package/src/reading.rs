@@ -174,6 +174,11 @@ impl Rule {
     }
 }
 
+/// Whether YAML finds syntax in a text that Go prints straight after a key's colon.
+fn has_gap(value: &cuechart_data::Value) -> bool {
+    value.as_str().is_some_and(|text| Rule::Inline.is_broken_by(&format!("key:{text}")))
+}
+
 /// Whether YAML reads the text as itself when it has no quotes.
 pub fn is_plain(text: &str) -> bool {
     yaml::parse_text(text).is_ok_and(|node| node.as_str() == Some(text))
@@ -230,7 +235,7 @@ impl<'a> Reading<'a> {
             (Rule::Block, !data.is_null() && data.as_list().is_none() && data.as_map().is_none()),
             (Rule::NoMap, node.as_map().is_some()),
             (Rule::Closed, true),
-            (Rule::Gapless, has(Rule::Gapless) && any_below(node, &|inner| inner.as_str() == Some(""))),
+            (Rule::Gapless, has(Rule::Gapless) && any_below(node, &has_gap)),
             (Rule::Shared, node.as_map().is_some()),
             (Rule::Map, !data.is_null() && data.as_map().is_none()),
             (Rule::Plain, node.as_list().is_some() || node.as_map().is_some()),

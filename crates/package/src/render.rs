@@ -8,7 +8,7 @@ use cuechart_helm::{
     Document, Manifest, RenderOptions, Rendered, UserValues, ValuesSchema, check_kube_version, merge_values,
 };
 
-use crate::absent::without_absent_defaults;
+use crate::absent::{absent_defaults, without_absent_defaults};
 use crate::crds::{self, CrdFile};
 use crate::dependencies::{self, Subcharts};
 use crate::helm_view::{Difference, restore};
@@ -177,6 +177,7 @@ impl Package {
             globals::check_kinds(root)?;
         }
         differences.extend(globals::deletions(root, &effective.root));
+        differences.splice(0..0, absent_defaults(root, &user.root)?);
         let given = |(parent, passed)| dependencies::subcharts(parent, root, &user, passed);
         Ok(Filled { root, differences, subcharts: parent.zip(passed).map(given).transpose()? })
     }

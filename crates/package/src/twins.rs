@@ -10,6 +10,7 @@ use crate::pruned;
 pub fn call_function(runner: &mut Runner, name: &str, arguments: &[Node]) -> Result<Node, Diagnostic> {
     let twin = match (name, arguments) {
         ("merge" | "mergeOverwrite", _) => Some(Ok(merge(arguments, name == "merge").into())),
+        ("subchart", [own, global]) => Some(Ok(subchart(own, global))),
         ("omit" | "pick" | "without" | "clip" | "strip", _) => {
             call(runner, &(name[..1].to_uppercase() + &name[1..]), arguments)
         }
@@ -156,6 +157,18 @@ fn prune(values: &Node, defaults: &Node) -> Node {
         !value.is_null()
     });
     Node::new(map, values.span)
+}
+
+/// A subchart's `own` values, with its parent's `global` over its own. Only a map replaces a map.
+fn subchart(own: &Node, global: &Node) -> Node {
+    let (mut values, mut passed) =
+        (own.as_map().cloned().unwrap_or_default(), global.as_map().cloned().unwrap_or_default());
+    let weak = values.get("global").cloned().unwrap_or_default();
+    passed.retain(|key, value| {
+        value.as_map().is_some() || weak.get(key).is_none_or(|old| old.as_map().is_none())
+    });
+    values.insert("global", merge(&[weak, passed.into()], false));
+    values.into()
 }
 
 /// The later key wins.

@@ -18,6 +18,9 @@ impl Ir {
         self.remember(Memo::Get, base, key, |ir| {
             ir.look_into(base, key).unwrap_or_else(|| {
                 let field = ir.raw(Head::Get, &[base, key]);
+                if let Some(&value) = ir.fields.get(&field) {
+                    return value;
+                }
                 let only = ir
                     .typing
                     .as_ref()

@@ -395,6 +395,7 @@ functions! {
     Strip "strip" typed(&[Text], Kinds::STRING);
     Parse "parse" typed(&[Text], Kinds::ANY);
     ParseAll "parseAll" typed(&[Text], Kinds::LIST);
+    Subchart "subchart" typed(&[Map, Data], Kinds::MAP);
     Prune "prune" typed(&[Data, Context], Kinds::ANY);
     TplYaml "tplYaml" typed(&[Data, Context, Context], Kinds::ANY);
     Render "render" typed(&[Data, Context, Context], Kinds::ANY);

@@ -67,6 +67,8 @@ pub struct Ir {
     folder: Folder,
     /// What the top-level dot's fields stand for.
     root: FxHashMap<Str, Id>,
+    /// The fields of the values that stand for another term.
+    fields: FxHashMap<Id, Id>,
     meta: Node,
     defaults: Node,
     typing: Option<(Rc<dyn Typing>, ShapeId)>,
@@ -144,6 +146,7 @@ impl Ir {
             facts: Vec::new(),
             folder,
             root: FxHashMap::default(),
+            fields: FxHashMap::default(),
             meta,
             defaults,
             typing: None,
@@ -167,6 +170,16 @@ impl Ir {
     /// Says what a field of the top-level dot stands for.
     pub fn define_root_field(&mut self, name: &str, value: Id) {
         self.root.insert(name.into(), value);
+    }
+
+    /// Says what a field of the values stands for. It must not have been selected yet, other than as a raw term.
+    pub fn define_field(&mut self, field: Id, value: Id) {
+        self.fields.insert(field, value);
+    }
+
+    /// The field that was defined as `value`, or else `value` itself.
+    pub fn field_behind(&self, value: Id) -> Id {
+        self.fields.iter().find(|(_, own)| **own == value).map_or(value, |(field, _)| *field)
     }
 
     /// Adds a term as it is, without simplifying.

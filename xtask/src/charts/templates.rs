@@ -44,9 +44,15 @@ pub fn chart(dice: &mut Dice) -> (BTreeMap<String, String>, Vec<String>) {
     let mut entry: Vec<String> = options.into_iter().filter(|_| dice.one_in(2)).collect();
     entry.push(format!("name: sub, version: 1.0.0{}", if name == "db" { ", alias: db" } else { "" }));
     *files.entry("Chart.yaml".into()).or_default() += &format!("dependencies: [{{{}}}]\n", entry.join(", "));
-    let reads = format!(
-        "  on: {{{{ hasKey .Subcharts \"{name}\" }}}}\n  name: {{{{ (.Values.{name}).name | default \"none\" | quote }}}}\n"
-    );
+    let reads = r#"  on: {{ hasKey .Subcharts "NAME" }}
+  name: {{ (.Values.NAME).name | default "none" | quote }}
+  zone: {{ ((.Values.NAME).global).zone | default "none" | quote }}
+  {{- with .Subcharts.NAME }}
+  labels: {{ toJson .Values.global.labels }}
+  chart: {{ .Chart.Name }}-{{ base .Template.BasePath }}
+  {{- end }}
+"#
+    .replace("NAME", name);
     files.insert("templates/parent.yaml".into(), head("parent") + &reads);
     let switches = [
         format!("{name}: {{app: {{enabled: false}}}}"),

@@ -177,6 +177,7 @@ impl Lowerer<'_> {
 
     fn repeat(&mut self, range: &Range, collection: Id) -> Lifted {
         let over = self.read(collection);
+        let over = self.with_globals(over);
         let binder = self.bind(over);
         let (key, element) = (self.ir.raw(Head::Key, &[binder]), self.ir.raw(Head::Element, &[binder]));
         for (variable, value) in range.pipeline.variables.iter().rev().zip([element, key]) {

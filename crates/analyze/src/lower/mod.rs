@@ -10,6 +10,7 @@ mod builtins;
 mod draws;
 mod expression;
 mod format;
+mod globals;
 mod include;
 mod leaks;
 mod loops;

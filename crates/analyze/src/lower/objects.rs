@@ -4,7 +4,7 @@ use cuechart_data::{Node, Str};
 use cuechart_template::syntax::Name;
 use cuechart_term::Function;
 
-use super::{Lifted, Lowerer, unliftable};
+use super::{Lifted, Lowerer, globals, unliftable};
 use crate::chart::Unit;
 use cuechart_term::{Head, Id, Input, Ir, Monoid, Style};
 
@@ -32,17 +32,8 @@ pub fn define_root(ir: &mut Ir, unit: &Unit) -> Id {
     let (release, capabilities) = (release(ir), capabilities(ir, unit));
     let chart = chart(ir, unit, values, |ir, key, _| ir.field(meta, key));
     let template = template(ir, unit, "");
-    let mut subcharts = Vec::new();
-    for subchart in &unit.subcharts {
-        let own_values = ir.field(values, &subchart.name);
-        let chart = self::chart(ir, subchart, own_values, |ir, _, value| ir.constant(value));
-        let fields =
-            [("Values", own_values), ("Release", release), ("Chart", chart), ("Capabilities", capabilities)];
-        let (name, root, is_on) = (ir.str(&subchart.name), ir.record(&fields), is_on(ir, subchart, values));
-        let entry = ir.entry(name, root);
-        subcharts.push(ir.when(Monoid::Map, is_on, entry));
-    }
-    let subcharts = ir.join(Monoid::Map, &subcharts);
+    globals::define(ir, unit, values);
+    let subcharts = subcharts(ir, unit, values);
     for (name, value) in cuechart_term::ROOT_FIELDS.into_iter().zip([
         values,
         release,
@@ -55,6 +46,28 @@ pub fn define_root(ir: &mut Ir, unit: &Unit) -> Id {
         ir.define_root_field(name, value);
     }
     ir.input(Input::Root)
+}
+
+/// The dot of each subchart that is on, by its name.
+fn subcharts(ir: &mut Ir, unit: &Unit, values: Id) -> Id {
+    let mut entries = Vec::new();
+    for subchart in &unit.subcharts {
+        let own = ir.field(values, &subchart.name);
+        let fields = [
+            globals::whole(ir, subchart, own, true),
+            release(ir),
+            chart(ir, subchart, own, |ir, _, value| ir.constant(value)),
+            capabilities(ir, unit),
+            ir.constant(&subchart.readable_files().into()),
+            template(ir, subchart, ""),
+            subcharts(ir, subchart, own),
+        ];
+        let dot = ir.record(&Vec::from_iter(cuechart_term::ROOT_FIELDS.into_iter().zip(fields)));
+        let (name, is_on) = (ir.str(&subchart.name), is_on(ir, subchart, values));
+        let entry = ir.entry(name, dot);
+        entries.push(ir.when(Monoid::Map, is_on, entry));
+    }
+    ir.join(Monoid::Map, &entries)
 }
 
 fn release(ir: &mut Ir) -> Id {

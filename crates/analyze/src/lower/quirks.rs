@@ -18,9 +18,11 @@ impl Lowerer<'_> {
     pub(super) fn argument(&mut self, function: Function, value: Id) -> Id {
         use Function as F;
         let value = if function.prints_data() { self.as_data(value) } else { value };
-        let value = self.read(value);
-        let unguarded = self.read_back.get(&value).filter(|_| function.prints_data());
-        let value = unguarded.copied().unwrap_or(value);
+        let mut value = self.read(value);
+        if function.prints_data() {
+            let unguarded = self.read_back.get(&value).copied().unwrap_or(value);
+            value = self.with_globals(unguarded);
+        }
         let value = if matches!(function, F::Not | F::Empty | F::KindIs | F::TypeIs) {
             self.outline(value)
         } else {

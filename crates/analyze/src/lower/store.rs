@@ -103,7 +103,7 @@ impl Lowerer<'_> {
     }
 
     pub(super) fn note_read(&mut self, field: Id, is_strict: bool) {
-        if let Some(path) = self.ir.values_path(field) {
+        if let Some(path) = self.ir.values_path(self.ir.field_behind(field)) {
             if is_strict
                 && path.len() > 1
                 && self.conditions.iter().all(|&test| self.ir.as_bool(test) == Some(true))

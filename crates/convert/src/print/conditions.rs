@@ -146,6 +146,7 @@ impl Printer<'_> {
                             | Function::Div
                             | Function::Mod
                             | Function::Include
+                            | Function::Lookup
                     ) =>
             {
                 let is_safe = *name == Function::SemverCompare

@@ -258,15 +258,28 @@ impl Printer<'_> {
     fn root(&mut self, has_files: bool) -> Decl {
         let root = self.ir.input(Input::Root);
         let empty = self.ir.constant(&Map::new().into());
-        let fields: Vec<(&str, Id)> = ROOT_FIELDS
-            .into_iter()
-            .filter(|name| *name != "Subcharts")
-            .map(|name| (name, if name == "Files" && !has_files { empty } else { self.ir.field(root, name) }))
-            .collect();
+        let mut fields = ROOT_FIELDS.map(|name| (name, self.ir.field(root, name)));
+        for (name, value) in &mut fields {
+            match *name {
+                "Files" if !has_files => *value = empty,
+                "Subcharts" => *value = self.without_files(*value),
+                _ => {}
+            }
+        }
         let record = self.ir.record(&fields);
         let (lets, value) = self.in_body(&[record], &[], |this| this.expression(record));
         field("_root", tidy::embed(lets, value))
             .with_comment("What template text in the values sees as its dot.")
+    }
+
+    /// The subcharts' dots without their files, which cuechart finds by itself.
+    fn without_files(&mut self, dots: Id) -> Id {
+        let (key, empty) = (self.ir.str("Files"), self.ir.empty(Monoid::Map));
+        let blank = self.ir.entry(key, empty);
+        let is_files = |&term: &Id| *self.ir.head(term) == Head::Entry && self.ir.arg(term, 0) == key;
+        let mut blanks =
+            self.ir.terms(&[dots]).into_iter().filter(is_files).map(|files| (files, blank)).collect();
+        self.ir.replace(dots, &mut blanks, &|_, _| true)
     }
 
     /// Puts each definition in the file that its template came from.

@@ -8,7 +8,11 @@ use cuechart_data::{Node, Str};
 use super::files::{Package, field};
 
 /// `reading.cue` of the top chart, whose package has this `name`.
-pub fn reading(name: String, [rules, while_off, while_set]: [Node; 3], out: &mut BTreeMap<String, String>) {
+pub fn reading(
+    name: String,
+    [rules, while_off, while_set, own_defaults]: [Node; 4],
+    out: &mut BTreeMap<String, String>,
+) {
     let mut package = Package::new(name, String::new());
     let parts = [
         (
@@ -25,6 +29,11 @@ pub fn reading(name: String, [rules, while_off, while_set]: [Node; 3], out: &mut
             cuechart_package::WHILE_SET,
             while_set,
             "Once you give a subchart any value, Helm keeps these nulls. cuechart then puts them under your values.",
+        ),
+        (
+            cuechart_package::OWN_DEFAULTS,
+            own_defaults,
+            "Template text does not see these defaults while their subchart is off.",
         ),
     ];
     for (name, data, comment) in parts.into_iter().filter(|(name, data, _)| {

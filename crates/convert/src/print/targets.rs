@@ -54,6 +54,7 @@ pub fn of(function: Function) -> Target {
         F::Split => Library(&["separator", "s"]),
         F::SemverCompare => Library(&["constraint", "version"]),
         F::Join => Library(&["separator", "of"]),
+        F::Subchart => Library(&["own", "global"]),
         F::Prune => Library(&["of", "defaults"]),
         F::Without => Library(&["of", "items"]),
         F::Omit | F::Pick => Library(&["of", "keys"]),

@@ -135,7 +135,12 @@ impl<'a> Simplifier<'a> {
                 let value = self.with_true_nulls(args[0], Reach::Keys);
                 self.ir.truthy(value)
             }
-            Head::Join(Monoid::Map) => self.overlay(args),
+            Head::Join(monoid @ (Monoid::Map | Monoid::Block)) => self.overlay(monoid, args),
+            // Each round may repeat the keys of an earlier one.
+            head @ Head::For(Monoid::Map | Monoid::Block) => {
+                let body = self.with_true_nulls(args[1], Reach::Keys);
+                self.ir.build(head, &[args[0], body])
+            }
             Head::If if let Some(hole) = self.field_or_word(&args) => hole,
             Head::If if self.is_list_unless_empty(&args) => {
                 let is_filled = self.ir.raw(Head::Truthy, &[args[1]]);
@@ -163,9 +168,9 @@ impl<'a> Simplifier<'a> {
                 let first = self.with_true_nulls(args[0], Reach::All);
                 self.ir.call(Function::Merge, &[first, args[1]])
             }
-            Head::Call(Function::MergeOverwrite) => {
+            Head::Call(name @ (Function::MergeOverwrite | Function::Subchart)) => {
                 let later = self.with_true_nulls(args[1], Reach::All);
-                self.ir.call(Function::MergeOverwrite, &[args[0], later])
+                self.ir.call(name, &[args[0], later])
             }
             Head::Call(name) if shows_nulls(name) => {
                 let args: Vec<Id> = args.iter().map(|&arg| self.with_true_nulls(arg, Reach::All)).collect();

@@ -21,8 +21,8 @@ pub enum Reach {
 }
 
 impl Simplifier<'_> {
-    /// Joins the pieces of a map. A null in one that may repeat an earlier key wins, and so has to be a true one.
-    pub(super) fn overlay(&mut self, mut pieces: Vec<Id>) -> Id {
+    /// Joins the pieces of what may be a map. A null in one that may repeat an earlier key wins, and so has to be a true one.
+    pub(super) fn overlay(&mut self, monoid: Monoid, mut pieces: Vec<Id>) -> Id {
         let (mut keys, mut has_unknown) = (rustc_hash::FxHashSet::default(), false);
         for piece in &mut pieces {
             let own = self.ir.known_keys(*piece);
@@ -34,7 +34,7 @@ impl Simplifier<'_> {
             has_unknown |= own.is_none();
             keys.extend(own.unwrap_or_default());
         }
-        self.ir.join(Monoid::Map, &pieces)
+        self.ir.build(Head::Join(monoid), &pieces)
     }
 
     /// Data for a use in which null and absent differ.
@@ -69,7 +69,9 @@ impl Simplifier<'_> {
             Head::If | Head::For(_) | Head::Entry => 1..args.len(),
             Head::Join(_) | Head::Item => 0..args.len(),
             Head::Call(name) if name.merges() => 0..args.len(),
-            Head::Call(Function::TplYaml | Function::Render | Function::Omit | Function::Pick) => 0..1,
+            Head::Call(
+                Function::TplYaml | Function::Render | Function::Omit | Function::Pick | Function::Subchart,
+            ) => 0..1,
             Head::Sure | Head::OrNull | Head::Opaque => 0..1,
             Head::Get if self.key_at(data).is_none() => {
                 args[0] = self.with_true_nulls(args[0], Reach::All);

@@ -146,6 +146,53 @@ fn a_subchart_that_is_off_is_absent() {
 }
 
 #[test]
+fn a_deleted_default_takes_no_key_from_an_earlier_map() {
+    let both =
+        "{{- with .Values.extra }}{{ toYaml . | nindent 2 }}{{ end }}{{ toYaml .Values.labels | nindent 2 }}";
+    Case::of("{labels: {a: x, b: w}, extra: {}}", both).lifts(&["{labels: {a: null}, extra: {a: z}}"]);
+    let rounds = "{{- range .Values.all }}{{ toYaml $.Values.labels | nindent 2 }}{{ if .on }}\n  a: z{{ end }}{{ end }}";
+    Case::of("{labels: {a: x, b: w}, all: [{on: true}]}", rounds)
+        .lifts(&["{labels: {a: null}, all: [{'on': true}, {}]}"]);
+}
+
+#[test]
+fn a_parent_sees_its_globals_in_a_subchart_that_is_on() {
+    let text = r#"HEAD
+data:
+  zone: {{ ((.Values.db).global).zone | default "none" }}
+  name: {{ with .Subcharts.db }}{{ include "db.name" . }}{{ else }}none{{ end }}
+  all: {{ toJson .Values.db | quote }}"#;
+    let files = [
+        ("charts/db/values.yaml", "{enabled: true, name: pg}"),
+        (
+            "charts/db/templates/_h.tpl",
+            r#"{{ define "db.name" }}{{ .Values.global.zone }}-{{ .Values.name }}{{ end }}"#,
+        ),
+        ("templates/t.yaml", text),
+    ];
+    with_subchart("condition: db.enabled", &files).lifts(&[
+        "global: {zone: east}",
+        "{global: {zone: east}, db: {global: {zone: west}}}",
+        "{global: {zone: east}, db: {enabled: false}}",
+    ]);
+}
+
+#[test]
+fn template_text_sees_the_subcharts_that_are_on() {
+    let files = [
+        ("values.yaml", "text: ''"),
+        ("charts/db/values.yaml", "{enabled: true, name: pg}"),
+        ("charts/db/motd", "hello"),
+        ("templates/t.yaml", "HEAD\ndata: {a: {{ tpl .Values.text . | quote }}}"),
+    ];
+    with_subchart("condition: db.enabled", &files).lifts(&[
+        "{global: {zone: east}, text: '{{ .Values.db.global.zone }} {{ .Subcharts.db.Values.global.zone }}'}",
+        r#"text: '{{ .Subcharts.db.Files.Get "motd" }} {{ .Subcharts.db.Chart.Name }}'"#,
+        "{db: {enabled: false}, text: '{{ toJson .Values.db }} {{ len .Subcharts }}'}",
+    ]);
+}
+
+#[test]
 fn one_key_for_a_subchart_that_is_off_brings_back_no_other() {
     let text = "HEAD\ndata: {auth: {{ toJson .Values.db.auth | quote }}}";
     let files = [

@@ -16,7 +16,7 @@ use std::sync::Arc;
 use belongings::{dependency, sort_as_listed};
 use cuechart_data::{Code, Diagnostic, Diagnostics, Map, Node, Str, yaml};
 use cuechart_helm::{Chart, Manifest, Tree};
-use cuechart_package::{DEFINES, KEPT_TEMPLATES, Package, READING, Rule, WHILE_OFF, WHILE_SET};
+use cuechart_package::{DEFINES, KEPT_TEMPLATES, OWN_DEFAULTS, Package, READING, Rule, WHILE_OFF, WHILE_SET};
 use cuechart_term::{Budget, Id, Ir, Monoid};
 use rustc_hash::FxHashMap;
 use serde_json::{Value as Json, json};
@@ -97,6 +97,7 @@ struct Builder<'a> {
     reading: Option<Rc<Node>>,
     while_off: Option<Node>,
     while_set: Option<Node>,
+    own_defaults: Option<Node>,
     /// Holds the Helm charts that the package depends on.
     parent: Option<Arc<Chart>>,
     budget: Rc<Budget>,
@@ -114,6 +115,7 @@ impl<'a> Builder<'a> {
             reading: field(READING)?.map(Rc::new),
             while_off: field(WHILE_OFF)?,
             while_set: field(WHILE_SET)?,
+            own_defaults: field(OWN_DEFAULTS)?,
             parent: package.parent_of_charts()?,
             package,
             is_strict,
@@ -167,6 +169,12 @@ impl<'a> Builder<'a> {
             budget: &self.budget,
         }
         .compile()?;
+        // Helm brings these while the subchart is on, if it is still a chart of its own.
+        for own in Switched::below(self.own_defaults.as_ref(), &place) {
+            if compiled.subcharts.iter().any(|(name, _)| *name == own.place[0]) {
+                own.withhold(Rc::make_mut(&mut compiled.values));
+            }
+        }
         for refusal in self.refusals.iter().filter(|_| folder.is_empty()) {
             let check = refusal.term(&mut compiled.terms, &compiled.values);
             compiled.checks = compiled.terms.join(Monoid::List, &[compiled.checks, check]);

@@ -278,6 +278,7 @@ that depends on them, which shows when they are filled or deleted. Chance would 
 {{- else if and (eq $name "Files") (or (hasKey $of "Capabilities") (not $value)) }}{{ $_ := set $holder "of" $chart.files }}
 {{- else if and (eq $name "Template") (not $value.Name) }}
 {{- $_ := set $holder "of" (dict "BasePath" $value.BasePath "Name" $.root.Template.Name) }}
+{{- else if eq $name "Subcharts" }}{{ include "@dot" (set $holder "depth" 0) }}
 {{- else if and (has (kindOf $value) (list "map" "slice")) (not (has $name (list "Chart" "Release"))) }}{{ include "@dot" $holder }}
 {{- end }}
 {{- if $isMap }}{{ $_ := set $copy $key $holder.of }}{{ else }}{{ $copy = append $copy $holder.of }}{{ end }}

@@ -23,7 +23,9 @@ pub fn lightened(terms: &mut Ir, data: Id, depth: usize) -> Id {
             terms.join(Monoid::Map, &pieces)
         }
         Head::Join(Monoid::Map | Monoid::List) | Head::Item | Head::Entry => {
-            let depth = depth + usize::from(matches!(head, Head::Item | Head::Entry));
+            let has_dots = head == Head::Entry && terms.as_str(args[0]).is_some_and(|key| key == "Subcharts");
+            let depth =
+                if has_dots { 0 } else { depth + usize::from(matches!(head, Head::Item | Head::Entry)) };
             args.iter_mut().for_each(|part| *part = lightened(terms, *part, depth));
             terms.raw(head, &args)
         }

@@ -103,3 +103,22 @@ fn a_parents_null_counts_in_a_subchart_that_may_be_off() {
         .export(&Options { samples: 0, ..Options::default() });
     assert!(export.unwrap().files["values.yaml"].starts_with("child:\n  zone: null\n"));
 }
+
+#[test]
+fn a_subcharts_own_defaults_are_not_its_parents() {
+    let child = r#"package child
+        meta: {name: "child", version: "2.0.0"}
+        #Values: {size: *7 | int, zone: *"a" | string, global: {...}}
+        values: #Values
+        objects: a: {kind: "B", spec: size: values.size}"#;
+    let parent = r#"import sub "example.com/a/charts/child"
+        #Values: {child: sub.#Values, global: {...}, tags: back: *true | bool}
+        meta: dependencies: [{name: "child", version: "2.0.0", tags: ["back"]}]
+        _ownDefaults: "charts/child": child: size: null
+        let instance = sub & {"values": (helm.Subchart & {own: values.child, global: values.global}).out}
+        objects: {if values.tags.back {"charts/child": instance.objects}}"#;
+    let export = Case::with_files(parent, &[("charts/child/child.cue", child)]).export(&Options::default());
+    let files = export.unwrap().files;
+    assert!(files["values.yaml"].contains("\n  zone: a\n") && !files["values.yaml"].contains("\n  size:"));
+    assert!(files["charts/child/values.yaml"].contains("size: 7\n"));
+}
