@@ -13,7 +13,7 @@ use super::accumulation::Accumulation;
 use super::store::Place;
 use super::{Lifted, Lowerer, SKIP, STOP, unliftable};
 use cuechart_term::Sharing;
-use cuechart_term::{Head, Id, Input, Ir, Monoid, Style, is_truthy};
+use cuechart_term::{Head, Id, Input, Ir, Monoid, is_truthy};
 
 const MAX_UNROLLED: usize = 64;
 
@@ -197,6 +197,12 @@ impl Lowerer<'_> {
             let dict = self.allocate(element);
             let text = self.round(range, key, dict)?;
             let left = self.snapshot(dict);
+            if self.reads_written_field(collection, element, writes, text) {
+                return unliftable(
+                    "a loop reads its items and changes them by another name",
+                    range.pipeline.span,
+                );
+            }
             let changed = self.changed_slots(&start, writes, cells, binder);
             let is_new = |slot: &Slot| !carried.iter().any(|each| each.slot.holds(slot));
             let new: Vec<Slot> = changed.into_iter().filter(is_new).collect();
@@ -238,35 +244,6 @@ impl Lowerer<'_> {
         let refusals = self.ir.each(Monoid::List, binder, refusals);
         self.refusals.push(refusals);
         Ok(self.ir.each(Monoid::Text, binder, text))
-    }
-
-    /// Whether `terms` look into the collection of a loop other than through that loop's own element. They would not
-    /// see what its rounds write.
-    fn reads_again(&self, binder: Id, terms: &[Id]) -> bool {
-        let over = self.ir.arg(binder, 0);
-        let looks_into = |term: Id| {
-            let prints =
-                matches!(self.ir.head(term), Head::Call(name) if name.prints_data() || name.runs_tpl());
-            (prints || matches!(self.ir.head(term), Head::Loop(_) | Head::Get))
-                && self.ir.peel(self.ir.arg(term, 0)) == self.ir.peel(over)
-        };
-        self.ir.terms(terms).into_iter().any(|term| term != binder && looks_into(term))
-    }
-
-    /// Puts what each round `left` of its element back into the collection.
-    fn write_back(&mut self, collection: Id, binder: Id, left: Id) {
-        let (collection, over) = (self.for_writing(collection), self.ir.arg(binder, 0));
-        if !matches!(self.ir.head(collection), Head::Place(_) | Head::If) || !self.ir.has_place(collection) {
-            return self.sources_of(collection).into_iter().for_each(|source| self.make_stale(source));
-        }
-        let key = self.ir.raw(Head::Key, &[binder]);
-        let key = self.ir.show(Style::Action, key);
-        let (item, entry) = (self.ir.item(left), self.ir.entry(key, left));
-        let (list, map) =
-            (self.ir.each(Monoid::List, binder, item), self.ir.each(Monoid::Map, binder, entry));
-        let (is_list, is_filled) = (self.ir.is(Kinds::LIST, over), self.ir.truthy(over));
-        let new = self.ir.choose(is_list, list, map);
-        self.update_when(is_filled, collection, None, &|_, _| new);
     }
 
     /// The same loop gets the same binder everywhere, unless it is nested in itself.

@@ -12,6 +12,7 @@ mod expression;
 mod format;
 mod globals;
 mod include;
+mod items;
 mod leaks;
 mod loops;
 mod marks;

@@ -262,7 +262,7 @@ impl Printer<'_> {
         for (name, value) in &mut fields {
             match *name {
                 "Files" if !has_files => *value = empty,
-                "Subcharts" => *value = self.without_files(*value),
+                "Subcharts" => *value = self.shortened(*value),
                 _ => {}
             }
         }
@@ -272,14 +272,36 @@ impl Printer<'_> {
             .with_comment("What template text in the values sees as its dot.")
     }
 
-    /// The subcharts' dots without their files, which cuechart finds by itself.
-    fn without_files(&mut self, dots: Id) -> Id {
-        let (key, empty) = (self.ir.str("Files"), self.ir.empty(Monoid::Map));
-        let blank = self.ir.entry(key, empty);
-        let is_files = |&term: &Id| *self.ir.head(term) == Head::Entry && self.ir.arg(term, 0) == key;
-        let mut blanks =
-            self.ir.terms(&[dots]).into_iter().filter(is_files).map(|files| (files, blank)).collect();
-        self.ir.replace(dots, &mut blanks, &|_, _| true)
+    /// The subcharts' dots without what would repeat: the release and the cluster, the test that each is on, and their
+    /// files, which cuechart finds by itself.
+    fn shortened(&mut self, dots: Id) -> Id {
+        let (root, mut short) = (self.ir.input(Input::Root), FxHashMap::default());
+        for term in self.ir.terms(&[dots]) {
+            let Some(&key) = self.ir.args(term).first().filter(|_| *self.ir.head(term) == Head::Entry) else {
+                continue;
+            };
+            let value = match self.ir.as_str(key).map(Str::as_str) {
+                Some("Files") => self.ir.empty(Monoid::Map),
+                Some("Release" | "Capabilities") => {
+                    let field = self.ir.raw(Head::Get, &[root, key]);
+                    self.ir.raw(Head::Sure, &[field])
+                }
+                _ => continue,
+            };
+            short.insert(term, self.ir.raw(Head::Entry, &[key, value]));
+        }
+        let mut pieces = Vec::new();
+        for piece in self.ir.pieces(Monoid::Map, dots) {
+            let (is_on, dot) = match self.ir.args(piece)[..] {
+                [is_on, dot, _] if *self.ir.head(piece) == Head::If => (is_on, dot),
+                _ => (self.ir.bool(true), piece),
+            };
+            let mut done = short.clone();
+            done.insert(is_on, self.ir.bool(true));
+            let dot = self.ir.replace(dot, &mut done, &|_, _| true);
+            pieces.push(self.ir.when(Monoid::Map, is_on, dot));
+        }
+        self.ir.join(Monoid::Map, &pieces)
     }
 
     /// Puts each definition in the file that its template came from.

@@ -156,6 +156,17 @@ fn a_deleted_default_takes_no_key_from_an_earlier_map() {
 }
 
 #[test]
+fn a_later_round_sees_what_was_written_into_its_item() {
+    let with = |write: &str| {
+        let text =
+            "{{- range $key, $port := .Values.ports }}\n  {{ $key }}: {{ $port.name | quote }}WRITE{{ end }}";
+        Case::of("ports: {a: {name: x}}", &text.replace("WRITE", write)).agrees(&["ports: {z: {name: q}}"]);
+    };
+    with(r#"{{ if $.Values.ports.z }}{{ $_ := set $.Values.ports.z "name" "w" }}{{ end }}"#);
+    with(r#"{{ range $.Values.ports }}{{ $_ := set . "name" "w" }}{{ end }}"#);
+}
+
+#[test]
 fn a_parent_sees_its_globals_in_a_subchart_that_is_on() {
     let text = r#"HEAD
 data:

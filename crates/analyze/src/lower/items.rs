@@ -1,0 +1,61 @@
+//! Writes into the items of a collection while a loop runs over it.
+
+use cuechart_data::Kinds;
+use cuechart_term::{Head, Id, Monoid, Style};
+
+use super::Lowerer;
+use super::store::Place;
+
+impl Lowerer<'_> {
+    /// Whether `terms`, or a loop around, look into the collection of a loop other than through that loop's own
+    /// element. They would not see what its rounds write.
+    pub(super) fn reads_again(&self, binder: Id, terms: &[Id]) -> bool {
+        let over = self.ir.arg(binder, 0);
+        let looks_into = |term: Id| {
+            let prints =
+                matches!(self.ir.head(term), Head::Call(name) if name.prints_data() || name.runs_tpl());
+            (prints || matches!(self.ir.head(term), Head::Loop(_) | Head::Get))
+                && self.ir.peel(self.ir.arg(term, 0)) == self.ir.peel(over)
+        };
+        let mut others = self.ir.terms(terms).into_iter().chain(self.loops.iter().copied());
+        others.any(|term| term != binder && looks_into(term))
+    }
+
+    /// Whether `text` may read a field of `element` that a write, from number `first` on, reached through `collection`.
+    pub(super) fn reads_written_field(&self, collection: Id, element: Id, first: usize, text: Id) -> bool {
+        let places = if first < self.writes.len() { self.as_place(collection) } else { None };
+        let field = |write: &Place| {
+            places
+                .as_ref()
+                .filter(|place| place.holds(write))
+                .and_then(|place| write.path.get(place.path.len() + 1))
+                .copied()
+        };
+        let written: Vec<Id> = self.writes[first..].iter().filter_map(field).collect();
+        let may_be_written = |key: Id| {
+            written.iter().any(|&own| own == key || !self.ir.is_constant(own) || !self.ir.is_constant(key))
+        };
+        let reads = |term: Id| match self.ir.head(term) {
+            _ if !self.ir.args(term).iter().any(|&arg| self.ir.peel(arg) == element) => false,
+            Head::Get | Head::Has => may_be_written(self.ir.arg(term, 1)),
+            head => !matches!(head, Head::Sure | Head::Is(_)),
+        };
+        !written.is_empty() && self.ir.terms(&[text]).into_iter().any(reads)
+    }
+
+    /// Puts what each round `left` of its element back into the collection.
+    pub(super) fn write_back(&mut self, collection: Id, binder: Id, left: Id) {
+        let (collection, over) = (self.for_writing(collection), self.ir.arg(binder, 0));
+        if !matches!(self.ir.head(collection), Head::Place(_) | Head::If) || !self.ir.has_place(collection) {
+            return self.sources_of(collection).into_iter().for_each(|source| self.make_stale(source));
+        }
+        let key = self.ir.raw(Head::Key, &[binder]);
+        let key = self.ir.show(Style::Action, key);
+        let (item, entry) = (self.ir.item(left), self.ir.entry(key, left));
+        let (list, map) =
+            (self.ir.each(Monoid::List, binder, item), self.ir.each(Monoid::Map, binder, entry));
+        let (is_list, is_filled) = (self.ir.is(Kinds::LIST, over), self.ir.truthy(over));
+        let new = self.ir.choose(is_list, list, map);
+        self.update_when(is_filled, collection, None, &|_, _| new);
+    }
+}
