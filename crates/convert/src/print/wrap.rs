@@ -48,7 +48,14 @@ fn width(expr: &Expr) -> usize {
 fn member(decl: &mut Decl, column: usize, depth: usize) {
     match &mut decl.kind {
         DeclKind::Field(field) => fit(&mut field.value, column + label_width(&field.label), depth),
-        DeclKind::Let(name, value) => fit(value, column + name.name.len() + "let  = ".len(), depth),
+        DeclKind::Let(name, value) => {
+            let column = column + name.name.len() + "let  = ".len();
+            // Here a struct of one field has braces, so they get lines of their own as any other's do.
+            if value.layout == Layout::Bare && (is_multiline(value) || column + width(value) > WIDTH) {
+                value.layout = Layout::Block;
+            }
+            fit(value, column, depth)
+        }
         DeclKind::Embed(value) => fit(value, column, depth),
         DeclKind::Comprehension(clauses, body) => comprehension(clauses, body, column, depth),
         _ => {}
