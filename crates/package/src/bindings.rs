@@ -9,6 +9,7 @@ use std::sync::Arc;
 use cuechart_cue::syntax::{Declaration, declarations};
 use cuechart_cue::{Bindings, Intrinsic};
 use cuechart_data::{SourceFile, SourceMap, Str};
+use sha2::{Digest, Sha256};
 
 use crate::files::LIBRARY;
 
@@ -24,6 +25,14 @@ const INTRINSICS: &[Intrinsic] = &[
     Intrinsic { name: "Serves", parameters: &["api", "apis"] },
 ];
 
+/// Files of the library that packages of 0.1.0 hold, by their SHA-256. Their twins are those of today's, whose CUE
+/// differs only where the stock cue failed or gave a wrong result.
+const RELEASED: &[(&str, &str)] = &[
+    ("numbers.cue", "52391e6380ee9d279689002f9abed62494b402dbe32e4ebd05eaec60082a1198"),
+    ("text.cue", "072f9fb8704089cc25ad25029f201901daca4ebfc5334002ffcaeceaf2c7b098"),
+    ("yaml.cue", "a021c10ad5279ce2f59c89665a8196a75408378946772d3dec5d65e2277d1eba"),
+];
+
 /// Whether `text` is one of the library's files, whatever its line ends.
 pub(crate) fn is_built_in(text: &str) -> bool {
     LIBRARY.iter().any(|(_, own)| is_same(own, text))
@@ -33,12 +42,24 @@ fn is_same(own: &str, text: &str) -> bool {
     own == text || own.lines().eq(text.lines())
 }
 
+/// The file of the library that `text` is, or was when it was released.
+fn library_name(text: &str) -> Option<&'static str> {
+    let current = LIBRARY.iter().find(|(_, own)| is_same(own, text));
+    let found = current.or_else(|| {
+        let digest = Sha256::digest(text.replace("\r\n", "\n"));
+        let digest: String = digest.iter().map(|byte| format!("{byte:02x}")).collect();
+        RELEASED.iter().find(|(_, own)| *own == digest)
+    });
+    found.map(|(name, _)| *name)
+}
+
 /// What to run in place of the library that consists of `files`.
 pub(crate) fn bind(files: &[Arc<SourceFile>]) -> Bindings {
     // Usually the files are ours, and then nothing is parsed.
-    let lacking = LIBRARY.iter().filter(|(_, own)| !files.iter().any(|file| is_same(own, &file.text)));
+    let names: Vec<Option<&str>> = files.iter().map(|file| library_name(&file.text)).collect();
+    let lacking = LIBRARY.iter().filter(|(name, _)| !names.contains(&Some(name)));
     let ours = by_name(lacking.flat_map(built_in_declarations));
-    let foreign = files.iter().filter(|file| !is_built_in(&file.text));
+    let foreign = files.iter().zip(&names).filter(|(_, name)| name.is_none()).map(|(file, _)| file);
     // A file that cannot be parsed counts as missing, and evaluation reports it.
     let theirs = by_name(foreign.flat_map(|file| declarations(file).unwrap_or_default()));
     let changed = ours.keys().chain(theirs.keys()).filter(|name| ours.get(name) != theirs.get(name));

@@ -461,7 +461,7 @@ that it was printed. */}}
 {{- $broken := list }}
 {{- if kindIs "string" $value }}
 {{- $marks := dict "filled" "^$" "inline" "[\n\r]| #|: |[: ]$" "doubleQuoted" "[\"\\\\\n\r]" "singleQuoted" "['\n\r]" }}
-{{- $marks = merge $marks (dict "gap" "^$" "cut" " " "line" "\n " "flush" "^\n* " "format" "%") }}
+{{- $marks = merge $marks (dict "gap" "^$|^ |[\n\r]| #|: |[: ]$" "cut" " " "line" "\n " "flush" "^\n* " "format" "%") }}
 {{- if and (has "bare" $words) (not (hasKey (fromYaml (print "value: " $value)) "value")) }}{{ $broken = list "bare" }}{{ end }}
 {{- if and $value (has "leading" $words) (not (hasPrefix "{{" $value)) }}
 {{- $start := print (regexFind "(?s)^..?" $value) "x" }}
