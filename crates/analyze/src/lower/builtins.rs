@@ -79,6 +79,7 @@ impl Lowerer<'_> {
                 let leaks = std::mem::take(&mut self.leaks);
                 let copies: Vec<Id> = others.iter().map(|&other| self.snapshot(other)).collect();
                 self.leaks = leaks;
+                self.as_place(map).into_iter().for_each(|dict| self.detach_scalars(&dict));
                 let merged = self.change(map, None, |this, old| {
                     let old = this.snapshot(old);
                     copies.iter().fold(old, |merged, &other| this.ir.call(name, &[merged, other]))

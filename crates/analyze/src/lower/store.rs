@@ -359,6 +359,19 @@ impl Lowerer<'_> {
         self.ir.choose(is_list, list, map)
     }
 
+    /// A merge into `dict` changes the maps in it in place, and replaces all else. So a variable that names one of its
+    /// fields keeps its old value, unless that is a map.
+    pub(super) fn detach_scalars(&mut self, dict: &Place) {
+        for position in 0..self.state.variables.len() {
+            let value = self.state.variables[position].1;
+            if let Some(field) = self.as_place(value).filter(|field| field != dict && dict.holds(field)) {
+                let old = self.load(&field);
+                let is_map = self.ir.is(Kinds::MAP, old);
+                self.state.variables[position].1 = self.ir.choose(is_map, value, old);
+            }
+        }
+    }
+
     /// Whatever names a field that is about to be replaced keeps its old value.
     fn detach(&mut self, field: &Place) {
         let mut visited = FxHashSet::from_iter([field.cell]);

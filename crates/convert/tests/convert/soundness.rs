@@ -167,6 +167,13 @@ fn a_later_round_sees_what_was_written_into_its_item() {
 }
 
 #[test]
+fn a_variable_keeps_its_value_when_a_merge_fills_its_field() {
+    let text = r#"{{- range $name, $own := .Values.more }}{{ $user := $own.user }}{{ $_ := merge $own $.Values.agent }}
+  {{ $name }}: "{{ $user }} {{ $own.user }}"{{ end }}"#;
+    Case::of("{agent: {user: 1000}, more: {}}", text).lifts(&["more: {a: {user: 0}, b: {user: 7}}"]);
+}
+
+#[test]
 fn a_parent_sees_its_globals_in_a_subchart_that_is_on() {
     let text = r#"HEAD
 data:
