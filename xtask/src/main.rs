@@ -46,6 +46,9 @@ enum Task {
         /// The seed of the first
         #[arg(long, default_value_t = 0)]
         seed: u64,
+        /// What the charts do
+        #[arg(long, value_enum, default_value = "mixed")]
+        style: charts::Style,
         /// Only convert them
         #[arg(long)]
         no_export: bool,
@@ -110,7 +113,9 @@ fn main() -> anyhow::Result<()> {
         Task::CueFuzz { count, seed, tolerate } => {
             cue_fuzz::run(&tools::cue()?, seed..seed.saturating_add(count), tolerate)
         }
-        Task::Charts { count, seed, no_export } => charts::run(seed..seed.saturating_add(count), !no_export),
+        Task::Charts { count, seed, style, no_export } => {
+            charts::run(seed..seed.saturating_add(count), style, !no_export)
+        }
         Task::Bench(args) => bench::run(&args),
         Task::ReleaseBench { objects } => e2e::release_bench::run(objects),
         Task::StackBench { releases, chart } => e2e::stack_bench::run(releases, chart.as_deref()),

@@ -59,14 +59,14 @@ pub fn build<'a>(
     if !kept.is_empty() {
         files.insert(cuechart_package::KEPT_TEMPLATES.to_owned(), kept::text(kept.iter(), defines));
     }
-    let rules = reading::rules(top, &shapes, preconditions);
+    let (rules, optional) = (reading::rules(top, &shapes, preconditions), subcharts::optional(top));
     print::reading(
         names::package_name(&top.path),
         [
             rules,
-            subcharts::while_off(&charts, &shapes),
+            subcharts::while_off(&optional, &charts, &shapes),
             subcharts::while_set(top, &shapes),
-            subcharts::own_defaults(top, &with_text),
+            subcharts::own_defaults(&optional, top, &with_text),
         ],
         &mut files,
     );

@@ -5,12 +5,25 @@ use cuechart_analyze::{Compiled, ShapeId, Shapes, Unit};
 use cuechart_data::{Map, Node, Str};
 use cuechart_helm::Tree;
 
+/// A subchart that can be switched off.
+pub struct Optional<'a> {
+    subchart: &'a Unit,
+    /// The paths of its conditions.
+    switches: Vec<Vec<Str>>,
+    /// All the defaults once it is off.
+    off: Node,
+}
+
+/// The subcharts of the tree that can be switched off.
+pub fn optional(top: &Unit) -> Vec<Optional<'_>> {
+    top.walk().into_iter().skip(1).filter_map(|subchart| without(top, subchart)).collect()
+}
+
 /// The package's `_whileOff`: for each subchart, how the defaults that other charts read differ while it is off.
-pub fn while_off(charts: &[Compiled<'_>], shapes: &Shapes) -> Node {
+pub fn while_off(optional: &[Optional<'_>], charts: &[Compiled<'_>], shapes: &Shapes) -> Node {
     let (mut all, top) = (Map::new(), charts[0].unit);
     let absolute = |chart: &Compiled<'_>, path: &[Str]| [&chart.unit.keys()[..], path].concat();
-    for subchart in top.walk().into_iter().skip(1) {
-        let Some((switches, off)) = without(top, subchart) else { continue };
+    for Optional { subchart, switches, off } in optional {
         let place = subchart.keys();
         let above = charts
             .iter()
@@ -27,7 +40,7 @@ pub fn while_off(charts: &[Compiled<'_>], shapes: &Shapes) -> Node {
                 || reads.iter().any(|read| read.starts_with(path))
                 || reads.iter().filter(is_whole).any(|read| path.starts_with(read))
         };
-        if let Some(changes) = changes(&top.defaults, Some(&off), &mut Vec::new(), &switches, &is_seen) {
+        if let Some(changes) = changes(&top.defaults, Some(off), &mut Vec::new(), switches, &is_seen) {
             all.insert(subchart.folder().trim_end_matches('/'), changes);
         }
     }
@@ -35,29 +48,29 @@ pub fn while_off(charts: &[Compiled<'_>], shapes: &Shapes) -> Node {
 }
 
 /// The package's `_ownDefaults`, for the subcharts below those charts that run template text.
-pub fn own_defaults(top: &Unit, with_text: &[&Unit]) -> Node {
-    let nulls = |subchart: &Unit| {
-        let (place, (switches, off)) = (subchart.keys(), without(top, subchart)?);
+pub fn own_defaults(optional: &[Optional<'_>], top: &Unit, with_text: &[&Unit]) -> Node {
+    let nulls = |Optional { subchart, switches, off }: &Optional<'_>| {
+        let place = subchart.keys();
         let is_gone = |path: &[Str]| {
             let [on, off] =
-                [&top.defaults, &off].map(|all| path.iter().try_fold(all, |map, key| map.get(key)));
+                [&top.defaults, off].map(|all| path.iter().try_fold(all, |map, key| map.get(key)));
             (place.starts_with(path) || path.starts_with(&place))
                 && on.is_some_and(|on| on.as_map().is_some() || !on.is_null() && off.is_none())
                 && off.is_none_or(|off| off.as_map().is_some())
         };
-        let nulls = changes(&top.defaults, Some(&off), &mut Vec::new(), &switches, &is_gone)?;
+        let nulls = changes(&top.defaults, Some(off), &mut Vec::new(), switches, &is_gone)?;
         Some((subchart.folder().trim_end_matches('/').to_owned(), nulls))
     };
-    with_text
+    let below: Vec<&Unit> = with_text.iter().flat_map(|chart| chart.walk().into_iter().skip(1)).collect();
+    optional
         .iter()
-        .flat_map(|chart| chart.walk().into_iter().skip(1))
+        .filter(|each| below.iter().any(|chart| chart.path == each.subchart.path))
         .filter_map(nulls)
         .collect::<Map>()
         .into()
 }
 
-/// The paths of the conditions of a `subchart` that can be switched off, and all the defaults once it is.
-fn without(top: &Unit, subchart: &Unit) -> Option<(Vec<Vec<Str>>, Node)> {
+fn without<'a>(top: &Unit, subchart: &'a Unit) -> Option<Optional<'a>> {
     let entry = subchart
         .tree
         .dependency
@@ -68,7 +81,7 @@ fn without(top: &Unit, subchart: &Unit) -> Option<(Vec<Vec<Str>>, Node)> {
     let mut parent = subchart.keys();
     parent.pop();
     let absolute = |path: &str| parent.iter().cloned().chain(path.split('.').map(Str::from)).collect();
-    Some((entry.conditions.iter().map(|path| absolute(path)).collect(), off))
+    Some(Optional { subchart, switches: entry.conditions.iter().map(|path| absolute(path)).collect(), off })
 }
 
 /// The values that turn `on` into `off`, at the paths that are seen. The `switches` must stay, or it would be on again.

@@ -31,26 +31,22 @@ fn subchart<'f>(root: Value<'_>, folder: &'f str) -> (Vec<&'f str>, bool) {
 
 /// Where the package's values hold one of the [`OWN_DEFAULTS`] of a subchart that is off, and Helm's only the `user`'s value.
 pub(crate) fn absent_defaults(root: Value<'_>, user: &Node) -> Result<Vec<Difference>, Diagnostics> {
-    fn collect(nulls: &Node, held: &Node, user: &Node, path: &Path, found: &mut Vec<Difference>) {
+    fn collect(nulls: &Node, held: Value<'_>, user: &Node, path: &Path, found: &mut Vec<Difference>) {
         for (key, inner) in nulls.as_map().into_iter().flat_map(Map::iter) {
-            let path = path.join(Step::Key(key.clone()));
-            match held.at(&path.0).filter(|_| inner.is_null()) {
-                Some(own) => {
-                    found.push(Difference { held: own.clone(), original: user.at(&path.0).cloned(), path })
-                }
-                None => collect(inner, held, user, &path, found),
+            let (Some(held), path) = (held.get(key), path.join(Step::Key(key.clone()))) else { continue };
+            if !inner.is_null() {
+                collect(inner, held, user, &path, found);
+            // Values that cannot be exported are reported later, with their causes.
+            } else if let Some(held) = held.export().ok().filter(|held| !held.is_null()) {
+                found.push(Difference { held: pruned(held), original: user.at(&path.0).cloned(), path });
             }
         }
     }
     let (mut found, all) =
         (Vec::new(), root.get(OWN_DEFAULTS).map(Value::export).transpose()?.unwrap_or_default());
     let off = all.as_map().into_iter().flat_map(Map::iter).filter(|(folder, _)| !subchart(root, folder).1);
-    let off: Vec<&Node> = off.map(|(_, nulls)| nulls).collect();
-    // Values that cannot be exported are reported later, with their causes.
-    if let Some(held) = root.get("values").filter(|_| !off.is_empty()).and_then(|values| values.export().ok())
-    {
-        let held = pruned(held);
-        off.into_iter().for_each(|nulls| collect(nulls, &held, user, &Path::default(), &mut found));
+    if let Some(values) = root.get("values") {
+        off.for_each(|(_, nulls)| collect(nulls, values, user, &Path::default(), &mut found));
     }
     Ok(found)
 }

@@ -35,22 +35,19 @@ const RELEASED: &[(&str, &str)] = &[
 
 /// Whether `text` is one of the library's files, whatever its line ends.
 pub(crate) fn is_built_in(text: &str) -> bool {
-    LIBRARY.iter().any(|(_, own)| is_same(own, text))
+    current_name(text).is_some()
 }
 
-fn is_same(own: &str, text: &str) -> bool {
-    own == text || own.lines().eq(text.lines())
+fn current_name(text: &str) -> Option<&'static str> {
+    LIBRARY.iter().find(|(_, own)| *own == text || own.lines().eq(text.lines())).map(|(name, _)| *name)
 }
 
 /// The file of the library that `text` is, or was when it was released.
 fn library_name(text: &str) -> Option<&'static str> {
-    let current = LIBRARY.iter().find(|(_, own)| is_same(own, text));
-    let found = current.or_else(|| {
-        let digest = Sha256::digest(text.replace("\r\n", "\n"));
-        let digest: String = digest.iter().map(|byte| format!("{byte:02x}")).collect();
-        RELEASED.iter().find(|(_, own)| *own == digest)
-    });
-    found.map(|(name, _)| *name)
+    current_name(text).or_else(|| {
+        let digest = hex::encode(Sha256::digest(text.replace("\r\n", "\n")));
+        RELEASED.iter().find(|(_, own)| *own == digest).map(|(name, _)| *name)
+    })
 }
 
 /// What to run in place of the library that consists of `files`.

@@ -21,7 +21,7 @@ fn digests(file: &SourceFile) -> BTreeMap<Str, String> {
     for declaration in declarations(file).unwrap_or_default() {
         declaration.name.into_iter().for_each(|name| code.entry(name).or_default().update(&declaration.code));
     }
-    let hex = |hash: Sha256| hash.finalize()[..8].iter().map(|byte| format!("{byte:02x}")).collect();
+    let hex = |hash: Sha256| hex::encode(&hash.finalize()[..8]);
     code.into_iter().map(|(name, hash)| (name, hex(hash))).collect()
 }
 

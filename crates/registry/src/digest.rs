@@ -17,7 +17,7 @@ pub struct Digest(String);
 impl Digest {
     /// The digest of `bytes`.
     pub fn of(bytes: impl AsRef<[u8]>) -> Digest {
-        Digest(Sha256::digest(bytes).iter().map(|byte| format!("{byte:02x}")).collect())
+        Digest(hex::encode(Sha256::digest(bytes)))
     }
 
     /// Reads the digits alone, as a repository's index has them.

@@ -7,6 +7,7 @@ mod passes;
 mod templates;
 mod trial;
 mod values;
+mod writes;
 
 use std::collections::BTreeMap;
 use std::ops::Range;
@@ -15,6 +16,25 @@ use anyhow::{Result, ensure};
 
 /// As deep a stack as the command has.
 const STACK: usize = 512 << 20;
+
+/// What kind of chart to make.
+#[derive(Clone, Copy, clap::ValueEnum)]
+pub enum Style {
+    /// Every idiom, subcharts too
+    Mixed,
+    /// Only writes into dicts that have several names
+    Writes,
+}
+
+impl Style {
+    /// The files of a chart, and the values that switch its subchart.
+    fn chart(self, dice: &mut Dice) -> (BTreeMap<String, String>, Vec<String>) {
+        match self {
+            Style::Mixed => templates::chart(dice),
+            Style::Writes => (writes::chart(dice), Vec::new()),
+        }
+    }
+}
 
 /// Seeded random choices.
 pub struct Dice(fastrand::Rng);
@@ -43,13 +63,13 @@ pub fn files(seed: u64) -> BTreeMap<String, String> {
 }
 
 /// Prints each chart that shows a silent difference, and fails if there is one.
-pub fn run(seeds: Range<u64>, with_export: bool) -> Result<()> {
+pub fn run(seeds: Range<u64>, style: Style, with_export: bool) -> Result<()> {
     let export: trial::Exporter =
         |package, sources| Ok(cuechart::export::export(package, &Default::default(), sources)?.files);
     let work = move || {
         let (mut charts, mut lifted, mut rendered, mut refused, mut wrong) = (0, 0, 0, 0, 0);
         for seed in seeds {
-            let mut trial = trial::run(seed, with_export.then_some(export));
+            let mut trial = trial::run(seed, style, with_export.then_some(export));
             charts += usize::from(trial.rendered > 0);
             lifted += usize::from(trial.is_lifted);
             (rendered, refused) = (rendered + trial.rendered, refused + trial.refused);
@@ -72,7 +92,12 @@ pub fn run(seeds: Range<u64>, with_export: bool) -> Result<()> {
 
 #[test]
 fn random_charts_convert_and_export_to_the_same_objects() {
-    run(0..40, true).unwrap();
+    run(0..40, Style::Mixed, true).unwrap();
+}
+
+#[test]
+fn random_writes_convert_and_export_to_the_same_objects() {
+    run(100..250, Style::Writes, true).unwrap();
 }
 
 /// They have writes through `default dict` or into a loop's items, nulls over defaults, `<no value>` in data, globals
@@ -85,6 +110,6 @@ fn rare_charts_convert_and_export_to_the_same_objects() {
         40418, 41329, 41757, 45033, 45621, 47345, 47766, 48389, 53583, 65180, 71960, 72495, 75875, 80121,
         83026, 86942, 92062, 102792,
     ] {
-        run(seed..seed + 1, true).unwrap();
+        run(seed..seed + 1, Style::Mixed, true).unwrap();
     }
 }

@@ -65,7 +65,7 @@ pub fn chart(dice: &mut Dice) -> (BTreeMap<String, String>, Vec<String>) {
 /// How many lines of a manifest come before its random ones.
 pub const HEAD_LINES: usize = 6;
 
-fn head(name: &str) -> String {
+pub fn head(name: &str) -> String {
     format!("apiVersion: example.com/v1\nkind: Sample\nmetadata:\n  name: {name}\nspec:\n")
 }
 

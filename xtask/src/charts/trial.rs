@@ -7,7 +7,7 @@ use cuechart_data::{Diagnostics, Node, SourceMap};
 use cuechart_helm::{Chart, RenderOptions, Rendered, UserValues, is_refusal, render};
 use cuechart_package::{Options, Package, compare};
 
-use super::{Dice, templates, values};
+use super::{Dice, Style, templates, values, writes};
 
 /// How many sets of values each chart is tried on, besides its defaults.
 const SETS: usize = 8;
@@ -33,12 +33,13 @@ fn bytes(files: &BTreeMap<String, String>) -> BTreeMap<String, Vec<u8>> {
     files.iter().map(|(path, text)| (path.clone(), text.clone().into_bytes())).collect()
 }
 
-pub fn run(seed: u64, export: Option<Exporter>) -> Trial {
+pub fn run(seed: u64, style: Style, export: Option<Exporter>) -> Trial {
     let mut dice = Dice::new(seed);
-    let (files, switches) = templates::chart(&mut dice);
-    let user_file = |set: usize| match set {
-        0 => String::new(),
-        _ => values::file(&mut dice, true) + switches.get(set % 4).map_or("", String::as_str),
+    let (files, switches) = style.chart(&mut dice);
+    let user_file = |set: usize| match (set, style) {
+        (0, _) => String::new(),
+        (_, Style::Mixed) => values::file(&mut dice, true) + switches.get(set % 4).map_or("", String::as_str),
+        (_, Style::Writes) => writes::values(&mut dice, true),
     };
     let sets: Vec<String> = (0..=SETS).map(user_file).collect();
     let mut trial = Trial { files, ..Trial::default() };

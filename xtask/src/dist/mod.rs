@@ -96,7 +96,7 @@ pub fn write(binary: &Path, target: &str, folder: &Path) -> Result<[PathBuf; 2]>
     std::fs::create_dir_all(folder)?;
     let stem = format!("cuechart-{VERSION}-{target}");
     let save = |(name, bytes): (String, Vec<u8>)| {
-        let digest: String = Sha256::digest(&bytes).iter().map(|byte| format!("{byte:02x}")).collect();
+        let digest = hex::encode(Sha256::digest(&bytes));
         std::fs::write(folder.join(format!("{name}.sha256")), format!("{digest}  {name}\n"))?;
         std::fs::write(folder.join(&name), bytes).map(|()| folder.join(name))
     };

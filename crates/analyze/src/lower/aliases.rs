@@ -32,7 +32,7 @@ pub struct Stale {
 #[derive(Clone)]
 pub struct Shared {
     sources: Vec<Place>,
-    /// Whether it is a new map, with the keys of its sources.
+    /// Whether it is a new map with the keys of its sources, so that links follow its writes.
     keeps_keys: bool,
 }
 
@@ -47,9 +47,7 @@ impl Lowerer<'_> {
         for place in args.iter().flat_map(|&arg| self.sources_of(arg)).collect::<Vec<_>>() {
             sources.extend((!sources.contains(&place)).then_some(place));
         }
-        let keeps_keys = sharing == Sharing::Parts
-            && self.ir.kinds(result) == Kinds::ANY
-            && self.as_place(result).is_some();
+        let keeps_keys = sharing == Sharing::Parts && self.as_place(result).is_some();
         if !sources.is_empty() {
             self.shared.insert(result, Shared { sources, keeps_keys });
         }
@@ -69,55 +67,60 @@ impl Lowerer<'_> {
 
     /// The places that a value is, holds or shares dicts with.
     pub(super) fn sources_of(&self, value: Id) -> Vec<Place> {
-        let value = self.named.get(&value).copied().unwrap_or(value);
-        let follow = |id: Id| match self.ir.head(id) {
-            Head::Get | Head::Sure => 1,
-            Head::If | Head::Join(_) | Head::Item | Head::Entry => usize::MAX,
-            _ => 0,
-        };
         let mut found = Vec::new();
-        for term in self.ir.reachable(&[value], follow) {
+        for term in self.held_terms(value) {
             found.extend(self.as_place(term));
             found.extend(self.shared.get(&term).into_iter().flat_map(|shared| shared.sources.clone()));
         }
         found
     }
 
-    /// The other places of the dict at `place`, which held `old`. They are known where a new map got it from one source.
-    pub(super) fn same_dicts(&mut self, place: &Place, old: Id) -> Vec<Place> {
-        let dict = self.ir.raw(Head::Place(place.cell), &[]);
-        let shared = self.shared.get(&dict).filter(|shared| shared.keeps_keys && !place.path.is_empty());
-        let mut places: Vec<Place> = shared
-            .into_iter()
-            .flat_map(|shared| &shared.sources)
-            .map(|source| source.below(&place.path))
-            .collect();
-        places.retain(|other| other.cell != place.cell && self.load(other) == old);
-        places
+    /// The terms that a value is or holds.
+    fn held_terms(&self, value: Id) -> Vec<Id> {
+        let follow = |id: Id| match self.ir.head(id) {
+            Head::Get | Head::Sure => 1,
+            Head::If | Head::Join(_) | Head::Item | Head::Entry => usize::MAX,
+            _ => 0,
+        };
+        self.ir.reachable(&[self.named.get(&value).copied().unwrap_or(value)], follow)
     }
 
-    /// Notes a write into the dict at `place` for those that it shares parts with, unless they have `followed` it.
-    pub(super) fn spread_write(&mut self, place: &Place, key: Option<Id>, followed: &[Place]) {
+    /// The places that a value is, in one arm or another.
+    pub(super) fn places_of(&self, value: Id) -> Vec<Place> {
+        let value = self.named.get(&value).copied().unwrap_or(value);
+        let arms =
+            |id: Id| if *self.ir.head(id) == Head::If && self.ir.has_place(id) { usize::MAX } else { 0 };
+        self.ir.reachable(&[value], arms).into_iter().filter_map(|term| self.as_place(term)).collect()
+    }
+
+    /// Notes a write into the dict at `place` for what it shares parts with under unknown keys, in both directions.
+    pub(super) fn spread_write(&mut self, place: &Place, is_deep: bool) {
         let dict = self.ir.raw(Head::Place(place.cell), &[]);
-        let Some(Shared { sources, keeps_keys }) = self.shared.get(&dict).cloned() else { return };
-        for source in sources {
-            match keeps_keys {
-                // A new map's own keys are nobody else's.
-                true if place.path.is_empty() || followed.contains(&source.below(&place.path)) => {}
-                true => self.make_stale_below(source, &place.path, key),
-                false => self.make_stale(source),
+        let own = self.shared.get(&dict).filter(|shared| !shared.keeps_keys);
+        for source in own.map(|shared| shared.sources.clone()).unwrap_or_default() {
+            self.make_stale(source);
+        }
+        // A merge does not go into the lists that it finds.
+        let is_hit = |term: Id, shared: &Shared| {
+            let is_deep = is_deep && self.ir.kinds(term) != Kinds::LIST;
+            !shared.keeps_keys && shared.sources.iter().any(|source| self.is_reached(source, place, is_deep))
+        };
+        let hit: FxHashSet<Id> = self
+            .shared
+            .iter()
+            .filter(|(term, shared)| is_hit(**term, shared))
+            .map(|(&term, _)| term)
+            .collect();
+        for position in 0..if hit.is_empty() { 0 } else { self.state.variables.len() } {
+            let mut value = self.state.variables[position].1;
+            if value != dict && self.held_terms(value).iter().any(|term| hit.contains(term)) {
+                if self.as_place(value).is_none() {
+                    value = self.new_cell(value);
+                    self.state.variables[position].1 = value;
+                }
+                self.as_place(value).into_iter().for_each(|place| self.make_stale(place));
             }
         }
-    }
-
-    fn make_stale_below(&mut self, place: Place, path: &[Id], key: Option<Id>) {
-        let start = self.ir.raw(Head::Place(place.cell), &place.path);
-        let known = path.iter().take_while(|&&key| self.ir.is_constant(key)).count();
-        self.make_stale_in(
-            start,
-            &path[..known],
-            key.filter(|&key| known == path.len() && self.ir.is_constant(key)),
-        );
     }
 
     /// Makes stale one key of the dict at `path` in a value, or else all that lies there.

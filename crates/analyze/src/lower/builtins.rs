@@ -5,8 +5,8 @@ use cuechart_term::Function;
 
 use super::{Lifted, Lowerer, unliftable};
 use crate::recover;
+use cuechart_term::Takes;
 use cuechart_term::{Head, Id, Monoid, Style};
-use cuechart_term::{Sharing, Takes};
 
 /// Wider indentation than this is not YAML's, and stays a call.
 const MAX_INDENT: i64 = 1000;
@@ -36,6 +36,11 @@ impl Lowerer<'_> {
             .unwrap_or_else(|| self.call_as_written(name, args, span));
         let value = if self.ir.kinds(value) == Kinds::MAP { self.allocate(value) } else { value };
         self.share(value, name.signature().sharing, given);
+        match (name, self.as_place(value), given) {
+            (Function::Omit, Some(dict), [source, keys @ ..]) => self.link_parts(&dict, *source, keys),
+            (Function::Pick, Some(dict), [source, keys @ ..]) => self.link_picked(&dict, *source, keys),
+            _ => {}
+        }
         Ok(value)
     }
 
@@ -51,7 +56,13 @@ impl Lowerer<'_> {
                     entries.push(self.ir.entry(key, value));
                 }
                 let map = self.ir.join(Monoid::Map, &entries);
-                self.allocate(map)
+                let dict = self.allocate(map);
+                for pair in entries.into_iter().map(|entry| self.ir.args(entry)).collect::<Vec<_>>() {
+                    if let [key, value] = pair[..] {
+                        self.link_chosen(dict, key, value);
+                    }
+                }
+                dict
             }
             (Function::List, _) => self.ir.list(args),
             (Function::Set, &[map, key, value]) => {
@@ -67,28 +78,18 @@ impl Lowerer<'_> {
                     None => self.snapshot(value),
                 };
                 let entry = self.ir.entry(key, value);
-                self.change(map, Some(key), |this, old| this.ir.join(Monoid::Map, &[old, entry]))
+                let dict = self.change(map, key, |this, old| this.ir.join(Monoid::Map, &[old, entry]));
+                self.link_chosen(dict, key, value);
+                dict
             }
             (Function::Unset, &[map, key]) => {
                 let key = self.show(Style::Action, key);
                 let keys = self.ir.list(&[key]);
-                self.change(map, Some(key), |this, old| this.ir.call(Function::Omit, &[old, keys]))
+                self.change(map, key, |this, old| this.ir.call(Function::Omit, &[old, keys]))
             }
             (Function::Merge | Function::MergeOverwrite, &[map]) => map,
             (Function::Merge | Function::MergeOverwrite, &[map, ref others @ ..]) => {
-                let leaks = std::mem::take(&mut self.leaks);
-                let copies: Vec<Id> = others.iter().map(|&other| self.snapshot(other)).collect();
-                self.leaks = leaks;
-                self.as_place(map).into_iter().for_each(|dict| self.detach_scalars(&dict));
-                let merged = self.change(map, None, |this, old| {
-                    let old = this.snapshot(old);
-                    copies.iter().fold(old, |merged, &other| this.ir.call(name, &[merged, other]))
-                });
-                self.note_leaks(others, &copies, merged);
-                if self.as_place(merged).is_some_and(|place| place.path.is_empty()) {
-                    self.share(merged, Sharing::Parts, others);
-                }
-                merged
+                self.merge(name, map, others)
             }
             (Function::Index, &[base, ref keys @ ..]) => keys.iter().fold(base, |base, &key| {
                 let key = self.read(key);
@@ -150,8 +151,15 @@ impl Lowerer<'_> {
         })
     }
 
-    /// Changes a dict and gives it back. A map that nothing else names becomes a dict first.
-    fn change(&mut self, map: Id, key: Option<Id>, change: impl Fn(&mut Self, Id) -> Id) -> Id {
+    /// Changes one key of a dict, and gives the dict back.
+    fn change(&mut self, map: Id, key: Id, change: impl Fn(&mut Self, Id) -> Id) -> Id {
+        let map = self.writable(map);
+        self.update(map, Some(key), &change);
+        map
+    }
+
+    /// The dict that a write to `map` goes to. A map that nothing else names becomes one.
+    pub(super) fn writable(&mut self, map: Id) -> Id {
         let map = self.for_writing(map);
         let (given, map) = (map, self.as_dict(map));
         if self.ir.kinds(given).may_be(Kinds::MAP) {
@@ -161,7 +169,6 @@ impl Lowerer<'_> {
                 .filter(|(_, held)| *held == given)
                 .for_each(|(_, held)| *held = map);
         }
-        self.update(map, key, &change);
         map
     }
 

@@ -4,7 +4,7 @@ use cuechart_data::Kinds;
 use cuechart_template::syntax::{Command, Expr, ExprKind, Name, Pipeline};
 
 use super::{Lifted, Lowerer};
-use cuechart_term::{Head, Id};
+use cuechart_term::{Function, Head, Id};
 
 impl Lowerer<'_> {
     /// The value of a pipeline, which is also stored in its variable.
@@ -35,10 +35,36 @@ impl Lowerer<'_> {
         {
             return self.short_circuit(name == "and", &command.arguments, piped);
         }
-        let mut args =
-            command.arguments.iter().map(|arg| self.operand(arg, &[])).collect::<Lifted<Vec<Id>>>()?;
-        args.extend(piped);
+        // As variables, the earlier arguments are kept from what the later ones replace.
+        let mut positions = Vec::new();
+        let mut hold = |this: &mut Self, value: Id| {
+            positions.push(this.state.variables.len());
+            this.declare("", value);
+        };
+        piped.into_iter().for_each(|value| hold(self, value));
+        for arg in &command.arguments {
+            let value = self.operand(arg, &[])?;
+            hold(self, value);
+        }
+        let mut args: Vec<Id> = positions.iter().rev().map(|&at| self.state.variables.remove(at).1).collect();
+        args.reverse();
+        args.rotate_left(usize::from(piped.is_some()));
+        if takes_null_dict(command)
+            && let Some(dict) = args.first_mut()
+        {
+            *dict = self.or_new_dict(*dict);
+        }
         self.operand(&command.head, &args)
+    }
+
+    fn or_new_dict(&mut self, dict: Id) -> Id {
+        let Some(field) = self.as_place(dict).filter(|place| !place.path.is_empty()) else { return dict };
+        let contents = self.load(&field);
+        let outline = self.outline(contents);
+        let outline = self.mark_filled(outline);
+        let is_null = self.ir.is(Kinds::NULL, outline);
+        let (is_null, new) = (self.snapshot(is_null), self.allocate(contents));
+        self.ir.choose(is_null, new, dict)
     }
 
     fn operand(&mut self, operand: &Expr, args: &[Id]) -> Lifted {
@@ -95,4 +121,15 @@ impl Lowerer<'_> {
         }
         Ok(chosen)
     }
+}
+
+/// Whether a command writes into a new dict if its first argument is null. Go fails on a null that is a field.
+fn takes_null_dict(command: &Command) -> bool {
+    let ExprKind::Function(name) = &command.head.kind else { return false };
+    let is_field = command.arguments.first().is_some_and(|first| match &first.kind {
+        ExprKind::Field(_) | ExprKind::Chain(..) => true,
+        ExprKind::Variable(_, fields) => !fields.is_empty(),
+        _ => false,
+    });
+    !is_field && Function::called(name).is_some_and(|name| name.merges() || name == Function::Unset)
 }

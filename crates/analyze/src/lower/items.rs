@@ -21,17 +21,16 @@ impl Lowerer<'_> {
         others.any(|term| term != binder && looks_into(term))
     }
 
-    /// Whether `text` may read a field of `element` that a write, from number `first` on, reached through `collection`.
-    pub(super) fn reads_written_field(&self, collection: Id, element: Id, first: usize, text: Id) -> bool {
-        let places = if first < self.writes.len() { self.as_place(collection) } else { None };
-        let field = |write: &Place| {
-            places
-                .as_ref()
-                .filter(|place| place.holds(write))
-                .and_then(|place| write.path.get(place.path.len() + 1))
-                .copied()
-        };
-        let written: Vec<Id> = self.writes[first..].iter().filter_map(field).collect();
+    /// The fields of its items that a write, from number `first` on, reached through `collection`.
+    pub(super) fn written_fields(&self, collection: Id, first: usize) -> Vec<Id> {
+        let places = if first < self.writes.len() { self.places_of(collection) } else { Vec::new() };
+        let field =
+            |write: &Place| places.iter().find_map(|place| self.path_between(place, write)?.get(1).copied());
+        self.writes[first..].iter().filter_map(field).collect()
+    }
+
+    /// Whether `terms` may read one of the `written` fields of `element`.
+    pub(super) fn reads_field(&self, element: Id, written: &[Id], terms: &[Id]) -> bool {
         let may_be_written = |key: Id| {
             written.iter().any(|&own| own == key || !self.ir.is_constant(own) || !self.ir.is_constant(key))
         };
@@ -40,7 +39,7 @@ impl Lowerer<'_> {
             Head::Get | Head::Has => may_be_written(self.ir.arg(term, 1)),
             head => !matches!(head, Head::Sure | Head::Is(_)),
         };
-        !written.is_empty() && self.ir.terms(&[text]).into_iter().any(reads)
+        !written.is_empty() && self.ir.terms(terms).into_iter().any(reads)
     }
 
     /// Puts what each round `left` of its element back into the collection.
@@ -56,6 +55,9 @@ impl Lowerer<'_> {
             (self.ir.each(Monoid::List, binder, item), self.ir.each(Monoid::Map, binder, entry));
         let (is_list, is_filled) = (self.ir.is(Kinds::LIST, over), self.ir.truthy(over));
         let new = self.ir.choose(is_list, list, map);
+        let inner = self.places_of(collection).iter().flat_map(|place| self.inner_links(place)).collect();
+        let watched = self.watch(inner);
         self.update_when(is_filled, collection, None, &|_, _| new);
+        self.note_changes(watched);
     }
 }

@@ -8,7 +8,8 @@ use cuechart_data::Kinds;
 use cuechart_term::{Head, Id, Input, Monoid};
 
 use super::Lowerer;
-use super::store::Place;
+use super::links::Inner;
+use super::store::{Place, ROOT};
 
 /// An operand that a merge may have changed.
 #[derive(Clone)]
@@ -16,10 +17,17 @@ pub struct Leak {
     pub place: Place,
     /// What it held, the later operands, the merge's result, and when that changed the operand.
     operand: Id,
-    later: Vec<Id>,
+    later: Option<Vec<Id>>,
     merged: Id,
     condition: Id,
     is_checked: bool,
+}
+
+/// A link, and what its two ends held before a write.
+pub(super) struct Watched {
+    link: Inner,
+    old: Id,
+    held: Id,
 }
 
 impl Lowerer<'_> {
@@ -45,32 +53,87 @@ impl Lowerer<'_> {
             // A loop runs the merge again on the same operand, with another result.
             let is_repeated = self.ir.free(merged).iter().any(|binder| !self.ir.free(old).contains(binder));
             for place in places.into_iter().filter(|place| !place.path.is_empty()) {
-                let fixed: Vec<Id> = self
-                    .conditions
-                    .iter()
-                    .copied()
-                    .filter(|&test| self.ir.free(test).is_empty())
-                    .chain([is_changed])
-                    .collect();
-                let condition = self.ir.and(&fixed);
+                let later = Some(contents[position + 1..].to_vec());
+                let leak =
+                    Leak { place, operand: old, later, merged, condition: is_changed, is_checked: false };
                 match () {
-                    () if self.is_exact => self.make_stale(place),
-                    () if is_repeated => self.refuse_leak(is_changed, &place),
-                    () if is_again || !self.ir.free(condition).is_empty() => {}
-                    () => {
-                        let later = contents[position + 1..].to_vec();
-                        self.leaks.push(Leak {
-                            place,
-                            operand: old,
-                            later,
-                            merged,
-                            condition,
-                            is_checked: false,
-                        })
-                    }
+                    () if self.is_exact => self.make_stale(leak.place),
+                    () if is_repeated => self.refuse_leak(is_changed, &leak.place),
+                    () if is_again => {}
+                    () => self.note_leak(leak),
                 }
             }
         }
+    }
+
+    /// Notes what the ends of some links hold before a write at their `own` ends.
+    pub(super) fn watch(&mut self, mut links: Vec<Inner>) -> Vec<Watched> {
+        let is_known = |place: &Place| place.path.iter().all(|&key| self.ir.is_constant(key));
+        links.retain(|link| link.other.cell == ROOT && is_known(&link.own) && is_known(&link.other));
+        let mut watched = Vec::new();
+        for link in links {
+            let [old, held] = [&link.own, &link.other].map(|place| self.peek(place));
+            // Its type will refuse a map.
+            let is_scalar = self.ir.default_of(held).is_some_and(|it| !it.is_null() && it.as_map().is_none());
+            watched.extend((!is_scalar).then_some(Watched { link, old, held }));
+        }
+        watched
+    }
+
+    /// Notes the leaks of that write, once it is made.
+    pub(super) fn note_changes(&mut self, watched: Vec<Watched>) {
+        for Watched { link, old, held } in watched {
+            let merged = self.peek(&link.own);
+            if merged == old || !link.is_whole && !self.ir.element_kinds(held).may_be(Kinds::MAP) {
+                continue;
+            }
+            let condition = if link.is_whole {
+                self.is_changed_in_place(old, held, merged)
+            } else {
+                let binder = self.bind(held);
+                let (key, inner) = (self.ir.raw(Head::Key, &[binder]), self.ir.raw(Head::Element, &[binder]));
+                let (old, new) = (self.ir.get(old, key), self.ir.get(merged, key));
+                let is_changed = self.is_changed_in_place(old, inner, new);
+                self.ir.any(binder, is_changed)
+            };
+            if self.ir.as_bool(condition) != Some(false) {
+                let leak = Leak {
+                    place: link.other,
+                    operand: held,
+                    later: None,
+                    merged,
+                    condition,
+                    is_checked: false,
+                };
+                self.note_leak(leak);
+            }
+        }
+    }
+
+    /// Whether a dict that held `old` may be the `other` one, and now holds something else.
+    fn is_changed_in_place(&mut self, old: Id, other: Id, new: Id) -> Id {
+        let (is_one, is_same) = (self.ir.equal(old, other), self.ir.equal(new, old));
+        let tests =
+            [self.ir.is(Kinds::MAP, other), is_one, self.ir.is(Kinds::MAP, new), self.ir.not(is_same)];
+        self.ir.and(&tests)
+    }
+
+    fn note_leak(&mut self, mut leak: Leak) {
+        let fixed = self.conditions.iter().copied().filter(|&test| self.ir.free(test).is_empty());
+        let tests: Vec<Id> = fixed.chain([leak.condition]).collect();
+        leak.condition = self.ir.and(&tests);
+        if self.ir.free(leak.condition).is_empty() {
+            self.leaks.push(leak);
+        }
+    }
+
+    /// The pure term for what is at `place`, which does not count as a read.
+    pub(super) fn peek(&mut self, place: &Place) -> Id {
+        let pending = (self.conflict.take(), std::mem::take(&mut self.leaks));
+        let contents = self.load(place);
+        let value = self.snapshot(contents);
+        (self.conflict, self.leaks) = pending;
+        value
     }
 
     fn changes_inner_maps(&mut self, operand: Id, merged: Id) -> Id {
@@ -85,7 +148,11 @@ impl Lowerer<'_> {
 
     /// Notes that all of `place` is read.
     pub(super) fn check_leaks(&mut self, place: &Place) {
-        let is_hit = |leak: &Leak| !leak.is_checked && leak.place.holds(place);
+        // All the values are handed to every `tpl`, which seldom reads them.
+        let is_part = place.cell != ROOT || place.path.len() > 1;
+        let is_hit = |leak: &Leak| {
+            !leak.is_checked && (leak.place.holds(place) || is_part && place.holds(&leak.place))
+        };
         while let Some(position) = self.leaks.iter().position(is_hit) {
             self.leaks[position].is_checked = true;
             self.late_leaks.push(self.leaks[position].clone());
@@ -103,8 +170,9 @@ impl Lowerer<'_> {
             let defaults = self.ir.default_of(value).and_then(|defaults| defaults.as_map());
             let is_flat =
                 defaults.is_some_and(|defaults| defaults.iter().all(|(_, inner)| inner.as_map().is_none()));
-            let others: Option<Vec<Id>> =
-                own.iter().flat_map(|leak| &leak.later).map(|&other| self.selected(other)).collect();
+            let later: Option<Vec<Vec<Id>>> = own.iter().map(|leak| leak.later.clone()).collect();
+            let others: Option<Vec<Id>> = later
+                .and_then(|later| later.concat().into_iter().map(|other| self.selected(other)).collect());
             match others.filter(|_| own.len() > 1 && is_flat && self.ir.is_bare(value)) {
                 Some(others) => {
                     let is_shared = self.shares_inner_map(value, &others);

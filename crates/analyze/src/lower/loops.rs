@@ -33,6 +33,8 @@ pub(super) struct Carried {
     pub next: Id,
     /// The dicts from before the loop that a variable may name.
     aliases: Vec<Place>,
+    /// Whether a round may put something else in the slot's place, and not only write into the dict that is there.
+    is_replaced: bool,
 }
 
 impl Lowerer<'_> {
@@ -183,7 +185,7 @@ impl Lowerer<'_> {
         for (variable, value) in range.pipeline.variables.iter().rev().zip([element, key]) {
             self.name(value, &variable.text);
         }
-        let (before, cells, outer_refusals) =
+        let (mut before, cells, outer_refusals) =
             (self.state.clone(), self.cells.len(), std::mem::take(&mut self.refusals));
         let mut carried: Vec<Carried> = Vec::new();
         self.loops.push(binder);
@@ -197,12 +199,15 @@ impl Lowerer<'_> {
             let dict = self.allocate(element);
             let text = self.round(range, key, dict)?;
             let left = self.snapshot(dict);
-            if self.reads_written_field(collection, element, writes, text) {
-                return unliftable(
-                    "a loop reads its items and changes them by another name",
-                    range.pipeline.span,
-                );
+            let written = self.written_fields(collection, writes);
+            for each in &mut carried {
+                let is_replaced = |write: &Place| Slot::Place(write.clone()).holds(&each.slot);
+                each.is_replaced = self.writes[writes..].iter().any(is_replaced);
             }
+            let is_fixed = |write: &&Place| {
+                (write.cell as usize) < cells && write.path.iter().all(|&key| self.ir.is_constant(key))
+            };
+            let fields: Vec<Place> = self.writes[writes..].iter().filter(is_fixed).cloned().collect();
             let changed = self.changed_slots(&start, writes, cells, binder);
             let is_new = |slot: &Slot| !carried.iter().any(|each| each.slot.holds(slot));
             let new: Vec<Slot> = changed.into_iter().filter(is_new).collect();
@@ -219,10 +224,20 @@ impl Lowerer<'_> {
                     has_new_alias = true;
                 }
             }
+            let read: Vec<Id> = carried.iter().map(|each| each.next).chain([text]).collect();
+            if self.reads_field(element, &written, &read) {
+                return unliftable(
+                    "a loop reads its items and changes them by another name",
+                    range.pipeline.span,
+                );
+            }
             self.state = before.clone();
             if new.is_empty() && !has_new_alias {
                 break (text, left);
             }
+            // The stand-in for a field must not show through the names that its old value has.
+            fields.iter().for_each(|field| self.detach_linked(field));
+            before = self.state.clone();
             for slot in new {
                 self.carry(slot, &mut carried);
             }
@@ -262,20 +277,20 @@ impl Lowerer<'_> {
         }
     }
 
-    fn changed_slots(&mut self, start: &super::State, writes: usize, cells: usize, binder: Id) -> Vec<Slot> {
+    fn changed_slots(&self, start: &super::State, writes: usize, cells: usize, binder: Id) -> Vec<Slot> {
         let now = &self.state.variables;
         let variables =
             (0..start.variables.len()).filter(|&position| start.variables[position].1 != now[position].1);
         let mut slots: Vec<Slot> = variables.map(Slot::Variable).collect();
-        for write in &mut self.writes[writes..] {
+        for write in &self.writes[writes..] {
             // Under a key that changes from round to round, the whole dict is carried.
             let is_fixed = |key: &&Id| {
                 self.ir.is_constant(**key)
                     || self.ir.free(**key).iter().all(|free| *free != binder && self.loops.contains(free))
             };
-            write.path.truncate(write.path.iter().take_while(is_fixed).count());
             if (write.cell as usize) < cells {
-                slots.push(Slot::Place(write.clone()));
+                let path = write.path.iter().take_while(is_fixed).copied().collect();
+                slots.push(Slot::Place(Place { cell: write.cell, path }));
             }
         }
         slots
@@ -320,7 +335,7 @@ impl Lowerer<'_> {
         self.carried += 1;
         let (first, stand_in) = (self.take(&slot), self.ir.raw(Head::Carried(self.carried), &[]));
         let aliases = self.aliases_of(&slot);
-        carried.push(Carried { slot, name, first, stand_in, next: stand_in, aliases });
+        carried.push(Carried { slot, name, first, stand_in, next: stand_in, aliases, is_replaced: true });
     }
 
     fn aliases_of(&self, slot: &Slot) -> Vec<Place> {
@@ -336,7 +351,10 @@ impl Lowerer<'_> {
     fn take(&mut self, slot: &Slot) -> Id {
         let value = match slot {
             Slot::Variable(position) => self.state.variables[*position].1,
-            Slot::Place(place) => self.load(place),
+            Slot::Place(place) => {
+                self.link_held(place);
+                self.load(place)
+            }
         };
         self.snapshot(value)
     }
@@ -411,7 +429,11 @@ impl Lowerer<'_> {
             {
                 let [is_left, was_there] = [result, carried.first].map(|value| self.ir.is_set(value));
                 let is_nulled = self.sets_null(binder, carried);
-                let is_set = self.ir.or(&[is_left, was_there, is_nulled]);
+                let is_set = if carried.is_replaced {
+                    self.ir.or(&[is_left, was_there, is_nulled])
+                } else {
+                    was_there
+                };
                 self.store_when(is_set, place, result);
             }
             _ => self.put(carried, result),

@@ -76,10 +76,8 @@ impl Lowerer<'_> {
             let key = (*self.ir.head(piece) == Head::Entry).then(|| self.ir.arg(piece, 0));
             match key.and_then(|key| self.ir.as_str(key)).cloned() {
                 Some(name) if is_context && name == "Values" => {
-                    let leaks = std::mem::take(&mut self.leaks);
                     let (values, given) =
                         (self.snapshot(self.ir.arg(piece, 1)), self.ir.input(Input::Values));
-                    self.leaks = leaks;
                     self.offer_written(values, given, &mut found);
                 }
                 Some(name) => self.offer(&name, self.ir.arg(piece, 1), &mut found),

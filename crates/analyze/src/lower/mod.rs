@@ -7,6 +7,7 @@
 mod accumulation;
 mod aliases;
 mod builtins;
+mod detach;
 mod draws;
 mod expression;
 mod format;
@@ -14,8 +15,10 @@ mod globals;
 mod include;
 mod items;
 mod leaks;
+mod links;
 mod loops;
 mod marks;
+mod merge;
 mod objects;
 mod quirks;
 mod recursion;
@@ -129,6 +132,7 @@ pub struct Lowerer<'a> {
     added_by_calls: usize,
     written_parts: FxHashMap<Id, Option<(Id, bool)>>,
     stale: Vec<aliases::Stale>,
+    links: Vec<links::Link>,
     leaks: Vec<leaks::Leak>,
     /// Those whose operand the file has read again.
     late_leaks: Vec<leaks::Leak>,
@@ -207,6 +211,7 @@ impl<'a> Lowerer<'a> {
             added_by_calls: 0,
             written_parts: FxHashMap::default(),
             stale: Vec::new(),
+            links: Vec::new(),
             leaks: Vec::new(),
             late_leaks: Vec::new(),
             conflict: None,

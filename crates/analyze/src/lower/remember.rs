@@ -61,13 +61,12 @@ impl Lowerer<'_> {
 
     /// Notes a write, after which only the helper that made it may rely on its first value.
     pub(super) fn note_write(&mut self, written: Place) {
-        for memory in &mut self.memories {
-            let is_own = self.calls.iter().any(|call| call.name == memory.template);
-            if !is_own && (written.holds(&memory.place) || memory.place.holds(&written)) {
-                memory.first = None;
+        for position in 0..self.memories.len() {
+            let Memory { template, place, .. } = &self.memories[position];
+            if self.is_reached(place, &written, true) && !self.is_running(template) {
+                self.memories[position].first = None;
             }
         }
-
         self.writes.push(written);
     }
 }

@@ -8,6 +8,7 @@ use cuechart_data::{Kinds, Str};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Lowerer;
+use super::links::Inner;
 use cuechart_term::{Head, Id, Monoid};
 
 /// The cell of Helm's top-level dot, which holds the values.
@@ -65,6 +66,10 @@ impl Lowerer<'_> {
         if !self.ir.kinds(contents).may_be(Kinds::MAP) || self.as_place(contents).is_some() {
             return contents;
         }
+        self.new_cell(contents)
+    }
+
+    pub(super) fn new_cell(&mut self, contents: Id) -> Id {
         self.cells.push(contents);
         self.ir.raw(Head::Place(self.cells.len() as u32 - 1), &[])
     }
@@ -81,7 +86,11 @@ impl Lowerer<'_> {
     }
 
     pub(super) fn load(&mut self, place: &Place) -> Id {
-        place.path.iter().fold(self.cell(place.cell), |map, &key| self.ir.get(map, key))
+        self.at_path(self.cell(place.cell), &place.path)
+    }
+
+    pub(super) fn at_path(&mut self, map: Id, path: &[Id]) -> Id {
+        path.iter().fold(map, |map, &key| self.ir.get(map, key))
     }
 
     /// What a value holds now. Its items and fields may still be places.
@@ -142,6 +151,16 @@ impl Lowerer<'_> {
             *held = self.named.get(held).copied().unwrap_or(*held);
         }
         self.named[&value]
+    }
+
+    /// Makes the variables follow their places that hold a pure choice of the dict at `written`.
+    fn follow_chosen(&mut self, written: &Place, is_deep: bool) {
+        for position in 0..self.state.variables.len() {
+            let Some(&places) = self.named.get(&self.state.variables[position].1) else { continue };
+            if self.places_of(places).iter().any(|place| self.is_reached(place, written, is_deep)) {
+                self.state.variables[position].1 = places;
+            }
+        }
     }
 
     fn select_directly(&mut self, base: Id, key: Id, is_strict: bool) -> Id {
@@ -250,7 +269,7 @@ impl Lowerer<'_> {
         })
     }
 
-    fn mark_filled(&mut self, value: Id) -> Id {
+    pub(super) fn mark_filled(&mut self, value: Id) -> Id {
         let marked = match self.ir.head(value) {
             Head::Get => {
                 let base = self.mark_filled(self.ir.arg(value, 0));
@@ -285,24 +304,43 @@ impl Lowerer<'_> {
             }
         }
         let Some(place) = self.as_place(target) else { return };
+        let old = self.load(&place);
+        let mut mirrors = self.mirrors(&place);
+        self.retain_live(&mut mirrors);
+        let (certain, doubtful): (Vec<Place>, Vec<Place>) =
+            mirrors.into_iter().partition(|mirror| self.load(mirror) == old);
+        let doubtful = doubtful.into_iter().map(|other| Inner { own: place.clone(), other, is_whole: true });
+        let watched = self.watch(doubtful.collect());
+        for place in certain.into_iter().chain([place]) {
+            self.update_place(condition, place, key, change);
+        }
+        self.note_changes(watched);
+    }
+
+    fn update_place(
+        &mut self,
+        condition: Id,
+        place: Place,
+        key: Option<Id>,
+        change: &impl Fn(&mut Self, Id) -> Id,
+    ) {
+        self.follow_chosen(&place, key.is_none());
         if let Some(key) = key {
             self.detach(&place.join(key));
         }
-        let old = self.load(&place);
+        let (before, old) = (self.cell(place.cell), self.load(&place));
         let new = change(self, old);
         self.store_when(condition, &place, new);
-        let followed = self.same_dicts(&place, old);
-        for source in &followed {
-            let source = self.ir.raw(Head::Place(source.cell), &source.path);
-            self.update_when(condition, source, key, change);
+        if key.is_none() {
+            self.detach_replaced(&place, before);
         }
-        let written = key.map_or(place.clone(), |key| place.join(key));
         // Setting a key of the dot itself leaves the dict that other charts hold as it was.
         if place.cell == ROOT && !place.path.is_empty() {
-            self.lasting.push((written.clone(), self.at));
+            self.lasting.push((key.map_or(place.clone(), |key| place.join(key)), self.at));
         }
-        self.spread_write(&place, key, &followed);
-        self.note_write(written);
+        self.spread_write(&place, key.is_none());
+        let key = key.unwrap_or_else(|| self.any_key());
+        self.note_write(place.join(key));
     }
 
     /// Makes sure that the dict at `place` has a key, with null if it had none.
@@ -359,73 +397,6 @@ impl Lowerer<'_> {
         self.ir.choose(is_list, list, map)
     }
 
-    /// A merge into `dict` changes the maps in it in place, and replaces all else. So a variable that names one of its
-    /// fields keeps its old value, unless that is a map.
-    pub(super) fn detach_scalars(&mut self, dict: &Place) {
-        for position in 0..self.state.variables.len() {
-            let value = self.state.variables[position].1;
-            if let Some(field) = self.as_place(value).filter(|field| field != dict && dict.holds(field)) {
-                let old = self.load(&field);
-                let is_map = self.ir.is(Kinds::MAP, old);
-                self.state.variables[position].1 = self.ir.choose(is_map, value, old);
-            }
-        }
-    }
-
-    /// Whatever names a field that is about to be replaced keeps its old value.
-    fn detach(&mut self, field: &Place) {
-        let mut visited = FxHashSet::from_iter([field.cell]);
-        let is_named = self
-            .state
-            .variables
-            .iter()
-            .any(|&(_, value)| self.as_place(value).is_some_and(|place| field.holds(&place)));
-        if !is_named {
-            self.unshare(field);
-        }
-        // Another key of the same dict may name it too.
-        let old = self.cell(field.cell);
-        let new = self.detached_in(old, field, &mut visited);
-        self.state.written.extend((new != old).then_some((field.cell, new)));
-        for position in 0..self.state.variables.len() {
-            let value = self.state.variables[position].1;
-            self.state.variables[position].1 = self.detached_in(value, field, &mut visited);
-        }
-    }
-
-    pub(super) fn detached(&mut self, value: Id, field: &Place) -> Id {
-        self.detached_in(value, field, &mut FxHashSet::from_iter([field.cell]))
-    }
-
-    /// Also detaches what the dicts in `value` hold, unless they are among the `visited`.
-    fn detached_in(&mut self, value: Id, field: &Place, visited: &mut FxHashSet<u32>) -> Id {
-        if !self.ir.has_place(value) {
-            return value;
-        }
-        let is_place = |id: Id| matches!(self.ir.head(id), Head::Place(_));
-        let terms = self
-            .ir
-            .reachable(&[value], |id| if self.ir.has_place(id) && !is_place(id) { usize::MAX } else { 0 });
-        let places: Vec<(Id, Place)> =
-            terms.into_iter().filter_map(|term| Some((term, self.as_place(term)?))).collect();
-        let mut copies = FxHashMap::default();
-        for (term, place) in places {
-            if field.holds(&place) {
-                let old = self.load(&place);
-                copies.insert(term, self.allocate(old));
-            } else if visited.insert(place.cell) {
-                let old = self.cell(place.cell);
-                let new = self.detached_in(old, field, visited);
-                self.state.written.extend((new != old).then_some((place.cell, new)));
-            }
-        }
-        if copies.is_empty() {
-            value
-        } else {
-            self.ir.replace(value, &mut copies, &|ir, id| ir.has_place(id))
-        }
-    }
-
     /// Offers a variable's name as the name of its value.
     pub(super) fn name(&mut self, value: Id, variable: &str) {
         // Equal terms are one, so the name of a `true` or a `""` would go to all the others.
@@ -442,6 +413,7 @@ impl Lowerer<'_> {
 
     /// Between files, only the top-level dot lives on.
     pub(super) fn forget_dicts(&mut self) {
+        self.link_held(&Place { cell: ROOT, path: Vec::new() });
         let root = self.root();
         let contents = self.snapshot(root);
         self.inherited = self.ir.pieces(Monoid::Map, contents);

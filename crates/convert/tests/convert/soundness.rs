@@ -174,6 +174,51 @@ fn a_variable_keeps_its_value_when_a_merge_fills_its_field() {
 }
 
 #[test]
+fn every_name_of_a_field_keeps_its_value_when_the_field_is_replaced() {
+    let cases = [
+        (r#"{{ $held := dict "x" .Values.a.x }}{{ $_ := merge .Values.a .Values.b }}"#, "$held"),
+        (r#"{{ $held := .Values.a.m }}{{ $_ := mergeOverwrite .Values.a .Values.b }}"#, "$held"),
+        (r#"{{ $held := list .Values.a.x (set .Values.a "x" "new") }}"#, "$held"),
+        (
+            r#"{{ $_ := set .Values.b "y" .Values.a.x }}{{ range .Values.l }}{{ $_ := set $.Values.a "x" . }}{{ end }}"#,
+            ".Values.b",
+        ),
+    ];
+    for (write, shown) in cases {
+        Case::of(
+            "{a: {x: null, m: {k: 1}}, b: {x: given, m: null}, l: []}",
+            &format!("{write}\n  a: {{{{ toJson {shown} | quote }}}}"),
+        )
+        .lifts(&["a: {x: ''}", "b: {m: word}", "b: {m: {k: 2}}", "l: [item]"]);
+    }
+}
+
+#[test]
+fn a_write_shows_under_every_name_that_its_dict_has_got() {
+    let names = [r#"omit .Values.a "x""#, r#"pick .Values.a "m""#, ".Values.a.m | default .Values.b"];
+    for name in names {
+        let text = format!(r#"{{{{ $other := {name} }}}}{{{{ $_ := set .Values.a.m "k" 2 }}}}"#);
+        Case::of("{a: {x: 1, m: {k: 1}}, b: {}}", &format!("{text}\n  a: {{{{ toJson $other | quote }}}}"))
+            .lifts(&["a: {m: {j: 3}}"]);
+    }
+}
+
+#[test]
+fn a_merge_that_changes_the_source_of_an_omit_is_refused() {
+    let text = r#"{{ $_ := merge (omit .Values.a "x") .Values.b }}
+  a: {{ toJson .Values.a | quote }}"#;
+    let case = Case::of("{a: {x: 1}, b: {}}", text);
+    assert_eq!(refusal(&case, "{a: {m: {k: 1}}, b: {m: {j: 2}}}"), Code::CueError);
+}
+
+#[test]
+fn a_loop_that_does_not_run_makes_no_dict() {
+    let text = r#"{{ range .Values.l }}{{ $_ := set $.Values.a.m "k" . }}{{ end }}
+  a: {{ toJson .Values.a | quote }}"#;
+    Case::of("{a: {x: 1}, l: []}", text).lifts(&["{a: {m: {}}, l: [item]}"]);
+}
+
+#[test]
 fn a_parent_sees_its_globals_in_a_subchart_that_is_on() {
     let text = r#"HEAD
 data:
