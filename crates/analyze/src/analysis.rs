@@ -62,6 +62,8 @@ pub struct Compiled<'a> {
     pub reads: Reads,
     /// The maps of its values without which it fails, whatever the others are.
     needed: BTreeSet<Keys>,
+    /// The keys of its values that it asks for.
+    asked: BTreeSet<Keys>,
     is_cut_short: bool,
     /// The terms in all the states of the values that users' text gets, if those are many. Each is printed by itself.
     size_of_states: usize,
@@ -198,6 +200,10 @@ impl<'a> Analyzer<'a> {
                 let map = shapes.at(chart.values, path.iter());
                 map.into_iter().for_each(|map| shapes[map].is_needed = true);
             }
+            for path in &chart.asked {
+                let key = shapes.at(chart.values, path.iter());
+                key.into_iter().for_each(|key| shapes[key].is_asked_for = true);
+            }
         }
         shapes.sample(Shapes::ROOT, &self.top.defaults, &|_| false);
         for sample in self.samples {
@@ -226,6 +232,9 @@ impl<'a> Analyzer<'a> {
                 // A subchart's schema does not apply while it is off.
                 shapes.admit(chart.values, &schema, &schema, 0, chart.values == Shapes::ROOT);
             }
+        }
+        for chart in charts.iter().filter(|chart| chart.values != Shapes::ROOT) {
+            shapes.note_parents_defaults(chart.values, Some(&chart.unit.tree.chart.values));
         }
         shapes.settle();
         let is_cut_short = charts.iter().any(|chart| chart.is_cut_short);
@@ -263,8 +272,18 @@ impl<'a> Analyzer<'a> {
         let states = lowerer.states_for_text.iter().filter(|_| has_many_states);
         let size_of_states = states.map(|&state| lowerer.ir.terms(&[state]).len()).sum();
         let hidden = if hides_writes { lowerer.written() } else { lowerer.lost() };
-        let Lowerer { kept, needed, recursions, reads_files, always_fails, reads, ways, whole: why, .. } =
-            lowerer;
+        let Lowerer {
+            kept,
+            needed,
+            asked,
+            recursions,
+            reads_files,
+            always_fails,
+            reads,
+            ways,
+            whole: why,
+            ..
+        } = lowerer;
         let too_large =
             || Unliftable::new("it grows too large once its includes are expanded".into(), Span::NONE);
         *whole = whole.take().or(why).or_else(|| ir.is_exhausted().then(too_large));
@@ -281,6 +300,7 @@ impl<'a> Analyzer<'a> {
             reads_files,
             size_of_states,
             needed,
+            asked,
             hidden_writes: hidden.into_iter().map(|(keys, _)| keys).collect(),
             routines: recursions
                 .into_iter()
@@ -390,6 +410,7 @@ impl<'a> Compiled<'a> {
             is_cut_short: false,
             size_of_states: 0,
             needed: BTreeSet::new(),
+            asked: BTreeSet::new(),
             hidden_writes: BTreeSet::new(),
             sinks: Sinks::default(),
         }

@@ -51,6 +51,9 @@ pub fn rules(top: &cuechart_analyze::Unit, shapes: &Shapes, mut preconditions: P
             note_hidden_maps(shapes, values, &subchart.tree.chart.values, &mut preconditions)
         });
     }
+    for (key, rule) in crate::subcharts::kept_nulls(top, shapes) {
+        preconditions.entry(key).or_default().insert((Vec::new(), rule));
+    }
     let mut rules = of_shapes(shapes, &preconditions, &[Shapes::ROOT]).unwrap_or_else(|| Map::new().into());
     // Helm copies the globals only two levels deep, so all the charts share the maps below that.
     let maps =
@@ -206,12 +209,13 @@ fn liberties(shape: &Shape) -> impl Iterator<Item = Rule> {
         && shape.kinds.within(Kinds::SCALAR | Kinds::NULL);
     let is_switch = is_narrow && uses.is_tested && !tells.empties;
     let is_truth = is_narrow && is_only_tested && shape.kinds.may_be(Kinds::BOOL);
+    let takes_default = shape.falls_back || shape.only_empty().is_some();
     let rules = [
         (Rule::Unset, shape.is_invented),
         (Rule::Full, shape.stays_filled),
         (Rule::Spelt, shape.is_dumped),
-        (Rule::Switch, is_switch && !is_truth && !shape.falls_back),
-        (Rule::Default, shape.falls_back),
+        (Rule::Switch, is_switch && !is_truth && !takes_default),
+        (Rule::Default, takes_default),
         (if is_switch { Rule::Flag } else { Rule::Truth }, is_truth),
         (Rule::Text, is_text),
         (Rule::Tested, is_text && uses.is_tested && !is_switch),

@@ -2,8 +2,9 @@
 //! cuechart puts these changes under the user's values.
 
 use cuechart_analyze::{Compiled, ShapeId, Shapes, Unit};
-use cuechart_data::{Map, Node, Str};
+use cuechart_data::{Map, Node, Path, Step, Str};
 use cuechart_helm::Tree;
+use cuechart_package::Rule;
 
 /// A subchart that can be switched off.
 pub struct Optional<'a> {
@@ -132,4 +133,39 @@ fn seen_nulls(values: &Node, shapes: &Shapes, id: ShapeId) -> Option<Node> {
     Some(shapes[id].fields.iter().filter_map(field).collect::<Map>())
         .filter(|map| !map.is_empty())
         .map(Node::from)
+}
+
+/// The defaults that only a parent gave a subchart, and at which a null would show. Helm keeps a null there, where it
+/// deletes any other default.
+pub fn kept_nulls(top: &Unit, shapes: &Shapes) -> Vec<(ShapeId, Rule)> {
+    let schemas: Vec<_> = top
+        .walk()
+        .into_iter()
+        .filter_map(|chart| Some((chart.keys(), chart.tree.chart.schema.as_ref()?)))
+        .collect();
+    let is_refused = |keys: &[Str]| {
+        schemas.iter().filter_map(|(place, schema)| Some((keys.strip_prefix(&place[..])?, schema))).any(
+            |(keys, schema)| {
+                let null = keys
+                    .iter()
+                    .rfold(Node::default(), |inner, key| Map::from_iter([(key.clone(), inner)]).into());
+                let path = Path(keys.iter().cloned().map(Step::Key).collect()).to_string();
+                schema.check(&null, &Path::default()).iter().any(|error| error.path.as_ref() == Some(&path))
+            },
+        )
+    };
+    let (mut found, mut pending) = (Vec::new(), vec![(Shapes::ROOT, Vec::<Str>::new())]);
+    while let Some((id, keys)) = pending.pop() {
+        let shape = &shapes[id];
+        if shape.is_from_parent && shape.is_asked_for {
+            // The package takes a key with a default to be there unless it is null.
+            found.push((id, Rule::Fixed));
+        } else if shape.is_from_parent && (shape.tells_null() || is_refused(&keys)) {
+            found.push((id, Rule::Kept));
+        }
+        pending.extend(
+            shape.fields.iter().map(|(key, field)| (*field, [&keys[..], std::slice::from_ref(key)].concat())),
+        );
+    }
+    found
 }

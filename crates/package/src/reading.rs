@@ -78,8 +78,10 @@ pub enum Rule {
     Written,
     /// It lies deep in the globals, where Helm gets a deleted default back from a subchart that is always on.
     Lasting,
-    /// The same, from a subchart that may be off.
+    /// The same, from a subchart that may be off. Or it is [`Rule::Kept`], and the chart asks for the key.
     Fixed,
+    /// Only a subchart's parent gave its default, so Helm keeps a null here as a key.
+    Kept,
     /// It takes any key only because the chart prints all of its values, so one that is nearly a known key is a slip.
     Spelt,
 }
@@ -133,6 +135,7 @@ impl Rule {
             Rule::Written => "written",
             Rule::Lasting => "lasting",
             Rule::Fixed => "fixed",
+            Rule::Kept => "kept",
             Rule::Spelt => "spelt",
         }
     }

@@ -27,6 +27,7 @@ pub(crate) fn call(runner: &mut Runner, name: &str, arguments: &[Node]) -> Optio
         ("Truthy", [of]) => is_truthy(of).into(),
         ("Map", [of]) => of.as_map().cloned().unwrap_or_default().into(),
         ("List", [of]) => of.as_list().unwrap_or_default().to_vec().into(),
+        ("Truths", [of, keys]) => truths(of, keys.as_list()?)?.value,
         ("Prune", [of, defaults]) => prune(of, defaults).value,
         ("Keys", [of]) => sorted(of)
             .into_iter()
@@ -157,6 +158,21 @@ fn prune(values: &Node, defaults: &Node) -> Node {
         !value.is_null()
     });
     Node::new(map, values.span)
+}
+
+/// `None` if one key lies inside another, which is a conflict in CUE.
+fn truths(data: &Node, keys: &[Node]) -> Option<Node> {
+    let mut all = Node::from(Map::new());
+    for key in keys {
+        let steps: Vec<&str> = key.as_str()?.split('.').collect();
+        let (last, outer) = steps.split_last()?;
+        let inner = outer.iter().try_fold(&mut all, |map, &step| {
+            Some(map.as_map_mut()?.get_or_insert_with(step, || Map::new().into()))
+        });
+        let truth = Node::from(data.get_in(&steps).is_some_and(|value| is_truthy(value)));
+        (*inner?.as_map_mut()?.get_or_insert_with(last, || truth.clone()) == truth).then_some(())?;
+    }
+    Some(all)
 }
 
 /// A subchart's `own` values, with its parent's `global` over its own. Only a map replaces a map.

@@ -43,6 +43,7 @@ pub(crate) fn prepare<'a>(
     is_strict: bool,
 ) -> Result<Prepared, Diagnostics> {
     let mut preparer = Preparer {
+        origin,
         excuses: Excuses::of(user),
         is_strict,
         reading: Reading(package),
@@ -99,6 +100,7 @@ pub fn misspelt<'k>(entry: &Entry, path: &Path, known: impl Iterator<Item = &'k 
 }
 
 struct Preparer<'a> {
+    origin: Origin,
     excuses: Excuses,
     is_strict: bool,
     reading: Reading<'a>,
@@ -137,9 +139,13 @@ impl<'a> Preparer<'a> {
             let mut original = Some(given.clone());
             let held = match field {
                 Some(_) if given.is_null() && self.reading.has(&path, Rule::Lasting) => continue,
-                Some(_) if given.is_null() && self.reading.has(&path, Rule::Fixed) => {
+                Some(_)
+                    if given.is_null()
+                        && self.origin == Origin::User
+                        && self.reading.has(&path, Rule::Fixed) =>
+                {
                     let message = format!(
-                        "{path} cannot be deleted: in Helm, what is left would depend on the defaults of the subcharts"
+                        "{path} cannot be deleted: in Helm, what is left would depend on which chart gave the default"
                     );
                     self.errors.push(
                         Diagnostic::error(Code::WrongType, message).at(entry.key_span).with_path(&path),
@@ -162,10 +168,15 @@ impl<'a> Preparer<'a> {
                 }
                 Some(field) if given.is_null() => {
                     let left = self.deleted(field, entry.key_span, &path);
-                    original = original.filter(|_| left.is_none() || self.reading.has(&path, Rule::Unset));
+                    let stays = |rule: Rule| self.reading.has(&path, rule);
+                    original = original.filter(|_| left.is_none() || stays(Rule::Unset) || stays(Rule::Kept));
                     left
                 }
-                Some(field) if is_emptied(field, &given) && self.reading.has(&path, Rule::Full) => {
+                Some(field)
+                    if is_emptied(field, &given)
+                        && self.reading.has(&path, Rule::Full)
+                        && !self.keeps_null(&given, &path) =>
+                {
                     original = Some(Map::new().into());
                     self.emptied(field, &entry, &path)
                 }
@@ -275,6 +286,12 @@ impl<'a> Preparer<'a> {
                 if self.reads_quoted_numbers { error.with_help(WIDENING) } else { error }.with_path(path),
             );
         }
+    }
+
+    /// Whether Helm keeps one of the nulls in a map.
+    fn keeps_null(&self, map: &Node, path: &Path) -> bool {
+        let mut keys = map.as_map().into_iter().flat_map(Map::keys);
+        keys.any(|key| self.reading.has(&path.join(Step::Key(key.clone())), Rule::Kept))
     }
 
     /// What stands for a map that has lost all its keys.

@@ -101,6 +101,10 @@ fn calls() -> Vec<(&'static str, String)> {
         calls.extend(["TplYaml", "Render"].map(|name| (name, format!("of: {of}, context: {{}}"))));
         calls.push(("Prune", format!("of: {of}, defaults: {{a: {{c: 1}}}}")));
         calls.push(("Prune", format!("of: {of}, defaults: null")));
+        calls.push((
+            "Truths",
+            format!(r#"of: {{own: {of}, inner: {of}}}, keys: ["own", "inner.a.c", "inner.b", "no"]"#),
+        ));
         calls.push(("Join", format!("separator: \",\", of: {of}")));
         calls.push(("Printf", format!("format: \"%s, %v%%\", args: [{of}, {of}]")));
         calls.extend(

@@ -150,6 +150,7 @@ impl Ir {
             (Head::Is(shown), Head::Has) if holds != shown.may_be(Kinds::NULL) => {
                 self.is_at(self.arg(fact, 0), condition).then_some(true)
             }
+            (Head::Truthy, Head::Has) if !holds && is_about_same() => Some(false),
             (Head::Truthy, Head::Has) if holds => self.is_at(self.arg(fact, 0), condition).then_some(true),
             (Head::Equal, Head::Equal) if holds && is_about_same() => {
                 [fact, condition].iter().all(|&test| self.is_constant(self.arg(test, 1))).then_some(false)

@@ -80,6 +80,10 @@ impl Ir {
                 let is_set = self.is_set(self.arg(part, 0));
                 kept.pop_if(|last| *last == is_set);
             }
+            // Nor does it in `a != "x" && a == "y"`, or in `a == "x" || a != "y"`.
+            if let Some(value) = self.compared(part, neutral).filter(|_| kept.len() < MOST_PREMISES) {
+                kept.retain(|&earlier| self.compared(earlier, !neutral) != Some(value));
+            }
             if kept.len() < MOST_PREMISES {
                 known = self.assuming(&known, part, neutral);
             }
@@ -95,6 +99,15 @@ impl Ir {
             [] => self.bool(neutral),
             [only] => only,
             _ => self.raw(head, &kept),
+        }
+    }
+
+    /// The value that equals a constant where `test` has this outcome.
+    fn compared(&self, test: Id, outcome: bool) -> Option<Id> {
+        match self.head(test) {
+            Head::Not => self.compared(self.arg(test, 0), !outcome),
+            Head::Equal if outcome && self.is_constant(self.arg(test, 1)) => Some(self.arg(test, 0)),
+            _ => None,
         }
     }
 

@@ -15,7 +15,7 @@ mod uses;
 use std::ops::{Index, IndexMut};
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use cuechart_data::{Node, Span, Str};
+use cuechart_data::{Map, Node, Span, Str};
 use rustc_hash::FxHashMap;
 
 use cuechart_data::Kinds;
@@ -47,8 +47,16 @@ pub struct Shape {
     pub is_chart: bool,
     /// Whether the chart fails on any values that lack this map.
     pub is_needed: bool,
+    /// Whether it is a subchart's, and only a parent gave its default.
+    pub is_from_parent: bool,
+    /// Whether a template asks its map for it, even if it has a default.
+    pub is_asked_for: bool,
     /// Whether every use takes its default in the place of an empty value.
     pub falls_back: bool,
+    /// Whether its default stands for every empty value, so that its type admits no other.
+    pub has_one_empty: bool,
+    /// Whether some example is empty in another way than the default.
+    pub has_empty_sample: bool,
     /// Whether a template that is kept gets them, as Helm would have them.
     pub is_seen_by_template: bool,
     /// Whether a values.schema.json applies to them.
@@ -189,6 +197,37 @@ impl Shapes {
         }
     }
 
+    /// Notes which defaults in a subchart's `map` are not among its `own`.
+    pub fn note_parents_defaults(&mut self, map: ShapeId, own: Option<&Node>) {
+        for (key, field) in self[map].fields.clone() {
+            if !self[field].is_chart && !(self[map].is_chart && key == "global") {
+                let own = own.and_then(|own| own.get(&key));
+                self[field].is_from_parent = own.is_none() && !self[field].default.is_null();
+                self.note_parents_defaults(field, own);
+            }
+        }
+    }
+
+    /// The keys in a map that a null deletes, if a null would stay at some others.
+    pub fn deletable_keys(&self, map: ShapeId) -> Option<Node> {
+        let mut is_changed = false;
+        let mut keys = Map::new();
+        for (key, field) in self[map].fields.iter().filter(|(_, field)| !self[*field].default.is_null()) {
+            let inner = self.deletable_keys(*field);
+            is_changed |= self[*field].is_from_parent || inner.is_some();
+            if !self[*field].is_from_parent {
+                let default = &self[*field].default;
+                keys.insert(
+                    key.clone(),
+                    inner.unwrap_or_else(|| {
+                        if default.as_map().is_some() { default.clone() } else { true.into() }
+                    }),
+                );
+            }
+        }
+        is_changed.then(|| keys.into())
+    }
+
     /// A key of a map, if it is known.
     pub fn field(&self, parent: ShapeId, key: &str) -> Option<ShapeId> {
         self[parent].index.get(key).copied()
@@ -234,7 +273,17 @@ impl Shape {
 
     /// Whether the package leaves the key out until it is given, so that a null can be told from nothing.
     pub fn is_optional(&self) -> bool {
-        (self.tells.presence || self.shows_null.load(Ordering::Relaxed)) && self.default.is_null()
+        self.tells_null() && self.default.is_null()
+    }
+
+    /// Whether some use tells a null here from an absent key.
+    pub fn tells_null(&self) -> bool {
+        self.tells.presence || self.shows_null.load(Ordering::Relaxed)
+    }
+
+    /// The one empty value that its type admits, if there is only one.
+    pub fn only_empty(&self) -> Option<&Node> {
+        (self.has_one_empty && !self.is_optional()).then_some(&self.default)
     }
 
     /// What the package's type for it admits.

@@ -9,6 +9,8 @@ impl Shapes {
     /// Notes a values file that the chart is known to accept. Call it after the uses are noted.
     pub fn sample(&mut self, shape: ShapeId, values: &Node, is_mentioned: &impl Fn(&str) -> bool) {
         self[shape].sampled |= Kinds::of(values) - Kinds::NULL;
+        let is_other_empty = !cuechart_term::is_truthy(values) && *values != self[shape].default;
+        self[shape].has_empty_sample |= is_other_empty;
         self.note_text(shape, values);
         if let Some(element) = self[shape].element {
             let fields = values.as_map().into_iter().flat_map(|map| map.iter().map(|(_, field)| field));

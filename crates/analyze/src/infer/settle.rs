@@ -6,6 +6,8 @@
 
 use cuechart_data::{Kinds, Value, yaml};
 
+use cuechart_term::is_truthy;
+
 use super::{Shape, ShapeId, Shapes, Tells, Uses};
 
 /// Nobody deletes this many defaults of a map one by one, so a package may refuse that.
@@ -66,6 +68,9 @@ impl Shapes {
         let kinds = if kinds == Kinds::ANY - Kinds::NULL { Kinds::ANY } else { kinds };
         let kinds = self.given_empty_default(id, kinds, setting);
         let shape = &self[id];
+        let has_one_empty = has_one_empty(shape, kinds, setting);
+        self[id].has_one_empty = has_one_empty;
+        let shape = &self[id];
         let must_stay_absent = setting.must_stay_absent || shape.has_schema;
         let is_open = is_exposed
             || is_seen_by_template
@@ -125,6 +130,21 @@ impl Shapes {
         }
         kinds
     }
+}
+
+/// Whether a scalar's default is empty, and nothing tells it from the other empty values of its `kinds`.
+fn has_one_empty(shape: &Shape, kinds: Kinds, setting: Setting) -> bool {
+    let empties = [Kinds::NULL, Kinds::BOOL, Kinds::NUMBER, Kinds::STRING];
+    let is_told = shape.tells.empties || shape.tells.presence || shape.uses.needs_null;
+    let is_elsewhere =
+        setting.is_exposed || setting.is_in_item || setting.is_in_subchart || setting.is_passed_on;
+    shape.uses.is_tested
+        && !is_truthy(&shape.default)
+        && kinds.within(Kinds::SCALAR | Kinds::NULL)
+        && kinds.may_be(Kinds::STRING | Kinds::NUMBER)
+        && empties.into_iter().filter(|&kind| kinds.may_be(kind)).count()
+            > 1 + usize::from(shape.default.is_null())
+        && !(is_told || is_elsewhere || shape.has_empty_sample || shape.is_invented)
 }
 
 fn null_kind(shape: &Shape, setting: Setting) -> Kinds {

@@ -202,7 +202,9 @@ impl Lowerer<'_> {
         if !self.loops.is_empty() {
             self.note_counted(map);
         }
-        self.select(map, key);
+        let field = self.select(map, key);
+        let field = self.contents(field);
+        self.asked.extend(self.ir.values_path(field));
         let contents = self.contents(map);
         let contents = self.outline(contents);
         let has = self.ir.has_key(contents, key);

@@ -329,7 +329,9 @@ impl Lowerer<'_> {
         let name = match &slot {
             Slot::Variable(position) => self.state.variables[*position].0.trim_start_matches('$').into(),
             Slot::Place(place) => {
-                place.path.last().and_then(|&key| self.ir.as_str(key)).cloned().unwrap_or("dict".into())
+                let own = self.ir.raw(Head::Place(place.cell), &place.path);
+                let key = place.path.last().and_then(|&key| self.ir.as_str(key));
+                key.or(self.ir.names.get(&own)).cloned().unwrap_or("dict".into())
             }
         };
         self.carried += 1;

@@ -3,8 +3,8 @@
 //! A mark changes no value. It lets the converter find the calls of one helper again, and offers names for
 //! whatever differs between them: `include "labels" (dict "tier" "web")` offers `tier` for `"web"`.
 
-use cuechart_data::Str;
-use cuechart_term::{Head, Id, Input, Monoid};
+use cuechart_data::{Kinds, Str};
+use cuechart_term::{Function, Head, Id, Input, Monoid};
 
 use super::Lowerer;
 
@@ -106,8 +106,15 @@ impl Lowerer<'_> {
         }
         let value = self.read(value);
         if !matches!(self.ir.head(value), Head::Input(_)) {
-            found.push((self.ir.str(name), value));
+            found.push((self.ir.str(name), self.printed_data(value).unwrap_or(value)));
         }
+    }
+
+    /// For a helper whose text is a map as YAML, that map under the helper's mark. That is what its readers get.
+    pub(super) fn printed_data(&mut self, text: Id) -> Option<Id> {
+        let Head::Helper(name) = self.ir.head(text).clone() else { return None };
+        let map = self.ir.as_call(self.ir.arg(text, 0), Function::ToYaml)?[0];
+        (self.ir.kinds(map) == Kinds::MAP).then(|| self.ir.helper(&name, map, self.ir.arg(text, 1)))
     }
 
     /// Offers each part of `map` that the chart has put in the place of a part of `given`.

@@ -170,6 +170,8 @@ pub struct Lowerer<'a> {
     pub reads: Reads,
     /// The maps of the values that are selected from whatever the other values are, so that it fails without them.
     pub(crate) needed: std::collections::BTreeSet<Vec<Str>>,
+    /// The keys of the values that a template asks for, as `hasKey` does.
+    pub(crate) asked: std::collections::BTreeSet<Vec<Str>>,
     /// The includes that stay as templates, by the term that runs them.
     pub kept: FxHashMap<Id, Unliftable>,
     /// Whether users' template text gets the values without the chart's writes, and the states that it would get with them.
@@ -233,6 +235,7 @@ impl<'a> Lowerer<'a> {
             is_exact: false,
             reads: Reads::default(),
             needed: Default::default(),
+            asked: Default::default(),
             kept: FxHashMap::default(),
             hides_writes: false,
             states_for_text: Default::default(),

@@ -66,6 +66,14 @@ impl Lowerer<'_> {
                 self.ir.hang(width, inner)
             }
             Head::Sure if *self.ir.head(args[0]) != Head::Get => self.expand(args[0], call)?,
+            // The helper stays as its other callers have it.
+            Head::Helper(_) if let Some(data) = self.printed_data(text) => {
+                let (context, known) =
+                    (self.context(call.dot), self.known_texts(self.ir.arg(data, 0), call)?);
+                let data = self.ir.call(Function::TplYaml, &[data, context, known]);
+                self.ir.call(Function::ToYaml, &[data])
+            }
+            Head::Helper(_) if self.is_word_without_actions(text) => self.native_tpl(text, call)?,
             Head::Helper(name) => {
                 let body = self.expand(args[0], call)?;
                 self.ir.helper(&name, body, args[1])
@@ -83,6 +91,29 @@ impl Lowerer<'_> {
         };
         call.done.insert(text, expanded);
         Ok(expanded)
+    }
+
+    /// Whether a text is one line, of which neither a fixed part nor a default has an action.
+    fn is_word_without_actions(&self, text: Id) -> bool {
+        let is_plain = |term: Id| match self.ir.head(term) {
+            Head::Str(fixed) => !fixed.contains('\n') && !fixed.contains("{{"),
+            Head::Call(name) => !name.prints_data() && !name.runs_tpl(),
+            _ => true,
+        };
+        let has_action = |path: Vec<Step>| {
+            let mut found = Vec::new();
+            self.unit
+                .defaults
+                .at(&path)
+                .into_iter()
+                .for_each(|default| find_actions(default, &mut Vec::new(), &mut found));
+            !found.is_empty()
+        };
+        let paths = self.paths_within(text);
+        let follow = |id: Id| if matches!(self.ir.head(id), Head::Helper(_)) { 1 } else { usize::MAX };
+        !paths.is_empty()
+            && self.ir.reachable(&[text], follow).into_iter().all(is_plain)
+            && !paths.into_iter().any(has_action)
     }
 
     /// `tpl` on one value. While the value is its default, the default's own lowering is used.

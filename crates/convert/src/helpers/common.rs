@@ -5,7 +5,7 @@
 //! from a call that gave `"web"`, but is there in one that gave a value. Only then does it make a new parameter.
 
 use cuechart_data::{Kinds, Str};
-use cuechart_term::{Function, Head, Id, Monoid};
+use cuechart_term::{Function, Head, Id, Input, Monoid};
 use rustc_hash::FxHashMap;
 
 use super::tuples::{Model, all_equal, present};
@@ -14,6 +14,8 @@ use super::{Parameter, Sharer, Tuple, naming};
 /// The calls differ in something that cannot be passed to them.
 #[derive(Clone, Copy)]
 pub struct Misfit;
+
+const CONTEXT: &str = "context";
 
 pub type Found = Result<Id, Misfit>;
 
@@ -71,6 +73,9 @@ impl<'s, 'a> Common<'s, 'a> {
         let has =
             |this: &Self, test: fn(&Head) -> bool| present(tuple).any(|term| test(this.sharer.ir.head(term)));
         if has(self, |head| matches!(head, Head::Helper(_))) {
+            if let Some(maps) = self.coerced(tuple) {
+                return self.node(Head::Join(Monoid::Map), vec![maps], hint);
+            }
             return self.call(tuple, hint);
         }
         if has(self, |head| *head == Head::Sure) {
@@ -87,6 +92,15 @@ impl<'s, 'a> Common<'s, 'a> {
             .or_else(|_| self.explained(tuple, hint))
             .or_else(|_| self.aligned(tuple, hint))
             .or_else(|_| self.parameter(tuple, hint))
+    }
+
+    /// What some calls turn into a map, where the others know it to be one.
+    fn coerced(&self, tuple: &[Option<Id>]) -> Option<Tuple> {
+        let ir = &*self.sharer.ir;
+        let is_coerced = |term: Id| *ir.head(term) == Head::Join(Monoid::Map) && ir.args(term).len() == 1;
+        let inner = |term: Id| if is_coerced(term) { ir.arg(term, 0) } else { term };
+        (present(tuple).any(is_coerced) && present(tuple).all(|term| ir.kinds(term) == Kinds::MAP))
+            .then(|| tuple.iter().map(|term| term.map(inner)).collect())
     }
 
     /// Calls of one definition stay a call. Others are passed in as results, or else looked into.
@@ -109,7 +123,11 @@ impl<'s, 'a> Common<'s, 'a> {
             let parameters = self.sharer.helpers.definitions[number].parameters.clone();
             let argument = |parameter: Parameter| {
                 let given: Tuple = places.iter().map(|place| parameter.arguments[(*place)?.1]).collect();
-                self.term(&given, &parameter.name)
+                if parameter.name == CONTEXT {
+                    self.context(&given)
+                } else {
+                    self.term(&given, &parameter.name)
+                }
             };
             if let Ok(arguments) = parameters.into_iter().map(argument).collect::<Result<Vec<Id>, Misfit>>() {
                 let call =
@@ -243,10 +261,27 @@ impl<'s, 'a> Common<'s, 'a> {
             .first()
             .and_then(|&term| naming::of_container(ir, term, hint))
             .unwrap_or(hint.to_owned());
-        let args = parts.iter().map(|part| self.term(part, &hint)).collect::<Result<Vec<Id>, Misfit>>()?;
+        let argument = |(at, part): (usize, &Tuple)| match head {
+            Head::Call(name) if name.is_random() && at + 1 == parts.len() => self.term(part, "drawId"),
+            Head::Call(name) if name.runs_tpl() && at == 1 => self.context(part),
+            _ => self.term(part, &hint),
+        };
+        let args = parts.iter().enumerate().map(argument).collect::<Result<Vec<Id>, Misfit>>()?;
         let built = self.sharer.ir.raw(head, &args);
         self.note(built, originals.into_iter());
         Ok(built)
+    }
+
+    /// The dot for template text. Where the calls have added different keys to Helm's, each hands over its own.
+    fn context(&mut self, dots: &[Option<Id>]) -> Found {
+        let ir = &*self.sharer.ir;
+        let is_root = |&piece: &Id| *ir.head(piece) == Head::Input(Input::Root);
+        let is_some_plain = present(dots).any(|dot| is_root(&dot));
+        if all_equal(dots) || !is_some_plain || !self.can_pass(dots) {
+            return self.term(dots, CONTEXT);
+        }
+        let dots: Tuple = dots.iter().map(|dot| dot.map(|dot| self.bare(dot))).collect();
+        Ok(self.known(&dots).unwrap_or_else(|| self.add(CONTEXT.into(), dots, true)))
     }
 
     pub fn note(&mut self, built: Id, originals: impl Iterator<Item = Id>) {

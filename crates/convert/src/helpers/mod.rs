@@ -131,12 +131,12 @@ impl Sharer<'_> {
     fn is_clearer_in_place(&self, definition: &Definition) -> bool {
         let is_part = definition.template.contains(cuechart_analyze::PART);
         let is_round = is_part && !definition.template.ends_with(cuechart_analyze::CHECKS);
-        let has_root = self
-            .ir
-            .terms(&[definition.body])
-            .iter()
-            .any(|&term| *self.ir.head(term) == Head::Input(Input::Root));
-        let is_light = self.size(&[definition.body]) <= LIGHT_BODY && !has_root;
+        let needs_dot = |&term: &Id| match self.ir.head(term) {
+            Head::Call(name) => name.runs_tpl(),
+            head => *head == Head::Input(Input::Root),
+        };
+        let is_light = self.size(&[definition.body]) <= LIGHT_BODY
+            && !self.ir.terms(&[definition.body]).iter().any(needs_dot);
         is_round && definition.calls < 2 || is_light && (is_part || !definition.parameters.is_empty())
     }
 

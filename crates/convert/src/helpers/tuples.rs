@@ -177,6 +177,13 @@ impl Common<'_, '_> {
         models.retain(|&(_, term)| !ir.is_constant(term) && !ir.args(term).is_empty());
         models.dedup_by_key(|(_, term)| *term);
         models.sort_by_cached_key(|&(_, term)| std::cmp::Reverse(self.sharer.size(&[term])));
+        // Many calls may have had the same thing folded away, so one of each form is tried first.
+        let mut heads = Vec::new();
+        models.sort_by_cached_key(|&(_, term)| {
+            let head = self.sharer.ir.head(term);
+            heads.push(head);
+            heads[..heads.len() - 1].contains(&head)
+        });
         for (model, term) in models
             .into_iter()
             .take(MOST_MODELS)
@@ -240,10 +247,13 @@ impl Common<'_, '_> {
     }
 }
 
-/// A term, with what reading YAML would have made of a constant hole.
+/// A term, with what reading YAML would have made of a constant hole, or of data that cannot be a text.
 fn folded(ir: &mut Ir, head: Head, args: &[Id]) -> Id {
     match head {
         Head::Scalar if ir.is_constant(args[0]) => ir.call(Function::Parse, args),
+        Head::Call(Function::Render) if !ir.kinds(args[0]).may_be(Kinds::STRING) => {
+            ir.call(Function::TplYaml, args)
+        }
         head => ir.build(head, args),
     }
 }

@@ -6,7 +6,7 @@ use std::cell::RefCell;
 use std::rc::Rc;
 
 use cuechart_analyze::{Shape, ShapeId, Shapes};
-use cuechart_data::{Kinds, Str};
+use cuechart_data::{Kinds, Node, Str};
 use cuechart_term::{Head, Id, Ir, Monoid, Typing};
 use rustc_hash::FxHashMap;
 
@@ -108,6 +108,11 @@ impl Types {
     pub fn is_optional(&self, shape: ShapeId) -> bool {
         self.is_pruned(shape)
             || self.members(shape).is_none_or(|keys| keys.iter().any(|&key| self.shapes[key].is_optional()))
+    }
+
+    /// The one empty value that it admits, if there is only one.
+    pub fn only_empty(&self, shape: ShapeId) -> Option<&Node> {
+        self.key(shape)?.only_empty()
     }
 
     /// Whether it is never an empty map.

@@ -116,6 +116,15 @@ impl Printer<'_> {
         {
             return library("Now", vec![("layout", self.expression(layout)), release()]);
         }
+        if let (Function::DateInZone, &[layout, time, zone]) = (name, args)
+            && self.ir.as_str(zone).is_some_and(|zone| zone == "UTC")
+            && let Some(duration) = self.duration_from_now(time)
+        {
+            return library(
+                "Later",
+                vec![("layout", self.expression(layout)), ("duration", duration), release()],
+            );
+        }
         let (mut args, names) = (args.to_vec(), targets::parameters_of_untyped(name).unwrap_or_default());
         // The stock cue also runs a function that nobody calls, and a null would be an error there.
         for (arg, _) in args.iter_mut().zip(names).filter(|(_, name)| **name == "s") {
@@ -141,6 +150,16 @@ impl Printer<'_> {
                 }
             }
         }
+    }
+
+    /// How long after the present a time is, if the chart says so in whole units.
+    fn duration_from_now(&self, time: Id) -> Option<Expr> {
+        let (duration, start) = match self.ir.as_call(time, Function::DateModify) {
+            Some(args) => (self.ir.as_str(*args.first()?)?.as_str(), *args.get(1)?),
+            None => ("0s", time),
+        };
+        let count = duration.trim_start_matches(['+', '-']).strip_suffix(['s', 'm', 'h'])?;
+        self.ir.as_call(start, Function::Now).and(count.parse::<u32>().ok()).map(|_| Expr::string(duration))
     }
 
     /// A call of a named template that was not converted, marked with the reason.

@@ -110,7 +110,7 @@ impl Printer<'_> {
             };
             // A key that is always there would be selected without a fallback.
             let written = self.ir.peel(self.ir.arg(next, 0));
-            let is_loose = *self.ir.head(written) == Head::Get && self.may_be_absent(written);
+            let is_loose = self.is_loose(written);
             let is_direct = matches!(self.ir.head(next), Head::Truthy | Head::Equal);
             is_of_map && is_loose && is_direct && self.ir.arg(key, 0) == map
         };
@@ -207,7 +207,9 @@ impl Printer<'_> {
         let equals = if holds { BinaryOp::Equal } else { BinaryOp::NotEqual };
         match self.ir.head(id).clone() {
             Head::Not => self.condition(args[0], !holds),
-            Head::Equal => Expr::binary(equals, self.expression(args[0]), self.expression(args[1])),
+            Head::Equal => {
+                Expr::binary(equals, self.compared_with(args[0], args[1]), self.expression(args[1]))
+            }
             Head::Is(Kinds::NULL) => Expr::binary(equals, self.expression(args[0]), Expr::null()),
             Head::Is(kinds) => {
                 let kind = library("KindOf", vec![("of", self.expression(args[0]))]);
@@ -227,6 +229,7 @@ impl Printer<'_> {
                 };
                 Expr::binary(if holds { BinaryOp::NotEqual } else { BinaryOp::Equal }, field, Expr::bottom())
             }
+            Head::Truthy if let Some(test) = self.listed_test(id) => negated(test, holds),
             Head::Truthy => self.truthy(args[0], holds),
             Head::Or if let Some((value, options)) = self.options(&args) => {
                 let options = self.ir.list(&options);
@@ -272,12 +275,26 @@ impl Printer<'_> {
     pub(super) fn needs_library_test(&self, value: Id) -> bool {
         let empties = [Kinds::NULL, Kinds::BOOL, Kinds::STRING, Kinds::NUMBER, Kinds::LIST, Kinds::MAP];
         let kinds = self.ir.kinds(value);
-        let is_loose = *self.ir.head(value) == Head::Get && self.may_be_absent(value);
+        let is_loose = self.is_loose(value);
         !kinds.within(Kinds::COLLECTION | Kinds::STRING)
+            && self.only_empty(value).is_none()
             && empties.into_iter().filter(|&kind| kinds.may_be(kind)).count() > if is_loose { 1 } else { 2 }
     }
 
+    /// The only empty value that a key can have, unless it may be missing with its map.
+    fn only_empty(&self, value: Id) -> Option<Expr> {
+        let shape = self.ir.shape(value)?;
+        let empty = self.typed.types.only_empty(shape)?;
+        let is_there =
+            *self.ir.head(value) == Head::Get && self.ir.kinds(self.ir.arg(value, 0)) == Kinds::MAP;
+        (is_there || empty.is_null()).then(|| Expr::from_value(empty))
+    }
+
     fn truthy(&mut self, value: Id, holds: bool) -> Expr {
+        if let Some(empty) = self.only_empty(value) {
+            let operator = if holds { BinaryOp::NotEqual } else { BinaryOp::Equal };
+            return Expr::binary(operator, self.expression(value), empty);
+        }
         let (kinds, is_short) =
             (self.kinds_here(value), self.is_named(value) || self.ir.shape(value).is_some());
         let (kinds, printed) = self.or_empty(value).unwrap_or_else(|| (kinds, self.expression(value)));

@@ -45,7 +45,7 @@ impl Printer<'_> {
                 known.push(term);
             }
         }
-        // Data gets the plain name before text does, and the most used before the others.
+        // Data gets the plain name before text does, a function before a field, and the most used before the others.
         let mut order: Vec<u32> = calls.keys().copied().collect();
         order.sort_by_key(|number| {
             let routine = &self.routines[*number as usize];
@@ -54,6 +54,7 @@ impl Printer<'_> {
                 routine.template.clone(),
                 !is_data,
                 self.ir.kinds(routine.body) == Kinds::BOOL,
+                self.ir.free(routine.body).is_empty(),
                 std::cmp::Reverse(calls[number].len()),
             )
         });

@@ -13,6 +13,7 @@ mod derived;
 mod expressions;
 mod files;
 mod loops;
+mod loose;
 mod naming;
 mod package;
 mod prefixes;

@@ -4,7 +4,7 @@ use cuechart_data::Kinds;
 
 use super::Printer;
 use crate::names::{camel_case, capitalise};
-use cuechart_term::{Function, Head, Id, Monoid};
+use cuechart_term::{Function, Head, Id, Monoid, is_truthy};
 
 /// How many of the values that a term reads are tried as parts of its name.
 const MOST_QUALIFIERS: usize = 12;
@@ -13,6 +13,12 @@ impl Printer<'_> {
     /// Names for a term, the best first.
     pub(super) fn candidates(&mut self, id: Id) -> Vec<String> {
         let mut subject = self.subject(id);
+        if let Some(map) = self.ir.as_call(id, Function::Truths) {
+            let own =
+                self.ir.names.get(&map[0]).filter(|_| !self.is_given(map[0])).map(|name| camel_case(name));
+            let words = own.into_iter().chain(endings(&subject)).chain(["item".to_owned()]);
+            return words.map(|word| word + "Has").collect();
+        }
         // What a switch only chooses is not itself `enabled`, or whatever else the switch is called.
         let has_fixed_arms = *self.ir.head(id) == Head::If && self.ir.has_constant_arms(id, 0);
         let is_chosen = !self.ir.kinds(id).may_be(Kinds::BOOL)
@@ -53,8 +59,14 @@ impl Printer<'_> {
             }));
         } else {
             names.extend(self.body.keys.get(&id).map(|key| camel_case(key)));
-            let named = |path: String| if is_chosen { format!("for{}", capitalise(&path)) } else { path };
-            names.extend(endings(&subject).map(named));
+            names.extend(self.only_key(id).map(|key| key + "Field"));
+            // What is written around a value is not that value.
+            let is_around = self.is_written_around(id);
+            let named = |path: String| if is_around { format!("with{}", capitalise(&path)) } else { path };
+            let named =
+                |path: String| if is_chosen { format!("for{}", capitalise(&path)) } else { named(path) };
+            let suffix = if matches!(self.ir.head(id), Head::Show(_)) { "Text" } else { "" };
+            names.extend(endings(&subject).map(|path| named(path) + suffix));
         }
         if let (Some(first), Some(last)) = (names.first(), subject.last()) {
             let role = match self.ir.head(id) {
@@ -94,7 +106,13 @@ impl Printer<'_> {
             holds ^= *self.ir.head(test) == Head::Not;
             test = self.ir.arg(test, 0);
         }
-        holds ^= *self.ir.head(test) == Head::Is(Kinds::NULL);
+        let is_equal_to_empty = *self.ir.head(test) == Head::Equal
+            && self.ir.value(self.ir.arg(test, 1)).is_some_and(|other| !is_truthy(&other));
+        holds ^= *self.ir.head(test) == Head::Is(Kinds::NULL) || is_equal_to_empty;
+        if let Some(inner) = self.test_of_rounds(test) {
+            let some = if holds { "any" } else { "no" };
+            return self.test_names(inner).iter().map(|name| format!("{some}{}", capitalise(name))).collect();
+        }
         if let Some(name) = self.version_name(test).filter(|_| holds) {
             return vec![name];
         }
@@ -109,6 +127,9 @@ impl Printer<'_> {
             let longer = endings(&subject).map(|path| format!("{path}Is{state}"));
             return std::iter::once(format!("is{state}")).chain(longer).collect();
         }
+        if subject == ["enabled"] {
+            return vec![if holds { "isEnabled" } else { "isDisabled" }.to_owned()];
+        }
         if subject.len() > 1 && subject.pop_if(|last| last == "enabled").is_some() {
             return endings(&subject).map(|path| path + if holds { "Enabled" } else { "Disabled" }).collect();
         }
@@ -119,6 +140,38 @@ impl Printer<'_> {
         endings(&subject)
             .map(|path| if is_claim(&path) { path } else { format!("{verb}{}", capitalise(&path)) })
             .collect()
+    }
+
+    /// The condition that a test asks some round of a loop to meet.
+    fn test_of_rounds(&self, test: Id) -> Option<Id> {
+        let rounds = (*self.ir.head(test) == Head::Truthy).then(|| self.ir.arg(test, 0))?;
+        let round = matches!(self.ir.head(rounds), Head::For(_)).then(|| self.ir.arg(rounds, 1))?;
+        self.ir.as_guarded(round).map(|(condition, _)| condition)
+    }
+
+    /// Whether a term is a map, a list or some words that the chart spells out, in its first arm.
+    fn is_written_around(&self, id: Id) -> bool {
+        match self.ir.head(id) {
+            Head::If => self.is_written_around(self.ir.arg(id, 1)),
+            Head::Join(Monoid::Map | Monoid::List) => {
+                self.ir.args(id).first().is_some_and(|&first| self.is_written_around(first))
+            }
+            Head::Join(Monoid::Text) => self
+                .ir
+                .args(id)
+                .iter()
+                .any(|&piece| self.ir.as_str(piece).is_some_and(|text| text.contains(' '))),
+            head => matches!(head, Head::Entry | Head::Item),
+        }
+    }
+
+    /// The only key of a map that is written out, in the first arm that has one.
+    fn only_key(&self, id: Id) -> Option<String> {
+        match self.ir.head(id) {
+            Head::Entry => self.ir.as_str(self.ir.arg(id, 0)).map(|key| camel_case(key)),
+            Head::If => self.only_key(self.ir.arg(id, 1)),
+            _ => None,
+        }
     }
 
     /// `since1_21` for a test of `>=1.21.0-0`, and `before1_21` for its opposite.
@@ -153,6 +206,11 @@ impl Printer<'_> {
                     let mut keys = if is_nested { self.subject(args[0]) } else { Vec::new() };
                     keys.extend(self.ir.as_str(args[1]).map(|key| camel_case(key)));
                     return keys;
+                }
+                Head::Call(Function::Lookup)
+                    if let Some(kind) = args.get(1).and_then(|&kind| self.ir.as_str(kind)) =>
+                {
+                    return vec![camel_case(&format!("existing {kind}"))];
                 }
                 Head::Element if let Some(name) = self.ir.names.get(&id) => return vec![camel_case(name)],
                 Head::If if !self.ir.is_constant(args[1]) => args[1],

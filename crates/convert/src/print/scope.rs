@@ -1,6 +1,8 @@
 //! Names: which terms get a `let`, where it goes, and what it is called.
 
-use cuechart_cue::syntax::{Decl, Expr};
+use std::collections::BTreeSet;
+
+use cuechart_cue::syntax::{Decl, DeclKind, Expr};
 use cuechart_data::Kinds;
 use cuechart_term::Function;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -31,6 +33,7 @@ pub struct Body {
     pub present: Vec<Id>,
     /// The tests of those conditions.
     pub passed: Vec<Id>,
+    pub loose: super::loose::Loose,
     /// The outermost has no loop.
     pub scopes: Vec<Scope>,
     /// The nearest term through which every use of each term goes.
@@ -54,6 +57,26 @@ pub struct Scope {
     pub variables: Vec<(Head, String)>,
     named: FxHashMap<Id, String>,
     pub lets: Vec<Decl>,
+    /// The keys that have been selected from each of its calls of `helm.Truths`.
+    pub tested: FxHashMap<Id, BTreeSet<String>>,
+}
+
+impl Scope {
+    /// Completes the lets that depend on all that the scope has used.
+    fn finished(mut self) -> Scope {
+        for (call, keys) in std::mem::take(&mut self.tested) {
+            let value = self.lets.iter_mut().find_map(|binding| match &mut binding.kind {
+                DeclKind::Let(name, value)
+                    if Some(name.name.as_str()) == self.named.get(&call).map(String::as_str) =>
+                {
+                    Some(value)
+                }
+                _ => None,
+            });
+            value.into_iter().for_each(|value| super::loose::list_keys(value, keys.clone()));
+        }
+        self
+    }
 }
 
 impl Printer<'_> {
@@ -85,9 +108,10 @@ impl Printer<'_> {
         let outer = std::mem::replace(&mut self.body, body);
         self.body.holders = self.holders(roots);
         roots.iter().for_each(|&root| self.count_use(root));
+        self.body.loose = self.loose_keys(self.body.uses.iter().map(|(&term, &uses)| (term, uses)).collect());
         let printed = print(self);
         let mut body = std::mem::replace(&mut self.body, outer);
-        (body.scopes.pop().unwrap_or_default().lets, printed)
+        (body.scopes.pop().unwrap_or_default().finished().lets, printed)
     }
 
     /// The dominators of the terms under `roots`. A term is newer than its parts, so they are settled from the newest down.
@@ -122,7 +146,7 @@ impl Printer<'_> {
 
     /// Where a term's `let` goes: in the innermost loop that it depends on, and there in the innermost struct that
     /// holds all its uses.
-    fn depth_for(&self, id: Id) -> usize {
+    pub(super) fn depth_for(&self, id: Id) -> usize {
         if self.ir.is_constant(id) {
             return 0;
         }
@@ -235,11 +259,13 @@ impl Printer<'_> {
         let uses = self.body.uses.get(&id).copied().unwrap_or(0);
         let inner = self.ir.args(id).first().map_or(Kinds::NONE, |&inner| self.ir.kinds(inner));
         let is_derivable = self.is_derivable(id);
+        let is_plain_test = *self.ir.head(id) == Head::Truthy && self.listed_key(id).is_some();
         let least = match self.ir.head(id) {
-            _ if is_derivable => usize::MAX,
+            _ if is_derivable || is_plain_test => usize::MAX,
             // These are calls of the library, though light ones.
             Head::Truthy if self.needs_library_test(self.ir.arg(id, 0)) => 0,
             Head::Show(_) if uses >= MANY_USES && !inner.within(Kinds::SCALAR) => 0,
+            Head::Call(Function::Join) => 0,
             Head::If | Head::Call(_) | Head::Apply(_) | Head::Equal | Head::Has
                 if uses >= MANY_USES || self.ir.names.contains_key(&id) =>
             {
@@ -247,7 +273,7 @@ impl Printer<'_> {
             }
             _ => NAMED_WEIGHT,
         };
-        self.is_given(id) || self.is_shared(id, least)
+        self.is_given(id) || self.is_compared_again(id) || self.is_shared(id, least)
     }
 
     /// A reference to the term's name, which is declared on first use.
@@ -326,7 +352,7 @@ impl Printer<'_> {
 
     /// Ends the innermost scope. A loop's variables are then free for the loops beside it.
     pub(super) fn leave_scope(&mut self) -> Scope {
-        let mut scope = self.body.scopes.pop().unwrap_or_default();
+        let mut scope = self.body.scopes.pop().unwrap_or_default().finished();
         scope.named.values().for_each(|name| _ = self.body.open_lets.remove(name));
         let variables = scope.variables.iter().map(|(_, name)| name);
         variables.clone().for_each(|name| _ = self.body.variables.remove(name));

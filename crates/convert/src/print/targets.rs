@@ -57,7 +57,7 @@ pub fn of(function: Function) -> Target {
         F::Subchart => Library(&["own", "global"]),
         F::Prune => Library(&["of", "defaults"]),
         F::Without => Library(&["of", "items"]),
-        F::Omit | F::Pick => Library(&["of", "keys"]),
+        F::Omit | F::Pick | F::Truths => Library(&["of", "keys"]),
         F::Tpl => Library(&["text", "context", "known"]),
         F::TplYaml | F::Render => Library(&["of", "context", "known"]),
         F::Include => Library(&["name", "context"]),

@@ -101,21 +101,25 @@ impl ValuesPrinter<'_> {
             let rest = if is_closed { rest - Kinds::STRING } else { rest };
             let number = if rest.may_be(Kinds::FLOAT) { "number" } else { "int" };
             if shape.falls_back {
-                let filled = Expr::unary(UnaryOp::Bound(BinaryOp::NotEqual), Expr::int(0));
                 return Expr::binary(
                     BinaryOp::Disjoin,
                     alternatives.remove(0),
-                    Expr::binary(BinaryOp::Unify, Expr::ident(number), filled),
+                    all_but(number, Expr::int(0)),
                 );
             }
             let mut scalars = [(Kinds::STRING, "string"), (Kinds::NUMBER, number), (Kinds::BOOL, "bool")];
             scalars.sort_by_key(|(kinds, _)| !kinds.may_be(Kinds::of(&shape.default)));
-            alternatives.extend(
-                scalars.iter().filter(|(kinds, _)| rest.may_be(*kinds)).map(|(_, name)| Expr::ident(*name)),
-            );
+            let only_empty = shape.only_empty().map(|empty| Kinds::of(empty));
+            let scalar = |(kinds, name): (Kinds, &str)| match kinds {
+                _ if only_empty.is_none_or(|empty| kinds.may_be(empty)) => Expr::ident(name),
+                Kinds::BOOL => Expr::bool(true),
+                Kinds::STRING => all_but(name, Expr::string("")),
+                _ => all_but(name, Expr::int(0)),
+            };
+            alternatives.extend(scalars.into_iter().filter(|(kinds, _)| rest.may_be(*kinds)).map(scalar));
             alternatives.extend(rest.may_be(Kinds::LIST).then(list));
             alternatives.extend(rest.may_be(Kinds::MAP).then(map));
-            alternatives.extend(rest.may_be(Kinds::NULL).then(Expr::null));
+            alternatives.extend((rest.may_be(Kinds::NULL) && only_empty.is_none()).then(Expr::null));
         }
         Expr::chain(BinaryOp::Disjoin, alternatives).unwrap_or_else(Expr::null)
     }
@@ -126,6 +130,11 @@ impl ValuesPrinter<'_> {
             cue::expression(self.schemas?, binding_schema(shape)?, Options { admits_null: false });
         (names.len() == 1 && !text.contains(['\n', '{'])).then(|| format!(" Kubernetes' {text}").into())
     }
+}
+
+/// `int & !=0`
+fn all_but(kind: &str, value: Expr) -> Expr {
+    Expr::binary(BinaryOp::Unify, Expr::ident(kind), Expr::unary(UnaryOp::Bound(BinaryOp::NotEqual), value))
 }
 
 /// The texts besides its default that mean something for a key, and whether the chart refuses all others.

@@ -47,6 +47,12 @@ fn width(expr: &Expr) -> usize {
 
 fn member(decl: &mut Decl, column: usize, depth: usize) {
     match &mut decl.kind {
+        // A helper's lines break alike whether or not it is a function, so a new caller moves none of them.
+        DeclKind::Field(field)
+            if depth == 1 && matches!(&field.label, Label::Ident(name) if name == "out") =>
+        {
+            fit(&mut field.value, column + label_width(&field.label) - TAB, 0)
+        }
         DeclKind::Field(field) => fit(&mut field.value, column + label_width(&field.label), depth),
         DeclKind::Let(name, value) => {
             let column = column + name.name.len() + "let  = ".len();

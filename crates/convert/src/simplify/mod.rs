@@ -6,6 +6,7 @@
 
 mod calls;
 mod chart;
+mod guards;
 mod holes;
 mod nulls;
 
@@ -141,6 +142,8 @@ impl<'a> Simplifier<'a> {
                 let body = self.with_true_nulls(args[1], Reach::Keys);
                 self.ir.build(head, &[args[0], body])
             }
+            Head::And => self.all_of(&args),
+            Head::If if let Some(pieces) = self.without_map_test(&args) => pieces,
             Head::If if let Some(hole) = self.field_or_word(&args) => hole,
             Head::If if self.is_list_unless_empty(&args) => {
                 let is_filled = self.ir.raw(Head::Truthy, &[args[1]]);

@@ -22,7 +22,8 @@ pub enum Reach {
 
 impl Simplifier<'_> {
     /// Joins the pieces of what may be a map. A null in one that may repeat an earlier key wins, and so has to be a true one.
-    pub(super) fn overlay(&mut self, monoid: Monoid, mut pieces: Vec<Id>) -> Id {
+    pub(super) fn overlay(&mut self, monoid: Monoid, pieces: Vec<Id>) -> Id {
+        let mut pieces = if monoid == Monoid::Map { self.with_fallbacks_first(pieces) } else { pieces };
         let (mut keys, mut has_unknown) = (rustc_hash::FxHashSet::default(), false);
         for piece in &mut pieces {
             let own = self.ir.known_keys(*piece);
@@ -116,6 +117,9 @@ impl Simplifier<'_> {
 
     /// The part of `#Values` that says which of a map's keys have defaults, or else null.
     fn defaults_of(&mut self, value: Id) -> Id {
+        if let Some(keys) = self.key_at(value).and_then(|map| self.shapes.deletable_keys(map)) {
+            return self.ir.constant(&keys);
+        }
         let is_map = self.ir.default_of(value).is_some_and(|default| default.as_map().is_some());
         let (Some(path), true) = (self.ir.values_path(value), is_map) else { return self.ir.null() };
         path.iter().fold(self.ir.input(Input::Defaults), |map, key| self.ir.field(map, key))

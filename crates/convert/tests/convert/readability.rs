@@ -138,6 +138,7 @@ fn what_is_drawn_or_looked_up_can_be_given() {
   {{- $ca := genCA "a" 1 }}
   cert: {{ $ca.Cert | quote }}
   year: {{ now | date "2006" | quote }}
+  soon: {{ dateInZone "Jan 2 15:04" (now | mustDateModify "+624h") "UTC" | quote }}
   old: {{ dig "data" "a" "none" (lookup "v1" "Secret" "default" "old") | quote }}
   new: {{ dig "data" "a" "none" (lookup "v1" "Secret" "default" "new") | quote }}"#;
     let case = Case::of("{}", data);
@@ -148,8 +149,51 @@ release: drawn: {"t/password": "given", "t/ca": {Cert: "pem", Key: "key"}}
 cluster: objects: [{apiVersion: "v1", kind: "Secret", metadata: {name: "old", namespace: "default"}, data: a: "b"}]"#;
     conversion.files.insert("given.cue".into(), given.into());
     let (objects, _) = outcome(case.render_package(&conversion, "", false)).unwrap();
-    let wanted = "{password: given, cert: pem, year: '2001', old: b, new: none}";
+    let wanted = "{password: given, cert: pem, year: '2001', soon: 'Mar 1 04:05', old: b, new: none}";
     assert_eq!(objects[0].get("data"), cuechart_data::yaml::parse_text(wanted).ok().as_ref());
+}
+
+#[test]
+fn the_keys_that_a_loop_tests_are_listed_once() {
+    let data = r#"  a: b
+  {{- range $name, $port := .Values.ports }}
+  {{- with $port.http }}{{ with .tls }}{{ if .enabled }}
+  {{ $name }}-tls: "on"
+  {{- end }}{{ end }}{{ end }}
+  {{- if $port.host }}
+  {{ $name }}-host: {{ $port.host | quote }}
+  {{- end }}
+  {{- end }}"#;
+    let sets = [
+        "ports: {a: {http: {tls: {enabled: true}}, host: 0}, b: {http: {}, host: h}, c: {http: {tls: null}}}",
+    ];
+    let text = &Case::of("ports: {}", data).agrees(&sets).files["t.cue"];
+    assert!(
+        text.contains(r#"keys: ["host", "http.tls.enabled"]"#) && text.contains("if portHas.host"),
+        "{text}"
+    );
+    assert!(!text.contains("| null") && !text.contains("Truthy"), "{text}");
+}
+
+#[test]
+fn a_scalar_that_is_only_printed_when_filled_has_one_empty_value() {
+    let data = "  a: b\n  {{- with .Values.host }}\n  host: {{ . | quote }}\n  {{- end }}";
+    let files = Case::of("host: null", data)
+        .agrees(&["host: ''", "host: 0", "host: false", "host: 7", "host: h"])
+        .files;
+    assert!(files["t.cue"].contains("if values.host != null {"), "{}", files["t.cue"]);
+    assert!(files["values.cue"].contains(r#"string & !="""#), "{}", files["values.cue"]);
+}
+
+#[test]
+fn a_field_for_a_key_that_a_map_lacks_stands_under_that_map() {
+    let data = r#"  {{- with .Values.extra }}{{ toYaml . | nindent 2 }}{{ end }}
+  {{- if not (hasKey .Values.extra "a") }}
+  a: fixed
+  {{- end }}"#;
+    let text =
+        &Case::of("extra: {}", data).agrees(&["extra: {a: own}", "extra: {a: null, b: c}"]).files["t.cue"];
+    assert!(!text.contains("_|_"), "{text}");
 }
 
 #[test]
@@ -256,17 +300,15 @@ fn a_wide_value_is_tested_and_printed_by_name() {
     let data = r#"  {{- if .Values.host }}
   a: "--host={{ .Values.host }}"
   {{- end }}
+  c: {{ .Values.host | quote }}
   b: "--port={{ .Values.service.port }}" "#;
     let conversion = Case::of("{host: null, service: {port: 80}}", data).agrees(&[
         "host: 0",
         "host: a",
         "service: {port: null}",
     ]);
-    assert_has(
-        &conversion,
-        "t.cue",
-        r#"if _hasHost { a: "--host=\(values.host)" } b: "--port=\(_servicePortText)""#,
-    );
+    assert_has(&conversion, "t.cue", r#"if _hasHost { a: "--host=\(values.host)" }"#);
+    assert_has(&conversion, "t.cue", r#"b: "--port=\(_servicePortText)""#);
     assert_has(&conversion, "derived.cue", "_hasHost: (helm.Truthy & {of: values.host}).out");
 }
 

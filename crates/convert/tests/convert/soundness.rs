@@ -219,6 +219,21 @@ fn a_loop_that_does_not_run_makes_no_dict() {
 }
 
 #[test]
+fn a_null_for_a_default_that_only_the_parent_gave_stays_a_key() {
+    let text = "HEAD\ndata:\n  size: {{ len .Values.labels | quote }}\n  has: {{ hasKey .Values \"port\" | quote }}\n  name: {{ .Values.name | default \"none\" }}";
+    let case = with_subchart(
+        "",
+        &[
+            ("values.yaml", "db: {labels: {tier: given}, name: given, port: 1}"),
+            ("charts/db/values.yaml", "labels: {own: word}"),
+            ("charts/db/templates/a.yaml", text),
+        ],
+    );
+    case.lifts(&["db: {labels: {own: null}, name: null}", "db: {labels: {tier: null}}"]);
+    assert_eq!(refusal(&case, "db: {port: null}"), Code::WrongType);
+}
+
+#[test]
 fn a_parent_sees_its_globals_in_a_subchart_that_is_on() {
     let text = r#"HEAD
 data:

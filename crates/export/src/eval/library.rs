@@ -1,5 +1,7 @@
 //! The functions of `cuechart.dev/helm`, most of which are Helm's own again.
 
+use std::collections::BTreeMap;
+
 use cuechart_data::{Kinds, Span};
 use cuechart_term::{Function, Head, Id, Input, Ir, Monoid, Style};
 
@@ -62,7 +64,7 @@ fn counterpart(name: &str) -> Option<(Function, &'static [&'static str])> {
 fn stand_in(name: &str) -> Option<(&'static str, &'static str)> {
     match name {
         "Draw" => Some(("release", "drawn")),
-        "Now" => Some(("release", "time")),
+        "Now" | "Later" => Some(("release", "time")),
         "Lookup" => Some(("cluster", "objects")),
         _ => None,
     }
@@ -105,7 +107,7 @@ impl Evaluator<'_> {
             "Overlay" | "Merge" | "MergeOverwrite" => &["maps"],
             "Prune" => &["of", "defaults"],
             "Splice" => &["parts"],
-            "Omit" | "Pick" => &["of", "keys"],
+            "Omit" | "Pick" | "Truths" => &["of", "keys"],
             "Without" => &["of", "items"],
 
             "Split" => &["separator", "s"],
@@ -117,6 +119,7 @@ impl Evaluator<'_> {
             "Include" => &["name", "context"],
             "Native" | "Draw" => &["function", "args", "id"],
             "Now" => &["layout"],
+            "Later" => &["layout", "duration"],
             "Lookup" => &["apiVersion", "kind", "namespace", "name"],
             "Splitn" => &["separator", "n", "s"],
             _ => return None,
@@ -172,6 +175,24 @@ fn overlay(terms: &mut Ir, maps: Id, depth: u32) -> Id {
     terms.flat_map(Monoid::Map, maps, depth, &|terms, map, _| terms.coerce(Monoid::Map, map))
 }
 
+/// The truth of what lies at each of some `paths` in a map. `None` if one lies inside another.
+fn truths(terms: &mut Ir, map: Id, paths: &[&str]) -> Option<Id> {
+    let mut inner: BTreeMap<&str, Vec<Option<&str>>> = BTreeMap::new();
+    for path in paths {
+        let (key, rest) = path.split_once('.').map_or((*path, None), |(key, rest)| (key, Some(rest)));
+        inner.entry(key).or_default().push(rest);
+    }
+    let mut fields = Vec::new();
+    for (key, rests) in inner {
+        let field = terms.field(map, key);
+        fields.push(match rests.iter().all(Option::is_none) {
+            true => (key, terms.truthy(field)),
+            false => (key, truths(terms, field, &rests.into_iter().collect::<Option<Vec<_>>>()?)?),
+        });
+    }
+    Some(terms.record(&fields))
+}
+
 /// What `range` visits: a collection, the numbers below a count, or nothing.
 fn rangeable(terms: &mut Ir, value: Id) -> Id {
     if terms.kinds(value).within(Kinds::COLLECTION | Kinds::NULL) {
@@ -193,6 +214,11 @@ fn on_data(terms: &mut Ir, name: &str, arguments: &[Id], depth: u32) -> Option<I
     Some(match (name, arguments) {
         ("Data", &[of]) => of,
         ("Truthy", &[of]) => terms.truthy(of),
+        ("Truths", &[of, keys]) => {
+            let keys = terms.value(keys)?;
+            let paths: Option<Vec<&str>> = keys.as_list()?.iter().map(|key| key.as_str()).collect();
+            truths(terms, of, &paths?)?
+        }
         ("Map", &[of]) => terms.coerce(Monoid::Map, of),
         ("List", &[of]) => terms.coerce(Monoid::List, of),
         // Helm has taken the deleted defaults out of its own values.
@@ -369,6 +395,11 @@ fn native(terms: &mut Ir, name: &str, arguments: &[Id], depth: u32) -> Option<Id
         ("Now", &[layout]) => {
             let now = terms.raw(Head::Call(Function::Now), &[]);
             terms.raw(Head::Call(Function::Date), &[layout, now])
+        }
+        ("Later", &[layout, duration]) => {
+            let (now, zone) = (terms.raw(Head::Call(Function::Now), &[]), terms.str("UTC"));
+            let time = terms.raw(Head::Call(Function::DateModify), &[duration, now]);
+            terms.raw(Head::Call(Function::DateInZone), &[layout, time, zone])
         }
         ("Native" | "Draw", &[function, values, id]) => {
             let (name, values) = (terms.as_str(function)?.clone(), fixed_items(terms, values)?);

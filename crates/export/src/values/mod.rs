@@ -45,6 +45,8 @@ pub struct Declared {
     pub conversions: Vec<reading::Conversion>,
     /// Whether values.yaml leaves out its default, since the chart that was converted did not always have that.
     pub is_withheld: bool,
+    /// Whether a null for its default is refused.
+    pub is_undeletable: bool,
     /// Whether values.yaml has null for it, over the default of a subchart.
     pub is_written_null: bool,
     /// What else JSON Schema can say about it.

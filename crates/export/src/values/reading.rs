@@ -136,6 +136,8 @@ impl<'a> Rules<'a> {
         for (key, field) in &mut map.fields {
             let (rules, field) = (self.below(&[key, ANY_ITEM]), Rc::make_mut(field));
             field.conversions = rules.conversions(field, reads_quoted_numbers);
+            field.is_undeletable = (rules.has(Rule::Fixed) || rules.has(Rule::Kept))
+                && field.default.as_ref().is_some_and(|it| !it.is_null());
             // The runtime's `fill` puts this default back.
             field.is_withheld |= rules.has(Rule::Unset)
                 && !field.kinds.may_be(Kinds::NULL)

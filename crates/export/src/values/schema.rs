@@ -95,10 +95,11 @@ fn with_kinds(declared: &Declared, mut kinds: Kinds, is_strict: bool) -> Json {
     }
     // No number can stand for a deleted one.
     let is_needed = |field: &Declared| {
-        !field.kinds.may_be(Kinds::NULL)
-            && !field.is_withheld
-            && !field.falls_back()
-            && field.default.as_ref().is_some_and(|default| default.as_f64().is_some())
+        field.is_undeletable
+            || !field.kinds.may_be(Kinds::NULL)
+                && !field.is_withheld
+                && !field.falls_back()
+                && field.default.as_ref().is_some_and(|default| default.as_f64().is_some())
     };
     let needed: Vec<&str> =
         declared.fields.iter().filter(|(_, field)| is_needed(field)).map(|(key, _)| key.as_str()).collect();

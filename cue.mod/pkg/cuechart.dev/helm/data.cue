@@ -15,7 +15,7 @@ import (
 // A value as plain data. Each round of a loop starts from the last one's state this way, or the stock cue
 // would take the chain of states for a cycle.
 Data: {
-	of: _
+	of:  _
 	out: json.Unmarshal(json.Marshal(of)) @native(of)
 }
 
@@ -42,6 +42,22 @@ TypeOf: {
 Truthy: {
 	of: _
 	out: json.Marshal([of]) !~ #"^\[(\#(_zero))\]$"# @native(of)
+}
+
+// Whether a template's `if` takes each of some keys of a map, any of which may be missing. The key
+// "tls.enabled" gives `tls: enabled: true`.
+Truths: {
+	of: _
+	keys: [...string]
+	out: [for given in json.Unmarshal(json.Marshal([{data: of, paths: keys}])) {
+		for path in given.paths
+		let steps = strings.SplitN(path, ".", 2)
+		let field = [if (given.data & {}) != _|_ if given.data[steps[0]] != _|_ {given.data[steps[0]]}, null][0] {
+			if len(steps) == 1 {(steps[0]): json.Marshal(field) !~ _empty}
+			if len(steps) == 2 {(steps[0]): (Truths & {of: field, keys: [steps[1]]}).out}
+		}
+		{}
+	}][0] @native(of, keys)
 }
 
 _zero:  #"null|false|-?0([.]0*)?|""|\[\]|\{\}"#

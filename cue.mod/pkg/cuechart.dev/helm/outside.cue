@@ -27,6 +27,29 @@ Now: {
 	][0]
 }
 
+// The time in UTC once a duration such as "+10m" has passed, in one of Go's layouts.
+Later: {
+	layout:   _
+	duration: _
+	release:  _
+	out: [
+		if release.time != _|_ {
+			let at = time.Split(time.Parse(time.RFC3339Nano, release.time))
+
+			// Days since 1970, in years that start in March, so that a leap day comes last.
+			let year = at.year - [if at.month < 3 {1}, 0][0]
+			let days = 365*year + div(year, 4) - div(year, 100) + div(year, 400) + div(153*mod(at.month+9, 12)+2, 5) + at.day - 719469
+			let seconds = ((days*24+at.hour)*60+at.minute)*60 + at.second
+			time.FormatString(layout, time.Unix(seconds, at.nanosecond+time.ParseDuration(duration)))
+		},
+		(Native & {function: "dateInZone", args: [
+			layout,
+			(Native & {function: "dateModify", args: [duration, (Native & {function: "now"}).out]}).out,
+			"UTC",
+		]}).out,
+	][0]
+}
+
 // An object of the cluster, or {}. Without a name, it is all of that kind as `items`.
 Lookup: {
 	apiVersion: _
