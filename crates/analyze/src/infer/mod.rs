@@ -15,7 +15,7 @@ mod uses;
 use std::ops::{Index, IndexMut};
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use cuechart_data::{Map, Node, Span, Str};
+use cuechart_data::{Node, Span, Str};
 use rustc_hash::FxHashMap;
 
 use cuechart_data::Kinds;
@@ -208,24 +208,9 @@ impl Shapes {
         }
     }
 
-    /// The keys in a map that a null deletes, if a null would stay at some others.
-    pub fn deletable_keys(&self, map: ShapeId) -> Option<Node> {
-        let mut is_changed = false;
-        let mut keys = Map::new();
-        for (key, field) in self[map].fields.iter().filter(|(_, field)| !self[*field].default.is_null()) {
-            let inner = self.deletable_keys(*field);
-            is_changed |= self[*field].is_from_parent || inner.is_some();
-            if !self[*field].is_from_parent {
-                let default = &self[*field].default;
-                keys.insert(
-                    key.clone(),
-                    inner.unwrap_or_else(|| {
-                        if default.as_map().is_some() { default.clone() } else { true.into() }
-                    }),
-                );
-            }
-        }
-        is_changed.then(|| keys.into())
+    /// Whether only a parent gave the default of a key, or of one below it.
+    pub fn has_parents_default(&self, id: ShapeId) -> bool {
+        self[id].is_from_parent || self[id].fields.iter().any(|&(_, field)| self.has_parents_default(field))
     }
 
     /// A key of a map, if it is known.

@@ -226,12 +226,14 @@ impl Lowerer<'_> {
             let (later, condition) = (self.contents(fallback), self.test(pure));
             let [first, second] = [value, fallback].map(|arm| self.named.get(&arm).copied().unwrap_or(arm));
             let places = self.ir.choose(condition, first, second);
+            if self.ir.kinds(later).may_be(Kinds::MAP) {
+                self.note_counted(value);
+            }
             // `$x | default dict` is commonly changed afterwards, so it has to stay a place.
             if self.ir.kinds(later) == Kinds::MAP
                 && (self.ir.has_place(value)
                     || self.ir.has_place(fallback) && self.shared.contains_key(&value))
             {
-                self.note_counted(value);
                 return places;
             }
             let fallback = self.read(fallback);

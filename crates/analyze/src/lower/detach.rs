@@ -51,6 +51,7 @@ impl Lowerer<'_> {
     pub(super) fn detach_replaced(&mut self, dict: &Place, before: Id) {
         let after = self.load(dict);
         let overwrites = self.ir.as_call(after, Function::Merge).is_none();
+        let written = self.state.written.clone();
         self.replace_held(dict.cell, &mut |this, place| {
             if place == dict || !dict.holds(place) {
                 return None;
@@ -66,6 +67,13 @@ impl Lowerer<'_> {
             let copy = this.allocate(old);
             Some(this.ir.choose(is_kept, own, copy))
         });
+        // A loop must carry the dicts that held such a place.
+        let is_changed =
+            |(cell, contents): &(&u32, &Id)| !self.loops.is_empty() && written.get(cell) != Some(contents);
+        let mut cells: Vec<u32> =
+            self.state.written.iter().filter(is_changed).map(|(&cell, _)| cell).collect();
+        cells.sort_unstable();
+        self.writes.extend(cells.into_iter().map(|cell| Place { cell, path: Vec::new() }));
     }
 
     /// Replaces places in the variables, in `cell`, and in the dicts that those hold.

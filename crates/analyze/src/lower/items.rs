@@ -6,7 +6,24 @@ use cuechart_term::{Head, Id, Monoid, Style};
 use super::Lowerer;
 use super::store::Place;
 
+/// A running loop's view of its collection.
+pub(super) struct Items {
+    /// Where the collection is.
+    pub places: Vec<Place>,
+    /// The cell of this round's item.
+    pub cell: Option<u32>,
+    /// Whether the round has selected from the collection by its own name.
+    pub is_selected: bool,
+}
+
 impl Lowerer<'_> {
+    /// Notes that something is selected from the collection at `place`.
+    pub(super) fn note_select(&mut self, place: &Place) {
+        for items in &mut self.items {
+            items.is_selected |= items.places.iter().any(|own| own.holds(place));
+        }
+    }
+
     /// Whether `terms`, or a loop around, look into the collection of a loop other than through that loop's own
     /// element. They would not see what its rounds write.
     pub(super) fn reads_again(&self, binder: Id, terms: &[Id]) -> bool {

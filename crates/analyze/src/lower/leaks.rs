@@ -69,7 +69,10 @@ impl Lowerer<'_> {
     /// Notes what the ends of some links hold before a write at their `own` ends.
     pub(super) fn watch(&mut self, mut links: Vec<Inner>) -> Vec<Watched> {
         let is_known = |place: &Place| place.path.iter().all(|&key| self.ir.is_constant(key));
-        links.retain(|link| link.other.cell == ROOT && is_known(&link.own) && is_known(&link.other));
+        let is_item = |link: &Inner| link.is_whole && self.is_item(&link.other);
+        links.retain(|link| {
+            (link.other.cell == ROOT || is_item(link)) && is_known(&link.own) && is_known(&link.other)
+        });
         let mut watched = Vec::new();
         for link in links {
             let [old, held] = [&link.own, &link.other].map(|place| self.peek(place));
@@ -105,9 +108,16 @@ impl Lowerer<'_> {
                     condition,
                     is_checked: false,
                 };
-                self.note_leak(leak);
+                match self.ir.free(condition).is_empty() {
+                    true => self.note_leak(leak),
+                    false => self.refuse_leak(condition, &leak.place),
+                }
             }
         }
+    }
+
+    fn is_item(&self, place: &Place) -> bool {
+        self.items.iter().any(|items| items.cell == Some(place.cell))
     }
 
     /// Whether a dict that held `old` may be the `other` one, and now holds something else.
@@ -224,7 +234,7 @@ impl Lowerer<'_> {
             place.path.iter().filter_map(|&key| Some(self.ir.as_str(key)?.as_str())).collect();
         let message = format!(
             "a merge in the chart would change the maps inside {}; give no other map at their keys",
-            keys.join(".")
+            if place.cell == ROOT { keys.join(".") } else { "the items of a loop".into() }
         );
         let message = self.ir.str(&message);
         self.refusal(condition, message)

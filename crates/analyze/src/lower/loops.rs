@@ -10,6 +10,7 @@ use cuechart_term::Function;
 use rustc_hash::FxHashMap;
 
 use super::accumulation::Accumulation;
+use super::items::Items;
 use super::store::Place;
 use super::{Lifted, Lowerer, SKIP, STOP, unliftable};
 use cuechart_term::Sharing;
@@ -190,14 +191,17 @@ impl Lowerer<'_> {
         let mut carried: Vec<Carried> = Vec::new();
         self.loops.push(binder);
         self.conditions.push(self.ir.truthy(over));
-        let (text, left) = loop {
+        let (text, left, is_selected) = loop {
             for each in &carried {
                 self.put(each, each.stand_in);
             }
             let (start, writes) = (self.state.clone(), self.writes.len());
             self.refusals.clear();
             let dict = self.allocate(element);
+            let (places, cell) = (self.places_of(collection), self.as_place(dict).map(|item| item.cell));
+            self.items.push(Items { places, cell, is_selected: false });
             let text = self.round(range, key, dict)?;
+            let is_selected = self.items.pop().is_some_and(|items| items.is_selected);
             let left = self.snapshot(dict);
             let written = self.written_fields(collection, writes);
             for each in &mut carried {
@@ -233,7 +237,7 @@ impl Lowerer<'_> {
             }
             self.state = before.clone();
             if new.is_empty() && !has_new_alias {
-                break (text, left);
+                break (text, left, is_selected);
             }
             // The stand-in for a field must not show through the names that its old value has.
             fields.iter().for_each(|field| self.detach_linked(field));
@@ -248,7 +252,7 @@ impl Lowerer<'_> {
         let refusals = self.ir.join(Monoid::List, &refusals);
         let [text, refusals, left] = self.close_loop(binder, &carried, [text, refusals, left]);
         if left != element {
-            if self.reads_again(binder, &[text, refusals, left]) {
+            if is_selected || self.reads_again(binder, &[text, refusals, left]) {
                 return unliftable(
                     "a loop changes the items of what it also reads in another way",
                     range.pipeline.span,

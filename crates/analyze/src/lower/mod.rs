@@ -119,6 +119,7 @@ pub struct Lowerer<'a> {
     refusals: Vec<Id>,
     /// The enclosing loops.
     loops: Vec<Id>,
+    items: Vec<items::Items>,
     calls: Vec<Call>,
     /// The conditions that hold here.
     conditions: Vec<Id>,
@@ -204,6 +205,7 @@ impl<'a> Lowerer<'a> {
             filled: Vec::new(),
             refusals: Vec::new(),
             loops: Vec::new(),
+            items: Vec::new(),
             calls: Vec::new(),
             conditions: Vec::new(),
             at: Span::NONE,
@@ -291,6 +293,7 @@ impl<'a> Lowerer<'a> {
         work(self).inspect_err(|_| {
             (self.state, self.frame, self.filled, self.refusals) = saved;
             self.loops.truncate(depths.0);
+            self.items.truncate(depths.0);
             self.calls.truncate(depths.1);
             self.conditions.truncate(depths.2);
             self.stale.truncate(depths.3);

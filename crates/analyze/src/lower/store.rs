@@ -191,6 +191,7 @@ impl Lowerer<'_> {
             return own;
         }
         let Some(place) = self.as_place(base) else { return field };
+        self.note_select(&place);
         let own = self.ir.raw(Head::Place(place.cell), &place.join(key).path);
         self.or_place(field, own)
     }

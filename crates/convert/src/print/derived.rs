@@ -11,7 +11,7 @@ use cuechart_data::Str;
 use cuechart_term::{Function, Head, Id, Style};
 use rustc_hash::FxHashMap;
 
-use super::Printer;
+use super::{Printer, tidy};
 use crate::names::{camel_case, capitalise, first_free};
 
 /// A shorter name says too little, as `name` and `port` do.
@@ -103,8 +103,9 @@ impl Printer<'_> {
         self.derived.is_closed = true;
         let mut fields = Vec::new();
         for (name, term) in std::mem::take(&mut self.derived.fields) {
-            let (field, is_first) =
-                (Decl::field(Label::Ident(name.into()), self.in_field(term).1), fields.is_empty());
+            let (lets, value) = self.in_field(term);
+            let value = if lets.is_empty() { value } else { tidy::embed(lets, value) };
+            let (field, is_first) = (Decl::field(Label::Ident(name.into()), value), fields.is_empty());
             let comment = "What the templates saw of each value whose type leaves that open.";
             fields.push(if is_first { field.with_comment(comment) } else { field });
         }

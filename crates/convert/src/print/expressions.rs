@@ -195,7 +195,8 @@ impl Printer<'_> {
                 }
                 _ => (args[0], args[1], args[2]),
             };
-            let (clauses, value) = self.guard(condition, |this| this.expression(then));
+            let (clauses, value) =
+                self.guard(condition, |this| this.in_struct(then, |this| this.expression(then)));
             arms.push(Decl::comprehension(clauses, tidy::embed(Vec::new(), value)));
             rest = otherwise;
         }

@@ -49,7 +49,7 @@ pub struct Body {
 #[derive(Default)]
 pub struct Scope {
     pub binder: Option<Id>,
-    /// The map whose struct it is, if it is no loop.
+    /// The map or the arm whose struct it is, if it is no loop.
     map: Option<Id>,
     /// The lets and variables of the scopes inside it that have ended. Its own must not be hidden by them.
     inner_names: FxHashSet<String>,
@@ -136,7 +136,7 @@ impl Printer<'_> {
         holders.into_iter().filter_map(|(term, holder)| Some((term, holder?))).collect()
     }
 
-    /// Prints a map's struct, with the lets that only it uses.
+    /// Prints a map's struct, or an arm of a choice, with the lets that only it uses.
     pub(super) fn in_struct(&mut self, map: Id, print: impl FnOnce(&mut Self) -> Expr) -> Expr {
         self.body.scopes.push(Scope { map: Some(map), ..Scope::default() });
         let value = print(self);

@@ -117,12 +117,35 @@ impl Simplifier<'_> {
 
     /// The part of `#Values` that says which of a map's keys have defaults, or else null.
     fn defaults_of(&mut self, value: Id) -> Id {
-        if let Some(keys) = self.key_at(value).and_then(|map| self.shapes.deletable_keys(map)) {
-            return self.ir.constant(&keys);
-        }
         let is_map = self.ir.default_of(value).is_some_and(|default| default.as_map().is_some());
         let (Some(path), true) = (self.ir.values_path(value), is_map) else { return self.ir.null() };
-        path.iter().fold(self.ir.input(Input::Defaults), |map, key| self.ir.field(map, key))
+        let defaults = path.iter().fold(self.ir.input(Input::Defaults), |map, key| self.ir.field(map, key));
+        self.key_at(value).map_or(defaults, |map| self.deletable(map, defaults))
+    }
+
+    /// The `defaults` of a map without those that only a subchart's parent gave, which a null does not delete.
+    fn deletable(&mut self, map: ShapeId, defaults: Id) -> Id {
+        let shapes = self.shapes;
+        let (mut keys, mut inner) = (Vec::new(), Vec::new());
+        for (key, field) in shapes[map].fields.iter().filter(|(_, field)| shapes.has_parents_default(*field))
+        {
+            let key = self.ir.str(key);
+            keys.push(key);
+            if !shapes[*field].is_from_parent {
+                let own = self.ir.get(defaults, key);
+                let own = self.deletable(*field, own);
+                inner.push(self.ir.entry(key, own));
+            }
+        }
+        match () {
+            () if keys.is_empty() => defaults,
+            () if shapes[map].is_from_parent => self.ir.empty(Monoid::Map),
+            () => {
+                let keys = self.ir.list(&keys);
+                inner.insert(0, self.ir.call(Function::Omit, &[defaults, keys]));
+                self.ir.join(Monoid::Map, &inner)
+            }
+        }
     }
 }
 
