@@ -42,7 +42,9 @@ impl Ir {
                 .all(|&piece| *self.head(piece) == Head::Item)
                 .then(|| self.arg(before[before.len() - 1], 0));
         }
-        let Some(name) = self.as_str(key).cloned() else { return self.last_set(base, key) };
+        let Some(name) = self.as_str(key).cloned() else {
+            return if self.kinds(base).may_be(Kinds::LIST) { None } else { self.last_set(base, key) };
+        };
         match self.head(base).clone() {
             Head::Input(Input::Root) => Some(self.root.get(&name).copied().unwrap_or_else(|| self.null())),
             Head::Comment(_) => Some(self.null()),

@@ -295,7 +295,7 @@ functions! {
     Float64 "float64" typed(&[Numeric], Kinds::NUMBER);
     Until "until" typed(&[Number], Kinds::LIST);
     Int64 "int64" untyped(Kinds::INT);
-    Atoi "atoi" untyped(Kinds::INT);
+    Atoi "atoi" typed(&[Text], Kinds::INT);
     Add1 "add1" untyped(Kinds::INT);
     ToDecimal "toDecimal" untyped(Kinds::INT);
     Add1f "add1f" untyped(Kinds::NUMBER);

@@ -356,7 +356,7 @@ impl Lowerer<'_> {
                 let each: Vec<Id> = args.iter().map(|&map| self.ir.call(Function::Keys, &[map])).collect();
                 self.ir.join(Monoid::List, &each)
             }
-            (Function::Int64 | Function::Atoi, _) => self.ir.call(Function::Int, args),
+            (Function::Int64, _) => self.ir.call(Function::Int, args),
             (Function::Add1, &[number]) => {
                 let one = self.ir.int(1);
                 self.call_on_data(Function::Add, &[number, one])?

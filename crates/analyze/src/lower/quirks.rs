@@ -1,7 +1,7 @@
 //! Two habits of Go that most uses of a value cannot see. Terms leave them out, except for the uses that can.
 //!
-//! An action prints null as `<no value>`, which Helm removes from a file's text only at the very end. And `concat`
-//! gives a nil list when it has no items, which prints as `null`.
+//! An action prints null as `<no value>`, which Helm removes from a file's text only at the very end. And `concat`,
+//! `rest` and `initial` give a nil list when they get no items, which prints as `null`.
 
 use cuechart_data::Kinds;
 use cuechart_term::{Function, Head, Id, Monoid, Style};
@@ -102,7 +102,7 @@ impl Lowerer<'_> {
     pub(super) fn concatenated(&mut self, lists: &[Id]) -> Id {
         let joined = self.ir.join(Monoid::List, lists);
         if lists.contains(&joined) {
-            return self.nil_if_empty(joined);
+            return self.nil_if_empty(joined, joined);
         }
         self.concatenations.insert(joined);
         joined
@@ -110,11 +110,15 @@ impl Lowerer<'_> {
 
     /// A value that is about to be stored in a dict, or printed as data.
     pub(super) fn as_data(&mut self, value: Id) -> Id {
-        if self.concatenations.contains(&value) { self.nil_if_empty(value) } else { value }
+        match self.ir.head(value) {
+            Head::Call(Function::Rest | Function::Initial) => self.nil_if_empty(value, self.ir.arg(value, 0)),
+            _ if self.concatenations.contains(&value) => self.nil_if_empty(value, value),
+            _ => value,
+        }
     }
 
-    fn nil_if_empty(&mut self, list: Id) -> Id {
-        let (is_filled, null) = (self.ir.truthy(list), self.ir.null());
+    fn nil_if_empty(&mut self, list: Id, source: Id) -> Id {
+        let (is_filled, null) = (self.ir.truthy(source), self.ir.null());
         self.ir.choose(is_filled, list, null)
     }
 

@@ -29,10 +29,8 @@ impl Recovery<'_> {
             row.frames.iter().filter(|frame| splitting.contains(frame)).copied().collect::<Vec<_>>()
         };
         let mut documents: Vec<(Vec<Frame>, Id)> = Vec::new();
-        for rows in rows
-            .split(|row| row.lead == Lead::Separator)
-            .flat_map(|rows| rows.chunk_by(|a, b| loops_of(a) == loops_of(b)))
-        {
+        let parts = self.separated(&rows);
+        for rows in parts.iter().flat_map(|rows| rows.chunk_by(|a, b| loops_of(a) == loops_of(b))) {
             let is_shared = |frame: &Frame| {
                 (!matches!(frame, Frame::Loop(..)) || splitting.contains(frame))
                     && rows.iter().all(|row| row.frames.contains(frame))
@@ -50,6 +48,25 @@ impl Recovery<'_> {
         let pieces: Vec<(&[Frame], Id)> =
             documents.iter().map(|(frames, item)| (&frames[..], *item)).collect();
         Ok(group(self.ir, Monoid::List, &pieces))
+    }
+
+    /// The rows between the separators. The last line of one arm may come after a separator in the other.
+    fn separated(&mut self, rows: &[Row]) -> Vec<Vec<Row>> {
+        let mut parts: Vec<(&[Frame], Vec<Row>)> = vec![(&[], Vec::new())];
+        for row in rows {
+            if row.lead == Lead::Separator {
+                parts.push((&row.frames, Vec::new()));
+                continue;
+            }
+            // A row at the margin needs no row above it, so it may start a document.
+            let is_own = |(separator, above): &(&[Frame], Vec<Row>)| {
+                let mut places = std::iter::once(*separator).chain(above.iter().map(|other| &other.frames[..]));
+                row.indent == 0 || above.is_empty() || places.any(|frames| !excludes(self.ir, frames, &row.frames))
+            };
+            let at = parts.iter().rposition(is_own).unwrap_or(0);
+            parts[at].1.push(row.clone());
+        }
+        parts.into_iter().map(|(_, rows)| rows).collect()
     }
 
     pub(super) fn document(&mut self, mut rows: Vec<Row>, position: Position) -> Result<Id, Opaque> {

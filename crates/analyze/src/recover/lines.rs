@@ -217,9 +217,21 @@ impl Cutter<'_, '_> {
                 self.close();
                 self.open = Open::blank(hang);
             }
+            if self.open == Open::Closed
+                && self.block.is_some()
+                && piece.starts_with(' ')
+                && self.ends_in_block()
+            {
+                return Err(Opaque("spaces follow the last line of a block"));
+            }
             self.open.push(&Part::Text(piece.trim_end_matches('\r').to_owned()), self.opened)?;
         }
         Ok(())
+    }
+
+    /// Whether the last line was a filled one of a block scalar.
+    fn ends_in_block(&self) -> bool {
+        self.lines.last().and_then(|header| header.block.last()).is_some_and(|line| !line.parts.is_empty())
     }
 
     fn hole(&mut self, text: Id, hang: usize) -> Result<(), Opaque> {

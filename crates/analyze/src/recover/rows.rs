@@ -217,6 +217,12 @@ impl Recovery<'_> {
             if let [Part::Text(comment)] = &parts(comment)[..] {
                 comments.push(comment.trim_start_matches('#').trim_end().to_owned());
             }
+            let last = line.block.iter().rfind(|own| !own.parts.is_empty());
+            let ends_in_lines =
+                last.is_some_and(|last| matches!(last.parts.last(), Some(Part::Hole(_, hang)) if *hang > 0));
+            if ends_in_lines && block_header(&parts(value)).is_some_and(|header| header.contains('+')) {
+                return Err(Opaque("a block keeps the blank lines after it"));
+            }
             if !value.is_empty() || matches!(lead, Lead::Key(_)) {
                 let (frames, block) = (line.after_dashes.clone(), line.block.clone());
                 rows.push(Row { frames, value: parts(value), block, ..row(indent, lead, rest) });

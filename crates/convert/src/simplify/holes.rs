@@ -4,7 +4,7 @@
 //! number. The package does the same, unless the text is likely to be read as itself. Then it takes the value as
 //! it is, and a rule on that value refuses the texts for which this would be wrong.
 
-use cuechart_analyze::{ShapeId, Sink};
+use cuechart_analyze::{Shape, ShapeId, Sink};
 use cuechart_data::{Kinds, Str, Value, yaml};
 use cuechart_package::{ANY_ITEM, Rule, is_plain};
 use cuechart_term::{Function, Head, Id, Input, Monoid, Quoting};
@@ -209,7 +209,10 @@ impl Simplifier<'_> {
 
     /// Asks of a value that YAML reads it as itself. Fails if it is no key of the values, of which that could be asked.
     fn require_plain(&mut self, value: Id, is_filled: bool) -> bool {
-        let Some(shape) = self.source(value).filter(|&shape| !self.shapes[shape].has_odd_sample) else {
+        // No rule may refuse the chart's own values.
+        let may_ask =
+            |shape: &Shape| !shape.has_odd_sample && (is_filled || !shape.texts.iter().any(Str::is_empty));
+        let Some(shape) = self.source(value).filter(|&shape| may_ask(&self.shapes[shape])) else {
             return false;
         };
         self.preconditions.extend(

@@ -1,5 +1,6 @@
 //! Whole conversions: the package must render as the chart does, on values that it was not verified on.
 
+mod functions;
 mod readability;
 mod soundness;
 mod support;

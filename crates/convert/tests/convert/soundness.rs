@@ -212,6 +212,28 @@ fn a_merge_that_changes_the_source_of_an_omit_is_refused() {
 }
 
 #[test]
+fn a_computed_index_finds_its_item_in_a_choice_of_lists() {
+    let text = r#"{{- $all := list }}{{ if .Values.users }}{{ $all = splitList "," .Values.users }}{{ end }}
+  {{- range $at := until (len $all) }}
+  user-{{ $at }}: {{ index $all $at | quote }}{{ end }}
+  a: b"#;
+    Case::of("users: ''", text).lifts(&["users: a,b"]);
+}
+
+#[test]
+fn the_last_line_of_an_arm_stays_in_its_own_document() {
+    let text = "{{- if .Values.one }}\n---\nHEAD\ndata:\n  a: one\n{{- else }} # other\n---\nHEAD\ndata:\n  a: other\n{{- end }}\n";
+    Case::new(&[("values.yaml", "one: false"), ("templates/t.yaml", text)]).lifts(&["one: true"]);
+}
+
+#[test]
+fn an_empty_text_in_a_default_item_is_read_again() {
+    let text = "apiVersion: v1\nkind: Pod\nspec:\n  volumes:\n  {{- range .Values.all }}\n  - name: {{ .name }}\n  {{- end }}\n";
+    Case::new(&[("values.yaml", "all: [{name: ''}, {name: a}]"), ("templates/t.yaml", text)])
+        .lifts(&["all: [{name: b}]"]);
+}
+
+#[test]
 fn a_loop_that_does_not_run_makes_no_dict() {
     let text = r#"{{ range .Values.l }}{{ $_ := set $.Values.a.m "k" . }}{{ end }}
   a: {{ toJson .Values.a | quote }}"#;

@@ -16,6 +16,7 @@ fn counterpart(name: &str) -> Option<(Function, &'static [&'static str])> {
     let function = Function::called(&(name.get(..1)?.to_lowercase() + name.get(1..)?))?;
     let parameters: &[&str] = match function {
         Function::Title
+        | Function::Atoi
         | Function::Base
         | Function::B64enc
         | Function::B64dec

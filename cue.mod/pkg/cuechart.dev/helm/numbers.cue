@@ -34,6 +34,12 @@ Int: {
 	}][0] @native(of)
 }
 
+// A text of decimal digits as a number; zero if it is anything else.
+Atoi: {
+	s: _
+	out: [if s =~ "^[-+]?[0-9]+$" {strconv.Atoi(s)}, 0][0]
+}
+
 // The whole numbers from zero towards n, without n.
 Until: {
 	n: _

@@ -95,15 +95,14 @@ Trunc: {
 	][0] @native(n, s)
 }
 
-// The characters from start to end. A negative bound is no bound.
+// The bytes from start to end. A negative bound is no bound.
 Substr: {
 	start: _
 	end:   _
 	s:     _
 	out: [for text in json.Unmarshal(json.Marshal([s])) {
-		let length = len(strings.Runes(text))
-		let last = [if end < 0 || end > length {length}, end][0]
-		strings.SliceRunes(s, list.Min([list.Max([start, 0]), last]), last)
+		let last = [if end < 0 || end > len(text) {len(text)}, end][0]
+		"\(strings.ByteSlice(text, list.Min([list.Max([start, 0]), last]), last))"
 	}][0]
 }
 
@@ -122,10 +121,18 @@ RegexSplit: {
 	pattern: _
 	s:       _
 	n:       _
-	let parts = strings.Split(regexp.ReplaceAllLiteral(pattern, s, "\u0000"), "\u0000")
-	let matches = *regexp.FindAll(pattern, s, -1) | []
+	let all = strings.Split(regexp.ReplaceAllLiteral(pattern, s, "\u0000"), "\u0000")
+	let found = *regexp.FindAll(pattern, s, -1) | []
+
+	// An empty match at either end splits nothing off.
+	let isKept = [for index, part in all {
+		part != "" || [if index == 0 {*found[0] | "-"}, if index > 0 && index == len(found) {found[index-1]}, "-"][0] != ""
+	}]
+	let parts = [for index, part in all if isKept[index] {part}]
+	let matches = [for index, match in found if isKept[index] {match}]
 	out: [
 		if n == 0 {[]},
+		if s == "" && pattern != "" {[""]},
 		if n < 0 || n >= len(parts) {parts},
 		list.Concat([list.Take(parts, n-1), [strings.Join([for index, part in parts if index >= n-1 {part + (*matches[index] | "")}], "")]]),
 	][0]
@@ -143,7 +150,9 @@ Strip: {
 	out: [if strings.TrimSpace(s) == "" {""}, strings.TrimRight(s, "\n")][0] @native(s)
 }
 
-Title: {s: _, out: strings.ToTitle(s)}
+// Go starts a word after any mark, and CUE only after a space.
+Title: {s: _, out: strings.Join([for word in regexp.FindAll(#"(?s)(?:\w|[^\x00-\x7f])*.?"#, s, -1) {strings.ToTitle(word)}], "")}
+
 Base: {s: _, out: path.Base(s, "unix")}
 B64enc: {s: _, out: base64.Encode(null, s) @native(s)}
 B64dec: {s: _, out: *"\(base64.Decode(null, s))" | "" @native(s)}
