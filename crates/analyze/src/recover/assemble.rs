@@ -60,8 +60,11 @@ impl Recovery<'_> {
             }
             // A row at the margin needs no row above it, so it may start a document.
             let is_own = |(separator, above): &(&[Frame], Vec<Row>)| {
-                let mut places = std::iter::once(*separator).chain(above.iter().map(|other| &other.frames[..]));
-                row.indent == 0 || above.is_empty() || places.any(|frames| !excludes(self.ir, frames, &row.frames))
+                let mut places =
+                    std::iter::once(*separator).chain(above.iter().map(|other| &other.frames[..]));
+                row.indent == 0
+                    || above.is_empty()
+                    || places.any(|frames| !excludes(self.ir, frames, &row.frames))
             };
             let at = parts.iter().rposition(is_own).unwrap_or(0);
             parts[at].1.push(row.clone());

@@ -6,7 +6,7 @@ use cuechart_analyze::{CHECKS, Define, PART, Routine};
 use cuechart_cue::syntax::{BinaryOp, Clause, Decl, Expr, Label, Layout};
 use cuechart_data::{Kinds, Str};
 use cuechart_term::{Head, Id, Input, Monoid};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Printer, apply, data_label, refusals, tidy};
 use crate::names::{camel_case, capitalise, first_free};
@@ -17,6 +17,8 @@ pub struct Definitions {
     pub all: BTreeMap<u32, Definition>,
     /// The library whose package is being printed into.
     pub library: Option<Str>,
+    /// What the calls give for each parameter.
+    arguments: FxHashMap<Id, Vec<Id>>,
 }
 
 #[derive(Clone)]
@@ -43,6 +45,12 @@ impl Printer<'_> {
                         .flatten(),
                 );
                 known.push(term);
+            }
+        }
+        for (&number, calls) in &calls {
+            for (at, (_, parameter)) in self.routines[number as usize].parameters.iter().enumerate() {
+                let given = calls.iter().filter_map(|&call| self.ir.args(call).get(at).copied());
+                self.definitions.arguments.entry(*parameter).or_default().extend(given);
             }
         }
         // Data gets the plain name before text does, a function before a field, and the most used before the others.
@@ -150,11 +158,40 @@ impl Printer<'_> {
             return if lets.is_empty() { result } else { tidy::embed(lets, result) };
         }
         let declare = |(name, term): &(String, Id)| {
-            Decl::field(Label::Ident(name.as_str().into()), type_of(self.ir.kinds(*term)))
+            let kinds = if self.may_get_two_defaults(*term) { Kinds::ANY } else { self.ir.kinds(*term) };
+            Decl::field(Label::Ident(name.as_str().into()), type_of(kinds))
         };
         let out = Decl::field(Label::Ident("out".into()), result);
         Expr::inline_struct(parameters.iter().map(declare).chain(lets).chain([out]).collect())
             .with_layout(Layout::Block)
+    }
+
+    /// Whether a parameter may be given `*map.key | null` for a key with a default. Once that is reached through a
+    /// reference and meets a type that admits null, cue takes both for defaults, and has no value.
+    fn may_get_two_defaults(&self, parameter: Id) -> bool {
+        let (mut pending, mut seen) = (vec![parameter], FxHashSet::default());
+        while let Some(term) = pending.pop() {
+            if !self.ir.kinds(term).may_be(Kinds::NULL) || !seen.insert(term) {
+                continue;
+            }
+            let args = self.ir.args(term);
+            match *self.ir.head(term) {
+                Head::Parameter(_) => {
+                    pending.extend(self.definitions.arguments.get(&term).into_iter().flatten())
+                }
+                Head::Apply(number) => pending.push(self.routines[number as usize].body),
+                Head::If => pending.extend(&args[1..]),
+                Head::OrNull | Head::Opaque => pending.push(args[0]),
+                Head::Get if self.ir.kinds(args[0]) != Kinds::MAP || self.may_be_absent(term) => {
+                    let keys = self.ir.shape(term).and_then(|shape| self.typed.types.members(shape));
+                    if keys.is_none_or(|keys| keys.iter().any(|&key| !self.shapes[key].is_optional())) {
+                        return true;
+                    }
+                }
+                _ => {}
+            }
+        }
+        false
     }
 
     /// The library chart whose package can hold a definition: the one that defines it, if the body needs nothing that

@@ -234,6 +234,25 @@ fn an_empty_text_in_a_default_item_is_read_again() {
 }
 
 #[test]
+fn a_default_under_a_map_that_may_be_deleted_reaches_a_parameter() {
+    let text = r#"{{- range $name := list "a" "b" }}{{ $own := index $.Values $name }}{{ if $own }}
+---
+apiVersion: v1
+kind: Service
+metadata:
+  name: {{ $name }}
+spec:
+  ports:
+    - port: {{ ($own.service).port }}
+      name: {{ $name }}-http
+      protocol: TCP
+{{- end }}{{ end }}"#;
+    let values = "{a: {service: {port: 1}}, b: {service: {port: 2}}}";
+    Case::new(&[("values.yaml", values), ("templates/t.yaml", text)])
+        .lifts(&["a: null", "b: {service: null}"]);
+}
+
+#[test]
 fn a_loop_that_does_not_run_makes_no_dict() {
     let text = r#"{{ range .Values.l }}{{ $_ := set $.Values.a.m "k" . }}{{ end }}
   a: {{ toJson .Values.a | quote }}"#;
