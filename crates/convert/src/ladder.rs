@@ -132,9 +132,16 @@ impl Ladder<'_> {
 
     fn whole(&mut self, why: &Unliftable) -> Result<Conversion, Diagnostics> {
         (self.progress)("keeping the chart as templates");
-        let files = whole::files(self.chart, &why.reason, self.sources);
-        self.witnesses.clear();
-        let (findings, compared) = self.check(&files)?;
+        let mut attempt = |has_all_files: bool| {
+            let files = whole::files(self.chart, has_all_files, &why.reason, self.sources);
+            self.witnesses.clear();
+            self.check(&files).map(|(findings, compared)| (files, findings, compared))
+        };
+        // A template that prints its whole dot shows every file.
+        let (files, findings, compared) = match attempt(false)? {
+            (_, findings, _) if !findings.is_empty() => attempt(true)?,
+            first => first,
+        };
         if let Some(difference) = findings.general.iter().chain(findings.wrong.values()).next() {
             let error = Diagnostic::error(
                 Code::ConversionDiffers,

@@ -11,18 +11,24 @@ use cuechart_package::KEPT_CHART;
 use crate::{names, print};
 use cuechart_analyze::{Shapes, is_about_chart};
 
-pub fn files(chart: &Chart, reason: &str, sources: &SourceMap) -> BTreeMap<String, String> {
+/// Unless it `has_all_files`, a chart that never names `.Files` is kept without those that only tell about it.
+pub fn files(
+    chart: &Chart,
+    has_all_files: bool,
+    reason: &str,
+    sources: &SourceMap,
+) -> BTreeMap<String, String> {
     let mut defaults = chart.values.clone();
     cuechart_package::normalise_numbers(&mut defaults);
     let mut files = print::whole_chart(chart, &Shapes::unknown(&defaults), KEPT_CHART, reason, sources);
-    add_chart(chart, KEPT_CHART, &mut files);
+    add_chart(chart, has_all_files, KEPT_CHART, &mut files);
     // The package's own defaults take the place of these.
     files.remove(&format!("{KEPT_CHART}/values.yaml"));
     files.extend(cuechart_package::module_files(&names::module_path(&chart.metadata.name)));
     files
 }
 
-fn add_chart(chart: &Chart, folder: &str, files: &mut BTreeMap<String, String>) {
+fn add_chart(chart: &Chart, has_all_files: bool, folder: &str, files: &mut BTreeMap<String, String>) {
     files.insert(format!("{folder}/Chart.yaml"), yaml::to_string(&chart.metadata.fields));
     files.extend(
         chart.values_file.iter().map(|file| (format!("{folder}/values.yaml"), file.text.to_string())),
@@ -36,7 +42,7 @@ fn add_chart(chart: &Chart, folder: &str, files: &mut BTreeMap<String, String>) 
     files.extend(
         chart.templates.iter().map(|file| (format!("{folder}/{}", file.path), file.source.text.to_string())),
     );
-    let reads_files = chart.templates.iter().any(|file| file.source.text.contains(".Files"));
+    let reads_files = has_all_files || chart.templates.iter().any(|file| file.source.text.contains(".Files"));
     let is_needed =
         |file: &&ChartFile| reads_files || file.path.starts_with("crds/") || !is_about_chart(&file.path);
     files.extend(chart.files.iter().filter(is_needed).map(|file| kept_file(folder, file)));
@@ -44,6 +50,7 @@ fn add_chart(chart: &Chart, folder: &str, files: &mut BTreeMap<String, String>) 
         let is_taken = |name: &str| files.contains_key(&format!("{folder}/charts/{name}/Chart.yaml"));
         add_chart(
             subchart,
+            has_all_files,
             &format!("{folder}/charts/{}", names::unique(&subchart.metadata.name, is_taken)),
             files,
         );

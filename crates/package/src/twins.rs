@@ -169,7 +169,7 @@ fn truths(data: &Node, keys: &[Node]) -> Option<Node> {
         let inner = outer.iter().try_fold(&mut all, |map, &step| {
             Some(map.as_map_mut()?.get_or_insert_with(step, || Map::new().into()))
         });
-        let truth = Node::from(data.get_in(&steps).is_some_and(|value| is_truthy(value)));
+        let truth = Node::from(data.get_in(&steps).is_some_and(is_truthy));
         (*inner?.as_map_mut()?.get_or_insert_with(last, || truth.clone()) == truth).then_some(())?;
     }
     Some(all)

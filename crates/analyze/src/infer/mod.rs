@@ -200,7 +200,7 @@ impl Shapes {
     /// Notes which defaults in a subchart's `map` are not among its `own`.
     pub fn note_parents_defaults(&mut self, map: ShapeId, own: Option<&Node>) {
         for (key, field) in self[map].fields.clone() {
-            if !self[field].is_chart && !(self[map].is_chart && key == "global") {
+            if !(self[field].is_chart || self[map].is_chart && key == "global") {
                 let own = own.and_then(|own| own.get(&key));
                 self[field].is_from_parent = own.is_none() && !self[field].default.is_null();
                 self.note_parents_defaults(field, own);

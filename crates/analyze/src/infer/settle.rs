@@ -39,6 +39,12 @@ impl Shapes {
         self.settle_from(Shapes::ROOT, Setting::default());
     }
 
+    /// Whether null also stands for this map without its few defaults, from which a template can still select.
+    pub fn is_soon_emptied(&self, map: ShapeId) -> bool {
+        let defaults = self[map].fields.iter().filter(|&&(_, field)| !self[field].default.is_null());
+        self[map].stays_filled && defaults.count() < MANY_DEFAULTS
+    }
+
     fn settle_from(&mut self, id: ShapeId, setting: Setting) {
         let shape = &self[id];
         let uses = shape.uses;

@@ -157,8 +157,9 @@ impl Lowerer<'_> {
     /// A map from each default with an action that may be part of `value`, to what it gives.
     fn known_texts(&mut self, value: Id, call: &Expansion) -> Lifted {
         let mut defaults: Vec<(Vec<Step>, Str)> = Vec::new();
-        for path in self.paths_within(value) {
-            if let Some(default) = self.unit.defaults.at(&path) {
+        let whole = self.paths_within(value);
+        for path in &whole {
+            if let Some(default) = self.unit.defaults.at(path) {
                 find_actions(default, &mut path.clone(), &mut defaults);
             }
         }
@@ -169,7 +170,12 @@ impl Lowerer<'_> {
             let lowered = self.lower_text(&text, call);
             (self.state, self.refusals, self.needed) = saved;
             let lowered = lowered?;
-            if let Some(lowered) = lowered {
+            if let Some(mut lowered) = lowered {
+                // In YAML, such a text is a block. Its `{{-` takes the break after the header, so the next one is that.
+                if text.starts_with("{{-") && text.contains('\n') && !whole.contains(&path) {
+                    let args = [self.ir.str("\n"), lowered];
+                    lowered = self.ir.call(Function::TrimPrefix, &args);
+                }
                 let key = self.default_at(&path);
                 entries.push(self.ir.entry(key, lowered));
             }

@@ -196,6 +196,7 @@ impl<'a> Simplifier<'a> {
             *self.ir.head(parent) != Head::Get || self.ir.kinds(self.ir.arg(parent, 0)) == Kinds::MAP;
         self.ir.kinds(parent) == Kinds::MAP | Kinds::NULL
             && is_reached
+            && self.key(parent).is_none_or(|map| !self.shapes.is_soon_emptied(map))
             && self.ir.default_of(parent).is_some_and(|default| default.as_map().is_some())
             && self.old.values_path(read).is_some_and(|path| self.reads.get(&path) == Some(&true))
     }

@@ -253,6 +253,25 @@ spec:
 }
 
 #[test]
+fn a_chart_that_prints_its_whole_dot_converts() {
+    let text = "HEAD\ndata: {{- toYaml (omit . \"Capabilities\") | nindent 2 }}\n";
+    Case::new(&[("README.md", "About"), ("templates/t.yaml", text)]).agrees(&[]);
+}
+
+#[test]
+fn a_default_that_starts_with_a_trimming_action_is_a_block_in_yaml() {
+    let values =
+        "{tls: false, config: {url: \"{{- if .Values.tls }}\\nhttps\\n{{- else }}\\nhttp\\n{{- end }}\"}}";
+    Case::of(values, "  {{- tpl (toYaml .Values.config) . | nindent 2 }}").lifts(&["tls: true"]);
+}
+
+#[test]
+fn a_key_can_be_read_from_a_map_that_has_lost_its_only_default() {
+    let text = "  a: x{{ .Values.ports.http }}\n  {{- if .Values.ports }}\n  b: c\n  {{- end }}";
+    Case::of("ports: {http: 80}", text).lifts(&["ports: {http: null}"]);
+}
+
+#[test]
 fn a_loop_that_does_not_run_makes_no_dict() {
     let text = r#"{{ range .Values.l }}{{ $_ := set $.Values.a.m "k" . }}{{ end }}
   a: {{ toJson .Values.a | quote }}"#;

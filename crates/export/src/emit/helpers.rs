@@ -6,7 +6,7 @@ use cuechart_data::Kinds;
 use cuechart_term::{Function, Head, Id, Ir, Monoid};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::names::Names;
+use super::names::{Names, made_up_name, name_of, one_word, words_read};
 use super::{Body, Code, Setup, Writer, dot_of};
 use crate::eval::Defined;
 use crate::go::Go;
@@ -67,33 +67,13 @@ pub struct Plan {
     pub pending_functions: VecDeque<(u32, Option<usize>)>,
 }
 
-/// What the CUE called a term, as one word.
-pub fn name_of(terms: &Ir, term: Id) -> Option<String> {
-    one_word(terms.names.get(&term)?)
-}
-
-fn one_word(text: &str) -> Option<String> {
-    let words = text.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty());
-    let word = |(position, word): (usize, &str)| if position == 0 { word[..1].to_lowercase() } else { word[..1].to_uppercase() } + &word[1..];
-    Some(words.enumerate().map(word).collect::<String>()).filter(|name| name.starts_with(char::is_alphabetic))
-}
-
-/// A name after the first value that a term reads.
-fn made_up_name(terms: &Ir, term: Id) -> String {
-    let first = |&id: &Id| parts(terms, id).into_iter().find(|&part| !terms.is_constant(part));
-    let path = std::iter::successors(Some(term), first).find_map(|id| terms.path(id)).unwrap_or_default();
-    let keys: Vec<&str> = path.iter().skip(1).rev().take(2).rev().map(|key| key.as_str()).collect();
-    let role = if terms.kinds(term) == Kinds::BOOL { "test" } else { "value" };
-    one_word(&format!("{} {role}", keys.join(" "))).unwrap_or_else(|| role.to_owned())
-}
-
 /// The key under which a named template leaves its result in the chart's memory.
 fn key_of(name: &str) -> String {
     name.replace('.', "_")
 }
 
 /// The terms that are written as parts of this one.
-fn parts(terms: &Ir, term: Id) -> Vec<Id> {
+pub fn parts(terms: &Ir, term: Id) -> Vec<Id> {
     let mut parts = terms.args(term).to_vec();
     match terms.head(term) {
         Head::Element | Head::Key | Head::State => parts.clear(),
@@ -143,19 +123,19 @@ impl Plan {
         }
         // The converted chart's own helper of a name may still be there, for text in the values.
         let mut names = Names::default();
-        let mut name = |stem: &str| {
+        let mut name = |stem: &str, words: Vec<String>| {
             let is_taken = |name: &str| taken(&format!("{prefix}.{name}"));
             let is_runtime = |name: &str| {
                 name.strip_prefix("cue.").is_some_and(|own| own == "setup" || super::runtime::has(own))
             };
             let stem = if is_taken(stem) { format!("cue.{stem}") } else { stem.to_owned() };
-            names.take(&stem, |name| is_taken(name) || is_runtime(name))
+            names.take_qualified(&stem, &words, |name| is_taken(name) || is_runtime(name))
         };
         for (function, number) in
             defined.iter().zip(0..).filter(|(function, _)| roots.contains(&function.body))
         {
             let stem = one_word(&function.name).unwrap_or_else(|| "function".to_owned());
-            plan.function_names.insert(number, name(&stem));
+            plan.function_names.insert(number, name(&stem, Vec::new()));
         }
         for term in plan.usage.keys().copied().collect::<BTreeSet<Id>>() {
             // What a `replace` looks for is no part of its result.
@@ -171,7 +151,7 @@ impl Plan {
             let is_dot = plan.usage.get(&term).is_some_and(|usage| usage.is_dot);
             let stem = if is_dot { Some("context".to_owned()) } else { name_of(terms, term) };
             let stem = stem.unwrap_or_else(|| made_up_name(terms, term));
-            plan.helpers.insert(term, (name(&stem), form));
+            plan.helpers.insert(term, (name(&stem, words_read(terms, term)), form));
         }
         plan
     }

@@ -199,7 +199,7 @@ impl<'t> Writer<'t> {
 
     /// A new variable's name, after what the CUE called the term.
     fn variable(&mut self, term: Id, fallback: &str) -> String {
-        let name = helpers::name_of(self.terms, term).unwrap_or_else(|| fallback.to_owned());
+        let name = names::name_of(self.terms, term).unwrap_or_else(|| fallback.to_owned());
         self.body.variables.add(&name)
     }
 

@@ -1,6 +1,51 @@
-//! Names that differ: a stem, and then the stem with a number.
+//! Names for what a chart computes, and how they are made to differ.
 
+use cuechart_data::Kinds;
+use cuechart_term::{Head, Id, Ir};
 use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::helpers::parts;
+use crate::go::Go;
+
+/// How many parts of a term are looked at for the values that it reads.
+const MOST_PARTS: usize = 60;
+
+/// What the CUE called a term, as one word.
+pub fn name_of(terms: &Ir, term: Id) -> Option<String> {
+    one_word(terms.names.get(&term)?)
+}
+
+pub fn one_word(text: &str) -> Option<String> {
+    let words = text.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty());
+    let word = |(position, word): (usize, &str)| if position == 0 { word[..1].to_lowercase() } else { word[..1].to_uppercase() } + &word[1..];
+    Some(words.enumerate().map(word).collect::<String>()).filter(|name| name.starts_with(char::is_alphabetic))
+}
+
+/// A name after the first value that a term reads.
+pub fn made_up_name(terms: &Ir, term: Id) -> String {
+    let role = if terms.kinds(term) == Kinds::BOOL { "test" } else { "value" };
+    let first = words_read(terms, term).into_iter().next().unwrap_or_default();
+    one_word(&format!("{first} {role}")).unwrap_or_else(|| role.to_owned())
+}
+
+/// The last two keys of each value that a term reads. What a choice gives says more of it than its condition does.
+pub fn words_read(terms: &Ir, term: Id) -> Vec<String> {
+    let (mut words, mut pending) = (Vec::new(), vec![term]);
+    for _ in 0..MOST_PARTS {
+        let Some(part) = pending.pop() else { break };
+        if let Some(path) = terms.path(part) {
+            let keys: Vec<&str> = path.iter().skip(1).rev().take(2).rev().map(|key| key.as_str()).collect();
+            words.extend(one_word(&keys.join(" ")));
+            continue;
+        }
+        let mut inner = parts(terms, part);
+        if *terms.head(part) == Head::If {
+            inner.rotate_left(1);
+        }
+        pending.extend(inner.into_iter().rev().filter(|&inner| !terms.is_constant(inner)));
+    }
+    words
+}
 
 #[derive(Default)]
 pub struct Names {
@@ -10,6 +55,24 @@ pub struct Names {
 }
 
 impl Names {
+    /// As [`Names::take`], but before a number each of the `words` is tried, as in `labelsForPodLabels`.
+    pub fn take_qualified(
+        &mut self,
+        stem: &str,
+        words: &[String],
+        is_reserved: impl Fn(&str) -> bool,
+    ) -> String {
+        let is_new = |word: &&String| !stem.to_lowercase().contains(&word.to_lowercase());
+        let longer = words
+            .iter()
+            .filter(is_new)
+            .map(|word| format!("{stem}For{}{}", word[..1].to_uppercase(), &word[1..]));
+        let free = std::iter::once(stem.to_owned())
+            .chain(longer)
+            .find(|name| !self.used.contains(name) && !is_reserved(name));
+        self.take(free.as_deref().unwrap_or(stem), is_reserved)
+    }
+
     /// The first name with this stem that is neither in use nor reserved.
     pub fn take(&mut self, stem: &str, is_reserved: impl Fn(&str) -> bool) -> String {
         let next = self.next.entry(stem.to_owned()).or_insert(1);
