@@ -10,6 +10,9 @@ use rustc_hash::FxHashSet;
 use super::Lowerer;
 use super::store::{Place, ROOT};
 
+/// Looking through this many links counts as one action towards the limit on work.
+const LINKS_PER_STEP: usize = 256;
+
 #[derive(Clone, PartialEq)]
 pub struct Link {
     ends: [Place; 2],
@@ -59,10 +62,12 @@ impl Lowerer<'_> {
     pub(super) fn link_held(&mut self, place: &Place) {
         let mut pending = vec![(place.clone(), self.load(place))];
         let mut visited = FxHashSet::default();
-        while let Some((own, term)) = pending.pop() {
+        while let Some((own, term)) = pending.pop().filter(|_| !self.is_exhausted()) {
             if !self.ir.has_place(term) || !visited.insert((own.path.clone(), term)) {
                 continue;
             }
+            // Dicts that hold one another twice over have very many paths.
+            self.steps += self.links.len() / LINKS_PER_STEP;
             let args = self.ir.args(term);
             match self.ir.head(term) {
                 Head::Place(_) => {

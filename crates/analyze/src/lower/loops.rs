@@ -209,7 +209,9 @@ impl Lowerer<'_> {
                 each.is_replaced = self.writes[writes..].iter().any(is_replaced);
             }
             let is_fixed = |write: &&Place| {
-                (write.cell as usize) < cells && write.path.iter().all(|&key| self.ir.is_constant(key))
+                (write.cell as usize) < cells
+                    && !write.path.is_empty()
+                    && write.path.iter().all(|&key| self.ir.is_constant(key))
             };
             let fields: Vec<Place> = self.writes[writes..].iter().filter(is_fixed).cloned().collect();
             let changed = self.changed_slots(&start, writes, cells, binder);

@@ -272,6 +272,13 @@ fn a_key_can_be_read_from_a_map_that_has_lost_its_only_default() {
 }
 
 #[test]
+fn a_merge_in_a_loop_leaves_an_earlier_copy_of_a_field_alone() {
+    let text = r#"{{- $_ := set .Values.a "q" .Values.b.q }}{{ range .Values.l }}{{ $_ := mergeOverwrite $.Values.b . }}{{ end }}
+  a: {{ toJson (list .Values.a .Values.b) | quote }}"#;
+    Case::of("{a: {p: 1}, b: {q: old}, l: []}", text).agrees(&["l: [{q: new}]"]);
+}
+
+#[test]
 fn a_loop_that_does_not_run_makes_no_dict() {
     let text = r#"{{ range .Values.l }}{{ $_ := set $.Values.a.m "k" . }}{{ end }}
   a: {{ toJson .Values.a | quote }}"#;
