@@ -7,7 +7,7 @@
 use std::cell::{Cell, OnceCell};
 
 use cuechart_data::Diagnostic;
-use cuechart_data::limits::{BYTES_PER_STEP, MEMORY, Meter, NESTING, OUTPUT_SIZE};
+use cuechart_data::limits::{BYTES_PER_STEP, ENTRIES, MEMORY, Meter, NESTING, OUTPUT_SIZE};
 
 use crate::{Head, Id, Ir};
 
@@ -27,6 +27,7 @@ pub struct Budget {
     meter: Option<Meter>,
     looks: Cell<usize>,
     bytes: Cell<usize>,
+    largest_data: Cell<usize>,
     passed: OnceCell<Diagnostic>,
 }
 
@@ -70,6 +71,12 @@ impl Budget {
         }
     }
 
+    /// Notes how large some data is once its shared parts are written out. Thirty maps that each hold the one
+    /// before twice are a small graph, and a billion values to whoever reads them.
+    pub(crate) fn unfold(&self, size: usize) {
+        self.largest_data.set(self.largest_data.get().max(size));
+    }
+
     /// Ends the work. The first cause is the one that is reported.
     pub fn stop(&self, error: Diagnostic) {
         self.passed.get_or_init(|| error);
@@ -94,7 +101,10 @@ impl Ir {
         match self.budget.meter {
             // A meter watches the whole process's memory.
             Some(_) => self.budget.is_spent(),
-            None => self.budget.bytes.get() > MEMORY.get() / SHARE_OF_MEMORY,
+            None => {
+                self.budget.bytes.get() > MEMORY.get() / SHARE_OF_MEMORY
+                    || self.budget.largest_data.get() > ENTRIES.get()
+            }
         }
     }
 

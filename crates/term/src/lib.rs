@@ -56,6 +56,8 @@ struct Facts {
     /// Whether it is written out as a map, or is a choice with such an arm.
     is_built: bool,
     height: usize,
+    /// How many terms it has if it is data, with each shared part counted every time.
+    size: usize,
     /// How many tests it has if it is a condition, written out in full.
     tests: usize,
 }
@@ -191,6 +193,7 @@ impl Ir {
         if is_new {
             let facts = self.learn(id, args);
             self.budget.keep(text + size_of_val(args), facts.height);
+            self.budget.unfold(facts.size);
             self.facts.push(facts);
         }
         id
@@ -223,6 +226,10 @@ impl Ir {
                 ),
             },
             height: args.iter().map(|arg| self.facts[arg.index()].height + 1).max().unwrap_or(0),
+            size: args
+                .iter()
+                .filter(|_| head.is_data())
+                .fold(1, |sum, arg| self.facts[arg.index()].size.saturating_add(sum)),
             tests: match head {
                 Head::And | Head::Or | Head::Not => {
                     args.iter().fold(0, |sum, &arg| self.tests_in(arg).saturating_add(sum))

@@ -630,3 +630,16 @@ fn a_global_that_is_no_map_where_a_subchart_has_one_is_refused() {
     case.agrees(&["global: {labels: {c: {d: e}}}", "global: {labels: word}"]);
     assert_eq!(refusal(&case, "global: {labels: {c: word}}"), Code::WrongShape);
 }
+
+#[test]
+fn data_that_doubles_forty_times_is_kept_as_a_template() {
+    for leaf in ["1", ".Values.a"] {
+        let doublings: String = (1..=40)
+            .map(|at| format!("{{{{- $d{at} := dict \"a\" $d{0} \"b\" $d{0} }}}}\n", at - 1))
+            .collect();
+        let data = format!(
+            "{{{{- $d0 := dict \"a\" {leaf} }}}}\n{doublings}  a: \"{{{{ len (omit $d40 \"a\") }}}}\"\n"
+        );
+        Case::of("a: 1\n", &data).agrees(&["", "a: 2"]);
+    }
+}
