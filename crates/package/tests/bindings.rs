@@ -64,7 +64,9 @@ fn changes_elsewhere_leave_a_twin_bound() {
     let mut moved = Library::new();
     let text = moved.0.remove(&format!("{FOLDER}/yaml.cue")).unwrap();
     moved.0.insert(format!("{FOLDER}/encoding.cue"), text);
-    let mut older = Library::new().replace("Sha1sum: {s: _, out: hex.Encode(sha1.Sum(s))}\n", "");
+    let mut older = Library::new()
+        .replace("Sha1sum: {s: _, out: hex.Encode(sha1.Sum(s))}\n", "")
+        .replace("\t\"crypto/sha1\"\n", "");
     older.0.remove(&format!("{FOLDER}/numbers.cue"));
     let libraries = [
         Library::new(),
