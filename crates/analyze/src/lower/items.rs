@@ -4,7 +4,7 @@ use cuechart_data::Kinds;
 use cuechart_term::{Head, Id, Monoid, Style};
 
 use super::Lowerer;
-use super::store::Place;
+use super::store::{Place, ROOT};
 
 /// A running loop's view of its collection.
 pub(super) struct Items {
@@ -16,7 +16,47 @@ pub(super) struct Items {
     pub is_selected: bool,
 }
 
+/// A place in the values where a loop has left one of its items. No term says which one.
+#[derive(Clone, PartialEq)]
+pub(super) struct Lent {
+    holder: Place,
+    collection: Place,
+}
+
 impl Lowerer<'_> {
+    /// Notes where a round, whose writes start at number `first`, has left its item.
+    pub(super) fn note_lent(&mut self, items: &Items, first: usize) {
+        let Some(item) = items.cell.map(|cell| Place { cell, path: Vec::new() }) else { return };
+        let mut holders = self.mirrors(&item);
+        let writes: Vec<Place> =
+            self.writes[first..].iter().filter(|write| write.cell == ROOT).cloned().collect();
+        for write in writes {
+            let held = self.load(&write);
+            holders.extend((self.as_place(held).as_ref() == Some(&item)).then_some(write));
+        }
+        for holder in holders.into_iter().filter(|holder| holder.cell == ROOT) {
+            for collection in items.places.iter().filter(|collection| !collection.holds(&holder)) {
+                let lent = Lent { holder: holder.clone(), collection: collection.clone() };
+                if !self.lent.contains(&lent) {
+                    self.lent.push(lent);
+                }
+            }
+        }
+    }
+
+    /// Makes stale the collections whose lent items a write into the dict at `place` is about to reach.
+    pub(super) fn write_to_lent(&mut self, place: &Place, is_deep: bool) {
+        for Lent { holder, collection } in self.lent.clone() {
+            if self.is_reached(&holder, place, is_deep) {
+                let held = self.load(&holder);
+                // Within its round the item is known, and the write is followed exactly.
+                if self.as_place(held).is_none() {
+                    self.make_stale(collection);
+                }
+            }
+        }
+    }
+
     /// Notes that something is selected from the collection at `place`.
     pub(super) fn note_select(&mut self, place: &Place) {
         for items in &mut self.items {

@@ -201,7 +201,9 @@ impl Lowerer<'_> {
             let (places, cell) = (self.places_of(collection), self.as_place(dict).map(|item| item.cell));
             self.items.push(Items { places, cell, is_selected: false });
             let text = self.round(range, key, dict)?;
-            let is_selected = self.items.pop().is_some_and(|items| items.is_selected);
+            let items = self.items.pop();
+            items.iter().for_each(|items| self.note_lent(items, writes));
+            let is_selected = items.is_some_and(|items| items.is_selected);
             let left = self.snapshot(dict);
             let written = self.written_fields(collection, writes);
             for each in &mut carried {

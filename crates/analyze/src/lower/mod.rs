@@ -134,6 +134,7 @@ pub struct Lowerer<'a> {
     written_parts: FxHashMap<Id, Option<(Id, bool)>>,
     stale: Vec<aliases::Stale>,
     links: Vec<links::Link>,
+    lent: Vec<items::Lent>,
     leaks: Vec<leaks::Leak>,
     /// Those whose operand the file has read again.
     late_leaks: Vec<leaks::Leak>,
@@ -216,6 +217,7 @@ impl<'a> Lowerer<'a> {
             written_parts: FxHashMap::default(),
             stale: Vec::new(),
             links: Vec::new(),
+            lent: Vec::new(),
             leaks: Vec::new(),
             late_leaks: Vec::new(),
             conflict: None,

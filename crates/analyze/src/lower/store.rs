@@ -326,6 +326,7 @@ impl Lowerer<'_> {
         change: &impl Fn(&mut Self, Id) -> Id,
     ) {
         self.follow_chosen(&place, key.is_none());
+        self.write_to_lent(&place, key.is_none());
         if let Some(key) = key {
             self.detach(&place.join(key));
         }

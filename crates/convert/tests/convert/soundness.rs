@@ -643,3 +643,17 @@ fn data_that_doubles_forty_times_is_kept_as_a_template() {
         Case::of("a: 1\n", &data).agrees(&["", "a: 2"]);
     }
 }
+
+#[test]
+fn a_write_reaches_the_item_that_a_loop_left_in_the_values() {
+    for writes in [
+        r#"{{- range .Values.items }}{{ $_ := merge $.Values.b (dict "x" .) }}{{ end }}"#,
+        r#"{{- range .Values.items }}{{ $_ := set $.Values.b "x" . }}{{ end }}{{ $_ := merge .Values.b .Values.a }}"#,
+        r#"{{- range .Values.items }}{{ $_ := set $.Values.b "x" . }}{{ end }}{{ $_ := set .Values.b.x "q" 1 }}"#,
+    ] {
+        let data = format!("{writes}\n  a: {{{{ toJson .Values.items | quote }}}}");
+        let case = Case::of("a: {x: {q: two}}\nb: {x: {}}\nitems: []\n", &data);
+        let conversion = case.agrees(&[]);
+        case.agrees_or_refuses(&conversion, "items: [{}, {p: one}]");
+    }
+}
