@@ -10,7 +10,7 @@ use crate::eval::export::Exact;
 use crate::eval::ir::{Expr, Field as FieldExpr, Op, Struct};
 use crate::eval::label::{Class, Label};
 use crate::eval::report::path_of;
-use crate::eval::session::Session;
+use crate::eval::session::{Origin, Session};
 use crate::eval::value::{Kinds, Val};
 use crate::eval::vertex::{Body, Vertex, flag};
 use crate::load::Package;
@@ -71,7 +71,7 @@ impl<'a> Session<'a> {
 
     /// Plain data. Errors name its positions first, and its lists replace default lists.
     pub fn value(&'a self, node: &Node) -> Value<'a> {
-        self.detached(self.data(node, true))
+        self.detached(self.data(node, Origin::Host))
     }
 
     /// The documents of a file that is `json`, `jsonl`, `yaml` or `toml`, read as cue reads them.
@@ -120,7 +120,7 @@ impl<'a> Value<'a> {
 
     /// `self & {name: node}`, with `node` as in [`Session::value`].
     pub fn fill(self, name: &str, node: &Node) -> Value<'a> {
-        self.with(self.struct_with(name, self.session.data(node, true)))
+        self.with(self.struct_with(name, self.session.data(node, Origin::Host)))
     }
 
     /// `{name: self}`.

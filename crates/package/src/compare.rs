@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use base64::Engine;
 use cuechart_data::{Node, Path, Step, Value, regex, yaml};
+use cuechart_helm::Document;
 
 /// The differences that a chart and its package may have.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -29,14 +30,7 @@ impl std::fmt::Display for Allowance {
 /// The first difference between two lists of objects. It names a place and never a
 /// value, which may be secret.
 pub fn objects(wanted: &[Node], found: &[Node], allowed: &mut BTreeSet<Allowance>) -> Option<String> {
-    let is_list = |object: &Node| object.str_in(&["kind"]).is_some_and(|kind| kind.ends_with("List"));
-    let items = |object: &'_ Node| match object.get("items") {
-        Some(items) if is_list(object) => items.as_list().unwrap_or_default().to_vec(),
-        // A package drops `items: null`.
-        None if is_list(object) && object.get("metadata").is_none() => Vec::new(),
-        _ => vec![object.clone()],
-    };
-    let found: Vec<Node> = found.iter().flat_map(items).collect();
+    let found: Vec<Node> = found.iter().flat_map(Document::objects_of).cloned().collect();
     if wanted.len() != found.len() {
         return Some(format!("it gave {} objects for {}", found.len(), wanted.len()));
     }

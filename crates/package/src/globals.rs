@@ -69,6 +69,44 @@ pub(crate) fn deletions(root: Value<'_>, user: &Node) -> Vec<Difference> {
     found
 }
 
+/// Refuses a `global` of the `user` that is no map. Helm then passes no globals to a subchart, and the package would.
+pub(crate) fn check_tables(root: Value<'_>, user: &Node) -> Result<(), Diagnostic> {
+    fn find(node: &Node, path: &Path, found: &mut Vec<(Path, Node)>) {
+        for (key, inner) in node.as_map().into_iter().flat_map(Map::iter) {
+            let path = path.join(Step::Key(key.clone()));
+            match inner.as_map() {
+                Some(_) => find(inner, &path, found),
+                None if key == "global" && (!inner.is_null() || path.0.len() > 1) => {
+                    found.push((path, inner.clone()))
+                }
+                None => {}
+            }
+        }
+    }
+    let mut found = Vec::new();
+    find(user, &Path::default(), &mut found);
+    let places = if found.is_empty() { Vec::new() } else { enabled(root) };
+    let has_globals = || {
+        root.get("values")
+            .and_then(|values| values.get("global")?.export().ok())
+            .is_some_and(|global| pruned(global).as_map().is_some_and(|map| !map.is_empty()))
+    };
+    for (path, given) in found {
+        let owner = &path.0[..path.0.len() - 1];
+        let is_owner = |place: &Vec<Str>| {
+            owner.is_empty() || place.iter().cloned().map(Step::Key).eq(owner.iter().cloned())
+        };
+        if places.iter().any(is_owner) && (!given.is_null() || has_globals()) {
+            let message = format!(
+                "{path} must be a map, or Helm passes no globals on, and this is a {}",
+                given.kind_name()
+            );
+            return Err(Diagnostic::error(Code::WrongShape, message).at(given.span).with_path(&path));
+        }
+    }
+    Ok(())
+}
+
 /// Refuses a global that is no map where a subchart's type needs one. Its logic would take that conflict for an absent key.
 pub(crate) fn check_kinds(root: Value<'_>) -> Result<(), Diagnostic> {
     fn check(given: &Node, schema: Value<'_>, path: Path) -> Result<(), Diagnostic> {

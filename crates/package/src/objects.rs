@@ -1,6 +1,7 @@
 //! Finds the Kubernetes objects in the nested structs and lists of `objects` and `crds`.
 
 use cuechart_data::{Code, Diagnostic, Node, Value};
+use cuechart_helm::Document;
 
 use crate::without_nulls;
 
@@ -9,6 +10,8 @@ pub(crate) fn collect(node: &Node, found: &mut Vec<Node>) -> Result<(), Diagnost
     let is_text = |key: &str| node.get(key).is_some_and(|field| field.as_str().is_some());
     match &node.value {
         Value::Null => {}
+        // Without its `items`, Kubernetes would take a list for an object.
+        Value::Map(_) if is_text("kind") && is_empty_list(node) => {}
         // In a CRD's schema, null is a value like any other.
         Value::Map(_) if node.str_in(&["kind"]) == Some("CustomResourceDefinition") => {
             found.push(node.clone())
@@ -24,6 +27,11 @@ pub(crate) fn collect(node: &Node, found: &mut Vec<Node>) -> Result<(), Diagnost
         }
     }
     Ok(())
+}
+
+fn is_empty_list(node: &Node) -> bool {
+    Document::objects_of(node).is_empty()
+        || node.str_in(&["kind"]) == Some("List") && node.get("items").is_none()
 }
 
 /// What Helm would call the file that gives the field `key` of a chart's `objects`.

@@ -173,6 +173,9 @@ impl Package {
         if is_shared || under.is_some() {
             (root, differences) = self.filled(session, &effective, Origin::Completed, options)?;
         }
+        if written.get(crate::READING).is_some() {
+            globals::check_tables(root, &user.root)?;
+        }
         if written.get(crate::READING).is_some() && user.root.get("global").is_some() {
             globals::check_kinds(root)?;
         }

@@ -6,6 +6,7 @@ mod examples;
 mod samples;
 mod scenarios;
 mod solve;
+mod stir;
 
 use std::collections::{BTreeMap, BTreeSet};
 

@@ -16,6 +16,7 @@ use rustc_hash::FxHashSet;
 use crate::Example;
 use crate::draft::{Draft, Want, difference};
 use crate::solve::{Solver, inputs};
+use crate::stir;
 use cuechart_analyze::{Analysis, Compiled, Shape, ShapeId, Shapes, Way};
 use cuechart_term::{Id, Monoid};
 
@@ -26,6 +27,9 @@ const MOST_REFUSALS: usize = 8;
 const BYTES_PER_SEARCH: usize = 12 << 20;
 const RENDERINGS: std::ops::RangeInclusive<usize> = 10..=60;
 const EXPORT_RENDERINGS: std::ops::RangeInclusive<usize> = 3..=30;
+/// A chart gets one set of random values for each time that its templates fit in so many bytes.
+const BYTES_TO_STIR: usize = 200 << 10;
+const STIRS: std::ops::RangeInclusive<usize> = 1..=16;
 /// How many terms may be visited to reach one arm, and to get round one chart's refusals.
 const GOAL_BUDGET: usize = 600;
 const REPAIR_BUDGET: usize = 20_000;
@@ -192,6 +196,9 @@ pub fn generated_for(
     }
     let fullest = generator.cover(&base);
     generator.vary(&base, &fullest);
+    if role == Role::Original {
+        generator.stir(&base);
+    }
     generator.refuse(&base);
     generator.found
 }
@@ -309,6 +316,23 @@ impl<'a> Generator<'a> {
         self.search("another release in an older cluster", fullest, &[], older);
     }
 
+    /// Makes random values, for what the conditions do not show.
+    fn stir(&mut self, base: &Draft) {
+        let sets = (BYTES_TO_STIR / self.size().max(1)).clamp(*STIRS.start(), *STIRS.end());
+        for set in 1..=sets {
+            let wants = stir::wants(&self.analysis.shapes, set);
+            let goals: Vec<Goal<'a>> =
+                wants.into_iter().map(|(path, want)| Goal::Value(path, want)).collect();
+            self.search(&format!("random values, set {set}"), base, &goals, RenderOptions::default());
+        }
+    }
+
+    /// The bytes of all templates.
+    fn size(&self) -> usize {
+        let files = self.analysis.charts.iter().flat_map(|chart| &chart.unit.tree.chart.templates);
+        files.map(|file| file.source.text.len()).sum()
+    }
+
     /// Makes values for some of the arms that only lead to a refusal.
     fn refuse(&mut self, base: &Draft) {
         let (mut attempts, mut count) = (2 * MOST_REFUSALS, 0);
@@ -364,13 +388,7 @@ impl<'a> Generator<'a> {
         goals: &[Goal<'a>],
         options: RenderOptions,
     ) -> (Option<Draft>, Vec<Goal<'a>>) {
-        let size: usize = self
-            .analysis
-            .charts
-            .iter()
-            .flat_map(|chart| &chart.unit.tree.chart.templates)
-            .map(|file| file.source.text.len())
-            .sum();
+        let size = self.size();
         let mut renderings = (BYTES_PER_SEARCH / size.max(1)).clamp(*RENDERINGS.start(), *RENDERINGS.end());
         if self.role == Role::Export {
             renderings = (BYTES_PER_SEARCH / 2 / size.max(1))

@@ -113,3 +113,14 @@ fn rare_charts_convert_and_export_to_the_same_objects() {
         run(seed..seed + 1, Style::Mixed, true).unwrap();
     }
 }
+
+/// They write through choices, into maps that have two places, and into the collection of a running loop.
+#[test]
+fn rare_writes_convert_and_export_to_the_same_objects() {
+    for seed in [
+        701564, 800017, 800120, 800619, 800842, 800847, 801487, 801779, 902450, 903815, 904912, 905694,
+        1000314, 1000968, 1001193, 1007827, 1008341, 1009266, 1010471, 1010935, 1011649, 1012540, 1016334,
+    ] {
+        run(seed..seed + 1, Style::Writes, true).unwrap();
+    }
+}

@@ -75,24 +75,6 @@ impl Lowerer<'_> {
         found
     }
 
-    /// The terms that a value is or holds.
-    fn held_terms(&self, value: Id) -> Vec<Id> {
-        let follow = |id: Id| match self.ir.head(id) {
-            Head::Get | Head::Sure => 1,
-            Head::If | Head::Join(_) | Head::Item | Head::Entry => usize::MAX,
-            _ => 0,
-        };
-        self.ir.reachable(&[self.named.get(&value).copied().unwrap_or(value)], follow)
-    }
-
-    /// The places that a value is, in one arm or another.
-    pub(super) fn places_of(&self, value: Id) -> Vec<Place> {
-        let value = self.named.get(&value).copied().unwrap_or(value);
-        let arms =
-            |id: Id| if *self.ir.head(id) == Head::If && self.ir.has_place(id) { usize::MAX } else { 0 };
-        self.ir.reachable(&[value], arms).into_iter().filter_map(|term| self.as_place(term)).collect()
-    }
-
     /// Notes a write into the dict at `place` for what it shares parts with under unknown keys, in both directions.
     pub(super) fn spread_write(&mut self, place: &Place, is_deep: bool) {
         let dict = self.ir.raw(Head::Place(place.cell), &[]);
@@ -136,7 +118,7 @@ impl Lowerer<'_> {
     }
 
     /// The places in a value, and those that they hold.
-    fn reach(&mut self, value: Id) -> Vec<Place> {
+    pub(super) fn reach(&mut self, value: Id) -> Vec<Place> {
         let (mut found, mut position) = (self.sources_of(value), 0);
         while let Some(place) = found.get(position).cloned() {
             let contents = self.load(&place);
@@ -147,11 +129,22 @@ impl Lowerer<'_> {
         found
     }
 
-    pub(super) fn make_stale(&mut self, place: Place) {
-        // A condition on a loop's variable means something else in another round.
-        let fixed: Vec<Id> =
-            self.conditions.iter().copied().filter(|&test| self.ir.free(test).is_empty()).collect();
-        let (condition, always) = (self.ir.and(&fixed), self.ir.bool(true));
+    /// All the `tests` but those on a loop's variable, which mean something else in another round.
+    pub(super) fn without_rounds(&mut self, tests: &[Id]) -> Id {
+        let parts = tests.iter().flat_map(|&test| self.ir.conjuncts(test));
+        let fixed: Vec<Id> = parts.filter(|&test| self.ir.free(test).is_empty()).collect();
+        self.ir.and(&fixed)
+    }
+
+    /// What holds here in any round, with `more`.
+    pub(super) fn fixed_condition(&mut self, more: &[Id]) -> Id {
+        self.without_rounds(&[&self.conditions, more].concat())
+    }
+
+    pub(super) fn make_stale(&mut self, mut place: Place) {
+        // A computed key may be any.
+        place.path.truncate(place.path.iter().take_while(|&&key| self.ir.is_constant(key)).count());
+        let (condition, always) = (self.fixed_condition(&[]), self.ir.bool(true));
         if !self
             .stale
             .iter()
@@ -160,6 +153,16 @@ impl Lowerer<'_> {
             let calls = self.calls.iter().map(|call| call.number).collect();
             self.stale.push(Stale { place, condition, span: self.at, file: self.file.clone(), calls });
         }
+    }
+
+    /// The places that are stale, or that a merge may have changed.
+    pub(super) fn doubts(&self) -> Vec<Place> {
+        self.stale
+            .iter()
+            .map(|stale| &stale.place)
+            .chain(self.leaks.iter().map(|leak| &leak.place))
+            .cloned()
+            .collect()
     }
 
     /// Notes that a template which ran before this chart's may have written at these paths of the values.
@@ -235,6 +238,7 @@ impl Lowerer<'_> {
         let args = self.ir.args(value);
         if let Some(place) = self.as_place(value) {
             self.check_read(&place, true);
+            self.check_leaks(&place);
             let contents = self.load(&place);
             return self.check_whole_read(contents, visited);
         }
@@ -277,6 +281,7 @@ impl Lowerer<'_> {
         self.leaks.retain(|leak| leak.place.cell == ROOT);
         self.shared.clear();
         self.named.clear();
+        self.filled_choices.clear();
         self.counted.clear();
         self.conflict = None;
     }

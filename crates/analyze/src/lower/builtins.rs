@@ -37,7 +37,10 @@ impl Lowerer<'_> {
         let value = if self.ir.kinds(value) == Kinds::MAP { self.allocate(value) } else { value };
         self.share(value, name.signature().sharing, given);
         match (name, self.as_place(value), given) {
-            (Function::Omit, Some(dict), [source, keys @ ..]) => self.link_parts(&dict, *source, keys),
+            (Function::Omit, Some(dict), [source, keys @ ..]) => {
+                let always = self.ir.bool(true);
+                self.link_parts(always, &dict, *source, keys);
+            }
             (Function::Pick, Some(dict), [source, keys @ ..]) => self.link_picked(&dict, *source, keys),
             _ => {}
         }
@@ -59,7 +62,7 @@ impl Lowerer<'_> {
                 let dict = self.allocate(map);
                 for pair in entries.into_iter().map(|entry| self.ir.args(entry)).collect::<Vec<_>>() {
                     if let [key, value] = pair[..] {
-                        self.link_chosen(dict, key, value);
+                        self.link_copy(dict, key, value);
                     }
                 }
                 dict
@@ -67,19 +70,20 @@ impl Lowerer<'_> {
             (Function::List, _) => self.ir.list(args),
             (Function::Set, &[map, key, value]) => {
                 let key = self.show(Style::Action, key);
-                let (map, value) = (self.for_writing(map), self.as_data(value));
-                let value = match self.as_place(map) {
+                let (map, value) = (self.with_places(map), self.as_data(value));
+                let stored = match self.as_place(map) {
                     // `set $m "a" (merge $m.a $b)` stores what is there already, or null if nothing is.
                     Some(place) if self.as_place(value) == Some(place.join(key)) => {
                         self.add_key(&place, key);
                         return Some(map);
                     }
                     Some(place) => self.detached(value, &place.join(key)),
+                    // Places in each arm of a choice would multiply, so those get a copy.
                     None => self.snapshot(value),
                 };
-                let entry = self.ir.entry(key, value);
+                let entry = self.ir.entry(key, stored);
                 let dict = self.change(map, key, |this, old| this.ir.join(Monoid::Map, &[old, entry]));
-                self.link_chosen(dict, key, value);
+                self.link_copy(dict, key, if self.ir.has_place(stored) { stored } else { value });
                 dict
             }
             (Function::Unset, &[map, key]) => {
@@ -119,7 +123,8 @@ impl Lowerer<'_> {
                 if [then, otherwise].iter().all(|&arm| self.ir.kinds(arm).may_be(Kinds::MAP)) {
                     return Some(self.ir.choose(condition, then, otherwise));
                 }
-                let places = self.ir.choose(condition, then, otherwise);
+                let [first, second] = [then, otherwise].map(|arm| self.with_places(arm));
+                let places = self.ir.choose(condition, first, second);
                 let (then, otherwise) = (self.read(then), self.read(otherwise));
                 let value = self.ir.choose(condition, then, otherwise);
                 self.remember_places(value, places);
@@ -154,13 +159,16 @@ impl Lowerer<'_> {
     /// Changes one key of a dict, and gives the dict back.
     fn change(&mut self, map: Id, key: Id, change: impl Fn(&mut Self, Id) -> Id) -> Id {
         let map = self.writable(map);
-        self.update(map, Some(key), &change);
+        let always = self.ir.bool(true);
+        for (condition, dict) in self.targets(always, map) {
+            self.update(condition, dict, Some(key), Vec::new(), &change);
+        }
         map
     }
 
     /// The dict that a write to `map` goes to. A map that nothing else names becomes one.
     pub(super) fn writable(&mut self, map: Id) -> Id {
-        let map = self.for_writing(map);
+        let map = self.with_places(map);
         let (given, map) = (map, self.as_dict(map));
         if self.ir.kinds(given).may_be(Kinds::MAP) {
             self.state
@@ -178,9 +186,7 @@ impl Lowerer<'_> {
         match self.ir.head(map) {
             Head::Place(_) => map,
             Head::If if self.ir.has_place(map) => {
-                let [then, otherwise] =
-                    [args[1], args[2]].map(|arm| self.named.get(&arm).copied().unwrap_or(arm));
-                let [then, otherwise] = [then, otherwise]
+                let [then, otherwise] = [args[1], args[2]]
                     .map(|arm| if self.ir.kinds(arm).may_be(Kinds::MAP) { self.as_dict(arm) } else { arm });
                 self.ir.choose(args[0], then, otherwise)
             }
@@ -192,7 +198,7 @@ impl Lowerer<'_> {
         }
     }
 
-    fn note_counted(&mut self, map: Id) {
+    pub(super) fn note_counted(&mut self, map: Id) {
         for source in self.sources_of(map) {
             self.counted.extend((!self.counted.contains(&source)).then_some(source));
         }
@@ -224,10 +230,11 @@ impl Lowerer<'_> {
         values.iter().rev().fold(last, |fallback, &value| {
             let pure = self.read(value);
             let (later, condition) = (self.contents(fallback), self.test(pure));
-            let [first, second] = [value, fallback].map(|arm| self.named.get(&arm).copied().unwrap_or(arm));
+            let [first, second] = [value, fallback].map(|arm| self.with_places(arm));
             let places = self.ir.choose(condition, first, second);
             if self.ir.kinds(later).may_be(Kinds::MAP) {
                 self.note_counted(value);
+                self.note_filled_choice(value, condition);
             }
             // `$x | default dict` is commonly changed afterwards, so it has to stay a place.
             if self.ir.kinds(later) == Kinds::MAP

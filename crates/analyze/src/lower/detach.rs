@@ -121,7 +121,15 @@ impl Lowerer<'_> {
         let mut copies = FxHashMap::default();
         for (term, place) in places {
             match replace(self, &place) {
-                Some(copy) => _ = copies.insert(term, copy),
+                Some(copy) => {
+                    copies.insert(term, copy);
+                    // What the copy holds may lie in the same field.
+                    for own in self.places_of(copy).into_iter().filter(|own| own.cell != place.cell) {
+                        if visited.insert(own.cell) {
+                            self.replace_in_cell(own.cell, visited, replace);
+                        }
+                    }
+                }
                 None if visited.insert(place.cell) => self.replace_in_cell(place.cell, visited, replace),
                 None => {}
             }

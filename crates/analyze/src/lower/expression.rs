@@ -52,13 +52,28 @@ impl Lowerer<'_> {
         if takes_null_dict(command)
             && let Some(dict) = args.first_mut()
         {
-            *dict = self.or_new_dict(*dict);
+            let (places, always) = (self.with_places(*dict), self.ir.bool(true));
+            let guarded = self.or_new_dict(places, always);
+            *dict = if guarded == places { *dict } else { guarded };
         }
         self.operand(&command.head, &args)
     }
 
-    fn or_new_dict(&mut self, dict: Id) -> Id {
+    /// A new dict where `dict` is null. `known` holds there.
+    fn or_new_dict(&mut self, dict: Id, known: Id) -> Id {
+        let args = self.ir.args(dict);
+        if *self.ir.head(dict) == Head::If && self.ir.has_place(dict) {
+            let [then, otherwise] =
+                [(args[0], args[1]), (self.ir.not(args[0]), args[2])].map(|(test, arm)| {
+                    let known = self.ir.and(&[known, test]);
+                    self.or_new_dict(arm, known)
+                });
+            return self.ir.choose(args[0], then, otherwise);
+        }
         let Some(field) = self.as_place(dict).filter(|place| !place.path.is_empty()) else { return dict };
+        if self.is_chosen_as_filled(&field, known) {
+            return dict;
+        }
         let contents = self.load(&field);
         let outline = self.outline(contents);
         let outline = self.mark_filled(outline);
@@ -115,7 +130,7 @@ impl Lowerer<'_> {
             |this| later(this).inspect(|later| last = *later),
         )?;
         if self.ir.kinds(chosen).may_be(Kinds::COLLECTION) {
-            let last = self.named.get(&last).copied().unwrap_or(last);
+            let [value, last] = [value, last].map(|arm| self.with_places(arm));
             let places = self.ir.choose(condition, value, last);
             self.remember_places(chosen, places);
         }

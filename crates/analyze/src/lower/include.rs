@@ -155,9 +155,7 @@ impl Lowerer<'_> {
             });
         }
         // Naming its arguments reads none of them yet.
-        let leaks = std::mem::take(&mut self.leaks);
-        let offers = self.offers(dot);
-        self.leaks = leaks;
+        let offers = self.without_leaks(|this| this.offers(dot));
         let arguments: Vec<_> = offers.iter().filter(|&&offer| self.is_argument(offer)).copied().collect();
         self.conflict = None;
         // A helper is printed once for all its callers, so it may rely only on what is known of its

@@ -4,7 +4,7 @@ use cuechart_data::Kinds;
 use cuechart_term::{Head, Id, Monoid, Style};
 
 use super::Lowerer;
-use super::store::{Place, ROOT};
+use super::store::Place;
 
 /// A running loop's view of its collection.
 pub(super) struct Items {
@@ -16,7 +16,7 @@ pub(super) struct Items {
     pub is_selected: bool,
 }
 
-/// A place in the values where a loop has left one of its items. No term says which one.
+/// A place where a loop has left one of its items. No term says which one.
 #[derive(Clone, PartialEq)]
 pub(super) struct Lent {
     holder: Place,
@@ -25,18 +25,19 @@ pub(super) struct Lent {
 
 impl Lowerer<'_> {
     /// Notes where a round, whose writes start at number `first`, has left its item.
-    pub(super) fn note_lent(&mut self, items: &Items, first: usize) {
+    pub(super) fn note_lent(&mut self, items: &Items, key: Id, first: usize) {
+        let (key, any) = (self.ir.show(Style::Action, key), self.any_key());
         let Some(item) = items.cell.map(|cell| Place { cell, path: Vec::new() }) else { return };
-        let mut holders = self.mirrors(&item);
-        let writes: Vec<Place> =
-            self.writes[first..].iter().filter(|write| write.cell == ROOT).cloned().collect();
-        for write in writes {
-            let held = self.load(&write);
-            holders.extend((self.as_place(held).as_ref() == Some(&item)).then_some(write));
+        for position in first..self.writes.len() {
+            self.link_held(&self.writes[position].clone());
         }
-        for holder in holders.into_iter().filter(|holder| holder.cell == ROOT) {
-            for collection in items.places.iter().filter(|collection| !collection.holds(&holder)) {
-                let lent = Lent { holder: holder.clone(), collection: collection.clone() };
+        let known = self.fixed_condition(&[]);
+        let holders = self.mirrors(known, &item).into_iter().map(|mirror| mirror.place);
+        for holder in holders.filter(|holder| holder.cell < item.cell) {
+            for collection in items.places.iter().filter(|collection| collection.join(key) != holder) {
+                // Under another key of its own collection, it may be any two of the items.
+                let holder = if collection.holds(&holder) { collection.join(any) } else { holder.clone() };
+                let lent = Lent { holder, collection: collection.clone() };
                 if !self.lent.contains(&lent) {
                     self.lent.push(lent);
                 }
@@ -71,7 +72,7 @@ impl Lowerer<'_> {
         let looks_into = |term: Id| {
             let prints =
                 matches!(self.ir.head(term), Head::Call(name) if name.prints_data() || name.runs_tpl());
-            (prints || matches!(self.ir.head(term), Head::Loop(_) | Head::Get))
+            (prints || matches!(self.ir.head(term), Head::Loop(_) | Head::Get | Head::Item))
                 && self.ir.peel(self.ir.arg(term, 0)) == self.ir.peel(over)
         };
         let mut others = self.ir.terms(terms).into_iter().chain(self.loops.iter().copied());
@@ -79,10 +80,19 @@ impl Lowerer<'_> {
     }
 
     /// The fields of its items that a write, from number `first` on, reached through `collection`.
-    pub(super) fn written_fields(&self, collection: Id, first: usize) -> Vec<Id> {
+    pub(super) fn written_fields(&mut self, collection: Id, first: usize) -> Vec<Id> {
         let places = if first < self.writes.len() { self.places_of(collection) } else { Vec::new() };
-        let field =
-            |write: &Place| places.iter().find_map(|place| self.path_between(place, write)?.get(1).copied());
+        let any = self.any_key();
+        let field = |write: &Place| {
+            // A merge into the collection, or above it, may change any.
+            let is_deep = write.path.last() == Some(&any);
+            let own = |place: &Place| self.path_between(place, write)?.get(1).copied();
+            let is_above = |place: &Place| {
+                let dict = Place { cell: write.cell, path: write.path[..write.path.len() - 1].to_vec() };
+                self.path_between(&dict, place).is_some()
+            };
+            places.iter().find_map(own).or((is_deep && places.iter().any(is_above)).then_some(any))
+        };
         self.writes[first..].iter().filter_map(field).collect()
     }
 
@@ -101,7 +111,7 @@ impl Lowerer<'_> {
 
     /// Puts what each round `left` of its element back into the collection.
     pub(super) fn write_back(&mut self, collection: Id, binder: Id, left: Id) {
-        let (collection, over) = (self.for_writing(collection), self.ir.arg(binder, 0));
+        let (collection, over) = (self.with_places(collection), self.ir.arg(binder, 0));
         if !matches!(self.ir.head(collection), Head::Place(_) | Head::If) || !self.ir.has_place(collection) {
             return self.sources_of(collection).into_iter().for_each(|source| self.make_stale(source));
         }
@@ -112,9 +122,10 @@ impl Lowerer<'_> {
             (self.ir.each(Monoid::List, binder, item), self.ir.each(Monoid::Map, binder, entry));
         let (is_list, is_filled) = (self.ir.is(Kinds::LIST, over), self.ir.truthy(over));
         let new = self.ir.choose(is_list, list, map);
-        let inner = self.places_of(collection).iter().flat_map(|place| self.inner_links(place)).collect();
-        let watched = self.watch(inner);
-        self.update_when(is_filled, collection, None, &|_, _| new);
-        self.note_changes(watched);
+        for (condition, place) in self.targets(is_filled, collection) {
+            let known = self.fixed_condition(&[condition]);
+            let inner = self.inner_links(known, &place);
+            self.update(condition, place, None, inner, &|_, _| new);
+        }
     }
 }

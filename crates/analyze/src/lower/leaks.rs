@@ -20,6 +20,8 @@ pub struct Leak {
     later: Option<Vec<Id>>,
     merged: Id,
     condition: Id,
+    /// When the merge ran, which may rule out a read.
+    when: Id,
     is_checked: bool,
 }
 
@@ -33,15 +35,16 @@ pub(super) struct Watched {
 impl Lowerer<'_> {
     /// Notes a merge into `dict` of `operands`, which held `contents`.
     pub(super) fn note_leaks(&mut self, operands: &[Id], contents: &[Id], dict: Id) {
-        let merged = self.contents(dict);
+        let (merged, when) = (self.contents(dict), self.fixed_condition(&[]));
         for (position, (&operand, &old)) in operands.iter().zip(contents).enumerate() {
-            let operand = self.named.get(&operand).copied().unwrap_or(operand);
             let places = self.sources_of(operand);
             // The same merge again changes nothing more.
             let is_again =
                 self.leaks.iter().any(|leak| leak.merged == merged && places.contains(&leak.place));
             if !is_again {
-                places.iter().for_each(|place| self.check_leaks(place));
+                let operand = self.with_places(operand);
+                self.check_whole_read(operand, &mut Default::default());
+                self.refuse_own_change(operand, old);
             }
             if position + 1 == operands.len()
                 || self.ir.has_place(merged)
@@ -52,10 +55,20 @@ impl Lowerer<'_> {
             let is_changed = self.changes_inner_maps(old, merged);
             // A loop runs the merge again on the same operand, with another result.
             let is_repeated = self.ir.free(merged).iter().any(|binder| !self.ir.free(old).contains(binder));
-            for place in places.into_iter().filter(|place| !place.path.is_empty()) {
+            // The maps inside may have places of their own.
+            let held =
+                self.reach(operand).into_iter().filter(|place| !places.contains(place)).collect::<Vec<_>>();
+            for place in places.into_iter().filter(|place| !place.path.is_empty()).chain(held) {
                 let later = Some(contents[position + 1..].to_vec());
-                let leak =
-                    Leak { place, operand: old, later, merged, condition: is_changed, is_checked: false };
+                let leak = Leak {
+                    place,
+                    operand: old,
+                    later,
+                    merged,
+                    condition: is_changed,
+                    when,
+                    is_checked: false,
+                };
                 match () {
                     () if self.is_exact => self.make_stale(leak.place),
                     () if is_repeated => self.refuse_leak(is_changed, &leak.place),
@@ -66,28 +79,49 @@ impl Lowerer<'_> {
         }
     }
 
+    /// Go visits the keys of an operand in any order, so a merge that changes a dict which the operand holds has no one
+    /// result.
+    fn refuse_own_change(&mut self, operand: Id, old: Id) {
+        let contents = self.contents(operand);
+        if let Some(place) = self.as_place(operand).filter(|_| self.ir.has_place(contents)) {
+            let new = self.peek(&place);
+            let is_same = self.ir.equal(new, old);
+            let is_changed = self.ir.not(is_same);
+            self.refuse_leak(is_changed, &place);
+        }
+    }
+
     /// Notes what the ends of some links hold before a write at their `own` ends.
     pub(super) fn watch(&mut self, mut links: Vec<Inner>) -> Vec<Watched> {
-        let is_known = |place: &Place| place.path.iter().all(|&key| self.ir.is_constant(key));
-        let is_item = |link: &Inner| link.is_whole && self.is_item(&link.other);
-        links.retain(|link| {
-            (link.other.cell == ROOT || is_item(link)) && is_known(&link.own) && is_known(&link.other)
-        });
+        let mut live: Vec<Place> = links.iter().map(|link| link.other.clone()).collect();
+        self.retain_live(&mut live);
+        links.retain(|link| live.contains(&link.other) || self.is_item(&link.other));
         let mut watched = Vec::new();
         for link in links {
             let [old, held] = [&link.own, &link.other].map(|place| self.peek(place));
             // Its type will refuse a map.
-            let is_scalar = self.ir.default_of(held).is_some_and(|it| !it.is_null() && it.as_map().is_none());
-            watched.extend((!is_scalar).then_some(Watched { link, old, held }));
+            let is_scalar =
+                |end: Id| self.ir.default_of(end).is_some_and(|it| !it.is_null() && it.as_map().is_none());
+            watched.extend((!is_scalar(old) && !is_scalar(held)).then_some(Watched { link, old, held }));
         }
         watched
     }
 
-    /// Notes the leaks of that write, once it is made.
-    pub(super) fn note_changes(&mut self, watched: Vec<Watched>) {
+    /// Notes the leaks of that write, once it is made. `when` is its condition.
+    pub(super) fn note_changes(&mut self, when: Id, mut watched: Vec<Watched>) {
+        let mut live: Vec<Place> = watched.iter().map(|watched| watched.link.other.clone()).collect();
+        self.retain_live(&mut live);
+        watched.retain(|watched| live.contains(&watched.link.other) || self.is_item(&watched.link.other));
         for Watched { link, old, held } in watched {
             let merged = self.peek(&link.own);
             if merged == old || !link.is_whole && !self.ir.element_kinds(held).may_be(Kinds::MAP) {
+                continue;
+            }
+            let is_own = link.other.cell != ROOT && !self.is_item(&link.other);
+            if is_own && link.is_certain && old == held {
+                let tests = [old, merged].map(|contents| self.ir.is(Kinds::MAP, contents));
+                let is_kept = self.ir.and(&tests);
+                self.update_place(is_kept, link.other, None, &|_, _| merged);
                 continue;
             }
             let condition = if link.is_whole {
@@ -99,13 +133,25 @@ impl Lowerer<'_> {
                 let is_changed = self.is_changed_in_place(old, inner, new);
                 self.ir.any(binder, is_changed)
             };
-            if self.ir.as_bool(condition) != Some(false) {
+            let is_known = |&key: &Id| self.ir.free(key).iter().all(|binder| self.loops.contains(binder));
+            if self.ir.as_bool(condition) == Some(false) {
+                continue;
+            }
+            // A refusal in each round would be for nothing if the chart's own dict is not read again.
+            if !link.own.path.iter().chain(&link.other.path).all(is_known)
+                || is_own && !self.ir.free(condition).is_empty()
+            {
+                self.conditions.push(when);
+                self.make_stale(link.other);
+                self.conditions.pop();
+            } else {
                 let leak = Leak {
                     place: link.other,
                     operand: held,
                     later: None,
                     merged,
                     condition,
+                    when,
                     is_checked: false,
                 };
                 match self.ir.free(condition).is_empty() {
@@ -129,9 +175,8 @@ impl Lowerer<'_> {
     }
 
     fn note_leak(&mut self, mut leak: Leak) {
-        let fixed = self.conditions.iter().copied().filter(|&test| self.ir.free(test).is_empty());
-        let tests: Vec<Id> = fixed.chain([leak.condition]).collect();
-        leak.condition = self.ir.and(&tests);
+        let fixed = self.fixed_condition(&[]);
+        leak.condition = self.ir.and(&[fixed, leak.condition]);
         if self.ir.free(leak.condition).is_empty() {
             self.leaks.push(leak);
         }
@@ -139,11 +184,24 @@ impl Lowerer<'_> {
 
     /// The pure term for what is at `place`, which does not count as a read.
     pub(super) fn peek(&mut self, place: &Place) -> Id {
-        let pending = (self.conflict.take(), std::mem::take(&mut self.leaks));
         let contents = self.load(place);
-        let value = self.snapshot(contents);
-        (self.conflict, self.leaks) = pending;
-        value
+        self.unobserved(|this| this.snapshot(contents))
+    }
+
+    /// Runs `work`, whose reads see neither leaks nor stale places.
+    pub(super) fn unobserved<T>(&mut self, work: impl FnOnce(&mut Self) -> T) -> T {
+        let conflict = self.conflict.take();
+        let result = self.without_leaks(work);
+        self.conflict = conflict;
+        result
+    }
+
+    /// Runs `work`, whose reads see no leaks.
+    pub(super) fn without_leaks<T>(&mut self, work: impl FnOnce(&mut Self) -> T) -> T {
+        let leaks = std::mem::take(&mut self.leaks);
+        let result = work(self);
+        self.leaks = leaks;
+        result
     }
 
     fn changes_inner_maps(&mut self, operand: Id, merged: Id) -> Id {
@@ -160,12 +218,15 @@ impl Lowerer<'_> {
     pub(super) fn check_leaks(&mut self, place: &Place) {
         // All the values are handed to every `tpl`, which seldom reads them.
         let is_part = place.cell != ROOT || place.path.len() > 1;
-        let is_hit = |leak: &Leak| {
-            !leak.is_checked && (leak.place.holds(place) || is_part && place.holds(&leak.place))
-        };
-        while let Some(position) = self.leaks.iter().position(is_hit) {
-            self.leaks[position].is_checked = true;
-            self.late_leaks.push(self.leaks[position].clone());
+        for position in 0..self.leaks.len() {
+            let leak = &self.leaks[position];
+            if !leak.is_checked
+                && self.is_reached(&leak.place, place, is_part)
+                && self.ir.is_possible(&[&self.conditions[..], &[leak.when]].concat())
+            {
+                self.leaks[position].is_checked = true;
+                self.late_leaks.push(self.leaks[position].clone());
+            }
         }
     }
 
@@ -234,7 +295,7 @@ impl Lowerer<'_> {
             place.path.iter().filter_map(|&key| Some(self.ir.as_str(key)?.as_str())).collect();
         let message = format!(
             "a merge in the chart would change the maps inside {}; give no other map at their keys",
-            if place.cell == ROOT { keys.join(".") } else { "the items of a loop".into() }
+            if place.cell == ROOT { keys.join(".") } else { "a dict that it reads again".into() }
         );
         let message = self.ir.str(&message);
         self.refusal(condition, message)

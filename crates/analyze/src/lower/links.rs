@@ -2,51 +2,90 @@
 //!
 //! `omit` and `merge` copy only the top of a map, and a dict that is read as a pure term forgets the places that it held.
 //! A link remembers which two places may then be one dict. A write at either end is repeated at the other if both are
-//! known to hold the same, and otherwise makes the other stale.
+//! known to hold the same. Otherwise it is a leak at the other end, or makes that stale.
 
 use cuechart_term::{Head, Id};
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Lowerer;
 use super::store::{Place, ROOT};
 
 /// Looking through this many links counts as one action towards the limit on work.
 const LINKS_PER_STEP: usize = 256;
+/// Past this many parts of one value, the conditions that choose them are no longer followed.
+const MOST_WAYS: usize = 200;
 
-#[derive(Clone, PartialEq)]
-pub struct Link {
+/// All links, found by the cell at either end.
+#[derive(Default)]
+pub struct Links {
+    all: Vec<Link>,
+    by_cell: FxHashMap<u32, Vec<usize>>,
+}
+
+impl Links {
+    fn add(&mut self, link: Link) {
+        let [first, second] = &link.ends;
+        if first != second && !self.at(first.cell).any(|(_, known)| *known == link) {
+            self.by_cell.entry(first.cell).or_default().push(self.all.len());
+            self.by_cell
+                .entry(second.cell)
+                .or_default()
+                .extend((second.cell != first.cell).then_some(self.all.len()));
+            self.all.push(link);
+        }
+    }
+
+    /// Those with an end in `cell`, each with its number.
+    fn at(&self, cell: u32) -> impl Iterator<Item = (usize, &Link)> {
+        self.by_cell.get(&cell).into_iter().flatten().map(|&number| (number, &self.all[number]))
+    }
+}
+
+#[derive(PartialEq)]
+struct Link {
+    /// The place that got the dict, and the one that it came from.
     ends: [Place; 2],
     /// Whether the ends are one dict. Otherwise they are two that hold the same dicts under the same keys.
     is_whole: bool,
     /// The keys under which they do not.
     omitted: Vec<Id>,
+    /// What must hold for it to be there.
+    when: Id,
 }
 
-/// A dict inside another, and a second place of it.
+/// Another place that a dict may have.
+#[derive(Clone)]
+pub(super) struct Mirror {
+    pub place: Place,
+    /// What must hold for the links that lead to it to be there, and their numbers.
+    when: Id,
+    way: Vec<usize>,
+}
+
+/// A dict that a write may change, and a second place of it.
 pub(super) struct Inner {
     pub own: Place,
     pub other: Place,
     /// As for a [`Link`].
     pub is_whole: bool,
+    /// Whether the link is surely there, so that they are one dict if they hold the same term.
+    pub is_certain: bool,
 }
 
 impl Lowerer<'_> {
     /// Notes that two places may be one dict.
     pub(super) fn link(&mut self, own: Place, other: Place) {
-        self.add_link(Link { ends: [own, other], is_whole: true, omitted: Vec::new() });
+        let when = self.ir.bool(true);
+        self.links.add(Link { ends: [own, other], is_whole: true, omitted: Vec::new(), when });
     }
 
-    fn add_link(&mut self, link: Link) {
-        if link.ends[0] != link.ends[1] && !self.links.contains(&link) {
-            self.links.push(link);
-        }
-    }
-
-    /// Notes that `dict` has got the maps that are in `source`, under the same keys.
-    pub(super) fn link_parts(&mut self, dict: &Place, source: Id, omitted: &[Id]) {
-        for source in self.places_of(source) {
+    /// Notes that `dict` has got the maps that are in `source`, under the same keys, if `condition` holds.
+    pub(super) fn link_parts(&mut self, condition: Id, dict: &Place, source: Id, omitted: &[Id]) {
+        let source = self.with_places(source);
+        for (when, source) in self.targets(condition, source) {
             self.link_held(&source);
-            self.add_link(Link { ends: [dict.clone(), source], is_whole: false, omitted: omitted.to_vec() });
+            let (omitted, when) = (omitted.to_vec(), self.without_rounds(&[when]));
+            self.links.add(Link { ends: [dict.clone(), source], is_whole: false, omitted, when });
         }
     }
 
@@ -60,37 +99,56 @@ impl Lowerer<'_> {
 
     /// Links the places that are held at `place`, whose contents are about to be replaced by a pure term.
     pub(super) fn link_held(&mut self, place: &Place) {
-        let mut pending = vec![(place.clone(), self.load(place))];
+        let (always, contents) = (self.ir.bool(true), self.load(place));
+        self.link_within(always, place.clone(), contents);
+    }
+
+    /// Links the field `key` of `dict`, which has got `value`, to the places of which it holds only a copy.
+    pub(super) fn link_copy(&mut self, dict: Id, key: Id, value: Id) {
+        let (always, places) = (self.ir.bool(true), self.with_places(value));
+        if places != value || self.as_place(dict).is_none() {
+            for (condition, own) in self.targets(always, dict) {
+                self.link_within(condition, own.join(key), places);
+            }
+        }
+    }
+
+    /// Links the places in `value` to where they lie once a copy of it is at `place`.
+    fn link_within(&mut self, condition: Id, place: Place, value: Id) {
+        let mut pending = vec![(place, value, self.without_rounds(&[condition]))];
         let mut visited = FxHashSet::default();
-        while let Some((own, term)) = pending.pop().filter(|_| !self.is_exhausted()) {
-            if !self.ir.has_place(term) || !visited.insert((own.path.clone(), term)) {
+        while let Some((own, term, when)) = pending.pop().filter(|_| !self.is_exhausted()) {
+            if !self.ir.has_place(term) || !visited.insert((own.path.clone(), term, when)) {
                 continue;
             }
             // Dicts that hold one another twice over have very many paths.
-            self.steps += self.links.len() / LINKS_PER_STEP;
+            self.steps += self.links.all.len() / LINKS_PER_STEP;
             let args = self.ir.args(term);
             match self.ir.head(term) {
                 Head::Place(_) => {
                     let Some(other) = self.as_place(term) else { continue };
                     // A dict that holds itself would have no end.
-                    if !self.links.iter().any(|link| link.ends[1] == other && link.ends[0].holds(&own)) {
-                        pending.push((own.clone(), self.load(&other)));
+                    let is_around = |link: &Link| link.ends[1] == other && link.ends[0].holds(&own);
+                    if !self
+                        .links
+                        .at(other.cell)
+                        .any(|(_, link)| is_around(link) && (link.ends[0] != own || link.when == when))
+                    {
+                        pending.push((own.clone(), self.load(&other), when));
                     }
-                    self.link(own, other);
+                    self.links.add(Link { ends: [own, other], is_whole: true, omitted: Vec::new(), when });
                 }
-                Head::Entry => pending.push((own.join(args[0]), args[1])),
-                Head::Item => pending.push((own.join(self.any_key()), args[0])),
-                Head::If => pending.extend(args[1..].iter().map(|&arm| (own.clone(), arm))),
-                _ => pending.extend(args.iter().map(|&part| (own.clone(), part))),
-            }
-        }
-    }
-
-    /// Links the field `key` of `dict` to the places that its pure `value` was chosen from.
-    pub(super) fn link_chosen(&mut self, dict: Id, key: Id, value: Id) {
-        if self.named.contains_key(&value) {
-            for own in self.places_of(dict) {
-                self.places_of(value).into_iter().for_each(|other| self.link(own.join(key), other));
+                Head::Entry => pending.push((own.join(args[0]), args[1], when)),
+                Head::Item => pending.push((own.join(self.any_key()), args[0], when)),
+                Head::If => {
+                    for (test, arm) in [(args[0], args[1]), (self.ir.not(args[0]), args[2])] {
+                        let tests = [when, test];
+                        let when = self.without_rounds(if visited.len() < MOST_WAYS { &tests } else { &[] });
+                        pending
+                            .extend((self.ir.as_bool(when) != Some(false)).then(|| (own.clone(), arm, when)));
+                    }
+                }
+                _ => pending.extend(args.iter().map(|&part| (own.clone(), part, when))),
             }
         }
     }
@@ -112,44 +170,89 @@ impl Lowerer<'_> {
         self.path_between(place, written).is_some() || is_deep && self.path_between(written, place).is_some()
     }
 
-    /// The other places that the dict at `place` may have.
-    pub(super) fn mirrors(&self, place: &Place) -> Vec<Place> {
-        let (mut found, mut unused) = (vec![place.clone()], Vec::from_iter(&self.links));
-        let mut position = 0;
-        while let Some(known) = found.get(position).cloned() {
-            unused.retain(|link| {
-                let across = |from: usize| {
-                    let rest = self.path_between(&link.ends[from], &known)?;
-                    (link.is_whole || rest.first().is_some_and(|key| !link.omitted.contains(key)))
-                        .then(|| link.ends[1 - from].below(rest))
-                };
-                let other = across(0).or_else(|| across(1));
-                found.extend(other.clone().filter(|other| !found.contains(other)));
-                other.is_none()
-            });
-            position += 1;
+    /// The other places that the dict at `place` may have: where it may have come from, and where all those have gone.
+    /// Two sources of one place are not thereby one dict.
+    pub(super) fn mirrors(&mut self, known: Id, place: &Place) -> Vec<Mirror> {
+        let mut found = vec![Mirror { place: place.clone(), when: self.ir.bool(true), way: Vec::new() }];
+        for from in [0, 1] {
+            let mut position = 0;
+            while let Some(start) = found.get(position).cloned().filter(|_| !self.is_exhausted()) {
+                self.steps += found.len() / LINKS_PER_STEP;
+                for (number, other, when) in self.across(&start, from) {
+                    let when = self.ir.and(&[start.when, when]);
+                    let is_new = |mirror: &Mirror| {
+                        mirror.place != other || mirror.when != when && self.ir.as_bool(mirror.when).is_none()
+                    };
+                    if found.iter().all(is_new) && self.ir.is_possible(&[known, when]) {
+                        found.push(Mirror { place: other, when, way: [&start.way[..], &[number]].concat() });
+                    }
+                }
+                position += 1;
+            }
         }
         found.split_off(1)
     }
 
-    /// The links of the dicts that lie inside the one at `place`.
-    pub(super) fn inner_links(&self, place: &Place) -> Vec<Inner> {
-        let inner = |(link, from): (&Link, usize)| {
-            let rest = self.path_between(place, &link.ends[from])?;
-            let (own, other) = (place.below(rest), link.ends[1 - from].clone());
-            (!link.is_whole || !rest.is_empty()).then_some(Inner { own, other, is_whole: link.is_whole })
+    /// The number, the far place and the condition of each new link whose end `from` holds the dict at `start`.
+    fn across(&self, start: &Mirror, from: usize) -> Vec<(usize, Place, Id)> {
+        let cross = |(number, link): (usize, &Link)| {
+            let rest = self.path_between(&link.ends[from], &start.place)?;
+            let is_linked = link.is_whole || rest.first().is_some_and(|key| !link.omitted.contains(key));
+            (is_linked && !start.way.contains(&number))
+                .then(|| (number, link.ends[1 - from].below(rest), link.when))
         };
-        self.links.iter().flat_map(|link| [(link, 0), (link, 1)]).filter_map(inner).collect()
+        self.links.at(start.place.cell).filter_map(cross).collect()
+    }
+
+    /// The dict at `place` with each of its other places, where `known` holds.
+    pub(super) fn own_links(&mut self, known: Id, place: &Place) -> Vec<Inner> {
+        let mut found: Vec<Inner> = Vec::new();
+        for Mirror { place: other, when, .. } in self.mirrors(known, place) {
+            let is_absent = self.ir.not(when);
+            let is_certain = !self.ir.is_possible(&[known, is_absent]);
+            match found.iter_mut().find(|link| link.other == other) {
+                Some(link) => link.is_certain |= is_certain,
+                None => found.push(Inner { own: place.clone(), other, is_whole: true, is_certain }),
+            }
+        }
+        found
+    }
+
+    /// The same for the dicts that lie inside it.
+    pub(super) fn inner_links(&mut self, known: Id, place: &Place) -> Vec<Inner> {
+        let (any, mut inside) = (self.any_key(), Vec::new());
+        for (_, link) in self.links.at(place.cell) {
+            for rest in link.ends.iter().filter_map(|end| self.path_between(place, end)) {
+                let own = (place.below(rest), link.is_whole);
+                inside
+                    .extend(((!link.is_whole || !rest.is_empty()) && !inside.contains(&own)).then_some(own));
+            }
+        }
+        let mut found = Vec::new();
+        for (own, is_whole) in inside {
+            if is_whole {
+                found.extend(self.own_links(known, &own));
+                continue;
+            }
+            for Inner { mut other, .. } in self.own_links(known, &own.join(any)) {
+                if other.path.pop() == Some(any) {
+                    found.push(Inner { own: own.clone(), other, is_whole, is_certain: false });
+                }
+            }
+        }
+        found
     }
 
     /// Leaves out the places that nothing names any more.
-    pub(super) fn retain_live(&self, places: &mut Vec<Place>) {
+    pub(super) fn retain_live(&mut self, places: &mut Vec<Place>) {
         if places.iter().all(|place| place.cell == ROOT) {
             return;
         }
         let mut live = FxHashSet::from_iter([ROOT]);
-        let variables = self.state.variables.iter().map(|(_, value)| *self.named.get(value).unwrap_or(value));
-        let mut pending: Vec<Id> = variables.chain([self.cell(ROOT)]).collect();
+        let mut pending = vec![self.cell(ROOT)];
+        for position in 0..self.state.variables.len() {
+            pending.push(self.with_places(self.state.variables[position].1));
+        }
         while !pending.is_empty() {
             let terms = self.ir.reachable(&pending, |id| if self.ir.has_place(id) { usize::MAX } else { 0 });
             let cells = terms.into_iter().filter_map(|term| Some(self.as_place(term)?.cell));

@@ -179,6 +179,9 @@ impl Lowerer<'_> {
     }
 
     fn repeat(&mut self, range: &Range, collection: Id) -> Lifted {
+        if !self.loops.is_empty() {
+            self.note_counted(collection);
+        }
         let over = self.read(collection);
         let over = self.with_globals(over);
         let binder = self.bind(over);
@@ -195,14 +198,14 @@ impl Lowerer<'_> {
             for each in &carried {
                 self.put(each, each.stand_in);
             }
-            let (start, writes) = (self.state.clone(), self.writes.len());
+            let (start, writes, doubts) = (self.state.clone(), self.writes.len(), self.doubts());
             self.refusals.clear();
             let dict = self.allocate(element);
             let (places, cell) = (self.places_of(collection), self.as_place(dict).map(|item| item.cell));
             self.items.push(Items { places, cell, is_selected: false });
             let text = self.round(range, key, dict)?;
             let items = self.items.pop();
-            items.iter().for_each(|items| self.note_lent(items, writes));
+            items.iter().for_each(|items| self.note_lent(items, key, writes));
             let is_selected = items.is_some_and(|items| items.is_selected);
             let left = self.snapshot(dict);
             let written = self.written_fields(collection, writes);
@@ -240,7 +243,11 @@ impl Lowerer<'_> {
                 );
             }
             self.state = before.clone();
-            if new.is_empty() && !has_new_alias {
+            // The next round reads what this one has made stale or changed by a merge.
+            if new.is_empty()
+                && !has_new_alias
+                && self.doubts().iter().all(|place| doubts.contains(place) || place.cell as usize >= cells)
+            {
                 break (text, left, is_selected);
             }
             // The stand-in for a field must not show through the names that its old value has.

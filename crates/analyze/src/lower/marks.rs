@@ -55,9 +55,9 @@ impl Lowerer<'_> {
             return text;
         }
         let mut offers = Vec::new();
-        let pending = (self.conflict.take(), std::mem::take(&mut self.leaks));
-        variables.into_iter().for_each(|(name, value)| self.offer(name, value, &mut offers));
-        (self.conflict, self.leaks) = pending;
+        self.unobserved(|this| {
+            variables.into_iter().for_each(|(name, value)| this.offer(name, value, &mut offers))
+        });
         let owner = self.calls.last().map_or(&self.file, |call| &call.name);
         self.mark(&format!("{owner}{PART}{}", variables[1].0).into(), text, &offers)
     }

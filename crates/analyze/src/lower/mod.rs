@@ -7,6 +7,7 @@
 mod accumulation;
 mod aliases;
 mod builtins;
+mod chosen;
 mod detach;
 mod draws;
 mod expression;
@@ -133,7 +134,7 @@ pub struct Lowerer<'a> {
     added_by_calls: usize,
     written_parts: FxHashMap<Id, Option<(Id, bool)>>,
     stale: Vec<aliases::Stale>,
-    links: Vec<links::Link>,
+    links: links::Links,
     lent: Vec<items::Lent>,
     leaks: Vec<leaks::Leak>,
     /// Those whose operand the file has read again.
@@ -143,6 +144,8 @@ pub struct Lowerer<'a> {
     shared: FxHashMap<Id, aliases::Shared>,
     /// For a pure term that `default` or its like chose among places, the choice of those places.
     named: FxHashMap<Id, Id>,
+    /// The places that `default` or its like chose, each with the test that it is filled.
+    filled_choices: Vec<(Place, Id)>,
     /// The dicts of which it matters whether they have a key: a loop asks, or a `default` replaces them while empty.
     counted: Vec<Place>,
     /// What each kept template may write.
@@ -216,13 +219,14 @@ impl<'a> Lowerer<'a> {
             added_by_calls: 0,
             written_parts: FxHashMap::default(),
             stale: Vec::new(),
-            links: Vec::new(),
+            links: Default::default(),
             lent: Vec::new(),
             leaks: Vec::new(),
             late_leaks: Vec::new(),
             conflict: None,
             shared: FxHashMap::default(),
             named: FxHashMap::default(),
+            filled_choices: Vec::new(),
             counted: Vec::new(),
             effects: FxHashMap::default(),
             memories: Vec::new(),
@@ -263,6 +267,7 @@ impl<'a> Lowerer<'a> {
             (Ok(text), None) => text,
             (Ok(_), Some(kept)) => {
                 self.refusals.clear();
+                self.late_leaks.retain(|leak| leak.place.cell == store::ROOT);
                 kept
             }
             (Err(why), _) => self.keep(name, root, why),
@@ -457,9 +462,8 @@ impl<'a> Lowerer<'a> {
 
     fn test(&mut self, value: Id) -> Id {
         // A merge, or a write deep inside, leaves a map as filled as it was.
-        let (leaks, stale) = (std::mem::take(&mut self.leaks), self.without_deep_stale(value));
-        let value = self.read(value);
-        self.leaks = leaks;
+        let stale = self.without_deep_stale(value);
+        let value = self.without_leaks(|this| this.read(value));
         self.stale.extend(stale);
         let value = self.outline(value);
         let value = self.with_no_value(value);

@@ -9,7 +9,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Lowerer;
 use super::links::Inner;
-use cuechart_term::{Head, Id, Monoid};
+use cuechart_term::{Function, Head, Id, Monoid, Style};
 
 /// The cell of Helm's top-level dot, which holds the values.
 pub const ROOT: u32 = 0;
@@ -125,42 +125,12 @@ impl Lowerer<'_> {
 
     pub(super) fn select_noting(&mut self, base: Id, key: Id, is_strict: bool) -> Id {
         let field = self.select_directly(base, key, is_strict);
-        if let Some(&places) = self.named.get(&base) {
+        let places = self.with_places(base);
+        if places != base {
             let places = self.select_directly(places, key, false);
             self.remember_places(field, places);
         }
         field
-    }
-
-    /// Notes that a write to `pure` goes to `places`.
-    pub(super) fn remember_places(&mut self, pure: Id, places: Id) {
-        if self.ir.has_place(places)
-            && !self.ir.has_place(pure)
-            && self.ir.kinds(pure).may_be(Kinds::COLLECTION)
-        {
-            self.named.insert(pure, places);
-        }
-    }
-
-    /// The places that a value stands for. Variables that hold the value follow them from now on.
-    pub(super) fn for_writing(&mut self, value: Id) -> Id {
-        if !self.named.contains_key(&value) {
-            return value;
-        }
-        for (_, held) in &mut self.state.variables {
-            *held = self.named.get(held).copied().unwrap_or(*held);
-        }
-        self.named[&value]
-    }
-
-    /// Makes the variables follow their places that hold a pure choice of the dict at `written`.
-    fn follow_chosen(&mut self, written: &Place, is_deep: bool) {
-        for position in 0..self.state.variables.len() {
-            let Some(&places) = self.named.get(&self.state.variables[position].1) else { continue };
-            if self.places_of(places).iter().any(|place| self.is_reached(place, written, is_deep)) {
-                self.state.variables[position].1 = places;
-            }
-        }
     }
 
     fn select_directly(&mut self, base: Id, key: Id, is_strict: bool) -> Id {
@@ -183,6 +153,10 @@ impl Lowerer<'_> {
         }
         let contents = self.contents(base);
         let field = self.ir.get(contents, key);
+        // These give Go a map of texts, whose missing keys are empty texts.
+        if matches!(self.ir.head(self.ir.peel(contents)), Head::Call(Function::Split | Function::Splitn)) {
+            return self.ir.show(Style::Action, field);
+        }
         self.note_read(field, is_strict);
         if let Some(place) = self.as_place(base).filter(|_| !self.stale.is_empty()) {
             self.check_read(&place.join(key), false);
@@ -217,11 +191,9 @@ impl Lowerer<'_> {
     }
 
     pub(super) fn snapshot(&mut self, value: Id) -> Id {
-        if !self.ir.has_place(value) {
-            return value;
-        }
-        if !self.stale.is_empty() {
-            self.check_whole_read(value, &mut FxHashSet::default());
+        if !self.stale.is_empty() || !self.leaks.is_empty() {
+            let places = self.with_places(value);
+            self.check_whole_read(places, &mut FxHashSet::default());
         }
         self.resolve(value, &mut FxHashMap::default())
     }
@@ -236,7 +208,6 @@ impl Lowerer<'_> {
         let resolved = if let Some(place) = self.as_place(value) {
             // A dict that holds itself ends here.
             done.insert(value, self.ir.null());
-            self.check_leaks(&place);
             let contents = self.load(&place);
             self.resolve(contents, done)
         } else {
@@ -282,43 +253,50 @@ impl Lowerer<'_> {
         if self.filled.contains(&bare) { self.ir.sure(marked) } else { marked }
     }
 
-    /// Replaces the contents of the dict that `target` names. `key` is the only key that changes,
-    /// if there is only one.
-    pub(super) fn update(&mut self, target: Id, key: Option<Id>, change: &impl Fn(&mut Self, Id) -> Id) {
-        let always = self.ir.bool(true);
-        self.update_when(always, target, key, change);
+    /// The dicts that `target` may name, each with when it does, given that `condition` holds.
+    pub(super) fn targets(&mut self, condition: Id, target: Id) -> Vec<(Id, Place)> {
+        if *self.ir.head(target) != Head::If || !self.ir.has_place(target) {
+            return Vec::from_iter(self.as_place(target).map(|place| (condition, place)));
+        }
+        let args = self.ir.args(target);
+        let mut found = Vec::new();
+        for (test, arm) in [(args[0], args[1]), (self.ir.not(args[0]), args[2])] {
+            let condition = self.ir.and(&[condition, test]);
+            found.extend(self.targets(condition, arm));
+        }
+        found
     }
 
-    pub(super) fn update_when(
+    /// Replaces the contents of the dict at `place`, under all its names. `key` is the only key that changes, if there
+    /// is only one. The `inner` dicts may change with it.
+    pub(super) fn update(
         &mut self,
         condition: Id,
-        target: Id,
+        place: Place,
         key: Option<Id>,
+        mut inner: Vec<Inner>,
         change: &impl Fn(&mut Self, Id) -> Id,
     ) {
-        let args = self.ir.args(target);
-        if *self.ir.head(target) == Head::If && self.ir.has_place(target) {
-            let opposite = self.ir.not(args[0]);
-            for (test, arm) in [(args[0], args[1]), (opposite, args[2])] {
-                let condition = self.ir.and(&[condition, test]);
-                self.update_when(condition, arm, key, change);
-            }
+        let (known, old) = (self.fixed_condition(&[condition]), self.load(&place));
+        let (certain, doubtful): (Vec<Inner>, Vec<Inner>) = self
+            .own_links(known, &place)
+            .into_iter()
+            .partition(|link| link.is_certain && self.load(&link.other) == old);
+        let mut certain: Vec<Place> = certain.into_iter().map(|link| link.other).collect();
+        self.retain_live(&mut certain);
+        if !doubtful.is_empty() {
+            // What it holds tells whether they are one dict.
+            self.check_leaks(&place);
         }
-        let Some(place) = self.as_place(target) else { return };
-        let old = self.load(&place);
-        let mut mirrors = self.mirrors(&place);
-        self.retain_live(&mut mirrors);
-        let (certain, doubtful): (Vec<Place>, Vec<Place>) =
-            mirrors.into_iter().partition(|mirror| self.load(mirror) == old);
-        let doubtful = doubtful.into_iter().map(|other| Inner { own: place.clone(), other, is_whole: true });
-        let watched = self.watch(doubtful.collect());
+        inner.extend(doubtful);
+        let watched = self.watch(inner);
         for place in certain.into_iter().chain([place]) {
             self.update_place(condition, place, key, change);
         }
-        self.note_changes(watched);
+        self.note_changes(known, watched);
     }
 
-    fn update_place(
+    pub(super) fn update_place(
         &mut self,
         condition: Id,
         place: Place,

@@ -215,10 +215,8 @@ impl Lowerer<'_> {
     /// those changes out of every call.
     fn context(&mut self, dot: Id) -> Id {
         // A stale place among the values is no reason to keep the chart: cuechart refuses text that reads one.
-        let (conflict, leaks) = (self.conflict.take(), std::mem::take(&mut self.leaks));
-        let (context, top) = (self.snapshot(dot), self.root());
-        let top = self.snapshot(top);
-        (self.conflict, self.leaks) = (conflict, leaks);
+        let top = self.root();
+        let [context, top] = self.unobserved(|this| [dot, top].map(|value| this.snapshot(value)));
         let (context, root) = (self.ir.peel(context), self.ir.input(Input::Root));
         let mut pieces = self.ir.pieces(Monoid::Map, context);
         let (written, given) = (self.ir.field(top, "Values"), self.ir.input(Input::Values));

@@ -43,11 +43,28 @@ impl Recovery<'_> {
                 shared.push(Frame::If(self.ir.arg(document, 0)));
                 document = self.ir.arg(document, 1);
             }
+            let document = self.with_items(document);
             documents.push((shared, self.ir.item(document)));
         }
         let pieces: Vec<(&[Frame], Id)> =
             documents.iter().map(|(frames, item)| (&frames[..], *item)).collect();
         Ok(group(self.ir, Monoid::List, &pieces))
+    }
+
+    /// A key whose value is null is left out, but Kubernetes takes a `List` without `items` for an object.
+    fn with_items(&mut self, document: Id) -> Id {
+        if *self.ir.head(document) != Head::Join(Monoid::Map) {
+            return document;
+        }
+        let (kind, items) = (self.ir.field(document, "kind"), self.ir.field(document, "items"));
+        let is_list = self.ir.as_str(kind).is_some_and(|kind| kind.ends_with("List"));
+        if !is_list || !self.ir.kinds(items).may_be(Kinds::LIST) || !self.ir.kinds(items).may_be(Kinds::NULL)
+        {
+            return document;
+        }
+        let items = self.ir.join(Monoid::List, &[items]);
+        let items = self.ir.record(&[("items", items)]);
+        self.ir.join(Monoid::Map, &[document, items])
     }
 
     /// The rows between the separators. The last line of one arm may come after a separator in the other.

@@ -48,7 +48,7 @@ impl Recovery<'_> {
             .filter(|_| stated.is_none())
             .collect();
         let is_inset = |line: &&Line| {
-            line.indent != indent && firsts.len() > 1
+            line.indent != indent
                 || match &line.parts[..] {
                     [Part::Hole(text, _), Part::Text(next), ..] if next.starts_with(' ') => {
                         *self.ir.head(*text) == Head::If || self.may_start_with_space(*text)

@@ -1,6 +1,6 @@
 //! Cuts text into lines, each with the conditions, loops and helpers that it sits in.
 
-use super::frames::{Frame, excludes};
+use super::frames::{Frame, condition, excludes, relative};
 use super::{Opaque, Recovery};
 use cuechart_term::Function;
 use cuechart_term::{Head, Id, Ir, Monoid};
@@ -231,7 +231,8 @@ impl Cutter<'_, '_> {
 
     /// Whether the last line was a filled one of a block scalar.
     fn ends_in_block(&self) -> bool {
-        self.lines.last().and_then(|header| header.block.last()).is_some_and(|line| !line.parts.is_empty())
+        let header = self.block.as_ref().and_then(|(headers, _)| headers.iter().max());
+        header.and_then(|&header| self.lines[header].block.last()).is_some_and(|line| !line.parts.is_empty())
     }
 
     fn hole(&mut self, text: Id, hang: usize) -> Result<(), Opaque> {
@@ -341,12 +342,31 @@ impl Cutter<'_, '_> {
         }
     }
 
+    /// When a line of a block scalar is there though none of its `headers` is, if that can be.
+    fn without_header(&mut self, headers: &[usize], line: &Line) -> Option<Id> {
+        let (ir, mut absent) = (&mut *self.recovery.ir, Vec::new());
+        for &header in headers {
+            let own = relative(&line.frames, &self.lines[header].frames);
+            if line.parts.is_empty() || own.iter().any(|frame| matches!(frame, Frame::Loop(..))) {
+                return None;
+            }
+            let is_there = condition(ir, &own);
+            absent.push(ir.not(is_there));
+        }
+        let tests = [condition(ir, &line.frames), ir.and(&absent)];
+        (ir.as_bool(tests[1]) != Some(false) && ir.is_possible(&tests)).then_some(tests[1])
+    }
+
     fn add(&mut self, mut line: Line) {
         if let Some((headers, limit)) = &self.block
             && (line.parts.is_empty() || line.indent > *limit)
         {
-            for &header in headers {
-                self.lines[header].block.push(line.clone());
+            let headers = headers.clone();
+            headers.iter().for_each(|&header| self.lines[header].block.push(line.clone()));
+            if let Some(is_outside) = self.without_header(&headers, &line) {
+                line.frames.push(Frame::If(is_outside));
+                line.after_dashes.push(Frame::If(is_outside));
+                self.lines.push(line);
             }
             return;
         }

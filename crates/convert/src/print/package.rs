@@ -220,6 +220,9 @@ impl Printer<'_> {
         let one = self.only_document(piece.result).filter(|_| piece.is_manifest);
         let (mut decls, fields) = self.in_body(&[one.unwrap_or(piece.result), piece.refusals], &[], |this| {
             let mut members = this.refusals(piece.refusals);
+            if one.is_some() {
+                this.reserve_inner_names();
+            }
             if !piece.is_manifest {
                 let notes =
                     (!this.ir.is_empty(piece.result)).then(|| field("notes", this.expression(piece.result)));

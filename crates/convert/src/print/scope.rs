@@ -44,6 +44,8 @@ pub struct Body {
     variables: FxHashSet<String>,
     /// CUE lets no `let` share its name with a loop variable that it can see.
     past_variables: FxHashSet<String>,
+    /// The names in the members that will join the outermost struct.
+    beside: FxHashSet<String>,
 }
 
 #[derive(Default)]
@@ -138,7 +140,8 @@ impl Printer<'_> {
 
     /// Prints a map's struct, or an arm of a choice, with the lets that only it uses.
     pub(super) fn in_struct(&mut self, map: Id, print: impl FnOnce(&mut Self) -> Expr) -> Expr {
-        self.body.scopes.push(Scope { map: Some(map), ..Scope::default() });
+        let inner_names = std::mem::take(&mut self.body.beside);
+        self.body.scopes.push(Scope { map: Some(map), inner_names, ..Scope::default() });
         let value = print(self);
         let lets = self.leave_scope().lets;
         if lets.is_empty() { value } else { super::tidy::embed(lets, value) }
@@ -344,6 +347,11 @@ impl Printer<'_> {
         self.body.variables.insert(name.clone());
         self.body.scopes[depth].variables.push((head, name.clone()));
         name
+    }
+
+    /// Notes that what has been printed so far may be put into the struct that comes next.
+    pub(super) fn reserve_inner_names(&mut self) {
+        self.body.beside.extend(self.body.scopes.iter().flat_map(|scope| scope.inner_names.clone()));
     }
 
     pub(super) fn enter_scope(&mut self, binder: Id) {

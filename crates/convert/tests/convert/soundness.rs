@@ -490,7 +490,7 @@ fn a_value_as_a_format_may_hold_no_verb() {
 
 #[test]
 fn a_hole_may_not_break_the_yaml_that_a_template_parses() {
-    let data = r#"  a: {{ (printf "k: %s" .Values.text | fromYaml).k | default "none" | quote }}"#;
+    let data = r#"  a: {{ (printf "k: %v" .Values.text | fromYaml).k | default "none" | quote }}"#;
     assert_refuses(&Case::of("text: a", data), "text: 'a: b'", "without quotes");
 }
 
@@ -656,4 +656,48 @@ fn a_write_reaches_the_item_that_a_loop_left_in_the_values() {
         let conversion = case.agrees(&[]);
         case.agrees_or_refuses(&conversion, "items: [{}, {p: one}]");
     }
+}
+
+#[test]
+fn a_users_list_replaces_a_subcharts_default_that_it_fits() {
+    let files = [
+        ("values.yaml", "global: {zones: []}"),
+        ("charts/db/values.yaml", "{hosts: [{host: a, path: /}], global: {zones: [{name: a, size: 1}]}}"),
+        (
+            "charts/db/templates/t.yaml",
+            "HEAD\ndata: {a: {{ list .Values.hosts .Values.global | toJson | quote }}}",
+        ),
+    ];
+    with_subchart("tags: [a]", &files).lifts(&["db: {hosts: [{path: /}]}", "global: {zones: [{name: a}]}"]);
+}
+
+#[test]
+fn a_block_scalar_is_indented_as_its_first_line() {
+    let data = "  a:\n  {{- if .Values.text }}\n    |-\n      {{ .Values.text }}\n  {{- end }}\n  \
+                {{- if hasKey .Values \"name\" }}\n    {{ toYaml .Values.name }}\n  {{- end }}";
+    Case::of("text: ''", data).lifts(&["text: word", "name: word"]);
+}
+
+#[test]
+fn a_list_without_items_is_no_object() {
+    let text = "apiVersion: v1\nkind: List\nmetadata: {name: all}\nitems:\n{{- range .Values.names }}\n\
+                - {apiVersion: v1, kind: ConfigMap, metadata: {name: {{ quote . }}}}\n{{- end }}\n";
+    Case::new(&[("values.yaml", "names: [a]"), ("templates/t.yaml", text)]).lifts(&["names: []"]);
+}
+
+#[test]
+fn a_global_that_is_no_map_is_refused() {
+    let text = "HEAD\ndata: {a: {{ toJson .Values.global | quote }}}";
+    let files = [("values.yaml", "global: {zone: east}"), ("charts/db/templates/t.yaml", text)];
+    let case = with_subchart("tags: [a]", &files);
+    for values in ["db: {global: null}", "global: word"] {
+        assert_eq!(refusal(&case, values), Code::WrongShape, "{values}");
+    }
+}
+
+#[test]
+fn a_missing_part_of_a_split_is_an_empty_text() {
+    let data =
+        r#"  a: {{ list (split ":" .Values.image)._1 (splitn ":" 2 .Values.image)._1 | toJson | quote }}"#;
+    Case::of("image: 'a:b'", data).lifts(&["image: a"]);
 }

@@ -6,12 +6,12 @@ use cuechart_data::toml::{self, Error, Item, Layout};
 use super::Input;
 use crate::eval::export::Exact;
 use crate::eval::ir::Expr;
-use crate::eval::session::Session;
+use crate::eval::session::{Origin, Session};
 use crate::eval::value::Val;
 
 pub(crate) fn read<'a>(session: &Session<'a>, input: Input<'_>) -> Result<&'a Expr<'a>, Diagnostic> {
     match toml::parse(input.text) {
-        Ok(table) => Ok(session.data(&table, false)),
+        Ok(table) => Ok(session.data(&table, Origin::Cue)),
         Err(Error::Syntax { message, place }) => Err(input.error("TOML", place.start, message)),
         Err(Error::Limit(error)) => Err(error),
     }

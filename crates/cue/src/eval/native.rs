@@ -12,7 +12,7 @@ use cuechart_data::{Node, Span};
 use super::error::Res;
 use super::ir::{Expr, Native, Op};
 use super::label::Label;
-use super::session::Session;
+use super::session::{Origin, Session};
 use super::value::Val;
 use super::vertex::{Binding, CLEAN, Env, Vertex};
 use crate::syntax::Presence;
@@ -110,7 +110,9 @@ impl<'a> Session<'a> {
         span: Span,
     ) -> Option<Res<'a, &'a Vertex<'a>>> {
         Some(match self.natives?.call(native.package, native.function, arguments)? {
-            Ok(node) => Ok(self.standalone(self.data(&Node { span: node.span.or(span), ..node }, false))),
+            Ok(node) => {
+                Ok(self.standalone(self.data(&Node { span: node.span.or(span), ..node }, Origin::Native)))
+            }
             Err(error) => Err(self.outside(vec![error.at(span)], span)),
         })
     }

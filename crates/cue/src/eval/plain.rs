@@ -11,7 +11,7 @@ use cuechart_data::{Node, Value};
 
 use super::error::Res;
 use super::ir::{Expr, Item, Op, Struct};
-use super::session::Session;
+use super::session::{Origin, Session};
 use super::vertex::{State, Vertex};
 
 impl<'a> Session<'a> {
@@ -19,7 +19,7 @@ impl<'a> Session<'a> {
     pub(super) fn plain(&self, node: &'a Node) -> &'a Expr<'a> {
         match node.value {
             Value::List(_) | Value::Map(_) => self.expr(Op::Data(node), node.span),
-            _ => self.data(node, false),
+            _ => self.data(node, Origin::Cue),
         }
     }
 

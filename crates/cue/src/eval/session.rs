@@ -22,6 +22,16 @@ use crate::host::Natives;
 use crate::load::{Package, Program};
 use crate::syntax::Presence;
 
+/// Where plain data comes from.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Origin {
+    Cue,
+    /// Its lists replace default lists.
+    Host,
+    /// The result of one of the host's functions, through which the host's lists stay the host's.
+    Native,
+}
+
 /// The memory of a [`Session`]. Dropping it frees every value at once.
 #[derive(Default)]
 pub struct Arena {
@@ -215,10 +225,11 @@ impl<'a> Session<'a> {
     }
 
     /// Plain data as an expression.
-    pub(crate) fn data(&self, node: &Node, from_host: bool) -> &'a Expr<'a> {
+    pub(crate) fn data(&self, node: &Node, origin: Origin) -> &'a Expr<'a> {
         use cuechart_data::Value;
         let file = node.span.file;
-        if from_host && !node.span.is_none() && !self.data_files.borrow().contains(&file) {
+        let is_known = || node.span.is_none() || self.data_files.borrow().contains(&file);
+        if origin == Origin::Host && !is_known() {
             self.data_files.borrow_mut().push(file);
         }
         let value = match &node.value {
@@ -235,12 +246,13 @@ impl<'a> Session<'a> {
             },
             Value::String(text) => self.string(text),
             Value::List(items) => {
-                let item = |item| Item::Value(crate::with_stack(|| self.data(item, from_host)));
+                let item = |item| Item::Value(crate::with_stack(|| self.data(item, origin)));
+                let from_host = origin != Origin::Cue && is_known();
                 return self.list_expr(&items.iter().map(item).collect::<Vec<_>>(), from_host, node.span);
             }
             Value::Map(map) => {
                 let fields = map.entries().iter().map(|entry| {
-                    let value = crate::with_stack(|| self.data(&entry.node, from_host));
+                    let value = crate::with_stack(|| self.data(&entry.node, origin));
                     self.data_field(&entry.key, value, entry.key_span)
                 });
                 return self.struct_expr(&fields.collect::<Vec<_>>(), node.span);
