@@ -86,17 +86,12 @@ pub(crate) fn check_tables(root: Value<'_>, user: &Node) -> Result<(), Diagnosti
     let mut found = Vec::new();
     find(user, &Path::default(), &mut found);
     let places = if found.is_empty() { Vec::new() } else { enabled(root) };
-    let has_globals = || {
-        root.get("values")
-            .and_then(|values| values.get("global")?.export().ok())
-            .is_some_and(|global| pruned(global).as_map().is_some_and(|map| !map.is_empty()))
-    };
     for (path, given) in found {
         let owner = &path.0[..path.0.len() - 1];
         let is_owner = |place: &Vec<Str>| {
             owner.is_empty() || place.iter().cloned().map(Step::Key).eq(owner.iter().cloned())
         };
-        if places.iter().any(is_owner) && (!given.is_null() || has_globals()) {
+        if places.iter().any(is_owner) {
             let message = format!(
                 "{path} must be a map, or Helm passes no globals on, and this is a {}",
                 given.kind_name()

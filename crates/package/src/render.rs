@@ -175,9 +175,7 @@ impl Package {
         }
         if written.get(crate::READING).is_some() {
             globals::check_tables(root, &user.root)?;
-        }
-        if written.get(crate::READING).is_some() && user.root.get("global").is_some() {
-            globals::check_kinds(root)?;
+            user.root.get("global").map_or(Ok(()), |_| globals::check_kinds(root))?;
         }
         differences.extend(globals::deletions(root, &effective.root));
         differences.splice(0..0, absent_defaults(root, &user.root)?);

@@ -689,10 +689,8 @@ fn a_list_without_items_is_no_object() {
 fn a_global_that_is_no_map_is_refused() {
     let text = "HEAD\ndata: {a: {{ toJson .Values.global | quote }}}";
     let files = [("values.yaml", "global: {zone: east}"), ("charts/db/templates/t.yaml", text)];
-    let case = with_subchart("tags: [a]", &files);
-    for values in ["db: {global: null}", "global: word"] {
-        assert_eq!(refusal(&case, values), Code::WrongShape, "{values}");
-    }
+    assert_eq!(refusal(&with_subchart("tags: [a]", &files), "db: {global: null}"), Code::WrongShape);
+    assert_eq!(refusal(&with_subchart("tags: [a]", &files[1..]), "global: word"), Code::WrongShape);
 }
 
 #[test]
