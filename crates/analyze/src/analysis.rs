@@ -64,6 +64,8 @@ pub struct Compiled<'a> {
     needed: BTreeSet<Keys>,
     /// The keys of its values that it asks for.
     asked: BTreeSet<Keys>,
+    /// The keys of its values that it takes out.
+    pub removed: BTreeSet<Keys>,
     is_cut_short: bool,
     /// The terms in all the states of the values that users' text gets, if those are many. Each is printed by itself.
     size_of_states: usize,
@@ -276,6 +278,7 @@ impl<'a> Analyzer<'a> {
             kept,
             needed,
             asked,
+            removed,
             recursions,
             reads_files,
             always_fails,
@@ -301,6 +304,7 @@ impl<'a> Analyzer<'a> {
             size_of_states,
             needed,
             asked,
+            removed,
             hidden_writes: hidden.into_iter().map(|(keys, _)| keys).collect(),
             routines: recursions
                 .into_iter()
@@ -411,6 +415,7 @@ impl<'a> Compiled<'a> {
             size_of_states: 0,
             needed: BTreeSet::new(),
             asked: BTreeSet::new(),
+            removed: BTreeSet::new(),
             hidden_writes: BTreeSet::new(),
             sinks: Sinks::default(),
         }

@@ -78,7 +78,8 @@ pub enum Rule {
     Written,
     /// It lies deep in the globals, where Helm gets a deleted default back from a subchart that is always on.
     Lasting,
-    /// The same, from a subchart that may be off. Or it is [`Rule::Kept`], and the chart asks for the key.
+    /// The same, from a subchart that may be off. Or it is [`Rule::Kept`], and the chart asks for the key. Or the
+    /// chart removes the key before a kept template runs.
     Fixed,
     /// Only a subchart's parent gave its default, so Helm keeps a null here as a key.
     Kept,

@@ -139,13 +139,12 @@ impl<'a> Preparer<'a> {
             let mut original = Some(given.clone());
             let held = match field {
                 Some(_) if given.is_null() && self.reading.has(&path, Rule::Lasting) => continue,
-                Some(_)
-                    if given.is_null()
-                        && self.origin == Origin::User
-                        && self.reading.has(&path, Rule::Fixed) =>
+                _ if given.is_null()
+                    && self.origin == Origin::User
+                    && self.reading.has(&path, Rule::Fixed) =>
                 {
                     let message = format!(
-                        "{path} cannot be deleted: in Helm, what is left would depend on which chart gave the default"
+                        "{path} cannot be deleted: in Helm, what is left would depend on which chart gave the default, or on what its templates remove"
                     );
                     self.errors.push(
                         Diagnostic::error(Code::WrongType, message).at(entry.key_span).with_path(&path),

@@ -89,6 +89,9 @@ impl Lowerer<'_> {
             (Function::Unset, &[map, key]) => {
                 let key = self.show(Style::Action, key);
                 let keys = self.ir.list(&[key]);
+                for dict in self.places_of(map).iter().filter(|_| self.ir.is_constant(key)) {
+                    self.removed.extend(self.keys_in_values(&dict.join(key)));
+                }
                 self.change(map, key, |this, old| this.ir.call(Function::Omit, &[old, keys]))
             }
             (Function::Merge | Function::MergeOverwrite, &[map]) => map,

@@ -177,6 +177,8 @@ pub struct Lowerer<'a> {
     pub(crate) needed: std::collections::BTreeSet<Vec<Str>>,
     /// The keys of the values that a template asks for, as `hasKey` does.
     pub(crate) asked: std::collections::BTreeSet<Vec<Str>>,
+    /// The keys of the values that a template takes out with `unset`.
+    pub(crate) removed: std::collections::BTreeSet<Vec<Str>>,
     /// The includes that stay as templates, by the term that runs them.
     pub kept: FxHashMap<Id, Unliftable>,
     /// Whether users' template text gets the values without the chart's writes, and the states that it would get with them.
@@ -244,6 +246,7 @@ impl<'a> Lowerer<'a> {
             reads: Reads::default(),
             needed: Default::default(),
             asked: Default::default(),
+            removed: Default::default(),
             kept: FxHashMap::default(),
             hides_writes: false,
             states_for_text: Default::default(),

@@ -64,7 +64,11 @@ impl Lowerer<'_> {
         } else {
             let (head, mut args) = (self.ir.head(data).clone(), self.ir.args(data).to_vec());
             let is_inside_parts = is_inside || matches!(head, Head::Helper(_));
-            for position in self.data_parts(data) {
+            let parts = match head {
+                Head::Call(Function::Omit | Function::Pick) => 0..1,
+                _ => self.data_parts(data),
+            };
+            for position in parts {
                 args[position] = self.with_blanks(args[position], is_inside_parts, done);
             }
             if args[..] == self.ir.args(data)[..] { data } else { self.ir.build(head, &args) }

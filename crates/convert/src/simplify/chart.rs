@@ -3,6 +3,7 @@
 use std::rc::Rc;
 
 use cuechart_analyze::{Compiled, Routine, Shapes};
+use cuechart_data::Str;
 use cuechart_package::Rule;
 use cuechart_term::{Id, Input, ROOT_FIELDS};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -31,6 +32,13 @@ pub fn simplified<'a>(
     }
     for keys in &chart.hidden_writes {
         preconditions.entry(chart.values).or_default().insert((keys.clone(), Rule::Written));
+    }
+    // A template would get the user's null back, as it gets all that the package has dropped.
+    let has_no_default = |keys: &&Vec<Str>| {
+        chart.unit.defaults.get_in(&Vec::from_iter(keys.iter().map(Str::as_str))).is_none()
+    };
+    for keys in chart.removed.iter().filter(has_no_default).filter(|_| !chart.kept.is_empty()) {
+        preconditions.entry(chart.values).or_default().insert((keys.clone(), Rule::Fixed));
     }
     let root = chart.ir.input(Input::Root);
     let fields = ROOT_FIELDS.map(|name| (name, chart.ir.field(root, name)));

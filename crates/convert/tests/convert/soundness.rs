@@ -699,3 +699,10 @@ fn a_missing_part_of_a_split_is_an_empty_text() {
         r#"  a: {{ list (split ":" .Values.image)._1 (splitn ":" 2 .Values.image)._1 | toJson | quote }}"#;
     Case::of("image: 'a:b'", data).lifts(&["image: a"]);
 }
+
+#[test]
+fn a_null_that_a_helper_printed_is_null_again_in_yaml() {
+    let text = r#"{{- define "name" }}{{ .Values.name }}{{ end }}HEAD
+data: {{- omit (set (deepCopy .Values.data) "a" (include "name" .)) "b" | toYaml | nindent 2 }}"#;
+    Case::new(&[("values.yaml", "data: {c: d}"), ("templates/t.yaml", text)]).lifts(&["name: word"]);
+}
