@@ -204,6 +204,11 @@ impl Meter {
         self.first_memory.set(None);
     }
 
+    /// The steps so far.
+    pub fn spent(&self) -> usize {
+        self.steps.get()
+    }
+
     /// Counts `steps` more, and fails once that passes [`WORK`] or the run is cancelled.
     #[inline]
     pub fn spend(&self, steps: usize) -> Result<(), Diagnostic> {

@@ -1,5 +1,6 @@
 //! Which arms of the templates' conditions and loops have run.
 
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Mutex, PoisonError};
 
 use cuechart_data::Span;
@@ -11,15 +12,24 @@ pub type Branch = (Span, bool);
 
 /// The arms that some runs have entered.
 #[derive(Debug, Default)]
-pub struct Coverage(Mutex<FxHashSet<Branch>>);
+pub struct Coverage {
+    branches: Mutex<FxHashSet<Branch>>,
+    steps: AtomicUsize,
+}
 
 impl Coverage {
     pub(crate) fn note(&self, branch: Branch) {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner).insert(branch);
+        self.branches.lock().unwrap_or_else(PoisonError::into_inner).insert(branch);
+        self.steps.fetch_max(crate::work::spent(), Ordering::Relaxed);
     }
 
     /// Those since the last call.
     pub fn take(&self) -> FxHashSet<Branch> {
-        std::mem::take(&mut self.0.lock().unwrap_or_else(PoisonError::into_inner))
+        std::mem::take(&mut self.branches.lock().unwrap_or_else(PoisonError::into_inner))
+    }
+
+    /// The most work that a run had done when it entered one, as the limit on work counts it.
+    pub fn steps(&self) -> usize {
+        self.steps.load(Ordering::Relaxed)
     }
 }

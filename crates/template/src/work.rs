@@ -34,6 +34,10 @@ pub(crate) fn reset() {
     METER.with(Meter::reset);
 }
 
+pub(crate) fn spent() -> usize {
+    METER.with(Meter::spent)
+}
+
 #[inline]
 pub(crate) fn spend(steps: usize) -> Result<()> {
     Ok(METER.with(|meter| meter.spend(steps))?)

@@ -1,8 +1,8 @@
 //! The inputs on which a package is compared with its chart.
 //!
 //! They are the defaults and the examples, then values made from the templates' own conditions until no further arm
-//! can be reached, then variations of those. The number of renderings is fixed by the chart's size and not by the
-//! clock, so the same chart always gets the same scenarios.
+//! can be reached, then variations of those. The number of renderings is fixed by the chart's size and work, and not
+//! by the clock, so the same chart always gets the same scenarios.
 
 use std::collections::VecDeque;
 use std::hash::BuildHasher;
@@ -27,6 +27,8 @@ const MOST_REFUSALS: usize = 8;
 const BYTES_PER_SEARCH: usize = 12 << 20;
 const RENDERINGS: std::ops::RangeInclusive<usize> = 10..=60;
 const EXPORT_RENDERINGS: std::ops::RangeInclusive<usize> = 3..=30;
+/// No more values are made once their renderings have taken this much work, which only a very slow chart reaches.
+const MOST_STEPS: usize = 100_000_000;
 /// A chart gets one set of random values for each time that its templates fit in so many bytes.
 const BYTES_TO_STIR: usize = 200 << 10;
 const STIRS: std::ops::RangeInclusive<usize> = 1..=16;
@@ -48,6 +50,8 @@ pub struct Scenario {
     pub expected: Result<Rendered, Diagnostics>,
     /// The arms that ran.
     pub branches: FxHashSet<Branch>,
+    /// About how much work that was.
+    pub steps: usize,
 }
 
 /// Which side of a comparison a chart is.
@@ -78,6 +82,8 @@ struct Generator<'a> {
     refusals: Vec<Vec<(Id, bool)>>,
     /// How many sets of values have been made to reach further arms.
     rounds: usize,
+    /// The work of all renderings so far.
+    steps: usize,
     found: Vec<Scenario>,
 }
 
@@ -97,7 +103,8 @@ pub fn run(
         &RenderOptions { coverage: Some(coverage.clone()), ..options.clone() },
         sources,
     );
-    Scenario { name: name.into(), values, options, is_generated: false, expected, branches: coverage.take() }
+    let (branches, steps) = (coverage.take(), coverage.steps());
+    Scenario { name: name.into(), values, options, is_generated: false, expected, branches, steps }
 }
 
 impl Scenario {
@@ -184,6 +191,7 @@ pub fn generated_for(
         covered,
         refusals: Vec::new(),
         rounds: 0,
+        steps: 0,
         found: Vec::new(),
     };
     let mut base = Draft { values: generator.defaults().clone(), ..Draft::default() };
@@ -339,6 +347,7 @@ impl<'a> Generator<'a> {
         for (chart, way) in self.ways().filter(|(_, way)| way.refuses) {
             let mut draft = base.clone();
             if attempts == 0
+                || self.steps > MOST_STEPS
                 || count == MOST_REFUSALS
                 || self.covered.contains(&way.branch)
                 || !self.pursue(&mut draft, &Goal::Reach(chart, way))
@@ -397,7 +406,7 @@ impl<'a> Generator<'a> {
         let (mut draft, mut best, mut postponed) = (start.clone(), None, Vec::new());
         let mut pending = VecDeque::from([goals]);
         while let Some(part) = pending.pop_front() {
-            if renderings == 0 {
+            if renderings == 0 || self.steps > MOST_STEPS {
                 postponed.extend_from_slice(part);
                 continue;
             }
@@ -424,7 +433,7 @@ impl<'a> Generator<'a> {
         (Some(draft), postponed)
     }
 
-    fn render(&self, name: &str, draft: &Draft, mut options: RenderOptions) -> Scenario {
+    fn render(&mut self, name: &str, draft: &Draft, mut options: RenderOptions) -> Scenario {
         let values = UserValues { root: difference(&draft.values, self.defaults()), ..UserValues::default() };
         // Made-up values would break a chart's own schema, which the package applies to them in the same way anyhow.
         options.skip_values_schema =
@@ -434,7 +443,9 @@ impl<'a> Generator<'a> {
             .capabilities
             .api_versions
             .extend(draft.apis.iter().filter_map(|api| api.as_str()).map(Into::into));
-        Scenario { is_generated: true, ..run(self.chart, name, values, options, self.sources) }
+        let scenario = run(self.chart, name, values, options, self.sources);
+        self.steps += scenario.steps;
+        Scenario { is_generated: true, ..scenario }
     }
 
     fn solve(&self, chart: usize, draft: &mut Draft, is_repair: bool, conditions: &[(Id, bool)]) -> bool {
