@@ -21,6 +21,8 @@ pub(super) struct Items {
 pub(super) struct Lent {
     holder: Place,
     collection: Place,
+    /// The loops that were running, that one last.
+    loops: Vec<Id>,
 }
 
 impl Lowerer<'_> {
@@ -37,7 +39,7 @@ impl Lowerer<'_> {
             for collection in items.places.iter().filter(|collection| collection.join(key) != holder) {
                 // Under another key of its own collection, it may be any two of the items.
                 let holder = if collection.holds(&holder) { collection.join(any) } else { holder.clone() };
-                let lent = Lent { holder, collection: collection.clone() };
+                let lent = Lent { holder, collection: collection.clone(), loops: self.loops.clone() };
                 if !self.lent.contains(&lent) {
                     self.lent.push(lent);
                 }
@@ -47,7 +49,7 @@ impl Lowerer<'_> {
 
     /// Makes stale the collections whose lent items a write into the dict at `place` is about to reach.
     pub(super) fn write_to_lent(&mut self, place: &Place, is_deep: bool) {
-        for Lent { holder, collection } in self.lent.clone() {
+        for Lent { holder, collection, .. } in self.lent.clone() {
             if self.is_reached(&holder, place, is_deep) {
                 let held = self.load(&holder);
                 // Within its round the item is known, and the write is followed exactly.
@@ -123,6 +125,12 @@ impl Lowerer<'_> {
         let (is_list, is_filled) = (self.ir.is(Kinds::LIST, over), self.ir.truthy(over));
         let new = self.ir.choose(is_list, list, map);
         for (condition, place) in self.targets(is_filled, collection) {
+            // An inner loop has lent an item as it was before this one wrote to it.
+            let is_inner = |lent: &&Lent| lent.loops.iter().rev().skip(1).any(|&outer| outer == binder);
+            let lent = self.lent.iter().filter(is_inner).filter(|lent| lent.collection == place);
+            for holder in lent.map(|lent| lent.holder.clone()).collect::<Vec<_>>() {
+                self.make_stale(holder);
+            }
             let known = self.fixed_condition(&[condition]);
             let inner = self.inner_links(known, &place);
             self.update(condition, place, None, inner, &|_, _| new);

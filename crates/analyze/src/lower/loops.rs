@@ -355,14 +355,18 @@ impl Lowerer<'_> {
         carried.push(Carried { slot, name, first, stand_in, next: stand_in, aliases, is_replaced: true });
     }
 
-    fn aliases_of(&self, slot: &Slot) -> Vec<Place> {
+    fn aliases_of(&mut self, slot: &Slot) -> Vec<Place> {
         let Slot::Variable(position) = slot else { return Vec::new() };
+        let (always, mut places) = (self.ir.bool(true), self.sources_of(self.state.variables[*position].1));
+        for place in places.clone() {
+            places.extend(self.mirrors(always, &place).into_iter().map(|mirror| mirror.place));
+        }
         // A key that changes from round to round may be any.
         let fixed = |mut place: Place| {
             place.path.truncate(place.path.iter().take_while(|&&key| self.ir.is_constant(key)).count());
             place
         };
-        self.sources_of(self.state.variables[*position].1).into_iter().map(fixed).collect()
+        places.into_iter().map(fixed).collect()
     }
 
     fn take(&mut self, slot: &Slot) -> Id {
