@@ -326,6 +326,7 @@ impl Lowerer<'_> {
                 let text = self.ir.show(Style::Action, text);
                 let guarded = self.without_no_value(text);
                 let data = self.parsed(name, text);
+                self.refuse_leading_nulls(data);
                 let guarded = if guarded == text { data } else { self.parsed(name, guarded) };
                 self.read_back.insert(guarded, data);
                 guarded

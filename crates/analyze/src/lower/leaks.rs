@@ -8,7 +8,6 @@ use cuechart_data::Kinds;
 use cuechart_term::{Head, Id, Input, Monoid};
 
 use super::Lowerer;
-use super::links::Inner;
 use super::store::{Place, ROOT};
 
 /// An operand that a merge may have changed.
@@ -23,13 +22,6 @@ pub struct Leak {
     /// When the merge ran, which may rule out a read.
     when: Id,
     is_checked: bool,
-}
-
-/// A link, and what its two ends held before a write.
-pub(super) struct Watched {
-    link: Inner,
-    old: Id,
-    held: Id,
 }
 
 impl Lowerer<'_> {
@@ -91,87 +83,13 @@ impl Lowerer<'_> {
         }
     }
 
-    /// Notes what the ends of some links hold before a write at their `own` ends.
-    pub(super) fn watch(&mut self, mut links: Vec<Inner>) -> Vec<Watched> {
-        let mut live: Vec<Place> = links.iter().map(|link| link.other.clone()).collect();
-        self.retain_live(&mut live);
-        links.retain(|link| live.contains(&link.other) || self.is_item(&link.other));
-        let mut watched = Vec::new();
-        for link in links {
-            let [old, held] = [&link.own, &link.other].map(|place| self.peek(place));
-            // Its type will refuse a map.
-            let is_scalar =
-                |end: Id| self.ir.default_of(end).is_some_and(|it| !it.is_null() && it.as_map().is_none());
-            watched.extend((!is_scalar(old) && !is_scalar(held)).then_some(Watched { link, old, held }));
+    /// Notes that a write, made under `when`, has changed what `place` held if `condition` holds.
+    pub(super) fn leak_into(&mut self, place: Place, [operand, merged]: [Id; 2], condition: Id, when: Id) {
+        if self.ir.free(condition).is_empty() {
+            self.note_leak(Leak { place, operand, later: None, merged, condition, when, is_checked: false });
+        } else {
+            self.refuse_leak(condition, &place);
         }
-        watched
-    }
-
-    /// Notes the leaks of that write, once it is made. `when` is its condition.
-    pub(super) fn note_changes(&mut self, when: Id, mut watched: Vec<Watched>) {
-        let mut live: Vec<Place> = watched.iter().map(|watched| watched.link.other.clone()).collect();
-        self.retain_live(&mut live);
-        watched.retain(|watched| live.contains(&watched.link.other) || self.is_item(&watched.link.other));
-        for Watched { link, old, held } in watched {
-            let merged = self.peek(&link.own);
-            if merged == old || !link.is_whole && !self.ir.element_kinds(held).may_be(Kinds::MAP) {
-                continue;
-            }
-            let is_own = link.other.cell != ROOT && !self.is_item(&link.other);
-            if is_own && link.is_certain && old == held {
-                let tests = [old, merged].map(|contents| self.ir.is(Kinds::MAP, contents));
-                let is_kept = self.ir.and(&tests);
-                self.update_place(is_kept, link.other, None, &|_, _| merged);
-                continue;
-            }
-            let condition = if link.is_whole {
-                self.is_changed_in_place(old, held, merged)
-            } else {
-                let binder = self.bind(held);
-                let (key, inner) = (self.ir.raw(Head::Key, &[binder]), self.ir.raw(Head::Element, &[binder]));
-                let (old, new) = (self.ir.get(old, key), self.ir.get(merged, key));
-                let is_changed = self.is_changed_in_place(old, inner, new);
-                self.ir.any(binder, is_changed)
-            };
-            let is_known = |&key: &Id| self.ir.free(key).iter().all(|binder| self.loops.contains(binder));
-            if self.ir.as_bool(condition) == Some(false) {
-                continue;
-            }
-            // A refusal in each round would be for nothing if the chart's own dict is not read again.
-            if !link.own.path.iter().chain(&link.other.path).all(is_known)
-                || is_own && !self.ir.free(condition).is_empty()
-            {
-                self.conditions.push(when);
-                self.make_stale(link.other);
-                self.conditions.pop();
-            } else {
-                let leak = Leak {
-                    place: link.other,
-                    operand: held,
-                    later: None,
-                    merged,
-                    condition,
-                    when,
-                    is_checked: false,
-                };
-                match self.ir.free(condition).is_empty() {
-                    true => self.note_leak(leak),
-                    false => self.refuse_leak(condition, &leak.place),
-                }
-            }
-        }
-    }
-
-    fn is_item(&self, place: &Place) -> bool {
-        self.items.iter().any(|items| items.cell == Some(place.cell))
-    }
-
-    /// Whether a dict that held `old` may be the `other` one, and now holds something else.
-    fn is_changed_in_place(&mut self, old: Id, other: Id, new: Id) -> Id {
-        let (is_one, is_same) = (self.ir.equal(old, other), self.ir.equal(new, old));
-        let tests =
-            [self.ir.is(Kinds::MAP, other), is_one, self.ir.is(Kinds::MAP, new), self.ir.not(is_same)];
-        self.ir.and(&tests)
     }
 
     fn note_leak(&mut self, mut leak: Leak) {

@@ -27,6 +27,7 @@ mod remember;
 mod states;
 mod store;
 mod tpl;
+mod watch;
 
 use cuechart_data::limits::WORK;
 use cuechart_data::{Span, Str};

@@ -51,6 +51,39 @@ impl Lowerer<'_> {
         self.marked(text, false, error, &mut FxHashMap::default())
     }
 
+    /// `%s` prints null as `%!s(<nil>)`, which at the start of a hole without quotes breaks the YAML that gave `data`.
+    pub(super) fn refuse_leading_nulls(&mut self, data: Id) {
+        let is_broken = self.has_leading_null(data, false, &mut FxHashMap::default());
+        if self.ir.as_bool(is_broken) != Some(false) {
+            let message = self.ir.str(NULL_READ_BACK);
+            self.refuse(is_broken, message);
+        }
+    }
+
+    /// When that happens in some data, or with `is_hole` in the text of a hole.
+    fn has_leading_null(&mut self, term: Id, is_hole: bool, done: &mut FxHashMap<(Id, bool), Id>) -> Id {
+        if let Some(&known) = done.get(&(term, is_hole)) {
+            return known;
+        }
+        let (head, args) = (self.ir.head(term).clone(), self.ir.args(term));
+        let is_inside = is_hole || head == Head::Scalar;
+        let parts = match head {
+            Head::Scalar => 0..1,
+            Head::Join(Monoid::Text) => 0..args.len().min(usize::from(is_hole)),
+            _ => self.data_parts(term),
+        };
+        let tests: Vec<Id> =
+            args[parts].iter().map(|&part| self.has_leading_null(part, is_inside, done)).collect();
+        let found = match head {
+            Head::Show(Style::String) if is_hole => self.ir.is(Kinds::NULL, args[0]),
+            Head::If => self.ir.choose(args[0], tests[0], tests[1]),
+            Head::For(_) => self.ir.any(args[0], tests[0]),
+            _ => self.ir.or(&tests),
+        };
+        done.insert((term, is_hole), found);
+        found
+    }
+
     /// Data as it is read back from YAML that Helm has cleaned: a text that was only `<no value>` leaves null.
     fn with_blanks(&mut self, data: Id, is_inside: bool, done: &mut FxHashMap<(Id, bool), Id>) -> Id {
         if let Some(&known) = done.get(&(data, is_inside)) {

@@ -167,6 +167,14 @@ impl Recovery<'_> {
                 frames.extend((!self.ir.implies(known, free)).then_some(Frame::If(free)));
                 tree.children[parent].push(Child { row, frames });
                 nearest.get_or_insert(parent);
+            } else if nearest.is_none()
+                && !is_last
+                && !is_in_other_loop
+                && let Some(is_filled) = self.takes_row(&tree.rows[parent], &tree.rows[row])
+            {
+                let tests = [free, exists, is_filled].map(Frame::If);
+                tree.strays.push(frames.iter().copied().chain(tests).collect());
+                taken = self.ir.not(free);
             } else if nearest.is_some() {
                 // Without the nearer parent the YAML would be broken.
                 break;
@@ -190,6 +198,16 @@ impl Recovery<'_> {
         nearest.unwrap_or_else(|| {
             tree.children[root].push(Child { row, frames });
             root
+        })
+    }
+
+    /// When `above` is a block of unknown lines, whose last key or item would take the deeper key or dash in `row`.
+    fn takes_row(&mut self, above: &Row, row: &Row) -> Option<Id> {
+        let [Part::Hole(text, 1..)] = above.value[..] else { return None };
+        let is_deeper = above.indent < row.indent && matches!(row.lead, Lead::Key(_) | Lead::Dash);
+        (above.lead == Lead::Bare(false) && is_deeper).then(|| {
+            let data = self.data(text, super::Position::Block);
+            self.ir.truthy(data)
         })
     }
 

@@ -706,3 +706,18 @@ fn a_null_that_a_helper_printed_is_null_again_in_yaml() {
 data: {{- omit (set (deepCopy .Values.data) "a" (include "name" .)) "b" | toYaml | nindent 2 }}"#;
     Case::new(&[("values.yaml", "data: {c: d}"), ("templates/t.yaml", text)]).lifts(&["name: word"]);
 }
+
+#[test]
+fn a_key_that_would_fall_under_unknown_lines_is_never_put_elsewhere() {
+    let text = "HEAD\nlist:\n  - name: a\n  {{- if .Values.on }}{{ toYaml .Values.more | nindent 2 }}{{ end }}\n    size: 1\n";
+    let case = Case::new(&[("values.yaml", "{'on': false, more: []}"), ("templates/t.yaml", text)]);
+    case.agrees_or_refuses(&case.agrees(&[]), "{'on': true, more: [{name: b}]}");
+}
+
+#[test]
+fn a_null_that_breaks_the_yaml_of_a_template_is_never_a_text() {
+    let data = r#"  a: {{ printf "k: %s" (printf "%s:%s" .Values.a.name .Values.tag) | fromYaml | keys | toJson | quote }}
+  b: {{ (printf "k: %s:%s" .Values.a.name .Values.tag | fromYaml).k | default "none" | quote }}"#;
+    let case = Case::of("{a: {name: web}, tag: one}", data);
+    case.agrees_or_refuses(&case.agrees(&[]), "a: {name: null}");
+}
