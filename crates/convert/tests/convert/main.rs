@@ -3,7 +3,9 @@
 mod functions;
 mod readability;
 mod soundness;
+mod subcharts;
 mod support;
+mod writes;
 
 use cuechart_convert::{Form, check_values};
 use cuechart_data::{Node, json, yaml};

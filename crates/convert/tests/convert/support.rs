@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use cuechart_convert::{Conversion, convert};
-use cuechart_data::{Diagnostics, Node, SourceMap};
+use cuechart_data::{Code, Diagnostics, Node, SourceMap};
 use cuechart_helm::{Chart, RenderOptions, Rendered, UserValues};
 use cuechart_package::{DEFINES, Options, Package};
 
@@ -105,4 +105,17 @@ pub fn outcome(rendered: Result<Rendered, Diagnostics>) -> Option<(Vec<Node>, St
         rendered.documents.iter().flat_map(|document| document.objects().to_vec()).collect();
     objects.iter_mut().for_each(without_nulls);
     Some((objects, rendered.notes))
+}
+
+/// The code of the error with which the package refuses values that the chart takes.
+pub fn refusal(case: &Case, values: &str) -> Code {
+    cuechart_helm::render(&case.chart, &case.values(values), &Default::default(), &case.sources).unwrap();
+    case.render_package(&case.convert().unwrap(), values, false).unwrap_err()[0].code
+}
+
+/// Converts, and expects the package to refuse `values` for a reason that holds `why`.
+#[track_caller]
+pub fn assert_refuses(case: &Case, values: &str, why: &str) {
+    let error = case.render_package(&case.agrees(&[]), values, false).unwrap_err();
+    assert!(error.to_string().contains(why), "{error}");
 }
