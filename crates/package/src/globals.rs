@@ -85,7 +85,16 @@ pub(crate) fn check_tables(root: Value<'_>, user: &Node) -> Result<(), Diagnosti
     }
     let mut found = Vec::new();
     find(user, &Path::default(), &mut found);
-    let places = if found.is_empty() { Vec::new() } else { enabled(root) };
+    if found.is_empty() {
+        return Ok(());
+    }
+    let mut places = enabled(root);
+    // A library chart has no objects, but Helm gives it values and globals like any other.
+    let name = |entry: &Node| Some(vec![Str::from(entry.get("alias").or(entry.get("name"))?.as_str()?)]);
+    let entries =
+        root.get("meta").and_then(|meta| meta.get("dependencies")?.export().ok()).unwrap_or_default();
+    let is_certain = |entry: &&Node| entry.get("condition").or(entry.get("tags")).is_none();
+    places.extend(entries.as_list().unwrap_or_default().iter().filter(is_certain).filter_map(name));
     for (path, given) in found {
         let owner = &path.0[..path.0.len() - 1];
         let is_owner = |place: &Vec<Str>| {
@@ -143,7 +152,7 @@ fn schema_at<'a>(root: Value<'a>, place: &[Str], keys: &[&str]) -> Option<Value<
 }
 
 /// The defaults there.
-fn default_at(root: Value<'_>, place: &[Str], keys: &[&str]) -> Node {
+pub(crate) fn default_at(root: Value<'_>, place: &[Str], keys: &[&str]) -> Node {
     schema_at(root, place, keys).and_then(|found| found.export().ok()).map(pruned).unwrap_or_default()
 }
 

@@ -11,6 +11,7 @@ mod context;
 mod crds;
 mod data;
 mod dependencies;
+mod ending;
 mod excuses;
 mod files;
 mod globals;

@@ -6,7 +6,11 @@
 use cuechart_cue::Value;
 use cuechart_data::{Code, Diagnostic, Node, Path, Step, yaml};
 
+use cuechart_helm::{Nulls, coalesce_tables};
+
 use crate::data::any_below;
+use crate::ending;
+use crate::globals::default_at;
 
 /// The field that holds the rules.
 pub const READING: &str = "_reading";
@@ -56,6 +60,8 @@ pub enum Rule {
     Line,
     /// It is the format of a `printf`, which would read a `%` as a verb.
     Format,
+    /// It may come last in data that is read back from `toYaml`, which drops a line break at the very end.
+    Last,
     /// It is printed among the items of a list.
     List,
     /// It is printed among the keys of a map.
@@ -124,6 +130,7 @@ impl Rule {
             Rule::SingleQuoted => "singleQuoted",
             Rule::Line => "line",
             Rule::Format => "format",
+            Rule::Last => "last",
             Rule::List => "list",
             Rule::Map => "map",
             Rule::Block => "block",
@@ -239,6 +246,7 @@ impl<'a> Reading<'a> {
             (Rule::Block, !data.is_null() && data.as_list().is_none() && data.as_map().is_none()),
             (Rule::NoMap, node.as_map().is_some()),
             (Rule::Closed, true),
+            (Rule::Last, has(Rule::Last) && self.loses_last_break(node, path)),
             (Rule::Gapless, has(Rule::Gapless) && any_below(node, &has_gap)),
             (Rule::Shared, node.as_map().is_some()),
             (Rule::Map, !data.is_null() && data.as_map().is_none()),
@@ -275,6 +283,24 @@ impl<'a> Reading<'a> {
         }
     }
 
+    /// Whether the value at `path` would be shortened, with the defaults that may follow what is `given`.
+    fn loses_last_break(self, given: &Node, path: &Path) -> bool {
+        if !ending::has_open_line(given) {
+            return false;
+        }
+        let keys: Option<Vec<&str>> = path
+            .0
+            .iter()
+            .map(|step| if let Step::Key(key) = step { Some(key.as_str()) } else { None })
+            .collect();
+        let (mut whole, defaults) = (given.clone(), keys.map(|keys| default_at(self.0, &[], &keys)));
+        if let Some((map, defaults)) = whole.as_map_mut().zip(defaults.as_ref().and_then(|all| all.as_map()))
+        {
+            coalesce_tables(map, defaults, Nulls::Keep);
+        }
+        ending::shortened(&Node::from(vec![whole])).is_some()
+    }
+
     /// The paths that have `rule`.
     pub fn paths(self, rule: Rule) -> Vec<Path> {
         fn collect(node: &Node, path: Path, word: &str, found: &mut Vec<Path>) {
@@ -309,6 +335,10 @@ fn refusal(rule: Rule, node: &Node, path: &Path) -> Diagnostic {
         }
         Rule::NoMap => {
             "a subchart's default here is no map, so in Helm it would not get this map as it is".to_owned()
+        }
+        Rule::Last => {
+            "the chart would drop the line break at the end of the last text here; start that with `|-`"
+                .to_owned()
         }
         Rule::Closed => "a subchart has a map here, which Helm would replace with this".to_owned(),
         _ => format!("the chart printed this {place}, so Helm would read it as something else"),

@@ -3,7 +3,7 @@
 use cuechart_data::{Diagnostic, Entry, Map, Node, Value, go, yaml};
 use cuechart_helm::{Runner, split_documents};
 
-use crate::pruned;
+use crate::{ending, pruned};
 
 /// Calls a template function as the `helm` library would, where that has one of the name, and
 /// otherwise as Helm would.
@@ -11,7 +11,7 @@ pub fn call_function(runner: &mut Runner, name: &str, arguments: &[Node]) -> Res
     let twin = match (name, arguments) {
         ("merge" | "mergeOverwrite", _) => Some(Ok(merge(arguments, name == "merge").into())),
         ("subchart", [own, global]) => Some(Ok(subchart(own, global))),
-        ("omit" | "pick" | "without" | "clip" | "strip", _) => {
+        ("omit" | "pick" | "without" | "reread" | "clip" | "strip", _) => {
             call(runner, &(name[..1].to_uppercase() + &name[1..]), arguments)
         }
         _ => None,
@@ -29,6 +29,9 @@ pub(crate) fn call(runner: &mut Runner, name: &str, arguments: &[Node]) -> Optio
         ("List", [of]) => of.as_list().unwrap_or_default().to_vec().into(),
         ("Truths", [of, keys]) => truths(of, keys.as_list()?)?.value,
         ("Prune", [of, defaults]) => prune(of, defaults).value,
+        ("Reread", [of]) => {
+            of.as_map().and_then(|_| ending::shortened(of)).unwrap_or_else(|| of.clone()).value
+        }
         ("Keys", [of]) => sorted(of)
             .into_iter()
             .map(|entry| Node::new(entry.key.clone(), entry.key_span))

@@ -158,6 +158,9 @@ fn calls() -> Vec<(&'static str, String)> {
         ("B64dec", r#"s: "b25l""#.to_owned()),
         ("ParseAll", r#"s: "a: |+\n  x\n\n---\nb: |+\n  y\n\n""#.to_owned()),
         ("Serves", r#"api: "v1", apis: ["v1"]"#.to_owned()),
+        ("Reread", r#"of: {b: {d: "l\nm\n", c: "k\n"}, a: "j\n"}"#.to_owned()),
+        ("Reread", r#"of: {b: 1, a: "j\n"}"#.to_owned()),
+        ("Reread", r#"of: "a: |\n  j\n""#.to_owned()),
         ("Serves", r#"api: "v2", apis: ["v1"]"#.to_owned()),
     ]);
     for (names, text) in [

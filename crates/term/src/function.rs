@@ -397,6 +397,7 @@ functions! {
     ParseAll "parseAll" typed(&[Text], Kinds::LIST);
     Subchart "subchart" typed(&[Map, Data], Kinds::MAP);
     Prune "prune" typed(&[Data, Context], Kinds::ANY);
+    Reread "reread" typed(&[Data], Kinds::ANY);
     Truths "truths" typed(&[Data, List], Kinds::MAP);
     TplYaml "tplYaml" typed(&[Data, Context, Context], Kinds::ANY);
     Render "render" typed(&[Data, Context, Context], Kinds::ANY);

@@ -61,7 +61,7 @@ impl Ir {
                 self.kinds(args[0])
             }
             Head::Call(Function::Render) if *self.head(args[0]) == Head::Sure => Kinds::ANY - Kinds::NULL,
-            Head::Call(Function::Prune | Function::Whole) => self.kinds(args[0]),
+            Head::Call(Function::Prune | Function::Reread | Function::Whole) => self.kinds(args[0]),
             Head::Call(Function::Once) => self.kinds(args[1]),
             Head::Call(Function::Unify) => self.agreed_kinds(args[0]),
             Head::Call(Function::Reduce) if self.element_kinds(args[1]) == Kinds::INT => Kinds::INT,

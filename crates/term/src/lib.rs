@@ -102,6 +102,8 @@ pub enum Quoting {
     Block,
     /// The start of a block scalar.
     BlockStart,
+    /// It is data whose YAML ends a text.
+    End,
 }
 
 /// A constructor that recurses gets this much more stack when less than the margin is left.

@@ -215,6 +215,7 @@ impl Solver<'_> {
                 Function::Tpl
                 | Function::TplYaml
                 | Function::Render
+                | Function::Reread
                 | Function::Omit
                 | Function::Pick
                 | Function::Without

@@ -198,6 +198,7 @@ impl<'s> Follower<'_, 's> {
                 Head::Call(name) => match name {
                     Function::TplYaml
                     | Function::Render
+                    | Function::Reread
                     | Function::Omit
                     | Function::Pick
                     | Function::Uniq

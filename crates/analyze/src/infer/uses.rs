@@ -113,7 +113,7 @@ impl<'a> Observer<'a> {
         let args = self.ir.args(id);
         let mut found = match self.ir.head(id) {
             Head::Input(Input::Values) => vec![(self.values, true)],
-            Head::Helper(_) => self.origins(args[0]),
+            Head::Helper(_) | Head::Call(Function::Reread) => self.origins(args[0]),
             Head::Sure => self.origins(args[0]).into_iter().map(|(shape, _)| (shape, true)).collect(),
             Head::Element => self.elements(self.ir.arg(args[0], 0)),
             Head::If => [self.origins(args[1]), self.origins(args[2])].concat(),

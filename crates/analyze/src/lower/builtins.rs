@@ -29,6 +29,9 @@ impl Lowerer<'_> {
         }
         let (given, args): (&[Id], Vec<Id>) =
             (args, args.iter().map(|&arg| self.argument(name, arg)).collect());
+        if name == Function::Printf && self.needs_whole_value(&args) {
+            return unliftable("it prints a value as a whole number, which it is only from --set", span);
+        }
         let value = self
             .call_on_conditions(name, &args)
             .or_else(|| self.call_on_text(name, &args))
@@ -411,6 +414,7 @@ impl Lowerer<'_> {
         if name.is_random() {
             args.push(self.site(name, span));
         }
-        self.ir.call(name, &args)
+        let value = self.ir.call(name, &args);
+        if self.ir.as_call(value, name).is_some() { self.on_uncleaned(value, name) } else { value }
     }
 }

@@ -4,7 +4,7 @@ use cuechart_data::Kinds;
 use cuechart_term::Function;
 
 use super::Lowerer;
-use cuechart_term::{Id, Monoid, Quoting, Style};
+use cuechart_term::{Head, Id, Input, Monoid, Quoting, Style};
 
 impl Lowerer<'_> {
     /// `printf` as a join of text, if its format is a constant.
@@ -18,25 +18,26 @@ impl Lowerer<'_> {
             self.ir.assumed.push((format, Quoting::Format));
             return Some(self.show(Style::Action, format));
         };
+        let (verbs, rest) = verbs(&format)?;
         let mut pieces = Vec::new();
         let mut values = values.iter();
-        let mut rest = format.as_str();
-        while let Some((before, after)) = rest.split_once('%') {
+        for (before, verb) in verbs {
             pieces.push(self.ir.str(before));
-            let end = after.find(|c: char| c.is_ascii_alphabetic() || c == '%')? + 1;
-            let (verb, after) = after.split_at(end);
-            rest = after;
             if verb == "%" {
                 pieces.push(self.ir.str("%"));
                 continue;
             }
-            if verb.contains(['[', '*']) {
-                return None;
-            }
             let value = *values.next()?;
             pieces.push(match verb {
                 "s" => self.show(Style::String, value),
-                "v" | "d" | "t" | "g" => self.show(Style::Value, value),
+                "v" => self.show(Style::Value, value),
+                "d" if self.ir.kinds(value).may_be(Kinds::INT) => self.show(Style::Value, value),
+                "t" => {
+                    let (is_bool, format) = (self.ir.is(Kinds::BOOL, value), self.ir.str("%t"));
+                    let (word, complaint) =
+                        (self.show(Style::Value, value), self.ir.call(Function::Printf, &[format, value]));
+                    self.ir.choose(is_bool, word, complaint)
+                }
                 "T" => self.ir.call(Function::TypeOf, &[value]),
                 "q" => {
                     let text = self.show(Style::Action, value);
@@ -50,6 +51,26 @@ impl Lowerer<'_> {
         }
         pieces.push(self.ir.str(rest));
         values.next().is_none().then(|| self.ir.text(&pieces))
+    }
+
+    /// Whether a `printf` has a verb for whole numbers, such as `%d`, on one of the values. Helm holds a number from a
+    /// file as a float and prints a complaint for it, but takes one from `--set`. CUE has them alike.
+    pub(super) fn needs_whole_value(&self, args: &[Id]) -> bool {
+        let format = args.first().and_then(|&format| self.ir.as_str(format));
+        let Some((verbs, _)) = format.and_then(|format| verbs(format)) else { return false };
+        let verbs = verbs.iter().map(|&(_, verb)| verb).filter(|&verb| verb != "%");
+        verbs
+            .zip(&args[1..])
+            .any(|(verb, &value)| verb.ends_with(['d', 'o', 'c']) && self.may_be_value(value))
+    }
+
+    fn may_be_value(&self, term: Id) -> bool {
+        let args = self.ir.args(term);
+        match self.ir.head(term) {
+            Head::If => args[1..].iter().any(|&arm| self.may_be_value(arm)),
+            Head::Get | Head::Sure | Head::Element | Head::Loop(_) => self.may_be_value(args[0]),
+            head => *head == Head::Input(Input::Values),
+        }
     }
 
     /// `print` puts a space between two values when neither is a string; `println` always does.
@@ -90,4 +111,16 @@ impl Lowerer<'_> {
         }
         self.ir.text(&pieces)
     }
+}
+
+/// Each verb of a format, without its `%` and with the text before it, and the text after the last. There is no result
+/// if a verb is cut off or picks its argument.
+fn verbs(format: &str) -> Option<(Vec<(&str, &str)>, &str)> {
+    let (mut found, mut rest) = (Vec::new(), format);
+    while let Some((before, after)) = rest.split_once('%') {
+        let verb;
+        (verb, rest) = after.split_at(after.find(|c: char| c.is_ascii_alphabetic() || c == '%')? + 1);
+        found.push((before, Some(verb).filter(|verb| !verb.contains(['[', '*']))?));
+    }
+    Some((found, rest))
 }

@@ -1,7 +1,7 @@
 //! Writes into the items of a collection while a loop runs over it.
 
 use cuechart_data::Kinds;
-use cuechart_term::{Head, Id, Monoid, Style};
+use cuechart_term::{Function, Head, Id, Monoid, Style};
 
 use super::Lowerer;
 use super::store::Place;
@@ -72,12 +72,24 @@ impl Lowerer<'_> {
     pub(super) fn reads_again(&self, binder: Id, terms: &[Id]) -> bool {
         let over = self.ir.arg(binder, 0);
         let looks_into = |term: Id| {
-            let prints =
-                matches!(self.ir.head(term), Head::Call(name) if name.prints_data() || name.runs_tpl());
-            (prints || matches!(self.ir.head(term), Head::Loop(_) | Head::Get | Head::Item))
-                && self.ir.peel(self.ir.arg(term, 0)) == self.ir.peel(over)
+            let is_outline = matches!(
+                self.ir.head(term),
+                Head::Sure
+                    | Head::Helper(_)
+                    | Head::Truthy
+                    | Head::Is(_)
+                    | Head::Has
+                    | Head::Call(Function::Len | Function::Keys)
+            );
+            !is_outline && self.ir.args(term).iter().any(|&arg| self.ir.peel(arg) == self.ir.peel(over))
         };
-        let mut others = self.ir.terms(terms).into_iter().chain(self.loops.iter().copied());
+        // What template text reads of its dot is checked when it runs.
+        let follow = |term: Id| match self.ir.head(term) {
+            Head::Helper(_) => 1,
+            Head::Call(name) if name.runs_tpl() => 1,
+            _ => usize::MAX,
+        };
+        let mut others = self.ir.reachable(terms, follow).into_iter().chain(self.loops.iter().copied());
         others.any(|term| term != binder && looks_into(term))
     }
 

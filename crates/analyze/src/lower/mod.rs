@@ -162,6 +162,8 @@ pub struct Lowerer<'a> {
     expansions: FxHashMap<Id, Id>,
     /// The results of `concat` that may be empty.
     concatenations: rustc_hash::FxHashSet<Id>,
+    /// The results of functions that have seen `<no value>`, by what Helm's cleaning leaves of them.
+    cleaned: FxHashMap<Id, Id>,
     /// The texts that actions printed of values that may be null.
     printed: rustc_hash::FxHashSet<Id>,
     /// Each result of `fromYaml`, and the same without its guards against `<no value>`, which printing does not need.
@@ -238,6 +240,7 @@ impl<'a> Lowerer<'a> {
             marks: FxHashMap::default(),
             expansions: FxHashMap::default(),
             concatenations: Default::default(),
+            cleaned: FxHashMap::default(),
             printed: Default::default(),
             read_back: FxHashMap::default(),
             carried: 0,

@@ -45,6 +45,34 @@ impl Lowerer<'_> {
         }
     }
 
+    /// A `call` of a function on text, which cuts, searches or changes `<no value>` like any other.
+    pub(super) fn on_uncleaned(&mut self, call: Id, function: Function) -> Id {
+        use Function as F;
+        let result = function.signature().result;
+        // These fail or do the same on an empty text, or have been handed `<no value>` already.
+        let is_blind =
+            matches!(function, F::Trim | F::Lower | F::SemverCompare | F::B64enc | F::Upper | F::Title);
+        if is_blind
+            || function.prints_data()
+            || function.is_impure()
+            || !result.within(Kinds::STRING | Kinds::BOOL)
+        {
+            return call;
+        }
+        let args: Vec<Id> = self.ir.args(call).iter().map(|&arg| self.with_no_value(arg)).collect();
+        if args[..] == self.ir.args(call)[..] {
+            return call;
+        }
+        let seen = self.ir.call(function, &args);
+        if result == Kinds::BOOL {
+            return seen;
+        }
+        let args = [self.ir.str(NO_VALUE), self.ir.str(""), seen];
+        let cleaned = self.ir.call(F::Replace, &args);
+        self.cleaned.insert(cleaned, seen);
+        cleaned
+    }
+
     /// A text for `fromYaml` that is an error where an action printed null, which would be data from then on.
     pub(super) fn without_no_value(&mut self, text: Id) -> Id {
         let error = self.ir.fail(NULL_READ_BACK);
@@ -178,6 +206,9 @@ impl Lowerer<'_> {
         let parts = match head {
             // `tpl` cleans its result.
             _ if self.expansions.contains_key(&text) => return text,
+            _ if let Some(&seen) = self.cleaned.get(&text).filter(|_| self.ir.as_str(mark).is_some()) => {
+                return seen;
+            }
             Head::Show(Style::Action) if is_inside && self.printed.contains(&text) => {
                 let is_null = self.ir.is(Kinds::NULL, args[0]);
                 return self.ir.choose(is_null, mark, text);

@@ -8,6 +8,7 @@
 mod anchors;
 mod assemble;
 mod block;
+mod ending;
 mod frames;
 mod lines;
 mod rows;
@@ -58,12 +59,14 @@ pub fn data(ir: &mut Ir, text: Id, function: Function, is_exact: bool) -> Id {
         }
         _ if is_json => ir.call(function, &[text]),
         _ => {
+            let last = ending::last_data(ir, text);
             let mut recovery = Recovery { ir, is_exact };
-            if recovery.may_end_in_block(text) {
+            if recovery.may_end_in_block(text) || is_exact && !last.is_empty() {
                 return ir.call(function, &[text]);
             }
             let data = recovery.data(text, Position::Block);
             assume_unbroken(ir, text, data);
+            let data = ending::minded(ir, data, &last);
             let wanted = if function == Function::FromYaml { Kinds::MAP } else { Kinds::LIST };
             let is_misfit = !ir.kinds(data).may_be(wanted) && ir.kinds(data) != Kinds::NULL;
             if is_misfit { ir.call(function, &[text]) } else { forgiving(ir, data, function) }

@@ -132,11 +132,18 @@ impl Recovery<'_> {
         let (mut nearest, mut is_settled) = (None, false);
         let mut taken = self.ir.bool(false);
         let mut candidate = shallower[row];
-        while let Some(parent) = candidate {
+        loop {
+            let (present, free) = (condition(self.ir, &frames), self.ir.not(taken));
+            let Some(parent) = candidate else {
+                // With none of its parents, the row would start the document.
+                if nearest.is_some() && self.ir.is_possible(&[present, free]) {
+                    tree.strays.push(frames.iter().copied().chain([Frame::If(free)]).collect());
+                }
+                break;
+            };
             candidate = before(tree, shallower, parent, rank);
             let own = relative(&frames, &tree.rows[parent].frames);
-            let (exists, present, free) =
-                (condition(self.ir, &own), condition(self.ir, &frames), self.ir.not(taken));
+            let exists = condition(self.ir, &own);
             let is_certain = self.ir.as_bool(exists) == Some(true);
             if !is_certain && !self.ir.is_possible(&[present, free, exists]) {
                 continue;
@@ -176,7 +183,14 @@ impl Recovery<'_> {
                 tree.strays.push(frames.iter().copied().chain(tests).collect());
                 taken = self.ir.not(free);
             } else if nearest.is_some() {
-                // Without the nearer parent the YAML would be broken.
+                // Without the nearer parent a key breaks the YAML, and anything else makes a scalar longer.
+                let mut on_line = tree.rows[row..].iter().skip_while(|row| row.lead == Lead::Dash);
+                if on_line
+                    .next()
+                    .is_some_and(|row| matches!(row.lead, Lead::Bare(_)) && row.lone_hole().is_none())
+                {
+                    tree.strays.push(frames.iter().copied().chain([free, exists].map(Frame::If)).collect());
+                }
                 break;
             } else if is_last || is_in_other_loop {
                 let is_key = matches!(tree.rows[parent].lead, Lead::Key(_)) && !is_in_other_loop;

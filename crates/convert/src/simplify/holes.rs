@@ -90,6 +90,10 @@ impl Simplifier<'_> {
                     self.constrain_pieces(text);
                     continue;
                 }
+                Quoting::End => {
+                    self.image(hole).into_iter().for_each(|data| self.constrain_end(data));
+                    continue;
+                }
                 Quoting::Format => Rule::Format,
                 Quoting::Double => Rule::DoubleQuoted,
                 Quoting::Single => Rule::SingleQuoted,
@@ -209,9 +213,11 @@ impl Simplifier<'_> {
 
     /// Asks of a value that YAML reads it as itself. Fails if it is no key of the values, of which that could be asked.
     fn require_plain(&mut self, value: Id, is_filled: bool) -> bool {
-        // No rule may refuse the chart's own values.
-        let may_ask =
-            |shape: &Shape| !shape.has_odd_sample && (is_filled || !shape.texts.iter().any(Str::is_empty));
+        // No rule may refuse the chart's own values, nor a list or a map that the chart tells from a text.
+        let may_ask = |shape: &Shape| {
+            let takes_more = shape.uses.is_kind_tested && shape.kinds.may_be(Kinds::COLLECTION);
+            !shape.has_odd_sample && !takes_more && (is_filled || !shape.texts.iter().any(Str::is_empty))
+        };
         let Some(shape) = self.source(value).filter(|&shape| may_ask(&self.shapes[shape])) else {
             return false;
         };
@@ -249,7 +255,7 @@ impl Simplifier<'_> {
                     args.iter().map(|&piece| self.ir.as_str(piece).map_or("1", |text| text)).collect();
                 let is_number = matches!(yaml::resolve(&outline), Value::Int(_) | Value::Float(_));
                 // An empty hole at either end leaves a space to trim, or a colon that makes a key.
-                let ends: &[char] = if sink.is_some_and(|sink| sink.is_item) { &[' ', ':'] } else { &[' '] };
+                let ends: &[char] = if sink.is_none_or(|sink| sink.is_item) { &[' ', ':'] } else { &[' '] };
                 let is_exposed = match args[..] {
                     [first, next, ..]
                         if self.may_be_empty(first)

@@ -6,6 +6,7 @@
 
 mod calls;
 mod chart;
+mod ending;
 mod guards;
 mod holes;
 mod nulls;

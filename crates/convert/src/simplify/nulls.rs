@@ -71,7 +71,12 @@ impl Simplifier<'_> {
             Head::Join(_) | Head::Item => 0..args.len(),
             Head::Call(name) if name.merges() => 0..args.len(),
             Head::Call(
-                Function::TplYaml | Function::Render | Function::Omit | Function::Pick | Function::Subchart,
+                Function::TplYaml
+                | Function::Render
+                | Function::Reread
+                | Function::Omit
+                | Function::Pick
+                | Function::Subchart,
             ) => 0..1,
             Head::Sure | Head::OrNull | Head::Opaque => 0..1,
             Head::Get if self.key_at(data).is_none() => {

@@ -357,3 +357,61 @@ fn a_null_that_breaks_the_yaml_of_a_template_is_never_a_text() {
     let case = Case::of("{a: {name: web}, tag: one}", data);
     case.agrees_or_refuses(&case.agrees(&[]), "a: {name: null}");
 }
+
+#[test]
+fn a_line_whose_keys_are_all_absent_is_refused() {
+    let template = "{{- if .Values.on }}\nHEAD\ndata:\n{{- end }}\n  a: b\n";
+    let case = Case::new(&[("values.yaml", "\"on\": true"), ("templates/t.yaml", template)]);
+    assert_refuses(&case, "\"on\": false", "under the wrong key");
+}
+
+#[test]
+fn an_item_without_its_key_lengthens_a_scalar() {
+    let case = Case::of("a: true", "  b: c\n  {{- if .Values.a }}\n  d:\n  {{- end }}\n    - e");
+    case.agrees_or_refuses(&case.agrees(&[]), "a: false");
+}
+
+#[test]
+fn a_verb_complains_of_a_value_of_another_kind() {
+    let data =
+        "  a: {{ printf \"%t\" .Values.a | quote }}\n  b: {{ printf \"%d\" (toString .Values.b) | quote }}";
+    Case::of("{a: null, b: 1}", data).lifts(&["a: true", "a: x"]);
+    let conversion = Case::of("a: 1", "  a: {{ printf \"%d\" .Values.a | quote }}").agrees(&["a: 2"]);
+    assert!(conversion.report.remainders[0].reason.contains("whole number"));
+}
+
+#[test]
+fn a_function_on_a_helpers_text_sees_the_null_that_it_printed() {
+    let data = r#"  {{- define "name" }}a-{{ .Values.a }}{{ end }}
+  a: {{ include "name" . | trimSuffix "-" | quote }}
+  b: {{ include "name" . | trunc 4 | trimSuffix "-" | quote }}
+  c: {{ include "name" . | hasSuffix "-" | quote }}"#;
+    Case::of("a: 1", data).lifts(&["a: null", "a: 2"]);
+}
+
+#[test]
+fn the_last_text_that_from_yaml_reads_loses_its_line_break() {
+    const LINES: &str = r#"a: {b: "1\n2\n", c: "3\n4\n"}"#;
+    let rendered = Case::of("a: {}", "  a: {{ tpl (toYaml .Values.a) . | fromYaml | toJson }}");
+    rendered.lifts(&[LINES]);
+    let copied = |values| Case::of(values, "  a: {{ toYaml .Values.a | fromYaml | toJson }}");
+    assert_refuses(&copied("a: {}"), LINES, "line break");
+    copied("a: {d: e}").lifts(&[LINES]);
+    copied(LINES).agrees(&["a: {c: x}"]);
+}
+
+#[test]
+fn a_value_that_is_printed_only_as_a_text_may_be_a_list() {
+    let data = r#"  {{- if kindIs "string" .Values.a }}
+  a: {{ .Values.a }}
+  {{- else }}
+  a: {{ join "," .Values.a | quote }}
+  {{- end }}"#;
+    Case::of("a: word", data).lifts(&["a: [b, c]"]);
+}
+
+#[test]
+fn an_item_that_ends_in_a_colon_is_a_map() {
+    let template = "apiVersion: a/v1\nkind: A\nmetadata: {name: a}\nspec:\n- host:{{ .Values.port }}\n";
+    Case::new(&[("values.yaml", "port: 1"), ("templates/t.yaml", template)]).lifts(&["port: null"]);
+}

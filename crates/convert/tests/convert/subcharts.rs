@@ -172,3 +172,16 @@ fn a_global_that_is_no_map_is_refused() {
     assert_eq!(refusal(&with_subchart("tags: [a]", &files), "db: {global: null}"), Code::WrongShape);
     assert_eq!(refusal(&with_subchart("tags: [a]", &files[1..]), "global: word"), Code::WrongShape);
 }
+
+#[test]
+fn a_library_charts_global_that_is_no_map_is_refused() {
+    let case = Case::new(&[
+        (
+            "Chart.yaml",
+            "{apiVersion: v2, name: a, version: 1.0.0, dependencies: [{name: lib, version: 1.0.0}]}",
+        ),
+        ("charts/lib/Chart.yaml", "{apiVersion: v2, name: lib, version: 1.0.0, type: library}"),
+        ("templates/t.yaml", "HEAD\ndata: {a: {{ toJson .Values | quote }}}"),
+    ]);
+    assert_eq!(refusal(&case, "global: word"), Code::WrongShape);
+}

@@ -488,8 +488,12 @@ that it was printed. */}}
 {{- if and $value (has "map" $words) (not (kindIs "map" $value)) }}{{ $broken = list "map" }}{{ end }}
 {{- if and $value (has "block" $words) (not (has (kindOf $value) (list "map" "slice"))) }}{{ $broken = list "block" }}{{ end }}
 {{- if and (not (kindIs "invalid" $value)) (has "closed" $words) }}{{ $broken = list "closed" }}{{ end }}
+{{- if has "last" $words }}
+{{- $text := toYaml (list $value) }}
+{{- if not (deepEqual (fromYamlArray $text) (fromYamlArray (print $text "\n"))) }}{{ $broken = list "last" }}{{ end }}
+{{- end }}
 {{- with first $broken }}
-{{- $needs := dict "block" "must be a list or a map" "closed" "cannot be set" "list" "must be a list" "map" "must be a map" "noMap" "must not be a map" "filled" "must not be empty" "full" "must keep a key" "format" "must not hold a %" }}
+{{- $needs := dict "last" "must not end in a line break" "block" "must be a list or a map" "closed" "cannot be set" "list" "must be a list" "map" "must be a map" "noMap" "must not be a map" "filled" "must not be empty" "full" "must keep a key" "format" "must not hold a %" }}
 {{- fail (printf "%s %s" (trimPrefix "." (last $)) (get $needs . | default "has text that YAML would read as something else here")) }}
 {{- end }}
 {{- end }}

@@ -104,7 +104,7 @@ impl Evaluator<'_> {
         }
         let parameters: &[&str] = match name {
             "Data" | "KindOf" | "Truthy" | "Map" | "List" | "Keys" | "Entries" | "Values" | "Len"
-            | "Text" | "ToString" | "Scalar" => &["of"],
+            | "Text" | "ToString" | "Scalar" | "Reread" => &["of"],
             "Overlay" | "Merge" | "MergeOverwrite" => &["maps"],
             "Prune" => &["of", "defaults"],
             "Splice" => &["parts"],
@@ -312,6 +312,11 @@ fn on_text(terms: &mut Ir, name: &str, arguments: &[Id]) -> Option<Id> {
         ("Text", &[of]) => terms.printed(of),
         ("ToString", &[of]) => to_string(terms, of, "<nil>"),
 
+        ("Reread", &[of]) => {
+            let (is_map, text) = (terms.is(Kinds::MAP, of), terms.apply(Function::ToYaml, &[of]));
+            let read = terms.apply(Function::FromYaml, &[text]);
+            terms.choose(is_map, read, of)
+        }
         ("Split", _) => {
             let parts = terms.apply(Function::Split, arguments);
             plain_map(terms, parts)

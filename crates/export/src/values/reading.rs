@@ -8,7 +8,8 @@ use cuechart_package::{ANY_ITEM, OWN_RULES, Rule};
 use super::Declared;
 
 /// The rules that refuse values. The runtime's `limit` knows each by its word.
-const LIMITS: [Rule; 19] = [
+const LIMITS: [Rule; 20] = [
+    Rule::Last,
     Rule::Cut,
     Rule::Gapless,
     Rule::Bare,
@@ -217,6 +218,10 @@ impl<'a> Rules<'a> {
             Rule::Full => value.as_map().is_some_and(Map::is_empty),
             Rule::NoMap => value.as_map().is_some(),
             Rule::Closed => true,
+            Rule::Last => value
+                .scalars()
+                .iter()
+                .any(|(_, inner)| inner.as_str().is_some_and(|text| text.ends_with('\n'))),
             Rule::Block => value.as_list().is_none() && value.as_map().is_none(),
             Rule::List => value.as_list().is_none(),
             Rule::Map => value.as_map().is_none(),

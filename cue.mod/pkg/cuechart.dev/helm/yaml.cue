@@ -86,6 +86,17 @@ ToYaml: {
 	}][0] @native(of)
 }
 
+// A map after toYaml and fromYaml. If its last text ends in a line break, that is lost.
+Reread: {
+	of: _
+	out: [for data in json.Unmarshal(json.Marshal([of])) {
+		[
+			if json.Marshal(data) =~ #"^\{.*\\n""# {yaml.Unmarshal((ToYaml & {"of": data}).out)},
+			data,
+		][0]
+	}][0] @native(of)
+}
+
 // A value as JSON, with sorted keys.
 ToJson: {
 	of: _
