@@ -22,6 +22,6 @@ pub use calls::{Calls, Pattern};
 pub use chart::{Template, Unit, folder, is_about_chart};
 pub use defines::{Define, Defines, read_defines};
 pub use infer::{Known, Shape, ShapeId, Shapes, Sink, Sinks, Tells, Uses};
-pub use lower::{CHECKS, Lowered, Lowerer, NULL_READ_BACK, PART, Reads, Unliftable, Way};
+pub use lower::{CHECKS, Lowered, Lowerer, NULL_READ_BACK, NULL_WRITTEN, PART, Reads, Unliftable, Way};
 pub use names::{capitalise, unique};
 pub use vet::{check_values, shapes_of};

@@ -31,9 +31,22 @@ fn gather_templates(files: &mut BTreeMap<String, String>) {
     files.insert(DEFINES.to_owned(), defines);
 }
 
+/// The `Chart.yaml` of each library chart, by which a package knows it as converted even if it gave no CUE.
+pub fn add_libraries(tree: &Tree, files: &mut BTreeMap<String, String>) {
+    if tree.chart.metadata.is_library {
+        let path = format!("{CHART_FILES}/{}Chart.yaml", folder_of(tree));
+        files.insert(path, yaml::to_string(&tree.chart.metadata.fields));
+    } else {
+        tree.children.iter().for_each(|child| add_libraries(child, files));
+    }
+}
+
+fn folder_of(tree: &Tree) -> String {
+    tree.path.split_once('/').map_or_else(String::new, |(_, rest)| format!("{rest}/"))
+}
+
 fn add(tree: &Tree, files: &mut BTreeMap<String, String>) {
-    let (chart, folder) =
-        (&tree.chart, tree.path.split_once('/').map_or_else(String::new, |(_, rest)| format!("{rest}/")));
+    let (chart, folder) = (&tree.chart, folder_of(tree));
     let (kept, is_lifted) = (format!("{CHART_FILES}/{folder}"), !chart.metadata.is_library);
     // The lock would be for the dependencies as they were fetched, and an export has its own.
     for file in chart.files.iter().filter(|file| {
@@ -50,10 +63,8 @@ fn add(tree: &Tree, files: &mut BTreeMap<String, String>) {
     }
     if is_lifted {
         add_headers(tree, &folder, files);
-    } else {
-        files.insert(format!("{kept}Chart.yaml"), yaml::to_string(&chart.metadata.fields));
+        tree.children.iter().for_each(|child| add(child, files));
     }
-    tree.children.iter().filter(|_| is_lifted).for_each(|child| add(child, files));
 }
 
 /// Starts each CUE file with the chart's usual header, and `package.cue` with all of them.

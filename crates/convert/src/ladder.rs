@@ -106,7 +106,8 @@ impl Ladder<'_> {
                     "no values were found that the chart accepts, so nothing could be compared",
                 ));
             }
-            let built = build(analysis, &analyzer, sources).map_err(because)?;
+            let mut built = build(analysis, &analyzer, sources).map_err(because)?;
+            crate::belongings::add_libraries(&tree, &mut built.files);
             (self.progress)("comparing the package with the chart");
             let (findings, compared) = self.check(&built.files).map_err(because)?;
             if findings.is_empty() {

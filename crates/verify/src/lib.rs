@@ -11,7 +11,7 @@ mod stir;
 use std::collections::{BTreeMap, BTreeSet};
 
 pub use coverage::{Unreached, measure};
-use cuechart_analyze::NULL_READ_BACK;
+use cuechart_analyze::{NULL_READ_BACK, NULL_WRITTEN};
 use cuechart_data::{Code, Diagnostics, Map, Node, SourceMap, Str};
 use cuechart_package::compare::{self, Allowance};
 use cuechart_package::{Options, Package};
@@ -72,7 +72,9 @@ impl Findings {
                 }
             };
         let mut errors = parts.iter().filter_map(|part| part.objects.as_ref().err()?.first());
-        if scenario.is_generated && errors.any(|error| error.message.contains(NULL_READ_BACK)) {
+        let is_foreseen =
+            |message: &str| [NULL_READ_BACK, NULL_WRITTEN].iter().any(|why| message.contains(why));
+        if scenario.is_generated && errors.any(|error| is_foreseen(&error.message)) {
             return Taken::No(Vec::new());
         }
         let mut wanted: BTreeMap<Str, Vec<Node>> = BTreeMap::new();

@@ -74,6 +74,7 @@ impl Lowerer<'_> {
             (Function::Set, &[map, key, value]) => {
                 let key = self.show(Style::Action, key);
                 let (map, value) = (self.with_places(map), self.as_data(value));
+                self.note_null_write(map, key, value);
                 let stored = match self.as_place(map) {
                     // `set $m "a" (merge $m.a $b)` stores what is there already, or null if nothing is.
                     Some(place) if self.as_place(value) == Some(place.join(key)) => {

@@ -208,6 +208,7 @@ impl Lowerer<'_> {
 
     pub(super) fn run_natively(&mut self, name: Id, dot: Id, why: Unliftable) -> Id {
         let dot = self.snapshot(dot);
+        self.refuse_null_writes(dot);
         let call = self.ir.call(Function::Include, &[name, dot]);
         self.kept.entry(call).or_insert(why);
         call

@@ -20,6 +20,7 @@ mod links;
 mod loops;
 mod marks;
 mod merge;
+mod null_writes;
 mod objects;
 mod quirks;
 mod recursion;
@@ -40,6 +41,7 @@ use crate::chart::{Template, Unit};
 use crate::defines::Defines;
 use cuechart_term::{Id, Ir, Monoid, Style};
 pub use marks::{CHECKS, PART};
+pub use null_writes::NULL_WRITTEN;
 pub use objects::is_on;
 pub use quirks::NULL_READ_BACK;
 use recursion::Recursion;
@@ -162,6 +164,8 @@ pub struct Lowerer<'a> {
     expansions: FxHashMap<Id, Id>,
     /// The results of `concat` that may be empty.
     concatenations: rustc_hash::FxHashSet<Id>,
+    /// The key of each `set` so far that may have put a null among the values, and when it has.
+    null_writes: Vec<(Id, Id)>,
     /// The results of functions that have seen `<no value>`, by what Helm's cleaning leaves of them.
     cleaned: FxHashMap<Id, Id>,
     /// The texts that actions printed of values that may be null.
@@ -240,6 +244,7 @@ impl<'a> Lowerer<'a> {
             marks: FxHashMap::default(),
             expansions: FxHashMap::default(),
             concatenations: Default::default(),
+            null_writes: Vec::new(),
             cleaned: FxHashMap::default(),
             printed: Default::default(),
             read_back: FxHashMap::default(),

@@ -181,7 +181,7 @@ fn a_library_charts_global_that_is_no_map_is_refused() {
             "{apiVersion: v2, name: a, version: 1.0.0, dependencies: [{name: lib, version: 1.0.0}]}",
         ),
         ("charts/lib/Chart.yaml", "{apiVersion: v2, name: lib, version: 1.0.0, type: library}"),
-        ("templates/t.yaml", "HEAD\ndata: {a: {{ toJson .Values | quote }}}"),
+        ("templates/t.yaml", "HEAD\ndata: {a: {{ toJson .Values.lib | quote }}}"),
     ]);
-    assert_eq!(refusal(&case, "global: word"), Code::WrongShape);
+    assert_eq!(refusal(&case, "{global: word, lib: {global: null}}"), Code::WrongShape);
 }

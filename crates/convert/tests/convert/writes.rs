@@ -3,7 +3,7 @@
 use cuechart_convert::Form;
 use cuechart_data::Code;
 
-use crate::support::{Case, refusal};
+use crate::support::{Case, assert_refuses, refusal};
 
 #[test]
 fn writes_are_followed_through_other_names() {
@@ -185,4 +185,12 @@ fn a_write_reaches_the_item_that_a_loop_left_in_the_values() {
         let conversion = case.agrees(&[]);
         case.agrees_or_refuses(&conversion, "items: [{}, {p: one}]");
     }
+}
+
+#[test]
+fn a_null_that_is_written_for_a_kept_template_is_refused() {
+    let data = r#"  {{- define "kept" }}{{ printf "%d" .Values.count }} {{ hasKey .Values.labels "a" }}{{ end }}
+  {{- $_ := set .Values.labels "a" .Values.name }}
+  a: {{ include "kept" . | quote }}"#;
+    assert_refuses(&Case::of("{labels: {b: c}, name: d, count: 1}", data), "name: null", "write this null");
 }
