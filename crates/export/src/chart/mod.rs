@@ -5,6 +5,7 @@
 
 mod belongings;
 mod dependencies;
+mod digests;
 mod kept;
 mod shell;
 
@@ -297,24 +298,32 @@ impl<'a> Builder<'a> {
         if compiled.groups.is_empty() {
             compiled.groups.push(("checks".to_owned(), compiled.terms.empty(Monoid::List)));
         }
-        let groups = compiled.groups.iter().map(|&(_, objects)| objects);
-        let notes = compiled.notes.map(|notes| compiled.terms.printed(notes));
-        let roots: Vec<Id> =
-            groups.chain(notes).chain([compiled.checks]).chain(setup.underlays.clone()).collect();
-        let roots: Vec<Id> = roots.into_iter().chain(compiled.passed.iter().map(|one| one.term)).collect();
-        let roots = with_bodies(&compiled.terms, &compiled.functions, &roots);
         let is_taken = |name: &str| self.carried.contains(&format!("define \"{name}\""));
+        let mut paths: Vec<String> = Vec::new();
+        for (name, _) in &compiled.groups {
+            let is_free = |file: &String| !paths.contains(file) && !is_taken(&format!("{path}/{file}"));
+            paths.push(file_names(name).find(is_free).unwrap_or_default());
+        }
+        let notes = compiled.notes.map(|notes| compiled.terms.printed(notes));
+        let roots = |compiled: &Compiled| {
+            let groups = compiled.groups.iter().map(|&(_, objects)| objects);
+            let roots = groups.chain(notes).chain([compiled.checks]).chain(setup.underlays.clone());
+            let roots: Vec<Id> = roots.chain(compiled.passed.iter().map(|one| one.term)).collect();
+            with_bodies(&compiled.terms, &compiled.functions, &roots)
+        };
+        let before = roots(compiled);
+        let included = digests::hash_files(&mut compiled.terms, &before, &mut compiled.groups, &paths);
+        let roots = roots(compiled);
         let makes_dot = |&term: &Id| dot_of(&compiled.terms, term).is_some();
         let makes_dot = compiled.terms.terms(&roots).iter().any(makes_dot);
         setup.keeps_given |= makes_dot;
         let mut writer = Writer::new(&mut compiled.terms, &compiled.functions, path, &roots, &is_taken);
         let mut files = BTreeMap::new();
-        for (name, objects) in &compiled.groups {
-            let is_free = |file: &String| !files.contains_key(file) && !is_taken(&format!("{path}/{file}"));
-            let file = file_names(name).find(is_free).unwrap_or_default();
-            let source =
-                Some(source_of(path, name)).filter(|source| makes_dot && *source != format!("{path}/{file}"));
-            files.insert(file, writer.manifest(*objects, source.as_deref()));
+        for (position, ((name, objects), file)) in compiled.groups.iter().zip(paths).enumerate() {
+            let own = format!("{path}/{file}");
+            let source = Some(source_of(path, name)).filter(|source| makes_dot && *source != own);
+            let own = included.contains(&position).then_some(own.as_str());
+            files.insert(file, writer.manifest(*objects, source.as_deref(), own));
         }
         files.extend(first.map(|path| (path, writer.passing(&compiled.passed))));
         files.extend(notes.map(|notes| ("templates/NOTES.txt".to_owned(), writer.notes(notes))));

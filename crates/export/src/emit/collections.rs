@@ -1,22 +1,16 @@
 //! Text, lists and maps as values of a template.
 
-use cuechart_data::json;
 use cuechart_term::{Function, Head, Id, Monoid};
 
 use super::{Code, Writer};
 
-/// A heavier constant is written as JSON.
+/// A heavier constant is written as YAML.
 const LITERAL_WEIGHT: usize = 40;
 
 impl Writer<'_> {
     pub(super) fn collection(&mut self, monoid: Monoid, term: Id) -> Code {
         if let Some(constant) = self.terms.value(term).filter(|_| self.plan.weight(term) > LITERAL_WEIGHT) {
-            let text =
-                json::write(&constant, json::Format { sort_keys: false, escape_html: false, indent: "  " });
-            return Code::call(
-                if monoid == Monoid::Map { "fromJson" } else { "fromJsonArray" },
-                &[Code::string(&text)],
-            );
+            return Code::data(&constant);
         }
         let pieces = self.terms.pieces(monoid, term);
         let plain = self.plain_pieces(monoid, &pieces);

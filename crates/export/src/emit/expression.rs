@@ -109,6 +109,13 @@ impl Writer<'_> {
             Head::Show(_) => self.show(args[0]),
             Head::Call(function) => self.call(function, term),
             Head::Apply(_) => self.apply(term),
+            Head::Objects(file) => {
+                let name = Code::string(file.trim_start_matches("templates"));
+                Code::call(
+                    "include",
+                    &[Code::call("print", &[self.root_field("Template.BasePath"), name]), self.root()],
+                )
+            }
             Head::Undefined => Code::call("fail", &[Code::string("a field has no value with these values")]),
             // The rest is null, is held in a variable, or only comes of analysing a chart.
             _ => Code::operand("nil"),

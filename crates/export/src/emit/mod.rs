@@ -27,6 +27,7 @@ use std::collections::BTreeSet;
 
 pub use arms::{Arm, unmarked};
 pub use calls::dot_of;
+use cuechart_data::Node;
 use cuechart_data::limits::{BYTES_PER_STEP, OUTPUT_SIZE};
 use cuechart_term::{Head, Id, Ir, Known};
 use helpers::Plan;
@@ -104,6 +105,12 @@ impl Code {
         Code::operand(if is_raw { format!("`{text}`") } else { cuechart_data::json::to_string(&text.into()) })
     }
 
+    /// A constant map or list that is too long for `dict` and `list`.
+    fn data(value: &Node) -> Code {
+        let function = if value.as_map().is_some() { "fromYaml" } else { "fromYamlArray" };
+        Code::call(function, &[Code::string(&format!("\n{}", cuechart_data::yaml::to_string(value)))])
+    }
+
     fn piped(&self, function: &str) -> Code {
         Code { text: format!("{self} | {function}"), is_operand: false }
     }
@@ -144,11 +151,17 @@ impl<'t> Writer<'t> {
         }
     }
 
-    /// A template that gives the objects in a term. Template text may know it by another name.
-    pub fn manifest(&mut self, objects: Id, known_as: Option<&str>) -> String {
+    /// A template that gives the objects in a term. Template text may know it by another name. One that others include
+    /// comes with its `own` name, so that it does not rename them.
+    pub fn manifest(&mut self, objects: Id, known_as: Option<&str>, own: Option<&str>) -> String {
         self.file(|this| {
-            if let Some(name) = known_as {
-                this.action(format_args!("$_ := set .Template \"Name\" {}", Code::string(name)));
+            let rename = known_as.map(|name| format!("$_ := set .Template \"Name\" {}", Code::string(name)));
+            match rename.as_ref().zip(own) {
+                Some((rename, own)) => this.action(format_args!(
+                    "if eq .Template.Name {} }}}}{{{{ {rename} }}}}{{{{ end",
+                    Code::string(own)
+                )),
+                None => rename.iter().for_each(|rename| this.action(rename)),
             }
             this.documents(objects);
         })

@@ -23,10 +23,6 @@ pub struct Setup {
 
 impl Writer<'_> {
     pub(super) fn setup(&mut self, setup: &Setup) {
-        let data = |value: &Node| {
-            let text = json::write(value, json::Format { sort_keys: false, escape_html: false, indent: " " });
-            Code::call("fromJson", &[Code::string(&text)])
-        };
         self.action("if not (hasKey . \"computed\")");
         self.action("$_ := set . \"computed\" dict");
         for &defaults in &setup.underlays {
@@ -45,10 +41,10 @@ impl Writer<'_> {
             self.action(format_args!("$_ := set .computed \"written values\" (fromJsonArray {paths})"));
         }
         if let Some(rules) = &setup.rules {
-            self.on_values("read", &[data(&grouped(rules, '/')), Code::string("")]);
+            self.on_values("read", &[Code::data(&grouped(rules, '/')), Code::string("")]);
         }
         if !setup.blanks.is_empty() {
-            self.on_values("fill", &[data(&grouped(&setup.blanks.clone().into(), '!'))]);
+            self.on_values("fill", &[Code::data(&grouped(&setup.blanks.clone().into(), '!'))]);
         }
         self.documents(setup.checks);
         self.action("end");

@@ -10,6 +10,7 @@ use cuechart_term::{Function, Head, Id, Input, Monoid};
 
 use super::Declared;
 use super::limits::Limits;
+use super::reading::Conversion;
 use crate::eval::{Evaluator, Fact, Vertex};
 use crate::go::Go;
 
@@ -82,7 +83,9 @@ impl<'e, 'a> Describer<'e, 'a> {
                     structs.len() > 1 && !structs.into_iter().any(|one| self.eval.is_open(one));
             }
             // The schema sees "5", and only the templates see the 5 that it stands for.
-            let is_converted = self.eval.declared(site.input).is_some_and(|own| !own.conversions.is_empty());
+            let is_new = |one: &Conversion| !one.gives().within(limits.free);
+            let is_converted =
+                self.eval.declared(site.input).is_some_and(|own| own.conversions.iter().any(is_new));
             let escapes_schema = is_converted && !limits.keywords.is_empty();
             if is_certain {
                 declared.kinds = declared.kinds & limits.kinds;

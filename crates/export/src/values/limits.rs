@@ -11,6 +11,8 @@ pub struct Limits {
     pub kinds: Kinds,
     /// Each is a schema that the value must also meet, unless it is null.
     pub keywords: Vec<Json>,
+    /// For a choice, the kinds of which it admits every value.
+    pub free: Kinds,
     /// Whether that says it all.
     pub is_whole: bool,
     /// Whether it is one value that depends on others.
@@ -19,7 +21,7 @@ pub struct Limits {
 
 impl Limits {
     fn of(kinds: Kinds) -> Limits {
-        Limits { kinds, keywords: Vec::new(), is_whole: true, is_computed: false }
+        Limits { kinds, keywords: Vec::new(), free: Kinds::NONE, is_whole: true, is_computed: false }
     }
 
     pub fn of_fact<'a>(eval: &mut Evaluator<'a>, fact: &Fact<'a>) -> Limits {
@@ -110,6 +112,7 @@ impl Limits {
         };
         Limits {
             keywords: keywords.into_iter().collect(),
+            free,
             is_whole: all.iter().all(|one| one.is_whole),
             ..Limits::of(kinds)
         }

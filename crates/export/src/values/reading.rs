@@ -61,6 +61,17 @@ pub enum Conversion {
 }
 
 impl Conversion {
+    /// The kinds of its results, other than the default, which meets its type.
+    pub fn gives(self) -> Kinds {
+        match self {
+            Conversion::Flag(_) | Conversion::On(_) => Kinds::BOOL,
+            Conversion::Digits | Conversion::Zero => Kinds::INT,
+            Conversion::Text(_) => Kinds::STRING,
+            Conversion::Blank | Conversion::Default => Kinds::NONE,
+            Conversion::Off(_) => Kinds::ANY,
+        }
+    }
+
     /// What the runtime's `convert` calls it.
     fn word(self) -> &'static str {
         match self {

@@ -173,3 +173,18 @@ fn an_empty_value_of_another_kind_is_not_true() {
     let export = case.agrees(&["'on': {}", "'on': word"], &[]);
     assert!(case.render_chart(&export, "'on': {}").unwrap().documents[0].text.contains("a: false"));
 }
+
+#[test]
+fn a_checksum_of_a_templates_objects_hashes_that_template() {
+    let code = r#"
+        #Values: text: *"a" | string
+        _digest: (helm.Sha256sum & {s: (helm.ToJson & {of: objects.config}).out}).out
+        objects: config: {apiVersion: "v1", kind: "ConfigMap", metadata: name: "c", data: text: values.text}
+        objects: pod: {apiVersion: "v1", kind: "Pod", metadata: {name: "p", PLACE: checksum: _digest}}"#;
+    let case = Case::with_files(&code.replace("PLACE", "annotations"), &[]);
+    let export = case.export(&Default::default()).unwrap();
+    assert!(export.files["templates/pod.yaml"].contains(r#"include (print .Template.BasePath "/config.yaml")"#));
+    let pod = |values| case.render_chart(&export, values).unwrap().documents.pop().unwrap().text;
+    assert_ne!(pod("text: a"), pod("text: b"));
+    Case::with_files(&code.replace("PLACE", "labels"), &[]).agrees(&["text: b"], &[]);
+}
