@@ -30,7 +30,7 @@ pub(crate) fn call(runner: &mut Runner, name: &str, arguments: &[Node]) -> Optio
         ("Truths", [of, keys]) => truths(of, keys.as_list()?)?.value,
         ("Prune", [of, defaults]) => prune(of, defaults).value,
         ("Reread", [of]) => {
-            of.as_map().and_then(|_| ending::shortened(of)).unwrap_or_else(|| of.clone()).value
+            ending::shortened(of).filter(|_| of.as_str().is_none()).unwrap_or_else(|| of.clone()).value
         }
         ("Keys", [of]) => sorted(of)
             .into_iter()

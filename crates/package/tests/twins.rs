@@ -159,6 +159,7 @@ fn calls() -> Vec<(&'static str, String)> {
         ("ParseAll", r#"s: "a: |+\n  x\n\n---\nb: |+\n  y\n\n""#.to_owned()),
         ("Serves", r#"api: "v1", apis: ["v1"]"#.to_owned()),
         ("Reread", r#"of: {b: {d: "l\nm\n", c: "k\n"}, a: "j\n"}"#.to_owned()),
+        ("Reread", r#"of: ["j\n", "k\n"]"#.to_owned()),
         ("Reread", r#"of: {b: 1, a: "j\n"}"#.to_owned()),
         ("Reread", r#"of: "a: |\n  j\n""#.to_owned()),
         ("Serves", r#"api: "v2", apis: ["v1"]"#.to_owned()),

@@ -49,7 +49,7 @@ impl Ir {
                     [*choice.get(1)?, *choice.get(2)?].map(|arm| self.call(name, &[separator, arm]));
                 Some(self.choose(choice[0], then, otherwise))
             }
-            (Function::Reread, &[data]) if !self.kinds(data).may_be(Kinds::MAP) => Some(data),
+            (Function::Reread, &[data]) if !self.kinds(data).may_be(Kinds::COLLECTION) => Some(data),
             (Function::Prune, &[data, _]) if self.as_call(data, name).is_some() => Some(data),
             (Function::Float64 | Function::Lower | Function::Upper, &[value])
                 if self.as_call(value, name).is_some() =>

@@ -184,7 +184,9 @@ impl Lowerer<'_> {
 
     fn nil_if_empty(&mut self, list: Id, source: Id) -> Id {
         let (is_filled, null) = (self.ir.truthy(source), self.ir.null());
-        self.ir.choose(is_filled, list, null)
+        let is_empty = self.ir.not(is_filled);
+        let may_be_empty = self.ir.is_possible(&[&self.conditions[..], &[is_empty]].concat());
+        if may_be_empty { self.ir.choose(is_filled, list, null) } else { list }
     }
 
     /// A helper's text as it is before Helm cleans it. Any other value stays as it is.

@@ -168,12 +168,18 @@ impl Recovery<'_> {
         }) {
             return Err(Opaque("a value spans lines that are not its own"));
         }
-        let mut known = condition(self.ir, outer);
+        let mut without = Vec::new();
         for each in &alternatives {
             let present = condition(self.ir, each.frames);
-            let absent = self.ir.not(present);
-            known = self.ir.and(&[known, absent]);
+            without.push(self.ir.not(present));
         }
+        let outer = condition(self.ir, outer);
+        let known = self.ir.and(&[&[outer], &without[..]].concat());
+        // The other rows are only looked at without those, and need not ask again.
+        let without: Vec<Frame> = without.into_iter().map(Frame::If).collect();
+        let frames: Vec<Vec<Frame>> = built.iter().map(|each| relative(&without, each.frames)).collect();
+        let built: Vec<Built<'_>> =
+            built.into_iter().zip(&frames).map(|(each, frames)| Built { frames, ..each }).collect();
         let mut value = self.joined(&built, known);
         for (position, each) in alternatives.iter().enumerate().rev() {
             let term = each.frames.iter().rev().fold(each.term, |term, frame| match frame {

@@ -45,8 +45,9 @@ fn collect(
     is_filled
 }
 
-/// `data`, which was read from a text that may end in `last`. A value that is only rendered takes the same detour, which
-/// costs nothing there. Of anything else it is assumed that the end makes no difference.
+/// `data`, which was read from a text that may end in `last`. A value that is only rendered, or that is a part of a user's
+/// item, takes the same detour: it has no declared keys for that to hide. Of anything else it is assumed that the end
+/// makes no difference.
 pub(super) fn minded(ir: &mut Ir, data: Id, last: &[Id]) -> Id {
     match *ir.head(data) {
         Head::Call(name @ (Function::Render | Function::TplYaml)) if !last.is_empty() => {
@@ -54,9 +55,22 @@ pub(super) fn minded(ir: &mut Ir, data: Id, last: &[Id]) -> Id {
             args[0] = ir.call(Function::Reread, &args[..1]);
             ir.call(name, &args)
         }
+        _ if !last.is_empty() && is_of_item(ir, data) => ir.call(Function::Reread, &[data]),
         _ => {
             ir.assumed.extend(last.iter().map(|&data| (data, Quoting::End)));
             data
         }
+    }
+}
+
+/// Whether `data` is a loop's item or is made of its parts, wherever it is not fixed.
+fn is_of_item(ir: &Ir, data: Id) -> bool {
+    let args = ir.args(data);
+    match ir.head(data) {
+        Head::Element => true,
+        Head::Get | Head::Sure | Head::As(_) | Head::Helper(_) => is_of_item(ir, args[0]),
+        Head::For(_) => is_of_item(ir, ir.arg(args[0], 0)),
+        Head::If => args[1..].iter().all(|&arm| ir.is_constant(arm) || is_of_item(ir, arm)),
+        _ => false,
     }
 }

@@ -251,6 +251,8 @@ impl Common<'_, '_> {
 fn folded(ir: &mut Ir, head: Head, args: &[Id]) -> Id {
     match head {
         Head::Scalar if ir.is_constant(args[0]) => ir.call(Function::Parse, args),
+        // A call that joins a text by itself needs no test for it, and has its pieces among those around it.
+        Head::Sure if *ir.head(args[0]) == Head::Join(Monoid::Text) => args[0],
         Head::Call(Function::Render) if !ir.kinds(args[0]).may_be(Kinds::STRING) => {
             ir.call(Function::TplYaml, args)
         }

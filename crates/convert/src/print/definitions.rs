@@ -235,7 +235,19 @@ impl Printer<'_> {
         )
     }
 
-    /// The helper's own name first. Its other definitions are named for what they give, or for what they read.
+    /// The parameters that no earlier definition of the same helper has.
+    fn own_parameters<'r>(&'r self, routine: &'r Routine) -> impl Iterator<Item = String> + 'r {
+        let used = |routine: &'r Routine| {
+            let is_used = |(_, term): &&(_, Id)| self.ir.free(routine.body).contains(term);
+            routine.parameters.iter().filter(is_used).map(|(name, _)| camel_case(name)).collect::<Vec<_>>()
+        };
+        let earlier = self.definitions.all.keys().map(|&number| &self.routines[number as usize]);
+        let known: Vec<String> =
+            earlier.filter(|other| other.template == routine.template).flat_map(used).collect();
+        used(routine).into_iter().filter(move |name| !known.contains(name))
+    }
+
+    /// The helper's own name first. Its other definitions are named for what they give, take or read.
     fn definition_names(&self, routine: &Routine, call: Id, is_exported: bool) -> Vec<String> {
         let base = self.base_name(&routine.template);
         let base = if is_exported { capitalise(&base) } else { format!("_{base}") };
@@ -252,6 +264,14 @@ impl Printer<'_> {
         let own = format!("{base}{}", view(routine.body));
         let mut names = vec![base.clone()];
         names.extend((!has_twin).then(|| own.clone()));
+        let is_new = |name: &String| {
+            name.len() == 1 || !base.to_lowercase().contains(&name.to_lowercase()) && !name.starts_with("has")
+        };
+        names.extend(
+            self.own_parameters(routine)
+                .filter(is_new)
+                .map(|name| format!("{base}With{}", capitalise(&name))),
+        );
         names.extend([call, routine.body].into_iter().flat_map(|term| self.qualified(&base, "For", term)));
         names.push(own);
         names

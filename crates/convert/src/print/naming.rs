@@ -25,7 +25,11 @@ impl Printer<'_> {
             && (subject.len() > 1 && subject.pop_if(|last| last == "enabled").is_some() || has_fixed_arms);
         let mut names: Vec<String> =
             self.ir.names.get(&id).map(|name| camel_case(name)).into_iter().collect();
-        names.extend(self.helper_words(id).pop());
+        // The last word of `common.tplvalues.merge` says what is done, and not to what.
+        let words = self.helper_words(id);
+        let object = subject.last().filter(|&last| words.len() > 1 && Some(last) != words.last());
+        names.extend(object.zip(words.last()).map(|(object, word)| format!("{object}{}", capitalise(word))));
+        names.extend(words.last().cloned());
         if matches!(self.ir.head(id), Head::Call(name) if name.is_random()) {
             let site = self.ir.args(id).last().and_then(|&site| self.ir.as_str(site));
             let word = site
@@ -49,23 +53,29 @@ impl Printer<'_> {
             let is_several = matches!(self.ir.head(id), Head::And | Head::Or);
             let guarded = self.body.keys.get(&id).filter(|_| is_several);
             names.extend(guarded.map(|key| format!("with{}", capitalise(&camel_case(key)))));
-            let second = (*self.ir.head(id) == Head::Or).then(|| self.test_names(self.ir.arg(id, 1)));
-            let other = second
-                .and_then(|names| names.into_iter().next())
-                .map(|name| capitalise(name.strip_prefix("has").unwrap_or(&name)));
-            names.extend(self.test_names(id).into_iter().map(|name| match &other {
-                Some(other) if !name.ends_with(other) => format!("{name}Or{other}"),
-                _ => name,
+            let second = is_several.then(|| self.test_names(self.ir.arg(id, 1)));
+            let second = second.and_then(|names| names.into_iter().next());
+            let link = if *self.ir.head(id) == Head::And { "And" } else { "Or" };
+            names.extend(self.test_names(id).into_iter().map(|name| {
+                let shared = if name.starts_with("has") { "has" } else { "" };
+                match second.as_ref().map(|other| capitalise(other.strip_prefix(shared).unwrap_or(other))) {
+                    Some(other) if !capitalise(&name).ends_with(&other) => format!("{name}{link}{other}"),
+                    _ => name,
+                }
             }));
         } else {
             names.extend(self.body.keys.get(&id).map(|key| camel_case(key)));
             names.extend(self.only_key(id).map(|key| key + "Field"));
             // What is written around a value is not that value.
-            let is_around = self.is_written_around(id);
-            let named = |path: String| if is_around { format!("with{}", capitalise(&path)) } else { path };
+            let (prefix, suffix) = match self.ir.head(id) {
+                _ if self.is_lines(id) => ("", "Lines"),
+                _ if is_chosen => ("for", ""),
+                _ if self.is_written_around(id) => ("with", ""),
+                Head::Show(_) => ("", "Text"),
+                _ => ("", ""),
+            };
             let named =
-                |path: String| if is_chosen { format!("for{}", capitalise(&path)) } else { named(path) };
-            let suffix = if matches!(self.ir.head(id), Head::Show(_)) { "Text" } else { "" };
+                |path: String| if prefix.is_empty() { path } else { prefix.to_owned() + &capitalise(&path) };
             names.extend(endings(&subject).map(|path| named(path) + suffix));
         }
         if let (Some(first), Some(last)) = (names.first(), subject.last()) {
@@ -104,12 +114,17 @@ impl Printer<'_> {
         let (mut test, mut holds) = (condition, true);
         while matches!(self.ir.head(test), Head::And | Head::Or | Head::Not | Head::If) {
             holds ^= *self.ir.head(test) == Head::Not;
-            test = self.ir.arg(test, 0);
+            // A choice between two tests is about what they test.
+            let is_choice = *self.ir.head(test) == Head::If && !self.ir.is_constant(self.ir.arg(test, 2));
+            test = self.ir.arg(test, usize::from(is_choice && !self.ir.is_constant(self.ir.arg(test, 1))));
         }
         let is_equal_to_empty = *self.ir.head(test) == Head::Equal
             && self.ir.value(self.ir.arg(test, 1)).is_some_and(|other| !is_truthy(&other));
         holds ^= *self.ir.head(test) == Head::Is(Kinds::NULL) || is_equal_to_empty;
         if let Some(inner) = self.test_of_rounds(test) {
+            if let Some(list) = self.ir.names.get(&self.ir.arg(test, 0)) {
+                return vec![camel_case(&format!("{} {list}", if holds { "has" } else { "lacks" }))];
+            }
             let some = if holds { "any" } else { "no" };
             return self.test_names(inner).iter().map(|name| format!("{some}{}", capitalise(name))).collect();
         }
@@ -127,6 +142,11 @@ impl Printer<'_> {
             let longer = endings(&subject).map(|path| format!("{path}Is{state}"));
             return std::iter::once(format!("is{state}")).chain(longer).collect();
         }
+        if let Some((term, claims)) = self.claim(test).filter(|_| !is_equal_to_empty) {
+            let own = self.ir.names.get(&term).map(|name| camel_case(name));
+            let words = own.into_iter().chain(endings(&self.subject(term)).collect::<Vec<_>>());
+            return words.map(|word| word + claims[usize::from(!holds)]).collect();
+        }
         if subject == ["enabled"] {
             return vec![if holds { "isEnabled" } else { "isDisabled" }.to_owned()];
         }
@@ -142,11 +162,37 @@ impl Printer<'_> {
             .collect()
     }
 
+    /// For a test of more than that a value is there: the value, and what is said of it if the test holds and if not.
+    fn claim(&self, test: Id) -> Option<(Id, [&'static str; 2])> {
+        const MATCHES: [&str; 2] = ["Matches", "Differs"];
+        let args = self.ir.args(test);
+        Some(match self.ir.head(test) {
+            Head::Equal if self.ir.as_bool(args[1]).is_none() => (args[0], MATCHES),
+            Head::Call(Function::Contains | Function::Has) if !self.ir.is_constant(args[0]) => {
+                (args[0], ["IsFound", "IsMissing"])
+            }
+            Head::Call(
+                Function::Contains | Function::HasPrefix | Function::HasSuffix | Function::RegexMatch,
+            ) => (args[1], MATCHES),
+            _ => return None,
+        })
+    }
+
     /// The condition that a test asks some round of a loop to meet.
     fn test_of_rounds(&self, test: Id) -> Option<Id> {
         let rounds = (*self.ir.head(test) == Head::Truthy).then(|| self.ir.arg(test, 0))?;
         let round = matches!(self.ir.head(rounds), Head::For(_)).then(|| self.ir.arg(rounds, 1))?;
         self.ir.as_guarded(round).map(|(condition, _)| condition)
+    }
+
+    /// Whether a term is a text in which the chart spells out a line break.
+    fn is_lines(&self, id: Id) -> bool {
+        let follow = |id: Id| match self.ir.head(id) {
+            Head::If | Head::For(Monoid::Text) | Head::Join(Monoid::Text) => usize::MAX,
+            _ => 0,
+        };
+        let has_break = |&piece: &Id| self.ir.as_str(piece).is_some_and(|text| text.contains('\n'));
+        self.ir.kinds(id) == Kinds::STRING && self.ir.reachable(&[id], follow).iter().any(has_break)
     }
 
     /// Whether a term is a map, a list or some words that the chart spells out, in its first arm.
@@ -212,7 +258,9 @@ impl Printer<'_> {
                 {
                     return vec![camel_case(&format!("existing {kind}"))];
                 }
-                Head::Element if let Some(name) = self.ir.names.get(&id) => return vec![camel_case(name)],
+                Head::Element | Head::Key if let Some(name) = self.ir.names.get(&id) => {
+                    return vec![camel_case(name)];
+                }
                 Head::If if !self.ir.is_constant(args[1]) => args[1],
                 Head::If if !self.ir.is_constant(args[2]) => args[2],
                 Head::Apply(_) if args.iter().all(|&arg| self.ir.is_constant(arg)) => {

@@ -1,4 +1,4 @@
-//! Tests of a map that its keys make needless.
+//! Tests of a map that its keys make needless, and of a collection that a loop over it does.
 //!
 //! A template must ask for `.http` before it reads `.http.tls`. CUE's selection with a fallback need not.
 
@@ -26,6 +26,31 @@ impl Simplifier<'_> {
         }
         let (outer, pieces) = (self.ir.and(&outer), self.ir.join(monoid, &pieces));
         Some(self.ir.when(monoid, outer, pieces))
+    }
+
+    /// The pieces of a choice that only asks if there is anything in the values which they go through.
+    pub(super) fn without_loop_test(&mut self, choice: &[Id]) -> Option<Id> {
+        let kinds = self.ir.kinds(choice[1]);
+        let monoid = [Monoid::List, Monoid::Map, Monoid::Text].into_iter().find(|own| own.kinds() == kinds);
+        let monoid = monoid.filter(|_| self.ir.is_empty(choice[2]) && self.ir.kinds(choice[2]) == kinds)?;
+        let whole =
+            if *self.ir.head(choice[1]) == Head::Sure { self.ir.arg(choice[1], 0) } else { choice[1] };
+        let is_needless = self.ir.kinds(whole) == kinds
+            && self.ir.pieces(monoid, whole).into_iter().all(|piece| {
+                let given = match self.ir.head(piece) {
+                    Head::For(_) => self.ir.arg(self.ir.arg(piece, 0), 0),
+                    _ if monoid == Monoid::List => piece,
+                    _ => return false,
+                };
+                let value = self.ir.bare(given);
+                let is_filled = self.ir.truthy(value);
+                // Without the test, the value must be as safe to read as with it.
+                self.key(value).is_some()
+                    && self.ir.kinds(value) == self.ir.kinds(given)
+                    && self.ir.kinds(value).within(Kinds::COLLECTION | Kinds::NULL)
+                    && self.ir.implies(is_filled, choice[0])
+            });
+        is_needless.then_some(whole)
     }
 
     /// The pieces of a map, where a field that is added only if the map before it lacks that key stands under that map.

@@ -139,12 +139,13 @@ impl<'a> Simplifier<'a> {
             }
             Head::Join(monoid @ (Monoid::Map | Monoid::Block)) => self.overlay(monoid, args),
             // Each round may repeat the keys of an earlier one.
-            head @ Head::For(Monoid::Map | Monoid::Block) => {
+            head @ Head::For(Monoid::Map | Monoid::Block) if !self.keeps_keys(args[0], args[1]) => {
                 let body = self.with_true_nulls(args[1], Reach::Keys);
                 self.ir.build(head, &[args[0], body])
             }
             Head::And => self.all_of(&args),
             Head::If if let Some(pieces) = self.without_map_test(&args) => pieces,
+            Head::If if let Some(pieces) = self.without_loop_test(&args) => pieces,
             Head::If if let Some(hole) = self.field_or_word(&args) => hole,
             Head::If if self.is_list_unless_empty(&args) => {
                 let is_filled = self.ir.raw(Head::Truthy, &[args[1]]);

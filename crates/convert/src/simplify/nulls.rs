@@ -38,6 +38,12 @@ impl Simplifier<'_> {
         self.ir.build(Head::Join(monoid), &pieces)
     }
 
+    /// Whether each round of a loop over a map gives one field under its own key, so that none repeats another's.
+    pub(super) fn keeps_keys(&self, binder: Id, round: Id) -> bool {
+        let is_own = |key: Id| *self.ir.head(key) == Head::Key && self.ir.arg(key, 0) == binder;
+        *self.ir.head(round) == Head::Entry && is_own(self.ir.arg(round, 0))
+    }
+
     /// Data for a use in which null and absent differ.
     pub(super) fn with_true_nulls(&mut self, data: Id, reach: Reach) -> Id {
         if let Some(&known) = self.exact.get(&(data, reach)) {

@@ -330,3 +330,30 @@ fn rows_that_go_under_either_of_two_equal_keys_stay_plain() {
         "{own: {a: b}, scrape: false}",
     ]);
 }
+
+#[test]
+fn a_loop_needs_no_test_of_its_own_list() {
+    let data = r#"  args:
+  - a
+  {{- if .Values.extra }}
+  {{- range .Values.extra }}
+  - {{ . | quote }}
+  {{- end }}
+  {{- end }}"#;
+    let conversion = Case::of("extra: []", data).agrees(&["extra: [b, c]"]);
+    assert_has(&conversion, "t.cue", "in values.extra");
+    assert!(!flat(&conversion, "t.cue").contains("len("), "{}", conversion.files["t.cue"]);
+}
+
+#[test]
+fn a_test_is_named_for_all_that_it_asks() {
+    for (test, name) in [
+        ("contains $.Values.name $.Release.Name", "let nameIsFound ="),
+        (r#"and (hasPrefix "v2" $.Values.name) $.Values.tls.enabled"#, "let nameMatchesAndTlsEnabled ="),
+    ] {
+        let round = format!("  {{{{- if {test} }}}}\n  - {{{{ . }}}}\n  {{{{- end }}}}\n  - x");
+        let data = format!("  all:\n  {{{{- range list \"a\" \"b\" \"c\" }}}}\n{round}\n  {{{{- end }}}}");
+        let conversion = Case::of("{name: v2, tls: {enabled: true}}", &data).agrees(&["name: e"]);
+        assert_has(&conversion, "t.cue", name);
+    }
+}

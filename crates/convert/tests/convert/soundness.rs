@@ -394,6 +394,10 @@ fn the_last_text_that_from_yaml_reads_loses_its_line_break() {
     const LINES: &str = r#"a: {b: "1\n2\n", c: "3\n4\n"}"#;
     let rendered = Case::of("a: {}", "  a: {{ tpl (toYaml .Values.a) . | fromYaml | toJson }}");
     rendered.lifts(&[LINES]);
+    let listed = Case::of("a: []", "  a: {{ tpl (toYaml .Values.a) . | fromYamlArray | toJson }}");
+    listed.lifts(&[r#"a: ["1\n", "2\n"]"#]);
+    let item = "  {{- range .Values.all }}\n  a: {{ toYaml .a | fromYaml | toJson }}\n  {{- end }}";
+    Case::of("all: []", item).lifts(&[&format!("all: [{{{LINES}}}]")]);
     let copied = |values| Case::of(values, "  a: {{ toYaml .Values.a | fromYaml | toJson }}");
     assert_refuses(&copied("a: {}"), LINES, "line break");
     copied("a: {d: e}").lifts(&[LINES]);

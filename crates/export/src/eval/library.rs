@@ -313,9 +313,12 @@ fn on_text(terms: &mut Ir, name: &str, arguments: &[Id]) -> Option<Id> {
         ("ToString", &[of]) => to_string(terms, of, "<nil>"),
 
         ("Reread", &[of]) => {
-            let (is_map, text) = (terms.is(Kinds::MAP, of), terms.apply(Function::ToYaml, &[of]));
-            let read = terms.apply(Function::FromYaml, &[text]);
-            terms.choose(is_map, read, of)
+            let text = terms.apply(Function::ToYaml, &[of]);
+            let readers = [(Kinds::LIST, Function::FromYamlArray), (Kinds::MAP, Function::FromYaml)];
+            readers.into_iter().fold(of, |otherwise, (kind, reader)| {
+                let (is_kind, read) = (terms.is(kind, of), terms.apply(reader, &[text]));
+                terms.choose(is_kind, read, otherwise)
+            })
         }
         ("Split", _) => {
             let parts = terms.apply(Function::Split, arguments);

@@ -183,7 +183,9 @@ fn a_checksum_of_a_templates_objects_hashes_that_template() {
         objects: pod: {apiVersion: "v1", kind: "Pod", metadata: {name: "p", PLACE: checksum: _digest}}"#;
     let case = Case::with_files(&code.replace("PLACE", "annotations"), &[]);
     let export = case.export(&Default::default()).unwrap();
-    assert!(export.files["templates/pod.yaml"].contains(r#"include (print .Template.BasePath "/config.yaml")"#));
+    assert!(
+        export.files["templates/pod.yaml"].contains(r#"include (print .Template.BasePath "/config.yaml")"#)
+    );
     let pod = |values| case.render_chart(&export, values).unwrap().documents.pop().unwrap().text;
     assert_ne!(pod("text: a"), pod("text: b"));
     Case::with_files(&code.replace("PLACE", "labels"), &[]).agrees(&["text: b"], &[]);

@@ -86,12 +86,12 @@ ToYaml: {
 	}][0] @native(of)
 }
 
-// A map after toYaml and fromYaml. If its last text ends in a line break, that is lost.
+// A map or a list after toYaml and fromYaml. If its last text ends in a line break, that is lost.
 Reread: {
 	of: _
 	out: [for data in json.Unmarshal(json.Marshal([of])) {
 		[
-			if json.Marshal(data) =~ #"^\{.*\\n""# {yaml.Unmarshal((ToYaml & {"of": data}).out)},
+			if json.Marshal(data) =~ #"^[\[{].*\\n""# {yaml.Unmarshal((ToYaml & {"of": data}).out)},
 			data,
 		][0]
 	}][0] @native(of)
