@@ -38,6 +38,7 @@ pub use absent::{OWN_DEFAULTS, WHILE_OFF, WHILE_SET};
 pub use data::normalise_numbers;
 use data::{pruned, without_nulls};
 pub use dependencies::{LOCK, Subcharts};
+pub use ending::has_margin;
 pub use excuses::Excuses;
 pub use files::{
     CHART_FILES, DEFINES, HELM_LIBRARY, KEPT_TEMPLATES, KUBERNETES_MINOR, WithLibraries, is_document,

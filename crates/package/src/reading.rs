@@ -62,6 +62,10 @@ pub enum Rule {
     Format,
     /// It may come last in data that is read back from `toYaml`, which drops a line break at the very end.
     Last,
+    /// It may come last in data that `toYaml` prints before a `---`, where Helm drops white space.
+    Final,
+    /// It may come last in a block scalar there.
+    Margin,
     /// It is printed among the items of a list.
     List,
     /// It is printed among the keys of a map.
@@ -94,7 +98,7 @@ pub enum Rule {
 }
 
 impl Rule {
-    const LIMITS: [Rule; 11] = [
+    const LIMITS: [Rule; 12] = [
         Rule::Cut,
         Rule::Bare,
         Rule::Flush,
@@ -106,6 +110,7 @@ impl Rule {
         Rule::SingleQuoted,
         Rule::Line,
         Rule::Format,
+        Rule::Margin,
     ];
 
     /// What packages call it.
@@ -131,6 +136,8 @@ impl Rule {
             Rule::Line => "line",
             Rule::Format => "format",
             Rule::Last => "last",
+            Rule::Final => "final",
+            Rule::Margin => "margin",
             Rule::List => "list",
             Rule::Map => "map",
             Rule::Block => "block",
@@ -180,6 +187,7 @@ impl Rule {
             Rule::SingleQuoted => text.contains(['\'', '\n', '\r']),
             Rule::Line => text.contains("\n "),
             Rule::Format => text.contains('%'),
+            Rule::Margin => !text.trim().is_empty() && text.trim_end() != text.trim_end_matches('\n'),
             _ => false,
         }
     }
@@ -247,6 +255,7 @@ impl<'a> Reading<'a> {
             (Rule::NoMap, node.as_map().is_some()),
             (Rule::Closed, true),
             (Rule::Last, has(Rule::Last) && self.loses_last_break(node, path)),
+            (Rule::Final, has(Rule::Final) && self.loses_margin(node, path)),
             (Rule::Gapless, has(Rule::Gapless) && any_below(node, &has_gap)),
             (Rule::Shared, node.as_map().is_some()),
             (Rule::Map, !data.is_null() && data.as_map().is_none()),
@@ -283,11 +292,16 @@ impl<'a> Reading<'a> {
         }
     }
 
-    /// Whether the value at `path` would be shortened, with the defaults that may follow what is `given`.
     fn loses_last_break(self, given: &Node, path: &Path) -> bool {
-        if !ending::has_open_line(given) {
-            return false;
-        }
+        ending::has_open_line(given) && ending::shortened(&self.with_defaults(given, path)).is_some()
+    }
+
+    fn loses_margin(self, given: &Node, path: &Path) -> bool {
+        ending::has_margin(given) && ending::is_trimmed(&self.with_defaults(given, path))
+    }
+
+    /// A list of the value at `path`, with the defaults that may follow what is `given`.
+    fn with_defaults(self, given: &Node, path: &Path) -> Node {
         let keys: Option<Vec<&str>> = path
             .0
             .iter()
@@ -298,7 +312,7 @@ impl<'a> Reading<'a> {
         {
             coalesce_tables(map, defaults, Nulls::Keep);
         }
-        ending::shortened(&Node::from(vec![whole])).is_some()
+        vec![whole].into()
     }
 
     /// The paths that have `rule`.
@@ -339,6 +353,9 @@ fn refusal(rule: Rule, node: &Node, path: &Path) -> Diagnostic {
         Rule::Last => {
             "the chart would drop the line break at the end of the last text here; start that with `|-`"
                 .to_owned()
+        }
+        Rule::Final | Rule::Margin => {
+            "Helm would drop the white space at the end of the last text here; remove it".to_owned()
         }
         Rule::Closed => "a subchart has a map here, which Helm would replace with this".to_owned(),
         _ => format!("the chart printed this {place}, so Helm would read it as something else"),

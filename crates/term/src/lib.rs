@@ -104,6 +104,10 @@ pub enum Quoting {
     BlockStart,
     /// It is data whose YAML ends a text.
     End,
+    /// It is data whose YAML comes last before a `---`.
+    Final,
+    /// A block scalar that it ends, and that comes last before a `---`.
+    Margin,
 }
 
 /// A constructor that recurses gets this much more stack when less than the margin is left.

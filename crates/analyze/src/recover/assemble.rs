@@ -2,7 +2,7 @@
 
 use cuechart_data::Kinds;
 
-use super::frames::{Frame, condition, excludes, group, relative};
+use super::frames::{Frame, condition, excludes, goes_with, group, relative};
 use super::lines::{Part, text_of};
 use super::rows::{Lead, Row, block_header};
 use super::tree::{Child, Tree};
@@ -20,7 +20,8 @@ struct Built<'a> {
 }
 
 impl Recovery<'_> {
-    pub(super) fn documents(&mut self, rows: Vec<Row>) -> Result<Id, Opaque> {
+    /// `is_file` says that nothing comes after the rows.
+    pub(super) fn documents(&mut self, rows: Vec<Row>, is_file: bool) -> Result<Id, Opaque> {
         let is_loop = |frame: &&Frame| matches!(frame, Frame::Loop(..));
         let separators = rows.iter().filter(|row| row.lead == Lead::Separator);
         let splitting: Vec<Frame> =
@@ -30,14 +31,24 @@ impl Recovery<'_> {
         };
         let mut documents: Vec<(Vec<Frame>, Id)> = Vec::new();
         let parts = self.separated(&rows);
-        for rows in parts.iter().flat_map(|rows| rows.chunk_by(|a, b| loops_of(a) == loops_of(b))) {
+        let chunks = parts.iter().enumerate().flat_map(|(at, (_, rows))| {
+            rows.chunk_by(|a, b| loops_of(a) == loops_of(b)).map(move |rows| (at, rows))
+        });
+        for (at, rows) in chunks {
             let is_shared = |frame: &Frame| {
                 (!matches!(frame, Frame::Loop(..)) || splitting.contains(frame))
                     && rows.iter().all(|row| row.frames.contains(frame))
             };
             let mut shared: Vec<Frame> = rows[0].frames.iter().copied().take_while(is_shared).collect();
             shared.extend(relative(&shared, &loops_of(&rows[0])));
-            let rows = rows.iter().map(|row| row.outside(&shared)).collect();
+            let mut rows: Vec<Row> = rows.iter().map(|row| row.outside(&shared)).collect();
+            let later = parts[at + 1..].iter().map(|(separator, _)| *separator);
+            let separators: Vec<&[Frame]> =
+                later.filter(|later| !excludes(self.ir, later, &shared)).collect();
+            if !is_file || !separators.is_empty() || shared.iter().any(|frame| is_loop(&frame)) {
+                let is_separated = separators.iter().any(|separator| goes_with(&shared, separator));
+                self.mind_margin(&mut rows, is_separated)?;
+            }
             let mut document = self.document(rows, Position::Stream)?;
             if *self.ir.head(document) == Head::If && *self.ir.head(self.ir.arg(document, 2)) == Head::Null {
                 shared.push(Frame::If(self.ir.arg(document, 0)));
@@ -67,8 +78,8 @@ impl Recovery<'_> {
         self.ir.join(Monoid::Map, &[document, items])
     }
 
-    /// The rows between the separators. The last line of one arm may come after a separator in the other.
-    fn separated(&mut self, rows: &[Row]) -> Vec<Vec<Row>> {
+    /// Each separator's frames, and the rows after it. The last line of one arm may come after a separator in the other.
+    fn separated<'r>(&mut self, rows: &'r [Row]) -> Vec<(&'r [Frame], Vec<Row>)> {
         let mut parts: Vec<(&[Frame], Vec<Row>)> = vec![(&[], Vec::new())];
         for row in rows {
             if row.lead == Lead::Separator {
@@ -86,7 +97,7 @@ impl Recovery<'_> {
             let at = parts.iter().rposition(is_own).unwrap_or(0);
             parts[at].1.push(row.clone());
         }
-        parts.into_iter().map(|(_, rows)| rows).collect()
+        parts
     }
 
     pub(super) fn document(&mut self, mut rows: Vec<Row>, position: Position) -> Result<Id, Opaque> {
@@ -123,7 +134,8 @@ impl Recovery<'_> {
             return self.as_text(tree, node);
         }
         if let Some(header) = block_header(&row.value) {
-            return Ok(self.block_scalar(row, header));
+            let value = self.block_scalar(row, header);
+            return Ok(self.trimmed_if_last(row, header, value));
         }
         if !row.is_open() {
             return Ok(self.scalar(&row.value, position));
@@ -294,7 +306,7 @@ impl Recovery<'_> {
     }
 
     /// Whether the frames of some place all hold. Neighbours in one loop share the search through it.
-    fn under_any(&mut self, places: &[&[Frame]]) -> Id {
+    pub(super) fn under_any(&mut self, places: &[&[Frame]]) -> Id {
         let start = |frames: &[Frame]| {
             frames.iter().position(|frame| matches!(frame, Frame::Loop(..))).map_or(0, |at| at + 1)
         };

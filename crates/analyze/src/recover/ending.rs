@@ -34,9 +34,9 @@ fn collect(
             false
         }
         Head::Helper(_) | Head::Hang(_) | Head::Sure => inner(args[0]),
-        Head::Call(Function::Trim) => collect(ir, args[0], true, done, found),
+        Head::Call(Function::Trim) if args.len() == 1 => collect(ir, args[0], true, done, found),
         Head::Call(Function::ToYaml | Function::ToYamlPretty) => {
-            found.push(args[0]);
+            found.extend(args.first());
             true
         }
         _ => true,

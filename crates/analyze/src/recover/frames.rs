@@ -30,6 +30,11 @@ pub fn relative(outer: &[Frame], inner: &[Frame]) -> Vec<Frame> {
     inner.iter().copied().filter(|frame| !outer.contains(frame)).collect()
 }
 
+/// Whether a piece under `other` is sure to be there if one under `frames` is.
+pub fn goes_with(frames: &[Frame], other: &[Frame]) -> bool {
+    other.iter().all(|frame| matches!(frame, Frame::Helper(..)) || frames.contains(frame))
+}
+
 /// Joins pieces, each under its frames. Neighbours share the frames that they have in common.
 pub fn group(ir: &mut Ir, monoid: Monoid, pieces: &[(&[Frame], Id)]) -> Id {
     let mut joined: Vec<Id> = Vec::new();

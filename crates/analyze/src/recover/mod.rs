@@ -11,6 +11,7 @@ mod block;
 mod ending;
 mod frames;
 mod lines;
+mod margin;
 mod rows;
 mod scalar;
 mod shape;
@@ -103,7 +104,7 @@ fn forgiving(ir: &mut Ir, data: Id, function: Function) -> Id {
 pub fn documents(ir: &mut Ir, text: Id, is_exact: bool) -> Result<Id, Opaque> {
     let mut recovery = Recovery { ir, is_exact };
     let rows = recovery.rows(text)?;
-    recovery.documents(rows)
+    recovery.documents(rows, true)
 }
 
 impl Recovery<'_> {
@@ -172,7 +173,7 @@ impl Recovery<'_> {
         if rows.iter().any(|row| row.lone_hole() == Some(text)) {
             return Ok(self.unknown(text, position));
         }
-        if position == Position::Stream { self.documents(rows) } else { self.document(rows, position) }
+        if position == Position::Stream { self.documents(rows, false) } else { self.document(rows, position) }
     }
 
     /// Text of which nothing is known.

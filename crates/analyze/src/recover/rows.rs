@@ -27,6 +27,8 @@ pub struct Row {
     /// The row as written, for when it has to stay text.
     pub written: Vec<Part>,
     pub blanks: usize,
+    /// When it ends its document, for a block that has to be trimmed then.
+    pub is_last: Option<Id>,
 }
 
 impl Row {
@@ -194,6 +196,7 @@ impl Recovery<'_> {
                 comments: Vec::new(),
                 written: parts(written),
                 blanks: line.blanks,
+                is_last: None,
             };
             if indent == 0 && (rest.starts_with(&[Atom::Char('-'); 3]) || rest == [Atom::Char('.'); 3]) {
                 rows.push(row(0, Lead::Separator, &rest[..3]));

@@ -1,4 +1,4 @@
-//! The values that may come last in data that the chart reads back from `toYaml`.
+//! The values that may come last in a text whose end Helm cuts: a document, or what `toYaml` gives.
 
 use cuechart_data::Kinds;
 use cuechart_package::Rule;
@@ -8,15 +8,15 @@ use rustc_hash::FxHashSet;
 use super::Simplifier;
 
 impl Simplifier<'_> {
-    /// Asks of each such value that it does not end in a line break, which Helm would drop.
-    pub(super) fn constrain_end(&mut self, data: Id) {
+    /// Asks `rule` of each value that may come last in `data`.
+    pub(super) fn constrain_end(&mut self, data: Id, rule: Rule) {
         let (mut pending, mut seen) = (vec![data], FxHashSet::default());
         while let Some(id) = pending.pop() {
             if !self.ir.kinds(id).may_be(Kinds::STRING | Kinds::COLLECTION) || !seen.insert(id) {
                 continue;
             }
             if let Some(shape) = self.source(id) {
-                self.preconditions.push((shape, Vec::new(), Rule::Last));
+                self.preconditions.push((shape, Vec::new(), rule));
                 continue;
             }
             let args = self.ir.args(id);
@@ -34,6 +34,7 @@ impl Simplifier<'_> {
                 Head::Call(Function::Omit | Function::Pick | Function::Prune)
                 | Head::Sure
                 | Head::Show(_)
+                | Head::Hang(_)
                 | Head::As(_)
                 | Head::OrNull
                 | Head::Opaque => pending.push(args[0]),

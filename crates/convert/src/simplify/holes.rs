@@ -90,17 +90,22 @@ impl Simplifier<'_> {
                     self.constrain_pieces(text);
                     continue;
                 }
-                Quoting::End => {
-                    self.image(hole).into_iter().for_each(|data| self.constrain_end(data));
-                    continue;
-                }
+                Quoting::End => Rule::Last,
+                Quoting::Final => Rule::Final,
+                Quoting::Margin => Rule::Margin,
                 Quoting::Format => Rule::Format,
                 Quoting::Double => Rule::DoubleQuoted,
                 Quoting::Single => Rule::SingleQuoted,
                 Quoting::Block => Rule::Line,
                 Quoting::BlockStart => Rule::Flush,
             };
-            self.image(hole).into_iter().for_each(|text| self.constrain_text(text, rule));
+            match self.image(hole) {
+                Some(data) if matches!(rule, Rule::Last | Rule::Final | Rule::Margin) => {
+                    self.constrain_end(data, rule)
+                }
+                Some(text) => self.constrain_text(text, rule),
+                None => {}
+            }
         }
     }
 

@@ -107,6 +107,11 @@ impl<'a> Simplifier<'a> {
                 value
             }
             Head::Scalar => self.scalar(args[0], self.sinks.get(&id)),
+            Head::Get if self.may_index_text(&args) => {
+                let (is_text, item) = (self.ir.is(Kinds::STRING, args[0]), self.ir.get(args[0], args[1]));
+                let error = self.ir.fail("a list is expected, where the chart would take a byte of a text");
+                self.ir.choose(is_text, error, item)
+            }
             Head::Get
                 if self.needs_parent(id, args[0])
                     || self.is_given_map(args[0]) && self.has_parent_in_all_calls(id) =>
@@ -188,6 +193,13 @@ impl<'a> Simplifier<'a> {
         }
         self.done.insert(id, built);
         built
+    }
+
+    /// Whether a read takes a numbered item of a user's value whose type admits a text too.
+    fn may_index_text(&self, read: &[Id]) -> bool {
+        self.ir.kinds(read[1]) == Kinds::INT
+            && self.ir.kinds(read[0]).may_be(Kinds::STRING)
+            && self.source(read[0]).is_some()
     }
 
     /// Whether the chart fails on this read when the user deletes its parent, so that the package

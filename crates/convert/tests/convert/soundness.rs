@@ -419,3 +419,30 @@ fn an_item_that_ends_in_a_colon_is_a_map() {
     let template = "apiVersion: a/v1\nkind: A\nmetadata: {name: a}\nspec:\n- host:{{ .Values.port }}\n";
     Case::new(&[("values.yaml", "port: 1"), ("templates/t.yaml", template)]).lifts(&["port: null"]);
 }
+
+#[test]
+fn white_space_before_a_separator_is_trimmed_or_refused() {
+    let separated = |values: &str, data: &str| Case::of(values, &format!("{data}\n---"));
+    let block = "  a: |\n    {{- .Values.a | nindent 4 }}";
+    Case::of("a: x", block).lifts(&[r#"a: "x ""#]);
+    separated("a: x", block).lifts(&[r#"a: "x \ny\n\n""#]);
+    separated("a: x", &format!("{block}\n  b: c")).lifts(&[r#"a: "x ""#]);
+    assert_refuses(&separated("a: x", block), r#"a: "x\ny \n""#, "white space");
+    let files = "  {{- range $k, $v := .Values.a }}\n  {{ $k }}: |\n    {{- $v | nindent 4 }}\n  {{- end }}";
+    assert_refuses(&separated("a: {}", files), r#"a: {b: "x\t"}"#, "white space");
+    let dumped = separated("a: {}", "  {{- toYaml .Values.a | nindent 2 }}");
+    assert_refuses(&dumped, r#"a: {b: "x\ny\n\n"}"#, "white space");
+    dumped.lifts(&[r#"a: {b: "x\ny\n\n", c: "x "}"#]);
+    let line = "  a: |\n    key = {{ .Values.a }}\n  {{- if .Values.b }}\n  b: c\n  {{- end }}";
+    let values = ["a: ''", "a: null", "a: 'x '", "{a: '', b: true}"];
+    separated("{a: x, b: false}", line).lifts(&values);
+    Case::of("{a: x, b: false}", &format!("{line}\n{{{{- if .Values.b }}}}\n---\n{{{{- end }}}}"))
+        .agrees(&values);
+}
+
+#[test]
+fn a_text_is_refused_where_the_chart_takes_an_item() {
+    let case = Case::of("a: []", "  {{- range .Values.a }}\n  a: {{ index . 0 | quote }}\n  {{- end }}");
+    case.lifts(&["a: [[b]]"]);
+    assert_refuses(&case, "a: [xyz]", "a list is expected");
+}

@@ -461,7 +461,7 @@ that it was printed. */}}
 {{- $broken := list }}
 {{- if kindIs "string" $value }}
 {{- $marks := dict "filled" "^$" "inline" "[\n\r]| #|: |[: ]$" "doubleQuoted" "[\"\\\\\n\r]" "singleQuoted" "['\n\r]" }}
-{{- $marks = merge $marks (dict "gap" "^$|^ |[\n\r]| #|: |[: ]$" "cut" " " "line" "\n " "flush" "^\n* " "format" "%") }}
+{{- $marks = merge $marks (dict "gap" "^$|^ |[\n\r]| #|: |[: ]$" "margin" "\\S\\s*[^\\S\n]\n*$" "cut" " " "line" "\n " "flush" "^\n* " "format" "%") }}
 {{- if and (has "bare" $words) (not (hasKey (fromYaml (print "value: " $value)) "value")) }}{{ $broken = list "bare" }}{{ end }}
 {{- if and $value (has "leading" $words) (not (hasPrefix "{{" $value)) }}
 {{- $start := print (regexFind "(?s)^..?" $value) "x" }}
@@ -492,8 +492,12 @@ that it was printed. */}}
 {{- $text := toYaml (list $value) }}
 {{- if not (deepEqual (fromYamlArray $text) (fromYamlArray (print $text "\n"))) }}{{ $broken = list "last" }}{{ end }}
 {{- end }}
+{{- if has "final" $words }}
+{{- $text := toYaml (list $value) }}
+{{- if not (deepEqual (fromYamlArray (print (trim $text) "\n")) (fromYamlArray (print $text "\n"))) }}{{ $broken = list "final" }}{{ end }}
+{{- end }}
 {{- with first $broken }}
-{{- $needs := dict "last" "must not end in a line break" "block" "must be a list or a map" "closed" "cannot be set" "list" "must be a list" "map" "must be a map" "noMap" "must not be a map" "filled" "must not be empty" "full" "must keep a key" "format" "must not hold a %" }}
+{{- $needs := dict "last" "must not end in a line break" "final" "must not end in a blank line" "margin" "must not end in a space" "block" "must be a list or a map" "closed" "cannot be set" "list" "must be a list" "map" "must be a map" "noMap" "must not be a map" "filled" "must not be empty" "full" "must keep a key" "format" "must not hold a %" }}
 {{- fail (printf "%s %s" (trimPrefix "." (last $)) (get $needs . | default "has text that YAML would read as something else here")) }}
 {{- end }}
 {{- end }}

@@ -8,7 +8,9 @@ use cuechart_package::{ANY_ITEM, OWN_RULES, Rule};
 use super::Declared;
 
 /// The rules that refuse values. The runtime's `limit` knows each by its word.
-const LIMITS: [Rule; 20] = [
+const LIMITS: [Rule; 22] = [
+    Rule::Margin,
+    Rule::Final,
     Rule::Last,
     Rule::Cut,
     Rule::Gapless,
@@ -233,6 +235,7 @@ impl<'a> Rules<'a> {
                 .scalars()
                 .iter()
                 .any(|(_, inner)| inner.as_str().is_some_and(|text| text.ends_with('\n'))),
+            Rule::Final => cuechart_package::has_margin(value),
             Rule::Block => value.as_list().is_none() && value.as_map().is_none(),
             Rule::List => value.as_list().is_none(),
             Rule::Map => value.as_map().is_none(),
