@@ -141,9 +141,8 @@ impl Lowerer<'_> {
         self.without_rounds(&[&self.conditions, more].concat())
     }
 
-    pub(super) fn make_stale(&mut self, mut place: Place) {
-        // A computed key may be any.
-        place.path.truncate(place.path.iter().take_while(|&&key| self.ir.is_constant(key)).count());
+    pub(super) fn make_stale(&mut self, place: Place) {
+        let place = place.fixed(self.ir);
         let (condition, always) = (self.fixed_condition(&[]), self.ir.bool(true));
         if !self
             .stale

@@ -361,12 +361,7 @@ impl Lowerer<'_> {
         for place in places.clone() {
             places.extend(self.mirrors(always, &place).into_iter().map(|mirror| mirror.place));
         }
-        // A key that changes from round to round may be any.
-        let fixed = |mut place: Place| {
-            place.path.truncate(place.path.iter().take_while(|&&key| self.ir.is_constant(key)).count());
-            place
-        };
-        places.into_iter().map(fixed).collect()
+        places.into_iter().map(|place| place.fixed(self.ir)).collect()
     }
 
     fn take(&mut self, slot: &Slot) -> Id {

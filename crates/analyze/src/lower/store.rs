@@ -9,7 +9,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Lowerer;
 use super::links::Inner;
-use cuechart_term::{Function, Head, Id, Monoid, Style};
+use cuechart_term::{Function, Head, Id, Ir, Monoid, Style};
 
 /// The cell of Helm's top-level dot, which holds the values.
 pub const ROOT: u32 = 0;
@@ -34,6 +34,12 @@ impl Place {
 
     pub fn below(&self, keys: &[Id]) -> Place {
         Place { cell: self.cell, path: [&self.path, keys].concat() }
+    }
+
+    /// The place up to its first computed key, which may be any.
+    pub fn fixed(mut self, ir: &Ir) -> Place {
+        self.path.truncate(self.path.iter().take_while(|&&key| ir.is_constant(key)).count());
+        self
     }
 
     pub fn join(&self, key: Id) -> Place {

@@ -1,6 +1,7 @@
 //! Whole conversions: the package must render as the chart does, on values that it was not verified on.
 
 mod functions;
+mod lines;
 mod readability;
 mod soundness;
 mod subcharts;
