@@ -79,11 +79,7 @@ impl Lowerer<'_> {
             let is_choice = *self.ir.head(term) == Head::If && !self.named.contains_key(&term);
             if is_choice && is_open(term) { usize::MAX } else { 0 }
         };
-        let places = |term: Id| match self.named.get(&term) {
-            Some(&places) => self.places_of(places),
-            None => Vec::from_iter(self.as_place(term)),
-        };
-        self.ir.reachable(&[value], arms).into_iter().flat_map(places).collect()
+        self.through_choices(value, &arms, &[]).into_iter().filter_map(|term| self.as_place(term)).collect()
     }
 
     /// The terms that a value is or holds.
@@ -94,7 +90,16 @@ impl Lowerer<'_> {
             Head::If | Head::Join(_) | Head::Item | Head::Entry => usize::MAX,
             _ => 0,
         };
-        let terms = |term: Id| self.named.get(&term).map_or_else(|| vec![term], |&own| self.held_terms(own));
+        self.through_choices(value, &follow, &[])
+    }
+
+    /// The terms that `follow` reaches, with those of its places for each pure choice. The places may hold that same
+    /// choice again, so the ones that are `open` stand for themselves.
+    fn through_choices(&self, value: Id, follow: &dyn Fn(Id) -> usize, open: &[Id]) -> Vec<Id> {
+        let terms = |term: Id| match self.named.get(&term).filter(|_| !open.contains(&term)) {
+            Some(&places) => self.through_choices(places, follow, &[open, &[term]].concat()),
+            None => vec![term],
+        };
         self.ir.reachable(&[value], follow).into_iter().flat_map(terms).collect()
     }
 }

@@ -8,7 +8,7 @@ use cuechart_analyze::{Shape, ShapeId, Sink};
 use cuechart_data::{Kinds, Str, Value, yaml};
 use cuechart_package::{ANY_ITEM, Rule, is_plain};
 use cuechart_term::{Function, Head, Id, Input, Monoid, Quoting};
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Simplifier;
 
@@ -138,6 +138,7 @@ impl Simplifier<'_> {
         let is_about_start = matches!(rule, Rule::Flush | Rule::Leading | Rule::Bare);
         // Each term comes with the keys that lead from it to the text.
         let (mut pending, mut seen) = (vec![(text, Vec::<Str>::new())], FxHashSet::default());
+        let mut steps: FxHashMap<Id, Id> = FxHashMap::default();
         while let Some((id, keys)) = pending.pop() {
             if keys.len() > MAX_KEYS
                 || !self.ir.kinds(id).may_be(Kinds::STRING | Kinds::COLLECTION)
@@ -170,7 +171,15 @@ impl Simplifier<'_> {
                     continue;
                 }
                 Head::Entry | Head::Item => (&args[args.len() - 1..], keys.iter().skip(1).cloned().collect()),
-                Head::Steps => (&args[1..], keys.iter().skip(1).cloned().collect()),
+                Head::Steps => {
+                    steps.insert(args[0], id);
+                    (&args[1..], keys.iter().skip(1).cloned().collect())
+                }
+                // An earlier round may have moved the text here from another key.
+                Head::State if let Some(all) = steps.get(&args[0]) => {
+                    pending.push((*all, under(None)));
+                    continue;
+                }
                 Head::If | Head::For(_) => (&args[1..], keys),
                 // A key is no value, so no rule can be put on it. The functions encode their argument.
                 Head::Key

@@ -83,8 +83,9 @@
 {{/* Prints each object in nested lists and maps as a document. */}}
 {{- define "@documents" }}
 {{- if and (kindIs "map" .) (or (kindIs "string" .kind) (kindIs "string" .apiVersion)) }}
+{{- /* Helm would take a mark for null out of the YAML, and the blank lines off its end. */}}
 ---
-{{ toYaml . }}
+{{ $text := toYaml . }}{{ if regexMatch "<no value>|\\s$" $text }}{{ toJson . }}{{ else }}{{ $text }}{{ end }}
 {{- else if has (kindOf .) (list "map" "slice") }}
 {{- range . }}{{ include "@documents" . }}{{ end }}
 {{- else if not (kindIs "invalid" .) }}
