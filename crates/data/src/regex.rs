@@ -96,7 +96,8 @@ fn expand(mut replacement: &str, captures: &Captures<'_>, out: &mut String) {
 
 type Input<'a> = Peekable<Chars<'a>>;
 
-fn translate(pattern: &str) -> String {
+/// A Go pattern as the regex crate spells it.
+pub fn translate(pattern: &str) -> String {
     let mut out = String::with_capacity(pattern.len());
     let mut input = pattern.chars().peekable();
     while let Some(c) = input.next() {

@@ -16,6 +16,7 @@ mod metadata;
 mod objects;
 mod render;
 mod rendered;
+mod schema_dialect;
 mod schema_references;
 mod set;
 mod tree;

@@ -4,7 +4,7 @@
 use cuechart_schema::Api;
 use serde_json::Value as Json;
 
-use crate::ChartFile;
+use crate::{ChartFile, schema_dialect};
 
 /// Starts the address of a built-in definition.
 const KUBERNETES: &str = "kubernetes:///";
@@ -61,7 +61,9 @@ impl References {
 }
 
 fn ids(schema: &Json, found: &mut Vec<String>) {
-    found.extend(schema.get("$id").and_then(Json::as_str).map(|id| id.trim_end_matches('#').to_owned()));
+    // Draft 4 writes it without the dollar.
+    let id = schema.get("$id").or_else(|| schema.get("id")).and_then(Json::as_str);
+    found.extend(id.map(|id| id.trim_end_matches('#').to_owned()));
     schema.as_object().into_iter().flat_map(|fields| fields.values()).for_each(|inner| ids(inner, found));
 }
 
@@ -80,6 +82,7 @@ impl jsonschema::Retrieve for References {
         // Like the chart's own schema, it may name a draft by an address that only Helm knows.
         schema.as_object_mut().into_iter().for_each(|fields| _ = fields.shift_remove("$schema"));
         self.redirect(&mut schema);
+        schema_dialect::respell(&mut schema);
         Ok(schema)
     }
 }

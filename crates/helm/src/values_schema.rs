@@ -4,11 +4,15 @@ use std::sync::{Arc, OnceLock};
 
 use cuechart_data::{Code, Diagnostic, Node, Path, SourceFile, Span, Step, nearest};
 use jsonschema::error::ValidationErrorKind;
-use jsonschema::{Draft, ValidationError, Validator};
-use serde_json::Value as Json;
+use jsonschema::{Draft, Registry, ValidationError, Validator};
+use serde_json::{Value as Json, json};
 
 use crate::ChartFile;
+use crate::schema_dialect;
 use crate::schema_references::References;
+
+/// The address of the schema itself.
+const OWN: &str = "chart:///values.schema.json";
 
 /// A JSON Schema for values, compiled on first use.
 #[derive(Debug)]
@@ -56,8 +60,15 @@ impl ValuesSchema {
             .into_iter()
             .find(|(name, _)| url.contains(name))
             .map_or(Draft::Draft202012, |(_, draft)| draft);
-        let options = jsonschema::options().with_draft(draft).with_retriever(self.references.clone());
-        let validator = options.build(&schema).map_err(|error| broken(&error))?;
+        schema_dialect::check(&schema, draft).map_err(|error| broken(&error))?;
+        let mut respelt = schema.clone();
+        schema_dialect::respell(&mut respelt);
+        // The validator would hold the patterns of a schema that it is handed to the standard, but not those of one
+        // that is referred to.
+        let registry = Registry::new().draft(draft).retriever(self.references.clone()).add(OWN, respelt);
+        let registry = registry.and_then(|registry| registry.prepare()).map_err(|error| broken(&error))?;
+        let options = schema_dialect::options().with_draft(draft).with_registry(&registry);
+        let validator = options.build(&json!({"$ref": OWN})).map_err(|error| broken(&error))?;
         Ok((schema, validator))
     }
 
@@ -108,9 +119,15 @@ fn explain(error: &ValidationError<'_>, schema: &Json, values: &Node, prefix: &P
             };
             unexpected.iter().map(unknown).collect()
         }
-        _ => {
-            let message = format!("{}, says the chart's values.schema.json", error.masked_with("the value"));
-            vec![refusal(message).with_path(path).at(span)]
+        kind => {
+            let cause = match (kind, schema.pointer(error.schema_path().as_str())) {
+                // The validator knows a pattern only in its own spelling.
+                (ValidationErrorKind::Pattern { .. }, Some(Json::String(pattern))) => {
+                    format!("the value does not match \"{pattern}\"")
+                }
+                _ => error.masked_with("the value").to_string(),
+            };
+            vec![refusal(format!("{cause}, says the chart's values.schema.json")).with_path(path).at(span)]
         }
     }
 }

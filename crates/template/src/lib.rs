@@ -26,6 +26,7 @@ pub use dict::Dict;
 pub use draws::{Draw, Draws, Origin, Sampler};
 pub use engine::{Engine, Template, Templates};
 pub use error::{Error, Result};
+pub use functions::paths::parse_url;
 pub use library::{Function, Library, function};
 pub use memory::freeing_cycles;
 pub use value::{GoType, List, Methods, Numbers, Struct, Value, types};

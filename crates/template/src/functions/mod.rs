@@ -12,7 +12,7 @@ mod dicts;
 mod encoding;
 mod lists;
 mod math;
-mod paths;
+pub(crate) mod paths;
 mod patterns;
 mod rsa_key;
 mod strings;

@@ -22,7 +22,7 @@ pub(super) const FUNCTIONS: &[Function] = &[
         Ok(name.rfind('.').map_or("", |at| &name[at..]).into())
     }),
     function("isAbs osIsAbs", "s", |_, a| Ok(a[0].text().starts_with('/').into())),
-    function("urlParse", "s", |_, a| parse_url(a[0].text())),
+    function("urlParse", "s", |_, a| Ok(parse_url(a[0].text())?.into())),
     function("urlJoin", "m", |_, a| join_url(a[0].dict()?)),
     // Rendering never uses the network; Helm too gives nothing unless told to resolve names.
     function("getHostByName", "s", |_, _| Ok("".into())),
@@ -79,8 +79,9 @@ fn normal_userinfo(userinfo: &str) -> Result<String> {
     Ok(parts.collect::<Result<Vec<_>>>()?.join(":"))
 }
 
-/// Splits as Go's `net/url` does, which takes relative references and normalises next to nothing.
-fn parse_url(url: &str) -> Result<Value> {
+/// The parts of a URL, as `urlParse` names them. Go's `net/url` takes relative references and normalises next to
+/// nothing.
+pub fn parse_url(url: &str) -> Result<Dict> {
     if url.starts_with(':') || url.contains(|c: char| c.is_ascii_control()) {
         bail!("the URL has no scheme before its colon, or has a control character");
     }
@@ -118,7 +119,7 @@ fn parse_url(url: &str) -> Result<Value> {
         ("fragment", unescape(fragment)?),
         ("userinfo", normal_userinfo(userinfo)?),
     ];
-    Ok(parts.into_iter().collect::<Dict>().into())
+    Ok(parts.into_iter().collect())
 }
 
 fn join_url(parts: &Dict) -> Result<Value> {
