@@ -183,6 +183,8 @@ fn filled_kinds(shape: &Shape, setting: Setting) -> Kinds {
         Value::Null if !uses.required.is_none() => uses.required,
         Value::Null if uses.is_printed && !uses.is_whole => Kinds::SCALAR,
         Value::Null => anything,
+        // `false` also stands for "none", as in `with .Values.secret` around a Secret's name.
+        Value::Bool(false) if uses.is_tested && !sink.may_be(Kinds::BOOL) => sink | uses.required,
         Value::Bool(_) => Kinds::BOOL,
         Value::Int(_) | Value::Float(_) if sink == Kinds::INT => Kinds::INT,
         Value::Int(_) | Value::Float(_)
