@@ -223,6 +223,10 @@ fn filled_kinds(shape: &Shape, setting: Setting) -> Kinds {
         Value::Map(_) if setting.is_exposed && uses.is_tested && uses.is_whole && !uses.has_read_fields => {
             Kinds::STRING | Kinds::BOOL
         }
+        // Only the program that gets this block knows what may stand for it, such as `false` or `${NAME}`.
+        Value::Map(_) if setting.is_passed_on && setting.is_exposed && is_passed_on && is_free => {
+            Kinds::STRING | Kinds::BOOL
+        }
         Value::List(_) if uses.is_tested && (setting.is_exposed || shape.tells.empties) => Kinds::BOOL,
         Value::List(_) | Value::Map(_) => Kinds::NONE,
     };

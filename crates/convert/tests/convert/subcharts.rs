@@ -148,8 +148,8 @@ fn a_global_that_is_no_map_where_a_subchart_has_one_is_refused() {
     let files =
         [("charts/db/values.yaml", "global: {labels: {c: {a: b}}}"), ("charts/db/templates/t.yaml", text)];
     let case = with_subchart("tags: [a]", &files);
-    case.agrees(&["global: {labels: {c: {d: e}}}", "global: {labels: word}"]);
-    assert_eq!(refusal(&case, "global: {labels: {c: word}}"), Code::WrongShape);
+    case.agrees(&["global: {labels: {c: {d: e}}}", "global: {labels: word}", "global: {labels: {c: word}}"]);
+    assert_eq!(refusal(&case, "global: {labels: {c: 1}}"), Code::WrongShape);
 }
 
 #[test]

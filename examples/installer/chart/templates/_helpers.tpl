@@ -13,28 +13,22 @@ labels:
 {{- define "web.cue.setup" -}}
 {{- if not (hasKey . "computed") }}
 {{- $_ := set . "computed" dict }}
-{{- include "web.cue.fill" (list .Values (fromJson `{
- "!image": {
-  "+repository tag": ""
- },
- "!replicas": {
-  "+min": null
- },
- "+hosts": [],
- "!env": {
-  "*": true
- },
- "!resources": {
-  "!requests": {
-   "+cpu": "",
-   "*": true
-  },
-  "!limits": {
-   "+memory": "",
-   "*": true
-  }
- }
-}`)) }}
+{{- include "web.cue.fill" (list .Values (fromYaml `
+'!image':
+  +repository tag: ""
+'!replicas':
+  +min: null
++hosts: []
+'!env':
+  '*': true
+'!resources':
+  '!requests':
+    +cpu: ""
+    '*': true
+  '!limits':
+    +memory: ""
+    '*': true
+`)) }}
 {{- if and (ne .Values.replicas.max nil) (or false (not (ge (int .Values.replicas.max) (int .Values.replicas.min)))) }}
 {{- fail "replicas.max must be >=min & (*min | int)" }}
 {{- end }}
