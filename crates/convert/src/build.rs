@@ -23,6 +23,7 @@ pub struct Built<'a> {
 pub fn build<'a>(
     Analysis { top, charts, shapes, .. }: Analysis<'a>,
     &Analyzer { defines, schemas, .. }: &Analyzer<'_>,
+    refuses_defaults: bool,
     sources: &SourceMap,
 ) -> Result<Built<'a>, Diagnostic> {
     let (shapes, mut preconditions) = (Rc::new(shapes), reading::Preconditions::default());
@@ -37,6 +38,7 @@ pub fn build<'a>(
         shapes: &shapes,
         sources,
         schemas,
+        refuses_defaults,
         helpers: Default::default(),
     };
     let (mut files, mut kept, mut runs_tpl) = (BTreeMap::new(), BTreeSet::new(), false);

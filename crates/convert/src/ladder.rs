@@ -37,6 +37,7 @@ struct Ladder<'a> {
     branches: FxHashSet<Branch>,
     /// Whether the chart fails whatever the values, as far as is known.
     is_broken: bool,
+    refuses_defaults: bool,
     /// The scenarios that showed a difference in the last round.
     witnesses: Vec<usize>,
 }
@@ -50,6 +51,7 @@ pub fn convert(
 ) -> Result<Conversion, Diagnostics> {
     let scenarios = verify::given(chart, examples, sources);
     let failure = scenarios[0].expected.as_ref().err().cloned().unwrap_or_default();
+    let refuses_defaults = scenarios[0].expected.is_err();
     let scenarios = scenarios.into_iter().filter(|scenario| !scenario.is_crash()).collect();
     let (defines, branches) = (Defines::default(), FxHashSet::default());
     let mut ladder = Ladder {
@@ -62,6 +64,7 @@ pub fn convert(
         scenarios,
         branches,
         is_broken: true,
+        refuses_defaults,
         witnesses: Vec::new(),
     };
     match ladder.lifted() {
@@ -106,7 +109,7 @@ impl Ladder<'_> {
                     "no values were found that the chart accepts, so nothing could be compared",
                 ));
             }
-            let mut built = build(analysis, &analyzer, sources).map_err(because)?;
+            let mut built = build(analysis, &analyzer, self.refuses_defaults, sources).map_err(because)?;
             crate::belongings::add_libraries(&tree, &mut built.files);
             (self.progress)("comparing the package with the chart");
             let (findings, compared) = self.check(&built.files).map_err(because)?;

@@ -45,7 +45,7 @@ fn check(name: &str, pass: impl Fn(&Analyzer<'_>, &SourceMap) -> String) {
 }
 
 fn built<'a>(analyzer: &Analyzer<'a>, sources: &SourceMap) -> Built<'a> {
-    build(analyzer.analyze(&Levels::default()), analyzer, sources).unwrap()
+    build(analyzer.analyze(&Levels::default()), analyzer, false, sources).unwrap()
 }
 
 #[test]

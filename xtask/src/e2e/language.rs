@@ -13,6 +13,7 @@ pub const TESTS: &[Test] = &[
     ("programs-are-cues", programs_are_cues),
     ("examples-work-in-cue", examples_work_in_cue),
     ("converted-loops-work-in-cue", converted_loops_work_in_cue),
+    ("required-values-are-awaited-in-cue", required_values_are_awaited_in_cue),
     ("random-packages-work-in-cue", random_packages_work_in_cue),
     ("packages-install", packages_install),
 ];
@@ -111,6 +112,30 @@ widths: {{ toJson $widths }}
     scene.run_in("package", "cue vet -c=false ./...")?;
     let theirs = objects(&json::parse(&scene.run_in("package", "cue export . -e objects")?)?);
     same(theirs, vec![yaml::parse_text(&scene.run("helm template table")?)?])
+}
+
+/// A chart that refuses its defaults gives a sound package, which the stock cue renders only with values.
+fn required_values_are_awaited_in_cue(scene: &Scene<'_>) -> Result<()> {
+    let template = r#"{{- define "user" }}{{ required "give a user" .Values.user }}{{ end }}
+apiVersion: v1
+kind: ConfigMap
+metadata:
+  name: login
+data:
+  host: {{ required "give a host" .Values.host | quote }}
+  user: {{ include "user" . | quote }}
+"#;
+    scene.write("login/Chart.yaml", "{apiVersion: v2, name: login, version: 1.0.0}")?;
+    scene.write("login/templates/login.yaml", template)?;
+    scene.write("given.yaml", "{host: a, user: b}")?;
+    scene.run("cuechart convert login -o package")?;
+    scene.run_in("package", "cue fmt --check ./...")?;
+    scene.run_in("package", "cue vet -c=false ./...")?;
+    let refusal = scene.run_in("package", "cue export . -e objects").err().context("no value was needed")?;
+    same(format!("{refusal:#}").contains("give a"), true)?;
+    let printed = scene.run_in("package", r#"cue export . ../given.yaml -l '"values"' -e objects"#)?;
+    let expected = yaml::parse_text(&scene.run("helm template login -f given.yaml")?)?;
+    same(objects(&json::parse(&printed)?), vec![expected])
 }
 
 /// The stock cue finds each package well formatted and sound, and gives its objects unless it says what it cannot run.

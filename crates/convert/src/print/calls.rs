@@ -52,7 +52,12 @@ impl Printer<'_> {
             Target::Builtin(package, function, order) => {
                 let mut args: Vec<Expr> = order.iter().map(|&position| printed[position].clone()).collect();
                 args.extend((name == Function::Replace).then(|| Expr::int(-1)));
-                builtin(package, function, args)
+                let call = builtin(package, function, args);
+                if self.awaited.contains(&id) {
+                    Expr::binary(BinaryOp::Disjoin, call, Expr::ident("helm").dot("#Awaited"))
+                } else {
+                    call
+                }
             }
             Target::Operator(operator) => Expr::binary(operator, printed[0].clone(), printed[1].clone()),
         }

@@ -3,6 +3,7 @@
 //! A term that is used twice gets a `let`, as near to its uses as may be. A helper
 //! becomes a hidden field, or a function if it has parameters.
 
+mod awaited;
 mod calls;
 mod collections;
 mod comments;
@@ -30,7 +31,7 @@ mod wrap;
 
 use cuechart_cue::syntax::{BinaryOp, Decl, Expr, Label, Layout};
 use cuechart_data::Str;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use cuechart_analyze::Defines;
 use cuechart_analyze::Shapes;
@@ -53,6 +54,8 @@ pub struct Printer<'a> {
     typed: &'a crate::simplify::Typed,
     /// The files that have one document.
     single_files: Vec<Str>,
+    /// The errors that the chart's defaults may lead to.
+    awaited: FxHashSet<Id>,
     definitions: Definitions,
     /// The hidden field of each term that has one.
     common: std::collections::BTreeMap<Id, String>,

@@ -23,6 +23,8 @@ pub struct Module<'a> {
     pub shapes: &'a Shapes,
     pub sources: &'a SourceMap,
     pub schemas: &'a cuechart_schema::Schemas,
+    /// Whether the chart fails unless it is given values.
+    pub refuses_defaults: bool,
     /// Each definition that has been printed: its file, its name, and the named template that it comes from.
     pub helpers: std::cell::RefCell<Vec<(String, Str, Str)>>,
 }
@@ -53,6 +55,7 @@ pub fn print_chart(
         routines: &chart.routines,
         typed,
         single_files: Vec::new(),
+        awaited: Default::default(),
         definitions: Default::default(),
         common: Default::default(),
         derived: Derived::new(module.shapes, chart.values),
@@ -61,9 +64,18 @@ pub fn print_chart(
         assumed: FxHashMap::default(),
     };
     let mut package = Package::new(package_name(&unit.path), unit.folder());
+    let defaults = module.refuses_defaults.then(|| super::awaited::inputs(module.shapes, chart.values));
     for piece in &mut chart.pieces {
         piece.refusals =
             refusals::flatten(printer.ir, piece.refusals, refusals::Form::Errors(&chart.routines));
+        if let Some(defaults) = &defaults {
+            printer.awaited.extend(super::awaited::errors(
+                printer.ir,
+                piece.refusals,
+                &chart.routines,
+                defaults,
+            ));
+        }
         refusals::join_loops(printer.ir, piece);
         let single = printer.only_document(piece.result).map(|_| piece.file.clone());
         printer.single_files.extend(single);

@@ -357,3 +357,12 @@ fn a_test_is_named_for_all_that_it_asks() {
         assert_has(&conversion, "t.cue", name);
     }
 }
+
+#[test]
+fn only_the_checks_that_the_defaults_fail_await_a_value() {
+    let data = r#"  host: {{ required "give a host" .Values.host | quote }}
+  user: {{ required "give a user" .Values.user | quote }}"#;
+    let conversion = Case::of("user: admin", data).agrees(&["host: a", "{host: a, user: ''}"]);
+    assert!(conversion.files["t.cue"].contains(r#"{error("give a host") | helm.#Awaited}"#));
+    assert!(conversion.files["t.cue"].contains(r#"{error("give a user")}"#));
+}

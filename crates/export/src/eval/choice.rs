@@ -27,6 +27,16 @@ impl<'a> Evaluator<'a> {
         written.into_iter().rev().map(alternative).collect()
     }
 
+    /// Whether `left | right` is a call of `error` beside something that always fails, such as `helm.#Awaited`.
+    pub(super) fn leaves_only_error(&mut self, left: &'a Expr, right: &'a Expr, env: &Env<'a>) -> bool {
+        let ExprKind::Call(function, _) = &left.kind else { return false };
+        self.predeclared(function, env) == Some("error") && {
+            let other = self.delay(right, env);
+            let (succeeds, _) = self.apart(|this| this.succeeds(right, env, other));
+            self.terms.as_bool(succeeds) == Some(false)
+        }
+    }
+
     /// Adds what the vertex's next disjunction comes to. False if there is none.
     pub(super) fn choose_next(&mut self, vertex: Vertex) -> bool {
         let cell = &mut self.cells[vertex];

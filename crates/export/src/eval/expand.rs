@@ -166,6 +166,9 @@ impl<'a> Evaluator<'a> {
                 self.add(vertex, &place.at(0), &Source::Expr(left, env.clone()));
                 return self.add(vertex, &place.at(1), &Source::Expr(right, env.clone()));
             }
+            ExprKind::Binary(BinaryOp::Disjoin, left, right) if self.leaves_only_error(left, right, env) => {
+                return self.add_expr(vertex, place, left, env);
+            }
             _ if self.has_loop(&place.frames)
                 && matches!(expr.kind, ExprKind::List(_) | ExprKind::Binary(BinaryOp::Disjoin, ..)) =>
             {

@@ -105,6 +105,16 @@ fn errors_become_fail_with_their_message() {
 }
 
 #[test]
+fn an_error_beside_what_always_fails_becomes_fail() {
+    let case = Case::of(
+        r#"host: *"" | string, tls: *false | bool"#,
+        r#"port: 1, if values.tls && values.host == "" {error("tls needs a host") | {}.value}"#,
+    );
+    let export = case.agrees(&["{tls: true, host: a}"], &["tls: true"]);
+    assert!(case.render_chart(&export, "tls: true").unwrap_err().to_string().contains("tls needs a host"));
+}
+
+#[test]
 fn what_cannot_be_compiled_is_refused_at_its_line_and_can_be_frozen() {
     let case =
         Case::of("size: *8 | int, other: *1 | int", "other: values.other\nbits: math.Log2(values.size)");

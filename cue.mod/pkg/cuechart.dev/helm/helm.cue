@@ -24,6 +24,10 @@ import (
 	drawn?: [string]: _
 }
 
+// In `error("…") | #Awaited`, it marks a check that fails until the user gives a value. That stops a
+// rendering with the same message, but `cue vet -c=false` counts it as incomplete, and passes.
+#Awaited: {}.value
+
 // The cluster that it is rendered for.
 #Cluster: {
 	version: *"1.34.0" | string
