@@ -6,6 +6,7 @@ use cuechart_data::Kinds;
 use cuechart_term::{Function, Head, Id, Ir, Monoid};
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::fragile::fragile_terms;
 use super::names::{Names, made_up_name, name_of, one_word, words_read};
 use super::{Body, Code, Setup, Writer, dot_of};
 use crate::eval::Defined;
@@ -46,8 +47,6 @@ struct Usage {
     copies: usize,
     /// Whether it holds one of Helm's objects, which do not survive being printed.
     is_live: bool,
-    /// Whether its text may have `<no value>`, which Helm would take out of it.
-    is_fragile: bool,
     /// Whether it is the dot of some template text.
     is_dot: bool,
     /// How many of its uses are as the value of a key or an item, where YAML can stand.
@@ -57,6 +56,7 @@ struct Usage {
 #[derive(Default)]
 pub struct Plan {
     usage: FxHashMap<Id, Usage>,
+    fragile: FxHashSet<Id>,
     helpers: FxHashMap<Id, (String, Form)>,
     /// The helpers that have been called, and those of them that are still to be written.
     called: FxHashSet<Id>,
@@ -137,16 +137,9 @@ impl Plan {
             let stem = one_word(&function.name).unwrap_or_else(|| "function".to_owned());
             plan.function_names.insert(number, name(&stem, Vec::new()));
         }
-        for term in plan.usage.keys().copied().collect::<BTreeSet<Id>>() {
-            // What a `replace` looks for is no part of its result.
-            let skipped = usize::from(*terms.head(term) == Head::Call(Function::Replace));
-            let body = match terms.head(term) {
-                Head::Apply(number) => defined.get(*number as usize).map(|function| function.body),
-                _ => None,
-            };
-            let is_fragile = terms.as_str(term).is_some_and(|text| text.contains("<no value>"))
-                || parts(terms, term).into_iter().skip(skipped).chain(body).any(|part| plan.is_fragile(part));
-            plan.usage.entry(term).or_default().is_fragile = is_fragile;
+        let used: BTreeSet<Id> = plan.usage.keys().copied().collect();
+        plan.fragile = fragile_terms(terms, &used, defined);
+        for term in used {
             let Some(form) = plan.weigh(terms, term) else { continue };
             let is_dot = plan.usage.get(&term).is_some_and(|usage| usage.is_dot);
             let stem = if is_dot { Some("context".to_owned()) } else { name_of(terms, term) };
@@ -224,7 +217,7 @@ impl Plan {
     }
 
     pub fn is_fragile(&self, term: Id) -> bool {
-        self.usage.get(&term).is_some_and(|usage| usage.is_fragile)
+        self.fragile.contains(&term)
     }
 
     /// Whether a structure may be written out once more.

@@ -12,6 +12,7 @@ mod collections;
 mod conditions;
 mod documents;
 mod expression;
+mod fragile;
 mod functions;
 mod helpers;
 mod keys;

@@ -115,6 +115,17 @@ fn an_error_beside_what_always_fails_becomes_fail() {
 }
 
 #[test]
+fn a_text_that_helm_would_strip_survives_a_call_and_a_loop() {
+    let spec = r#"
+        #Card: {text: string, out: {first: text, if text != "" {second: "\(text)!", third: [text], own: values.a}}}
+        one: (#Card & {text: values.a}).out
+        two: (#Card & {text: [if values.b == "" {"<no value>"}, values.b][0]}).out
+        each: [for word in strings.Split("<no value>,\(values.a)", ",") {name: word}]"#;
+    let export = Case::of(r#"a: *"" | string, b: *"" | string"#, spec).agrees(&["a: x", "b: x"], &[]);
+    assert!(export.files["templates/a.yaml"].contains(r#"include "a.card""#));
+}
+
+#[test]
 fn what_cannot_be_compiled_is_refused_at_its_line_and_can_be_frozen() {
     let case =
         Case::of("size: *8 | int, other: *1 | int", "other: values.other\nbits: math.Log2(values.size)");
