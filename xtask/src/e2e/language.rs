@@ -133,7 +133,7 @@ data:
     scene.run_in("package", "cue vet -c=false ./...")?;
     let refusal = scene.run_in("package", "cue export . -e objects").err().context("no value was needed")?;
     same(format!("{refusal:#}").contains("give a"), true)?;
-    let printed = scene.run_in("package", r#"cue export . ../given.yaml -l '"values"' -e objects"#)?;
+    let printed = scene.run_in("package", r#"cue export . ../given.yaml -l "values" -e objects"#)?;
     let expected = yaml::parse_text(&scene.run("helm template login -f given.yaml")?)?;
     same(objects(&json::parse(&printed)?), vec![expected])
 }
