@@ -18,6 +18,14 @@ pub fn is_multiline(expr: &Expr) -> bool {
     found
 }
 
+/// Whether a struct or a list in it has `...`.
+pub fn has_ellipsis(expr: &Expr) -> bool {
+    let mut found = matches!(&expr.kind, ExprKind::Struct(members) | ExprKind::List(members)
+        if members.iter().any(|member| matches!(member.kind, DeclKind::Ellipsis(_))));
+    expr.for_each_child(&mut |child| found = found || has_ellipsis(child));
+    found
+}
+
 pub fn is_long(expr: &Expr) -> bool {
     is_multiline(expr) || format_expr(expr).len() > LINE
 }

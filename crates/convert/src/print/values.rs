@@ -153,9 +153,14 @@ fn choices(shape: &Shape) -> (Vec<Str>, bool) {
 fn documented(mut field: Decl, comments: Option<&Documentation>) -> Decl {
     let Some(comments) = comments else { return field };
     (field.trivia.blank_before, field.trivia.above) = (comments.has_blank_before, comments.above.clone());
-    // Beside a struct's first line is not where CUE would put it.
+    // Beside a struct's first line is not where CUE would put it. After `{...}`, `cue fmt` lines a comment up with the
+    // next field's value.
     match &field.kind {
-        DeclKind::Field(own) if tidy::is_multiline(&own.value) || own.value.layout == Layout::Bare => {
+        DeclKind::Field(own)
+            if tidy::is_multiline(&own.value)
+                || own.value.layout == Layout::Bare
+                || tidy::has_ellipsis(&own.value) =>
+        {
             field.trivia.above.extend(comments.beside.clone())
         }
         _ => field.trivia.beside.clone_from(&comments.beside),

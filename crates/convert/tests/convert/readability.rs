@@ -366,3 +366,13 @@ fn only_the_checks_that_the_defaults_fail_await_a_value() {
     assert!(conversion.files["t.cue"].contains(r#"{error("give a host") | helm.#Awaited}"#));
     assert!(conversion.files["t.cue"].contains(r#"{error("give a user")}"#));
 }
+
+#[test]
+fn a_comment_beside_an_open_value_moves_above_it() {
+    let values = "labels: {} # Extra labels\nname: a # The name";
+    let conversion =
+        Case::of(values, "  a: {{ toJson .Values.labels | quote }}\n  b: {{ quote .Values.name }}")
+            .agrees(&[]);
+    assert!(conversion.files["values.cue"].contains("// Extra labels\n\tlabels: "));
+    assert!(conversion.files["values.cue"].contains(" // The name\n"));
+}
