@@ -329,9 +329,12 @@ impl Lowerer<'_> {
             || is_dot
             || has_defaults && !self.counted.contains(&parent)
         {
-            slot
-        } else {
-            Slot::Place(parent)
+            return slot;
+        }
+        // The dict's own key may be missing too.
+        match path.split_last().map(|(_, path)| Place { cell: parent.cell, path: path.to_vec() }) {
+            Some(outer) if self.counted.contains(&outer) => self.widened(Slot::Place(parent)),
+            _ => Slot::Place(parent),
         }
     }
 
