@@ -10,9 +10,12 @@ use crate::eval::Defined;
 
 /// Those among `used`. Calls and loops hand a text to earlier terms, so this repeats until it finds no more.
 pub fn fragile_terms(terms: &Ir, used: &BTreeSet<Id>, defined: &[Defined]) -> FxHashSet<Id> {
-    let flows: Vec<(Id, Id)> = used.iter().flat_map(|&term| flows(terms, term, defined)).collect();
     let has_text = |term: &Id| terms.as_str(*term).is_some_and(|text| text.contains("<no value>"));
     let mut found: FxHashSet<Id> = used.iter().copied().filter(has_text).collect();
+    if found.is_empty() {
+        return found;
+    }
+    let flows: Vec<(Id, Id)> = used.iter().flat_map(|&term| flows(terms, term, defined)).collect();
     let mut known = 0;
     while found.len() > known {
         known = found.len();

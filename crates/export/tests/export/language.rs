@@ -96,22 +96,16 @@ fn a_draw_is_made_once_for_all_templates() {
 
 #[test]
 fn errors_become_fail_with_their_message() {
-    let case = Case::of(
-        r#"host: *"" | string, tls: *false | bool"#,
+    for spec in [
         r#"if values.tls && values.host == "" {error("tls needs a host")}"#,
-    );
-    let export = case.agrees(&["{tls: true, host: a}"], &["tls: true"]);
-    assert!(case.render_chart(&export, "tls: true").unwrap_err().to_string().contains("tls needs a host"));
-}
-
-#[test]
-fn an_error_beside_what_always_fails_becomes_fail() {
-    let case = Case::of(
-        r#"host: *"" | string, tls: *false | bool"#,
         r#"port: 1, if values.tls && values.host == "" {error("tls needs a host") | {}.value}"#,
-    );
-    let export = case.agrees(&["{tls: true, host: a}"], &["tls: true"]);
-    assert!(case.render_chart(&export, "tls: true").unwrap_err().to_string().contains("tls needs a host"));
+    ] {
+        let case = Case::of(r#"host: *"" | string, tls: *false | bool"#, spec);
+        let export = case.agrees(&["{tls: true, host: a}"], &["tls: true"]);
+        assert!(
+            case.render_chart(&export, "tls: true").unwrap_err().to_string().contains("tls needs a host")
+        );
+    }
 }
 
 #[test]
