@@ -49,9 +49,9 @@ enum Task {
         /// What the charts do
         #[arg(long, value_enum, default_value = "mixed")]
         style: charts::Style,
-        /// Only convert them
-        #[arg(long)]
-        no_export: bool,
+        /// How far to take them
+        #[arg(long, value_enum, default_value = "export")]
+        up_to: charts::Stage,
     },
     /// Measure speed and memory beside Helm and cue
     Bench(bench::Args),
@@ -113,8 +113,8 @@ fn main() -> anyhow::Result<()> {
         Task::CueFuzz { count, seed, tolerate } => {
             cue_fuzz::run(&tools::cue()?, seed..seed.saturating_add(count), tolerate)
         }
-        Task::Charts { count, seed, style, no_export } => {
-            charts::run(seed..seed.saturating_add(count), style, !no_export)
+        Task::Charts { count, seed, style, up_to } => {
+            charts::run(seed..seed.saturating_add(count), style, up_to)
         }
         Task::Bench(args) => bench::run(&args),
         Task::ReleaseBench { objects } => e2e::release_bench::run(objects),

@@ -105,10 +105,12 @@ const FUNCTIONS: &[Function] = &[
     function("fromToml", "s", |_, a| Ok(map_or_error(read_toml(&a[0])?))).costing(40),
 ];
 
-/// Go prints a missing value as `<no value>`, and Helm takes that out of the finished text.
+/// Go prints a missing value as this, and Helm takes it out of the finished text, wherever it came from.
+pub const NO_VALUE: &str = "<no value>";
+
 pub(crate) fn without_no_value(text: String) -> String {
-    match memchr::memmem::find(text.as_bytes(), b"<no value>") {
-        Some(_) => text.replace("<no value>", ""),
+    match memchr::memmem::find(text.as_bytes(), NO_VALUE.as_bytes()) {
+        Some(_) => text.replace(NO_VALUE, ""),
         None => text,
     }
 }

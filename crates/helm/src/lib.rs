@@ -32,7 +32,7 @@ pub use coalesce::{Nulls, coalesce_tables, without_nulls};
 pub use cuechart_template::{Draw, Draws, Origin, Sampler};
 pub use files::files_value;
 pub use folder::read_folder;
-pub use functions::{Lookup, Observations, library};
+pub use functions::{Lookup, NO_VALUE, Observations, library};
 pub use glob::Glob;
 pub use metadata::{Dependency, Import, Metadata};
 pub use objects::{capabilities_value, chart_value, release_value, values_value};

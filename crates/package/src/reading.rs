@@ -4,9 +4,9 @@
 //! under `"."`. The key `"*"` stands for every item of a list or a map.
 
 use cuechart_cue::Value;
-use cuechart_data::{Code, Diagnostic, Node, Path, Step, yaml};
+use cuechart_data::{Code, Diagnostic, Map, Node, Path, Step, Str, yaml};
 
-use cuechart_helm::{Nulls, coalesce_tables};
+use cuechart_helm::{NO_VALUE, Nulls, coalesce_tables};
 
 use crate::data::any_below;
 use crate::ending;
@@ -238,6 +238,11 @@ impl<'a> Reading<'a> {
                 && text.chars().all(char::is_alphanumeric);
             let is_broken = |rule: &Rule| !is_word && rule.is_broken_by(text) && self.has(path, *rule);
             errors.extend(Rule::LIMITS.iter().copied().find(is_broken).map(|rule| refusal(rule, node, path)));
+        }
+        let mut texts = node.as_map().into_iter().flat_map(Map::keys).map(Str::as_str).chain(node.as_str());
+        if texts.any(|text| text.contains(NO_VALUE)) {
+            let message = format!("Helm would take `{NO_VALUE}` out of this text; remove it");
+            errors.push(Diagnostic::error(Code::YamlSyntaxInValue, message).at(node.span).with_path(&*path));
         }
         let rules = if node.is_null() { Vec::new() } else { self.rules(path) };
         // An empty value prints nothing, but Helm still passes it down as a global.

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use cuechart_data::{Code, Diagnostic, Map, Node, Value as Data, yaml};
-use cuechart_helm::{Glob, Observations, RenderOptions, Runner, UserValues, library};
+use cuechart_helm::{Glob, NO_VALUE, Observations, RenderOptions, Runner, UserValues, library};
 use cuechart_template::{Numbers, Value, syntax};
 
 use crate::context::Context;
@@ -137,7 +137,7 @@ impl<'a> Templates<'a> {
     pub fn include(&mut self, name: &str, context: &Node) -> Result<Node, Diagnostic> {
         let (dot, mut text) = (self.context.dot(context)?, String::new());
         self.named()?.engine.run_named(name, &dot, &mut text)?;
-        Ok(Data::from(text.replace("<no value>", "")).into())
+        Ok(Data::from(text.replace(NO_VALUE, "")).into())
     }
 
     fn run(&mut self, text: &str, context: &Node) -> Result<String, Diagnostic> {

@@ -55,7 +55,7 @@ pub(crate) fn prepare<'a>(
     let mut values = user.root.clone();
     normalise_numbers(&mut values);
     preparer.prepare(schema, &mut values, &Path::default());
-    if preparer.reads_quoted_numbers && origin == Origin::User {
+    if preparer.reading.exists() && origin == Origin::User {
         let mut given = values.clone();
         // What stands for a deleted default is none of the user's text.
         let deleted = preparer

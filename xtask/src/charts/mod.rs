@@ -2,6 +2,7 @@
 //! package's export must give the same objects, or else the values must be refused.
 
 mod expressions;
+mod lowering;
 #[cfg(test)]
 mod passes;
 mod templates;
@@ -18,12 +19,14 @@ use anyhow::{Result, ensure};
 const STACK: usize = 512 << 20;
 
 /// What kind of chart to make.
-#[derive(Clone, Copy, clap::ValueEnum)]
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
 pub enum Style {
     /// Every idiom, subcharts too
     Mixed,
     /// Only writes into dicts that have several names
     Writes,
+    /// The same, with lists that are built of those dicts
+    Lists,
 }
 
 impl Style {
@@ -31,9 +34,21 @@ impl Style {
     fn chart(self, dice: &mut Dice) -> (BTreeMap<String, String>, Vec<String>) {
         match self {
             Style::Mixed => templates::chart(dice),
-            Style::Writes => (writes::chart(dice), Vec::new()),
+            Style::Writes => (writes::chart(dice, false), Vec::new()),
+            Style::Lists => (writes::chart(dice, true), Vec::new()),
         }
     }
+}
+
+/// The last form of a chart that is compared with it.
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
+pub enum Stage {
+    /// The terms of the first pass, unverified. Not for the mixed style, whose values need the later passes
+    Lowering,
+    /// The converted package
+    Package,
+    /// That package's export too
+    Export,
 }
 
 /// Seeded random choices.
@@ -63,17 +78,16 @@ pub fn files(seed: u64) -> BTreeMap<String, String> {
 }
 
 /// Prints each chart that shows a silent difference, and fails if there is one.
-pub fn run(seeds: Range<u64>, style: Style, with_export: bool) -> Result<()> {
-    let export: trial::Exporter =
-        |package, sources| Ok(cuechart::export::export(package, &Default::default(), sources)?.files);
+pub fn run(seeds: Range<u64>, style: Style, stage: Stage) -> Result<()> {
+    ensure!((style, stage) != (Style::Mixed, Stage::Lowering), "the mixed style needs more than lowering");
     let work = move || {
         let (mut charts, mut lifted, mut rendered, mut refused, mut wrong) = (0, 0, 0, 0, 0);
         for seed in seeds {
-            let mut trial = trial::run(seed, style, with_export.then_some(export));
+            let mut trial = trial::run(seed, style, stage);
             charts += usize::from(trial.rendered > 0);
             lifted += usize::from(trial.is_lifted);
             (rendered, refused) = (rendered + trial.rendered, refused + trial.refused);
-            trial.shrink(with_export.then_some(export));
+            trial.shrink(stage);
             if let Some((fault, values)) = trial.faults.first() {
                 wrong += 1;
                 println!("=== seed {seed}: {fault}\n--- the user's values\n{values}");
@@ -92,12 +106,12 @@ pub fn run(seeds: Range<u64>, style: Style, with_export: bool) -> Result<()> {
 
 #[test]
 fn random_charts_convert_and_export_to_the_same_objects() {
-    run(0..40, Style::Mixed, true).unwrap();
+    run(0..40, Style::Mixed, Stage::Export).unwrap();
 }
 
 #[test]
 fn random_writes_convert_and_export_to_the_same_objects() {
-    run(100..250, Style::Writes, true).unwrap();
+    run(100..250, Style::Writes, Stage::Export).unwrap();
 }
 
 /// They have writes through `default dict` or into a loop's items, nulls over defaults, `<no value>` in data, globals
@@ -111,7 +125,7 @@ fn rare_charts_convert_and_export_to_the_same_objects() {
         83026, 86942, 86964, 90606, 92062, 102792, 200839, 709159, 905582, 907105, 912802, 934932, 964737,
         2000505,
     ] {
-        run(seed..seed + 1, Style::Mixed, true).unwrap();
+        run(seed..seed + 1, Style::Mixed, Stage::Export).unwrap();
     }
 }
 
@@ -123,6 +137,6 @@ fn rare_writes_convert_and_export_to_the_same_objects() {
         1000314, 1000968, 1001193, 1007827, 1008341, 1009266, 1010471, 1010935, 1011649, 1012540, 1016334,
         3001803, 3002190, 3002364,
     ] {
-        run(seed..seed + 1, Style::Writes, true).unwrap();
+        run(seed..seed + 1, Style::Writes, Stage::Export).unwrap();
     }
 }

@@ -7,14 +7,11 @@ use cuechart_data::{Diagnostics, Node, SourceMap};
 use cuechart_helm::{Chart, RenderOptions, Rendered, UserValues, is_refusal, render};
 use cuechart_package::{Options, Package, compare};
 
-use super::{Dice, Style, templates, values, writes};
+use super::{Dice, Stage, Style, lowering, templates, values, writes};
 
 /// How many sets of values each chart is tried on, besides its defaults.
 const SETS: usize = 8;
 const USER_FILE: &str = "user.yaml";
-
-/// Turns a package into the files of a chart.
-pub type Exporter = fn(&Package, &SourceMap) -> Result<BTreeMap<String, String>, Diagnostics>;
 
 /// What became of one chart.
 #[derive(Default)]
@@ -33,23 +30,24 @@ fn bytes(files: &BTreeMap<String, String>) -> BTreeMap<String, Vec<u8>> {
     files.iter().map(|(path, text)| (path.clone(), text.clone().into_bytes())).collect()
 }
 
-pub fn run(seed: u64, style: Style, export: Option<Exporter>) -> Trial {
+pub fn run(seed: u64, style: Style, stage: Stage) -> Trial {
     let mut dice = Dice::new(seed);
     let (files, switches) = style.chart(&mut dice);
     let user_file = |set: usize| match (set, style) {
         (0, _) => String::new(),
         (_, Style::Mixed) => values::file(&mut dice, true) + switches.get(set % 4).map_or("", String::as_str),
-        (_, Style::Writes) => writes::values(&mut dice, true),
+        // A scalar in the place of a map is for the types to refuse.
+        (_, Style::Writes | Style::Lists) => writes::values(&mut dice, stage != Stage::Lowering),
     };
     let sets: Vec<String> = (0..=SETS).map(user_file).collect();
     let mut trial = Trial { files, ..Trial::default() };
-    trial.compare(&sets, export);
+    trial.compare(&sets, stage);
     trial
 }
 
 impl Trial {
     /// Takes lines out of the templates and the user's values for as long as the first fault stays.
-    pub fn shrink(&mut self, export: Option<Exporter>) {
+    pub fn shrink(&mut self, stage: Stage) {
         let Some((fault, values)) = self.faults.first().cloned() else { return };
         let mut files = self.files.clone();
         files.insert(USER_FILE.into(), values);
@@ -66,7 +64,7 @@ impl Trial {
                 fewer.insert(path.clone(), lines.map(|(_, line)| format!("{line}\n")).collect());
                 let mut trial = Trial { files: fewer.clone(), ..Trial::default() };
                 let values = trial.files.remove(USER_FILE).unwrap_or_default();
-                trial.compare(&[values], export);
+                trial.compare(&[values], stage);
                 if trial.faults.first().is_some_and(|(own, _)| own.get(..12) == fault.get(..12)) {
                     (files, *self) = (fewer, trial);
                 }
@@ -74,13 +72,13 @@ impl Trial {
         }
     }
 
-    fn compare(&mut self, sets: &[String], export: Option<Exporter>) {
-        if let Err(errors) = self.try_compare(sets, export) {
+    fn compare(&mut self, sets: &[String], stage: Stage) {
+        if let Err(errors) = self.try_compare(sets, stage) {
             self.faults.push((errors.to_string(), String::new()));
         }
     }
 
-    fn try_compare(&mut self, sets: &[String], export: Option<Exporter>) -> Result<(), Diagnostics> {
+    fn try_compare(&mut self, sets: &[String], stage: Stage) -> Result<(), Diagnostics> {
         let (sources, options) = (SourceMap::new(), RenderOptions::default());
         let chart = Chart::from_files("top", bytes(&self.files), &sources)?;
         let mut cases = Vec::new();
@@ -96,12 +94,23 @@ impl Trial {
         if cases.iter().all(|(.., wanted)| wanted.is_none()) {
             return Ok(());
         }
+        if stage == Stage::Lowering {
+            let all = lowering::objects(&chart, &Vec::from_iter(cases.iter().map(|(_, values, _)| values)))?;
+            self.is_lifted = !all.is_empty();
+            self.rendered = cases.len();
+            for ((text, _, wanted), found) in cases.iter().zip(all) {
+                self.refused += usize::from(found.is_none());
+                self.note("terms", text, wanted.as_ref(), found);
+            }
+            return Ok(());
+        }
         let conversion = cuechart_convert::convert(&chart, &[], &sources, &|_| {})?;
         self.is_lifted = conversion.report.actions_not_lifted == 0;
         let package = Package::from_files(bytes(&conversion.files), &sources)?;
         // An export that is refused is no silent difference.
-        let exported: Option<Arc<Chart>> = match export.and_then(|export| export(&package, &sources).ok()) {
-            Some(files) => Some(Chart::from_files("top", bytes(&files), &sources)?),
+        let export = || cuechart::export::export(&package, &Default::default(), &sources).ok();
+        let exported: Option<Arc<Chart>> = match (stage == Stage::Export).then(export).flatten() {
+            Some(export) => Some(Chart::from_files("top", bytes(&export.files), &sources)?),
             None => None,
         };
         for (text, values, wanted) in cases {
@@ -111,25 +120,30 @@ impl Trial {
             self.refused += usize::from(wanted.is_some() && converted.is_err());
             let again = exported.as_ref().and_then(|chart| render(chart, &values, &options, &sources).ok());
             for (form, found) in [("package", converted.ok()), ("export", again)] {
-                let difference = found.and_then(|found| difference(wanted.as_ref(), &found));
-                self.faults.extend(
-                    difference.map(|difference| (format!("in the {form}, {difference}"), text.clone())),
-                );
+                self.note(form, text, wanted.as_ref(), found.as_ref().map(objects));
             }
         }
         Ok(())
     }
+
+    /// Notes a fault if one `form` of the chart took `values` and gave other objects.
+    fn note(&mut self, form: &str, values: &str, wanted: Option<&Rendered>, found: Option<Vec<Node>>) {
+        let difference = found.and_then(|found| difference(wanted, found));
+        self.faults
+            .extend(difference.map(|difference| (format!("in the {form}, {difference}"), values.into())));
+    }
 }
 
-fn difference(wanted: Option<&Rendered>, found: &Rendered) -> Option<String> {
-    let objects = |rendered: &Rendered| {
-        let mut objects: Vec<Node> =
-            rendered.documents.iter().flat_map(|document| document.objects().to_vec()).collect();
-        objects.sort_by_key(|object| object.str_in(&["metadata", "name"]).map(str::to_owned));
-        objects
-    };
+fn objects(rendered: &Rendered) -> Vec<Node> {
+    let mut objects: Vec<Node> =
+        rendered.documents.iter().flat_map(|document| document.objects().to_vec()).collect();
+    objects.sort_by_key(|object| object.str_in(&["metadata", "name"]).map(str::to_owned));
+    objects
+}
+
+fn difference(wanted: Option<&Rendered>, found: Vec<Node>) -> Option<String> {
     let Some(wanted) = wanted else { return Some("there are objects where the chart refuses".into()) };
-    let (wanted, found) = (objects(wanted), objects(found));
+    let wanted = objects(wanted);
     let text = |objects: Vec<Node>| {
         objects.iter().map(|object| cuechart_data::json::to_go_string(object)).collect::<Vec<_>>().join("\n")
     };

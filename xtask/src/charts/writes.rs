@@ -15,9 +15,12 @@ const HELPERS: &str = r#"{{- define "put" }}{{ $_ := set .to .key .value }}{{ en
 /// A value has a height: 0 is a scalar, 1 a map of those, and 2 a map of such maps. No dict can then hold itself.
 const KEYS: [[&str; 2]; 2] = [["p", "q"], ["x", "y"]];
 
-pub fn chart(dice: &mut Dice) -> BTreeMap<String, String> {
+/// In the place of a height, it stands for a list of maps of scalars.
+const LIST: usize = 3;
+
+pub fn chart(dice: &mut Dice, has_lists: bool) -> BTreeMap<String, String> {
     let defaults = values(dice, false);
-    let mut writer = Writer { dice, variables: Vec::new(), names: 0 };
+    let mut writer = Writer { dice, variables: Vec::new(), names: 0, has_lists };
     let count = 2 + writer.dice.below(5);
     let mut text = head("top") + "  fixed: 1\n";
     (0..count).for_each(|_| text += &writer.statement(0));
@@ -58,6 +61,7 @@ struct Writer<'a> {
     variables: Vec<(String, usize)>,
     /// Makes names that are used once.
     names: usize,
+    has_lists: bool,
 }
 
 impl Writer<'_> {
@@ -80,12 +84,19 @@ impl Writer<'_> {
             self.variables.iter().filter(|(_, own)| *own == height).map(|(name, _)| name.clone()).collect();
         match height {
             _ if !own.is_empty() && !self.dice.one_in(3) => own[self.dice.below(own.len())].clone(),
+            LIST => "$.Values.items".into(),
             2 => self.dice.pick(&["$.Values.a", "$.Values.b"]).into(),
             _ => format!("{}.{}", self.named(height + 1), self.key(height + 1)),
         }
     }
 
     fn value(&mut self, height: usize, depth: usize) -> String {
+        if height == LIST {
+            return self.list(depth);
+        }
+        if self.has_lists && height == 1 && self.dice.one_in(6) {
+            return format!("({} {} | default (dict))", self.dice.pick(&["first", "last"]), self.named(LIST));
+        }
         if depth >= MOST_DEPTH || !self.dice.one_in(3) {
             return self.named(height);
         }
@@ -104,6 +115,37 @@ impl Writer<'_> {
         }
     }
 
+    fn list(&mut self, depth: usize) -> String {
+        let (list, item) = (self.named(LIST), self.value(1, depth + 1));
+        match self.dice.below(9) {
+            0 => "(list)".into(),
+            1 => format!("(list {item} {})", self.named(1)),
+            2 | 3 => format!("(append {list} {item})"),
+            4 => format!("(concat {list} (list {item}))"),
+            5 => format!("({} {list})", self.dice.pick(&["reverse", "compact", "deepCopy"])),
+            6 => format!("(pluck {:?} {} {})", self.key(2), self.named(2), self.named(2)),
+            7 => format!("({list} | default (list {item}))"),
+            _ => list,
+        }
+    }
+
+    fn list_statement(&mut self, depth: usize) -> String {
+        let own = self.named(LIST);
+        let action = match self.dice.below(4) {
+            0 | 1 if depth < MOST_DEPTH => {
+                let name = self.fresh("$e");
+                return self.block(format!("range {name} := {own}"), Some((name, 1)), depth);
+            }
+            2 if own.starts_with("$v") => format!("{own} = append {own} {}", self.value(1, 1)),
+            _ => {
+                let (list, name) = (self.list(0), self.fresh("$v"));
+                self.variables.push((name.clone(), LIST));
+                format!("{name} := {list}")
+            }
+        };
+        format!("  {{{{- {action} }}}}\n")
+    }
+
     /// A call that changes a dict and gives it back.
     fn write(&mut self, height: usize, depth: usize) -> String {
         let dict = self.value(height, depth + 1);
@@ -116,6 +158,9 @@ impl Writer<'_> {
     }
 
     fn statement(&mut self, depth: usize) -> String {
+        if self.has_lists && self.dice.one_in(3) {
+            return self.list_statement(depth);
+        }
         let (height, dict) = (self.dice.below(3), 1 + self.dice.below(2));
         let action = match self.dice.below(if depth < MOST_DEPTH { 15 } else { 12 }) {
             0..=3 => {

@@ -58,10 +58,10 @@ impl Lowerer<'_> {
         self.shared.values_mut().for_each(|shared| shared.sources.retain(|source| !field.holds(source)));
     }
 
-    /// Notes that a dict may be any of `sources`, or a part of one.
-    pub(super) fn share_with(&mut self, dict: Id, sources: &[Place]) {
-        if !sources.is_empty() && self.as_place(dict).is_some() {
-            self.shared.insert(dict, Shared { sources: sources.to_vec(), keeps_keys: false });
+    /// Notes that a value may be or hold any of `sources`, or a part of one.
+    pub(super) fn share_with(&mut self, value: Id, sources: &[Place]) {
+        if !sources.is_empty() && self.ir.kinds(value).may_be(Kinds::COLLECTION) {
+            self.shared.insert(value, Shared { sources: sources.to_vec(), keeps_keys: false });
         }
     }
 

@@ -215,6 +215,7 @@ impl Lowerer<'_> {
         if !self.loops.is_empty() {
             self.note_counted(map);
         }
+        self.check_surface(map);
         let field = self.select(map, key);
         let field = self.contents(field);
         self.asked.extend(self.ir.values_path(field));

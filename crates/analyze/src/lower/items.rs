@@ -123,6 +123,28 @@ impl Lowerer<'_> {
         !written.is_empty() && self.ir.terms(terms).into_iter().any(reads)
     }
 
+    /// Where the items of `collection` are, if `value` is or holds the one in `cell`.
+    pub(super) fn kept_items(&mut self, value: Id, cell: Option<u32>, collection: Id) -> Vec<Place> {
+        if !self.reach(value).iter().any(|place| Some(place.cell) == cell) {
+            return Vec::new();
+        }
+        let (any, own) = (self.any_key(), self.places_of(collection));
+        let item = |source: Place| if own.contains(&source) { source.join(any) } else { source };
+        self.reach(collection).into_iter().map(item).collect()
+    }
+
+    /// The other places that the items of `collection` may have.
+    pub(super) fn other_item_places(&mut self, collection: Id) -> Vec<Place> {
+        let (known, own) = (self.fixed_condition(&[]), self.places_of(collection));
+        let mut others = Vec::new();
+        for place in &own {
+            self.link_held(place);
+            others.extend(self.inner_links(known, place).into_iter().map(|link| link.other));
+        }
+        others.retain(|other| !own.iter().any(|place| place.holds(other)));
+        others
+    }
+
     /// Puts what each round `left` of its element back into the collection.
     pub(super) fn write_back(&mut self, collection: Id, binder: Id, left: Id) {
         let (collection, over) = (self.with_places(collection), self.ir.arg(binder, 0));

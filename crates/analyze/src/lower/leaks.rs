@@ -8,12 +8,15 @@ use cuechart_data::Kinds;
 use cuechart_term::{Head, Id, Input, Monoid};
 
 use super::Lowerer;
+use super::links::Inner;
 use super::store::{Place, ROOT};
 
 /// An operand that a merge may have changed.
 #[derive(Clone)]
 pub struct Leak {
     pub place: Place,
+    /// Whether the dict there has changed itself, and not only the maps inside it.
+    is_whole: bool,
     /// What it held, the later operands, the merge's result, and when that changed the operand.
     operand: Id,
     later: Option<Vec<Id>>,
@@ -54,6 +57,7 @@ impl Lowerer<'_> {
                 let later = Some(contents[position + 1..].to_vec());
                 let leak = Leak {
                     place,
+                    is_whole: false,
                     operand: old,
                     later,
                     merged,
@@ -83,10 +87,21 @@ impl Lowerer<'_> {
         }
     }
 
-    /// Notes that a write, made under `when`, has changed what `place` held if `condition` holds.
-    pub(super) fn leak_into(&mut self, place: Place, [operand, merged]: [Id; 2], condition: Id, when: Id) {
+    /// Notes that a write, made under `when`, has changed what the far end of `link` held if `condition` holds.
+    pub(super) fn leak_into(&mut self, link: Inner, [operand, merged]: [Id; 2], condition: Id, when: Id) {
+        let Inner { other: place, is_whole, .. } = link;
         if self.ir.free(condition).is_empty() {
-            self.note_leak(Leak { place, operand, later: None, merged, condition, when, is_checked: false });
+            let later = None;
+            self.note_leak(Leak {
+                place,
+                is_whole,
+                operand,
+                later,
+                merged,
+                condition,
+                when,
+                is_checked: false,
+            });
         } else {
             self.refuse_leak(condition, &place);
         }
@@ -136,10 +151,26 @@ impl Lowerer<'_> {
     pub(super) fn check_leaks(&mut self, place: &Place) {
         // All the values are handed to every `tpl`, which seldom reads them.
         let is_part = place.cell != ROOT || place.path.len() > 1;
+        self.note_seen(&|this, leak| this.is_reached(&leak.place, place, is_part));
+    }
+
+    /// Notes a look at the keys of a value, or at a scalar in it. Neither shows a change further inside.
+    pub(super) fn check_surface(&mut self, value: Id) {
+        for place in if self.leaks.is_empty() { Vec::new() } else { self.places_of(value) } {
+            let contents = self.load(&place);
+            let is_scalar = self.is_scalar_by_default(contents);
+            self.note_seen(&|this, leak| {
+                let rest = this.path_between(&leak.place, &place);
+                rest.is_some_and(|rest| rest.len() >= usize::from(!leak.is_whole) + usize::from(is_scalar))
+            });
+        }
+    }
+
+    fn note_seen(&mut self, shows: &dyn Fn(&Self, &Leak) -> bool) {
         for position in 0..self.leaks.len() {
             let leak = &self.leaks[position];
             if !leak.is_checked
-                && self.is_reached(&leak.place, place, is_part)
+                && shows(self, leak)
                 && self.ir.is_possible(&[&self.conditions[..], &[leak.when]].concat())
             {
                 self.leaks[position].is_checked = true;

@@ -194,7 +194,8 @@ impl Lowerer<'_> {
         let mut carried: Vec<Carried> = Vec::new();
         self.loops.push(binder);
         self.conditions.push(self.ir.truthy(over));
-        let (text, left, is_selected) = loop {
+        let (earlier, mut passing) = (self.doubts(), Vec::new());
+        let (text, left, is_selected, is_item_read) = loop {
             for each in &carried {
                 self.put(each, each.stand_in);
             }
@@ -225,9 +226,13 @@ impl Lowerer<'_> {
             let mut has_new_alias = false;
             for each in &mut carried {
                 each.next = self.take(&each.slot);
-                let named =
-                    self.aliases_of(&each.slot).into_iter().filter(|place| (place.cell as usize) < cells);
+                let mut named = self.aliases_of(&each.slot);
+                if let Slot::Variable(position) = each.slot {
+                    named.extend(self.kept_items(self.state.variables[position].1, cell, collection));
+                }
                 for place in named
+                    .into_iter()
+                    .filter(|place| (place.cell as usize) < cells)
                     .filter(|place| !each.aliases.iter().any(|known| known.holds(place)))
                     .collect::<Vec<_>>()
                 {
@@ -243,12 +248,19 @@ impl Lowerer<'_> {
                 );
             }
             self.state = before.clone();
+            // Until the items are written back, their other names do not show what earlier rounds wrote.
+            if left != element {
+                let known = self.stale.len();
+                self.other_item_places(collection).into_iter().for_each(|place| self.make_stale(place));
+                passing.extend_from_slice(&self.stale[known..]);
+            }
             // The next round reads what this one has made stale or changed by a merge.
             if new.is_empty()
                 && !has_new_alias
                 && self.doubts().iter().all(|place| doubts.contains(place) || place.cell as usize >= cells)
             {
-                break (text, left, is_selected);
+                let read = [&read[..], &self.refusals].concat();
+                break (text, left, is_selected, self.ir.terms(&read).contains(&element));
             }
             // The stand-in for a field must not show through the names that its old value has.
             fields.iter().for_each(|field| self.detach_linked(field));
@@ -257,6 +269,11 @@ impl Lowerer<'_> {
                 self.carry(slot, &mut carried);
             }
         };
+        self.stale.retain(|stale| !passing.contains(stale));
+        // The items were read before the first round, and a round may have changed a later one by another name.
+        if is_item_read && self.doubts() != earlier {
+            self.snapshot(collection);
+        }
         self.loops.pop();
         self.conditions.pop();
         let refusals = std::mem::replace(&mut self.refusals, outer_refusals);

@@ -474,6 +474,7 @@ impl<'a> Lowerer<'a> {
 
     fn test(&mut self, value: Id) -> Id {
         // A merge, or a write deep inside, leaves a map as filled as it was.
+        self.check_surface(value);
         let stale = self.without_deep_stale(value);
         let value = self.without_leaks(|this| this.read(value));
         self.stale.extend(stale);

@@ -4,12 +4,12 @@
 //! `rest` and `initial` give a nil list when they get no items, which prints as `null`.
 
 use cuechart_data::Kinds;
+use cuechart_helm::NO_VALUE;
 use cuechart_term::{Function, Head, Id, Monoid, Style};
 use rustc_hash::FxHashMap;
 
 use super::Lowerer;
 
-const NO_VALUE: &str = "<no value>";
 /// How a package refuses a null that its chart printed for `fromYaml`.
 pub const NULL_READ_BACK: &str = "the chart would read this null back as a text";
 

@@ -173,7 +173,12 @@ impl Lowerer<'_> {
         let Some(place) = self.as_place(base) else { return field };
         self.note_select(&place);
         let own = self.ir.raw(Head::Place(place.cell), &place.join(key).path);
-        self.or_place(field, own)
+        let field = self.or_place(field, own);
+        // A place is checked when it is read.
+        if self.as_place(field) != Some(place.join(key)) {
+            self.check_surface(base);
+        }
+        field
     }
 
     /// The dict that a field names, if that is another one, and else the field's `own` place.

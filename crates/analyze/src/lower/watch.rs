@@ -25,12 +25,15 @@ impl Lowerer<'_> {
         let mut watched = Vec::new();
         for link in links {
             let [old, held] = [&link.own, &link.other].map(|place| self.peek(place));
-            // Its type will refuse a map.
-            let is_scalar =
-                |end: Id| self.ir.default_of(end).is_some_and(|it| !it.is_null() && it.as_map().is_none());
-            watched.extend((!is_scalar(old) && !is_scalar(held)).then_some(Watched { link, old, held }));
+            let may_be_dicts = !self.is_scalar_by_default(old) && !self.is_scalar_by_default(held);
+            watched.extend(may_be_dicts.then_some(Watched { link, old, held }));
         }
         watched
+    }
+
+    /// Whether a term is a value whose type will refuse a map.
+    pub(super) fn is_scalar_by_default(&self, value: Id) -> bool {
+        self.ir.default_of(value).is_some_and(|default| !default.is_null() && default.as_map().is_none())
     }
 
     /// Notes the leaks of that write, once it is made. `when` is its condition.
@@ -71,7 +74,7 @@ impl Lowerer<'_> {
                 self.make_stale(link.other);
                 self.conditions.pop();
             } else {
-                self.leak_into(link.other, [held, merged], condition, when);
+                self.leak_into(link, [held, merged], condition, when);
             }
         }
     }

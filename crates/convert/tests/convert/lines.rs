@@ -167,3 +167,10 @@ fn white_space_before_a_separator_is_trimmed_or_refused() {
     Case::of("{a: x, b: false}", &format!("{line}\n{{{{- if .Values.b }}}}\n---\n{{{{- end }}}}"))
         .agrees(&values);
 }
+
+#[test]
+fn a_text_that_helm_would_strip_is_refused() {
+    let case = Case::of("a: {}", "  {{- toYaml .Values.a | nindent 2 }}");
+    assert_refuses(&case, "a: {b: 'x <no value>'}", "out of this text");
+    assert_refuses(&case, "a: {'b<no value>': x}", "out of this text");
+}

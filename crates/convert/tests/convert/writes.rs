@@ -194,3 +194,12 @@ fn a_null_that_is_written_for_a_kept_template_is_refused() {
   a: {{ include "kept" . | quote }}"#;
     assert_refuses(&Case::of("{labels: {b: c}, name: d, count: 1}", data), "name: null", "write this null");
 }
+
+#[test]
+fn a_write_reaches_the_item_that_a_loop_left_in_a_variable() {
+    let data = r#"  {{- $found := dict }}
+  {{- range .Values.items }}{{ if eq .name "special" }}{{ $found = . }}{{ end }}{{ end }}
+  {{- $_ := set $found "mark" 1 }}
+  a: {{ toJson .Values.items | quote }}"#;
+    Case::of("items: []", data).agrees(&["items: [{name: a}, {name: special}]"]);
+}

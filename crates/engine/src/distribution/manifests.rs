@@ -4,10 +4,8 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 use cuechart_data::{Code, Diagnostic, SourceMap};
+use cuechart_helm::NO_VALUE;
 use cuechart_package::Package;
-
-/// Helm takes this out of whatever a chart gives.
-const LOST_TEXT: &str = "<no value>";
 
 /// Whether `folder` is neither a chart nor a package.
 pub(crate) fn is_at(folder: &Path) -> bool {
@@ -34,8 +32,8 @@ pub(crate) fn chart_files(folder: &Path) -> Result<BTreeMap<String, String>, Dia
             && [".yaml", ".yml", ".json"].iter().any(|end| name.ends_with(end))
         {
             let file = SourceMap::new().read(path)?;
-            if file.text.contains(LOST_TEXT) {
-                return Err(refusal(path, &format!("has the text {LOST_TEXT}, which no release can hold")));
+            if file.text.contains(NO_VALUE) {
+                return Err(refusal(path, &format!("has the text {NO_VALUE}, which no release can hold")));
             }
             // Helm would take a file whose name starts with `_` for helpers.
             let parts = path.strip_prefix(folder).unwrap_or(path).iter().map(|part| part.to_string_lossy());

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use cuechart_helm::NO_VALUE;
 use cuechart_term::{Function, Head, Id, Ir};
 use rustc_hash::FxHashSet;
 
@@ -10,7 +11,7 @@ use crate::eval::Defined;
 
 /// Those among `used`. Calls and loops hand a text to earlier terms, so this repeats until it finds no more.
 pub fn fragile_terms(terms: &Ir, used: &BTreeSet<Id>, defined: &[Defined]) -> FxHashSet<Id> {
-    let has_text = |term: &Id| terms.as_str(*term).is_some_and(|text| text.contains("<no value>"));
+    let has_text = |term: &Id| terms.as_str(*term).is_some_and(|text| text.contains(NO_VALUE));
     let mut found: FxHashSet<Id> = used.iter().copied().filter(has_text).collect();
     if found.is_empty() {
         return found;

@@ -80,7 +80,8 @@ impl Writer<'_> {
         // The line breaks at the end of a block would be trimmed, and `nindent` changes its blank lines.
         let headers: &[&str] =
             if self.body.is_named { &["|\n", "|-\n", "|+\n", "|2"] } else { &["|+\n", "|2+\n"] };
-        let is_fragile = text.contains("<no value>") || headers.iter().any(|header| text.contains(header));
+        let is_fragile =
+            text.contains(cuechart_helm::NO_VALUE) || headers.iter().any(|header| text.contains(header));
         (!is_fragile).then(|| text.replace("{{", "{{ \"{{\" }}"))
     }
 

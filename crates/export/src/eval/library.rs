@@ -397,7 +397,7 @@ fn native(terms: &mut Ir, name: &str, arguments: &[Id], depth: u32) -> Option<Id
             let context = lightened(terms, context, 0);
             let text = terms.raw(Head::Call(Function::Include), &[template, context]);
             // Helm would take these out only at the very end, after the text has been parsed.
-            terms.apply_with(Function::Replace, &["<no value>", ""], &[text])
+            terms.apply_with(Function::Replace, &[cuechart_helm::NO_VALUE, ""], &[text])
         }
         ("Lookup", _) => call_by_name(terms, Function::Lookup, arguments.to_vec(), depth)?,
         ("Splitn", _) => call_by_name(terms, Function::Splitn, arguments.to_vec(), depth)?,
