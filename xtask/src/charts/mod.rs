@@ -92,6 +92,7 @@ pub fn run(seeds: Range<u64>, style: Style, stage: Stage) -> Result<()> {
                 wrong += 1;
                 println!("=== seed {seed}: {fault}\n--- the user's values\n{values}");
                 trial.files.iter().for_each(|(path, text)| println!("--- {path}\n{text}"));
+                trial.lowering.iter().for_each(|lowering| println!("--- terms\n{}", lowering.display()));
             }
         }
         println!(
@@ -135,8 +136,36 @@ fn rare_writes_convert_and_export_to_the_same_objects() {
     for seed in [
         701564, 800017, 800120, 800619, 800842, 800847, 801487, 801779, 902450, 903815, 904912, 905694,
         1000314, 1000968, 1001193, 1007827, 1008341, 1009266, 1010471, 1010935, 1011649, 1012540, 1016334,
-        3001803, 3002190, 3002364,
+        3001803, 3002190, 3002364, 980186, 980408, 981648,
     ] {
         run(seed..seed + 1, Style::Writes, Stage::Export).unwrap();
+    }
+}
+
+#[test]
+fn random_writes_and_lists_lower_to_the_same_objects() {
+    run(0..500, Style::Writes, Stage::Lowering).unwrap();
+    run(0..500, Style::Lists, Stage::Lowering).unwrap();
+}
+
+/// They replace fields that have other names, take keys out in loops, and merge into what they also merge from.
+#[test]
+fn rare_writes_lower_to_the_same_objects() {
+    for seed in [
+        468, 1277, 1463, 2207, 3303, 3971, 4140, 4450, 7413, 7919, 8428, 10518, 12087, 12324, 16314, 16916,
+        16967, 19335, 22171, 28652,
+    ] {
+        run(seed..seed + 1, Style::Writes, Stage::Lowering).unwrap();
+    }
+}
+
+/// They write into the items of lists that `append`, `pluck`, `default` or a loop has made.
+#[test]
+fn rare_lists_lower_to_the_same_objects() {
+    for seed in [
+        543, 689, 779, 838, 1050, 1316, 1566, 1617, 1751, 2046, 2304, 2339, 3083, 3256, 4120, 4205, 4477,
+        4540, 5319, 5615, 6350, 6702, 8473, 11542, 13604, 15637, 17423,
+    ] {
+        run(seed..seed + 1, Style::Lists, Stage::Lowering).unwrap();
     }
 }

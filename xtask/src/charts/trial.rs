@@ -7,7 +7,8 @@ use cuechart_data::{Diagnostics, Node, SourceMap};
 use cuechart_helm::{Chart, RenderOptions, Rendered, UserValues, is_refusal, render};
 use cuechart_package::{Options, Package, compare};
 
-use super::{Dice, Stage, Style, lowering, templates, values, writes};
+use super::lowering::Lowering;
+use super::{Dice, Stage, Style, templates, values, writes};
 
 /// How many sets of values each chart is tried on, besides its defaults.
 const SETS: usize = 8;
@@ -24,6 +25,8 @@ pub struct Trial {
     pub refused: usize,
     /// Each silent difference, with its values.
     pub faults: Vec<(String, String)>,
+    /// What was compared, if the trial ended with the first pass.
+    pub lowering: Option<Lowering>,
 }
 
 fn bytes(files: &BTreeMap<String, String>) -> BTreeMap<String, Vec<u8>> {
@@ -95,13 +98,15 @@ impl Trial {
             return Ok(());
         }
         if stage == Stage::Lowering {
-            let all = lowering::objects(&chart, &Vec::from_iter(cases.iter().map(|(_, values, _)| values)))?;
-            self.is_lifted = !all.is_empty();
             self.rendered = cases.len();
-            for ((text, _, wanted), found) in cases.iter().zip(all) {
+            let Some(lowering) = Lowering::new(&chart)? else { return Ok(()) };
+            self.is_lifted = true;
+            for (text, values, wanted) in cases {
+                let found = lowering.objects(&values);
                 self.refused += usize::from(found.is_none());
                 self.note("terms", text, wanted.as_ref(), found);
             }
+            self.lowering = Some(lowering);
             return Ok(());
         }
         let conversion = cuechart_convert::convert(&chart, &[], &sources, &|_| {})?;

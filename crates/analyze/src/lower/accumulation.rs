@@ -1,6 +1,7 @@
 //! Recognises the changes in a loop that need no state from round to round.
 
-use super::loops::Carried;
+use super::carried::Carried;
+use cuechart_data::Kinds;
 use cuechart_term::Function;
 use cuechart_term::{Head, Id, Ir, Monoid, Style};
 
@@ -25,7 +26,12 @@ impl Accumulation<'_> {
         }
         if let Some(removed) = self.removed(ir, next) {
             let keys = ir.each(Monoid::List, self.binder, removed);
-            return Some(ir.call(Function::Omit, &[first, keys]));
+            let (rest, is_changed) = (ir.call(Function::Omit, &[first, keys]), ir.truthy(keys));
+            return Some(if ir.kinds(first).may_be(Kinds::NULL) {
+                ir.choose(is_changed, rest, first)
+            } else {
+                rest
+            });
         }
         let written = self.written(ir, next)?;
         let all = ir.each(Monoid::List, self.binder, written);

@@ -1,8 +1,7 @@
-//! Writes whose target has other names.
+//! Places whose contents are no longer known.
 //!
-//! A function such as `omit` or `first` gives a pure term, though in Go its result shares dicts with its
-//! arguments. A write through such a result, or by a template that is kept, cannot be followed. The places
-//! that it may have changed become *stale*, and whatever reads one stays a template along with the write.
+//! A write through a result of `last` or `append`, or by a template that is kept, cannot be followed. The places that
+//! it may have changed become *stale*, and whatever reads one stays a template along with the write.
 
 use cuechart_data::{Kinds, Span, Str};
 use rustc_hash::FxHashSet;
@@ -10,7 +9,6 @@ use rustc_hash::FxHashSet;
 use super::store::{Place, ROOT};
 use super::{Lifted, Lowerer, Unliftable};
 use crate::effects::Keys;
-use cuechart_term::Sharing;
 use cuechart_term::{Head, Id};
 
 /// Past this many parts of one value, the conditions that choose them are no longer followed.
@@ -19,7 +17,7 @@ const MAX_VISITS: usize = 1000;
 /// A place whose contents are no longer known.
 #[derive(Clone, PartialEq)]
 pub struct Stale {
-    place: Place,
+    pub place: Place,
     /// When the write was made.
     condition: Id,
     /// The write, and the file and the calls in which it was made.
@@ -28,103 +26,35 @@ pub struct Stale {
     calls: Vec<usize>,
 }
 
-/// The places that a value shares dicts with.
-#[derive(Clone)]
-pub struct Shared {
-    sources: Vec<Place>,
-    /// Whether it is a new map with the keys of its sources, so that links follow its writes.
-    keeps_keys: bool,
-}
-
 impl Lowerer<'_> {
-    /// Notes that `result` came from a function with this `sharing` of `args`, which may still be places.
-    pub(super) fn share(&mut self, result: Id, sharing: Sharing, args: &[Id]) {
-        if sharing == Sharing::Nothing || !self.ir.kinds(result).may_be(Kinds::COLLECTION) {
-            return;
-        }
-        let mut sources: Vec<Place> =
-            self.shared.get(&result).map(|known| known.sources.clone()).unwrap_or_default();
-        for place in args.iter().flat_map(|&arg| self.sources_of(arg)).collect::<Vec<_>>() {
-            sources.extend((!sources.contains(&place)).then_some(place));
-        }
-        let keeps_keys = sharing == Sharing::Parts && self.as_place(result).is_some();
-        if !sources.is_empty() {
-            self.shared.insert(result, Shared { sources, keeps_keys });
-        }
-    }
-
-    /// Notes that the dict in a field, which has no other name, is being replaced.
-    pub(super) fn unshare(&mut self, field: &Place) {
-        self.shared.values_mut().for_each(|shared| shared.sources.retain(|source| !field.holds(source)));
-    }
-
-    /// Notes that a value may be or hold any of `sources`, or a part of one.
-    pub(super) fn share_with(&mut self, value: Id, sources: &[Place]) {
-        if !sources.is_empty() && self.ir.kinds(value).may_be(Kinds::COLLECTION) {
-            self.shared.insert(value, Shared { sources: sources.to_vec(), keeps_keys: false });
-        }
-    }
-
-    /// The places that a value is, holds or shares dicts with.
-    pub(super) fn sources_of(&self, value: Id) -> Vec<Place> {
-        let mut found = Vec::new();
-        for term in self.held_terms(value) {
-            found.extend(self.as_place(term));
-            found.extend(self.shared.get(&term).into_iter().flat_map(|shared| shared.sources.clone()));
-        }
-        found
-    }
-
-    /// Notes a write into the dict at `place` for what it shares parts with under unknown keys, in both directions.
-    pub(super) fn spread_write(&mut self, place: &Place, is_deep: bool) {
-        let dict = self.ir.raw(Head::Place(place.cell), &[]);
-        let own = self.shared.get(&dict).filter(|shared| !shared.keeps_keys);
-        for source in own.map(|shared| shared.sources.clone()).unwrap_or_default() {
-            self.make_stale(source);
-        }
-        // A merge does not go into the lists that it finds.
-        let is_hit = |term: Id, shared: &Shared| {
-            let is_deep = is_deep && self.ir.kinds(term) != Kinds::LIST;
-            !shared.keeps_keys && shared.sources.iter().any(|source| self.is_reached(source, place, is_deep))
-        };
-        let hit: FxHashSet<Id> = self
-            .shared
-            .iter()
-            .filter(|(term, shared)| is_hit(**term, shared))
-            .map(|(&term, _)| term)
-            .collect();
-        for position in 0..if hit.is_empty() { 0 } else { self.state.variables.len() } {
-            let mut value = self.state.variables[position].1;
-            if value != dict && self.held_terms(value).iter().any(|term| hit.contains(term)) {
-                if self.as_place(value).is_none() {
-                    value = self.new_cell(value);
-                    self.state.variables[position].1 = value;
-                }
-                self.as_place(value).into_iter().for_each(|place| self.make_stale(place));
-            }
-        }
-    }
-
     /// Makes stale one key of the dict at `path` in a value, or else all that lies there.
     pub(super) fn make_stale_in(&mut self, value: Id, path: &[Id], key: Option<Id>) {
         let (conflict, reads) = (self.conflict.take(), std::mem::take(&mut self.reads));
         let dict = path.iter().fold(value, |base, &key| self.select(base, key));
         let places = match key {
             Some(key) => self.sources_of(dict).iter().map(|place| place.join(key)).collect(),
-            None => self.reach(dict),
+            None => self.reach(dict, Kinds::COLLECTION),
         };
         (self.conflict, self.reads) = (conflict, reads);
-        places.into_iter().for_each(|place| self.make_stale(place));
+        self.lose_write(places);
     }
 
-    /// The places in a value, and those that they hold.
-    pub(super) fn reach(&mut self, value: Id) -> Vec<Place> {
-        let (mut found, mut position) = (self.sources_of(value), 0);
-        while let Some(place) = found.get(position).cloned() {
-            let contents = self.load(&place);
-            let inner = if self.ir.has_place(contents) { self.sources_of(contents) } else { Vec::new() };
-            found.extend(inner.into_iter().filter(|place| !found.contains(place)).collect::<Vec<_>>());
-            position += 1;
+    /// The places in a value, and those that they hold, as far as each may be of some `kinds`.
+    pub(super) fn reach(&mut self, value: Id, kinds: Kinds) -> Vec<Place> {
+        let (mut found, mut pending) = (Vec::new(), vec![value]);
+        while let Some(value) = pending.pop() {
+            for term in self.held_terms(value) {
+                let Some(place) = self.as_place(term).filter(|place| !found.contains(place)) else {
+                    continue;
+                };
+                let contents = self.load(&place);
+                if self.ir.kinds(contents).may_be(kinds) {
+                    let sources = self.sources_of(term).into_iter().filter(|source| *source != place);
+                    pending.extend(sources.map(|source| self.ir.raw(Head::Place(source.cell), &source.path)));
+                    pending.extend(self.ir.has_place(contents).then_some(contents));
+                    found.push(place);
+                }
+            }
         }
         found
     }
@@ -282,6 +212,7 @@ impl Lowerer<'_> {
         self.named.clear();
         self.filled_choices.clear();
         self.counted.clear();
+        self.rekeyed.clear();
         self.conflict = None;
     }
 }

@@ -5,8 +5,8 @@ use cuechart_term::Function;
 
 use super::{Lifted, Lowerer, unliftable};
 use crate::recover;
-use cuechart_term::Takes;
 use cuechart_term::{Head, Id, Monoid, Style};
+use cuechart_term::{Sharing, Takes};
 
 /// Wider indentation than this is not YAML's, and stays a call.
 const MAX_INDENT: i64 = 1000;
@@ -37,8 +37,12 @@ impl Lowerer<'_> {
             .or_else(|| self.call_on_text(name, &args))
             .or_else(|| self.call_on_data(name, &args))
             .unwrap_or_else(|| self.call_as_written(name, args, span));
-        let value = if self.ir.kinds(value) == Kinds::MAP { self.allocate(value) } else { value };
-        self.share(value, name.signature().sharing, given);
+        let sharing = name.signature().sharing;
+        let is_shared =
+            sharing != Sharing::Nothing && given.iter().any(|&arg| !self.sources_of(arg).is_empty());
+        let is_new = [Kinds::MAP, Kinds::LIST].contains(&self.ir.kinds(value));
+        let value = if is_shared || is_new { self.with_cell(value) } else { value };
+        self.share(value, name, given);
         match (name, self.as_place(value), given) {
             (Function::Omit, Some(dict), [source, keys @ ..]) => {
                 let always = self.ir.bool(true);
@@ -73,30 +77,11 @@ impl Lowerer<'_> {
             (Function::List, _) => self.ir.list(args),
             (Function::Set, &[map, key, value]) => {
                 let key = self.show(Style::Action, key);
-                let (map, value) = (self.with_places(map), self.as_data(value));
-                self.note_null_write(map, key, value);
-                let stored = match self.as_place(map) {
-                    // `set $m "a" (merge $m.a $b)` stores what is there already, or null if nothing is.
-                    Some(place) if self.as_place(value) == Some(place.join(key)) => {
-                        self.add_key(&place, key);
-                        return Some(map);
-                    }
-                    Some(place) => self.detached(value, &place.join(key)),
-                    // Places in each arm of a choice would multiply, so those get a copy.
-                    None => self.snapshot(value),
-                };
-                let entry = self.ir.entry(key, stored);
-                let dict = self.change(map, key, |this, old| this.ir.join(Monoid::Map, &[old, entry]));
-                self.link_copy(dict, key, if self.ir.has_place(stored) { stored } else { value });
-                dict
+                self.set(map, key, value)
             }
             (Function::Unset, &[map, key]) => {
                 let key = self.show(Style::Action, key);
-                let keys = self.ir.list(&[key]);
-                for dict in self.places_of(map).iter().filter(|_| self.ir.is_constant(key)) {
-                    self.removed.extend(self.keys_in_values(&dict.join(key)));
-                }
-                self.change(map, key, |this, old| this.ir.call(Function::Omit, &[old, keys]))
+                self.unset(map, key)
             }
             (Function::Merge | Function::MergeOverwrite, &[map]) => map,
             (Function::Merge | Function::MergeOverwrite, &[map, ref others @ ..]) => {
@@ -163,48 +148,6 @@ impl Lowerer<'_> {
         })
     }
 
-    /// Changes one key of a dict, and gives the dict back.
-    fn change(&mut self, map: Id, key: Id, change: impl Fn(&mut Self, Id) -> Id) -> Id {
-        let map = self.writable(map);
-        let always = self.ir.bool(true);
-        for (condition, dict) in self.targets(always, map) {
-            self.update(condition, dict, Some(key), Vec::new(), &change);
-        }
-        map
-    }
-
-    /// The dict that a write to `map` goes to. A map that nothing else names becomes one.
-    pub(super) fn writable(&mut self, map: Id) -> Id {
-        let map = self.with_places(map);
-        let (given, map) = (map, self.as_dict(map));
-        if self.ir.kinds(given).may_be(Kinds::MAP) {
-            self.state
-                .variables
-                .iter_mut()
-                .filter(|(_, held)| *held == given)
-                .for_each(|(_, held)| *held = map);
-        }
-        map
-    }
-
-    /// A place, or a choice of places, that holds the value.
-    fn as_dict(&mut self, map: Id) -> Id {
-        let args = self.ir.args(map);
-        match self.ir.head(map) {
-            Head::Place(_) => map,
-            Head::If if self.ir.has_place(map) => {
-                let [then, otherwise] = [args[1], args[2]]
-                    .map(|arm| if self.ir.kinds(arm).may_be(Kinds::MAP) { self.as_dict(arm) } else { arm });
-                self.ir.choose(args[0], then, otherwise)
-            }
-            _ => {
-                self.sources_of(map).into_iter().for_each(|source| self.make_stale(source));
-                let contents = self.ir.join(Monoid::Map, &[map]);
-                self.allocate(contents)
-            }
-        }
-    }
-
     pub(super) fn note_counted(&mut self, map: Id) {
         for source in self.sources_of(map) {
             self.counted.extend((!self.counted.contains(&source)).then_some(source));
@@ -219,6 +162,10 @@ impl Lowerer<'_> {
         let field = self.select(map, key);
         let field = self.contents(field);
         self.asked.extend(self.ir.values_path(field));
+        let is_rekeyed = self.places_of(map).iter().any(|dict| self.rekeyed.contains(dict));
+        if is_rekeyed && matches!(self.ir.head(field), Head::Carried(_)) {
+            return self.ir.is_set(field);
+        }
         let contents = self.contents(map);
         let contents = self.outline(contents);
         let has = self.ir.has_key(contents, key);
@@ -245,10 +192,7 @@ impl Lowerer<'_> {
                 self.note_filled_choice(value, condition);
             }
             // `$x | default dict` is commonly changed afterwards, so it has to stay a place.
-            if self.ir.kinds(later) == Kinds::MAP
-                && (self.ir.has_place(value)
-                    || self.ir.has_place(fallback) && self.shared.contains_key(&value))
-            {
+            if self.ir.kinds(later) == Kinds::MAP && self.ir.has_place(value) {
                 return places;
             }
             let fallback = self.read(fallback);

@@ -64,7 +64,7 @@ impl Lowerer<'_> {
     pub(super) fn follow_chosen(&mut self, written: &Place, is_deep: bool) {
         for position in 0..self.state.variables.len() {
             let value = self.state.variables[position].1;
-            let mut places = self.choices_in(value).into_iter().flat_map(|choice| self.places_of(choice));
+            let mut places = self.choices_in(value).into_iter().flat_map(|choice| self.sources_of(choice));
             if places.any(|place| self.is_reached(&place, written, is_deep)) {
                 self.state.variables[position].1 = self.with_places(value);
             }
@@ -73,13 +73,19 @@ impl Lowerer<'_> {
 
     /// The places that a value is, in one arm or another.
     pub(super) fn places_of(&self, value: Id) -> Vec<Place> {
+        self.alternatives(value).into_iter().filter_map(|term| self.as_place(term)).collect()
+    }
+
+    /// What a value may be, if it is a choice among places.
+    pub(super) fn alternatives(&self, value: Id) -> Vec<Id> {
         let is_open =
             |term: Id| self.ir.has_place(term) || passes_on(self.ir, term) && !self.named.is_empty();
-        let arms = |term: Id| {
-            let is_choice = *self.ir.head(term) == Head::If && !self.named.contains_key(&term);
-            if is_choice && is_open(term) { usize::MAX } else { 0 }
-        };
-        self.through_choices(value, &arms, &[]).into_iter().filter_map(|term| self.as_place(term)).collect()
+        let is_choice =
+            |term: Id| *self.ir.head(term) == Head::If && !self.named.contains_key(&term) && is_open(term);
+        let mut terms =
+            self.through_choices(value, &|term| if is_choice(term) { usize::MAX } else { 0 }, &[]);
+        terms.retain(|&term| !is_choice(term));
+        terms
     }
 
     /// The terms that a value is or holds.

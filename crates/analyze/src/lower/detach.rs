@@ -12,16 +12,21 @@ use super::store::Place;
 
 impl Lowerer<'_> {
     /// Whatever names a field that is about to be replaced keeps its old value.
-    pub(super) fn detach(&mut self, field: &Place) {
+    pub(super) fn detach(&mut self, field: &Place, condition: Id) {
         let is_named = self
             .state
             .variables
             .iter()
             .any(|&(_, value)| self.as_place(value).is_some_and(|place| field.holds(&place)));
         if !is_named {
-            self.unshare(field);
+            self.unshare(field, condition);
         }
-        self.replace_held(field.cell, &mut |this, place| this.copy_within(field, place));
+        self.replace_held(field.cell, &mut |this, place| {
+            let copy = this.copy_within(field, place)?;
+            this.as_place(copy).into_iter().for_each(|copy| this.copy_links(place, &copy));
+            let own = this.ir.raw(Head::Place(place.cell), &place.path);
+            Some(this.ir.choose(condition, copy, own))
+        });
     }
 
     /// The same for a field that may be replaced, or may stay the dict that its other names mean.
@@ -31,12 +36,6 @@ impl Lowerer<'_> {
             this.as_place(copy).into_iter().for_each(|own| this.link(own, place.clone()));
             Some(copy)
         });
-    }
-
-    /// `value` as it stays when `field` is replaced.
-    pub(super) fn detached(&mut self, value: Id, field: &Place) -> Id {
-        let visited = &mut FxHashSet::from_iter([field.cell]);
-        self.replace_places(value, visited, &mut |this, place| this.copy_within(field, place))
     }
 
     fn copy_within(&mut self, field: &Place, place: &Place) -> Option<Id> {

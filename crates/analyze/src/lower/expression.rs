@@ -49,14 +49,20 @@ impl Lowerer<'_> {
         let mut args: Vec<Id> = positions.iter().rev().map(|&at| self.state.variables.remove(at).1).collect();
         args.reverse();
         args.rotate_left(usize::from(piped.is_some()));
+        let mut given = None;
         if takes_null_dict(command)
             && let Some(dict) = args.first_mut()
         {
             let (places, always) = (self.with_places(*dict), self.ir.bool(true));
             let guarded = self.or_new_dict(places, always);
-            *dict = if guarded == places { *dict } else { guarded };
+            if guarded != places {
+                (given, *dict) = (Some(places), guarded);
+            }
         }
-        self.operand(&command.head, &args)
+        let result = self.operand(&command.head, &args)?;
+        let is_unset = matches!(&command.head.kind, ExprKind::Function(name) if Function::called(name) == Some(Function::Unset));
+        // `unset` gives back a nil map as it is.
+        Ok(given.filter(|_| is_unset).unwrap_or(result))
     }
 
     /// A new dict where `dict` is null. `known` holds there.
@@ -70,7 +76,10 @@ impl Lowerer<'_> {
                 });
             return self.ir.choose(args[0], then, otherwise);
         }
-        let Some(field) = self.as_place(dict).filter(|place| !place.path.is_empty()) else { return dict };
+        let Some(field) = self.as_place(dict).filter(|place| !place.path.is_empty() || !self.is_item(place))
+        else {
+            return dict;
+        };
         if self.is_chosen_as_filled(&field, known) {
             return dict;
         }
@@ -115,23 +124,19 @@ impl Lowerer<'_> {
             return Ok(value);
         }
         let condition = self.test(value);
-        let later = |this: &mut Self| {
-            let later = this.short_circuit(is_and, rest, piped)?;
-            // What the earlier arguments showed holds only here.
-            Ok(if is_and { this.read(later) } else { later })
-        };
-        if is_and {
-            return self.branch(condition, later, |this| Ok(this.read(value)));
-        }
         let mut last = value;
-        let chosen = self.branch(
-            condition,
-            |this| Ok(this.read(value)),
-            |this| later(this).inspect(|later| last = *later),
-        )?;
+        let later = |this: &mut Self| {
+            last = this.short_circuit(is_and, rest, piped)?;
+            // What the earlier arguments showed holds only here.
+            Ok(if is_and { this.read(last) } else { last })
+        };
+        let own = |this: &mut Self| Ok(this.read(value));
+        let chosen =
+            if is_and { self.branch(condition, later, own)? } else { self.branch(condition, own, later)? };
         if self.ir.kinds(chosen).may_be(Kinds::COLLECTION) {
-            let [value, last] = [value, last].map(|arm| self.with_places(arm));
-            let places = self.ir.choose(condition, value, last);
+            let [then, otherwise] =
+                if is_and { [last, value] } else { [value, last] }.map(|arm| self.with_places(arm));
+            let places = self.ir.choose(condition, then, otherwise);
             self.remember_places(chosen, places);
         }
         Ok(chosen)

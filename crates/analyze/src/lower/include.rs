@@ -18,6 +18,8 @@ const MAX_CANDIDATES: usize = 32;
 /// A helper stays a template if it adds more terms than this, and more than one for so many bytes of its text.
 const MAX_TERMS: usize = 1200;
 const BYTES_PER_TERM: usize = 3;
+/// A helper that took more work than this to fail is not tried again at its other calls.
+const COSTLY_STEPS: usize = 2000;
 
 impl Lowerer<'_> {
     pub(super) fn include(&mut self, name: Id, dot: Id, span: Span) -> Lifted {
@@ -36,13 +38,16 @@ impl Lowerer<'_> {
         if let Some(call) = self.inner_call(&known, dot, span) {
             return call;
         }
-        let is_outermost = !self.is_running(&known);
+        let (is_outermost, steps) = (!self.is_running(&known), self.steps);
         match self.attempt(|this| this.inline_if_small(&known, dot, span)) {
             Err(why)
                 if why.recursive.as_ref().is_none_or(|recursive| *recursive == known && is_outermost)
                     && self.calls.len() < why.depth =>
             {
                 let call = why.recursive.as_ref().and_then(|_| self.outer_call(&known, dot, &why).ok());
+                if why.recursive.is_none() && self.steps - steps > COSTLY_STEPS {
+                    self.given_up.insert(known.clone(), why.clone());
+                }
                 let name = self.ir.str(&known);
                 Ok(call.unwrap_or_else(|| self.keep(name, dot, why)))
             }
@@ -116,9 +121,8 @@ impl Lowerer<'_> {
     /// Loops over written-out data are unrolled, which can turn a short helper into thousands of lines. Those are
     /// neither read nor run as fast as the helper.
     fn inline_if_small(&mut self, name: &Str, dot: Id, span: Span) -> Lifted {
-        let why = || Unliftable::new(format!("{name} would be far longer as CUE"), span);
-        if self.swollen.contains(name) {
-            return Err(why());
+        if let Some(why) = self.given_up.get(name) {
+            return Err(Unliftable::new(why.reason.clone(), why.span));
         }
         let (start, outer) = (self.ir.count(), std::mem::take(&mut self.added_by_calls));
         let text = self.inline(name, dot, span);
@@ -134,8 +138,9 @@ impl Lowerer<'_> {
                 self.ir.terms(&[text]).into_iter().filter(|term| term.index() >= start).count().min(own),
             )
         {
-            self.swollen.insert(name.clone());
-            return Err(why());
+            let why = Unliftable::new(format!("{name} would be far longer as CUE"), span);
+            self.given_up.insert(name.clone(), why.clone());
+            return Err(why);
         }
         Ok(text)
     }

@@ -7,22 +7,28 @@ use super::Lowerer;
 use super::store::Place;
 
 /// A running loop's view of its collection.
+#[derive(Clone)]
 pub(super) struct Items {
-    /// Where the collection is.
+    /// The collection, and where it is.
+    pub collection: Id,
     pub places: Vec<Place>,
     /// The cell of this round's item.
     pub cell: Option<u32>,
-    /// Whether the round has selected from the collection by its own name.
-    pub is_selected: bool,
+    /// The first cell that the loop has made, which also tells it from others.
+    pub first_cell: u32,
+    /// Whether the round has reached into the collection other than through its item.
+    pub has_other_name: bool,
 }
 
 /// A place where a loop has left one of its items. No term says which one.
 #[derive(Clone, PartialEq)]
 pub(super) struct Lent {
-    holder: Place,
+    pub holder: Place,
+    /// When the loop ran.
+    pub when: Id,
     collection: Place,
-    /// The loops that were running, that one last.
-    loops: Vec<Id>,
+    /// As for the loop's [`Items`].
+    first_cell: u32,
 }
 
 impl Lowerer<'_> {
@@ -33,13 +39,14 @@ impl Lowerer<'_> {
         for position in first..self.writes.len() {
             self.link_held(&self.writes[position].clone());
         }
-        let known = self.fixed_condition(&[]);
+        let (known, when) = (self.fixed_condition(&[]), self.ir.and(&self.conditions));
         let holders = self.mirrors(known, &item).into_iter().map(|mirror| mirror.place);
         for holder in holders.filter(|holder| holder.cell < item.cell) {
             for collection in items.places.iter().filter(|collection| collection.join(key) != holder) {
                 // Under another key of its own collection, it may be any two of the items.
                 let holder = if collection.holds(&holder) { collection.join(any) } else { holder.clone() };
-                let lent = Lent { holder, collection: collection.clone(), loops: self.loops.clone() };
+                let lent =
+                    Lent { holder, when, collection: collection.clone(), first_cell: items.first_cell };
                 if !self.lent.contains(&lent) {
                     self.lent.push(lent);
                 }
@@ -47,23 +54,44 @@ impl Lowerer<'_> {
         }
     }
 
-    /// Makes stale the collections whose lent items a write into the dict at `place` is about to reach.
-    pub(super) fn write_to_lent(&mut self, place: &Place, is_deep: bool) {
-        for Lent { holder, collection, .. } in self.lent.clone() {
+    /// Takes out what a loop has lent, and what that took the place of.
+    pub(super) fn without_lent(&mut self, items: &Items) -> Vec<Lent> {
+        let own: Vec<Lent> =
+            self.lent.iter().filter(|lent| lent.first_cell == items.first_cell).cloned().collect();
+        let is_replaced = |lent: &mut Lent| {
+            own.iter().any(|own| own.holder == lent.holder && own.collection == lent.collection)
+        };
+        self.lent.extract_if(.., is_replaced).collect()
+    }
+
+    /// The other place of each lent item that a write into the dict at `place` may reach. The loop that lent it
+    /// either `is_running` or has ended.
+    pub(super) fn lent_places(&mut self, place: &Place, is_deep: bool, is_running: bool) -> Vec<Place> {
+        let (any, mut found) = (self.any_key(), Vec::new());
+        for Lent { holder, collection, first_cell, .. } in self.lent.clone() {
+            if self.items.iter().any(|items| items.first_cell == first_cell) != is_running {
+                continue;
+            }
             if self.is_reached(&holder, place, is_deep) {
                 let held = self.load(&holder);
                 // Within its round the item is known, and the write is followed exactly.
-                if self.as_place(held).is_none() {
-                    self.make_stale(collection);
-                }
+                found.extend(self.as_place(held).is_none().then_some(collection));
+            } else if self.is_reached(&collection.join(any), place, is_deep) {
+                found.push(holder);
             }
         }
+        found
+    }
+
+    /// Whether the dict at `place` was made in the innermost running loop.
+    pub(super) fn is_of_round(&self, place: &Place) -> bool {
+        self.items.last().is_some_and(|items| place.cell >= items.first_cell)
     }
 
     /// Notes that something is selected from the collection at `place`.
     pub(super) fn note_select(&mut self, place: &Place) {
         for items in &mut self.items {
-            items.is_selected |= items.places.iter().any(|own| own.holds(place));
+            items.has_other_name |= items.places.iter().any(|own| own.holds(place));
         }
     }
 
@@ -93,11 +121,31 @@ impl Lowerer<'_> {
         others.any(|term| term != binder && looks_into(term))
     }
 
+    /// Whether a write, from number `first` on, went into the collection by another name than the item.
+    pub(super) fn is_written(&self, items: &Items, first: usize) -> bool {
+        let is_inside = |place: &Place| {
+            self.writes[first..].iter().any(|write| self.path_between(place, write).is_some())
+        };
+        items.places.iter().any(is_inside)
+    }
+
+    /// Whether `place` is the collection, holds it or lies in it, other than as any of its items.
+    pub(super) fn is_other_name(&mut self, place: &Place, items: &Items) -> bool {
+        let any = self.any_key();
+        items.places.iter().any(|own| !own.join(any).holds(place) && self.is_reached(own, place, true))
+    }
+
     /// The fields of its items that a write, from number `first` on, reached through `collection`.
     pub(super) fn written_fields(&mut self, collection: Id, first: usize) -> Vec<Id> {
         let places = if first < self.writes.len() { self.places_of(collection) } else { Vec::new() };
+        // The collection may hold dicts that have places of their own.
+        let mut held = if places.is_empty() { Vec::new() } else { self.reach(collection, Kinds::COLLECTION) };
+        held.retain(|place| !places.contains(place));
         let any = self.any_key();
         let field = |write: &Place| {
+            if let Some(rest) = held.iter().find_map(|item| self.path_between(item, write)) {
+                return rest.first().copied();
+            }
             // A merge into the collection, or above it, may change any.
             let is_deep = write.path.last() == Some(&any);
             let own = |place: &Place| self.path_between(place, write)?.get(1).copied();
@@ -120,36 +168,44 @@ impl Lowerer<'_> {
             Head::Get | Head::Has => may_be_written(self.ir.arg(term, 1)),
             head => !matches!(head, Head::Sure | Head::Is(_)),
         };
-        !written.is_empty() && self.ir.terms(terms).into_iter().any(reads)
+        !written.is_empty() && (terms.contains(&element) || self.ir.terms(terms).into_iter().any(reads))
     }
 
-    /// Where the items of `collection` are, if `value` is or holds the one in `cell`.
-    pub(super) fn kept_items(&mut self, value: Id, cell: Option<u32>, collection: Id) -> Vec<Place> {
-        if !self.reach(value).iter().any(|place| Some(place.cell) == cell) {
-            return Vec::new();
+    /// The places in the collection of those parts of the round's item that `value` is or holds.
+    pub(super) fn kept_items(&mut self, value: Id, items: &Items) -> Vec<Place> {
+        let (any, mut found) = (self.any_key(), Vec::new());
+        for part in
+            self.reach(value, Kinds::COLLECTION).into_iter().filter(|part| Some(part.cell) == items.cell)
+        {
+            let within = |source: Place| {
+                if items.places.contains(&source) { source.join(any).below(&part.path) } else { source }
+            };
+            found.extend(self.reach(items.collection, Kinds::COLLECTION).into_iter().map(within));
         }
-        let (any, own) = (self.any_key(), self.places_of(collection));
-        let item = |source: Place| if own.contains(&source) { source.join(any) } else { source };
-        self.reach(collection).into_iter().map(item).collect()
+        found
     }
 
-    /// The other places that the items of `collection` may have.
-    pub(super) fn other_item_places(&mut self, collection: Id) -> Vec<Place> {
-        let (known, own) = (self.fixed_condition(&[]), self.places_of(collection));
-        let mut others = Vec::new();
-        for place in &own {
+    /// The other places that the items may have.
+    pub(super) fn other_item_places(&mut self, items: &Items) -> Vec<Place> {
+        let (known, mut others) = (self.fixed_condition(&[]), Vec::new());
+        for place in &items.places {
             self.link_held(place);
             others.extend(self.inner_links(known, place).into_iter().map(|link| link.other));
         }
-        others.retain(|other| !own.iter().any(|place| place.holds(other)));
+        others.retain(|other| !items.places.iter().any(|place| place.holds(other)));
         others
     }
 
     /// Puts what each round `left` of its element back into the collection.
     pub(super) fn write_back(&mut self, collection: Id, binder: Id, left: Id) {
         let (collection, over) = (self.with_places(collection), self.ir.arg(binder, 0));
-        if !matches!(self.ir.head(collection), Head::Place(_) | Head::If) || !self.ir.has_place(collection) {
-            return self.sources_of(collection).into_iter().for_each(|source| self.make_stale(source));
+        for arm in self
+            .alternatives(collection)
+            .into_iter()
+            .filter(|&arm| self.as_place(arm).is_none())
+            .collect::<Vec<_>>()
+        {
+            self.lose_write(self.sources_of(arm));
         }
         let key = self.ir.raw(Head::Key, &[binder]);
         let key = self.ir.show(Style::Action, key);
@@ -157,16 +213,11 @@ impl Lowerer<'_> {
         let (list, map) =
             (self.ir.each(Monoid::List, binder, item), self.ir.each(Monoid::Map, binder, entry));
         let (is_list, is_filled) = (self.ir.is(Kinds::LIST, over), self.ir.truthy(over));
-        let new = self.ir.choose(is_list, list, map);
+        let (new, any) = (self.ir.choose(is_list, list, map), self.any_key());
         for (condition, place) in self.targets(is_filled, collection) {
-            // An inner loop has lent an item as it was before this one wrote to it.
-            let is_inner = |lent: &&Lent| lent.loops.iter().rev().skip(1).any(|&outer| outer == binder);
-            let lent = self.lent.iter().filter(is_inner).filter(|lent| lent.collection == place);
-            for holder in lent.map(|lent| lent.holder.clone()).collect::<Vec<_>>() {
-                self.make_stale(holder);
-            }
             let known = self.fixed_condition(&[condition]);
             let inner = self.inner_links(known, &place);
+            self.spread_write(&place.join(any), false);
             self.update(condition, place, None, inner, &|_, _| new);
         }
     }

@@ -8,7 +8,7 @@ use cuechart_data::Kinds;
 use cuechart_term::{Head, Id, Input, Monoid};
 
 use super::Lowerer;
-use super::links::Inner;
+use super::items::Items;
 use super::store::{Place, ROOT};
 
 /// An operand that a merge may have changed.
@@ -34,12 +34,14 @@ impl Lowerer<'_> {
         for (position, (&operand, &old)) in operands.iter().zip(contents).enumerate() {
             let places = self.sources_of(operand);
             // The same merge again changes nothing more.
-            let is_again =
-                self.leaks.iter().any(|leak| leak.merged == merged && places.contains(&leak.place));
+            let earlier =
+                self.leaks.iter().filter(|leak| leak.merged == merged && places.contains(&leak.place));
+            let earlier = self.ir.or(&Vec::from_iter(earlier.map(|leak| leak.when)));
+            let is_first = self.ir.not(earlier);
+            let is_again = self.ir.as_bool(earlier) != Some(false) && !self.ir.is_possible(&[when, is_first]);
             if !is_again {
                 let operand = self.with_places(operand);
                 self.check_whole_read(operand, &mut Default::default());
-                self.refuse_own_change(operand, old);
             }
             if position + 1 == operands.len()
                 || self.ir.has_place(merged)
@@ -51,9 +53,20 @@ impl Lowerer<'_> {
             // A loop runs the merge again on the same operand, with another result.
             let is_repeated = self.ir.free(merged).iter().any(|binder| !self.ir.free(old).contains(binder));
             // The maps inside may have places of their own.
-            let held =
-                self.reach(operand).into_iter().filter(|place| !places.contains(place)).collect::<Vec<_>>();
-            for place in places.into_iter().filter(|place| !place.path.is_empty()).chain(held) {
+            let mut changed = self.reach(operand, Kinds::MAP);
+            // With one map under two keys, the result itself shows the change.
+            let is_twice = changed.iter().any(|outer| {
+                changed.iter().any(|inner| inner != outer && outer.holds(inner))
+                    && outer.cell == ROOT
+                    && outer.path.len() > 1
+            });
+            for place in changed.clone() {
+                let known = self.fixed_condition(&[]);
+                changed.extend(self.inner_links(known, &place).into_iter().map(|link| link.other));
+                changed.extend(self.exposed(&place, true));
+            }
+            self.retain_live(&mut changed);
+            for place in changed {
                 let later = Some(contents[position + 1..].to_vec());
                 let leak = Leak {
                     place,
@@ -67,29 +80,54 @@ impl Lowerer<'_> {
                 };
                 match () {
                     () if self.is_exact => self.make_stale(leak.place),
-                    () if is_repeated => self.refuse_leak(is_changed, &leak.place),
+                    () if self.is_of_round(&leak.place) => self.note_leak(leak),
+                    () if is_repeated || is_twice => self.refuse_leak(is_changed, &leak.place),
                     () if is_again => {}
+                    () if !self.ir.free(is_changed).is_empty() => self.refuse_leak(is_changed, &leak.place),
                     () => self.note_leak(leak),
                 }
             }
         }
     }
 
-    /// Go visits the keys of an operand in any order, so a merge that changes a dict which the operand holds has no one
-    /// result.
-    fn refuse_own_change(&mut self, operand: Id, old: Id) {
-        let contents = self.contents(operand);
-        if let Some(place) = self.as_place(operand).filter(|_| self.ir.has_place(contents)) {
+    /// The dicts that a merge of `operands` reads and may change by following a write, each with when it is an operand
+    /// and what it holds.
+    pub(super) fn open_operands(&mut self, operands: &[Id]) -> Vec<(Id, Place, Id)> {
+        let (always, mut found) = (self.ir.bool(true), Vec::new());
+        for &operand in operands {
+            let operand = self.with_places(operand);
+            for (condition, place) in self.targets(always, operand) {
+                let contents = self.load(&place);
+                if self.ir.has_place(contents) || place.path.is_empty() {
+                    found.push((condition, place.clone(), self.peek(&place)));
+                }
+            }
+        }
+        found
+    }
+
+    /// Go visits the keys of an operand in any order, so a merge that changes one has no one result.
+    pub(super) fn refuse_changed(&mut self, operands: Vec<(Id, Place, Id)>) {
+        for (condition, place, old) in operands {
             let new = self.peek(&place);
-            let is_same = self.ir.equal(new, old);
-            let is_changed = self.ir.not(is_same);
-            self.refuse_leak(is_changed, &place);
+            if new != old {
+                let is_same = self.ir.equal(new, old);
+                let tests = [condition, self.ir.not(is_same)];
+                let is_changed = self.ir.and(&tests);
+                self.refuse_leak(is_changed, &place);
+            }
         }
     }
 
-    /// Notes that a write, made under `when`, has changed what the far end of `link` held if `condition` holds.
-    pub(super) fn leak_into(&mut self, link: Inner, [operand, merged]: [Id; 2], condition: Id, when: Id) {
-        let Inner { other: place, is_whole, .. } = link;
+    /// Notes that a write, made under `when`, has changed what `place` held if `condition` holds.
+    pub(super) fn leak_into(
+        &mut self,
+        place: Place,
+        is_whole: bool,
+        [operand, merged]: [Id; 2],
+        condition: Id,
+        when: Id,
+    ) {
         if self.ir.free(condition).is_empty() {
             let later = None;
             self.note_leak(Leak {
@@ -110,8 +148,34 @@ impl Lowerer<'_> {
     fn note_leak(&mut self, mut leak: Leak) {
         let fixed = self.fixed_condition(&[]);
         leak.condition = self.ir.and(&[fixed, leak.condition]);
-        if self.ir.free(leak.condition).is_empty() {
-            self.leaks.push(leak);
+        self.leaks.push(leak);
+    }
+
+    /// Takes out the leaks into the dicts that a round has made, and gives those into its `item`.
+    pub(super) fn end_leaks(&mut self, items: &Items) -> Vec<Leak> {
+        let own = self.leaks.extract_if(.., |leak| leak.place.cell >= items.first_cell);
+        own.filter(|leak| Some(leak.place.cell) == items.cell).collect()
+    }
+
+    /// Makes the `leaks` into the item of a loop, which has ended, leaks into its collection.
+    pub(super) fn leak_into_items(&mut self, leaks: Vec<Leak>, binder: Id, collection: Id) {
+        for leak in leaks {
+            let condition = self.ir.any(binder, leak.condition);
+            let is_closed = self.ir.free(condition).is_empty();
+            for place in self.sources_of(collection) {
+                let item = place.join(self.any_key());
+                if is_closed {
+                    self.leaks.push(Leak {
+                        place: item,
+                        later: None,
+                        condition,
+                        is_checked: false,
+                        ..leak.clone()
+                    });
+                } else {
+                    self.make_stale(item);
+                }
+            }
         }
     }
 
@@ -156,13 +220,19 @@ impl Lowerer<'_> {
 
     /// Notes a look at the keys of a value, or at a scalar in it. Neither shows a change further inside.
     pub(super) fn check_surface(&mut self, value: Id) {
-        for place in if self.leaks.is_empty() { Vec::new() } else { self.places_of(value) } {
+        if self.leaks.is_empty() {
+            return;
+        }
+        let (always, value) = (self.ir.bool(true), self.with_places(value));
+        for (condition, place) in self.targets(always, value) {
+            self.conditions.push(condition);
             let contents = self.load(&place);
             let is_scalar = self.is_scalar_by_default(contents);
             self.note_seen(&|this, leak| {
                 let rest = this.path_between(&leak.place, &place);
                 rest.is_some_and(|rest| rest.len() >= usize::from(!leak.is_whole) + usize::from(is_scalar))
             });
+            self.conditions.pop();
         }
     }
 
@@ -174,7 +244,14 @@ impl Lowerer<'_> {
                 && self.ir.is_possible(&[&self.conditions[..], &[leak.when]].concat())
             {
                 self.leaks[position].is_checked = true;
-                self.late_leaks.push(self.leaks[position].clone());
+                let leak = self.leaks[position].clone();
+                if self.ir.free(leak.condition).is_empty() {
+                    self.late_leaks.push(leak);
+                } else {
+                    // It depends on the round, and so must be refused in that, under each condition that reads it.
+                    self.leaks[position].is_checked = false;
+                    self.refuse_leak(leak.condition, &leak.place);
+                }
             }
         }
     }

@@ -15,6 +15,11 @@ const LINKS_PER_STEP: usize = 256;
 /// Past this many parts of one value, the conditions that choose them are no longer followed.
 const MOST_WAYS: usize = 200;
 
+/// The most links that a dict takes along when its field is replaced.
+const MOST_COPIES: usize = 8;
+/// Dicts that hold one another have paths without end, so links are not followed deeper than this.
+pub(super) const MOST_DEPTH: usize = 8;
+
 /// All links, found by the cell at either end.
 #[derive(Default)]
 pub struct Links {
@@ -35,13 +40,24 @@ impl Links {
         }
     }
 
+    pub fn count(&self) -> usize {
+        self.all.len()
+    }
+
+    /// Forgets all but the first `count`.
+    pub fn truncate(&mut self, count: usize) {
+        for end in self.all.drain(count..).flat_map(|link| link.ends) {
+            self.by_cell.entry(end.cell).or_default().retain(|&number| number < count);
+        }
+    }
+
     /// Those with an end in `cell`, each with its number.
     fn at(&self, cell: u32) -> impl Iterator<Item = (usize, &Link)> {
         self.by_cell.get(&cell).into_iter().flatten().map(|&number| (number, &self.all[number]))
     }
 }
 
-#[derive(PartialEq)]
+#[derive(Clone, PartialEq)]
 struct Link {
     /// The place that got the dict, and the one that it came from.
     ends: [Place; 2],
@@ -97,18 +113,46 @@ impl Lowerer<'_> {
         }
     }
 
+    /// Gives `copy`, which takes over the dict at `place`, the links of that dict.
+    pub(super) fn copy_links(&mut self, place: &Place, copy: &Place) {
+        let mut copies = Vec::new();
+        for ((_, link), near) in self.links.at(place.cell).flat_map(|link| [(link, 0), (link, 1)]) {
+            let mut moved = link.clone();
+            if let Some(rest) = self.path_between(place, &link.ends[near]) {
+                moved.ends[near] = copy.below(rest);
+            } else if let Some(rest) =
+                self.path_between(&link.ends[near], place).filter(|rest| !link.omitted.contains(&rest[0]))
+            {
+                moved = Link { is_whole: true, omitted: Vec::new(), ..moved };
+                (moved.ends[near], moved.ends[1 - near]) = (copy.clone(), link.ends[1 - near].below(rest));
+            } else {
+                continue;
+            }
+            copies.push(moved);
+        }
+        if copies.len() > MOST_COPIES {
+            // They can be reached through the old place, at the price of taking that for the same dict.
+            return self.link(copy.clone(), place.clone());
+        }
+        copies.into_iter().for_each(|link| self.links.add(link));
+    }
+
     /// Links the places that are held at `place`, whose contents are about to be replaced by a pure term.
     pub(super) fn link_held(&mut self, place: &Place) {
         let (always, contents) = (self.ir.bool(true), self.load(place));
         self.link_within(always, place.clone(), contents);
     }
 
-    /// Links the field `key` of `dict`, which has got `value`, to the places of which it holds only a copy.
+    /// Links the field `key` of `dict`, which has got `value` under all its names, to the places of which it holds only a copy.
     pub(super) fn link_copy(&mut self, dict: Id, key: Id, value: Id) {
         let (always, places) = (self.ir.bool(true), self.with_places(value));
-        if places != value || self.as_place(dict).is_none() {
-            for (condition, own) in self.targets(always, dict) {
-                self.link_within(condition, own.join(key), places);
+        for (condition, own) in self.targets(always, dict) {
+            let known = self.fixed_condition(&[condition]);
+            let others = self.own_links(known, &own).into_iter().map(|link| link.other);
+            for field in others.chain([own]).map(|dict| dict.join(key)).collect::<Vec<_>>() {
+                if self.load(&field) != places {
+                    self.link_within(condition, field, places);
+                }
             }
         }
     }
@@ -122,7 +166,7 @@ impl Lowerer<'_> {
                 continue;
             }
             // Dicts that hold one another twice over have very many paths.
-            self.steps += self.links.all.len() / LINKS_PER_STEP;
+            self.steps += self.links.by_cell.get(&own.cell).map_or(0, Vec::len) / LINKS_PER_STEP;
             let args = self.ir.args(term);
             match self.ir.head(term) {
                 Head::Place(_) => {
@@ -204,6 +248,16 @@ impl Lowerer<'_> {
         self.links.at(start.place.cell).filter_map(cross).collect()
     }
 
+    /// The far ends of the links that hold the dict at `place` or lie in it, whatever their conditions.
+    pub(super) fn linked_places(&self, place: &Place) -> Vec<Place> {
+        let far = |link: &Link, from: usize| {
+            let (near, far) = (&link.ends[from], &link.ends[1 - from]);
+            let rest = self.path_between(near, place).or(self.path_between(place, near).map(|_| &[][..]))?;
+            rest.first().is_none_or(|key| !link.omitted.contains(key)).then(|| far.below(rest))
+        };
+        self.links.at(place.cell).flat_map(|(_, link)| [far(link, 0), far(link, 1)]).flatten().collect()
+    }
+
     /// The dict at `place` with each of its other places, where `known` holds.
     pub(super) fn own_links(&mut self, known: Id, place: &Place) -> Vec<Inner> {
         let mut found: Vec<Inner> = Vec::new();
@@ -220,27 +274,36 @@ impl Lowerer<'_> {
 
     /// The same for the dicts that lie inside it.
     pub(super) fn inner_links(&mut self, known: Id, place: &Place) -> Vec<Inner> {
-        let (any, mut inside) = (self.any_key(), Vec::new());
-        for (_, link) in self.links.at(place.cell) {
-            for rest in link.ends.iter().filter_map(|end| self.path_between(place, end)) {
-                let own = (place.below(rest), link.is_whole);
-                inside
-                    .extend(((!link.is_whole || !rest.is_empty()) && !inside.contains(&own)).then_some(own));
-            }
-        }
-        let mut found = Vec::new();
-        for (own, is_whole) in inside {
+        let (any, mut inside, mut found) = (self.any_key(), Vec::new(), Vec::new());
+        self.add_ends(place, place, &mut inside);
+        let mut position = 0;
+        while let Some((own, is_whole)) = inside.get(position).cloned().filter(|_| !self.is_exhausted()) {
+            position += 1;
             if is_whole {
                 found.extend(self.own_links(known, &own));
                 continue;
             }
             for Inner { mut other, .. } in self.own_links(known, &own.join(any)) {
                 if other.path.pop() == Some(any) {
+                    // The dicts that both hold may have come from a third place.
+                    if own.path.len() < place.path.len() + MOST_DEPTH {
+                        self.add_ends(&other, &own, &mut inside);
+                    }
                     found.push(Inner { own: own.clone(), other, is_whole, is_certain: false });
                 }
             }
         }
         found
+    }
+
+    /// Adds the ends of links that lie in `place`, each as a place in `dict`, with whether its link is whole.
+    fn add_ends(&self, place: &Place, dict: &Place, ends: &mut Vec<(Place, bool)>) {
+        for (_, link) in self.links.at(place.cell) {
+            for rest in link.ends.iter().filter_map(|end| self.path_between(place, end)) {
+                let own = (dict.below(rest), link.is_whole);
+                ends.extend(((!link.is_whole || !rest.is_empty()) && !ends.contains(&own)).then_some(own));
+            }
+        }
     }
 
     /// Leaves out the places that nothing names any more.
@@ -258,6 +321,8 @@ impl Lowerer<'_> {
             let cells = terms.into_iter().filter_map(|term| Some(self.as_place(term)?.cell));
             pending = cells.filter(|&cell| live.insert(cell)).map(|cell| self.cell(cell)).collect();
         }
-        places.retain(|place| live.contains(&place.cell));
+        places.retain(|place| {
+            live.contains(&place.cell) || self.is_shared(place.cell) || self.is_source(place)
+        });
     }
 }

@@ -1,6 +1,6 @@
 //! `merge` and `mergeOverwrite`, which change their first operand and the maps inside it.
 
-use cuechart_term::{Function, Id, Sharing};
+use cuechart_term::{Function, Id};
 
 use super::Lowerer;
 
@@ -8,7 +8,13 @@ impl Lowerer<'_> {
     pub(super) fn merge(&mut self, function: Function, map: Id, others: &[Id]) -> Id {
         let copies: Vec<Id> =
             self.without_leaks(|this| others.iter().map(|&other| this.snapshot(other)).collect());
+        if !self.loops.is_empty() {
+            others.iter().for_each(|&other| self.note_counted(other));
+        }
         let map = self.writable(map);
+        // As variables, the operands count as read again: the merge itself may change them.
+        let (scope, open) = (self.state.variables.len(), self.open_operands(others));
+        others.iter().for_each(|&other| self.declare("", other));
         let always = self.ir.bool(true);
         let targets = self.targets(always, map);
         let only = match others {
@@ -28,13 +34,15 @@ impl Lowerer<'_> {
                 copies.iter().fold(old, |merged, &other| this.ir.call(function, &[merged, other]))
             });
         }
+        self.state.variables.truncate(scope);
+        self.refuse_changed(open);
         self.note_leaks(others, &copies, map);
         for (condition, dict) in targets {
             let known = self.fixed_condition(&[condition]);
             others.iter().for_each(|&other| self.link_parts(known, &dict, other, &[]));
         }
         if self.as_place(map).is_some_and(|place| place.path.is_empty()) {
-            self.share(map, Sharing::Parts, others);
+            self.share(map, function, others);
         }
         map
     }

@@ -7,6 +7,7 @@
 mod accumulation;
 mod aliases;
 mod builtins;
+mod carried;
 mod chosen;
 mod detach;
 mod draws;
@@ -25,6 +26,8 @@ mod objects;
 mod quirks;
 mod recursion;
 mod remember;
+mod set;
+mod sharing;
 mod states;
 mod store;
 mod tpl;
@@ -132,8 +135,9 @@ pub struct Lowerer<'a> {
     writes: Vec<Place>,
     /// The writes into the values, in all files.
     lasting: Vec<(Place, Span)>,
-    /// The helpers that grow too much when they are inlined, and the terms that the running one's own calls have added.
-    swollen: rustc_hash::FxHashSet<Str>,
+    /// The helpers that stay templates at all further calls, and why.
+    given_up: FxHashMap<Str, Unliftable>,
+    /// The terms that the running helper's own calls have added.
     added_by_calls: usize,
     written_parts: FxHashMap<Id, Option<(Id, bool)>>,
     stale: Vec<aliases::Stale>,
@@ -144,13 +148,15 @@ pub struct Lowerer<'a> {
     late_leaks: Vec<leaks::Leak>,
     /// The first stale place that the running action has read.
     conflict: Option<aliases::Stale>,
-    shared: FxHashMap<Id, aliases::Shared>,
+    shared: std::collections::BTreeMap<u32, sharing::Shared>,
     /// For a pure term that `default` or its like chose among places, the choice of those places.
     named: FxHashMap<Id, Id>,
     /// The places that `default` or its like chose, each with the test that it is filled.
     filled_choices: Vec<(Place, Id)>,
     /// The dicts of which it matters whether they have a key: a loop asks, or a `default` replaces them while empty.
     counted: Vec<Place>,
+    /// The dicts of which a loop changes the keys in a way that no field shows.
+    rekeyed: Vec<Place>,
     /// What each kept template may write.
     effects: FxHashMap<Str, Vec<crate::effects::Write>>,
     memories: Vec<remember::Memory>,
@@ -224,7 +230,7 @@ impl<'a> Lowerer<'a> {
             at: Span::NONE,
             writes: Vec::new(),
             lasting: Vec::new(),
-            swollen: Default::default(),
+            given_up: Default::default(),
             added_by_calls: 0,
             written_parts: FxHashMap::default(),
             stale: Vec::new(),
@@ -233,10 +239,11 @@ impl<'a> Lowerer<'a> {
             leaks: Vec::new(),
             late_leaks: Vec::new(),
             conflict: None,
-            shared: FxHashMap::default(),
+            shared: Default::default(),
             named: FxHashMap::default(),
             filled_choices: Vec::new(),
             counted: Vec::new(),
+            rekeyed: Vec::new(),
             effects: FxHashMap::default(),
             memories: Vec::new(),
             inherited: Vec::new(),
@@ -309,7 +316,9 @@ impl<'a> Lowerer<'a> {
     fn attempt(&mut self, work: impl FnOnce(&mut Self) -> Lifted) -> Lifted {
         let saved = (self.state.clone(), self.frame, self.filled.clone(), self.refusals.clone());
         let depths = (self.loops.len(), self.calls.len(), self.conditions.len(), self.stale.len());
+        let links = self.links.count();
         work(self).inspect_err(|_| {
+            self.links.truncate(links);
             (self.state, self.frame, self.filled, self.refusals) = saved;
             self.loops.truncate(depths.0);
             self.items.truncate(depths.0);

@@ -32,6 +32,10 @@ impl Place {
         self.cell == other.cell && other.path.starts_with(&self.path)
     }
 
+    pub fn parent(&self) -> Option<Place> {
+        Some(Place { cell: self.cell, path: self.path.split_last()?.1.to_vec() })
+    }
+
     pub fn below(&self, keys: &[Id]) -> Place {
         Place { cell: self.cell, path: [&self.path, keys].concat() }
     }
@@ -96,7 +100,20 @@ impl Lowerer<'_> {
     }
 
     pub(super) fn at_path(&mut self, map: Id, path: &[Id]) -> Id {
-        path.iter().fold(map, |map, &key| self.ir.get(map, key))
+        path.iter().fold(map, |map, &key| self.member(map, key))
+    }
+
+    /// A field of a map. Where that is another dict, it is the field's place there, so that no more of it is read.
+    fn member(&mut self, map: Id, key: Id) -> Id {
+        match (self.ir.head(map), self.as_place(map)) {
+            (_, Some(dict)) => self.ir.raw(Head::Place(dict.cell), &dict.join(key).path),
+            (Head::If, _) if self.ir.has_place(map) => {
+                let args = self.ir.args(map);
+                let [then, otherwise] = [args[1], args[2]].map(|arm| self.member(arm, key));
+                self.ir.choose(args[0], then, otherwise)
+            }
+            _ => self.ir.get(map, key),
+        }
     }
 
     /// What a value holds now. Its items and fields may still be places.
@@ -301,10 +318,10 @@ impl Lowerer<'_> {
         }
         inner.extend(doubtful);
         let watched = self.watch(inner);
-        for place in certain.into_iter().chain([place]) {
+        for place in certain.into_iter().chain([place.clone()]) {
             self.update_place(condition, place, key, change);
         }
-        self.note_changes(known, watched);
+        self.note_changes(known, &place, watched);
     }
 
     pub(super) fn update_place(
@@ -315,9 +332,13 @@ impl Lowerer<'_> {
         change: &impl Fn(&mut Self, Id) -> Id,
     ) {
         self.follow_chosen(&place, key.is_none());
-        self.write_to_lent(&place, key.is_none());
+        for other in self.lent_places(&place, key.is_none(), true) {
+            self.spread_write(&other, true);
+            self.make_stale(other);
+        }
         if let Some(key) = key {
-            self.detach(&place.join(key));
+            self.follow_chosen(&place.join(key), true);
+            self.detach(&place.join(key), condition);
         }
         let (before, old) = (self.cell(place.cell), self.load(&place));
         let new = change(self, old);
@@ -332,19 +353,6 @@ impl Lowerer<'_> {
         self.spread_write(&place, key.is_none());
         let key = key.unwrap_or_else(|| self.any_key());
         self.note_write(place.join(key));
-    }
-
-    /// Makes sure that the dict at `place` has a key, with null if it had none.
-    pub(super) fn add_key(&mut self, place: &Place, key: Id) {
-        let (dict, field) = (self.load(place), place.join(key));
-        let is_there = self.ir.has_key(dict, key);
-        if self.ir.as_bool(is_there) != Some(true) {
-            let value = self.load(&field);
-            let entry = self.ir.entry(key, value);
-            let dict = self.ir.join(Monoid::Map, &[dict, entry]);
-            self.store(place, dict);
-            self.note_write(field);
-        }
     }
 
     pub(super) fn store_when(&mut self, condition: Id, place: &Place, value: Id) {

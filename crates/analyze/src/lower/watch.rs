@@ -36,14 +36,17 @@ impl Lowerer<'_> {
         self.ir.default_of(value).is_some_and(|default| !default.is_null() && default.as_map().is_none())
     }
 
-    /// Notes the leaks of that write, once it is made. `when` is its condition.
-    pub(super) fn note_changes(&mut self, when: Id, mut watched: Vec<Watched>) {
+    /// Notes the leaks of that write into `written`, once it is made. `when` is its condition.
+    pub(super) fn note_changes(&mut self, when: Id, written: &Place, mut watched: Vec<Watched>) {
         // The write may have dropped the last name of a dict.
         let readable = self.readable(watched.iter().map(|watched| &watched.link));
         watched.retain(|watched| readable.contains(&watched.link.other));
         for Watched { link, old, held } in watched {
             let merged = self.peek(&link.own);
-            if merged == old || !link.is_whole && !self.ir.element_kinds(held).may_be(Kinds::MAP) {
+            // A loop changes the items of its list in place. A merge replaces any list that it changes.
+            let kinds = if link.own == *written { Kinds::COLLECTION } else { Kinds::MAP };
+            let found = if link.is_whole { self.ir.kinds(held) } else { self.ir.element_kinds(held) };
+            if merged == old || !found.may_be(if link.is_whole { kinds } else { Kinds::MAP }) {
                 continue;
             }
             let is_own = link.other.cell != ROOT && !self.is_item(&link.other);
@@ -54,12 +57,12 @@ impl Lowerer<'_> {
                 continue;
             }
             let condition = if link.is_whole {
-                self.is_changed_in_place(old, held, merged)
+                self.is_changed_in_place(kinds, [old, held, merged])
             } else {
                 let binder = self.bind(held);
                 let (key, inner) = (self.ir.raw(Head::Key, &[binder]), self.ir.raw(Head::Element, &[binder]));
                 let (old, new) = (self.ir.get(old, key), self.ir.get(merged, key));
-                let is_changed = self.is_changed_in_place(old, inner, new);
+                let is_changed = self.is_changed_in_place(Kinds::MAP, [old, inner, new]);
                 self.ir.any(binder, is_changed)
             };
             let is_known = |&key: &Id| self.ir.free(key).iter().all(|binder| self.loops.contains(binder));
@@ -71,10 +74,19 @@ impl Lowerer<'_> {
                 || is_own && !self.ir.free(condition).is_empty()
             {
                 self.conditions.push(when);
+                self.spread_write(&link.other, true);
                 self.make_stale(link.other);
                 self.conditions.pop();
             } else {
-                self.leak_into(link, [held, merged], condition, when);
+                for other in self.exposed(&link.other, true) {
+                    // A field of an item is seldom a map, which is far shorter to test.
+                    let is_field =
+                        other.path.iter().rev().nth(1).is_some_and(|&key| !self.ir.is_constant(key));
+                    let condition =
+                        if is_field && link.is_whole { self.ir.is(kinds, held) } else { condition };
+                    self.leak_into(other, true, [held, merged], condition, when);
+                }
+                self.leak_into(link.other, link.is_whole, [held, merged], condition, when);
             }
         }
     }
@@ -87,15 +99,14 @@ impl Lowerer<'_> {
         [items, others].concat()
     }
 
-    fn is_item(&self, place: &Place) -> bool {
+    pub(super) fn is_item(&self, place: &Place) -> bool {
         self.items.iter().any(|items| items.cell == Some(place.cell))
     }
 
     /// Whether a dict that held `old` may be the `other` one, and now holds something else.
-    fn is_changed_in_place(&mut self, old: Id, other: Id, new: Id) -> Id {
+    fn is_changed_in_place(&mut self, kinds: Kinds, [old, other, new]: [Id; 3]) -> Id {
         let (is_one, is_same) = (self.ir.equal(old, other), self.ir.equal(new, old));
-        let tests =
-            [self.ir.is(Kinds::MAP, other), is_one, self.ir.is(Kinds::MAP, new), self.ir.not(is_same)];
+        let tests = [self.ir.is(kinds, other), is_one, self.ir.is(kinds, new), self.ir.not(is_same)];
         self.ir.and(&tests)
     }
 }
