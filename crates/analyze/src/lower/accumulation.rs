@@ -1,7 +1,6 @@
 //! Recognises the changes in a loop that need no state from round to round.
 
 use super::carried::Carried;
-use cuechart_data::Kinds;
 use cuechart_term::Function;
 use cuechart_term::{Head, Id, Ir, Monoid, Style};
 
@@ -26,12 +25,11 @@ impl Accumulation<'_> {
         }
         if let Some(removed) = self.removed(ir, next) {
             let keys = ir.each(Monoid::List, self.binder, removed);
+            // A null stays one until a key is taken from it.
             let (rest, is_changed) = (ir.call(Function::Omit, &[first, keys]), ir.truthy(keys));
-            return Some(if ir.kinds(first).may_be(Kinds::NULL) {
-                ir.choose(is_changed, rest, first)
-            } else {
-                rest
-            });
+            let tests = [ir.is_set(first), is_changed];
+            let is_map = ir.or(&tests);
+            return Some(ir.choose(is_map, rest, first));
         }
         let written = self.written(ir, next)?;
         let all = ir.each(Monoid::List, self.binder, written);

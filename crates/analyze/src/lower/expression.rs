@@ -76,14 +76,17 @@ impl Lowerer<'_> {
                 });
             return self.ir.choose(args[0], then, otherwise);
         }
-        let Some(field) = self.as_place(dict).filter(|place| !place.path.is_empty() || !self.is_item(place))
-        else {
+        let Some(field) = self.as_place(dict) else {
             return dict;
         };
         if self.is_chosen_as_filled(&field, known) {
             return dict;
         }
         let contents = self.load(&field);
+        // A loop that carries a dict tests it for null once, and not in each round.
+        if field.path.is_empty() && !self.ir.free(contents).is_empty() {
+            return dict;
+        }
         let outline = self.outline(contents);
         let outline = self.mark_filled(outline);
         let is_null = self.ir.is(Kinds::NULL, outline);

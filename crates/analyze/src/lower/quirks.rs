@@ -175,9 +175,13 @@ impl Lowerer<'_> {
 
     /// A value that is about to be stored in a dict, or printed as data.
     pub(super) fn as_data(&mut self, value: Id) -> Id {
-        match self.ir.head(value) {
-            Head::Call(Function::Rest | Function::Initial) => self.nil_if_empty(value, self.ir.arg(value, 0)),
-            _ if self.concatenations.contains(&value) => self.nil_if_empty(value, value),
+        let list = self
+            .as_place(value)
+            .filter(|place| place.path.is_empty())
+            .map_or(value, |place| self.cell(place.cell));
+        match self.ir.head(list) {
+            Head::Call(Function::Rest | Function::Initial) => self.nil_if_empty(value, self.ir.arg(list, 0)),
+            _ if self.concatenations.contains(&list) => self.nil_if_empty(value, list),
             _ => value,
         }
     }

@@ -99,7 +99,7 @@ impl Lowerer<'_> {
         [items, others].concat()
     }
 
-    pub(super) fn is_item(&self, place: &Place) -> bool {
+    fn is_item(&self, place: &Place) -> bool {
         self.items.iter().any(|items| items.cell == Some(place.cell))
     }
 
