@@ -1,5 +1,6 @@
 //! Calls: of CUE's standard library, of the `helm` library, or of the native engine.
 
+use cuechart_analyze::NULL_READ_BACK;
 use cuechart_cue::syntax::{BinaryOp, Decl, Expr, Layout};
 use cuechart_data::Kinds;
 use cuechart_term::Function;
@@ -53,7 +54,10 @@ impl Printer<'_> {
                 let mut args: Vec<Expr> = order.iter().map(|&position| printed[position].clone()).collect();
                 args.extend((name == Function::Replace).then(|| Expr::int(-1)));
                 let call = builtin(package, function, args);
-                if self.awaited.contains(&id) {
+                // This one stands among data, which the stock cue checks even where nothing uses it.
+                let is_in_data = name == Function::Fail
+                    && self.ir.as_str(self.ir.arg(id, 0)).is_some_and(|why| why == NULL_READ_BACK);
+                if is_in_data || self.awaited.contains(&id) {
                     Expr::binary(BinaryOp::Disjoin, call, Expr::ident("helm").dot("#Awaited"))
                 } else {
                     call

@@ -376,3 +376,20 @@ fn a_comment_beside_an_open_value_moves_above_it() {
     assert!(conversion.files["values.cue"].contains("// Extra labels\n\tlabels: "));
     assert!(conversion.files["values.cue"].contains(" // The name\n"));
 }
+
+#[test]
+fn an_error_among_data_awaits_a_value_too() {
+    let data = r#"  {{- define "mail" }}to: {{ .Values.to }}{{ end }}
+  {{- if .Values.enabled }}
+  a: {{ (include "mail" . | fromYaml).to | upper | quote }}
+  {{- end }}"#;
+    let case = Case::of("enabled: false", data);
+    let conversion = case.agrees(&["{enabled: true, to: me}"]);
+    assert!(conversion.files.values().any(|text| text.contains(r#"back as a text") | helm.#Awaited"#)));
+    assert!(
+        case.render_package(&conversion, "enabled: true", false)
+            .unwrap_err()
+            .to_string()
+            .contains("as a text")
+    );
+}
