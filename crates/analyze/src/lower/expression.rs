@@ -60,9 +60,8 @@ impl Lowerer<'_> {
             }
         }
         let result = self.operand(&command.head, &args)?;
-        let is_unset = matches!(&command.head.kind, ExprKind::Function(name) if Function::called(name) == Some(Function::Unset));
         // `unset` gives back a nil map as it is.
-        Ok(given.filter(|_| is_unset).unwrap_or(result))
+        Ok(given.filter(|_| called(command) == Some(Function::Unset)).unwrap_or(result))
     }
 
     /// A new dict where `dict` is null. `known` holds there.
@@ -146,13 +145,17 @@ impl Lowerer<'_> {
     }
 }
 
+fn called(command: &Command) -> Option<Function> {
+    let ExprKind::Function(name) = &command.head.kind else { return None };
+    Function::called(name)
+}
+
 /// Whether a command writes into a new dict if its first argument is null. Go fails on a null that is a field.
 fn takes_null_dict(command: &Command) -> bool {
-    let ExprKind::Function(name) = &command.head.kind else { return false };
     let is_field = command.arguments.first().is_some_and(|first| match &first.kind {
         ExprKind::Field(_) | ExprKind::Chain(..) => true,
         ExprKind::Variable(_, fields) => !fields.is_empty(),
         _ => false,
     });
-    !is_field && Function::called(name).is_some_and(|name| name.merges() || name == Function::Unset)
+    !is_field && called(command).is_some_and(|name| name.merges() || name == Function::Unset)
 }

@@ -8,7 +8,6 @@ use cuechart_data::Kinds;
 use cuechart_term::{Head, Id, Input, Monoid};
 
 use super::Lowerer;
-use super::items::Items;
 use super::store::{Place, ROOT};
 
 /// An operand that a merge may have changed.
@@ -16,15 +15,15 @@ use super::store::{Place, ROOT};
 pub struct Leak {
     pub place: Place,
     /// Whether the dict there has changed itself, and not only the maps inside it.
-    is_whole: bool,
+    pub is_whole: bool,
     /// What it held, the later operands, the merge's result, and when that changed the operand.
-    operand: Id,
-    later: Option<Vec<Id>>,
-    merged: Id,
-    condition: Id,
+    pub operand: Id,
+    pub later: Option<Vec<Id>>,
+    pub merged: Id,
+    pub condition: Id,
     /// When the merge ran, which may rule out a read.
-    when: Id,
-    is_checked: bool,
+    pub when: Id,
+    pub is_checked: bool,
 }
 
 impl Lowerer<'_> {
@@ -80,6 +79,7 @@ impl Lowerer<'_> {
                 };
                 match () {
                     () if self.is_exact => self.make_stale(leak.place),
+                    () if self.is_of_round(&leak.place) && is_again => {}
                     () if self.is_of_round(&leak.place) => self.note_leak(leak),
                     () if is_repeated || is_twice => self.refuse_leak(is_changed, &leak.place),
                     () if is_again => {}
@@ -151,34 +151,6 @@ impl Lowerer<'_> {
         self.leaks.push(leak);
     }
 
-    /// Takes out the leaks into the dicts that a round has made, and gives those into its `item`.
-    pub(super) fn end_leaks(&mut self, items: &Items) -> Vec<Leak> {
-        let own = self.leaks.extract_if(.., |leak| leak.place.cell >= items.first_cell);
-        own.filter(|leak| Some(leak.place.cell) == items.cell).collect()
-    }
-
-    /// Makes the `leaks` into the item of a loop, which has ended, leaks into its collection.
-    pub(super) fn leak_into_items(&mut self, leaks: Vec<Leak>, binder: Id, collection: Id) {
-        for leak in leaks {
-            let condition = self.ir.any(binder, leak.condition);
-            let is_closed = self.ir.free(condition).is_empty();
-            for place in self.sources_of(collection) {
-                let item = place.join(self.any_key());
-                if is_closed {
-                    self.leaks.push(Leak {
-                        place: item,
-                        later: None,
-                        condition,
-                        is_checked: false,
-                        ..leak.clone()
-                    });
-                } else {
-                    self.make_stale(item);
-                }
-            }
-        }
-    }
-
     /// The pure term for what is at `place`, which does not count as a read.
     pub(super) fn peek(&mut self, place: &Place) -> Id {
         let contents = self.load(place);
@@ -201,7 +173,7 @@ impl Lowerer<'_> {
         result
     }
 
-    fn changes_inner_maps(&mut self, operand: Id, merged: Id) -> Id {
+    pub(super) fn changes_inner_maps(&mut self, operand: Id, merged: Id) -> Id {
         let binder = self.bind(operand);
         let (key, old) = (self.ir.raw(Head::Key, &[binder]), self.ir.raw(Head::Element, &[binder]));
         let new = self.ir.get(merged, key);
@@ -215,7 +187,7 @@ impl Lowerer<'_> {
     pub(super) fn check_leaks(&mut self, place: &Place) {
         // All the values are handed to every `tpl`, which seldom reads them.
         let is_part = place.cell != ROOT || place.path.len() > 1;
-        self.note_seen(&|this, leak| this.is_reached(&leak.place, place, is_part));
+        self.note_seen(place, &|this, leak| this.is_reached(&leak.place, place, is_part));
     }
 
     /// Notes a look at the keys of a value, or at a scalar in it. Neither shows a change further inside.
@@ -228,7 +200,7 @@ impl Lowerer<'_> {
             self.conditions.push(condition);
             let contents = self.load(&place);
             let is_scalar = self.is_scalar_by_default(contents);
-            self.note_seen(&|this, leak| {
+            self.note_seen(&place, &|this, leak| {
                 let rest = this.path_between(&leak.place, &place);
                 rest.is_some_and(|rest| rest.len() >= usize::from(!leak.is_whole) + usize::from(is_scalar))
             });
@@ -236,21 +208,21 @@ impl Lowerer<'_> {
         }
     }
 
-    fn note_seen(&mut self, shows: &dyn Fn(&Self, &Leak) -> bool) {
+    fn note_seen(&mut self, read: &Place, shows: &dyn Fn(&Self, &Leak) -> bool) {
         for position in 0..self.leaks.len() {
             let leak = &self.leaks[position];
             if !leak.is_checked
                 && shows(self, leak)
                 && self.ir.is_possible(&[&self.conditions[..], &[leak.when]].concat())
             {
-                self.leaks[position].is_checked = true;
-                let leak = self.leaks[position].clone();
+                let leak = leak.clone();
                 if self.ir.free(leak.condition).is_empty() {
+                    self.leaks[position].is_checked = true;
                     self.late_leaks.push(leak);
                 } else {
-                    // It depends on the round, and so must be refused in that, under each condition that reads it.
-                    self.leaks[position].is_checked = false;
-                    self.refuse_leak(leak.condition, &leak.place);
+                    // It depends on the round, and so is refused in that.
+                    let condition = self.shows_at(&leak, read);
+                    self.refuse_leak(condition, &leak.place);
                 }
             }
         }

@@ -173,8 +173,7 @@ impl Lowerer<'_> {
         if !self.loops.is_empty() {
             self.note_counted(collection);
         }
-        let over = self.read(collection);
-        let over = self.with_globals(over);
+        let (over, leaks) = self.read_collection(collection);
         let binder = self.bind(over);
         let (key, element) = (self.ir.raw(Head::Key, &[binder]), self.ir.raw(Head::Element, &[binder]));
         for (variable, value) in range.pipeline.variables.iter().rev().zip([element, key]) {
@@ -183,7 +182,8 @@ impl Lowerer<'_> {
         let outer_refusals = std::mem::take(&mut self.refusals);
         self.loops.push(binder);
         self.conditions.push(self.ir.truthy(over));
-        let AnyRound { text, left, carried, items, leaks } = self.any_round(range, collection, binder)?;
+        let AnyRound { text, left, carried, items, leaks } =
+            self.any_round(range, collection, binder, &leaks)?;
         self.loops.pop();
         self.conditions.pop();
         let refusals = std::mem::replace(&mut self.refusals, outer_refusals);
@@ -210,8 +210,8 @@ impl Lowerer<'_> {
         Ok(self.ir.each(Monoid::Text, binder, text))
     }
 
-    /// Runs a loop's body until all that it changes has a stand-in.
-    fn any_round(&mut self, range: &Range, collection: Id, binder: Id) -> Lifted<AnyRound> {
+    /// Runs a loop's body until all that it changes has a stand-in. Its item starts with these `leaks`.
+    fn any_round(&mut self, range: &Range, collection: Id, binder: Id, leaks: &[Leak]) -> Lifted<AnyRound> {
         let (key, element) = (self.ir.raw(Head::Key, &[binder]), self.ir.raw(Head::Element, &[binder]));
         let (mut before, cells, earlier) = (self.state.clone(), self.cells.len(), self.doubts());
         let (mut carried, mut passing): (Vec<Carried>, _) = (Vec::new(), Vec::new());
@@ -229,12 +229,16 @@ impl Lowerer<'_> {
                 first_cell: cells as u32,
                 has_other_name: false,
             };
+            for (mut leak, cell) in leaks.iter().filter_map(|leak| Some((leak.clone(), items.cell?))) {
+                leak.place.cell = cell;
+                self.leaks.push(leak);
+            }
             self.items.push(items.clone());
             let text = self.round(range, key, dict)?;
             items.has_other_name =
                 self.items.pop().is_some_and(|items| items.has_other_name) || self.is_written(&items, writes);
             self.note_lent(&items, key, writes);
-            let (leaks, left) = (self.end_leaks(&items), self.snapshot(dict));
+            let left = self.without_leaks(|this| this.snapshot(dict));
             let written = self.written_fields(collection, writes);
             let is_fixed = |write: &&Place| {
                 (write.cell as usize) < cells
@@ -246,6 +250,7 @@ impl Lowerer<'_> {
             let is_new = |slot: &Slot| !carried.iter().any(|each| each.slot.holds(slot));
             let new: Vec<Slot> = changed.into_iter().filter(is_new).collect();
             let has_new_alias = self.take_round(&mut carried, &mut items, writes);
+            let leaks = self.end_leaks(&items);
             if carried.iter().any(|each| each.aliases.len() > MOST_ALIASES) {
                 return unliftable("a loop's variable may name too many dicts", range.pipeline.span);
             }

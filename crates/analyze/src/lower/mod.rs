@@ -15,6 +15,7 @@ mod expression;
 mod format;
 mod globals;
 mod include;
+mod item_leaks;
 mod items;
 mod leaks;
 mod links;

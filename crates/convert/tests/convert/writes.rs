@@ -203,3 +203,25 @@ fn a_write_reaches_the_item_that_a_loop_left_in_a_variable() {
   a: {{ toJson .Values.items | quote }}"#;
     Case::of("items: []", data).agrees(&["items: [{name: a}, {name: special}]"]);
 }
+
+#[test]
+fn a_merge_from_an_item_is_refused_only_where_its_change_is_read() {
+    let merges = |key: &str| {
+        format!(
+            r#"  {{{{- range .Values.apps }}}}
+  {{{{- $all := merge (dict) . $.Values.common }}}}
+  {key}-{{{{ .name }}}}: {{{{ toJson $all | quote }}}}
+  {{{{- end }}}}
+"#
+        )
+    };
+    let (defaults, values) =
+        ("{apps: [], common: {limits: {cpu: a}}}", "apps: [{name: web, limits: {disk: b}}]");
+    Case::of(defaults, &(merges("a") + &merges("b"))).lifts(&[values]);
+    for read in [
+        "  b: {{ toJson .Values.apps | quote }}",
+        "  {{- range .Values.apps }}\n  b: {{ toJson .limits | quote }}\n  {{- end }}",
+    ] {
+        assert_refuses(&Case::of(defaults, &(merges("a") + read)), values, "would change the maps");
+    }
+}
