@@ -153,7 +153,7 @@ fn random_writes_and_lists_lower_to_the_same_objects() {
 fn rare_writes_lower_to_the_same_objects() {
     for seed in [
         468, 1277, 1463, 2207, 3303, 3971, 4140, 4450, 7413, 7919, 8428, 10518, 12087, 12324, 16314, 16916,
-        16967, 19335, 22171, 28652,
+        16967, 19335, 22171, 28652, 302788,
     ] {
         run(seed..seed + 1, Style::Writes, Stage::Lowering).unwrap();
     }
@@ -164,7 +164,7 @@ fn rare_writes_lower_to_the_same_objects() {
 fn rare_lists_lower_to_the_same_objects() {
     for seed in [
         543, 689, 779, 838, 1050, 1316, 1566, 1617, 1751, 2046, 2304, 2339, 3083, 3256, 4120, 4205, 4477,
-        4540, 5319, 5615, 6350, 6702, 8473, 11542, 13604, 15637, 17423,
+        4540, 5319, 5615, 6350, 6702, 8473, 11542, 13604, 15637, 17423, 311388, 317972,
     ] {
         run(seed..seed + 1, Style::Lists, Stage::Lowering).unwrap();
     }

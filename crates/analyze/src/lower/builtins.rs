@@ -142,7 +142,7 @@ impl Lowerer<'_> {
             }
             (Function::DeepCopy, &[value]) => {
                 let copy = self.snapshot(value);
-                self.allocate(copy)
+                self.with_cell(copy)
             }
             _ => return None,
         })

@@ -193,6 +193,8 @@ impl Lowerer<'_> {
             others.extend(self.inner_links(known, place).into_iter().map(|link| link.other));
         }
         others.retain(|other| !items.places.iter().any(|place| place.holds(other)));
+        // No term shows that one arm of a choice is the collection.
+        others.extend(items.places.iter().filter(|_| self.as_place(items.collection).is_none()).cloned());
         others
     }
 

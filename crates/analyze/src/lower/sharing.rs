@@ -159,6 +159,7 @@ impl Lowerer<'_> {
         let (known, mut found) = (self.fixed_condition(&[]), Vec::new());
         for cell in cells {
             found.extend(self.mirrors(known, &cell).into_iter().map(|mirror| mirror.place));
+            found.extend(self.linked_places(&cell));
             found.push(cell);
         }
         found
