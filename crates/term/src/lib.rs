@@ -137,6 +137,8 @@ pub enum Memo {
 
     /// The data that a text describes.
     Data,
+    /// Whether a condition may hold.
+    Possible,
 }
 
 impl Deref for Ir {

@@ -3,7 +3,7 @@
 
 use rustc_hash::FxHashMap;
 
-use crate::{Head, Id, Ir};
+use crate::{Head, Id, Ir, Memo};
 
 /// How many cases the solver tries before it answers "possibly".
 const SOLVER_BUDGET: usize = 2000;
@@ -18,7 +18,11 @@ impl Ir {
     /// False only if the conditions are known never to hold together.
     pub fn is_possible(&mut self, conditions: &[Id]) -> bool {
         let all = self.and(conditions);
-        self.search(all, &mut FxHashMap::default(), &mut { SOLVER_BUDGET })
+        let answer = self.remember(Memo::Possible, all, all, |ir| {
+            let is_possible = ir.search(all, &mut FxHashMap::default(), &mut { SOLVER_BUDGET });
+            ir.bool(is_possible)
+        });
+        self.as_bool(answer) == Some(true)
     }
 
     fn search(&mut self, condition: Id, chosen: &mut FxHashMap<Id, bool>, budget: &mut usize) -> bool {
