@@ -137,7 +137,7 @@ pub enum Memo {
 
     /// The data that a text describes.
     Data,
-    /// Whether a condition may hold.
+    /// [`Ir::is_possible`]
     Possible,
 }
 
