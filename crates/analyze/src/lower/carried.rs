@@ -24,16 +24,16 @@ pub(super) struct Carried {
     pub stand_in: Id,
     pub next: Id,
     /// The dicts from before the loop that a variable may name.
-    pub aliases: Vec<Place>,
+    aliases: Vec<Place>,
     /// Whether a round may put something else in the slot's place, and not only write into the dict that is there.
     is_replaced: bool,
 }
 
 impl Lowerer<'_> {
-    /// Notes what a round, whose writes start at number `first`, has left in each slot. Tells whether it has given a
-    /// variable a dict that it could not name before.
-    pub(super) fn take_round(&mut self, carried: &mut [Carried], items: &mut Items, first: usize) -> bool {
-        let (cells, mut has_new_alias) = (items.first_cell as usize, false);
+    /// Notes what a round, whose writes start at number `first`, has left in each slot. Counts the dicts that it has
+    /// given to variables which could not name them before.
+    pub(super) fn take_round(&mut self, carried: &mut [Carried], items: &mut Items, first: usize) -> usize {
+        let (cells, mut added) = (items.first_cell as usize, 0);
         for each in carried {
             each.is_replaced =
                 self.writes[first..].iter().any(|write| Slot::Place(write.clone()).holds(&each.slot));
@@ -45,11 +45,11 @@ impl Lowerer<'_> {
             for place in named.into_iter().filter(|place| (place.cell as usize) < cells) {
                 if !each.aliases.iter().any(|known| known.holds(&place)) {
                     each.aliases.push(place);
-                    has_new_alias = true;
+                    added += 1;
                 }
             }
         }
-        has_new_alias
+        added
     }
 
     pub(super) fn changed_slots(

@@ -15,7 +15,7 @@ use super::store::{Place, ROOT};
 use super::{Lifted, Lowerer, SKIP, STOP, unliftable};
 
 const MAX_UNROLLED: usize = 64;
-/// Each new one costs another run of the loop, and of all the loops in it.
+/// The most dicts that a loop may give to its variables. Each may cost another run of it, and of all the loops in it.
 const MOST_ALIASES: usize = 100;
 
 /// What any one round of a loop does.
@@ -214,7 +214,7 @@ impl Lowerer<'_> {
     fn any_round(&mut self, range: &Range, collection: Id, binder: Id, leaks: &[Leak]) -> Lifted<AnyRound> {
         let (key, element) = (self.ir.raw(Head::Key, &[binder]), self.ir.raw(Head::Element, &[binder]));
         let (mut before, cells, earlier) = (self.state.clone(), self.cells.len(), self.doubts());
-        let (mut carried, mut passing): (Vec<Carried>, _) = (Vec::new(), Vec::new());
+        let (mut carried, mut passing, mut aliases) = (Vec::<Carried>::new(), Vec::new(), 0);
         loop {
             for each in &carried {
                 self.put(each, each.stand_in);
@@ -249,9 +249,10 @@ impl Lowerer<'_> {
             let changed = self.changed_slots(&start, writes, cells, binder);
             let is_new = |slot: &Slot| !carried.iter().any(|each| each.slot.holds(slot));
             let new: Vec<Slot> = changed.into_iter().filter(is_new).collect();
-            let has_new_alias = self.take_round(&mut carried, &mut items, writes);
+            let new_aliases = self.take_round(&mut carried, &mut items, writes);
+            aliases += new_aliases;
             let leaks = self.end_leaks(&items);
-            if carried.iter().any(|each| each.aliases.len() > MOST_ALIASES) {
+            if aliases > MOST_ALIASES {
                 return unliftable("a loop's variable may name too many dicts", range.pipeline.span);
             }
             let read: Vec<Id> =
@@ -271,7 +272,7 @@ impl Lowerer<'_> {
             }
             // The next round reads what this one has made stale or changed by a merge.
             if new.is_empty()
-                && !has_new_alias
+                && new_aliases == 0
                 && self.doubts().iter().all(|place| doubts.contains(place) || place.cell as usize >= cells)
             {
                 self.stale.retain(|stale| !passing.contains(stale));

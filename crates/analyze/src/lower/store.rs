@@ -107,7 +107,8 @@ impl Lowerer<'_> {
     fn member(&mut self, map: Id, key: Id) -> Id {
         match (self.ir.head(map), self.as_place(map)) {
             (_, Some(dict)) => self.ir.raw(Head::Place(dict.cell), &dict.join(key).path),
-            (Head::If, _) if self.ir.has_place(map) => {
+            (Head::If, _) if self.ir.has_place(map) && !self.is_exhausted() => {
+                self.steps += 1;
                 let args = self.ir.args(map);
                 let [then, otherwise] = [args[1], args[2]].map(|arm| self.member(arm, key));
                 self.ir.choose(args[0], then, otherwise)

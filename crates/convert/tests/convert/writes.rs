@@ -225,3 +225,14 @@ fn a_merge_from_an_item_is_refused_only_where_its_change_is_read() {
         assert_refuses(&Case::of(defaults, &(merges("a") + read)), values, "would change the maps");
     }
 }
+
+#[test]
+fn a_list_that_many_loops_add_to_is_lifted() {
+    let loops: String = (0..40)
+        .map(|at| {
+            format!("{{{{- $all = concat $all (.Values.a{at} | default list) }}}}{{{{- range .Values.b{at} }}}}{{{{ $all = append $all . }}}}{{{{ end }}}}\n")
+        })
+        .collect();
+    let data = format!("{{{{- $all := list 1 }}}}\n{loops}  a: {{{{ toJson $all | quote }}}}");
+    Case::of("{}", &data).lifts(&["{a3: [{b: c}], b39: [{d: e}]}"]);
+}
