@@ -193,7 +193,11 @@ impl<'a> Tracer<'a> {
             |setting: &Setting| !self.aside.iter().any(|aside| aside.0.starts_with(&setting.path.0));
         let may_be_a_gap = matches!(
             diagnostic.code,
-            Code::MissingField | Code::MissingVolume | Code::ChartRefused | Code::TemplateError
+            Code::MissingField
+                | Code::MissingVolume
+                | Code::ChartRefused
+                | Code::CueError
+                | Code::TemplateError
         );
         (is_first_round || (!may_be_a_gap && self.setting_of(&diagnostic).is_some_and(is_apart)))
             .then_some(diagnostic)
