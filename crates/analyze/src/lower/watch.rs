@@ -83,7 +83,7 @@ impl Lowerer<'_> {
                     let is_field =
                         other.path.iter().rev().nth(1).is_some_and(|&key| !self.ir.is_constant(key));
                     let condition =
-                        if is_field && link.is_whole { self.ir.is(kinds, held) } else { condition };
+                        if is_field && link.is_whole { self.is_one_of(kinds, held) } else { condition };
                     self.leak_into(other, true, [held, merged], condition, when);
                 }
                 self.leak_into(link.other, link.is_whole, [held, merged], condition, when);
@@ -103,10 +103,17 @@ impl Lowerer<'_> {
         self.items.iter().any(|items| items.cell == Some(place.cell))
     }
 
+    /// A test for a map, a list or either. The later passes know only tests for one kind.
+    fn is_one_of(&mut self, kinds: Kinds, value: Id) -> Id {
+        let each = [Kinds::MAP, Kinds::LIST].into_iter().filter(|&kind| kinds.may_be(kind));
+        let tests: Vec<Id> = each.map(|kind| self.ir.is(kind, value)).collect();
+        self.ir.or(&tests)
+    }
+
     /// Whether a dict that held `old` may be the `other` one, and now holds something else.
     fn is_changed_in_place(&mut self, kinds: Kinds, [old, other, new]: [Id; 3]) -> Id {
         let (is_one, is_same) = (self.ir.equal(old, other), self.ir.equal(new, old));
-        let tests = [self.ir.is(kinds, other), is_one, self.ir.is(kinds, new), self.ir.not(is_same)];
+        let tests = [self.is_one_of(kinds, other), is_one, self.is_one_of(kinds, new), self.ir.not(is_same)];
         self.ir.and(&tests)
     }
 }
