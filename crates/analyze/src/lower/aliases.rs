@@ -94,6 +94,13 @@ impl Lowerer<'_> {
             .collect()
     }
 
+    /// When each write was made that has put a place in `cell` in doubt.
+    pub(super) fn doubt_conditions(&self, cell: u32) -> Vec<Id> {
+        let stale = self.stale.iter().map(|stale| (&stale.place, stale.condition));
+        let all = stale.chain(self.leaks.iter().map(|leak| (&leak.place, leak.when)));
+        all.filter(|(place, _)| place.cell == cell).map(|(_, when)| when).collect()
+    }
+
     /// Notes that a template which ran before this chart's may have written at these paths of the values.
     pub fn assume_written(&mut self, written: &[(Keys, Span)]) {
         for (keys, span) in written {

@@ -293,7 +293,7 @@ impl Lowerer<'_> {
     }
 
     /// Data that a helper has merged at length is passed on as one piece.
-    fn sealed(&mut self, data: Id) -> Id {
+    pub(super) fn sealed(&mut self, data: Id) -> Id {
         let terms = self.ir.terms(&[data]);
         let merges =
             terms.iter().any(|&term| matches!(self.ir.head(term), Head::Call(name) if name.merges()));

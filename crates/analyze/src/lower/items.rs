@@ -83,6 +83,11 @@ impl Lowerer<'_> {
         found
     }
 
+    /// Whether a loop has left an item in `cell`, or taken one from there.
+    pub(super) fn is_lent(&self, cell: u32) -> bool {
+        self.lent.iter().any(|lent| lent.holder.cell == cell || lent.collection.cell == cell)
+    }
+
     /// Whether the dict at `place` was made in the innermost running loop.
     pub(super) fn is_of_round(&self, place: &Place) -> bool {
         self.items.last().is_some_and(|items| place.cell >= items.first_cell)

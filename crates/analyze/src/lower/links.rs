@@ -25,6 +25,8 @@ pub(super) const MOST_DEPTH: usize = 8;
 pub struct Links {
     all: Vec<Link>,
     by_cell: FxHashMap<u32, Vec<usize>>,
+    /// When each cell has got a link.
+    tied: FxHashMap<u32, Vec<Id>>,
 }
 
 impl Links {
@@ -89,10 +91,19 @@ pub(super) struct Inner {
 }
 
 impl Lowerer<'_> {
+    fn add_link(&mut self, link: Link) {
+        let when = self.fixed_condition(&[link.when]);
+        for end in &link.ends {
+            let known = self.links.tied.entry(end.cell).or_default();
+            known.extend((!known.contains(&when)).then_some(when));
+        }
+        self.links.add(link);
+    }
+
     /// Notes that two places may be one dict.
     pub(super) fn link(&mut self, own: Place, other: Place) {
         let when = self.ir.bool(true);
-        self.links.add(Link { ends: [own, other], is_whole: true, omitted: Vec::new(), when });
+        self.add_link(Link { ends: [own, other], is_whole: true, omitted: Vec::new(), when });
     }
 
     /// Notes that `dict` has got the maps that are in `source`, under the same keys, if `condition` holds.
@@ -101,7 +112,7 @@ impl Lowerer<'_> {
         for (when, source) in self.targets(condition, source) {
             self.link_held(&source);
             let (omitted, when) = (omitted.to_vec(), self.without_rounds(&[when]));
-            self.links.add(Link { ends: [dict.clone(), source], is_whole: false, omitted, when });
+            self.add_link(Link { ends: [dict.clone(), source], is_whole: false, omitted, when });
         }
     }
 
@@ -134,7 +145,7 @@ impl Lowerer<'_> {
             // They can be reached through the old place, at the price of taking that for the same dict.
             return self.link(copy.clone(), place.clone());
         }
-        copies.into_iter().for_each(|link| self.links.add(link));
+        copies.into_iter().for_each(|link| self.add_link(link));
     }
 
     /// Links the places that are held at `place`, whose contents are about to be replaced by a pure term.
@@ -180,7 +191,7 @@ impl Lowerer<'_> {
                     {
                         pending.push((own.clone(), self.load(&other), when));
                     }
-                    self.links.add(Link { ends: [own, other], is_whole: true, omitted: Vec::new(), when });
+                    self.add_link(Link { ends: [own, other], is_whole: true, omitted: Vec::new(), when });
                 }
                 Head::Entry => pending.push((own.join(args[0]), args[1], when)),
                 Head::Item => pending.push((own.join(self.any_key()), args[0], when)),
@@ -311,6 +322,14 @@ impl Lowerer<'_> {
         if places.iter().all(|place| place.cell == ROOT) {
             return;
         }
+        let live = self.live_cells();
+        places.retain(|place| {
+            live.contains(&place.cell) || self.is_shared(place.cell) || self.is_source(place)
+        });
+    }
+
+    /// The cells that the top-level dot and the variables lead to.
+    pub(super) fn live_cells(&mut self) -> FxHashSet<u32> {
         let mut live = FxHashSet::from_iter([ROOT]);
         let mut pending = vec![self.cell(ROOT)];
         for position in 0..self.state.variables.len() {
@@ -321,8 +340,11 @@ impl Lowerer<'_> {
             let cells = terms.into_iter().filter_map(|term| Some(self.as_place(term)?.cell));
             pending = cells.filter(|&cell| live.insert(cell)).map(|cell| self.cell(cell)).collect();
         }
-        places.retain(|place| {
-            live.contains(&place.cell) || self.is_shared(place.cell) || self.is_source(place)
-        });
+        live
+    }
+
+    /// The conditions under which `cell` has got a link.
+    pub(super) fn link_conditions(&self, cell: u32) -> Vec<Id> {
+        self.links.tied.get(&cell).cloned().unwrap_or_default()
     }
 }

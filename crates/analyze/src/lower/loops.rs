@@ -53,7 +53,8 @@ impl Lowerer<'_> {
         self.declare(STOP, no);
         let text = match self.written_out(contents, range.pipeline.variables.len() > 1) {
             Some(rounds) => {
-                // As variables, the later elements are kept from what the earlier rounds replace.
+                // As variables, the collection and the later elements are kept from what the earlier rounds replace.
+                self.declare("", collection);
                 let start = self.state.variables.len();
                 rounds.iter().for_each(|&[.., element]| self.declare("", element));
                 let texts = rounds.into_iter().enumerate().map(|(position, [condition, key, _])| {

@@ -13,6 +13,7 @@ mod detach;
 mod draws;
 mod expression;
 mod format;
+mod fuse;
 mod globals;
 mod include;
 mod item_leaks;

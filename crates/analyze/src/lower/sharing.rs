@@ -105,6 +105,14 @@ impl Lowerer<'_> {
         found
     }
 
+    /// When each result was made that shares dicts with `cell`, or is that cell.
+    pub(super) fn share_conditions(&self, cell: u32) -> Vec<Id> {
+        let is_tied = |(own, shared): &(&u32, &Shared)| {
+            shared.linked.iter().chain(&shared.unknown).any(|source| **own == cell || source.cell == cell)
+        };
+        self.shared.iter().filter(is_tied).map(|(_, shared)| shared.when).collect()
+    }
+
     /// Whether a write into a cell may show elsewhere, in a way that no link follows.
     pub(super) fn is_shared(&self, cell: u32) -> bool {
         self.shared.get(&cell).is_some_and(|shared| !shared.unknown.is_empty())

@@ -11,14 +11,16 @@ const MAX_CHOICES: usize = 4;
 
 impl Lowerer<'_> {
     /// Joins the state after a condition's first arm with the present one, from its second.
-    pub(super) fn join_states(&mut self, condition: Id, then: State) {
-        for (position, (name, first)) in then.variables.iter().enumerate() {
-            let second = self.state.variables[position].1;
-            if *first != second {
-                let joined = self.ir.choose(condition, *first, second);
-                self.name(joined, name);
-                self.state.variables[position].1 = joined;
-            }
+    pub(super) fn join_states(&mut self, condition: Id, mut then: State) {
+        let differs = |position: &usize| then.variables[*position].1 != self.state.variables[*position].1;
+        let changed: Vec<usize> = (0..then.variables.len()).filter(differs).collect();
+        let fused: Vec<Option<Id>> =
+            changed.iter().map(|&position| self.fused(condition, &mut then, position)).collect();
+        for (position, fused) in changed.into_iter().zip(fused) {
+            let ((name, first), second) = (&then.variables[position], self.state.variables[position].1);
+            let joined = fused.unwrap_or_else(|| self.ir.choose(condition, *first, second));
+            self.name(joined, name);
+            self.state.variables[position].1 = joined;
         }
         let mut cells: Vec<u32> = then.written.keys().chain(self.state.written.keys()).copied().collect();
         cells.sort_unstable();
