@@ -16,6 +16,7 @@ pub fn is_reserved(name: &str) -> bool {
 
 /// `my-app.service_name` becomes `myAppServiceName`.
 pub fn camel_case(text: &str) -> String {
+    let text = if text.contains(char::is_lowercase) { text } else { &text.to_lowercase() };
     let mut words = text.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty());
     let first = words.next().unwrap_or("value");
     let start = if first.starts_with(|c: char| c.is_ascii_digit()) { "v" } else { "" };

@@ -157,6 +157,12 @@ impl Ir {
         self.facts[id.index()].is_built
     }
 
+    /// Whether a selection takes the first item of a list that cannot be empty.
+    pub fn is_first_of_some(&self, list: Id, key: Id) -> bool {
+        self.as_int(key) == Some(0)
+            && self.pieces(Monoid::List, list).iter().any(|&piece| *self.head(piece) == Head::Item)
+    }
+
     /// Whether a map has a key, even one that holds null.
     pub fn has_key(&mut self, base: Id, key: Id) -> Id {
         self.remember(Memo::HasKey, base, key, |ir| {

@@ -151,8 +151,14 @@ impl Recovery<'_> {
         outer: &[Frame],
         position: Position,
     ) -> Result<Id, Opaque> {
-        let mut built = Vec::new();
-        for child in children {
+        let (mut built, mut next) = (Vec::new(), 0);
+        while let Some(child) = children.get(next) {
+            if let Some((call, count)) = self.choosing_call(tree, children, next, position)? {
+                built.push(call);
+                next += count;
+                continue;
+            }
+            next += 1;
             let row = &tree.rows[child.row];
             let place = match row.lead {
                 Lead::Bare(false) if position == Position::Stream && children.len() > 1 => Position::Block,
@@ -211,23 +217,62 @@ impl Recovery<'_> {
         Ok(value)
     }
 
-    /// Removes the bare values that are never there together with another row.
-    fn take_alternatives<'a>(&mut self, built: &mut Vec<Built<'a>>) -> Vec<Built<'a>> {
-        if built.len() > MAX_ALTERNATIVES {
-            return Vec::new();
-        }
-        let frames: Vec<&[Frame]> = built.iter().map(|each| each.frames).collect();
-        let mut position = 0;
-        let is_alone = |each: &mut Built<'a>| {
-            position += 1;
-            matches!(each.row.lead, Lead::Bare(_))
-                && !each.frames.iter().any(|frame| matches!(frame, Frame::Loop(..)))
-                && frames
-                    .iter()
-                    .enumerate()
-                    .all(|(other, frames)| other + 1 == position || excludes(self.ir, each.frames, frames))
+    /// The call of a helper whose rows start at `first`, and their number, if it chooses between a bare value and
+    /// others and is the whole value. That choice is then the helper's own, and not each caller's.
+    fn choosing_call<'t>(
+        &mut self,
+        tree: &'t Tree,
+        children: &'t [Child],
+        first: usize,
+        position: Position,
+    ) -> Result<Option<(Built<'t>, usize)>, Opaque> {
+        let start = &children[first].frames;
+        let depth = start.iter().take_while(|frame| matches!(frame, Frame::If(_))).count();
+        let Some(&Frame::Helper(helper, _)) = start.get(depth).filter(|_| children.len() <= MAX_ALTERNATIVES)
+        else {
+            return Ok(None);
         };
-        built.extract_if(.., is_alone).collect()
+        let count =
+            children[first..].iter().take_while(|child| child.frames.starts_with(&start[..=depth])).count();
+        let inside = |child: &Child| Child { row: child.row, frames: child.frames[depth + 1..].to_vec() };
+        let own: Vec<Child> = children[first..first + count].iter().map(inside).collect();
+        let frames: Vec<&[Frame]> = own.iter().map(|child| &child.frames[..]).collect();
+        let rows = own.iter().map(|child| &tree.rows[child.row]);
+        let bare = rows.enumerate().find(|&(at, row)| count > 1 && self.is_alternative(row, at, &frames));
+        let mut others = children[..first].iter().chain(&children[first + count..]);
+        let Some((_, row)) =
+            bare.filter(|_| others.all(|other| excludes(self.ir, &start[..depth], &other.frames)))
+        else {
+            return Ok(None);
+        };
+        let value = self.collection(tree, &own, &[], position)?;
+        Ok(Some((
+            Built { row, frames: &start[..depth], term: self.ir.inside_helper(helper, |_, _| value) },
+            count,
+        )))
+    }
+
+    /// Whether a row is a bare value that is never there together with another. `frames` are those of all the rows.
+    fn is_alternative(&mut self, row: &Row, position: usize, frames: &[&[Frame]]) -> bool {
+        let own = frames[position];
+        frames.len() <= MAX_ALTERNATIVES
+            && matches!(row.lead, Lead::Bare(_))
+            && !own.iter().any(|frame| matches!(frame, Frame::Loop(..)))
+            && frames
+                .iter()
+                .enumerate()
+                .all(|(other, frames)| other == position || excludes(self.ir, own, frames))
+    }
+
+    /// Removes those rows.
+    fn take_alternatives<'a>(&mut self, built: &mut Vec<Built<'a>>) -> Vec<Built<'a>> {
+        let frames: Vec<&[Frame]> = built.iter().map(|each| each.frames).collect();
+        let mut positions = 0..;
+        built
+            .extract_if(.., |each| {
+                positions.next().is_some_and(|at| self.is_alternative(each.row, at, &frames))
+            })
+            .collect()
     }
 
     /// The list or map that rows make together; null where there are none.

@@ -30,6 +30,13 @@ pub fn relative(outer: &[Frame], inner: &[Frame]) -> Vec<Frame> {
     inner.iter().copied().filter(|frame| !outer.contains(frame)).collect()
 }
 
+/// The same, but a helper keeps all its own frames, so that it reads alike for all its callers.
+pub fn relative_to_caller(outer: &[Frame], inner: &[Frame]) -> Vec<Frame> {
+    let helper = inner.iter().position(|frame| matches!(frame, Frame::Helper(..)) && !outer.contains(frame));
+    let (callers, own) = inner.split_at(helper.unwrap_or(inner.len()));
+    [&relative(outer, callers), own].concat()
+}
+
 /// Whether a piece under `other` is sure to be there if one under `frames` is.
 pub fn goes_with(frames: &[Frame], other: &[Frame]) -> bool {
     other.iter().all(|frame| matches!(frame, Frame::Helper(..)) || frames.contains(frame))

@@ -1,6 +1,6 @@
 //! Reads each line as a dash, a key with its value, or a bare value.
 
-use super::frames::{Frame, relative};
+use super::frames::{Frame, relative, relative_to_caller};
 use super::lines::{Line, Part};
 use super::{Opaque, Recovery};
 use cuechart_term::{Head, Id};
@@ -41,7 +41,7 @@ impl Row {
 
     /// The row without frames that are accounted for elsewhere.
     pub fn outside(&self, frames: &[Frame]) -> Row {
-        let mut row = Row { frames: relative(frames, &self.frames), ..self.clone() };
+        let mut row = Row { frames: relative_to_caller(frames, &self.frames), ..self.clone() };
         // Lines that the frames do not hold are only the blank ones after the block.
         row.block.retain(|line| {
             !line.parts.is_empty()

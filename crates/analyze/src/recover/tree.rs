@@ -7,7 +7,7 @@ use cuechart_data::Kinds;
 use cuechart_term::Function;
 
 use super::Recovery;
-use super::frames::{Frame, condition, relative};
+use super::frames::{Frame, condition, relative, relative_to_caller};
 use super::lines::Part;
 use super::rows::{Lead, Row};
 use cuechart_term::{Head, Id};
@@ -169,7 +169,7 @@ impl Recovery<'_> {
             taken = self.ir.or(&[taken, exists]);
             let is_last = !is_in_other_loop && (is_certain || self.ir.implies(present, taken));
             if tree.rows[parent].is_open() && !is_in_other_loop {
-                let mut frames = relative(&tree.rows[parent].frames, &frames);
+                let mut frames = relative_to_caller(&tree.rows[parent].frames, &frames);
                 let known = condition(self.ir, &tree.rows[parent].frames);
                 frames.extend((!self.ir.implies(known, free)).then_some(Frame::If(free)));
                 tree.children[parent].push(Child { row, frames });

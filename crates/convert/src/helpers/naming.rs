@@ -24,7 +24,16 @@ pub fn of_arguments(ir: &Ir, arguments: &[Option<Id>], hint: &str) -> String {
     let variable = present(arguments).find_map(|term| Some(camel_case(ir.names.get(&term)?)));
     let is_test = present(arguments).all(|term| ir.kinds(term) == Kinds::BOOL);
     let name = shared_key(ir, arguments).unwrap_or_else(|| camel_case(hint));
-    variable.unwrap_or(if is_test { of_test(name) } else { name })
+    let word = present(arguments)
+        .find_map(|term| compared_word(ir, term))
+        .map(|word| format!("is{}", capitalise(&word)));
+    variable.or(word).unwrap_or(if is_test { of_test(name) } else { name })
+}
+
+/// The word that a test compares a value with.
+fn compared_word(ir: &Ir, test: Id) -> Option<String> {
+    let word = (*ir.head(test) == Head::Equal).then(|| ir.as_str(ir.arg(test, 1)))??;
+    word.starts_with(char::is_alphabetic).then(|| camel_case(word))
 }
 
 /// The name of a condition that is about `subject`.

@@ -57,7 +57,7 @@ impl Printer<'_> {
         for term in found.into_iter().rev() {
             let mut names = self.candidates(term);
             names.splice(0..0, self.is_changed_root(term).then(|| "changedRoot".to_owned()));
-            names.extend(self.qualified(names.first().map_or("value", |first| first), "By", term));
+            names.extend(self.longer_names(names.first(), term));
             let names: Vec<String> =
                 names.iter().map(|name| format!("_{name}")).chain(["_value".into()]).collect();
             let name = first_free(&names, |name| {

@@ -258,9 +258,9 @@ impl Printer<'_> {
             Kinds::MAP => "Map",
             _ => "Value",
         };
-        let mut siblings = self.definitions.all.keys().map(|&number| &self.routines[number as usize]);
-        let has_twin = siblings
-            .any(|other| other.template == routine.template && view(other.body) == view(routine.body));
+        let named = self.definitions.all.keys().map(|&number| &self.routines[number as usize]);
+        let siblings = named.filter(|other| other.template == routine.template);
+        let has_twin = siblings.clone().any(|other| view(other.body) == view(routine.body));
         let own = format!("{base}{}", view(routine.body));
         let mut names = vec![base.clone()];
         names.extend((!has_twin).then(|| own.clone()));
@@ -272,8 +272,14 @@ impl Printer<'_> {
                 .filter(is_new)
                 .map(|name| format!("{base}With{}", capitalise(&name))),
         );
-        names.extend([call, routine.body].into_iter().flat_map(|term| self.qualified(&base, "For", term)));
+        // What its other forms read too does not tell it from them.
+        let shared: FxHashSet<Id> = siblings.flat_map(|other| self.reads(other.body)).collect();
+        for mut reads in [call, routine.body].map(|term| self.reads(term)) {
+            reads.retain(|read| !shared.contains(read));
+            names.extend(self.qualified(&base, "For", &reads));
+        }
         names.push(own);
+        names.extend(self.qualified(&base, "For", &self.reads(routine.body)));
         names
     }
 

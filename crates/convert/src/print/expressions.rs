@@ -124,7 +124,7 @@ impl Printer<'_> {
         let (start, exists) = self.path(base);
         let is_declared = self.ir.shape(id).is_some_and(|shape| !self.typed.types.is_optional(shape))
             && self.kinds_here(base) == Kinds::MAP;
-        let is_fixed = self.ir.fixed_field_kinds(base, key).is_some() || self.is_always_there(base);
+        let is_fixed = self.is_fixed(base, key);
         let path = match self.ir.as_str(key).cloned() {
             Some(key) => start.select(&key),
             None => start.index(self.expression(key)),
@@ -137,8 +137,7 @@ impl Printer<'_> {
     pub(super) fn may_be_absent(&self, id: Id) -> bool {
         let (base, key) = (self.ir.arg(id, 0), self.ir.arg(id, 1));
         self.ir.shape(id).is_none_or(|shape| self.typed.types.is_optional(shape))
-            && self.ir.fixed_field_kinds(base, key).is_none()
-            && !self.is_always_there(base)
+            && !self.is_fixed(base, key)
             && !self.is_only_object(base)
     }
 
@@ -156,6 +155,13 @@ impl Printer<'_> {
         is_loose.then(|| {
             (own, Expr::binary(BinaryOp::Disjoin, Expr::unary(UnaryOp::Default, self.selection(id).0), empty))
         })
+    }
+
+    /// Whether a term has this key whatever the values are.
+    fn is_fixed(&self, base: Id, key: Id) -> bool {
+        self.ir.fixed_field_kinds(base, key).is_some()
+            || self.is_always_there(base)
+            || self.ir.is_first_of_some(base, key)
     }
 
     /// Whether only the converter selects from the term, so that it knows the field to exist.

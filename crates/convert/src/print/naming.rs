@@ -25,6 +25,15 @@ impl Printer<'_> {
             && (subject.len() > 1 && subject.pop_if(|last| last == "enabled").is_some() || has_fixed_arms);
         let mut names: Vec<String> =
             self.ir.names.get(&id).map(|name| camel_case(name)).into_iter().collect();
+        let is_test = self.ir.kinds(id) == Kinds::BOOL;
+        let role = match self.ir.head(id) {
+            Head::Call(name) => name.name(),
+            _ if is_test => "holds",
+            _ => "value",
+        };
+        names.extend(self.step_names(names.first(), id));
+        // The chart's word for a test says more than the first value that it reads.
+        names.extend(names.first().filter(|_| is_test).and_then(|own| compound([own, role])));
         // The last word of `common.tplvalues.merge` says what is done, and not to what.
         let words = self.helper_words(id);
         let object = subject.last().filter(|&last| words.len() > 1 && Some(last) != words.last());
@@ -47,7 +56,6 @@ impl Printer<'_> {
             });
             names.extend(word.iter().cloned().chain(longer));
         }
-        let is_test = self.ir.kinds(id) == Kinds::BOOL;
         if is_test {
             // The first of several tests says little of them all.
             let is_several = matches!(self.ir.head(id), Head::And | Head::Or);
@@ -59,6 +67,8 @@ impl Printer<'_> {
             names.extend(self.test_names(id).into_iter().map(|name| {
                 let shared = if name.starts_with("has") { "has" } else { "" };
                 match second.as_ref().map(|other| capitalise(other.strip_prefix(shared).unwrap_or(other))) {
+                    // A map is only asked whether it is filled before it is asked for a key.
+                    Some(other) if other.ends_with("HasKey") => camel_case(&other),
                     Some(other) if !capitalise(&name).ends_with(&other) => format!("{name}{link}{other}"),
                     _ => name,
                 }
@@ -78,35 +88,90 @@ impl Printer<'_> {
                 |path: String| if prefix.is_empty() { path } else { prefix.to_owned() + &capitalise(&path) };
             names.extend(endings(&subject).map(|path| named(path) + suffix));
         }
-        if let (Some(first), Some(last)) = (names.first(), subject.last()) {
-            let role = match self.ir.head(id) {
-                Head::Call(name) => name.name(),
-                _ if is_test => "holds",
-                _ => "value",
-            };
-            names.extend([
-                format!("{first}{}", capitalise(role)),
-                format!("{}{}", camel_case(last), capitalise(first)),
-            ]);
+        if !self.ir.names.contains_key(&id) {
+            names.extend(self.step_names(names.first(), id));
         }
+        if let (Some(first), Some(last)) = (names.first(), subject.last()) {
+            names.extend(
+                [[first.as_str(), role], [last, first]].into_iter().filter_map(compound).collect::<Vec<_>>(),
+            );
+        }
+        // What a function has made of a value is better named for that than for more of the value's path.
+        let made = names
+            .first()
+            .filter(|_| matches!(self.ir.head(id), Head::Call(_)))
+            .and_then(|first| compound([first, role]));
+        names.splice(names.len().min(1)..names.len().min(1), made);
         names
     }
 
-    /// Longer names, for when those are taken: `base` with each value that the term reads.
-    pub(super) fn qualified(&self, base: &str, link: &str, id: Id) -> Vec<String> {
+    /// The names of last resort: `base` with each value that a term reads, and then with each word in it.
+    pub(super) fn longer_names(&self, base: Option<&String>, id: Id) -> Vec<String> {
+        let base = base.map_or("value", String::as_str);
+        let parts =
+            self.ir.reachable(&[id], |term| if term != id && self.is_given(term) { 0 } else { usize::MAX });
+        let words = parts.into_iter().filter_map(|term| self.ir.as_str(term)).filter(|text| is_word(text));
+        let words =
+            words.take(MOST_QUALIFIERS).map(|word| format!("{base}For{}", capitalise(&camel_case(word))));
+        self.qualified(base, "By", &self.reads(id)).into_iter().chain(words).collect()
+    }
+
+    /// What tells one state of `name` from the others: the switch that chose it, or the key that it got last.
+    fn step_names(&self, name: Option<&String>, id: Id) -> Vec<String> {
+        let (Some(name), term) = (name, self.unsealed(id)) else { return Vec::new() };
+        let args = self.ir.args(term);
+        let (link, path) = match self.ir.head(term) {
+            Head::If => {
+                let is_earlier =
+                    |arm: &Id| self.ir.names.get(arm).is_some_and(|own| camel_case(own) == *name);
+                (if args[1..].iter().any(is_earlier) { "After" } else { "By" }, self.topic(args[0]))
+            }
+            Head::Join(Monoid::Map) if let Some(key) = args.last().and_then(|&last| self.only_key(last)) => {
+                ("With", vec![key])
+            }
+            _ => return Vec::new(),
+        };
+        endings(&path)
+            .filter(|word| is_new_in(name, word))
+            .map(|word| format!("{name}{link}{}", capitalise(&word)))
+            .collect()
+    }
+
+    fn unsealed(&self, id: Id) -> Id {
+        if *self.ir.head(id) == Head::Opaque { self.ir.arg(id, 0) } else { id }
+    }
+
+    /// The subject of a term, less a last key that says nothing by itself.
+    fn topic(&self, id: Id) -> Vec<String> {
+        let mut path = self.subject(id);
+        path.pop_if(|last| last == "enabled");
+        path
+    }
+
+    /// The values that a term reads.
+    pub(super) fn reads(&self, id: Id) -> Vec<Id> {
         let follow = |id: Id| match self.ir.head(id) {
             _ if self.body.parameters.contains_key(&id) => 0,
             Head::Get if self.ir.as_str(self.ir.arg(id, 1)).is_some() => 0,
-
             _ => usize::MAX,
         };
-        let reads =
-            self.ir.reachable(&[id], follow).into_iter().filter(|&term| *self.ir.head(term) == Head::Get);
-        let paths: Vec<Vec<String>> = reads.take(MOST_QUALIFIERS).map(|read| self.subject(read)).collect();
+        self.ir
+            .reachable(&[id], follow)
+            .into_iter()
+            .filter(|&term| *self.ir.head(term) == Head::Get)
+            .collect()
+    }
+
+    /// Longer names, for when those are taken: `base` with each of some `reads`.
+    pub(super) fn qualified(&self, base: &str, link: &str, reads: &[Id]) -> Vec<String> {
+        let paths: Vec<Vec<String>> =
+            reads.iter().take(MOST_QUALIFIERS).map(|&read| self.topic(read)).collect();
         let by_length =
             (1..=3).flat_map(|length| paths.iter().filter_map(move |path| endings(path).nth(length - 1)));
-        let is_new = |word: &String| !base.to_lowercase().contains(&word.to_lowercase());
-        by_length.filter(is_new).map(|word| format!("{base}{link}{}", capitalise(&word))).collect()
+        by_length
+            .filter(|word| is_new_in(base, word))
+            .map(|word| format!("{base}{link}{}", capitalise(&word)))
+            .collect()
     }
 
     /// Names that say what the first test of a condition finds.
@@ -133,11 +198,16 @@ impl Printer<'_> {
         }
         let mut subject = self.subject(test);
         if *self.ir.head(test) == Head::Has {
-            subject.extend(self.ir.as_str(self.ir.arg(test, 1)).map(|key| camel_case(key)));
+            let Some(key) = self.ir.as_str(self.ir.arg(test, 1)) else {
+                let verb = if holds { "HasKey" } else { "LacksKey" };
+                let own = self.name_of(self.ir.arg(test, 0));
+                return own.into_iter().chain(endings(&subject)).map(|map| map + verb).collect();
+            };
+            subject.push(camel_case(key));
         }
         let wanted =
             (*self.ir.head(test) == Head::Equal).then(|| self.ir.as_str(self.ir.arg(test, 1))).flatten();
-        if let Some(word) = wanted.filter(|word| word.len() < 20 && word.starts_with(char::is_alphabetic)) {
+        if let Some(word) = wanted.filter(|text| is_word(text)) {
             let state = format!("{}{}", if holds { "" } else { "Not" }, capitalise(&camel_case(word)));
             let longer = endings(&subject).map(|path| format!("{path}Is{state}"));
             return std::iter::once(format!("is{state}")).chain(longer).collect();
@@ -151,14 +221,25 @@ impl Printer<'_> {
             return vec![if holds { "isEnabled" } else { "isDisabled" }.to_owned()];
         }
         if subject.len() > 1 && subject.pop_if(|last| last == "enabled").is_some() {
-            return endings(&subject).map(|path| path + if holds { "Enabled" } else { "Disabled" }).collect();
+            let names = endings(&subject).map(|path| path + if holds { "Enabled" } else { "Disabled" });
+            return names.clone().chain(names.map(|name| format!("is{}", capitalise(&name)))).collect();
         }
         let is_claim = |path: &str| {
             holds && path.strip_prefix("is").is_some_and(|rest| rest.starts_with(char::is_uppercase))
         };
         let verb = if holds { "has" } else { "lacks" };
+        // A body may ask both whether a key is there and whether its value is filled.
+        let state = match (*self.ir.head(test) == Head::Truthy || is_equal_to_empty, holds) {
+            (true, true) => "IsFilled",
+            (true, false) => "IsEmpty",
+            (false, true) => "IsGiven",
+            (false, false) => "IsMissing",
+        };
+        let is_presence = is_equal_to_empty
+            || matches!(self.ir.head(test), Head::Truthy | Head::Has | Head::Is(Kinds::NULL));
         endings(&subject)
             .map(|path| if is_claim(&path) { path } else { format!("{verb}{}", capitalise(&path)) })
+            .chain(endings(&subject).filter(|_| is_presence).map(|path| path + state))
             .collect()
     }
 
@@ -236,7 +317,8 @@ impl Printer<'_> {
     /// The words of the name of the helper that a term calls.
     fn helper_words(&self, id: Id) -> Vec<String> {
         let Head::Apply(number) = *self.ir.head(id) else { return Vec::new() };
-        self.routines[number as usize].template.split('.').skip(1).map(camel_case).collect()
+        let template = &self.routines[number as usize].template;
+        template.split('.').skip(usize::from(template.contains('.'))).map(camel_case).collect()
     }
 
     /// The keys of the first value that a term reads.
@@ -249,7 +331,11 @@ impl Printer<'_> {
             id = match self.ir.head(id) {
                 Head::Get if self.ir.as_str(args[1]).is_some() => {
                     let is_nested = *self.ir.head(self.ir.peel(args[0])) == Head::Get;
-                    let mut keys = if is_nested { self.subject(args[0]) } else { Vec::new() };
+                    let mut keys = if is_nested {
+                        self.subject(args[0])
+                    } else {
+                        Vec::from_iter(self.name_of(self.ir.peel(args[0])))
+                    };
                     keys.extend(self.ir.as_str(args[1]).map(|key| camel_case(key)));
                     return keys;
                 }
@@ -276,6 +362,21 @@ impl Printer<'_> {
 }
 
 /// The last key of a path, then its last two, then its last three, each as one word.
-pub fn endings(path: &[String]) -> impl Iterator<Item = String> {
+pub fn endings(path: &[String]) -> impl Iterator<Item = String> + Clone {
     (1..=path.len().min(3)).map(|length| camel_case(&path[path.len() - length..].join(".")))
+}
+
+/// Whether a text is short and plain enough to stand in a name.
+fn is_word(text: &str) -> bool {
+    text.len() < 20 && text.trim_start_matches('.').starts_with(char::is_alphabetic)
+}
+
+/// Whether a word would add something to a name.
+fn is_new_in(name: &str, word: &str) -> bool {
+    !name.to_lowercase().contains(&word.to_lowercase())
+}
+
+/// Two words as one name, unless one only repeats the other.
+fn compound([first, second]: [&str; 2]) -> Option<String> {
+    (is_new_in(first, second) && is_new_in(second, first)).then(|| format!("{first}{}", capitalise(second)))
 }

@@ -279,6 +279,13 @@ impl Printer<'_> {
         self.is_given(id) || self.is_compared_again(id) || self.is_shared(id, least)
     }
 
+    /// The name that a term already has here, or else the chart's for it.
+    pub(super) fn name_of(&self, id: Id) -> Option<String> {
+        let given = self.body.parameters.get(&id).or_else(|| self.common.get(&id));
+        let printed = given.or_else(|| self.body.scopes.iter().find_map(|scope| scope.named.get(&id)));
+        printed.map(String::as_str).or(self.ir.names.get(&id).map(|name| name.as_str())).map(camel_case)
+    }
+
     /// A reference to the term's name, which is declared on first use.
     pub(super) fn named(&mut self, id: Id) -> Expr {
         if let Some(name) = self.body.parameters.get(&id).map(String::as_str).or(self.common_name(id)) {
@@ -294,7 +301,7 @@ impl Printer<'_> {
         (self.body.present, self.body.passed) = known;
         self.body.scopes.extend(inner);
         let mut candidates = self.candidates(id);
-        candidates.extend(self.qualified(candidates.first().map_or("value", |first| first), "By", id));
+        candidates.extend(self.longer_names(candidates.first(), id));
         let name = first_free(&candidates, |name| {
             [&self.body.open_lets, &self.body.variables, &self.body.past_variables]
                 .into_iter()

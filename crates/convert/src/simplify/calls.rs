@@ -60,6 +60,21 @@ impl Simplifier<'_> {
                 };
                 let given: Vec<Id> =
                     parameter.arguments.iter().flatten().map(|&term| calls.inlined.term(term)).collect();
+                // Types can make one map of what two calls gave in different forms.
+                let forms: FxHashSet<Id> = given.iter().map(|&term| calls.inlined.ir.bare(term)).collect();
+                let is_one_map = forms.len() == 1 && calls.inlined.ir.kinds(given[0]) == Kinds::MAP;
+                let is_value = |&&term: &&Id| self.old.values_path(term).is_some();
+                if let Some(&value) = parameter
+                    .arguments
+                    .iter()
+                    .flatten()
+                    .find(is_value)
+                    .filter(|_| is_one_map && !parameter.is_named)
+                {
+                    let value = self.term(value);
+                    self.done.insert(parameter.term, value);
+                    continue;
+                }
                 self.types.set_parameter(
                     *own,
                     &calls.inlined.ir,

@@ -121,7 +121,9 @@ impl<'a> Simplifier<'a> {
             }
             // A selection with a default would hide that a template failed, or that the stock cue cannot run it.
             Head::Get
-                if self.after_template.contains(&id) && *self.old.head(self.old.arg(id, 0)) != Head::Get =>
+                if self.after_template.contains(&id)
+                    && *self.old.head(self.old.arg(id, 0)) != Head::Get
+                    && !self.ir.is_first_of_some(args[0], args[1]) =>
             {
                 let (is_there, null) = (self.ir.raw(Head::Truthy, &[args[0]]), self.ir.null());
                 let field = self.ir.get(args[0], args[1]);
