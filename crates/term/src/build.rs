@@ -43,6 +43,9 @@ impl Ir {
 
     /// Two neighbours as one: fixed texts, or the arms of one condition.
     fn fused(&mut self, monoid: Monoid, first: Id, second: Id) -> Option<Id> {
+        if monoid == Monoid::Text && *self.head(second) == Head::If {
+            return self.with_case(first, second);
+        }
         if monoid == Monoid::Text {
             let joined =
                 [self.as_str(first)?.as_str(), self.as_str(second).filter(|_| !self.is_exhausted())?]
@@ -51,6 +54,21 @@ impl Ir {
         }
         let ((condition, then), (other, otherwise)) = (self.as_guarded(first)?, self.as_guarded(second)?);
         (self.not(condition) == other).then(|| self.choose(condition, then, otherwise))
+    }
+
+    /// Words of which one value chooses at most one, and a further `case` of that value, as one choice.
+    fn with_case(&mut self, cases: Id, case: Id) -> Option<Id> {
+        let compared = |ir: &Ir, choice: Id| {
+            let args = (*ir.head(choice) == Head::If).then(|| ir.args(choice))?;
+            let is_word = ir.as_str(args[1]).is_some_and(|text| !text.contains('\n'));
+            let pair = (is_word && *ir.head(args[0]) == Head::Equal).then(|| ir.args(args[0]))?;
+            ir.as_str(pair[1]).map(|_| (pair[0], pair[1]))
+        };
+        let ((value, wanted), (other_value, other)) = (compared(self, cases)?, compared(self, case)?);
+        (value == other_value && wanted != other && self.is_empty(self.arg(case, 2))).then_some(())?;
+        let args = self.args(cases);
+        let rest = if self.is_empty(args[2]) { case } else { self.with_case(args[2], case)? };
+        Some(self.choose(args[0], args[1], rest))
     }
 
     /// The condition and the contents of a piece that is otherwise empty.

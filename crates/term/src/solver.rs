@@ -51,6 +51,7 @@ impl Ir {
         let args = self.args(condition);
         match self.head(condition).clone() {
             Head::Bool(value) => Ok(value),
+            Head::Helper(_) => self.settle(args[0], chosen, budget),
             Head::Not => self.settle(args[0], chosen, budget).map(|outcome| !outcome),
             head @ (Head::And | Head::Or) if *budget > 0 => {
                 *budget -= 1;

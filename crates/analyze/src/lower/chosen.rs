@@ -37,10 +37,7 @@ impl Lowerer<'_> {
     pub(super) fn is_chosen_as_filled(&mut self, place: &Place, known: Id) -> bool {
         let tests: Vec<Id> =
             self.filled_choices.iter().filter(|(own, _)| own == place).map(|&(_, test)| test).collect();
-        tests.into_iter().any(|test| {
-            let is_empty = self.ir.not(test);
-            !self.ir.is_possible(&[known, is_empty])
-        })
+        tests.into_iter().any(|test| self.ir.implies(known, test))
     }
 
     /// The pure choices that a value is, in one arm or another, or lists.

@@ -3,7 +3,6 @@
 //! `merge (dict) $item $defaults` changes the maps inside the item. Charts go on to read its other fields, and to run
 //! the same merge in another loop. So such a leak is refused only for the fields that are read.
 
-use cuechart_data::Kinds;
 use cuechart_term::Id;
 
 use super::Lowerer;
@@ -69,9 +68,7 @@ impl Lowerer<'_> {
         let key = self.path_between(&leak.place, read).and_then(|rest| rest.first().copied());
         let Some(key) = key.filter(|_| !leak.is_whole) else { return leak.condition };
         let [old, new] = [leak.operand, leak.merged].map(|map| self.ir.get(map, key));
-        let is_same = self.ir.equal(new, old);
-        let tests =
-            [leak.when, self.ir.is(Kinds::MAP, old), self.ir.is(Kinds::MAP, new), self.ir.not(is_same)];
+        let tests = [leak.when, self.are_different_maps(old, new)];
         self.ir.and(&tests)
     }
 }

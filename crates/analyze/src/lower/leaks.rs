@@ -36,8 +36,7 @@ impl Lowerer<'_> {
             let earlier =
                 self.leaks.iter().filter(|leak| leak.merged == merged && places.contains(&leak.place));
             let earlier = self.ir.or(&Vec::from_iter(earlier.map(|leak| leak.when)));
-            let is_first = self.ir.not(earlier);
-            let is_again = self.ir.as_bool(earlier) != Some(false) && !self.ir.is_possible(&[when, is_first]);
+            let is_again = self.ir.as_bool(earlier) != Some(false) && self.ir.implies(when, earlier);
             if !is_again {
                 let operand = self.with_places(operand);
                 self.check_whole_read(operand, &mut Default::default());
@@ -60,8 +59,7 @@ impl Lowerer<'_> {
                     && outer.path.len() > 1
             });
             for place in changed.clone() {
-                let known = self.fixed_condition(&[]);
-                changed.extend(self.inner_links(known, &place).into_iter().map(|link| link.other));
+                changed.extend(self.inner_links(when, &place).into_iter().map(|link| link.other));
                 changed.extend(self.exposed(&place, true));
             }
             self.retain_live(&mut changed);
@@ -77,13 +75,15 @@ impl Lowerer<'_> {
                     when,
                     is_checked: false,
                 };
+                // A later read cannot tell which round, or which of its two keys, has changed an older dict.
+                let is_untraceable =
+                    is_repeated || is_twice || !is_again && !self.ir.free(is_changed).is_empty();
                 match () {
                     () if self.is_exact => self.make_stale(leak.place),
-                    () if self.is_of_round(&leak.place) && is_again => {}
-                    () if self.is_of_round(&leak.place) => self.note_leak(leak),
-                    () if is_repeated || is_twice => self.refuse_leak(is_changed, &leak.place),
+                    () if is_untraceable && !self.is_of_round(&leak.place) => {
+                        self.refuse_leak(is_changed, &leak.place)
+                    }
                     () if is_again => {}
-                    () if !self.ir.free(is_changed).is_empty() => self.refuse_leak(is_changed, &leak.place),
                     () => self.note_leak(leak),
                 }
             }
@@ -177,10 +177,14 @@ impl Lowerer<'_> {
         let binder = self.bind(operand);
         let (key, old) = (self.ir.raw(Head::Key, &[binder]), self.ir.raw(Head::Element, &[binder]));
         let new = self.ir.get(merged, key);
+        let is_changed = self.are_different_maps(old, new);
+        self.ir.any(binder, is_changed)
+    }
+
+    pub(super) fn are_different_maps(&mut self, old: Id, new: Id) -> Id {
         let is_same = self.ir.equal(new, old);
         let tests = [self.ir.is(Kinds::MAP, old), self.ir.is(Kinds::MAP, new), self.ir.not(is_same)];
-        let is_changed = self.ir.and(&tests);
-        self.ir.any(binder, is_changed)
+        self.ir.and(&tests)
     }
 
     /// Notes that all of `place` is read.

@@ -8,7 +8,7 @@ use cuechart_term::{Head, Id};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Lowerer;
-use super::store::{Place, ROOT};
+use super::store::Place;
 
 /// Looking through this many links counts as one action towards the limit on work.
 const LINKS_PER_STEP: usize = 256;
@@ -273,8 +273,7 @@ impl Lowerer<'_> {
     pub(super) fn own_links(&mut self, known: Id, place: &Place) -> Vec<Inner> {
         let mut found: Vec<Inner> = Vec::new();
         for Mirror { place: other, when, .. } in self.mirrors(known, place) {
-            let is_absent = self.ir.not(when);
-            let is_certain = !self.ir.is_possible(&[known, is_absent]);
+            let is_certain = self.ir.implies(known, when);
             match found.iter_mut().find(|link| link.other == other) {
                 Some(link) => link.is_certain |= is_certain,
                 None => found.push(Inner { own: place.clone(), other, is_whole: true, is_certain }),
@@ -315,32 +314,6 @@ impl Lowerer<'_> {
                 ends.extend(((!link.is_whole || !rest.is_empty()) && !ends.contains(&own)).then_some(own));
             }
         }
-    }
-
-    /// Leaves out the places that nothing names any more.
-    pub(super) fn retain_live(&mut self, places: &mut Vec<Place>) {
-        if places.iter().all(|place| place.cell == ROOT) {
-            return;
-        }
-        let live = self.live_cells();
-        places.retain(|place| {
-            live.contains(&place.cell) || self.is_shared(place.cell) || self.is_source(place)
-        });
-    }
-
-    /// The cells that the top-level dot and the variables lead to.
-    pub(super) fn live_cells(&mut self) -> FxHashSet<u32> {
-        let mut live = FxHashSet::from_iter([ROOT]);
-        let mut pending = vec![self.cell(ROOT)];
-        for position in 0..self.state.variables.len() {
-            pending.push(self.with_places(self.state.variables[position].1));
-        }
-        while !pending.is_empty() {
-            let terms = self.ir.reachable(&pending, |id| if self.ir.has_place(id) { usize::MAX } else { 0 });
-            let cells = terms.into_iter().filter_map(|term| Some(self.as_place(term)?.cell));
-            pending = cells.filter(|&cell| live.insert(cell)).map(|cell| self.cell(cell)).collect();
-        }
-        live
     }
 
     /// The conditions under which `cell` has got a link.

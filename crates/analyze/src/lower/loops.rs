@@ -15,6 +15,9 @@ use super::store::{Place, ROOT};
 use super::{Lifted, Lowerer, SKIP, STOP, unliftable};
 
 const MAX_UNROLLED: usize = 64;
+/// A loop over this many of the values reads better round by round, unless it has more bytes than a long one.
+pub(super) const FEW_VALUES: usize = 2;
+const LONG_LOOP: u32 = 400;
 /// The most dicts that a loop may give to its variables. Each may cost another run of it, and of all the loops in it.
 const MOST_ALIASES: usize = 100;
 
@@ -51,7 +54,7 @@ impl Lowerer<'_> {
         let is_filled = self.test(collection);
         let (scope, no) = (self.state.variables.len(), self.ir.bool(false));
         self.declare(STOP, no);
-        let text = match self.written_out(contents, range.pipeline.variables.len() > 1) {
+        let text = match self.written_out(contents, range) {
             Some(rounds) => {
                 // As variables, the collection and the later elements are kept from what the earlier rounds replace.
                 self.declare("", collection);
@@ -102,10 +105,12 @@ impl Lowerer<'_> {
 
     /// The condition, key and element of each round, for a short list or map that the template itself
     /// spells out.
-    fn written_out(&mut self, collection: Id, needs_keys: bool) -> Option<Vec<[Id; 3]>> {
+    fn written_out(&mut self, collection: Id, range: &Range) -> Option<Vec<[Id; 3]>> {
+        let needs_keys = range.pipeline.variables.len() > 1;
         let monoid = if self.ir.kinds(collection) == Kinds::MAP { Monoid::Map } else { Monoid::List };
         // A list of values has no constant that the body could be specialised on.
-        if self.lists_values(collection) {
+        let is_long = range.span.end - range.span.start > LONG_LOOP;
+        if self.listed_values(collection) > if is_long { 1 } else { FEW_VALUES } {
             return None;
         }
         let mut pending: Vec<(Id, Id)> = vec![(self.ir.bool(true), collection)];
@@ -139,15 +144,15 @@ impl Lowerer<'_> {
         (rounds.len() <= MAX_UNROLLED).then_some(rounds)
     }
 
-    /// Whether a list is written out as more than two parts of the values.
-    pub(super) fn lists_values(&self, list: Id) -> bool {
+    /// How many parts of the values a list is written out as, if it has nothing else.
+    pub(super) fn listed_values(&self, list: Id) -> usize {
         let is_value = |&item: &Id| {
             let place =
                 (*self.ir.head(item) == Head::Item).then(|| self.as_place(self.ir.arg(item, 0))).flatten();
             place.is_some_and(|place| place.cell == ROOT && place.path.len() > 1)
         };
         let items = self.ir.pieces(Monoid::List, list);
-        items.len() > 2 && items.iter().all(is_value)
+        if items.iter().all(is_value) { items.len() } else { 0 }
     }
 
     fn round(&mut self, range: &Range, key: Id, element: Id) -> Lifted {

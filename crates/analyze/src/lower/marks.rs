@@ -7,6 +7,7 @@ use cuechart_data::{Kinds, Str};
 use cuechart_term::{Function, Head, Id, Input, Monoid};
 
 use super::Lowerer;
+use super::loops::FEW_VALUES;
 
 /// Joins a template's name and the word for one part of its work, such as its checks or a loop's body.
 pub const PART: char = '#';
@@ -98,11 +99,17 @@ impl Lowerer<'_> {
         }
         let items = self.ir.pieces(Monoid::List, contents);
         let is_tuple = items.iter().all(|&item| *self.ir.head(item) == Head::Item);
-        if is_tuple && (1..=ORDINALS.len()).contains(&items.len()) && !self.lists_values(contents) {
+        if is_tuple
+            && (1..=ORDINALS.len()).contains(&items.len())
+            && self.listed_values(contents) <= FEW_VALUES
+        {
             for (ordinal, item) in ORDINALS.into_iter().zip(items) {
                 self.offer(&format!("{ordinal} {name}"), self.ir.arg(item, 0), found);
             }
-            return;
+            // A long loop goes through the list as a whole.
+            if self.listed_values(contents) < FEW_VALUES {
+                return;
+            }
         }
         let value = self.read(value);
         if !matches!(self.ir.head(value), Head::Input(_)) {

@@ -20,6 +20,7 @@ mod item_leaks;
 mod items;
 mod leaks;
 mod links;
+mod live;
 mod loops;
 mod marks;
 mod merge;

@@ -59,7 +59,11 @@ impl Lowerer<'_> {
         if let Some(call) = known.find_map(|number| self.applied(number, &parts)) {
             return Ok(call);
         }
-        if self.is_exact || !self.writes_of(name).is_empty() {
+        // The stock cue works each level out many times over, and would never get through all the values.
+        let mut given = parts.members.iter().filter_map(|member| member.2).collect::<Vec<Id>>().into_iter();
+        let values = self.ir.input(Input::Values);
+        let is_on_all = given.any(|value| self.ir.pieces(Monoid::Map, value).contains(&values));
+        if self.is_exact || is_on_all || !self.writes_of(name).is_empty() {
             return Err(why.clone());
         }
         let (number, mut parameters, mut pieces) = (self.recursions.len(), Vec::new(), Vec::new());

@@ -277,7 +277,11 @@ impl<'s, 'a> Common<'s, 'a> {
         let ir = &*self.sharer.ir;
         let is_root = |&piece: &Id| *ir.head(piece) == Head::Input(Input::Root);
         let is_some_plain = present(dots).any(|dot| is_root(&dot));
-        if all_equal(dots) || !is_some_plain || !self.can_pass(dots) {
+        // A loop around a call may have put its variable into the dot. That is no parameter of the helper.
+        let given = |term: &Id| self.parameters.iter().any(|own| own.arguments.contains(&Some(*term)));
+        let is_of_round =
+            present(dots).any(|dot| !ir.free(dot).is_empty() && !ir.terms(&[dot]).iter().any(given));
+        if !(is_of_round || is_some_plain && !all_equal(dots)) || !self.can_pass(dots) {
             return self.term(dots, CONTEXT);
         }
         let dots: Tuple = dots.iter().map(|dot| dot.map(|dot| self.bare(dot))).collect();

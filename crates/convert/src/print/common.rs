@@ -55,6 +55,12 @@ impl Printer<'_> {
             self.parts(term).into_iter().for_each(|part| add(&mut users, part, user));
         }
         for term in found.into_iter().rev() {
+            // What only marks a term is printed as that term.
+            if matches!(self.ir.head(term), Head::Opaque | Head::OrNull)
+                && self.common.contains_key(&self.ir.arg(term, 0))
+            {
+                continue;
+            }
             let mut names = self.candidates(term);
             names.splice(0..0, self.is_changed_root(term).then(|| "changedRoot".to_owned()));
             names.extend(self.longer_names(names.first(), term));

@@ -9,6 +9,16 @@ use super::{Printer, builtin, library};
 
 use cuechart_term::{Head, Id, Input};
 
+/// What `kindOf` calls each kind.
+const KIND_NAMES: [(Kinds, &str); 6] = [
+    (Kinds::NULL, "invalid"),
+    (Kinds::BOOL, "bool"),
+    (Kinds::NUMBER, "float64"),
+    (Kinds::STRING, "string"),
+    (Kinds::LIST, "slice"),
+    (Kinds::MAP, "map"),
+];
+
 impl Printer<'_> {
     /// `if` clauses for a condition. CUE's `&&` evaluates both sides, so a test that is only safe
     /// after another gets a clause of its own.
@@ -213,7 +223,10 @@ impl Printer<'_> {
             Head::Is(Kinds::NULL) => Expr::binary(equals, self.expression(args[0]), Expr::null()),
             Head::Is(kinds) => {
                 let kind = library("KindOf", vec![("of", self.expression(args[0]))]);
-                Expr::binary(equals, kind, Expr::string(kind_name(kinds)))
+                let names = KIND_NAMES.into_iter().filter(|(own, _)| kinds.may_be(*own));
+                let tests = names.map(|(_, name)| Expr::binary(equals, kind.clone(), Expr::string(name)));
+                Expr::chain(if holds { BinaryOp::Or } else { BinaryOp::And }, tests)
+                    .unwrap_or(Expr::bool(!holds))
             }
             Head::Has => {
                 let mut map = self.path(args[0]).0;
@@ -341,15 +354,4 @@ impl Printer<'_> {
 
 fn negated(test: Expr, holds: bool) -> Expr {
     if holds { test } else { Expr::unary(UnaryOp::Not, test) }
-}
-
-/// What `kindOf` calls the kinds that templates test for.
-fn kind_name(kinds: Kinds) -> &'static str {
-    match kinds {
-        Kinds::BOOL => "bool",
-        Kinds::STRING => "string",
-        Kinds::LIST => "slice",
-        Kinds::MAP => "map",
-        _ => "float64",
-    }
 }

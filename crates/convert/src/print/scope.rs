@@ -9,7 +9,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Printer;
 use crate::names::{camel_case, capitalise, first_free};
-use cuechart_term::{Head, Id, Monoid};
+use cuechart_term::{Head, Id, Ir, Monoid};
 
 /// A term this heavy is worth a name when it is used twice.
 const NAMED_WEIGHT: usize = 4;
@@ -64,6 +64,12 @@ pub struct Scope {
 }
 
 impl Scope {
+    /// The let or the loop's variable that a term is here.
+    fn name_of(&self, ir: &Ir, id: Id) -> Option<&String> {
+        let is_it = |(head, _): &&(Head, String)| head == ir.head(id) && self.binder == Some(ir.arg(id, 0));
+        self.named.get(&id).or_else(|| self.variables.iter().find(is_it).map(|(_, name)| name))
+    }
+
     /// Completes the lets that depend on all that the scope has used.
     fn finished(mut self) -> Scope {
         for (call, keys) in std::mem::take(&mut self.tested) {
@@ -240,7 +246,7 @@ impl Printer<'_> {
             Head::Get if self.ir.as_str(self.ir.arg(id, 1)).is_some() => 0,
             Head::Sure | Head::Not | Head::Show(_) | Head::Loop(_) | Head::Item | Head::Truthy => 0,
             Head::Undefined => 0,
-            Head::Apply(_) if self.ir.args(id).is_empty() => 1,
+            Head::Apply(_) if self.ir.args(id).iter().all(|&arg| *self.ir.head(arg) == Head::Undefined) => 1,
             Head::Call(Function::Prune) => NAMED_WEIGHT,
             Head::If | Head::Call(_) | Head::For(_) | Head::Apply(_) => 2,
             _ => 1,
@@ -282,8 +288,10 @@ impl Printer<'_> {
     /// The name that a term already has here, or else the chart's for it.
     pub(super) fn name_of(&self, id: Id) -> Option<String> {
         let given = self.body.parameters.get(&id).or_else(|| self.common.get(&id));
-        let printed = given.or_else(|| self.body.scopes.iter().find_map(|scope| scope.named.get(&id)));
-        printed.map(String::as_str).or(self.ir.names.get(&id).map(|name| name.as_str())).map(camel_case)
+        let printed = given.or_else(|| self.body.scopes.iter().find_map(|scope| scope.name_of(self.ir, id)));
+        // Any helper may have a variable of its own for the values.
+        let own = self.ir.names.get(&id).filter(|_| !matches!(self.ir.head(id), Head::Input(_)));
+        printed.map(String::as_str).or(own.map(|name| name.as_str())).map(camel_case)
     }
 
     /// A reference to the term's name, which is declared on first use.

@@ -120,11 +120,7 @@ impl<'a> Simplifier<'a> {
                 self.ir.get(parent, args[1])
             }
             // A selection with a default would hide that a template failed, or that the stock cue cannot run it.
-            Head::Get
-                if self.after_template.contains(&id)
-                    && *self.old.head(self.old.arg(id, 0)) != Head::Get
-                    && !self.ir.is_first_of_some(args[0], args[1]) =>
-            {
+            Head::Get if self.may_hide_error(id) && !self.ir.is_first_of_some(args[0], args[1]) => {
                 let (is_there, null) = (self.ir.raw(Head::Truthy, &[args[0]]), self.ir.null());
                 let field = self.ir.get(args[0], args[1]);
                 self.ir.choose(is_there, field, null)
@@ -132,6 +128,12 @@ impl<'a> Simplifier<'a> {
             Head::Loop(depth) if self.ir.kinds(args[0]).may_be(Kinds::MAP) => {
                 let over = self.with_true_nulls(args[0], Reach::All);
                 self.ir.raw(Head::Loop(depth), &[over])
+            }
+            // So would a test for a key.
+            Head::Has if self.may_hide_error(id) => {
+                let map = self.with_true_nulls(args[0], Reach::Keys);
+                let tests = [self.ir.raw(Head::Truthy, &[map]), self.ir.has_key(map, args[1])];
+                self.ir.and(&tests)
             }
             Head::Has
                 if self.ir.shape(args[0]).and_then(|shape| self.types.key(shape)).is_none()
@@ -195,6 +197,13 @@ impl<'a> Simplifier<'a> {
         }
         self.done.insert(id, built);
         built
+    }
+
+    /// Whether an old term looks into what may be an error. A fixed key of a selection takes over that one's guard.
+    fn may_hide_error(&self, look: Id) -> bool {
+        let args = self.old.args(look);
+        self.after_template.contains(&look)
+            && (*self.old.head(args[0]) != Head::Get || self.old.as_str(args[1]).is_none())
     }
 
     /// Whether a read takes a numbered item of a user's value whose type admits a text too.

@@ -1,7 +1,9 @@
 //! Whole conversions: the package must render as the chart does, on values that it was not verified on.
 
 mod functions;
+mod helpers;
 mod lines;
+mod names;
 mod readability;
 mod soundness;
 mod subcharts;

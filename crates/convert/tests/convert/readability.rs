@@ -1,18 +1,8 @@
 //! What a maintainer reads in a package.
 
-use cuechart_convert::{Conversion, check_values};
+use cuechart_convert::check_values;
 
-use crate::support::{Case, outcome};
-
-/// A file of the package, with each run of white space as one space.
-fn flat(conversion: &Conversion, path: &str) -> String {
-    conversion.files[path].split_whitespace().collect::<Vec<_>>().join(" ")
-}
-
-#[track_caller]
-fn assert_has(conversion: &Conversion, path: &str, text: &str) {
-    assert!(flat(conversion, path).contains(text), "{}", conversion.files[path]);
-}
+use crate::support::{Case, assert_has, flat, outcome};
 
 #[test]
 fn a_helper_is_one_definition_whatever_its_calls_give() {

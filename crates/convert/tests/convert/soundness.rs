@@ -281,3 +281,14 @@ fn a_text_is_refused_where_the_chart_takes_an_item() {
     case.lifts(&["a: [[b]]"]);
     assert_refuses(&case, "a: [xyz]", "a list is expected");
 }
+
+#[test]
+fn a_look_into_what_a_template_gave_does_not_hide_that_it_failed() {
+    for look in [r#"hasKey $data "a""#, "index $data.a .Values.key", "index $data.list 0"] {
+        let data = format!(
+            "  {{{{- $data := tpl .Values.text . | fromYaml }}}}\n  a: {{{{ {look} | toJson | quote }}}}"
+        );
+        let case = Case::of("{text: '{a: {b: 1}, list: [2]}', key: b}", &data);
+        case.lifts(&["text: '{{ fail \"no\" }}'", "key: c"]);
+    }
+}

@@ -119,3 +119,13 @@ pub fn assert_refuses(case: &Case, values: &str, why: &str) {
     let error = case.render_package(&case.agrees(&[]), values, false).unwrap_err();
     assert!(error.to_string().contains(why), "{error}");
 }
+
+/// A file of the package, with each run of white space as one space.
+pub fn flat(conversion: &Conversion, path: &str) -> String {
+    conversion.files[path].split_whitespace().collect::<Vec<_>>().join(" ")
+}
+
+#[track_caller]
+pub fn assert_has(conversion: &Conversion, path: &str, text: &str) {
+    assert!(flat(conversion, path).contains(text), "{}", conversion.files[path]);
+}

@@ -236,3 +236,15 @@ fn a_list_that_many_loops_add_to_is_lifted() {
     let data = format!("{{{{- $all := list 1 }}}}\n{loops}  a: {{{{ toJson $all | quote }}}}");
     Case::of("{}", &data).lifts(&["{a3: [{b: c}], b39: [{d: e}]}"]);
 }
+
+#[test]
+fn a_reassigned_variable_still_writes_to_a_dict_that_has_another_name() {
+    for other in ["$first", r#"dict "held" $first"#, "list $first", r#"merge (dict) (dict "held" $first)"#] {
+        let data = format!(
+            r#"  {{{{- $first := dict "a" 1 }}}}{{{{ $other := {other} }}}}
+  {{{{- if .Values.new }}}}{{{{ $first = dict "b" 2 }}}}{{{{ end }}}}{{{{ $_ := set $first "c" 3 }}}}
+  a: {{{{ toJson (list $first $other) | quote }}}}"#
+        );
+        Case::of("new: false", &data).agrees(&["new: true"]);
+    }
+}
