@@ -4,13 +4,13 @@ use cuechart_data::Str;
 use cuechart_term::{Head, Id, Ir, Monoid};
 
 use super::common::{Common, Found, Misfit};
-use super::tuples::{all_equal, present};
+use super::tuples::present;
 use super::{Tuple, naming};
 
 /// Two sequences are not lined up if their lengths multiply to more than this.
 const MOST_PAIRS: usize = 100_000;
 /// A text that is shorter than this in every call is passed whole.
-const SHORT_TEXT: usize = 40;
+pub const SHORT_TEXT: usize = 40;
 
 /// What says that two pieces are meant alike: their head, and the key or the name that they start with.
 pub type Label = (Head, Option<Id>);
@@ -42,7 +42,7 @@ impl Common<'_, '_> {
         let monoid = self.monoid(tuple).ok_or(Misfit)?;
         let ir = &*self.sharer.ir;
         if present(tuple).all(|term| ir.as_str(term).is_some()) {
-            return self.around_argument(tuple, hint);
+            return self.around_argument(tuple, hint).or_else(|_| self.around_words(tuple, hint));
         }
         let length = |term: Id| {
             ir.terms(&[term]).iter().filter_map(|&part| ir.as_str(part)).map(Str::len).sum::<usize>()
@@ -55,7 +55,7 @@ impl Common<'_, '_> {
             return Err(Misfit);
         }
         let rows: Vec<Option<Vec<Guarded>>> =
-            tuple.iter().map(|term| Some(self.guarded(monoid, (*term)?))).collect();
+            tuple.iter().enumerate().map(|(call, term)| Some(self.guarded(monoid, (*term)?, call))).collect();
         let always = self.sharer.ir.bool(true);
         let is_one = |row: &Vec<Guarded>| matches!(row[..], [only] if only.condition == always);
         let columns =
@@ -90,24 +90,31 @@ impl Common<'_, '_> {
         let ir = &mut *self.sharer.ir;
         let nothing = ir.empty(monoid);
         let mut under = |(_, condition, run): (Tuple, Id, Vec<Id>)| {
-            let run = ir.raw(Head::Join(monoid), &run);
+            let run = flat(ir, monoid, &run);
             if condition == always { run } else { ir.raw(Head::If, &[condition, run, nothing]) }
         };
         let pieces: Vec<Id> = pieces.into_iter().map(&mut under).collect();
-        Ok(ir.raw(Head::Join(monoid), &pieces))
+        Ok(flat(ir, monoid, &pieces))
     }
 
     /// A sequence's pieces, with those under one condition side by side.
-    fn guarded(&mut self, monoid: Monoid, sequence: Id) -> Vec<Guarded> {
-        let ir = &mut *self.sharer.ir;
-        let mut found = Vec::new();
-        for piece in ir.pieces(monoid, sequence) {
+    fn guarded(&mut self, monoid: Monoid, sequence: Id, call: usize) -> Vec<Guarded> {
+        let pieces = if monoid == Monoid::Text {
+            self.with_given_texts(sequence, call)
+        } else {
+            self.sharer.ir.pieces(monoid, sequence)
+        };
+        let (ir, mut found) = (&mut *self.sharer.ir, Vec::new());
+        for piece in pieces {
             let args = ir.args(piece);
             let arms = match ir.head(piece) {
                 Head::If if monoid != Monoid::Text || ir.is_empty(args[2]) => {
                     vec![(args[0], args[1]), (ir.not(args[0]), args[2])]
                 }
-                _ => vec![(ir.bool(true), piece)],
+                _ => {
+                    found.push(Guarded { condition: ir.bool(true), piece });
+                    continue;
+                }
             };
             for (condition, arm) in arms.into_iter().filter(|&(_, arm)| !ir.is_empty(arm)) {
                 found.extend(ir.pieces(monoid, arm).into_iter().map(|piece| Guarded { condition, piece }));
@@ -115,27 +122,13 @@ impl Common<'_, '_> {
         }
         found
     }
+}
 
-    /// Fixed texts that are the same around a constant that each call was given.
-    fn around_argument(&mut self, tuple: &[Option<Id>], hint: &str) -> Found {
-        let ir = &mut *self.sharer.ir;
-        for parameter in &self.parameters {
-            let cut = |(text, given): (&Option<Id>, &Option<Id>)| {
-                let Some(text) = *text else { return Some((None, None)) };
-                let given = ir.as_str((*given)?).filter(|given| !given.is_empty())?.clone();
-                let whole = ir.as_str(text)?.clone();
-                let (before, after) = whole.split_once(given.as_str())?;
-                Some((Some(ir.str(before)), Some(ir.str(after))))
-            };
-            let cuts: Option<(Tuple, Tuple)> = tuple.iter().zip(&parameter.arguments).map(cut).collect();
-            if let Some((before, after)) = cuts.filter(|(before, _)| all_equal(before)) {
-                let given = parameter.term;
-                let pieces = [self.term(&before, hint)?, given, self.term(&after, hint)?];
-                return Ok(self.sharer.ir.raw(Head::Join(Monoid::Text), &pieces));
-            }
-        }
-        Err(Misfit)
-    }
+/// Pieces side by side, as they are. A text in a text adds nothing to read, and so gives up its pieces.
+pub fn flat(ir: &mut Ir, monoid: Monoid, pieces: &[Id]) -> Id {
+    let own = |&piece: &Id| if monoid == Monoid::Text { ir.pieces(monoid, piece) } else { vec![piece] };
+    let pieces: Vec<Id> = pieces.iter().flat_map(own).collect();
+    ir.raw(Head::Join(monoid), &pieces)
 }
 
 /// Lines each row up with the columns that the rows before it have made.

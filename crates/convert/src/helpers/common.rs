@@ -87,7 +87,8 @@ impl<'s, 'a> Common<'s, 'a> {
         if all_equal(tuple) {
             return self.alike(tuple, first, hint).or_else(|_| self.parameter(tuple, hint));
         }
-        let is_sequence = matches!(self.sharer.ir.head(first), Head::Join(_)) && !self.are_in_step(tuple);
+        let is_sequence = matches!(self.sharer.ir.head(first), Head::Join(_))
+            && (!self.are_in_step(tuple) || self.has_given_text(tuple));
         (if is_sequence { Err(Misfit) } else { self.alike(tuple, first, hint) })
             .or_else(|_| self.explained(tuple, hint))
             .or_else(|_| self.aligned(tuple, hint))
@@ -285,7 +286,7 @@ impl<'s, 'a> Common<'s, 'a> {
             return self.term(dots, CONTEXT);
         }
         let dots: Tuple = dots.iter().map(|dot| dot.map(|dot| self.bare(dot))).collect();
-        Ok(self.known(&dots).unwrap_or_else(|| self.add(CONTEXT.into(), dots, true)))
+        Ok(self.known(&dots).unwrap_or_else(|| self.add(CONTEXT.into(), dots, None)))
     }
 
     pub fn note(&mut self, built: Id, originals: impl Iterator<Item = Id>) {
@@ -306,13 +307,15 @@ impl<'s, 'a> Common<'s, 'a> {
         }
         let arguments: Tuple = tuple.iter().map(|term| term.map(|term| self.bare(term))).collect();
         let name = naming::of_arguments(self.sharer.ir, tuple, hint);
-        Ok(self.add(name, arguments, false))
+        Ok(self.add(name, arguments, Some(hint)))
     }
 
-    pub fn add(&mut self, name: String, arguments: Tuple, is_named: bool) -> Id {
+    /// Adds a parameter that the chart has named, or else one that is made for the key `place`.
+    pub fn add(&mut self, name: String, arguments: Tuple, place: Option<&str>) -> Id {
+        let (is_named, place) = (place.is_none(), place.unwrap_or_default().to_owned());
         self.sharer.parameters += 1;
         let term = self.sharer.ir.raw(Head::Parameter(self.sharer.parameters), &[]);
-        self.parameters.push(Parameter { name, term, arguments, is_named });
+        self.parameters.push(Parameter { name, place, term, arguments, is_named });
         term
     }
 

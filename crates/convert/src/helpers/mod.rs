@@ -11,6 +11,7 @@
 mod align;
 mod common;
 mod naming;
+mod texts;
 mod tuples;
 mod types;
 
@@ -18,7 +19,7 @@ use std::collections::BTreeMap;
 
 use cuechart_analyze::Compiled;
 use cuechart_data::{Kinds, Str};
-use cuechart_term::{Head, Id, Input, Ir};
+use cuechart_term::{Head, Id, Input, Ir, Monoid};
 use rustc_hash::FxHashMap;
 
 use common::{Common, Misfit};
@@ -48,6 +49,8 @@ pub struct Definition {
 #[derive(Clone)]
 pub struct Parameter {
     pub name: String,
+    /// The key under which the definition uses it.
+    pub place: String,
     pub term: Id,
     /// What each call gives for it, still inlined.
     pub arguments: Tuple,
@@ -191,6 +194,11 @@ impl Sharer<'_> {
             ir.reachable(roots, |id| if matches!(ir.head(id), Head::Helper(_)) { 0 } else { usize::MAX });
         let weight = |term: Id| match ir.head(term) {
             Head::Str(text) => text.len() / 40,
+            // Holes cut a long sentence into pieces that are each too short to count.
+            Head::Join(Monoid::Text) => {
+                1 + ir.args(term).iter().filter_map(|&piece| ir.as_str(piece)).map(Str::len).sum::<usize>()
+                    / 16
+            }
             Head::Input(_) | Head::Sure | Head::Show(_) | Head::Get | Head::Parameter(_) => 0,
             _ => 1,
         };

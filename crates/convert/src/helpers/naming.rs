@@ -23,7 +23,9 @@ pub fn of_offer(ir: &Ir, key: Id, arguments: &[Option<Id>]) -> String {
 pub fn of_arguments(ir: &Ir, arguments: &[Option<Id>], hint: &str) -> String {
     let variable = present(arguments).find_map(|term| Some(camel_case(ir.names.get(&term)?)));
     let is_test = present(arguments).all(|term| ir.kinds(term) == Kinds::BOOL);
-    let name = shared_key(ir, arguments).unwrap_or_else(|| camel_case(hint));
+    let is_text = present(arguments).all(|term| ir.as_str(term).is_some());
+    let name = shared_key(ir, arguments)
+        .unwrap_or_else(|| camel_case(if is_text && hint.is_empty() { "words" } else { hint }));
     let word = present(arguments)
         .find_map(|term| compared_word(ir, term))
         .map(|word| format!("is{}", capitalise(&word)));
@@ -83,12 +85,12 @@ pub fn leading_text(ir: &Ir, value: Id) -> Option<Id> {
 fn shared_key(ir: &Ir, terms: &[Option<Id>]) -> Option<String> {
     let mut last = present(terms).filter_map(|term| keys(ir, term).pop());
     let first = last.next()?;
-    // `identityResources` and `resources` agree on the shorter.
+    // `webProxyResources` and `dbProxyResources` agree on their last words.
     last.try_fold(first, |known, key| {
-        let ends = |long: &str, short: &str| long == short || long.ends_with(&capitalise(short));
-        let word = &known[known.rfind(char::is_uppercase).unwrap_or(0)..];
-        let word = camel_case(word);
-        [known.clone(), key.clone(), word].into_iter().find(|short| ends(&known, short) && ends(&key, short))
+        let starts = [0].into_iter().chain(known.match_indices(char::is_uppercase).map(|(at, _)| at));
+        starts
+            .map(|at| camel_case(&known[at..]))
+            .find(|words| key == *words || key.ends_with(&capitalise(words)))
     })
 }
 
@@ -106,10 +108,13 @@ fn keys(ir: &Ir, term: Id) -> Vec<String> {
     }
 }
 
-/// Makes the names differ. Those that the chart gave come first, and the others take on the keys above theirs.
+/// Makes the names differ. Those that the chart gave come first, and the others take on the keys around them.
 pub fn tell_apart(ir: &Ir, parameters: &mut [Parameter]) {
     for position in 0..parameters.len() {
-        let Parameter { name, arguments, .. } = &parameters[position];
+        let Parameter { name, place, arguments, .. } = &parameters[position];
+        let is_test = present(arguments).all(|term| ir.kinds(term) == Kinds::BOOL);
+        let own = (!place.is_empty())
+            .then(|| if is_test { format!("with{}", capitalise(place)) } else { place.clone() });
         let path =
             present(arguments).map(|term| keys(ir, term)).find(|path| path.len() > 1).unwrap_or_default();
         let longer = path.iter().rev().skip(1).map(|key| format!("{key}{}", capitalise(name)));
@@ -117,7 +122,7 @@ pub fn tell_apart(ir: &Ir, parameters: &mut [Parameter]) {
         let names: Vec<String> = if parameters[position].is_named {
             [name.clone()].into_iter().chain(other).collect()
         } else {
-            [name.clone()].into_iter().chain(longer).chain(other).collect()
+            [name.clone()].into_iter().chain(own).chain(longer).chain(other).collect()
         };
         parameters[position].name =
             first_free(&names, |name| parameters[..position].iter().any(|known| known.name == name));

@@ -63,9 +63,9 @@ impl Common<'_, '_> {
             let name = naming::of_offer(ir, key, &arguments);
             if is_written && !is_shared && self.can_pass(&arguments) {
                 let arguments = arguments.iter().map(|term| term.map(|term| self.bare(term))).collect();
-                self.add(name, arguments, true);
+                self.add(name, arguments, None);
             } else if !is_written && !is_shared {
-                self.add(name, arguments, true);
+                self.add(name, arguments, None);
             }
         }
     }

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use cuechart_cue::syntax::{Decl, DeclKind, Expr};
-use cuechart_data::Kinds;
+use cuechart_data::{Kinds, Str};
 use cuechart_term::Function;
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -25,8 +25,8 @@ pub struct Body {
     /// The common term whose field this is.
     pub own: Option<Id>,
     uses: FxHashMap<Id, usize>,
-    /// The first field that each term is the value of, or the condition of.
-    pub keys: FxHashMap<Id, cuechart_data::Str>,
+    /// The field that each term is the value of, or the condition of. The first counts, but a map of several has none.
+    keys: FxHashMap<Id, Option<Str>>,
     /// The lists of states that are being printed: the loop and the name of each.
     pub steps: Vec<(Id, String)>,
     /// The selections that the conditions around this place have shown to be there and not null.
@@ -196,21 +196,34 @@ impl Printer<'_> {
         if *uses == 1 || matches!(self.ir.head(id), Head::Sure | Head::Not | Head::Loop(_)) {
             self.parts(id).into_iter().for_each(|part| self.count_use(part));
             // A hole cannot be broken into lines, so a long one gets a name, as if it were used again.
-            if let Some(hole) = self.long_hole(id) {
-                self.count_use(hole);
-            }
+            self.long_holes(id).into_iter().for_each(|hole| self.count_use(hole));
             if self.repeats_condition(id) {
                 self.count_use(self.ir.arg(id, 0));
             }
         }
     }
 
-    /// The value that a term prints in an interpolation, if that is long.
-    fn long_hole(&mut self, id: Id) -> Option<Id> {
-        let value = matches!(self.ir.head(id), Head::Show(_)).then(|| self.ir.arg(id, 0))?;
-        let is_interpolated =
-            self.ir.kinds(value).within(Kinds::SCALAR) && self.ir.kinds(value) != Kinds::STRING;
-        (is_interpolated && self.weight(value) >= LONG_HOLE).then_some(value)
+    /// What a term puts into an interpolation, if that is long: one value, or several calls within calls.
+    fn long_holes(&mut self, id: Id) -> Vec<Id> {
+        let mut holes = self.ir.args(id).to_vec();
+        match self.ir.head(id) {
+            Head::Show(_) => holes.retain(|&value| {
+                self.ir.kinds(value).within(Kinds::SCALAR) && self.ir.kinds(value) != Kinds::STRING
+            }),
+            Head::Join(Monoid::Text) => holes.retain(|&hole| self.is_nested_call(hole)),
+            _ => holes.clear(),
+        }
+        let weight: usize = holes.iter().map(|&hole| self.weight(hole).min(LONG_HOLE)).sum();
+        if weight >= LONG_HOLE && (holes.len() > 1 || matches!(self.ir.head(id), Head::Show(_))) {
+            holes
+        } else {
+            Vec::new()
+        }
+    }
+
+    fn is_nested_call(&self, id: Id) -> bool {
+        let is_call = |&term: &Id| matches!(self.ir.head(term), Head::Call(_));
+        is_call(&id) && self.ir.args(id).iter().any(is_call)
     }
 
     /// If `piece` is a field, offers its key as a name for its value, and for the condition that it stands under.
@@ -224,8 +237,18 @@ impl Printer<'_> {
             terms.extend_from_slice(&self.ir.args(terms[0])[..2]);
         }
         for term in terms.into_iter().chain(guarded.map(|(condition, _)| condition)) {
-            self.body.keys.entry(term).or_insert_with(|| key.clone());
+            // Two fields may have like blocks by chance, and neither then names the other.
+            let is_block = self.ir.kinds(term) == Kinds::MAP;
+            self.body
+                .keys
+                .entry(term)
+                .or_insert_with(|| Some(key.clone()))
+                .take_if(|known| is_block && known != key);
         }
+    }
+
+    pub(super) fn key_of(&self, id: Id) -> Option<&Str> {
+        self.body.keys.get(&id)?.as_ref()
     }
 
     /// Whether a choice is printed as several guarded members, each with the condition.

@@ -106,3 +106,19 @@ fn a_helper_that_calls_itself_on_all_the_values_stays_a_template() {
     };
     assert_eq!([kept(".Values.tree"), kept(".Values")], [0, 1]);
 }
+
+#[test]
+fn a_message_is_written_once_around_what_each_call_gives() {
+    let helper = r#"{{- define "a.hint" }}Read the secret {{ .secret }} and its key {{ .key }}, and then export the value as {{ upper .key }} for the client.{{ end }}"#;
+    let call = |key: &str| {
+        format!(
+            "  {key}: {{{{ include \"a.hint\" (dict \"secret\" (printf \"%s-{key}\" .Release.Name) \"key\" \"{key}_pass\") | quote }}}}\n"
+        )
+    };
+    let conversion = case("{}", helper, &format!("HEAD\ndata:\n{}{}", call("web"), call("db"))).agrees(&[]);
+    assert_has(
+        &conversion,
+        "helpers.cue",
+        r#"Read the secret \(secret) and its key \(key), and then export the value as \(words) for"#,
+    );
+}

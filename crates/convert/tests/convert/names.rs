@@ -56,3 +56,11 @@ fn a_variable_for_all_the_values_lends_no_name_to_their_keys() {
     assert_has(&conversion, "t.cue", "let hasCount =");
     assert!(!conversion.files["t.cue"].contains("All"), "{}", conversion.files["t.cue"]);
 }
+
+#[test]
+fn a_block_that_two_fields_share_is_not_named_as_one_of_them() {
+    let block =
+        "\n    rule: MustRunAs\n    ranges:\n    - min: {{ .Values.id }}\n      max: {{ .Values.id }}";
+    let conversion = Case::of("id: 1", &format!("  users: {block}\n  groups: {block}")).agrees(&["id: 2"]);
+    assert_has(&conversion, "t.cue", "groups: withId");
+}

@@ -12,7 +12,7 @@ impl Printer<'_> {
     pub(super) fn condition_names(&self, id: Id) -> Vec<String> {
         // The first of several tests says little of them all.
         let is_several = matches!(self.ir.head(id), Head::And | Head::Or);
-        let guarded = self.body.keys.get(&id).filter(|_| is_several);
+        let guarded = self.key_of(id).filter(|_| is_several);
         let tests = if is_several { self.telling_tests(id) } else { vec![id] };
         let second = tests.get(1).and_then(|&test| self.test_names(test).into_iter().next());
         let link = if *self.ir.head(id) == Head::And { "And" } else { "Or" };

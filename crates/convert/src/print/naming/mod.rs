@@ -75,7 +75,7 @@ impl Printer<'_> {
         };
         let named =
             |path: String| if prefix.is_empty() { path } else { prefix.to_owned() + &capitalise(&path) };
-        let field = self.body.keys.get(&id).map(|key| camel_case(key));
+        let field = self.key_of(id).map(|key| camel_case(key));
         let own = [field, self.only_key(id).map(|key| key + "Field"), self.plural(id)];
         own.into_iter().flatten().chain(endings(&subject).map(|path| named(path) + suffix)).collect()
     }
