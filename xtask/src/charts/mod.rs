@@ -27,6 +27,8 @@ pub enum Style {
     Writes,
     /// The same, with lists that are built of those dicts
     Lists,
+    /// The same, with variables that get a new dict under a condition
+    Switches,
 }
 
 impl Style {
@@ -34,8 +36,7 @@ impl Style {
     fn chart(self, dice: &mut Dice) -> (BTreeMap<String, String>, Vec<String>) {
         match self {
             Style::Mixed => templates::chart(dice),
-            Style::Writes => (writes::chart(dice, false), Vec::new()),
-            Style::Lists => (writes::chart(dice, true), Vec::new()),
+            Style::Writes | Style::Lists | Style::Switches => (writes::chart(dice, self), Vec::new()),
         }
     }
 }
@@ -146,6 +147,7 @@ fn rare_writes_convert_and_export_to_the_same_objects() {
 fn random_writes_and_lists_lower_to_the_same_objects() {
     run(0..500, Style::Writes, Stage::Lowering).unwrap();
     run(0..500, Style::Lists, Stage::Lowering).unwrap();
+    run(0..500, Style::Switches, Stage::Lowering).unwrap();
 }
 
 /// They replace fields that have other names, take keys out in loops, and merge into what they also merge from.

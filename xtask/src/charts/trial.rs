@@ -40,7 +40,9 @@ pub fn run(seed: u64, style: Style, stage: Stage) -> Trial {
         (0, _) => String::new(),
         (_, Style::Mixed) => values::file(&mut dice, true) + switches.get(set % 4).map_or("", String::as_str),
         // A scalar in the place of a map is for the types to refuse.
-        (_, Style::Writes | Style::Lists) => writes::values(&mut dice, stage != Stage::Lowering),
+        (_, Style::Writes | Style::Lists | Style::Switches) => {
+            writes::values(&mut dice, stage != Stage::Lowering)
+        }
     };
     let sets: Vec<String> = (0..=SETS).map(user_file).collect();
     let mut trial = Trial { files, ..Trial::default() };

@@ -2,8 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use super::Dice;
 use super::templates::head;
+use super::{Dice, Style};
 
 /// How deep blocks and pipelines may nest.
 const MOST_DEPTH: usize = 2;
@@ -18,9 +18,9 @@ const KEYS: [[&str; 2]; 2] = [["p", "q"], ["x", "y"]];
 /// In the place of a height, it stands for a list of maps of scalars.
 const LIST: usize = 3;
 
-pub fn chart(dice: &mut Dice, has_lists: bool) -> BTreeMap<String, String> {
+pub fn chart(dice: &mut Dice, style: Style) -> BTreeMap<String, String> {
     let defaults = values(dice, false);
-    let mut writer = Writer { dice, variables: Vec::new(), names: 0, has_lists };
+    let mut writer = Writer { dice, variables: Vec::new(), names: 0, style };
     let count = 2 + writer.dice.below(5);
     let mut text = head("top") + "  fixed: 1\n";
     (0..count).for_each(|_| text += &writer.statement(0));
@@ -61,7 +61,7 @@ struct Writer<'a> {
     variables: Vec<(String, usize)>,
     /// Makes names that are used once.
     names: usize,
-    has_lists: bool,
+    style: Style,
 }
 
 impl Writer<'_> {
@@ -94,7 +94,7 @@ impl Writer<'_> {
         if height == LIST {
             return self.list(depth);
         }
-        if self.has_lists && height == 1 && self.dice.one_in(6) {
+        if self.style == Style::Lists && height == 1 && self.dice.one_in(6) {
             return format!("({} {} | default (dict))", self.dice.pick(&["first", "last"]), self.named(LIST));
         }
         if depth >= MOST_DEPTH || !self.dice.one_in(3) {
@@ -146,6 +146,35 @@ impl Writer<'_> {
         format!("  {{{{- {action} }}}}\n")
     }
 
+    /// Gives a variable a new dict under a condition, or makes such a variable.
+    fn switch(&mut self, depth: usize) -> String {
+        let own: Vec<_> = self.variables.iter().filter(|(name, _)| name.starts_with("$s")).cloned().collect();
+        if own.is_empty() || self.dice.one_in(5) {
+            let (name, height) = (self.fresh("$s"), 1 + self.dice.below(2));
+            let dict = self.new_dict(height);
+            self.variables.push((name.clone(), height));
+            return format!("  {{{{- {name} := {dict} }}}}\n");
+        }
+        let ((name, height), scope) = (own[self.dice.below(own.len())].clone(), self.variables.len());
+        let test = if self.dice.one_in(2) { "$.Values.flag".into() } else { self.named(0) };
+        let mut lines = format!("  {{{{- if {test} }}}}\n");
+        (0..self.dice.below(2)).for_each(|_| lines += &self.statement(depth + 1));
+        lines += &format!("  {{{{- {name} = {} }}}}\n", self.new_dict(height));
+        (0..self.dice.below(2)).for_each(|_| lines += &self.statement(depth + 1));
+        self.variables.truncate(scope);
+        lines + "  {{- end }}\n"
+    }
+
+    /// A dict that has no other name yet, though those inside it may.
+    fn new_dict(&mut self, height: usize) -> String {
+        let value = self.value(height, 1);
+        match self.dice.below(4) {
+            0 => format!("omit {value} {:?}", self.key(height)),
+            1 => format!("toJson {value} | fromJson"),
+            _ => format!("deepCopy ({value} | default (dict))"),
+        }
+    }
+
     /// A call that changes a dict and gives it back.
     fn write(&mut self, height: usize, depth: usize) -> String {
         let dict = self.value(height, depth + 1);
@@ -158,8 +187,11 @@ impl Writer<'_> {
     }
 
     fn statement(&mut self, depth: usize) -> String {
-        if self.has_lists && self.dice.one_in(3) {
+        if self.style == Style::Lists && self.dice.one_in(3) {
             return self.list_statement(depth);
+        }
+        if self.style == Style::Switches && depth < MOST_DEPTH && self.dice.one_in(2) {
+            return self.switch(depth);
         }
         let (height, dict) = (self.dice.below(3), 1 + self.dice.below(2));
         let action = match self.dice.below(if depth < MOST_DEPTH { 15 } else { 12 }) {

@@ -217,6 +217,7 @@ impl Lowerer<'_> {
         self.leaks.retain(|leak| leak.place.cell == ROOT);
         self.shared.clear();
         self.named.clear();
+        self.nil_cells.clear();
         self.filled_choices.clear();
         self.counted.clear();
         self.rekeyed.clear();

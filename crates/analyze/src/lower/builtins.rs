@@ -36,12 +36,13 @@ impl Lowerer<'_> {
             .call_on_conditions(name, &args)
             .or_else(|| self.call_on_text(name, &args))
             .or_else(|| self.call_on_data(name, &args))
-            .unwrap_or_else(|| self.call_as_written(name, args, span));
+            .unwrap_or_else(|| self.call_as_written(name, args.clone(), span));
         let sharing = name.signature().sharing;
         let is_shared =
             sharing != Sharing::Nothing && given.iter().any(|&arg| !self.sources_of(arg).is_empty());
         let is_new = [Kinds::MAP, Kinds::LIST].contains(&self.ir.kinds(value));
         let value = if is_shared || is_new { self.with_cell(value) } else { value };
+        let value = self.note_nil(value, name, &args);
         self.share(value, name, given);
         match (name, self.as_place(value), given) {
             (Function::Omit, Some(dict), [source, keys @ ..]) => {
@@ -141,8 +142,9 @@ impl Lowerer<'_> {
                 self.ir.str("")
             }
             (Function::DeepCopy, &[value]) => {
-                let copy = self.snapshot(value);
-                self.with_cell(copy)
+                let (copy, is_nil) = (self.snapshot(value), self.is_nil(value));
+                let copy = self.with_cell(copy);
+                self.with_nil(copy, is_nil)
             }
             _ => return None,
         })

@@ -28,7 +28,12 @@ impl Lowerer<'_> {
         let Place { cell, path } = self.as_place(self.state.variables[position].1)?;
         let contents = self.cell(cell);
         // A loop tells what it must carry by the cells.
-        if cell == ROOT || !path.is_empty() || self.ir.has_place(contents) || !self.loops.is_empty() {
+        if cell == ROOT
+            || !path.is_empty()
+            || self.nil_cells.contains_key(&self.state.variables[position].1)
+            || self.ir.has_place(contents)
+            || !self.loops.is_empty()
+        {
             return None;
         }
         let known = self.fixed_condition(&[condition]);

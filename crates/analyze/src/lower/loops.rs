@@ -194,6 +194,7 @@ impl Lowerer<'_> {
         self.conditions.pop();
         let refusals = std::mem::replace(&mut self.refusals, outer_refusals);
         let refusals = self.ir.join(Monoid::List, &refusals);
+        self.refuse_carried_nils(&carried);
         let [text, refusals, left] = self.close_loop(binder, &carried, [text, refusals, left]);
         if left != element {
             let states = carried.iter().flat_map(|each| [each.first, each.next]);

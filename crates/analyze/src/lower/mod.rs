@@ -24,6 +24,7 @@ mod live;
 mod loops;
 mod marks;
 mod merge;
+mod nil;
 mod null_writes;
 mod objects;
 mod quirks;
@@ -173,6 +174,8 @@ pub struct Lowerer<'a> {
     expansions: FxHashMap<Id, Id>,
     /// The results of `concat` that may be empty.
     concatenations: rustc_hash::FxHashSet<Id>,
+    /// The places of the results of `fromJson` that may be nil, and when each is.
+    nil_cells: FxHashMap<Id, Id>,
     /// The key of each `set` so far that may have put a null among the values, and when it has.
     null_writes: Vec<(Id, Id)>,
     /// The results of functions that have seen `<no value>`, by what Helm's cleaning leaves of them.
@@ -254,6 +257,7 @@ impl<'a> Lowerer<'a> {
             marks: FxHashMap::default(),
             expansions: FxHashMap::default(),
             concatenations: Default::default(),
+            nil_cells: FxHashMap::default(),
             null_writes: Vec::new(),
             cleaned: FxHashMap::default(),
             printed: Default::default(),

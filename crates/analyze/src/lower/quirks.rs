@@ -18,8 +18,9 @@ impl Lowerer<'_> {
     pub(super) fn argument(&mut self, function: Function, value: Id) -> Id {
         use Function as F;
         let value = if function.prints_data() { self.as_data(value) } else { value };
-        let mut value = self.read(value);
+        let (given, mut value) = (value, self.read(value));
         if function.prints_data() {
+            value = self.with_nulls(given).unwrap_or(value);
             let unguarded = self.read_back.get(&value).copied().unwrap_or(value);
             value = self.with_globals(unguarded);
         }

@@ -227,7 +227,7 @@ impl Lowerer<'_> {
         self.resolve(value, &mut FxHashMap::default())
     }
 
-    fn resolve(&mut self, value: Id, done: &mut FxHashMap<Id, Id>) -> Id {
+    pub(super) fn resolve(&mut self, value: Id, done: &mut FxHashMap<Id, Id>) -> Id {
         if !self.ir.has_place(value) {
             return value;
         }

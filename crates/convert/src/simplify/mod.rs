@@ -90,7 +90,9 @@ impl<'a> Simplifier<'a> {
         let args: Vec<Id> = self.old.args(id).iter().take(count).map(|&arg| self.term(arg)).collect();
         let call =
             if let Head::Apply(number) = *self.old.head(id) { self.call(number, args.clone()) } else { None };
-        let may_fail = |name: &Function| *name == Function::Include || name.parses() || name.runs_tpl();
+        let may_fail = |name: &Function| {
+            matches!(name, Function::Include | Function::Fail) || name.parses() || name.runs_tpl()
+        };
         if matches!(self.old.head(id), Head::Call(name) if may_fail(name))
             || matches!(*self.old.head(id), Head::Apply(number) if self.call_may_fail(number))
             || self.old.args(id).iter().any(|arg| self.after_template.contains(arg))

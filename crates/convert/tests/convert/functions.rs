@@ -173,3 +173,11 @@ fn on_maps() {
     let all: Vec<String> = merges.chain(calls.map(str::to_owned)).collect();
     assert_eq!(failures(maps, &all.iter().map(String::as_str).collect::<Vec<_>>()), Vec::<String>::new());
 }
+
+#[test]
+fn what_from_json_makes_of_null_prints_as_null() {
+    let data = r#"  {{- $read := toJson .Values.a | fromJson }}
+  a: {{ list $read (deepCopy $read) (len $read) | toJson | quote }}
+  b: {{ fromJsonArray .Values.b | toJson | quote }}"#;
+    Case::of("{a: {k: 1}, b: '[1]'}", data).lifts(&["a: null", "b: 'null'", "b: '[]'"]);
+}

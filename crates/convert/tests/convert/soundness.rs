@@ -292,3 +292,13 @@ fn a_look_into_what_a_template_gave_does_not_hide_that_it_failed() {
         case.lifts(&["text: '{{ fail \"no\" }}'", "key: c"]);
     }
 }
+
+#[test]
+fn a_look_into_a_merge_does_not_hide_the_refusal_in_it() {
+    let data = r#"  {{- define "own" }}name: {{ .Values.name }}{{ end }}
+  {{- $all := mergeOverwrite (include "own" . | fromYaml) .Values.more }}
+  a: {{ $all.name | toJson | quote }}"#;
+    let case = Case::of("{name: 3, more: {}}", data);
+    case.lifts(&["more: {name: 4}"]);
+    assert_refuses(&case, "name: null", "read this null back");
+}
