@@ -4,6 +4,7 @@
 //! would, its own values and the globals; otherwise its objects are among the parent's terms.
 
 mod belongings;
+mod comments;
 mod dependencies;
 mod digests;
 mod kept;
@@ -134,7 +135,13 @@ impl<'a> Builder<'a> {
         for (path, name) in [(DEFINES, "_text.tpl"), (KEPT_TEMPLATES, "_kept.tpl")] {
             if let Some(file) = package.file(path)? {
                 builder.carried.push_str(&file.text);
-                builder.files.insert(format!("templates/{name}"), file.text.as_bytes().to_vec());
+                // The kept templates are still the package's own code, so their comments have readers.
+                let text = if path == DEFINES {
+                    comments::without_comments(&file.text)
+                } else {
+                    file.text.to_string()
+                };
+                builder.files.insert(format!("templates/{name}"), text.into_bytes());
             }
         }
         Ok(builder)
@@ -318,24 +325,20 @@ impl<'a> Builder<'a> {
         let makes_dot = compiled.terms.terms(&roots).iter().any(makes_dot);
         setup.keeps_given |= makes_dot;
         let mut writer = Writer::new(&mut compiled.terms, &compiled.functions, path, &roots, &is_taken);
-        let mut files = BTreeMap::new();
         for (position, ((name, objects), file)) in compiled.groups.iter().zip(paths).enumerate() {
             let own = format!("{path}/{file}");
             let source = Some(source_of(path, name)).filter(|source| makes_dot && *source != own);
             let own = included.contains(&position).then_some(own.as_str());
-            files.insert(file, writer.manifest(*objects, source.as_deref(), own));
+            writer.manifest(file, *objects, source.as_deref(), own);
         }
-        files.extend(first.map(|path| (path, writer.passing(&compiled.passed))));
-        files.extend(notes.map(|notes| ("templates/NOTES.txt".to_owned(), writer.notes(notes))));
-        for (text, number) in in_files(writer.helpers(&setup)).into_iter().zip(1..) {
+        let passing = first.map(|path| (path, writer.passing(&compiled.passed)));
+        notes.into_iter().for_each(|notes| writer.notes(notes));
+        let (mut files, definitions) = writer.finish(&setup);
+        files.extend(passing);
+        for (text, number) in in_files(definitions).into_iter().zip(1..) {
             let suffix = if number == 1 { String::new() } else { format!("-{number}") };
             files.insert(format!("templates/_helpers{suffix}.tpl"), text);
         }
-        files.extend(
-            Some(writer.runtime())
-                .filter(|text| !text.is_empty())
-                .map(|text| ("templates/_runtime.tpl".to_owned(), text)),
-        );
         self.runs_templates |= !self.carried.is_empty() || files.values().any(|text| text.contains("tpl "));
         (files, writer.arms)
     }

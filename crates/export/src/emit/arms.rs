@@ -50,15 +50,32 @@ impl Writer<'_> {
     }
 }
 
+/// The test on a line.
+pub fn test_in(line: &str) -> Option<&str> {
+    Some(line.rsplit_once(START)?.1.split_once(END)?.0)
+}
+
+/// Makes the test on a line stand for that on a `copy` of it too.
+pub fn add_tests(line: &mut String, copy: &str) {
+    if let (Some(at), Some(numbers)) = (line.rfind(START), copy.split(START).nth(1)) {
+        line.insert_str(at, &format!(",{numbers}"));
+    }
+}
+
+pub fn without_marks(text: &str) -> String {
+    text.split(START).step_by(2).flat_map(|part| part.split(END)).collect()
+}
+
 /// A template without its marks, and where the test of each number stands in it.
 pub fn unmarked(text: &str) -> (String, Vec<(usize, Range<usize>)>) {
     let (mut plain, mut tests, mut rest) = (String::new(), Vec::new(), text);
     while let Some((before, after)) = rest.split_once(START)
-        && let Some((number, after)) = after.split_once(START)
-        && let (Ok(number), Some((test, after))) = (number.parse(), after.split_once(END))
+        && let Some((numbers, after)) = after.split_once(START)
+        && let Some((test, after)) = after.split_once(END)
     {
         plain.push_str(before);
-        tests.push((number, plain.len()..plain.len() + test.len()));
+        let numbers = numbers.split(',').filter_map(|number| number.parse().ok());
+        tests.extend(numbers.map(|number| (number, plain.len()..plain.len() + test.len())));
         plain.push_str(test);
         rest = after;
     }

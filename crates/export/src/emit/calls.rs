@@ -48,14 +48,14 @@ impl Writer<'_> {
     }
 
     fn method(&mut self, path: &str, argument: Id) -> Code {
-        Code::call(&self.root_field(path).text, &[self.expression(argument)])
+        Code::call(&Code::root_field(path).text, &[self.expression(argument)])
     }
 
     /// The runtime takes a dot by the name of the template that makes it, so that text without actions costs
     /// little. Any other comes in a list.
     fn run_text(&mut self, function: Function, args: &[Id], dot: Id) -> Code {
         let dot = self.remembered_name(dot).unwrap_or_else(|| Code::call("list", &[self.expression(dot)]));
-        let mut arguments = vec![self.expression(args[0]), dot, self.root()];
+        let mut arguments = vec![self.expression(args[0]), dot, Code::root()];
         let known = args.get(2).copied().filter(|&known| !self.terms.is_empty(known));
         arguments.extend(known.map(|known| self.expression(known)));
         self.runtime_call(function.name(), &arguments)

@@ -1,5 +1,6 @@
 //! Text, lists and maps as values of a template.
 
+use cuechart_data::Kinds;
 use cuechart_term::{Function, Head, Id, Monoid};
 
 use super::{Code, Writer};
@@ -14,7 +15,17 @@ impl Writer<'_> {
         }
         let pieces = self.terms.pieces(monoid, term);
         let plain = self.plain_pieces(monoid, &pieces);
-        let start = self.literal(monoid, &pieces[..plain]);
+        // `append` and `concat` give new lists, so a list can start as another.
+        let is_list = |&first: &Id| {
+            monoid == Monoid::List
+                && pieces.len() > 1
+                && self.terms.kinds(first) == Kinds::LIST
+                && !matches!(self.terms.head(first), Head::Item | Head::If | Head::For(_))
+        };
+        let (start, plain) = match pieces.first().copied().filter(is_list) {
+            Some(first) => (self.expression(first), 1),
+            None => (self.literal(monoid, &pieces[..plain]), plain),
+        };
         if plain == pieces.len() {
             return start;
         }
@@ -56,7 +67,8 @@ impl Writer<'_> {
                 Some(text) if pieces.len() > 1 => format.push_str(&text.replace("%", "%%")),
                 _ => {
                     format.push_str("%s");
-                    arguments.push(self.expression(piece));
+                    let formatted = self.formatted(piece).filter(|_| pieces.len() > 1);
+                    arguments.push(self.expression(formatted.unwrap_or(piece)));
                 }
             }
         }
@@ -65,6 +77,12 @@ impl Writer<'_> {
             "%s" => arguments.remove(0),
             _ => Code::call("printf", &[vec![Code::string(&format)], arguments].concat()),
         }
+    }
+
+    /// The value that a piece of text gives to `%s`, if that is all it does.
+    fn formatted(&self, piece: Id) -> Option<Id> {
+        let [format, value] = self.terms.as_call(piece, Function::Printf)?[..] else { return None };
+        (self.terms.as_str(format)? == "%s").then_some(value)
     }
 
     /// Adds pieces to a variable. With `is_whole`, the only piece is the term that is being written.

@@ -3,9 +3,12 @@
 use cuechart_data::Kinds;
 use cuechart_term::{Function, Head, Id, Known, Monoid};
 
-use super::logic::{with_truth_tests, without_negations};
+use super::logic::{Run, in_runs, with_truth_tests, without_negations};
 use super::{Code, Writer};
 use crate::go::Go;
+
+/// A test of no more terms than this is shorter than a named template for the whole loop.
+const SHORT_TEST: usize = 12;
 
 impl Writer<'_> {
     /// Code that `if` takes when the condition holds. It need not give a boolean.
@@ -67,13 +70,13 @@ impl Writer<'_> {
     pub(super) fn tested(&mut self, value: Id) -> Code {
         let value = self.field_unless_empty(value).unwrap_or(value);
         let args = self.terms.args(value);
-        if !matches!(self.terms.head(value), Head::For(_))
-            || self.held(value).is_some()
-            || self.plan.is_helper(value)
-        {
+        if !matches!(self.terms.head(value), Head::For(_)) || self.held(value).is_some() {
             return self.expression(value);
         }
         let gives = self.terms.truthy(args[1]);
+        if self.plan.is_helper(value) && self.terms.terms(&[gives]).len() > SHORT_TEST {
+            return self.expression(value);
+        }
         let any = self.terms.any(args[0], gives);
         self.expression(if *self.terms.head(any) == Head::Truthy { self.terms.arg(any, 0) } else { any })
     }
@@ -82,8 +85,11 @@ impl Writer<'_> {
     /// evaluated when it decides.
     pub(super) fn connective(&mut self, whole: Id, is_exact: bool) -> Code {
         let (is_and, operands) = (*self.terms.head(whole) == Head::And, with_truth_tests(self.terms, whole));
-        let test = |this: &mut Self, operand: Id| {
-            if is_exact { this.expression(operand) } else { this.condition(operand) }
+        let runs = in_runs(self.terms, &operands, is_and);
+        let test = |this: &mut Self, run: &Run| match &run.choices {
+            Some((value, choices)) => this.membership(*value, choices, !is_and),
+            None if is_exact => this.expression(run.tests[0]),
+            None => this.condition(run.tests[0]),
         };
         let joined = |parts: &[Code]| {
             if let [only] = parts {
@@ -92,15 +98,17 @@ impl Writer<'_> {
                 Code::call(if is_and { "and" } else { "or" }, parts)
             }
         };
-        let mut parts = vec![test(self, operands[0])];
+        let mut parts = vec![test(self, &runs[0])];
         let (mut result, mut blocks) = (None::<Code>, 0);
         let known = self.body.known.clone();
         self.body.scopes.push(Default::default());
-        for pair in operands.windows(2) {
-            self.body.known = self.terms.assuming(&self.body.known, pair[0], is_and);
+        for pair in runs.windows(2) {
+            for &earlier in &pair[0].tests {
+                self.body.known = self.terms.assuming(&self.body.known, earlier, is_and);
+            }
             let start = self.body.lines.len();
             let outer = std::mem::replace(&mut self.body.is_in_operand, true);
-            let code = test(self, pair[1]);
+            let code = test(self, &pair[1]);
             self.body.is_in_operand = outer;
             let statements = self.body.lines.split_off(start);
             if !statements.is_empty() {
@@ -125,6 +133,13 @@ impl Writer<'_> {
         self.action(format_args!("{result} = {}", joined(&parts)));
         (0..blocks).for_each(|_| self.action("end"));
         result
+    }
+
+    /// Whether a value is among some constants, or else whether it is not.
+    fn membership(&mut self, value: Id, choices: &[Id], holds: bool) -> Code {
+        let list = Code::call("list", &self.expressions(choices));
+        let has = Code::call("has", &[self.expression(value), list]);
+        if holds { has } else { Code::call("not", &[has]) }
     }
 
     pub(super) fn equality(&mut self, first: Id, second: Id, holds: bool) -> Code {

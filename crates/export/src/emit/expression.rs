@@ -4,13 +4,14 @@ use cuechart_analyze::capitalise;
 use cuechart_data::Kinds;
 use cuechart_term::{Function, Head, Id, Input, Monoid, Style};
 
-use super::{Code, Writer};
+use super::{Code, Writer, variables};
 use crate::go::Go;
 
 /// A term this heavy gets a variable when it is used again.
 const HELD_WEIGHT: usize = 6;
-/// So does a map whose code is this long.
+/// So does a map whose code is this long, and any other such term that has many uses.
 const HELD_LENGTH: usize = 30;
+const MANY_USES: usize = 4;
 
 /// The methods of Helm's type for values, which hide keys of the same name.
 const METHODS: [&str; 5] = ["AsMap", "Encode", "PathValue", "Table", "YAML"];
@@ -22,9 +23,11 @@ impl Writer<'_> {
         }
         let code = self.helper_call(term).unwrap_or_else(|| cuechart_cue::with_stack(|| self.spell(term)));
         self.terms.budget.look(code.text.len() / 32);
-        if code.is_operand && code.text.starts_with('$') && !code.text.contains('.') {
+        if variables::is_variable(&code.text) {
             self.hold(term, &code);
-        } else if self.is_worth_holding(term) || self.is_long_and_shared(term, &code) {
+        } else if code.text.contains(' ')
+            && (self.is_worth_holding(term) || self.is_long_and_shared(term, &code))
+        {
             let variable = self.declare(term, "value", &code);
             self.hold(term, &variable);
             return variable;
@@ -47,7 +50,7 @@ impl Writer<'_> {
             && self.plan.is_shared(inner)
             && !self.plan.is_helper(term)
             && (inner != term || self.terms.path(term).is_none())
-            && self.terms.kinds(term).may_be(Kinds::MAP)
+            && (self.terms.kinds(term).may_be(Kinds::MAP) || self.plan.uses(inner) >= MANY_USES)
     }
 
     /// Code that can be written twice.
@@ -73,7 +76,7 @@ impl Writer<'_> {
             Head::Int(value) => Code::operand(value.to_string()),
             Head::Float(bits) => Code::operand(format!("{:?}", f64::from_bits(bits))),
             Head::Str(text) => Code::string(&text),
-            Head::Input(input) => self.input(input),
+            Head::Input(input) => Self::input(input),
             Head::Get => self.selection(args[0], args[1]),
             Head::Has => {
                 let parts = [self.terms.coerce(Monoid::Map, args[0]), self.terms.printed(args[1])];
@@ -107,13 +110,21 @@ impl Writer<'_> {
                 self.runtime_call("percentS", &[value])
             }
             Head::Show(_) => self.show(args[0]),
+            Head::Call(Function::Float64)
+                if let Some(number @ -999_999..=999_999) = self.terms.as_int(args[0]) =>
+            {
+                Code::operand(format!("{number}.0"))
+            }
             Head::Call(function) => self.call(function, term),
             Head::Apply(_) => self.apply(term),
+            Head::Parameter(_) if let Some(&argument) = self.plan.fixed_arguments.get(&term) => {
+                self.expression(argument)
+            }
             Head::Objects(file) => {
                 let name = Code::string(file.trim_start_matches("templates"));
                 Code::call(
                     "include",
-                    &[Code::call("print", &[self.root_field("Template.BasePath"), name]), self.root()],
+                    &[Code::call("print", &[Code::root_field("Template.BasePath"), name]), Code::root()],
                 )
             }
             Head::Undefined => Code::call("fail", &[Code::string("a field has no value with these values")]),
@@ -129,31 +140,26 @@ impl Writer<'_> {
         self.terms.as_bool(test) == Some(true)
     }
 
-    /// A field of Helm's top-level dot.
-    pub(super) fn root_field(&self, path: &str) -> Code {
-        Code::operand(format!("{}.{path}", self.root().text.trim_end_matches('.')))
-    }
-
-    fn input(&self, input: Input) -> Code {
+    fn input(input: Input) -> Code {
         match input {
-            Input::Values => self.root_field("Values"),
-            Input::Files => self.root_field("Files"),
-            _ => self.root(),
+            Input::Values => Code::root_field("Values"),
+            Input::Files => Code::root_field("Files"),
+            _ => Code::root(),
         }
     }
 
     fn selection(&mut self, base: Id, key: Id) -> Code {
         match (self.terms.head(base), self.terms.as_str(key).map(|key| key.as_str())) {
             (Head::Input(Input::Release), Some(key)) => {
-                return self.root_field(&format!("Release.{}", capitalise(key)));
+                return Code::root_field(&format!("Release.{}", capitalise(key)));
             }
             (Head::Input(Input::Cluster), Some("apis")) => {
-                return self.root_field("Capabilities.APIVersions");
+                return Code::root_field("Capabilities.APIVersions");
             }
             (Head::Input(Input::Cluster), _) => {
                 return Code::call(
                     "trimPrefix",
-                    &[Code::string("v"), self.root_field("Capabilities.KubeVersion.Version")],
+                    &[Code::string("v"), Code::root_field("Capabilities.KubeVersion.Version")],
                 );
             }
             _ => {}
@@ -176,12 +182,8 @@ impl Writer<'_> {
         let base = if is_safe { base } else { self.terms.coerce(Monoid::Map, base) };
         // In parentheses, a value that is not there gives no error.
         let (map, is_there) = (self.expression(base), self.is_known(Kinds::MAP, base));
-        let is_chain = map.is_operand && map.text.starts_with(['.', '$', '(']);
-        Code::operand(if is_there && is_chain {
-            format!("{}.{name}", map.text.trim_end_matches('.'))
-        } else {
-            format!("({map}).{name}")
-        })
+        let is_chain = map.is_operand && (variables::starts_chain(&map.text) || map.text.starts_with('('));
+        Code::operand(if is_there && is_chain { format!("{map}.{name}") } else { format!("({map}).{name}") })
     }
 
     fn coerced(&mut self, value: Id, kind: Kinds) -> Code {
@@ -219,12 +221,16 @@ impl Writer<'_> {
 
     /// Whether a term is cheap and cannot fail, so that it may be evaluated even if it is not needed.
     fn is_harmless(&self, term: Id, depth: usize) -> bool {
-        let is_total = matches!(self.terms.head(term), Head::Show(Style::Action) | Head::Join(Monoid::Text));
+        let is_total = match self.terms.head(term) {
+            Head::Show(Style::Action) | Head::Join(Monoid::Text) => true,
+            Head::Get => self.terms.as_str(self.terms.arg(term, 1)).is_some(),
+            _ => false,
+        };
         self.held(term).is_some()
             || self.terms.is_constant(term) && self.plan.weight(term) < 8
             || self.terms.path(term).is_some()
             || is_total
-                && depth < 2
+                && depth < 3
                 && self.terms.args(term).iter().all(|&part| self.is_harmless(part, depth + 1))
     }
 
@@ -253,6 +259,11 @@ impl Writer<'_> {
             self.body.lines.truncate(start);
         }
         if self.is_harmless(args[1], 0) && self.is_harmless(args[2], 0) {
+            if *self.terms.head(condition) == Head::Truthy {
+                let operands = self.expressions(&[args[2], args[1]]);
+                let is_empty = Code::call("empty", &[self.condition(condition)]);
+                return Code::call("ternary", &[operands, vec![is_empty]].concat());
+            }
             let operands = self.expressions(&[args[1], args[2]]);
             let test = if self.terms.kinds(condition) == Kinds::BOOL {
                 condition
@@ -261,14 +272,22 @@ impl Writer<'_> {
             };
             return Code::call("ternary", &[operands, vec![self.expression(test)]].concat());
         }
-        if self.is_harmless(args[2], 0) {
-            let otherwise = self.expression(args[2]);
-            let (result, nothing) = (self.declare(term, "value", &otherwise), self.terms.empty(Monoid::List));
-            // The arm is put in a list, since an empty one would be taken for none.
-            let then = self.terms.raw(Head::Item, &[args[1]]);
-            let guarded = self.terms.raw(Head::If, &[condition, then, nothing]);
-            self.branch(guarded, true, &mut |this, _| this.assign(&result, args[1], false));
-            return result;
+        let opposite = self.terms.not(condition);
+        for (test, arm, otherwise) in [(condition, args[1], args[2]), (opposite, args[2], args[1])] {
+            if self.is_harmless(otherwise, 0) {
+                let otherwise = self.expression(otherwise);
+                let (result, nothing) =
+                    (self.declare(term, "value", &otherwise), self.terms.empty(Monoid::List));
+                // The arm is put in a list, since an empty one would be taken for none.
+                let then = self.terms.raw(Head::Item, &[arm]);
+                let guarded = self.terms.raw(Head::If, &[test, then, nothing]);
+                self.branch(guarded, true, &mut |this, given| {
+                    if given == then {
+                        this.assign(&result, arm, false);
+                    }
+                });
+                return result;
+            }
         }
         let result = self.declare(term, "value", &Code::string(""));
         self.assign(&result, term, true);
@@ -276,22 +295,19 @@ impl Writer<'_> {
     }
 
     fn assign(&mut self, variable: &Code, term: Id, is_whole: bool) {
-        if *self.terms.head(term) == Head::If && (is_whole || !self.plan.is_shared(term)) {
+        if *self.terms.head(term) == Head::If
+            && (is_whole || !self.plan.is_helper(term) && self.held(term).is_none())
+        {
             return self.branch(term, false, &mut |this, arm| this.assign(variable, arm, false));
         }
         let value = self.expression(term);
         self.action(format_args!("{variable} = {value}"));
     }
 
-    /// The place where the chart keeps what it has computed.
-    pub(super) fn memory(&self) -> Code {
-        self.root_field("computed")
-    }
-
     pub(super) fn draw(&mut self, term: Id) -> Code {
         let (name, call) = (self.terms.arg(term, 0), self.terms.arg(term, 1));
         let name = self.terms.between("drawn ", name, "");
-        let (memory, name, always) = (self.memory(), self.repeatable(name), self.terms.bool(true));
+        let (memory, name, always) = (Code::memory(), self.repeatable(name), self.terms.bool(true));
         self.action(format_args!("if not (hasKey {memory} {name})"));
         let value = self.assuming(always, true, |this| this.spell(call));
         self.action(format_args!("$_ := set {memory} {name} {}", value.as_argument()));

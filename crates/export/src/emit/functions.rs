@@ -5,6 +5,7 @@
 use cuechart_data::{Kinds, Str};
 use cuechart_term::{Head, Id, Monoid};
 
+use super::draft::ARGUMENTS;
 use super::helpers::Form;
 use super::{Code, Writer};
 use crate::eval::Defined;
@@ -41,9 +42,9 @@ impl Writer<'_> {
             self.plan.pending_functions.push_back((number, self.body.arm));
         }
         wanted(form).then_some(())?;
-        let mut entries = vec![Code::string("root"), self.root()];
+        let mut entries = vec![Code::string("root"), Code::root()];
         for ((name, parameter), &argument) in function.parameters.iter().zip(self.terms.args(call).iter()) {
-            if self.plan.is_used(*parameter) {
+            if self.plan.is_used(*parameter) && !self.plan.fixed_arguments.contains_key(parameter) {
                 entries.extend([Code::string(&key_of(name)), self.expression(argument)]);
             }
         }
@@ -78,19 +79,22 @@ impl Writer<'_> {
         Some(Code::call("include", &[name, arguments]))
     }
 
-    /// The next function that has been called and is not written yet.
-    pub(super) fn next_function(&mut self) -> Option<String> {
+    /// Writes the next function that has been called and is not written yet.
+    pub(super) fn next_function(&mut self) -> Option<()> {
         let (number, arm) = self.plan.pending_functions.pop_front()?;
         let (function, name) =
             (self.defined.get(number as usize)?, self.plan.function_names.get(&number)?.clone());
         let (form, body) = (self.plan.forms.get(&number).copied().flatten(), function.body);
-        Some(self.definition(&name, arm, |this| {
-            let variables = function.parameters.iter().map(|(name, parameter)| (key_of(name), *parameter));
+        self.definition(&name, arm, |this| {
+            let given =
+                function.parameters.iter().filter(|(_, own)| !this.plan.fixed_arguments.contains_key(own));
+            let variables = given.map(|(name, parameter)| (key_of(name), *parameter));
             this.with_arguments(variables.collect(), |this| match form {
                 Some(form) => this.helper_body(body, &name, form),
                 None => this.value("out:", body),
             });
-        }))
+        });
+        Some(())
     }
 
     /// Writes the body of a template whose dot is a dict with these keys for some terms.
@@ -98,12 +102,14 @@ impl Writer<'_> {
         for (key, variable) in variables {
             let is_name = key.starts_with(|c: char| c.is_ascii_alphabetic())
                 && key.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
-            let code = if is_name { format!("$.{key}") } else { format!("(index $ {})", Code::string(&key)) };
+            let code = if is_name {
+                format!("{ARGUMENTS}.{key}")
+            } else {
+                format!("(index {ARGUMENTS} {})", Code::string(&key))
+            };
             self.hold(variable, &Code::operand(code));
         }
         self.body.has_arguments = true;
-        self.action("with .root");
         write(self);
-        self.action("end");
     }
 }

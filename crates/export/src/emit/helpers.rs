@@ -6,9 +6,11 @@ use cuechart_data::Kinds;
 use cuechart_term::{Function, Head, Id, Ir, Monoid};
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::draft::ARGUMENTS;
+use super::files::Destination;
 use super::fragile::fragile_terms;
-use super::names::{Names, made_up_name, name_of, one_word, words_read};
-use super::{Body, Code, Setup, Writer, dot_of};
+use super::names::{Names, TemplateNames, made_up_name, name_of, one_word, words_read};
+use super::{Body, Code, Writer, dot_of};
 use crate::eval::Defined;
 use crate::go::Go;
 
@@ -20,10 +22,10 @@ const NAMELESS_WEIGHT: usize = 12;
 const REPEATED_COST: usize = 400;
 /// What a call of a function weighs besides its arguments.
 const CALL_WEIGHT: usize = 6;
-/// How often a shared structure is written out as YAML.
-const MOST_COPIES: usize = 2;
+/// How often a shared structure is written out as YAML. Equal copies are put together again later.
+const MOST_COPIES: usize = 4;
 /// One that is lighter than the first of these always is, and one that is not lighter than the second never.
-const COPIED_WEIGHTS: [usize; 2] = [20, 150];
+const COPIED_WEIGHTS: [usize; 2] = [40, 150];
 
 /// How a named template gives its result.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -53,8 +55,8 @@ struct Usage {
     placed: usize,
 }
 
-#[derive(Default)]
-pub struct Plan {
+pub struct Plan<'t> {
+    pub names: TemplateNames<'t>,
     usage: FxHashMap<Id, Usage>,
     fragile: FxHashSet<Id>,
     helpers: FxHashMap<Id, (String, Form)>,
@@ -65,6 +67,8 @@ pub struct Plan {
     pub function_names: FxHashMap<u32, String>,
     pub forms: FxHashMap<u32, Option<Form>>,
     pub pending_functions: VecDeque<(u32, Option<usize>)>,
+    /// The parameters for which every call gives the same remembered term, and that term.
+    pub fixed_arguments: FxHashMap<Id, Id>,
 }
 
 /// The key under which a named template leaves its result in the chart's memory.
@@ -91,15 +95,26 @@ fn is_never_named(terms: &Ir, term: Id) -> bool {
     )
 }
 
-impl Plan {
+impl<'t> Plan<'t> {
     pub fn new(
         terms: &Ir,
         defined: &[Defined],
         roots: &[Id],
         prefix: &str,
-        taken: &dyn Fn(&str) -> bool,
-    ) -> Plan {
-        let mut plan = Plan::default();
+        taken: &'t dyn Fn(&str) -> bool,
+    ) -> Plan<'t> {
+        let mut plan = Plan {
+            names: TemplateNames::new(prefix, taken),
+            usage: Default::default(),
+            fragile: Default::default(),
+            helpers: Default::default(),
+            called: Default::default(),
+            pending: Default::default(),
+            function_names: Default::default(),
+            forms: Default::default(),
+            fixed_arguments: Default::default(),
+            pending_functions: Default::default(),
+        };
         let mut pending = roots.to_vec();
         while let Some(term) = pending.pop() {
             let usage = plan.usage.entry(term).or_default();
@@ -121,21 +136,11 @@ impl Plan {
         for term in roots.iter().flat_map(|&root| terms.terms(&[root])) {
             plan.usage.entry(term).and_modify(|usage| usage.files += 1);
         }
-        // The converted chart's own helper of a name may still be there, for text in the values.
-        let mut names = Names::default();
-        let mut name = |stem: &str, words: Vec<String>| {
-            let is_taken = |name: &str| taken(&format!("{prefix}.{name}"));
-            let is_runtime = |name: &str| {
-                name.strip_prefix("cue.").is_some_and(|own| own == "setup" || super::runtime::has(own))
-            };
-            let stem = if is_taken(stem) { format!("cue.{stem}") } else { stem.to_owned() };
-            names.take_qualified(&stem, &words, |name| is_taken(name) || is_runtime(name))
-        };
         for (function, number) in
             defined.iter().zip(0..).filter(|(function, _)| roots.contains(&function.body))
         {
             let stem = one_word(&function.name).unwrap_or_else(|| "function".to_owned());
-            plan.function_names.insert(number, name(&stem, Vec::new()));
+            plan.function_names.insert(number, plan.names.take(&stem, &[]));
         }
         let used: BTreeSet<Id> = plan.usage.keys().copied().collect();
         plan.fragile = fragile_terms(terms, &used, defined);
@@ -144,9 +149,26 @@ impl Plan {
             let is_dot = plan.usage.get(&term).is_some_and(|usage| usage.is_dot);
             let stem = if is_dot { Some("context".to_owned()) } else { name_of(terms, term) };
             let stem = stem.unwrap_or_else(|| made_up_name(terms, term));
-            plan.helpers.insert(term, (name(&stem, words_read(terms, term)), form));
+            plan.helpers.insert(term, (plan.names.take(&stem, &words_read(terms, term)), form));
         }
+        plan.fixed_arguments = plan.same_arguments(terms, defined);
         plan
+    }
+
+    fn same_arguments(&self, terms: &Ir, defined: &[Defined]) -> FxHashMap<Id, Id> {
+        let mut given: FxHashMap<Id, FxHashSet<Id>> = FxHashMap::default();
+        for &call in self.usage.keys() {
+            let Head::Apply(number) = *terms.head(call) else { continue };
+            let parameters =
+                defined.get(number as usize).into_iter().flat_map(|function| &function.parameters);
+            for (&(_, parameter), &argument) in parameters.zip(terms.args(call).iter()) {
+                given.entry(parameter).or_default().insert(argument);
+            }
+        }
+        let only = |all: FxHashSet<Id>| all.iter().next().copied().filter(|_| all.len() == 1);
+        let same = given.into_iter().filter_map(|(parameter, all)| Some((parameter, only(all)?)));
+        same.filter(|(_, argument)| matches!(self.helpers.get(argument), Some((_, Form::Remembered))))
+            .collect()
     }
 
     /// Notes what a term weighs, once its parts are weighed, and gives its form if it is to be named.
@@ -205,7 +227,11 @@ impl Plan {
     }
 
     pub fn is_shared(&self, term: Id) -> bool {
-        self.usage.get(&term).is_some_and(|usage| usage.uses > 1)
+        self.uses(term) > 1
+    }
+
+    pub fn uses(&self, term: Id) -> usize {
+        self.usage.get(&term).map_or(0, |usage| usage.uses)
     }
 
     pub fn is_helper(&self, term: Id) -> bool {
@@ -237,7 +263,7 @@ impl Writer<'_> {
         if self.plan.called.insert(term) {
             self.plan.pending.push_back((term, self.body.arm));
         }
-        let mut argument = self.root();
+        let mut argument = Code::root();
         if form == Form::Passed {
             let mut entries = vec![Code::string("root"), argument];
             for (key, variable) in self.variables_of(term) {
@@ -250,7 +276,7 @@ impl Writer<'_> {
         Some((
             call,
             form,
-            if form == Form::Passed { result } else { format!("{}.{}", self.memory(), key_of(&name)) },
+            if form == Form::Passed { result } else { format!("{}.{}", Code::memory(), key_of(&name)) },
         ))
     }
 
@@ -308,39 +334,23 @@ impl Writer<'_> {
         self.include(term, wanted).map(|(call, ..)| call).or_else(|| self.printed_call(term, wanted))
     }
 
-    /// The named templates so far, and the one that each template starts with.
-    pub fn helpers(&mut self, setup: &Setup) -> Vec<String> {
-        let comment = "{{/* Runs once. It puts back what a deleted default leaves, and checks what the schema cannot. */}}\n";
-        let setup = self.definition("cue.setup", None, |this| this.setup(setup));
-        let mut definitions = Vec::new();
-        while let Some(definition) = self.next_helper().or_else(|| self.next_function()) {
-            definitions.push(definition);
-        }
-        definitions.sort();
-        definitions.push(comment.to_owned() + &setup);
-        definitions
-    }
-
-    fn next_helper(&mut self) -> Option<String> {
+    /// Writes the next named term that has been called and is not written yet.
+    pub(super) fn next_helper(&mut self) -> Option<()> {
         let (term, arm) = self.plan.pending.pop_front()?;
         let (name, form) = self.plan.helpers.get(&term)?.clone();
-        Some(self.definition(&name, arm, |this| {
+        self.definition(&name, arm, |this| {
             if form != Form::Passed {
                 return this.helper_body(term, &name, form);
             }
             let variables = this.variables_of(term);
             this.with_arguments(variables, |this| this.helper_body(term, &name, form));
-        }))
+        });
+        Some(())
     }
 
-    pub(super) fn definition(
-        &mut self,
-        name: &str,
-        arm: Option<usize>,
-        write: impl FnOnce(&mut Self),
-    ) -> String {
-        let lines = self.in_body(Body { is_named: true, arm, ..Body::default() }, write);
-        format!("{{{{- define \"{}.{name}\" -}}}}\n{}\n{{{{- end }}}}\n", self.prefix, lines.join("\n"))
+    pub(super) fn definition(&mut self, name: &str, arm: Option<usize>, write: impl FnOnce(&mut Self)) {
+        let draft = self.in_body(Body { is_named: true, arm, ..Body::default() }, write);
+        self.drafts.push((Destination::Named(format!("{}.{name}", self.prefix)), draft));
     }
 
     /// Whether only the collection itself can tell if it is empty.
@@ -353,7 +363,10 @@ impl Writer<'_> {
         match form {
             Form::Text => self.print(term),
             Form::Test => {
-                let test = self.spell(term);
+                let test = match self.terms.head(term) {
+                    Head::And | Head::Or => self.connective(term, false),
+                    _ => self.spell(term),
+                };
                 self.line(format_args!("{{{{- if {test} }}}}true{{{{ end }}}}"));
             }
             Form::Yaml(monoid) if self.layout(term).is_some() && !self.is_own_test(term) => {
@@ -365,14 +378,14 @@ impl Writer<'_> {
             }
             Form::Remembered => {
                 let name = key_of(name);
-                self.action(format_args!("if not (hasKey .computed \"{name}\")"));
+                self.action(format_args!("if not (hasKey {} \"{name}\")", Code::memory()));
                 let value = self.spell(term);
-                self.action(format_args!("$_ := set .computed \"{name}\" {}", value.as_argument()));
+                self.action(format_args!("$_ := set {} \"{name}\" {}", Code::memory(), value.as_argument()));
                 self.action("end");
             }
             Form::Passed => {
                 let value = self.spell(term);
-                self.action(format_args!("$_ := set $ \"out\" {}", value.as_argument()));
+                self.action(format_args!("$_ := set {ARGUMENTS} \"out\" {}", value.as_argument()));
             }
         }
     }

@@ -46,6 +46,39 @@ pub fn with_truth_tests(terms: &mut Ir, whole: Id) -> Vec<Id> {
     tests
 }
 
+/// Neighbouring operands that are written as one.
+pub struct Run {
+    pub tests: Vec<Id>,
+    /// If they are several, the value that they all compare and the constants that they compare it with.
+    pub choices: Option<(Id, Vec<Id>)>,
+}
+
+/// Puts together the operands that ask whether one value is null, a fixed text or a fixed boolean. Go has a single type
+/// for each of those, so `has` finds them.
+pub fn in_runs(terms: &mut Ir, operands: &[Id], is_and: bool) -> Vec<Run> {
+    let mut compared = Vec::new();
+    for &operand in operands {
+        let test = if is_and { terms.not(operand) } else { operand };
+        let pair = match (terms.head(test), &terms.args(test)[..]) {
+            (Head::Is(Kinds::NULL), &[value]) => Some((value, terms.null())),
+            (Head::Equal, &[value, other]) if matches!(terms.head(other), Head::Str(_) | Head::Bool(_)) => {
+                Some((value, other))
+            }
+            _ => None,
+        };
+        compared.push((operand, pair));
+    }
+    let runs = compared.chunk_by(|(_, a), (_, b)| a.zip(*b).is_some_and(|(a, b)| a.0 == b.0));
+    runs.map(|run| {
+        let (values, choices): (Vec<Id>, Vec<Id>) = run.iter().filter_map(|(_, pair)| *pair).unzip();
+        Run {
+            tests: run.iter().map(|(test, _)| *test).collect(),
+            choices: (run.len() > 1).then(|| (values[0], choices)),
+        }
+    })
+    .collect()
+}
+
 /// `a || b` for `!(!a && !b)`, and likewise `a && b`, if that has fewer negations.
 pub fn without_negations(terms: &mut Ir, negation: Id) -> Option<Id> {
     let inner = terms.arg(negation, 0);

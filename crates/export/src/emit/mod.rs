@@ -4,14 +4,17 @@
 //! `name: {{ .Values.name | quote }}` and `{{- end }}`. No value is printed bare, so YAML reads back what the term has.
 //!
 //! Every action trims the white space before it, so a statement can stand on a line of its own
-//! anywhere in the YAML. A term that is used twice gets a variable, or else a named template.
+//! anywhere in the YAML. A term that is used twice gets a variable, or else a named template. Lines that still
+//! repeat are put together in `draft`.
 
 mod arms;
 mod calls;
 mod collections;
 mod conditions;
 mod documents;
+mod draft;
 mod expression;
+mod files;
 mod fragile;
 mod functions;
 mod helpers;
@@ -31,6 +34,8 @@ pub use calls::dot_of;
 use cuechart_data::Node;
 use cuechart_data::limits::{BYTES_PER_STEP, OUTPUT_SIZE};
 use cuechart_term::{Head, Id, Ir, Known};
+use draft::{Draft, ROOT};
+use files::Destination;
 use helpers::Plan;
 use rustc_hash::FxHashMap;
 pub use setup::Setup;
@@ -47,10 +52,13 @@ pub struct Writer<'t> {
     prefix: String,
     /// What Helm calls the chart, such as `shop/charts/db`.
     path: String,
-    plan: Plan,
+    plan: Plan<'t>,
     /// The functions of the runtime that are called.
     functions: BTreeSet<&'static str>,
     body: Body,
+    variables: Variables,
+    /// The templates so far.
+    drafts: Vec<(Destination, Draft)>,
     /// The bytes of all lines so far.
     written: usize,
     pub arms: Vec<Arm>,
@@ -63,9 +71,8 @@ struct Body {
     indent: usize,
     scopes: Vec<Scope>,
     known: Known,
-    variables: Variables,
-    /// Whether `$` is a dict of arguments, in which Helm's top-level dot is `root`.
     has_arguments: bool,
+    changes_values: bool,
     is_named: bool,
     /// The innermost arm around this place. A named template starts in that of its first call.
     arm: Option<usize>,
@@ -78,6 +85,8 @@ struct Body {
 #[derive(Default)]
 struct Scope {
     binder: Option<Id>,
+    /// The condition of its block, and the outcome.
+    premise: Option<(Id, bool)>,
     values: FxHashMap<Id, String>,
 }
 
@@ -92,6 +101,20 @@ struct Code {
 impl Code {
     fn operand(text: impl Into<String>) -> Code {
         Code { text: text.into(), is_operand: true }
+    }
+
+    /// Helm's top-level dot.
+    fn root() -> Code {
+        Code::operand(ROOT)
+    }
+
+    fn root_field(path: &str) -> Code {
+        Code::operand(format!("{ROOT}.{path}"))
+    }
+
+    /// The place where the chart keeps what it has computed.
+    fn memory() -> Code {
+        Code::root_field("computed")
     }
 
     fn call(function: &str, arguments: &[Code]) -> Code {
@@ -135,7 +158,7 @@ impl<'t> Writer<'t> {
         defined: &'t [Defined],
         path: &str,
         roots: &[Id],
-        taken: &dyn Fn(&str) -> bool,
+        taken: &'t dyn Fn(&str) -> bool,
     ) -> Writer<'t> {
         let prefix = path.replace(&format!("/{SUBCHART}"), ".");
         let plan = Plan::new(terms, defined, roots, &prefix, taken);
@@ -147,45 +170,18 @@ impl<'t> Writer<'t> {
             plan,
             functions: BTreeSet::new(),
             body: Body::default(),
+            variables: Variables::default(),
+            drafts: Vec::new(),
             written: 0,
             arms: Vec::new(),
         }
     }
 
-    /// A template that gives the objects in a term. Template text may know it by another name. One that others include
-    /// comes with its `own` name, so that it does not rename them.
-    pub fn manifest(&mut self, objects: Id, known_as: Option<&str>, own: Option<&str>) -> String {
-        self.file(|this| {
-            let rename = known_as.map(|name| format!("$_ := set .Template \"Name\" {}", Code::string(name)));
-            match rename.as_ref().zip(own) {
-                Some((rename, own)) => this.action(format_args!(
-                    "if eq .Template.Name {} }}}}{{{{ {rename} }}}}{{{{ end",
-                    Code::string(own)
-                )),
-                None => rename.iter().for_each(|rename| this.action(rename)),
-            }
-            this.documents(objects);
-        })
-    }
-
-    pub fn notes(&mut self, text: Id) -> String {
-        self.file(|this| this.print(text)).trim_end().to_owned()
-            + "{{- /* The text has its own final line break. */ -}}\n"
-    }
-
-    fn file(&mut self, write: impl FnOnce(&mut Self)) -> String {
-        let lines = self.in_body(Body::default(), |this| {
-            this.action(format!("include \"{}.cue.setup\" .", this.prefix));
-            write(this);
-        });
-        lines.join("\n") + "\n"
-    }
-
-    fn in_body(&mut self, body: Body, write: impl FnOnce(&mut Self)) -> Vec<String> {
+    fn in_body(&mut self, body: Body, write: impl FnOnce(&mut Self)) -> Draft {
         let outer = std::mem::replace(&mut self.body, Body { scopes: vec![Scope::default()], ..body });
         write(self);
-        let body = std::mem::replace(&mut self.body, outer);
-        body.variables.finish(body.lines)
+        let Body { lines, has_arguments, changes_values, .. } = std::mem::replace(&mut self.body, outer);
+        Draft { lines: variables::without_needless(lines), has_arguments, changes_values }
     }
 
     fn line(&mut self, text: impl std::fmt::Display) {
@@ -202,19 +198,10 @@ impl<'t> Writer<'t> {
         self.line(format_args!("{{{{- {code} }}}}"));
     }
 
-    fn root(&self) -> Code {
-        let is_in_loop = self.body.scopes.iter().any(|scope| scope.binder.is_some());
-        Code::operand(match (is_in_loop, self.body.has_arguments) {
-            (false, _) => ".",
-            (true, false) => "$",
-            (true, true) => "$.root",
-        })
-    }
-
     /// A new variable's name, after what the CUE called the term.
     fn variable(&mut self, term: Id, fallback: &str) -> String {
         let name = names::name_of(self.terms, term).unwrap_or_else(|| fallback.to_owned());
-        self.body.variables.add(&name)
+        self.variables.add(&name)
     }
 
     fn declare(&mut self, term: Id, fallback: &str, value: &Code) -> Code {
@@ -248,7 +235,7 @@ impl<'t> Writer<'t> {
     fn assuming<T>(&mut self, condition: Id, holds: bool, write: impl FnOnce(&mut Self) -> T) -> T {
         let known = self.terms.assuming(&self.body.known, condition, holds);
         let outer = std::mem::replace(&mut self.body.known, known);
-        self.body.scopes.push(Scope::default());
+        self.body.scopes.push(Scope { premise: Some((condition, holds)), ..Scope::default() });
         let result = cuechart_cue::with_stack(|| write(self));
         self.body.scopes.pop();
         self.body.known = outer;

@@ -47,6 +47,30 @@ pub fn words_read(terms: &Ir, term: Id) -> Vec<String> {
     words
 }
 
+/// The names of a chart's named templates, without its prefix.
+pub struct TemplateNames<'t> {
+    prefix: String,
+    /// Whether another template has a full name.
+    taken: &'t dyn Fn(&str) -> bool,
+    names: Names,
+}
+
+impl<'t> TemplateNames<'t> {
+    pub fn new(prefix: &str, taken: &'t dyn Fn(&str) -> bool) -> TemplateNames<'t> {
+        TemplateNames { prefix: prefix.to_owned(), taken, names: Names::default() }
+    }
+
+    /// The converted chart's own helper of a name may still be there, for text in the values.
+    pub fn take(&mut self, stem: &str, words: &[String]) -> String {
+        let is_taken = |name: &str| (self.taken)(&format!("{}.{name}", self.prefix));
+        let is_runtime = |name: &str| {
+            name.strip_prefix("cue.").is_some_and(|own| own == "setup" || super::runtime::has(own))
+        };
+        let stem = if is_taken(stem) { format!("cue.{stem}") } else { stem.to_owned() };
+        self.names.take_qualified(&stem, words, |name| is_taken(name) || is_runtime(name))
+    }
+}
+
 #[derive(Default)]
 pub struct Names {
     used: FxHashSet<String>,
@@ -56,12 +80,7 @@ pub struct Names {
 
 impl Names {
     /// As [`Names::take`], but before a number each of the `words` is tried, as in `labelsForPodLabels`.
-    pub fn take_qualified(
-        &mut self,
-        stem: &str,
-        words: &[String],
-        is_reserved: impl Fn(&str) -> bool,
-    ) -> String {
+    fn take_qualified(&mut self, stem: &str, words: &[String], is_reserved: impl Fn(&str) -> bool) -> String {
         let is_new = |word: &&String| !stem.to_lowercase().contains(&word.to_lowercase());
         let longer = words
             .iter()

@@ -8,7 +8,7 @@ use crate::compile::Passed;
 impl Writer<'_> {
     /// A template that prints nothing. It must run before those of the subcharts.
     pub fn passing(&mut self, passed: &[Passed]) -> String {
-        let lines = self.in_body(Body::default(), |this| {
+        let draft = self.in_body(Body { changes_values: true, ..Body::default() }, |this| {
             this.line("{{- /* Helm runs the most deeply nested template first, so the subcharts see what this sets. */}}");
             // The setup may go on with a copy, and it would take a subchart's own default for a value of the user's.
             this.action("$shared := .Values");
@@ -41,7 +41,7 @@ impl Writer<'_> {
                 });
             }
         });
-        lines.join("\n") + "\n"
+        draft.finish(&mut self.variables) + "\n"
     }
 
     /// Writes code in which `$map` is the map that holds the last key of `path`, if there is that map.

@@ -36,7 +36,7 @@ impl Writer<'_> {
         let argument = if let [only] = arguments { only.clone() } else { Code::call("list", arguments) };
         // Integers do not survive being printed as JSON, so this one replaces `.of` in a dict.
         if name == Function::Whole.name() {
-            let holder = self.body.variables.add("holder");
+            let holder = self.variables.add("holder");
             self.action(format_args!("{holder} := {}", Code::call("dict", &[Code::string("of"), argument])));
             self.action(Code::call("include", &[template, Code::operand(&holder)]));
             return Code::operand(format!("{holder}.of"));
@@ -49,14 +49,17 @@ impl Writer<'_> {
         }
     }
 
-    /// The text of `_runtime.tpl`; empty if nothing is called.
-    pub fn runtime(&self) -> String {
-        let all = definitions();
+    /// The text of `_runtime.tpl`; empty if nothing is called. A line that calls one of the `idle` functions is left out.
+    pub(super) fn runtime(&self, idle: &[&str]) -> String {
+        let is_needed = |line: &&str| !idle.iter().any(|name| line.contains(&format!("include \"@{name}\"")));
+        let all: Vec<(&str, String)> = (definitions().iter())
+            .map(|(name, text)| (*name, text.split_inclusive('\n').filter(is_needed).collect()))
+            .collect();
         let mut needed: Vec<&str> = self.functions.iter().copied().collect();
         let mut position = 0;
         while let Some(&name) = needed.get(position) {
             let text = all.iter().find(|(own, _)| *own == name).map_or("", |(_, text)| text);
-            for (called, _) in all {
+            for (called, _) in &all {
                 needed.extend(
                     (text.contains(&format!("include \"@{called}\"")) && !needed.contains(called))
                         .then_some(called),

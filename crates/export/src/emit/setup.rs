@@ -21,8 +21,19 @@ pub struct Setup {
     pub checks: Id,
 }
 
+impl Setup {
+    /// The functions of the runtime that this leaves nothing to do for. Each is called from one line, which is complete.
+    pub(super) fn idle_functions(&self) -> Vec<&'static str> {
+        let converts = |(_, words): &(_, &Node)| words.as_str().is_some_and(|words| words.starts_with(':'));
+        let has_conversions = self.rules.iter().any(|rules| rules.scalars().iter().any(converts));
+        let all = [("probe", self.written.is_empty()), ("convert", !has_conversions)];
+        all.into_iter().filter(|(_, is_idle)| *is_idle).map(|(name, _)| name).collect()
+    }
+}
+
 impl Writer<'_> {
     pub(super) fn setup(&mut self, setup: &Setup) {
+        self.body.changes_values = true;
         self.action("if not (hasKey . \"computed\")");
         self.action("$_ := set . \"computed\" dict");
         for &defaults in &setup.underlays {

@@ -1,9 +1,13 @@
-//! The variables of one template.
+//! The variables of a chart's templates.
 //!
 //! While lines are written it is not known how often a variable will be read, so each stands there as a number between
 //! marks. Once the template is complete, one that is only read by the next line goes, and the others get their names.
 
+use std::ops::Range;
+
 use rustc_hash::FxHashMap;
+
+use super::draft::{ARGUMENTS, ROOT};
 
 const MARK: char = '\u{3}';
 /// A variable stays if its one reader would get longer than this.
@@ -22,14 +26,9 @@ impl Variables {
         format!("${MARK}{}{MARK}", self.0.len() - 1)
     }
 
-    pub fn finish(&self, lines: Vec<String>) -> Vec<String> {
-        self.named(without_needless(lines))
-    }
-
-    /// A name is free again after the last line that has it.
-    fn named(&self, lines: Vec<String>) -> Vec<String> {
-        let last: FxHashMap<usize, usize> =
-            lines.iter().enumerate().flat_map(|(at, line)| numbers(line).map(move |own| (own, at))).collect();
+    /// The lines of one template with the names. A name is free again after the last line that has it.
+    pub fn named(&self, lines: Vec<String>) -> Vec<String> {
+        let spans = spans(&lines);
         let mut names: FxHashMap<usize, String> = FxHashMap::default();
         let mut busy_until: FxHashMap<String, usize> =
             RESERVED.map(|name| (name.into(), usize::MAX)).into_iter().collect();
@@ -43,7 +42,7 @@ impl Variables {
                 text.push_str(names.entry(number).or_insert_with(|| {
                     let is_busy = |name: &str| busy_until.get(name).is_some_and(|&until| until >= at);
                     let name = cuechart_analyze::unique(&self.0[number], is_busy);
-                    busy_until.insert(name.clone(), last[&number]);
+                    busy_until.insert(name.clone(), spans[&number].end - 1);
                     name
                 }));
             }
@@ -53,11 +52,43 @@ impl Variables {
     }
 }
 
-fn numbers(line: &str) -> impl Iterator<Item = usize> {
+/// Whether some code is just a variable.
+pub fn is_variable(code: &str) -> bool {
+    code.starts_with('$') && code.ends_with(MARK) && numbers(code).count() == 1
+}
+
+/// Whether some code starts with a variable, the root or the arguments, and so takes fields as it is.
+pub fn starts_chain(code: &str) -> bool {
+    ["$", ROOT, ARGUMENTS].iter().any(|start| code.starts_with(start))
+}
+
+/// The lines from the first to the last that have each variable.
+pub fn spans(lines: &[String]) -> FxHashMap<usize, Range<usize>> {
+    let mut spans: FxHashMap<usize, Range<usize>> = FxHashMap::default();
+    for (at, line) in lines.iter().enumerate() {
+        numbers(line).for_each(|number| spans.entry(number).or_insert(at..at).end = at + 1);
+    }
+    spans
+}
+
+/// A text with its variables numbered from zero, so that it can be compared with another.
+pub fn renumbered(text: &str) -> String {
+    let (mut new, mut seen) = (String::new(), FxHashMap::default());
+    for (position, part) in text.split(MARK).enumerate() {
+        let next = seen.len();
+        match position % 2 {
+            0 => new.push_str(part),
+            _ => new.push_str(&format!("{MARK}{}{MARK}", seen.entry(part).or_insert(next))),
+        }
+    }
+    new
+}
+
+pub fn numbers(line: &str) -> impl Iterator<Item = usize> {
     line.split(MARK).skip(1).step_by(2).filter_map(|number| number.parse().ok())
 }
 
-fn without_needless(lines: Vec<String>) -> Vec<String> {
+pub fn without_needless(lines: Vec<String>) -> Vec<String> {
     let mut counts: FxHashMap<usize, usize> = FxHashMap::default();
     lines.iter().flat_map(|line| numbers(line)).for_each(|number| *counts.entry(number).or_default() += 1);
     let mut reversed: Vec<String> = Vec::new();
@@ -84,7 +115,7 @@ fn merged(declaration: &str, next: &str) -> Option<String> {
     let is_pipeline =
         ["{{ ", "{{- ", "= ", "(", super::arms::START].iter().any(|start| before.ends_with(start))
             && [" }}", " | ", ")", super::arms::END].iter().any(|end| after.starts_with(end));
-    let is_operand = !value.contains(' ') && (value.starts_with(['.', '$']) || !after.starts_with('.'));
+    let is_operand = !value.contains(' ') && (starts_chain(value) || !after.starts_with('.'));
     Some(if is_pipeline || is_operand {
         format!("{before}{value}{after}")
     } else {
@@ -99,7 +130,7 @@ mod tests {
     fn finished(write: impl Fn(&mut dyn FnMut() -> String) -> Vec<String>) -> Vec<String> {
         let mut variables = Variables::default();
         let lines = write(&mut || variables.add("v"));
-        variables.finish(lines)
+        variables.named(without_needless(lines))
     }
 
     #[test]

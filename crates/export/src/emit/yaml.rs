@@ -114,7 +114,7 @@ impl Writer<'_> {
         let is_filled = self.terms.truthy(term);
         let is_empty = self.terms.not(is_filled);
         let is_empty = self.terms.decide(&self.body.known, is_empty);
-        if self.terms.as_bool(is_empty) != Some(false) {
+        if self.terms.as_bool(is_empty) != Some(false) && !self.is_ruled_out(is_empty) {
             let test = self.condition(is_empty);
             self.action(format_args!("if {test}"));
             self.line(if monoid == Monoid::Map { "{}" } else { "[]" });
@@ -122,15 +122,35 @@ impl Writer<'_> {
         }
     }
 
+    /// Whether the innermost condition around this place excludes another.
+    fn is_ruled_out(&mut self, condition: Id) -> bool {
+        let scopes = self.body.scopes.iter().rev().take_while(|scope| scope.binder.is_none());
+        let premise = scopes.filter_map(|scope| scope.premise).next();
+        premise.is_some_and(|(test, holds)| {
+            let premise = if holds { test } else { self.terms.not(test) };
+            !self.terms.is_possible(&[premise, condition])
+        })
+    }
+
     /// Writes a map's fixed keys, and then what its unknown pieces have besides. The later key wins: a fixed one is left
     /// out if a later piece has it, and is taken out of the earlier ones.
     fn with_others(&mut self, pieces: &[(Id, bool)]) {
         let mut others = Vec::new();
         for (position, &(piece, _)) in pieces.iter().enumerate().filter(|(_, own)| own.1) {
-            let is_changed = pieces[position..].iter().any(|own| !own.1);
-            let (map, copy) = (self.expression(piece), self.terms.raw(Head::Opaque, &[piece]));
-            let variable =
-                self.declare(piece, "others", &if is_changed { Code::call("omit", &[map]) } else { map });
+            let later = pieces[position..].iter().filter(|own| !own.1).map(|own| own.0);
+            let (sure, unsure): (Vec<Id>, Vec<Id>) =
+                later.partition(|&own| *self.terms.head(own) == Head::Entry);
+            let mut keys: Vec<Id> = sure.iter().map(|&entry| self.terms.arg(entry, 0)).collect();
+            keys.retain(|&key| self.may_have(piece, key));
+            // Even without keys, `omit` makes the copy that the others can be taken out of.
+            let mut map = self.expression(piece);
+            if !keys.is_empty() || !unsure.is_empty() {
+                map = Code::call("omit", &[vec![map], self.expressions(&keys)].concat());
+            }
+            let keys = self.terms.list(&keys);
+            let rest = self.terms.raw(Head::Call(Function::Omit), &[piece, keys]);
+            let (copy, variable) =
+                (self.terms.raw(Head::Opaque, &[rest]), self.declare(piece, "others", &map));
             self.hold(copy, &variable);
             others.push(copy);
         }
@@ -172,6 +192,10 @@ impl Writer<'_> {
             }
             Head::If if let Some(all) = self.unless_empty(piece) => self.member(monoid, all, false),
             Head::If if self.is_spread(piece) && (is_whole || self.plan.may_inline(piece)) => {
+                let choice = self.with_cases_outside(piece).unwrap_or(piece);
+                self.branch(choice, true, &mut members)
+            }
+            Head::If if self.is_written_here(piece) && self.terms.as_guarded(piece).is_some() => {
                 self.branch(piece, true, &mut members)
             }
             Head::For(_) => self.range(args[0], false, |this| members(this, args[1])),
@@ -187,13 +211,41 @@ impl Writer<'_> {
         }
     }
 
+    /// `if a {k: x} else if b {k: y}` for `if a || b {k: if a {x} else {y}}`. Every test is one that the first form
+    /// would make in the same case.
+    fn with_cases_outside(&mut self, choice: Id) -> Option<Id> {
+        let (condition, entry) = self.terms.as_guarded(choice)?;
+        (*self.terms.head(condition) == Head::Or && *self.terms.head(entry) == Head::Entry).then_some(())?;
+        let (mut others, key, mut value) =
+            (self.terms.args(condition).to_vec(), self.terms.arg(entry, 0), self.terms.arg(entry, 1));
+        let mut cases = Vec::new();
+        while *self.terms.head(value) == Head::If
+            && self.is_written_here(value)
+            && (self.is_spread(value) || !self.is_short_choice(value))
+            && let Some(position) = others.iter().position(|&test| test == self.terms.arg(value, 0))
+        {
+            cases.push((others.remove(position), self.terms.arg(value, 1)));
+            value = self.terms.arg(value, 2);
+        }
+        cases.first()?;
+        cases.extend((!others.is_empty()).then(|| (self.terms.or(&others), value)));
+        Some(cases.into_iter().rev().fold(self.terms.empty(Monoid::Map), |otherwise, (test, value)| {
+            let entry = self.terms.raw(Head::Entry, &[key, value]);
+            self.terms.raw(Head::If, &[test, entry, otherwise])
+        }))
+    }
+
     /// The collection that a choice gives if it has members. A loop needs no test for that.
     fn unless_empty(&mut self, choice: Id) -> Option<Id> {
         let (condition, all) = self.terms.as_guarded(choice)?;
         let tested = self.tested_value(condition)?;
         let given = if matches!(self.terms.head(all), Head::As(_)) { self.terms.arg(all, 0) } else { all };
-        (given == tested && self.terms.kinds(tested).within(self.terms.kinds(all) | Kinds::NULL))
-            .then_some(tested)
+        let kinds = self.terms.kinds(tested);
+        if matches!(self.terms.head(all), Head::For(_)) && self.terms.arg(self.terms.arg(all, 0), 0) == tested
+        {
+            return kinds.within(Kinds::COLLECTION | Kinds::NULL).then_some(all);
+        }
+        (given == tested && kinds.within(self.terms.kinds(all) | Kinds::NULL)).then_some(tested)
     }
 
     fn key(&mut self, key: Id) -> String {

@@ -125,7 +125,12 @@ impl<'a> Evaluator<'a> {
         if let Some(list) = lists.first() {
             return Some(self.terms.and(list));
         }
-        let first = self.terms.and(structs.first()?);
+        // In `if a {x: {if b {…}}}`, the cases are those of `a`, however many conditions the struct has inside.
+        let innermost = structs.first()?;
+        let around = self.cells[vertex].leaves.iter().map(|leaf| &leaf.place.frames);
+        let around = around.filter(|frames| !frames.is_empty() && innermost.starts_with(frames));
+        let first = around.min_by_key(|frames| frames.len()).unwrap_or(innermost).clone();
+        let first = self.terms.and(&first);
         let known = self.terms.assuming(&Known::default(), first, true);
         let is_mixed =
             self.data_cases(vertex).iter().any(|&(_, value)| !self.terms.kinds(value).within(Kinds::MAP));

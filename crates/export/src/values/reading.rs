@@ -99,7 +99,10 @@ fn conversion_words(declared: &Declared) -> Vec<String> {
     let admitted = KINDS.iter().filter(|(kinds, _)| declared.kinds.may_be(*kinds));
     let first =
         (!declared.conversions.is_empty()).then(|| admitted.map(|(_, name)| format!(":{name}")).collect());
-    first.into_iter().chain(declared.conversions.iter().map(|one| one.word().to_owned())).collect()
+    let mut words: Vec<String> =
+        first.into_iter().chain(declared.conversions.iter().map(|one| one.word().to_owned())).collect();
+    words.dedup();
+    words
 }
 
 /// The rules for one value and for those inside it. Several places may have some, through `*`.

@@ -361,6 +361,8 @@ fn a_later_key_wins_in_a_large_map_whose_keys_are_each_written_once() {
     let all = "early: {a: 1, d: 2, g: 3, h: 4}, late: {b: 5, e: 6, h: 7}";
     let export = case.agrees(&["{}", &format!("{{{all}}}"), &format!("{{n: 2, {all}}}")], &[]);
     assert_eq!(export.files["templates/a.yaml"].matches("list:").count(), 6);
+    // Only the key that may be absent is taken out by itself.
+    assert_eq!(export.files["templates/a.yaml"].matches("unset").count(), 1);
     let text = &case.render_chart(&export, &format!("{{n: 2, {all}}}")).unwrap().documents[0].text;
     assert_eq!(
         text.lines()

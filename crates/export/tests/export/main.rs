@@ -1,5 +1,6 @@
 //! Whole exports: the chart must give what the package does, also on values that it was not verified on.
 
+mod brevity;
 mod converted;
 mod language;
 mod subcharts;
