@@ -446,8 +446,18 @@ fn call_by_name(terms: &mut Ir, function: Function, mut values: Vec<Id>, depth: 
         _ if function.signature().parameters.is_some() && values.is_empty() => return None,
         _ => {}
     }
+    // A package hands any number to `%f` as a float, as Helm does one from a file.
+    let format =
+        values.first().and_then(|&format| terms.as_str(format)).filter(|_| function == Function::Printf);
+    let takes_floats = format.is_some_and(|format| format.ends_with(['e', 'f']));
     for value in values.iter_mut().filter(|_| function != Function::ToRawJson) {
-        *value = if terms.kinds(*value) - Kinds::NULL == Kinds::INT { terms.go_int(*value) } else { *value };
+        if takes_floats {
+            let (is_number, float) =
+                (terms.is(Kinds::NUMBER, *value), terms.apply(Function::Float64, &[*value]));
+            *value = terms.choose(is_number, float, *value);
+        } else if terms.kinds(*value) - Kinds::NULL == Kinds::INT {
+            *value = terms.go_int(*value);
+        }
     }
     if matches!(function, Function::GenSignedCert | Function::GenSignedCertWithKey) {
         let authority = *values.get(4)?;

@@ -190,3 +190,11 @@ fn a_checksum_of_a_templates_objects_hashes_that_template() {
     assert_ne!(pod("text: a"), pod("text: b"));
     Case::with_files(&code.replace("PLACE", "labels"), &[]).agrees(&["text: b"], &[]);
 }
+
+#[test]
+fn a_whole_number_is_a_float_for_the_verb_that_wants_one() {
+    let code = r#"
+        #Values: port: *20257 | int
+        objects: a: {kind: "A", port: (helm.Native & {function: "printf", args: ["%.0f", values.port]}).out}"#;
+    Case::with_files(code, &[]).agrees(&["port: 1000000"], &[]);
+}
