@@ -109,7 +109,7 @@ pub(crate) fn call(runner: &mut Runner, name: &str, arguments: &[Node]) -> Optio
             | "Float64" | "Trunc" | "B64enc" | "B64dec" | "Sha256sum" | "SemverCompare" | "Snakecase"
             | "Kebabcase" | "Camelcase" | "Untitle" | "Nospace" | "Abbrev" | "Splitn" | "ToStrings"
             | "UntilStep" | "RegexFindAll" | "RegexQuoteMeta" | "Urlquery" | "Dir" | "Ext" | "Clean"
-            | "IsAbs" | "Sha512sum" | "ToPrettyJson",
+            | "IsAbs" | "Sha512sum" | "ToPrettyJson" | "ToRawJson",
             _,
         ) => {
             return Some(runner.call(&(name[..1].to_lowercase() + &name[1..]), arguments));

@@ -80,6 +80,7 @@ fn calls() -> Vec<(&'static str, String)> {
             "Float64",
             "ToJson",
             "ToPrettyJson",
+            "ToRawJson",
             "ToStrings",
             "Urlquery",
         ] {

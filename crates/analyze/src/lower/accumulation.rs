@@ -1,8 +1,8 @@
 //! Recognises the changes in a loop that need no state from round to round.
 
 use super::carried::Carried;
-use cuechart_term::Function;
-use cuechart_term::{Head, Id, Ir, Monoid, Style};
+use cuechart_data::Kinds;
+use cuechart_term::{Function, Head, Id, Ir, Monoid, Style};
 
 /// What one loop does to one variable or dict.
 pub(super) struct Accumulation<'a> {
@@ -25,9 +25,9 @@ impl Accumulation<'_> {
         }
         if let Some(removed) = self.removed(ir, next) {
             let keys = ir.each(Monoid::List, self.binder, removed);
-            // A null stays one until a key is taken from it.
+            // What is no map stays as it is until a key is taken from it.
             let (rest, is_changed) = (ir.call(Function::Omit, &[first, keys]), ir.truthy(keys));
-            let tests = [ir.is_set(first), is_changed];
+            let tests = [ir.is(Kinds::MAP, first), is_changed];
             let is_map = ir.or(&tests);
             return Some(ir.choose(is_map, rest, first));
         }

@@ -8,7 +8,7 @@ use crate::recover;
 use cuechart_term::{Head, Id, Monoid, Style};
 use cuechart_term::{Sharing, Takes};
 
-/// Wider indentation than this is not YAML's, and stays a call.
+/// Wider indentation than this is not YAML's.
 const MAX_INDENT: i64 = 1000;
 /// Merged data of more terms than this is not looked into.
 const MAX_OPEN_TERMS: usize = 120;
@@ -258,8 +258,11 @@ impl Lowerer<'_> {
             (Function::Print | Function::Println, _) => self.print(args, name == Function::Println),
             (Function::Cat | Function::Quote | Function::Squote, _) => self.words(name, args),
             (Function::Indent | Function::Nindent, &[width, text]) => {
-                let width = self.ir.as_int(width).filter(|width| (0..=MAX_INDENT).contains(width))?;
                 let start = if name == Function::Nindent { "\n" } else { "" };
+                let Some(width) = self.ir.as_int(width).filter(|width| (0..=MAX_INDENT).contains(width))
+                else {
+                    return Some(self.indented(start, width, text));
+                };
                 let start = self.ir.str(&format!("{start}{}", " ".repeat(width as usize)));
                 let text = self.ir.show(Style::Action, text);
                 let text = self.ir.hang(width as u32, text);
@@ -284,6 +287,16 @@ impl Lowerer<'_> {
             }
             _ => return None,
         })
+    }
+
+    /// `start`, and a text whose lines are indented by a width that is not known yet.
+    fn indented(&mut self, start: &str, width: Id, text: Id) -> Id {
+        let [start, space, line_end] = [start, " ", "\n"].map(|text| self.ir.str(text));
+        let (width, text) = (self.ir.call(Function::Int, &[width]), self.ir.show(Style::Action, text));
+        let margin = self.ir.call(Function::Repeat, &[width, space]);
+        let next_line = self.ir.text(&[line_end, margin]);
+        let lines = self.ir.call(Function::Replace, &[line_end, next_line, text]);
+        self.ir.text(&[start, margin, lines])
     }
 
     /// What `fromYaml`, or a function of its kind, gives.
@@ -317,6 +330,15 @@ impl Lowerer<'_> {
             (Function::Keys, _) => {
                 let each: Vec<Id> = args.iter().map(|&map| self.ir.call(Function::Keys, &[map])).collect();
                 self.ir.join(Monoid::List, &each)
+            }
+            (Function::Pluck, &[key, ref maps @ ..]) => {
+                let (key, mut items) = (self.ir.show(Style::Action, key), Vec::new());
+                for &map in maps {
+                    let (is_there, value) = (self.ir.has_key(map, key), self.ir.get(map, key));
+                    let item = self.ir.item(value);
+                    items.push(self.ir.when(Monoid::List, is_there, item));
+                }
+                self.ir.join(Monoid::List, &items)
             }
             (Function::Int64, _) => self.ir.call(Function::Int, args),
             (Function::Add1, &[number]) => {

@@ -60,8 +60,9 @@ impl Lowerer<'_> {
                 return None;
             }
             // Only `mergeOverwrite` puts something else in the place of a map that has keys.
-            let tests =
-                [this.ir.is(Kinds::MAP, old), this.ir.is(Kinds::MAP, if overwrites { new } else { old })];
+            let has_keys = this.ir.truthy(old);
+            let may_go = overwrites || this.ir.as_bool(has_keys) != Some(true);
+            let tests = [this.ir.is(Kinds::MAP, old), this.ir.is(Kinds::MAP, if may_go { new } else { old })];
             let (is_kept, own) = (this.ir.and(&tests), this.ir.raw(Head::Place(place.cell), &place.path));
             let copy = this.allocate(old);
             Some(this.ir.choose(is_kept, own, copy))

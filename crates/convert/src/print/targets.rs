@@ -72,7 +72,7 @@ pub fn parameters_of_untyped(function: Function) -> Option<&'static [&'static st
     Some(match function {
         F::Snakecase | F::Kebabcase | F::Camelcase | F::Untitle | F::Nospace | F::RegexQuoteMeta => &["s"],
         F::Dir | F::Ext | F::Clean | F::IsAbs | F::Sha512sum => &["s"],
-        F::ToStrings | F::Urlquery | F::ToPrettyJson => &["of"],
+        F::ToStrings | F::Urlquery | F::ToPrettyJson | F::ToRawJson => &["of"],
         F::Abbrev => &["n", "s"],
         F::Splitn => &["separator", "n", "s"],
         F::RegexFindAll => &["pattern", "s", "n"],

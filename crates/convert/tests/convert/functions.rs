@@ -181,3 +181,10 @@ fn what_from_json_makes_of_null_prints_as_null() {
   b: {{ fromJsonArray .Values.b | toJson | quote }}"#;
     Case::of("{a: {k: 1}, b: '[1]'}", data).lifts(&["a: null", "b: 'null'", "b: '[]'"]);
 }
+
+#[test]
+fn on_widths_and_keys_that_are_not_known() {
+    assert_eq!(failures("[0, 1, 3]", &[r#"indent (int $x) "a\nb""#, r#"nindent (int $x) "a""#]), [""; 0]);
+    assert_eq!(failures("[a, b, c]", &[r#"pluck $x (dict "a" 1) (dict "a" nil "b" 2)"#]), [""; 0]);
+    assert_eq!(failures(TEXTS, &[r#"toRawJson (dict "z" $x "a" 1)"#]), [""; 0]);
+}

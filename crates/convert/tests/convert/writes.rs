@@ -248,3 +248,17 @@ fn a_reassigned_variable_still_writes_to_a_dict_that_has_another_name() {
         Case::of("new: false", &data).agrees(&["new: true"]);
     }
 }
+
+#[test]
+fn a_variable_keeps_the_empty_map_that_a_merge_replaces() {
+    let data = r#"  {{- $own := dict "x" (dict) }}{{ $inner := $own.x }}{{ $_ := merge $own .Values.more }}
+  a: {{ toJson (list $inner $own) | quote }}"#;
+    Case::of("more: {}", data).lifts(&["more: {x: one}", "more: {x: {a: b}}"]);
+}
+
+#[test]
+fn an_item_that_is_no_map_stays_when_no_key_is_taken_from_it() {
+    let data = r#"  {{- range $item := .Values.items }}{{ range $.Values.drop }}{{ $_ := unset $item "q" }}{{ end }}{{ end }}
+  a: {{ toJson .Values.items | quote }}"#;
+    Case::of("{drop: [], items: [{}]}", data).agrees(&["items: [one]", "{drop: [x], items: [{q: 1, r: 2}]}"]);
+}

@@ -52,7 +52,7 @@ fn counterpart(name: &str) -> Option<(Function, &'static [&'static str])> {
         | Function::Clean
         | Function::IsAbs
         | Function::Sha512sum => &["s"],
-        Function::ToStrings | Function::Urlquery | Function::ToPrettyJson => &["of"],
+        Function::ToStrings | Function::Urlquery | Function::ToPrettyJson | Function::ToRawJson => &["of"],
         Function::Abbrev => &["#n", "s"],
         Function::RegexFindAll => &["pattern", "s", "#n"],
         Function::UntilStep => &["#start", "#stop", "#step"],

@@ -91,3 +91,4 @@ Clean: {s: _, out: path.Clean(s, "unix") @native(s)}
 IsAbs: {s: _, out: path.IsAbs(s, "unix") @native(s)}
 Sha512sum: {s: _, out: hex.Encode(sha512.Sum512(s)) @native(s)}
 ToPrettyJson: {of: _, out: json.Indent((ToJson & {"of": of}).out, "", "  ") @native(of)}
+ToRawJson: {of: _, out: [for data in json.Unmarshal(json.Marshal([of])) {json.Marshal((_sorted & {"of": data}).out)}][0] @native(of)}
