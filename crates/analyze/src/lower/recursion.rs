@@ -60,7 +60,7 @@ impl Lowerer<'_> {
             return Ok(call);
         }
         // The stock cue works each level out many times over, and would never get through all the values.
-        let mut given = parts.members.iter().filter_map(|member| member.2).collect::<Vec<Id>>().into_iter();
+        let mut given = parts.members.iter().filter_map(|member| member.2);
         let values = self.ir.input(Input::Values);
         let is_on_all = given.any(|value| self.ir.pieces(Monoid::Map, value).contains(&values));
         if self.is_exact || is_on_all || !self.writes_of(name).is_empty() {
