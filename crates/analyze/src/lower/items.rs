@@ -126,6 +126,17 @@ impl Lowerer<'_> {
         others.any(|term| term != binder && looks_into(term))
     }
 
+    /// Whether one dict may be in the collection twice, so that a round's write into its item shows in another round.
+    pub(super) fn holds_twice(&mut self, items: &Items) -> bool {
+        let (known, mut parts) = (self.fixed_condition(&[]), self.reach(items.collection, Kinds::COLLECTION));
+        for place in &items.places {
+            let links = self.inner_links(known, place).into_iter();
+            parts.extend(links.filter(|link| link.is_whole && link.other != link.own).map(|link| link.other));
+        }
+        let holds_another = |outer: &Place| parts.iter().any(|inner| inner != outer && outer.holds(inner));
+        parts.iter().any(|part| self.has_repeats(part.cell) || holds_another(part))
+    }
+
     /// Whether a write, from number `first` on, went into the collection by another name than the item.
     pub(super) fn is_written(&self, items: &Items, first: usize) -> bool {
         let is_inside = |place: &Place| {

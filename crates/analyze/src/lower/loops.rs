@@ -199,7 +199,7 @@ impl Lowerer<'_> {
         if left != element {
             let states = carried.iter().flat_map(|each| [each.first, each.next]);
             let terms: Vec<Id> = states.chain([text, refusals, left]).collect();
-            if items.has_other_name || self.reads_again(binder, &terms) {
+            if items.has_other_name || self.reads_again(binder, &terms) || self.holds_twice(&items) {
                 return unliftable(
                     "a loop changes the items of what it also reads in another way",
                     range.pipeline.span,
@@ -242,6 +242,7 @@ impl Lowerer<'_> {
             }
             self.items.push(items.clone());
             let text = self.round(range, key, dict)?;
+            self.refuse_carried_nils(&carried);
             items.has_other_name =
                 self.items.pop().is_some_and(|items| items.has_other_name) || self.is_written(&items, writes);
             self.note_lent(&items, key, writes);

@@ -11,6 +11,8 @@ impl Lowerer<'_> {
         if !self.loops.is_empty() {
             others.iter().for_each(|&other| self.note_counted(other));
         }
+        // Go makes a new map for a nil one, which its other names do not see.
+        self.refuse_nil(map, "merge into");
         let map = self.writable(map);
         // As variables, the operands count as read again: the merge itself may change them.
         let (scope, open) = (self.state.variables.len(), self.open_operands(others));

@@ -47,12 +47,17 @@ impl Lowerer<'_> {
     pub(super) fn refuse_carried_nils(&mut self, carried: &[Carried]) {
         for each in carried {
             let Slot::Variable(position) = each.slot else { continue };
-            let is_nil = self.is_nil(self.state.variables[position].1);
-            let message =
-                self.ir.str("the chart would hand a loop what fromJson makes of null; give a map or a list");
-            if self.ir.as_bool(is_nil) != Some(false) {
-                self.refuse(is_nil, message);
-            }
+            self.refuse_nil(self.state.variables[position].1, "hand a loop");
+        }
+    }
+
+    /// Refuses the values with which `value` is nil. `deed` is what the chart would do with it.
+    pub(super) fn refuse_nil(&mut self, value: Id, deed: &str) {
+        let is_nil = self.is_nil(value);
+        if self.ir.as_bool(is_nil) != Some(false) {
+            let message = format!("the chart would {deed} what fromJson makes of null; give a map or a list");
+            let message = self.ir.str(message.as_str());
+            self.refuse(is_nil, message);
         }
     }
 

@@ -18,6 +18,8 @@ pub struct Shared {
     linked: Vec<Place>,
     /// Those that it may be, hold or be a part of.
     unknown: Vec<Place>,
+    /// Whether it may have got one dict from two arguments.
+    has_repeats: bool,
 }
 
 fn add_new(places: &mut Vec<Place>, more: impl IntoIterator<Item = Place>) {
@@ -53,17 +55,27 @@ impl Lowerer<'_> {
     pub(super) fn share(&mut self, result: Id, function: Function, args: &[Id]) {
         let sharing = function.signature().sharing;
         let Some(place) = self.as_place(result).filter(|_| sharing != Sharing::Nothing) else { return };
-        let (index, mut sources) = (self.any_index(), Vec::new());
+        let (index, mut sources, mut has_repeats) = (self.any_index(), Vec::new(), false);
         for (position, &arg) in args.iter().enumerate() {
             let lists = if takes_list(function, position) { self.places_of(arg) } else { Vec::new() };
             let items = |source: Place| if lists.contains(&source) { source.join(index) } else { source };
-            sources.extend(self.sources_of(arg).into_iter().map(items));
+            let own: Vec<Place> = self.sources_of(arg).into_iter().map(items).collect();
+            has_repeats |=
+                own.iter().any(|new| sources.iter().any(|known| self.is_reached(known, new, true)));
+            sources.extend(own);
         }
         if sharing == Sharing::Parts && self.ir.kinds(self.cell(place.cell)) == Kinds::MAP {
             add_new(&mut self.shared_by(place.cell).linked, sources);
         } else {
             self.share_with(result, &sources);
+            if has_repeats {
+                self.shared_by(place.cell).has_repeats = true;
+            }
         }
+    }
+
+    pub(super) fn has_repeats(&self, cell: u32) -> bool {
+        self.shared.get(&cell).is_some_and(|shared| shared.has_repeats)
     }
 
     /// Notes that a value with a cell may be or hold any of `sources`, or a part of one.
@@ -75,14 +87,19 @@ impl Lowerer<'_> {
 
     fn shared_by(&mut self, cell: u32) -> &mut Shared {
         let when = self.ir.and(&self.conditions);
-        self.shared.entry(cell).or_insert(Shared { when, linked: Vec::new(), unknown: Vec::new() })
+        self.shared.entry(cell).or_insert(Shared {
+            when,
+            linked: Vec::new(),
+            unknown: Vec::new(),
+            has_repeats: false,
+        })
     }
 
     /// Notes that the dict in a field, which has no other name, is being replaced if `condition` holds.
     pub(super) fn unshare(&mut self, field: &Place, condition: Id) {
         let is_replaced = self.ir.and(&[&self.conditions[..], &[condition]].concat());
         let (is_left, ir) = (self.ir.not(is_replaced), &mut *self.ir);
-        for Shared { when, linked, unknown } in self.shared.values_mut() {
+        for Shared { when, linked, unknown, .. } in self.shared.values_mut() {
             if linked.iter().chain(&*unknown).any(|source| field.holds(source))
                 && !ir.is_possible(&[*when, is_left])
             {

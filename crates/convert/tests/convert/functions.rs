@@ -1,6 +1,6 @@
 //! Each function that becomes CUE gives what the template engine gives, on odd arguments too.
 
-use crate::support::Case;
+use crate::support::{Case, assert_refuses};
 
 const TEXTS: &str = r##"["", " ", a, "a-b c_d.e/f", "HTTPServer2go", " lead and trail ", "ÄÖ ß-é 日本", "a,b,,c", "x\ny\n",
   "/a/b/../c.tar.gz", "a/", ".", "1.2.3-rc.1+b", "007", "-12", "1e3", "3.7", "0x1f", "1_000", "true", "it's \"q\" \\ <&>%", "\t\x01\u00a0\u2028",
@@ -180,6 +180,17 @@ fn what_from_json_makes_of_null_prints_as_null() {
   a: {{ list $read (deepCopy $read) (len $read) | toJson | quote }}
   b: {{ fromJsonArray .Values.b | toJson | quote }}"#;
     Case::of("{a: {k: 1}, b: '[1]'}", data).lifts(&["a: null", "b: 'null'", "b: '[]'"]);
+}
+
+#[test]
+fn what_from_json_makes_of_null_is_refused_in_a_merge_and_in_a_loop() {
+    let print = "\n  a: {{ toJson $read | quote }}";
+    let merged = r#"  {{- $read := merge (fromJson .Values.a) (dict "k" 1) }}"#;
+    let carried = "  {{- $read := dict }}{{ range .Values.items }}{{ $read = fromJson $.Values.a }}{{ end }}";
+    for start in [merged, carried] {
+        let case = Case::of("{a: '{}', items: [1]}", &format!("{start}{print}"));
+        assert_refuses(&case, "a: 'null'", "what fromJson makes of null");
+    }
 }
 
 #[test]

@@ -262,3 +262,21 @@ fn an_item_that_is_no_map_stays_when_no_key_is_taken_from_it() {
   a: {{ toJson .Values.items | quote }}"#;
     Case::of("{drop: [], items: [{}]}", data).agrees(&["items: [one]", "{drop: [x], items: [{q: 1, r: 2}]}"]);
 }
+
+#[test]
+fn a_round_sees_what_an_earlier_one_wrote_into_the_same_dict() {
+    let rounds = |collection: &str| {
+        format!(
+            r#"  a: "{{{{ range {collection} }}}}{{{{ .p }}}};{{{{ $_ := merge . $.Values.more }}}}{{{{ end }}}}""#
+        )
+    };
+    let appended = rounds("append .Values.items (first .Values.items | default (dict))");
+    let values = "{items: [{p: ''}], more: {p: new}}";
+    Case::of("{items: [], more: {}}", &appended).agrees(&[values]);
+    let set = r#"  {{- if .Values.same }}{{ $_ := set .Values.all "x" .Values.all.z }}{{ end }}"#;
+    Case::of(
+        "{same: false, all: {x: {p: ''}, z: {p: ''}}, more: {}}",
+        &format!("{set}\n{}", rounds(".Values.all")),
+    )
+    .agrees(&["{same: true, more: {p: new}}"]);
+}

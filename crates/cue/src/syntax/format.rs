@@ -350,8 +350,8 @@ impl Printer {
             }
             ExprKind::Call(callee, arguments) => self.call(callee, arguments, expr.layout, depth),
             ExprKind::Unary(op, operand) => {
-                // After an alias, `X==~a` would read as a comparison.
-                if self.out.ends_with('=') && op.symbol().starts_with('=') {
+                // After an alias, `X==~a` would read as a comparison. `cue fmt` also parts `++` and `--`.
+                if self.out.ends_with(|c| "=+-".contains(c) && op.symbol().starts_with(c)) {
                     self.out.push(' ');
                 }
                 self.out.push_str(op.symbol());
@@ -393,8 +393,9 @@ impl Printer {
 
     fn binary(&mut self, op: BinaryOp, left: &Expr, right: &Expr, depth: usize) {
         let level = op.precedence();
-        let mixed = level == 6 && (has_product(left) || has_product(right));
-        let tight = level >= 6 && depth > 1 && !mixed && !matches!(right.kind, ExprKind::Unary(..));
+        let would_fuse = matches!(&right.kind, ExprKind::Unary(sign, _)
+            if matches!((op.symbol(), sign.symbol()), ("+", "+") | ("-", "-") | ("/", "*")));
+        let tight = level >= 6 && depth > 1 && !would_fuse;
         let same_level = precedence(left) == level;
         self.expr(left, level, depth + usize::from(!same_level));
         self.out.push_str(if tight { "" } else { " " });
@@ -472,18 +473,6 @@ fn precedence(expr: &Expr) -> u8 {
         ExprKind::Unary(..) => UNARY,
         _ => PRIMARY,
     }
-}
-
-fn has_product(mut expr: &Expr) -> bool {
-    while let ExprKind::Binary(op, left, right) = &expr.kind
-        && op.precedence() >= 6
-    {
-        if op.precedence() == 7 || precedence(right) == 7 {
-            return true;
-        }
-        expr = left;
-    }
-    false
 }
 
 fn has_comments(decl: &Decl) -> bool {

@@ -28,6 +28,8 @@ import (
 let sum = 1 + 2*3 - (4-5)/6
 call: str.Join(["a", "b"], "-")
 args:    div(sum+1, 2)
+mixed:   div(2+sum*2, sum*3+-sum)
+signs:   div(sum - -1, sum- -sum*-1)
 cond:    sum+1 > 2 && !(sum < 3 || false)
 text:    """
 	one "two"
